@@ -1,0 +1,97 @@
+// Package sandbox says what a confined place to run commands can do. Its
+// sub-packages are the back ends.
+package sandbox
+
+import (
+	"context"
+	"io"
+	"io/fs"
+	"time"
+)
+
+// Grace is how long a process has between being asked to stop and being killed.
+const Grace = 10 * time.Second
+
+// A Backend makes sandboxes. It is safe for concurrent use.
+type Backend interface {
+	// Open fails rather than give less confinement than spec asks for.
+	Open(ctx context.Context, spec Spec) (Sandbox, error)
+	Close() error
+}
+
+// Spec describes a sandbox.
+type Spec struct {
+	// Workspace is the host folder that commands may change.
+	Workspace string
+	// InPlace shows Workspace at its own path instead of at /workspace.
+	InPlace bool
+	// ReadOnly lists paths under Workspace that can be neither changed nor created.
+	ReadOnly []string
+	// Mounts are further host folders that commands can see.
+	Mounts []Mount
+	// UserCaches lets commands read the user's package caches.
+	UserCaches bool
+	// Env holds KEY=VALUE pairs for every command. The sandbox itself supplies
+	// PATH, HOME, TMPDIR and AX_WORKSPACE. Nothing is inherited.
+	Env []string
+	// Unconfined runs commands with the user's own rights. They still end with the sandbox.
+	Unconfined bool
+}
+
+// Mount shows a host folder inside a sandbox.
+type Mount struct {
+	Source string
+	// Target is an absolute path. See [Sandbox.Path].
+	Target   string
+	Writable bool
+}
+
+// A Sandbox runs commands that share files and a loopback network. It is safe
+// for concurrent use. Nothing started in it outlives it, or this process.
+type Sandbox interface {
+	// Path returns the name by which commands reach target, which is
+	// "/workspace" or a mount's Target. It differs from target where the
+	// sandbox has no file system view of its own.
+	Path(target string) string
+	// Files gives access to the workspace, within the same limits as commands have.
+	Files() FS
+	// Run returns as soon as the command's own process has exited and what it
+	// wrote has been delivered, even if background processes hold its output open.
+	// When ctx ends first, all that the command started is terminated, and
+	// killed after [Grace]. An error means that the command could not start or
+	// that the sandbox broke.
+	Run(ctx context.Context, cmd Command) (Exit, error)
+	// Close stops what is still running, in the same way, and waits for it.
+	Close() error
+}
+
+// Command is a program to run. It has no controlling terminal.
+type Command struct {
+	Argv []string
+	// Dir is absolute as commands see it, or relative to the workspace.
+	Dir string
+	// Env is added to the sandbox's.
+	Env []string
+	// Stdin is empty when nil.
+	Stdin io.Reader
+	// Stdout also receives standard error, in order, when Stderr is nil.
+	Stdout, Stderr io.Writer
+}
+
+// Exit is how a command ended.
+type Exit struct {
+	// Code is 128 plus the signal's number if a signal ended the command.
+	Code int
+}
+
+// FS is a workspace. Names are slash-separated and relative to its root, and
+// nothing leads outside it, not even a symbolic link.
+type FS interface {
+	fs.ReadDirFS
+	fs.ReadFileFS
+	fs.StatFS
+	fs.ReadLinkFS
+	// WriteFile creates missing folders. An existing file keeps its mode, and a link is followed.
+	WriteFile(name string, data []byte, perm fs.FileMode) error
+	Remove(name string) error
+}

@@ -1,0 +1,3 @@
+module github.com/axcrew/axcrew
+
+go 1.26
