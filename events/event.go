@@ -1,0 +1,82 @@
+// Package events defines the CrewEvent, the record of everything that happens in a crew.
+package events
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/axcrew/axcrew/proto"
+)
+
+// Event is a CrewEvent.
+type Event struct {
+	// Seq rises by one with each event of a gateway. It is 0 until the event is
+	// committed, and always for a private one.
+	Seq  uint64
+	Time time.Time
+	// Run, Task, Attempt and Device say what the event is about, as far as they apply.
+	Run     proto.RunID
+	Task    string
+	Attempt int
+	Device  proto.DeviceID
+	// Serial is that of the device's report, if one caused the event.
+	Serial  proto.Serial
+	Payload Payload
+}
+
+// Payload is what an event says. Its dynamic type is one of this package's structs, never a pointer.
+type Payload interface{ Kind() Kind }
+
+// Kind returns the kind of the event's payload.
+func (e Event) Kind() Kind { return e.Payload.Kind() }
+
+// ID returns an identifier that is unique among gateways too, in practice.
+func (e Event) ID() string {
+	return "evt_" + strconv.FormatInt(e.Time.UnixMilli(), 36) + "_" + strconv.FormatUint(e.Seq, 36)
+}
+
+// timeFormat has a fixed width, so that timestamps sort as text.
+const timeFormat = "2006-01-02T15:04:05.000Z07:00"
+
+// Wire is an event as JSON has it, with a payload of type P.
+type Wire[P any] struct {
+	Seq       uint64         `json:"seq"`
+	Kind      Kind           `json:"kind"`
+	ID        string         `json:"event_id"`
+	Timestamp string         `json:"timestamp" format:"date-time"`
+	Run       proto.RunID    `json:"run_id,omitempty"`
+	Task      string         `json:"task_id,omitempty"`
+	Attempt   int            `json:"attempt,omitempty"`
+	Device    proto.DeviceID `json:"device_id,omitempty"`
+	Serial    proto.Serial   `json:"serial,omitempty"`
+	Payload   P              `json:"payload"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (e Event) MarshalJSON() ([]byte, error) {
+	return json.Marshal(Wire[Payload]{
+		Seq: e.Seq, Kind: e.Kind(), ID: e.ID(), Timestamp: e.Time.UTC().Format(timeFormat),
+		Run: e.Run, Task: e.Task, Attempt: e.Attempt, Device: e.Device, Serial: e.Serial, Payload: e.Payload,
+	})
+}
+
+// UnmarshalJSON implements [json.Unmarshaler]. A kind that this version does
+// not know gets an [Unknown] payload.
+func (e *Event) UnmarshalJSON(data []byte) error {
+	var w Wire[json.RawMessage]
+	if err := json.Unmarshal(data, &w); err != nil {
+		return err
+	}
+	at, err := time.Parse(time.RFC3339, w.Timestamp)
+	if err != nil {
+		return fmt.Errorf("event %d: %w", w.Seq, err)
+	}
+	payload, err := decodePayload(w.Kind, w.Payload)
+	if err != nil {
+		return fmt.Errorf("event %d (%s): %w", w.Seq, w.Kind, err)
+	}
+	*e = Event{w.Seq, at, w.Run, w.Task, w.Attempt, w.Device, w.Serial, payload}
+	return nil
+}

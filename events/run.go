@@ -1,0 +1,50 @@
+package events
+
+import "github.com/axcrew/axcrew/proto"
+
+// RunPlanned opens a run's log. It is private because a plan can be large.
+type RunPlanned struct {
+	Plan      *proto.Plan `json:"plan"`
+	Submitter proto.Actor `json:"submitter"`
+	// Key is the submission's idempotency key, and Digest a hash of what was submitted with it.
+	Key    string `json:"key,omitempty"`
+	Digest string `json:"digest,omitempty"`
+}
+
+// RunStarted says that a workflow was submitted.
+type RunStarted struct {
+	Workflow  string      `json:"workflow"`
+	Tasks     int         `json:"tasks"`
+	Submitter proto.Actor `json:"submitter"`
+}
+
+// RunCancelling says that a person has asked for the run to stop. It ends once its tasks have.
+type RunCancelling struct {
+	By proto.Actor `json:"by"`
+}
+
+// RunRetried says that some of the run's tasks are pending again.
+type RunRetried struct {
+	By    proto.Actor `json:"by"`
+	From  string      `json:"from,omitempty"`
+	Tasks []string    `json:"tasks"`
+}
+
+// RunCompleted says that every task has ended and none failed.
+type RunCompleted struct{}
+
+// RunFailed says that every task has ended and at least one failed.
+type RunFailed struct {
+	Reason string `json:"reason"`
+}
+
+// RunCancelled says that a cancelled run has stopped.
+type RunCancelled struct{}
+
+func (RunPlanned) Kind() Kind    { return "private.run_planned" }
+func (RunStarted) Kind() Kind    { return "run.started" }
+func (RunCancelling) Kind() Kind { return "run.cancelling" }
+func (RunRetried) Kind() Kind    { return "run.retried" }
+func (RunCompleted) Kind() Kind  { return "run.completed" }
+func (RunFailed) Kind() Kind     { return "run.failed" }
+func (RunCancelled) Kind() Kind  { return "run.cancelled" }

@@ -1,0 +1,89 @@
+package proto
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// AskKind is the sort of thing that a person is asked.
+type AskKind string
+
+// The kinds of request.
+const (
+	AskGate     AskKind = "gate"     // may this task start?
+	AskTool     AskKind = "tool"     // may the agent make this call?
+	AskQuestion AskKind = "question" // the agent wants an answer in words
+)
+
+// Ask is what a person is shown. All of its text is untrusted.
+type Ask struct {
+	Kind  AskKind `json:"kind"`
+	Title string  `json:"title"`
+	// Detail is the exact command, prompt, path or host.
+	Detail     string          `json:"detail,omitempty"`
+	Tool       string          `json:"tool,omitempty"`
+	Capability string          `json:"capability,omitempty"`
+	Arguments  json.RawMessage `json:"arguments,omitempty"`
+	Diff       string          `json:"diff,omitempty"`
+	// Env holds the variables that a gated task will get, with secrets by name only.
+	Env []EnvVar `json:"env,omitempty"`
+	// Choices are suggested answers to a question.
+	Choices []string `json:"choices,omitempty"`
+}
+
+// Option is a person's choice.
+type Option string
+
+// The options. AllowSession also covers the same call for the rest of the attempt.
+const (
+	AllowOnce    Option = "allow_once"
+	AllowSession Option = "allow_session"
+	RejectOnce   Option = "reject_once"
+)
+
+// Answer is the body of POST /api/permissions/{request_id}/resolve.
+type Answer struct {
+	Option Option `json:"option_id,omitempty" enum:"allow_once,allow_session,reject_once" required:"true"`
+	// Reason explains a rejection to the agent, or in the task's status.
+	Reason string `json:"reason,omitempty" maxLength:"4096"`
+	// Text answers a question.
+	Text string `json:"text,omitempty" maxLength:"65536"`
+}
+
+// ApprovalStatus is where an approval stands.
+type ApprovalStatus string
+
+// An approval is pending until the first of the others happens.
+const (
+	ApprovalPending   ApprovalStatus = "pending"
+	ApprovalAllowed   ApprovalStatus = "allowed"
+	ApprovalDenied    ApprovalStatus = "denied"
+	ApprovalExpired   ApprovalStatus = "expired"
+	ApprovalCancelled ApprovalStatus = "cancelled" // its task ended first
+)
+
+// Resolution is how an approval ended.
+type Resolution struct {
+	RequestID RequestID      `json:"request_id"`
+	Status    ApprovalStatus `json:"status"`
+	Option    Option         `json:"option_id,omitempty"`
+	Reason    string         `json:"reason,omitempty"`
+	Text      string         `json:"text,omitempty"`
+	// By is absent if nobody answered.
+	By Actor `json:"by,omitzero"`
+}
+
+// Approval is a request for a person's answer, and that answer once it is given.
+type Approval struct {
+	Resolution
+	Ask
+	RunID       RunID     `json:"run_id"`
+	Workflow    string    `json:"workflow"`
+	TaskID      string    `json:"task_id"`
+	Attempt     int       `json:"attempt,omitempty"`
+	DeviceID    DeviceID  `json:"device_id,omitempty"`
+	DeviceName  string    `json:"device_name,omitempty"`
+	RequestedAt time.Time `json:"requested_at"`
+	ExpiresAt   time.Time `json:"expires_at"`
+	ResolvedAt  time.Time `json:"resolved_at,omitzero"`
+}

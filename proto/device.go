@@ -1,0 +1,58 @@
+package proto
+
+import "time"
+
+// DeviceStatus is where a device stands.
+type DeviceStatus string
+
+// The states of a device. A draining one finishes its tasks and takes no more.
+const (
+	DeviceOnline      DeviceStatus = "online"
+	DeviceUnreachable DeviceStatus = "unreachable"
+	DeviceDraining    DeviceStatus = "draining"
+	DeviceRevoked     DeviceStatus = "revoked"
+)
+
+// Device is a paired machine.
+type Device struct {
+	ID     DeviceID     `json:"id"`
+	Name   string       `json:"name"`
+	Status DeviceStatus `json:"status"`
+	Labels Labels       `json:"labels"`
+	Offer
+	// Running is how many attempts it holds.
+	Running  int       `json:"running"`
+	PairedAt time.Time `json:"paired_at"`
+	LastSeen time.Time `json:"last_seen,omitzero"`
+}
+
+// Offer is what a device says that it can do.
+type Offer struct {
+	Slots int `json:"slots"`
+	// Sandbox is the confinement that the device really has, or [SandboxNone].
+	Sandbox string `json:"sandbox"`
+	// Unsandboxed is whether its owner lets tasks ask for no sandbox.
+	Unsandboxed bool `json:"unsandboxed,omitempty"`
+	// Network is whether its sandbox can give a task a way out.
+	Network  bool     `json:"network,omitempty"`
+	Capacity Capacity `json:"capacity,omitzero"`
+	// Limits names those that it can enforce.
+	Limits []Limit `json:"limits,omitempty"`
+	// Models has the names by which a task can ask for each model, the default first.
+	Models []string `json:"models,omitempty"`
+	// Secrets and CISecrets are "name/key". Only the latter serve runs that a ci token submitted.
+	Secrets   []string `json:"secrets,omitempty"`
+	CISecrets []string `json:"ci_secrets,omitempty"`
+	// Paused says why the device takes no work for now, such as a full disk.
+	Paused string `json:"paused,omitempty"`
+}
+
+// Limit is a kind of resource limit.
+type Limit string
+
+// The limits that a task can set.
+const (
+	LimitCPU       Limit = "cpu"
+	LimitMemory    Limit = "memory"
+	LimitProcesses Limit = "processes"
+)

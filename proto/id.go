@@ -1,0 +1,57 @@
+package proto
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base32"
+	"fmt"
+	"strings"
+)
+
+type (
+	// RunID names a run, such as "run_k3v7q2m5xw4a".
+	RunID string
+	// DeviceID names a device for as long as it keeps its key.
+	DeviceID string
+	// RequestID names an approval.
+	RequestID string
+	// TokenID names a token without revealing it.
+	TokenID string
+	// InvitationID names an invitation without revealing its secret.
+	InvitationID string
+)
+
+// idLength is in base32 digits, so an ID holds 60 bits.
+const idLength = 12
+
+// NewRunID returns a random ID.
+func NewRunID() RunID { return RunID(newID("run", rand.Text())) }
+
+// NewDeviceID returns a random ID.
+func NewDeviceID() DeviceID { return DeviceID(newID("dev", rand.Text())) }
+
+// NewTokenID returns a random ID.
+func NewTokenID() TokenID { return TokenID(newID("tok", rand.Text())) }
+
+// NewInvitationID returns a random ID.
+func NewInvitationID() InvitationID { return InvitationID(newID("inv", rand.Text())) }
+
+func newID(prefix, digits string) string {
+	return prefix + "_" + strings.ToLower(digits[:idLength])
+}
+
+// AttemptID names one try at a task. Numbers start at 1 and are never reused within a run.
+type AttemptID struct {
+	Run    RunID  `json:"run"`
+	Task   string `json:"task"`
+	Number int    `json:"number"`
+}
+
+func (a AttemptID) String() string { return fmt.Sprintf("%s/%s/%d", a.Run, a.Task, a.Number) }
+
+// RequestID derives the ID of the approval that the attempt knows by key.
+// Asking again after a restart therefore finds the same approval.
+func (a AttemptID) RequestID(key string) RequestID {
+	sum := sha256.Sum256([]byte(a.String() + "\x00" + key))
+	return RequestID(newID("req", base32.StdEncoding.EncodeToString(sum[:])))
+}

@@ -1,0 +1,112 @@
+package proto
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// A device speaks NATS through a WebSocket at LinkPath. It may publish only
+// under [Up] and subscribe only under [Down].
+const LinkPath = "/api/link"
+
+// Up is the prefix of the subjects on which a device sends.
+func Up(id DeviceID) string { return "up." + string(id) }
+
+// Down is the prefix of the subjects on which a device receives.
+func Down(id DeviceID) string { return "down." + string(id) }
+
+// SyncSubject carries a device's [Sync] requests.
+func SyncSubject(id DeviceID) string { return Up(id) + ".sync" }
+
+// WakeSubject carries empty messages that ask a device to sync now.
+func WakeSubject(id DeviceID) string { return Down(id) + ".wake" }
+
+const (
+	// Heartbeat is the longest that a connected device goes without a [Sync].
+	Heartbeat = 3 * time.Second
+	// MaxLinkMessage bounds a [Sync] and its reply, in bytes.
+	MaxLinkMessage = 8 << 20
+	// MaxTaskBytes bounds a task's text once its expressions are filled in, so that it fits a reply.
+	MaxTaskBytes = 1 << 20
+)
+
+// Serial orders what one device sends. It rises across restarts of the device.
+type Serial uint64
+
+// Sync is a device's only request: its reports, and its claim for more work.
+type Sync struct {
+	// Serial lets the gateway ignore a request that a later one has overtaken.
+	Serial Serial `json:"serial"`
+	// Hello is sent first, after any request that went unanswered, and when the offer changes.
+	Hello *Hello `json:"hello,omitempty"`
+	// Reports are in order. They are sent again until a reply arrives.
+	Reports []Report `json:"reports,omitempty"`
+	// Free is how many attempts the device can start now.
+	Free int `json:"free,omitempty"`
+	// Leaving says that the device is shutting down.
+	Leaving bool `json:"leaving,omitempty"`
+}
+
+// Hello brings the gateway and a device into agreement.
+type Hello struct {
+	Version int `json:"version"`
+	// Journal identifies the device's record of what it has started. If it
+	// changes, Holding says nothing about earlier attempts.
+	Journal string `json:"journal"`
+	// Holding lists the attempts that the device has taken and whose results
+	// have not been acknowledged. Any other that is bound to it never arrived.
+	Holding []AttemptID `json:"holding,omitempty"`
+	Labels  Labels      `json:"labels"`
+	Offer   Offer       `json:"offer"`
+}
+
+// Report is news of an attempt. Exactly one of the fields after Attempt is set.
+type Report struct {
+	// Serial lets the gateway ignore a report that it already has.
+	Serial  Serial    `json:"serial"`
+	Attempt AttemptID `json:"attempt"`
+
+	Output []byte `json:"output,omitempty"`
+	// Update is an ACP session update.
+	Update json.RawMessage `json:"update,omitempty"`
+	// Usage is the attempt's total so far.
+	Usage   *Usage   `json:"usage,omitempty"`
+	Request *Request `json:"request,omitempty"`
+	// Refused is a host that the task was kept from.
+	Refused string  `json:"refused,omitempty"`
+	Result  *Result `json:"result,omitempty"`
+}
+
+// Request asks a person something on behalf of an attempt.
+type Request struct {
+	// Key is unique within the attempt. See [AttemptID.RequestID].
+	Key string `json:"key"`
+	Ask Ask    `json:"ask"`
+}
+
+// SyncReply acknowledges all of a [Sync]'s reports, unless it has an error or needs a hello.
+type SyncReply struct {
+	Error       *Error       `json:"error,omitempty"`
+	NeedHello   bool         `json:"need_hello,omitempty"`
+	Assignments []Assignment `json:"assignments,omitempty"`
+	Orders      []Order      `json:"orders,omitempty"`
+}
+
+// Assignment is an attempt for a device to start.
+type Assignment struct {
+	Attempt AttemptID `json:"attempt"`
+	// Task has its expressions filled in.
+	Task      TaskSpec `json:"task"`
+	Submitter Actor    `json:"submitter"`
+}
+
+// Order is all that the gateway has to say about an attempt. It states the
+// whole position, so one that is lost or repeated does no harm.
+type Order struct {
+	Attempt AttemptID `json:"attempt"`
+	// Stop, if set, is why the attempt must end.
+	Stop        Cause        `json:"stop,omitempty"`
+	Resolutions []Resolution `json:"resolutions,omitempty"`
+	// Steering holds what people have told the agent, oldest first.
+	Steering []string `json:"steering,omitempty"`
+}

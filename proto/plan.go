@@ -1,0 +1,146 @@
+package proto
+
+import "time"
+
+// Limits on a workflow.
+const (
+	MaxWorkflowBytes = 32 << 20
+	MaxTasks         = 100_000
+)
+
+// What a task gets when it does not say.
+const (
+	DefaultTimeout         = 6 * time.Hour
+	DefaultQueueTimeout    = 24 * time.Hour
+	DefaultApprovalTimeout = 24 * time.Hour
+)
+
+// Plan is a workflow made ready to run: parameters have their values, defaults
+// are applied and matrices are expanded. Text may still hold ${{ }} expressions,
+// which are filled in once, when their task becomes ready.
+type Plan struct {
+	Name   string            `json:"name"`
+	Params map[string]string `json:"params,omitempty"`
+	// Budget bounds all the run's agent tasks together.
+	Budget Budget `json:"budget,omitzero"`
+	// Tasks are in the order of the file.
+	Tasks []TaskSpec `json:"tasks"`
+}
+
+// TaskSpec is one task of a [Plan].
+type TaskSpec struct {
+	Name string `json:"name"`
+	// Group is the name of the matrix task that this one was expanded from, and
+	// Matrix holds its own values.
+	Group  string            `json:"group,omitempty"`
+	Matrix map[string]string `json:"matrix,omitempty"`
+
+	// At most one of these is set. With none, the task is a join or a gate.
+	Run     string   `json:"run,omitempty"`
+	Command []string `json:"command,omitempty"`
+	Prompt  string   `json:"prompt,omitempty"`
+
+	// Needs names tasks, never groups, each once.
+	Needs []string `json:"needs,omitempty"`
+	// If is a bare expression, without ${{ }}.
+	If       string `json:"if,omitempty"`
+	Priority int    `json:"priority,omitempty"`
+
+	Approval        string   `json:"approval,omitempty"`
+	ApprovalTimeout Duration `json:"approvalTimeout,omitempty"`
+
+	Device    Labels    `json:"device,omitempty"`
+	Resources Resources `json:"resources,omitzero"`
+	Env       []EnvVar  `json:"env,omitempty"`
+
+	Timeout      Duration `json:"timeout,omitempty"`
+	QueueTimeout Duration `json:"queueTimeout,omitempty"`
+	Retries      int      `json:"retries,omitempty"`
+	LostAfter    Duration `json:"lostAfter,omitempty"`
+
+	Model  string `json:"model,omitempty"`
+	Check  string `json:"check,omitempty"`
+	Budget Budget `json:"budget,omitzero"`
+	// Permissions maps a capability to allow, ask or deny.
+	Permissions map[string]string `json:"permissions,omitempty"`
+
+	// Egress lists the hosts that the task may reach, as HOST or HOST:PORT.
+	Egress []string `json:"egress,omitempty"`
+	// Sandbox is empty or [SandboxNone].
+	Sandbox string `json:"sandbox,omitempty"`
+}
+
+// SandboxNone is a task's request to run unconfined, and the level of a device that cannot confine.
+const SandboxNone = "none"
+
+// NeedsDevice reports whether the task has anything to run.
+func (t *TaskSpec) NeedsDevice() bool { return t.Run != "" || len(t.Command) > 0 || t.IsAgent() }
+
+// IsAgent reports whether the task is an agent's goal.
+func (t *TaskSpec) IsAgent() bool { return t.Prompt != "" }
+
+// Secrets lists the secrets that the task reads.
+func (t *TaskSpec) Secrets() []SecretRef {
+	var refs []SecretRef
+	for _, v := range t.Env {
+		if v.Secret != nil {
+			refs = append(refs, *v.Secret)
+		}
+	}
+	return refs
+}
+
+// EnvVar is an environment variable with either a value or a secret.
+type EnvVar struct {
+	Name   string     `json:"name"`
+	Value  string     `json:"value,omitempty"`
+	Secret *SecretRef `json:"secret,omitempty"`
+}
+
+// SecretRef names a value that only devices hold.
+type SecretRef struct {
+	Name string `json:"name"`
+	Key  string `json:"key"`
+}
+
+func (s SecretRef) String() string { return s.Name + "/" + s.Key }
+
+// Resources are what a task needs of a device, and the most that it may use.
+type Resources struct {
+	Requests Capacity `json:"requests,omitzero"`
+	Limits   Capacity `json:"limits,omitzero"`
+}
+
+// Capacity is an amount of a machine. Zero means unspecified.
+type Capacity struct {
+	MilliCPU int64 `json:"milli_cpu,omitempty"`
+	// Memory is in bytes.
+	Memory int64 `json:"memory,omitempty"`
+	// Processes applies to limits only.
+	Processes int64 `json:"processes,omitempty"`
+}
+
+// Budget bounds an agent's work. Zero means no bound, except for steps, which default to 500.
+type Budget struct {
+	Steps  int     `json:"steps,omitempty"`
+	Tokens int64   `json:"tokens,omitempty"`
+	USD    float64 `json:"usd,omitempty"`
+}
+
+// Usage is what agents have spent.
+type Usage struct {
+	// Steps counts requests to a model.
+	Steps        int   `json:"steps,omitempty"`
+	InputTokens  int64 `json:"input_tokens,omitempty"`
+	OutputTokens int64 `json:"output_tokens,omitempty"`
+	// USD covers only models whose price is configured.
+	USD float64 `json:"usd,omitempty"`
+}
+
+// Tokens returns input and output together.
+func (u Usage) Tokens() int64 { return u.InputTokens + u.OutputTokens }
+
+// Plus returns the sum of u and v.
+func (u Usage) Plus(v Usage) Usage {
+	return Usage{u.Steps + v.Steps, u.InputTokens + v.InputTokens, u.OutputTokens + v.OutputTokens, u.USD + v.USD}
+}

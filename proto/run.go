@@ -1,0 +1,125 @@
+package proto
+
+import "time"
+
+// RunStatus is where a run stands.
+type RunStatus string
+
+// A run is running until all of its tasks have ended.
+const (
+	RunRunning   RunStatus = "running"
+	RunCompleted RunStatus = "completed"
+	RunFailed    RunStatus = "failed"
+	RunCancelled RunStatus = "cancelled"
+)
+
+// TaskStatus is where a task stands.
+type TaskStatus string
+
+// The states of a task.
+const (
+	TaskPending   TaskStatus = "pending" // waits for its needs, or for its next retry
+	TaskReady     TaskStatus = "ready"   // waits for a device
+	TaskRunning   TaskStatus = "running"
+	TaskWaiting   TaskStatus = "waiting" // waits for a person
+	TaskCompleted TaskStatus = "completed"
+	TaskFailed    TaskStatus = "failed"
+	TaskSkipped   TaskStatus = "skipped"
+	TaskCancelled TaskStatus = "cancelled"
+)
+
+// Ended reports whether only a retry of the run can change the status.
+func (s TaskStatus) Ended() bool {
+	return s == TaskCompleted || s == TaskFailed || s == TaskSkipped || s == TaskCancelled
+}
+
+// Cause is why a task or an attempt did not complete. Programs can rely on these values.
+type Cause string
+
+// The causes.
+const (
+	CauseExit         Cause = "exit"            // the command's exit code was not zero
+	CauseTimeout      Cause = "timeout"         // it ran past `timeout`
+	CauseQueueTimeout Cause = "queue_timeout"   // no device took it within `queueTimeout`
+	CauseLost         Cause = "lost"            // its device was revoked, or silent past `lostAfter`
+	CauseUnknown      Cause = "outcome_unknown" // its device stopped in the middle of it
+	CauseSetup        Cause = "setup"           // it could not be started
+	CauseOutOfMemory  Cause = "out_of_memory"
+	CauseDenied       Cause = "denied"
+	CauseExpired      Cause = "expired" // nobody answered its approval
+	CauseAgent        Cause = "agent"   // the agent or its model failed
+	CauseCheck        Cause = "check"   // the agent's `check` kept failing
+	CauseBudget       Cause = "budget"
+	CauseCancelled    Cause = "cancelled"
+)
+
+// Result is how an attempt ended.
+type Result struct {
+	// Cause is empty on success.
+	Cause Cause `json:"cause,omitempty"`
+	// Reason says the same for people.
+	Reason string `json:"reason,omitempty"`
+	// ExitCode is absent if no command ran to its end.
+	ExitCode *int              `json:"exit_code,omitempty"`
+	Outputs  map[string]string `json:"outputs,omitempty"`
+}
+
+// RunSummary is a run without its tasks.
+type RunSummary struct {
+	ID       RunID     `json:"id"`
+	Workflow string    `json:"workflow"`
+	Status   RunStatus `json:"status"`
+	// Seq is the last event that this picture reflects. Subscribe after it to keep up.
+	Seq       uint64             `json:"seq"`
+	Submitter Actor              `json:"submitter"`
+	Params    map[string]string  `json:"params,omitempty"`
+	StartedAt time.Time          `json:"started_at"`
+	EndedAt   time.Time          `json:"ended_at,omitzero"`
+	Counts    map[TaskStatus]int `json:"counts"`
+	Usage     Usage              `json:"usage,omitzero"`
+}
+
+// Run is a run with its tasks, in the order of the file.
+type Run struct {
+	RunSummary
+	Tasks []Task `json:"tasks"`
+}
+
+// Task is a task of a run, as of its latest attempt.
+type Task struct {
+	Name   string     `json:"name"`
+	Status TaskStatus `json:"status"`
+	// Reason says what the task waits for, or why it did not complete.
+	Reason string `json:"reason"`
+	Cause  Cause  `json:"cause,omitempty"`
+	// Attempt is 0 until the task first starts.
+	Attempt    int               `json:"attempt"`
+	DeviceID   DeviceID          `json:"device_id"`
+	DeviceName string            `json:"device_name,omitempty"`
+	ExitCode   *int              `json:"exit_code"`
+	Outputs    map[string]string `json:"outputs"`
+	Needs      []string          `json:"needs,omitempty"`
+	Agent      bool              `json:"agent,omitempty"`
+	StartedAt  time.Time         `json:"started_at,omitzero"`
+	EndedAt    time.Time         `json:"ended_at,omitzero"`
+	Usage      Usage             `json:"usage,omitzero"`
+}
+
+// RetryRequest is the body of POST /api/runs/{id}/retry.
+type RetryRequest struct {
+	// From also runs this task again, and all that follow from it, even if they completed.
+	From string `json:"from,omitempty"`
+}
+
+// SteerRequest is the body of POST /api/runs/{id}/tasks/{task}/steer.
+type SteerRequest struct {
+	Text string `json:"text" minLength:"1" maxLength:"65536"`
+}
+
+// Replay is the outcome of deriving a run's decisions again from its log.
+type Replay struct {
+	// Events is how many were checked.
+	Events int `json:"events"`
+	// Mismatch describes the first difference. It is empty if there is none.
+	Mismatch string `json:"mismatch,omitempty"`
+}
