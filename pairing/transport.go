@@ -1,0 +1,100 @@
+package pairing
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+)
+
+// ErrUntrusted means that the server's certificate neither has the pin nor is publicly trusted.
+var ErrUntrusted = errors.New("the server's certificate is not the gateway's")
+
+const connectTimeout = 10 * time.Second
+
+// Transport returns a transport that accepts a certificate with the pin, or a
+// publicly trusted one for the host. It honours HTTPS_PROXY, and keeps to
+// HTTP/1.1 so that it can carry WebSockets.
+func Transport(pin Pin) http.RoundTripper {
+	return &transport{pin: pin, proxy: http.ProxyFromEnvironment}
+}
+
+// transport keeps an [http.Transport] for each host, because a handshake does
+// not tell its verifier which IP address the certificate must be for.
+type transport struct {
+	pin    Pin
+	roots  *x509.CertPool // nil means the system's
+	proxy  func(*http.Request) (*url.URL, error)
+	byHost sync.Map
+}
+
+func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	host := req.URL.Hostname()
+	known, ok := t.byHost.Load(host)
+	if !ok {
+		known, _ = t.byHost.LoadOrStore(host, &http.Transport{
+			Proxy:               t.proxy,
+			DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
+			TLSHandshakeTimeout: connectTimeout,
+			IdleConnTimeout:     time.Minute,
+			MaxIdleConnsPerHost: 8,
+			TLSClientConfig: &tls.Config{
+				InsecureSkipVerify: true, // VerifyConnection takes its place.
+				VerifyConnection:   func(state tls.ConnectionState) error { return t.verify(host, state) },
+			},
+		})
+	}
+	return known.(*http.Transport).RoundTrip(req)
+}
+
+// CloseIdleConnections serves [http.Client.CloseIdleConnections].
+func (t *transport) CloseIdleConnections() {
+	for _, known := range t.byHost.Range {
+		known.(*http.Transport).CloseIdleConnections()
+	}
+}
+
+func (t *transport) verify(host string, state tls.ConnectionState) error {
+	leaf := state.PeerCertificates[0]
+	if PinOf(leaf) == t.pin {
+		return nil
+	}
+	// The server name differs from the host in the handshake with an HTTPS proxy.
+	options := x509.VerifyOptions{DNSName: cmp.Or(state.ServerName, host), Roots: t.roots, Intermediates: x509.NewCertPool()}
+	for _, cert := range state.PeerCertificates[1:] {
+		options.Intermediates.AddCert(cert)
+	}
+	if _, err := leaf.Verify(options); err != nil {
+		return fmt.Errorf("%w: it does not have the expected pin, and %w", ErrUntrusted, err)
+	}
+	return nil
+}
+
+// CheckURL refuses an address that secrets must not be sent to: anything but
+// https, or http on this machine.
+func CheckURL(address string) error {
+	u, err := url.Parse(address)
+	switch {
+	case err != nil || u.Hostname() == "" || (u.Scheme != "https" && u.Scheme != "http"):
+		return fmt.Errorf("%q is not a gateway's address, such as https://crew.example.com:8765", address)
+	case u.User != nil || strings.ContainsAny(address, "?#"):
+		return fmt.Errorf("a gateway's address has no user, query or fragment, but %q does", u.Redacted())
+	case u.Scheme == "http" && !IsLoopback(u.Hostname()):
+		return fmt.Errorf("%s is not encrypted. Use https, as a gateway does on any address but loopback", address)
+	}
+	return nil
+}
+
+// IsLoopback reports whether host, which has no port, can only mean this machine.
+func IsLoopback(host string) bool {
+	ip, err := netip.ParseAddr(strings.Trim(host, "[]"))
+	return err == nil && ip.IsLoopback() || host == "localhost"
+}
