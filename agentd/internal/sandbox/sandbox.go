@@ -6,11 +6,15 @@ import (
 	"context"
 	"io"
 	"io/fs"
+	"net"
 	"time"
 )
 
 // Grace is how long a process has between being asked to stop and being killed.
 const Grace = 10 * time.Second
+
+// Workspace is where commands find their workspace. See [Sandbox.Path].
+const Workspace = "/workspace"
 
 // A Backend makes sandboxes. It is safe for concurrent use.
 type Backend interface {
@@ -36,7 +40,39 @@ type Spec struct {
 	Env []string
 	// Unconfined runs commands with the user's own rights. They still end with the sandbox.
 	Unconfined bool
+	// Egress is the proxy that is the only way out, and that the usual
+	// variables name. There is no way out when it is nil. An unconfined sandbox
+	// has the whole network, and ignores it.
+	Egress Server
+	// Limits bound all the sandbox's commands together.
+	Limits Limits
 }
+
+// A Server answers the connections that commands make to a port on their loopback.
+type Server interface {
+	// Serve returns when ctx ends, having closed l and every connection.
+	Serve(ctx context.Context, l net.Listener) error
+}
+
+// Limits bound the use of resources. Zero means no limit.
+type Limits struct {
+	// CPU is in cores, and may be a fraction.
+	CPU float64
+	// Memory is in bytes.
+	Memory int64
+	// Processes counts threads too.
+	Processes int
+}
+
+// A Resource is what one field of [Limits] bounds.
+type Resource string
+
+// The resources that can be limited.
+const (
+	CPU       Resource = "cpu"
+	Memory    Resource = "memory"
+	Processes Resource = "processes"
+)
 
 // Mount shows a host folder inside a sandbox.
 type Mount struct {
@@ -65,7 +101,7 @@ type Sandbox interface {
 	Close() error
 }
 
-// Command is a program to run. It has no controlling terminal.
+// Command is a program to run. It has no controlling terminal unless it asks for one.
 type Command struct {
 	Argv []string
 	// Dir is absolute as commands see it, or relative to the workspace.
@@ -76,12 +112,27 @@ type Command struct {
 	Stdin io.Reader
 	// Stdout also receives standard error, in order, when Stderr is nil.
 	Stdout, Stderr io.Writer
+	// Terminal, if set, puts a pseudo-terminal between the command and Stdin and Stdout.
+	Terminal *Terminal
 }
+
+// Terminal describes a pseudo-terminal.
+type Terminal struct {
+	Size Size
+	// Resize carries later sizes. It may be nil.
+	Resize <-chan Size
+}
+
+// Size is a terminal's size in characters.
+type Size struct{ Rows, Cols uint16 }
 
 // Exit is how a command ended.
 type Exit struct {
 	// Code is 128 plus the signal's number if a signal ended the command.
 	Code int
+	// OutOfMemory says that the command failed, and that the memory limit
+	// killed a process of the sandbox while it ran.
+	OutOfMemory bool
 }
 
 // FS is a workspace. Names are slash-separated and relative to its root, and

@@ -1,0 +1,135 @@
+// Package local runs sandboxes on this machine, and needs no other program.
+//
+// A sandbox's first process is the importing program, executed again and
+// caught before its main. Importing this package is all that takes.
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/cgroup"
+)
+
+// Level is how well this machine can confine commands.
+type Level string
+
+// The levels. A machine has the best that works on it.
+const (
+	// Namespaces gives each sandbox its own files, processes and network.
+	Namespaces Level = "namespaces"
+	// Landlock restricts files and refuses all sockets, so it cannot serve [sandbox.Spec.Egress].
+	Landlock Level = "landlock"
+	// Seatbelt is the sandbox of macOS.
+	Seatbelt Level = "seatbelt"
+	// None opens only unconfined sandboxes.
+	None Level = "none"
+)
+
+var errClosed = errors.New("the sandbox is closed")
+
+// Options configure a [Backend].
+type Options struct {
+	// StateDir holds scratch files and locks, and is hidden from sandboxes. Any
+	// number of live back ends may share it, in one process or many.
+	StateDir string
+	// Hide lists host folders that no sandbox sees. A workspace or mount may lie
+	// inside one, and is then the only part of it that shows.
+	Hide []string
+	// Spares is how many sandboxes are kept ready. One always is, at first.
+	Spares int
+}
+
+// Backend implements [sandbox.Backend].
+type Backend struct {
+	host *host
+
+	// life is held for reading while a sandbox opens.
+	life   sync.RWMutex
+	closed bool
+	mu     sync.Mutex
+	open   map[*box]struct{}
+}
+
+// New succeeds even where nothing can be confined. It returns once the
+// processes of every dead back end that used the same StateDir are gone.
+func New(opts Options) (*Backend, error) {
+	if opts.StateDir == "" {
+		return nil, errors.New("the sandbox needs a state folder")
+	}
+	h, err := newHost(opts.StateDir, append(slices.Clone(opts.Hide), opts.StateDir), opts.Spares, cgroup.Find())
+	if err != nil {
+		return nil, fmt.Errorf("prepare the sandbox in %s: %w", opts.StateDir, err)
+	}
+	return &Backend{host: h, open: map[*box]struct{}{}}, nil
+}
+
+// Level returns the best level at which a command really ran.
+func (b *Backend) Level() Level { return b.host.probed().level }
+
+// Advice says why the level is not the best, and how to fix that. It is empty otherwise.
+func (b *Backend) Advice() string { return b.host.probed().advice }
+
+// Limitable returns the resources that [sandbox.Limits] can bound here. Open refuses a limit on any other.
+func (b *Backend) Limitable() []sandbox.Resource { return b.host.cgroups.Resources() }
+
+// finding is the result of trying each level.
+type finding struct {
+	level  Level
+	advice string
+}
+
+// Open implements [sandbox.Backend].
+func (b *Backend) Open(ctx context.Context, spec sandbox.Spec) (sandbox.Sandbox, error) {
+	b.life.RLock()
+	defer b.life.RUnlock()
+	if b.closed {
+		return nil, errClosed
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	level := None
+	if !spec.Unconfined {
+		if level = b.Level(); level == None {
+			return nil, fmt.Errorf("this device has no sandbox: %s", b.Advice())
+		}
+	}
+	s, err := b.host.open(spec, level)
+	if err != nil {
+		return nil, fmt.Errorf("open the sandbox: %w", err)
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.open[s] = struct{}{}
+	s.onClose(func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		delete(b.open, s)
+	})
+	return s, nil
+}
+
+// Close closes every sandbox, and removes the scratch files.
+func (b *Backend) Close() error {
+	b.life.Lock()
+	defer b.life.Unlock()
+	if b.closed {
+		return nil
+	}
+	b.closed = true
+	b.mu.Lock()
+	open := slices.Collect(maps.Keys(b.open))
+	b.mu.Unlock()
+	var closing sync.WaitGroup
+	for _, s := range open {
+		closing.Go(func() { _ = s.Close() })
+	}
+	closing.Wait()
+	return b.host.close()
+}

@@ -1,0 +1,153 @@
+package guest
+
+import (
+	"errors"
+	"runtime"
+	"syscall"
+	"unsafe"
+)
+
+// Package syscall predates these. They are the same on every architecture that we build for.
+const (
+	sysMoveMount             = 429
+	sysMountSetattr          = 442
+	sysLandlockCreateRuleset = 444
+	sysLandlockAddRule       = 445
+	sysLandlockRestrictSelf  = 446
+	setNoNewPrivs            = 38
+	openPath                 = 0x200000 | syscall.O_CLOEXEC
+)
+
+// system is the state that steps share.
+type system struct {
+	ruleset int
+	// made holds the folders that are known to exist and not to be links.
+	made map[string]bool
+	// reserved runs functions on a thread that kept its rights.
+	reserved chan func()
+}
+
+func (s *system) setup(request *Message) error {
+	if s.reserved == nil {
+		return s.take(request)
+	}
+	done := make(chan error)
+	s.reserved <- func() { done <- s.take(request) }
+	return <-done
+}
+
+func (s *system) take(request *Message) error {
+	for _, step := range request.Steps {
+		var err error
+		switch step.Kind {
+		case Isolate:
+			err = failed("enter the namespaces", isolate(step.Data))
+		case Ruleset, Scope:
+			err = failed("create a Landlock ruleset", s.createRuleset(step))
+		case Allow:
+			err = failed("allow "+step.Path, s.allow(step))
+		case Filter:
+			err = failed("install the seccomp filter", filter(step.Data))
+		case Attach:
+			err = failed("attach "+step.Path, attach(request.FDs[step.Flags], step.Path))
+		case Reserve:
+			s.reserve()
+		case Confine:
+			err = failed("give up rights", s.confine())
+		default:
+			err = failed("mount "+step.Path, s.mount(step))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isolate(hostname string) error {
+	fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_DGRAM|syscall.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	defer closeAll([]int{fd})
+	request := struct {
+		name  [syscall.IFNAMSIZ]byte
+		flags [12]uint16
+	}{[syscall.IFNAMSIZ]byte{'l', 'o'}, [12]uint16{syscall.IFF_UP}}
+	if _, err := result(syscall.Syscall(syscall.SYS_IOCTL, uintptr(fd), syscall.SIOCSIFFLAGS, uintptr(unsafe.Pointer(&request)))); err != nil {
+		return err
+	}
+	if err := syscall.Sethostname([]byte(hostname)); err != nil {
+		return err
+	}
+	return syscall.Mount("", "/", "", syscall.MS_REC|syscall.MS_PRIVATE, "")
+}
+
+func (s *system) createRuleset(step Step) (err error) {
+	attr := struct{ files, network, scoped uint64 }{files: uint64(step.Flags)}
+	if step.Kind == Scope {
+		const abstractSockets, signals = 1, 2
+		attr.scoped = abstractSockets | signals
+	}
+	s.ruleset, err = result(syscall.RawSyscall(sysLandlockCreateRuleset, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0))
+	return err
+}
+
+func (s *system) allow(step Step) error {
+	fd, err := syscall.Open(step.Path, openPath|syscall.O_NOFOLLOW, 0)
+	if errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.EACCES) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer closeAll([]int{fd})
+	const pathBeneath = 1
+	rule := struct {
+		rights uint64
+		fd     int32
+	}{uint64(step.Flags), int32(fd)}
+	_, err = result(syscall.RawSyscall6(sysLandlockAddRule, uintptr(s.ruleset), pathBeneath, uintptr(unsafe.Pointer(&rule)), 0, 0, 0))
+	return err
+}
+
+func filter(program string) error {
+	if err := prctl(setNoNewPrivs, 1); err != nil {
+		return err
+	}
+	const modeFilter = 2
+	code := syscall.SockFprog{
+		Len:    uint16(len(program) / syscall.SizeofSockFilter),
+		Filter: (*syscall.SockFilter)(unsafe.Pointer(unsafe.StringData(program))),
+	}
+	_, err := result(syscall.RawSyscall(syscall.SYS_PRCTL, syscall.PR_SET_SECCOMP, modeFilter, uintptr(unsafe.Pointer(&code))))
+	return err
+}
+
+func (s *system) reserve() {
+	work := make(chan func())
+	go func() {
+		runtime.LockOSThread()
+		for f := range work {
+			f()
+		}
+	}()
+	work <- func() {} // The thread must exist before the main one is confined.
+	s.reserved = work
+}
+
+// confine binds only the calling thread, from which every command is forked.
+// With no new privileges allowed, not even root regains a capability by exec.
+func (s *system) confine() error {
+	if err := prctl(setNoNewPrivs, 1); err != nil {
+		return err
+	}
+	if s.ruleset != 0 {
+		if _, err := result(syscall.RawSyscall(sysLandlockRestrictSelf, uintptr(s.ruleset), 0, 0)); err != nil {
+			return err
+		}
+	}
+	const version3 = 0x20080522
+	header, none := [2]uint32{version3}, [6]uint32{}
+	_, err := result(syscall.RawSyscall(syscall.SYS_CAPSET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&none)), 0))
+	return err
+}

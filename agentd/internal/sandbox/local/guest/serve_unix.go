@@ -1,0 +1,159 @@
+//go:build linux || darwin
+
+package guest
+
+import (
+	"errors"
+	"sync"
+	"syscall"
+)
+
+const (
+	marker = "AX_SANDBOX_GUEST"
+	// The guest finds its socket on its standard input. Its output is never
+	// written to: it is a file that the host wants held open for as long as the
+	// guest or any of its commands lives.
+	socket = 0
+)
+
+// Env returns the whole environment with which a program becomes a guest.
+func Env() []string {
+	// One processor waits for requests and one for children. More only cost threads.
+	return []string{marker + "=1", "GOMAXPROCS=2"}
+}
+
+func init() {
+	if _, ok := syscall.Getenv(marker); ok {
+		s := server{requests: map[int]int{}, born: make(chan struct{}, 1)}
+		s.serve()
+		syscall.Exit(0)
+	}
+}
+
+type server struct {
+	system
+	born chan struct{} // wakes the reaper, when it had no children
+
+	mu       sync.Mutex  // guards requests, and writes to the socket
+	requests map[int]int // the ID of the Run that awaits each process
+}
+
+// serve returns when the host has gone, and every command after it. Go runs
+// init on the main thread alone, so commands inherit what Setup did to that thread.
+func (s *server) serve() {
+	protect()
+	go s.reap()
+	for {
+		request, err := Receive(recvmsg)
+		if err != nil {
+			break
+		}
+		s.handle(request)
+	}
+	for signal(0, syscall.SIGKILL) > 0 {
+		pause()
+	}
+}
+
+func (s *server) handle(request *Message) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	defer closeAll(request.FDs)
+	reply := Message{ID: request.ID}
+	var err error
+	switch request.Op {
+	case Setup:
+		err = s.setup(request)
+	case Run:
+		if err = s.start(request); err == nil {
+			return
+		}
+	case Signal:
+		reply.Number = signal(request.Target, syscall.Signal(request.Number))
+	case Listen:
+		reply.FDs, err = one(listen())
+	case OpenTerminal:
+		reply.FDs, err = one(syscall.Open("/dev/ptmx", syscall.O_RDWR|syscall.O_NOCTTY|syscall.O_CLOEXEC, 0))
+	}
+	if err != nil {
+		reply.Error = err.Error()
+	}
+	send(&reply)
+	closeAll(reply.FDs)
+}
+
+// reap collects every child, orphans included, and reports those that were commands.
+func (s *server) reap() {
+	for {
+		var status syscall.WaitStatus
+		pid, err := syscall.Wait4(-1, &status, 0, nil)
+		if errors.Is(err, syscall.ECHILD) {
+			<-s.born
+			continue
+		}
+		code := status.ExitStatus()
+		if status.Signaled() {
+			code = 128 + int(status.Signal())
+		}
+		s.mu.Lock()
+		if id, ok := s.requests[pid]; ok {
+			delete(s.requests, pid)
+			send(&Message{ID: id, Number: code})
+		}
+		s.mu.Unlock()
+	}
+}
+
+func listen() (int, error) {
+	fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
+	if err != nil {
+		return -1, err
+	}
+	if err = syscall.Bind(fd, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}); err == nil {
+		err = syscall.Listen(fd, 1024)
+	}
+	if err != nil {
+		closeAll([]int{fd})
+	}
+	return fd, err
+}
+
+// send ignores errors: if the host has gone, serve finds out.
+func send(m *Message) {
+	_ = Send(m, func(data, rights []byte) (int, error) {
+		for {
+			if n, err := syscall.SendmsgN(socket, data, rights, nil, 0); !errors.Is(err, syscall.EINTR) {
+				return n, err
+			}
+		}
+	})
+}
+
+func recvmsg(data, rights []byte) (n, rightsSize int, err error) {
+	for {
+		if n, rightsSize, _, _, err = syscall.Recvmsg(socket, data, rights, 0); !errors.Is(err, syscall.EINTR) {
+			return n, rightsSize, err
+		}
+	}
+}
+
+func one(fd int, err error) ([]int, error) {
+	if err != nil {
+		return nil, err
+	}
+	return []int{fd}, nil
+}
+
+func closeAll(fds []int) {
+	for _, fd := range fds {
+		_ = syscall.Close(fd)
+	}
+}
+
+// failed stands in for fmt.Errorf.
+func failed(what string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return errors.New(what + ": " + err.Error())
+}

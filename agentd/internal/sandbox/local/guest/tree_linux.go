@@ -1,0 +1,135 @@
+package guest
+
+import (
+	"errors"
+	"strconv"
+	"syscall"
+	"unsafe"
+)
+
+// rlimitLocks carries the ID of the request that a process stems from. The
+// kernel has not enforced this limit since 2.4, and it is inherited through
+// setsid, double forks and a cleared environment alike.
+const rlimitLocks = 10
+
+// protect makes the guest adopt its commands' orphans, and keeps commands from
+// tracing it, reading its files, or ending it with any signal that can be ignored.
+func protect() {
+	const setChildSubreaper, ignore, maskSize = 36, 1, 8
+	_ = prctl(setChildSubreaper, 1)
+	_ = prctl(syscall.PR_SET_DUMPABLE, 0)
+	// The runtime still takes these for its own, so it resets them in each child.
+	action := [4]uint64{ignore}
+	for _, sig := range []syscall.Signal{
+		syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGILL, syscall.SIGTRAP, syscall.SIGABRT, syscall.SIGBUS,
+		syscall.SIGFPE, syscall.SIGSEGV, syscall.SIGPIPE, syscall.SIGTERM, syscall.SIGSTKFLT, syscall.SIGSYS,
+	} {
+		_, _, _ = syscall.RawSyscall6(syscall.SYS_RT_SIGACTION, uintptr(sig), uintptr(unsafe.Pointer(&action)), 0, maskSize, 0, 0)
+	}
+}
+
+// mark sees to it that signal can find all that the request starts.
+func mark(request *Message, attr *syscall.ProcAttr) error {
+	attr.Sys.Cloneflags = uintptr(request.Command.Namespaces)
+	if syscall.Getpid() != 1 {
+		attr.Sys.Pdeathsig = syscall.SIGKILL
+	}
+	var limit syscall.Rlimit
+	if err := syscall.Getrlimit(rlimitLocks, &limit); err != nil {
+		return err
+	}
+	limit.Cur = min(uint64(request.ID), limit.Max)
+	return syscall.Setrlimit(rlimitLocks, &limit)
+}
+
+func markOf(pid int) int {
+	var limit syscall.Rlimit
+	_, _, _ = syscall.RawSyscall6(syscall.SYS_PRLIMIT64, uintptr(pid), rlimitLocks, 0, uintptr(unsafe.Pointer(&limit)), 0, 0)
+	return int(limit.Cur)
+}
+
+// signal carries out a [Signal] request.
+func signal(target int, sig syscall.Signal) (left int) {
+	if childless() {
+		return 0
+	}
+	if target == 0 && syscall.Getpid() == 1 {
+		_ = syscall.Kill(-1, sig)
+		return 1
+	}
+	children := processTree()
+	for queue := children[syscall.Getpid()]; len(queue) > 0; queue = queue[1:] {
+		pid := queue[0]
+		queue = append(queue, children[pid]...)
+		delete(children, pid)
+		if (target == 0 || markOf(pid) == target) && syscall.Kill(pid, sig) == nil {
+			left++
+		}
+	}
+	if target == 0 && len(children[syscall.Getpid()]) == 0 {
+		return 1 // A child forked and exited while /proc was read.
+	}
+	return left
+}
+
+func childless() bool {
+	const all, options = 0, syscall.WEXITED | syscall.WNOHANG | syscall.WNOWAIT | syscall.WALL
+	var info [128]byte
+	_, _, errno := syscall.RawSyscall6(syscall.SYS_WAITID, all, 0, uintptr(unsafe.Pointer(&info)), options, 0, 0)
+	return errors.Is(errno, syscall.ECHILD)
+}
+
+// processTree returns the children of each process.
+func processTree() map[int][]int {
+	children := map[int][]int{}
+	dir, err := syscall.Open("/proc", syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return children
+	}
+	defer closeAll([]int{dir})
+	buf := make([]byte, 8192)
+	for {
+		n, _ := syscall.ReadDirent(dir, buf)
+		if n <= 0 {
+			return children
+		}
+		_, _, names := syscall.ParseDirent(buf[:n], -1, nil)
+		for _, name := range names {
+			if pid, err := strconv.Atoi(name); err == nil {
+				parent := parentOf(name, buf)
+				children[parent] = append(children[parent], pid)
+			}
+		}
+	}
+}
+
+func parentOf(pid string, buf []byte) int {
+	fd, err := syscall.Open("/proc/"+pid+"/stat", syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return 0
+	}
+	defer closeAll([]int{fd})
+	n, _ := syscall.Read(fd, buf)
+	// The line reads "PID (NAME) STATE PARENT ...", and NAME may hold anything.
+	parts := split(string(buf[:max(n, 0)]), ')')
+	fields := split(parts[len(parts)-1], ' ')
+	if len(fields) < 3 {
+		return 0
+	}
+	parent, _ := strconv.Atoi(fields[2])
+	return parent
+}
+
+func pause() { _ = syscall.Nanosleep(&syscall.Timespec{Nsec: 500_000}, nil) }
+
+func prctl(option, value uintptr) error {
+	_, err := result(syscall.RawSyscall6(syscall.SYS_PRCTL, option, value, 0, 0, 0, 0))
+	return err
+}
+
+func result(value, _ uintptr, errno syscall.Errno) (int, error) {
+	if errno != 0 {
+		return 0, errno
+	}
+	return int(value), nil
+}

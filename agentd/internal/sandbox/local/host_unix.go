@@ -1,0 +1,164 @@
+//go:build linux || darwin
+
+package local
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/cgroup"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/guest"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/toolchain"
+)
+
+// maxIdleKeepers bounds what a burst of unconfined tasks leaves behind.
+const maxIdleKeepers = 64
+
+// host is what a back end's sandboxes share.
+type host struct {
+	confiner
+	slot    *slot
+	hidden  []string
+	cgroups *cgroup.Tree
+	tools   func() toolchain.Set
+	probed  func() finding
+
+	// keepers are idle guests that confine nothing. Each serves one sandbox after another.
+	keepers chan *link
+	serial  atomic.Int64
+	// chores are the goroutines that prepare and clear away sandboxes.
+	chores sync.WaitGroup
+}
+
+func newHost(stateDir string, hide []string, spares int, cgroups *cgroup.Tree) (*host, error) {
+	slot, err := claimSlot(stateDir, cgroups.Sweep)
+	if err != nil {
+		return nil, err
+	}
+	h := &host{slot: slot, hidden: resolveAll(hide), cgroups: cgroups, keepers: make(chan *link, maxIdleKeepers)}
+	h.tools = sync.OnceValue(func() toolchain.Set { return toolchain.Find(systemFolders, h.hidden) })
+	// Trying takes some milliseconds, which the caller can spend on other things.
+	h.probed = sync.OnceValue(func() finding { return h.probe(spares) })
+	h.chores.Go(func() { h.probed() })
+	return h, nil
+}
+
+func (h *host) open(spec sandbox.Spec, level Level) (*box, error) {
+	s, err := newBox(spec, level, h.hidden)
+	if err != nil {
+		return nil, err
+	}
+	if err = h.limit(s); err == nil && level == None {
+		s.env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME"), "TMPDIR=" + os.TempDir()}
+		err = h.lendKeeper(s)
+	} else if err == nil {
+		s.env = append(s.env, h.tools().Env...)
+		err = h.confine(s)
+	}
+	if err != nil {
+		_ = s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (h *host) limit(s *box) (err error) {
+	if s.spec.Limits == (sandbox.Limits{}) {
+		return nil
+	}
+	if s.cgroup, err = h.cgroups.Create(filepath.Base(h.slot.dir)+"-"+h.nextName(), s.spec.Limits); err == nil {
+		s.onClose(func() { _ = s.cgroup.Remove() }) // One that is still busy goes when the back end closes.
+	}
+	return err
+}
+
+// try runs a command at a level.
+func (h *host) try(level Level) error {
+	workspace := filepath.Join(h.slot.dir, "probe")
+	if err := os.MkdirAll(workspace, 0o700); err != nil {
+		return err
+	}
+	s, err := h.open(sandbox.Spec{Workspace: workspace}, level)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	var output strings.Builder
+	exit, err := s.Run(context.Background(), sandbox.Command{Argv: []string{"/bin/sh", "-c", ": >probe"}, Stdout: &output})
+	if err == nil && exit.Code != 0 {
+		err = fmt.Errorf("a trial command exited with %d: %s", exit.Code, strings.TrimSpace(output.String()))
+	}
+	return err
+}
+
+func (h *host) lendKeeper(s *box) (err error) {
+	for s.guest == nil && err == nil {
+		select {
+		case idle := <-h.keepers:
+			if idle.alive() {
+				s.guest = idle
+			} else {
+				idle.close()
+			}
+		default:
+			s.guest, _, err = h.startGuest(&syscall.SysProcAttr{})
+		}
+	}
+	if err == nil {
+		s.onClose(func() {
+			select {
+			case h.keepers <- s.guest:
+			default:
+				s.guest.close()
+			}
+		})
+	}
+	return err
+}
+
+// startGuest returns a guest that is this process's own child, and its ID.
+func (h *host) startGuest(attr *syscall.SysProcAttr) (*link, int, error) {
+	program, err := executable()
+	if err != nil {
+		return nil, 0, err
+	}
+	l, socket, err := newLink()
+	if err != nil {
+		return nil, 0, err
+	}
+	defer socket.Close()
+	attr.Setsid = true // A signal to the daemon's group must leave the guest to clear up.
+	cmd := exec.Cmd{
+		Path: program, Args: []string{"ax-sandbox"}, Env: guest.Env(), Dir: "/",
+		Stdin: socket, Stdout: h.slot.guests, SysProcAttr: attr,
+	}
+	if err := cmd.Start(); err != nil {
+		l.close()
+		return nil, 0, err
+	}
+	go cmd.Wait() //nolint:errcheck // The link tells of its end, and the slot waits for it.
+	return l, cmd.Process.Pid, nil
+}
+
+func (h *host) nextName() string { return strconv.FormatInt(h.serial.Add(1), 10) }
+
+func (h *host) close() error {
+	h.chores.Wait()
+	h.dismiss()
+	close(h.keepers)
+	for idle := range h.keepers {
+		idle.close()
+	}
+	err := h.slot.release()
+	h.cgroups.Sweep(filepath.Base(h.slot.dir))
+	return err
+}

@@ -1,0 +1,120 @@
+package local
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/guest"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/toolchain"
+)
+
+// plan collects the steps that turn a spare into one sandbox.
+type plan struct {
+	*view
+	hidden []string
+	steps  []guest.Step
+	// writable holds paths as commands see them.
+	writable []string
+	// seals come last, because later mounts may need folders in them.
+	seals []guest.Step
+}
+
+func (h *host) confineByNamespaces(s *box) error {
+	guard, err := newGuard(s)
+	if err != nil {
+		return err
+	}
+	sp, err := h.takeSpare()
+	if err != nil {
+		return err
+	}
+	s.guest = sp.link
+	s.onClose(func() { h.scrap(sp) })
+	if h.keepReady {
+		defer h.prepareSpares()
+	}
+	s.env = append(s.env, "HOME="+privateHome, "TMPDIR=/tmp")
+
+	p := plan{view: sp.view, writable: []string{"/tmp", privateHome, "/dev"}}
+	p.hidden = slices.Sorted(slices.Values(slices.Concat(h.hidden, p.secrets)))
+	for _, dir := range p.shown {
+		p.mask(dir, dir)
+	}
+	p.hidden = h.hidden
+	if s.spec.UserCaches {
+		for i, cache := range toolchain.Caches(h.hidden) {
+			if err := errors.Join(p.overlay(cache, fmt.Sprintf("%s/cache%d", sp.scratch, i)), sp.scratch.offer(s, cache)); err != nil {
+				return err
+			}
+		}
+	}
+	mounts := []sandbox.Mount{{Source: s.spec.Workspace, Target: s.Path(sandbox.Workspace), Writable: true}}
+	for _, m := range s.spec.Mounts {
+		m.Target = s.Path(m.Target)
+		mounts = append(mounts, m)
+	}
+	slices.SortStableFunc(mounts, func(a, b sandbox.Mount) int { return strings.Compare(a.Target, b.Target) })
+	for _, m := range mounts {
+		p.show(m)
+	}
+	steps := slices.Concat(p.steps, p.seals,
+		[]guest.Step{{Kind: guest.Seal, Path: p.root}, {Kind: guest.Pivot, Path: p.root}},
+		guard.install(),
+		h.backstop(p.writable),
+		[]guest.Step{{Kind: guest.Confine}},
+	)
+	if _, err = s.guest.call(&guest.Message{Op: guest.Setup, Steps: steps}); err == nil && s.spec.Egress != nil {
+		_, err = s.serveEgress()
+	}
+	return err
+}
+
+func (p *plan) show(m sandbox.Mount) {
+	attributes := immutable
+	if m.Writable {
+		attributes = guest.NoDevices
+		p.writable = append(p.writable, m.Target)
+	}
+	p.steps = append(p.steps, p.bind(m.Source, m.Target, attributes))
+	p.mask(m.Source, m.Target)
+}
+
+// mask covers what is hidden in the host folder source, which shows at target.
+func (p *plan) mask(source, target string) {
+	for _, name := range beneath(source, p.hidden) {
+		info, err := os.Lstat(filepath.Join(source, name))
+		switch at := path.Join(target, name); {
+		case err != nil || info.Mode()&os.ModeSymlink != 0:
+		case info.IsDir():
+			p.steps = append(p.steps, p.mount("tmpfs", at, unix.MS_NODEV, "mode=755"))
+			p.seals = append(p.seals, guest.Step{Kind: guest.Seal, Path: p.root + at})
+		default:
+			p.steps = append(p.steps, p.bind("/dev/null", at, immutable)) // It cannot even be opened.
+		}
+	}
+}
+
+// overlay shows a cache, and sends what is written to it to dir, so that no command can poison it.
+func (p *plan) overlay(cache toolchain.Cache, dir string) error {
+	upper, work := filepath.Join(dir, "upper"), filepath.Join(dir, "work")
+	step := p.bind(cache.Path, cache.Path, immutable)
+	if cache.MustWrite {
+		step = p.bind(upper, cache.Path, 0)
+	}
+	escape := strings.NewReplacer(`\`, `\\`, `,`, `\,`, `:`, `\:`).Replace
+	step.Kind = guest.Overlay
+	// Volatile spares the whole disk a flush when the sandbox ends.
+	step.Data = fmt.Sprintf("userxattr,volatile,lowerdir=%s,upperdir=%s,workdir=%s", escape(cache.Path), escape(upper), escape(work))
+	p.steps = append(p.steps, step)
+	p.writable = append(p.writable, cache.Path)
+	p.mask(cache.Path, cache.Path)
+	return errors.Join(os.MkdirAll(upper, 0o700), os.Mkdir(work, 0o700))
+}

@@ -1,0 +1,79 @@
+package local
+
+import (
+	"fmt"
+	"os"
+	"strings"
+)
+
+// systemFolders are readable in every sandbox, if they exist.
+var systemFolders = []string{
+	"/usr", "/etc", "/opt", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32",
+	"/nix/store", "/gnu/store", "/snap", "/sys/devices/system/cpu",
+}
+
+func (h *host) probe(spares int) finding {
+	h.spares = make(chan *spare, max(spares, 1))
+	h.keepReady = spares > 0
+	h.landlockABI = landlockABI()
+	cause := h.try(Namespaces)
+	if cause == nil {
+		if !h.keepReady {
+			h.prepareSpares()
+		}
+		return finding{level: Namespaces}
+	}
+	h.keepReady = false
+	advice := fmt.Sprintf("Namespaces do not work here (%v). %s", cause, namespaceFix(setting))
+	if err := h.try(Landlock); err != nil {
+		return finding{None, fmt.Sprintf("Landlock does not work here (%v). %s", err, advice)}
+	}
+	lacks := "Tasks get no network, not even a loopback"
+	if h.landlockABI < scopesABI {
+		lacks += ", and can signal your other processes"
+	}
+	return finding{Landlock, lacks + ". " + advice}
+}
+
+func (h *host) confine(s *box) error {
+	if s.level == Landlock {
+		return h.confineByLandlock(s)
+	}
+	return h.confineByNamespaces(s)
+}
+
+// namespaceFix names what forbids namespaces, and how to allow them.
+func namespaceFix(setting func(path string) string) string {
+	switch {
+	case setting("/proc/sys/user/max_user_namespaces") == "0":
+		return "Allow them with: sudo sysctl -w user.max_user_namespaces=15000"
+	case setting("/proc/sys/kernel/unprivileged_userns_clone") == "0":
+		return "Allow them with: sudo sysctl -w kernel.unprivileged_userns_clone=1"
+	case strings.Contains(setting("/proc/self/status"), "Seccomp:\t2"):
+		return "A container or service manager filters this process's system calls. Docker needs: " +
+			"--security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined"
+	case setting("/proc/sys/kernel/apparmor_restrict_unprivileged_userns") == "1":
+		program, _ := os.Executable()
+		return "AppArmor restricts them. Allow them for this program alone, and start it again:\n" + installProfile(program)
+	}
+	return "They need Linux 5.12 or later, with user namespaces allowed and /proc not masked."
+}
+
+// installProfile returns a command line that installs, for one program, what deploy/apparmor/axcrew holds.
+func installProfile(program string) string {
+	name := "axcrew" + strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return '.'
+	}, program)
+	pattern := strings.NewReplacer(`\`, `\\`, `"`, `\"`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`).Replace(program)
+	profile := fmt.Sprintf(`abi <abi/4.0>, profile %s "%s" flags=(unconfined) { userns, }`, name, pattern)
+	return fmt.Sprintf(`printf '%%s\n' '%s' | sudo tee /etc/apparmor.d/%s && sudo apparmor_parser -r /etc/apparmor.d/%[2]s`,
+		strings.ReplaceAll(profile, "'", `'\''`), name)
+}
+
+func setting(path string) string {
+	data, _ := os.ReadFile(path)
+	return strings.TrimSpace(string(data))
+}

@@ -1,0 +1,70 @@
+//go:build linux || darwin
+
+package local
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/toolchain"
+)
+
+// scratch is a folder on disk that holds a sandbox's private home and temporary files.
+type scratch string
+
+func (d scratch) home() string { return filepath.Join(string(d), "home") }
+func (d scratch) tmp() string  { return filepath.Join(string(d), "tmp") }
+
+func (h *host) newScratch() (scratch, error) {
+	d := scratch(filepath.Join(h.slot.dir, h.nextName()))
+	return d, errors.Join(os.Mkdir(string(d), 0o700), os.Mkdir(d.home(), 0o700), os.Mkdir(d.tmp(), 0o700))
+}
+
+// discard removes d in the background: a build can leave a great many files.
+func (h *host) discard(d scratch) {
+	h.chores.Go(func() { _ = removeTree(string(d)) })
+}
+
+// offer leads a tool in s to one of the user's caches.
+func (d scratch) offer(s *box, cache toolchain.Cache) error {
+	if cache.Variable != "" {
+		s.env = append(s.env, cache.Variable+"="+cache.Path)
+		return nil
+	}
+	link := filepath.Join(d.home(), cache.Link)
+	if err := os.MkdirAll(filepath.Dir(link), 0o700); err != nil {
+		return err
+	}
+	return os.Symlink(cache.Path, link)
+}
+
+// access lists host paths, for the levels at which a sandbox has no view of its own.
+type access struct {
+	readable, writable []string
+}
+
+// furnish gives s a home and temporary folder at their host paths, and returns all that it may use.
+func (h *host) furnish(s *box) (access, error) {
+	d, err := h.newScratch()
+	s.onClose(func() { h.discard(d) })
+	s.env = append(s.env, "HOME="+d.home(), "TMPDIR="+d.tmp())
+	a := access{writable: []string{s.spec.Workspace, d.home(), d.tmp()}}
+	a.readable = append(append(a.readable, systemFolders...), h.tools().Folders...)
+	for _, m := range s.spec.Mounts {
+		if m.Writable {
+			a.writable = append(a.writable, m.Source)
+		} else {
+			a.readable = append(a.readable, m.Source)
+		}
+	}
+	if s.spec.UserCaches {
+		for _, cache := range toolchain.Caches(h.hidden) {
+			if !cache.MustWrite {
+				a.readable = append(a.readable, cache.Path)
+				err = errors.Join(err, d.offer(s, cache))
+			}
+		}
+	}
+	return a, err
+}

@@ -1,0 +1,164 @@
+package local
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/guest"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/seccomp"
+)
+
+// confiner is the part of a host that is particular to Linux.
+type confiner struct {
+	landlockABI int
+
+	mu      sync.Mutex
+	nursery *nursery
+
+	spares    chan *spare
+	keepReady bool
+	// coming counts the spares that are ready or being made.
+	coming atomic.Int64
+}
+
+// nursery is the guest that starts all those that have namespaces. Go cannot
+// enter a user namespace without copying the caller's page tables, which for a
+// daemon is slow. So the nursery enters it once, and installs the filter once.
+// It is also the first process of a PID namespace that holds every sandbox.
+type nursery struct {
+	*link
+	view *view
+}
+
+// spare is a guest in new namespaces, with all that does not depend on a spec in place.
+type spare struct {
+	*link
+	view    *view
+	scratch scratch
+}
+
+func (h *host) liveNursery() (*nursery, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.nursery != nil {
+		if h.nursery.alive() {
+			return h.nursery, nil
+		}
+		h.nursery.close()
+	}
+	filter, err := seccomp.Namespaced()
+	if err != nil {
+		return nil, err
+	}
+	uid, gid := os.Geteuid(), os.Getegid()
+	l, _, err := h.startGuest(&syscall.SysProcAttr{
+		Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID,
+		UidMappings: []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}},
+		GidMappings: []syscall.SysProcIDMap{{ContainerID: gid, HostID: gid, Size: 1}},
+		// An overlay does its own work with the rights of whoever mounted it.
+		AmbientCaps: []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_CHOWN},
+	})
+	if err != nil {
+		return nil, fmt.Errorf("create a user namespace: %w", err)
+	}
+	setup := guest.Message{Op: guest.Setup, Steps: []guest.Step{{Kind: guest.Filter, Data: filter}}}
+	defer func() { closeFDs(setup.FDs) }()
+	view, err := h.newView(filepath.Join(h.slot.dir, "root"), &setup)
+	if err == nil {
+		_, err = l.call(&setup)
+	}
+	if err != nil {
+		l.close()
+		return nil, err
+	}
+	h.nursery = &nursery{l, view}
+	return h.nursery, nil
+}
+
+func (h *host) newSpare() (*spare, error) {
+	n, err := h.liveNursery()
+	if err != nil {
+		return nil, err
+	}
+	l, socket, err := newLink()
+	if err != nil {
+		return nil, err
+	}
+	program, _ := executable()
+	exit, err := n.send(&guest.Message{Op: guest.Run, FDs: []int{int(socket.Fd())}, Command: guest.Command{
+		Argv: []string{program}, Env: guest.Env(), Dir: "/",
+		Namespaces: unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWNET | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS,
+	}})
+	_ = socket.Close()
+	sp := &spare{link: l, view: n.view}
+	if err == nil {
+		sp.scratch, err = h.newScratch()
+	}
+	if err == nil {
+		_, err = l.call(&guest.Message{Op: guest.Setup, Steps: n.view.common(sp.scratch)})
+	}
+	if err == nil {
+		return sp, nil
+	}
+	h.scrap(sp)
+	if exit != nil {
+		if reply := <-exit; reply != nil && reply.Error != "" {
+			err = errors.New(reply.Error)
+		}
+	}
+	return nil, err
+}
+
+func (h *host) takeSpare() (*spare, error) {
+	for {
+		select {
+		case sp := <-h.spares:
+			h.coming.Add(-1)
+			if sp.alive() {
+				return sp, nil
+			}
+			h.scrap(sp)
+		default:
+			return h.newSpare()
+		}
+	}
+}
+
+// prepareSpares makes, in the background, as many as are missing.
+func (h *host) prepareSpares() {
+	for h.coming.Add(1) <= int64(cap(h.spares)) {
+		h.chores.Go(func() {
+			if sp, err := h.newSpare(); err == nil {
+				h.spares <- sp
+			} else {
+				h.coming.Add(-1) // The next Open meets the error itself.
+			}
+		})
+	}
+	h.coming.Add(-1)
+}
+
+// scrap does not wait for the kernel to take the namespaces apart.
+func (h *host) scrap(sp *spare) {
+	sp.close()
+	if sp.scratch != "" {
+		h.discard(sp.scratch)
+	}
+}
+
+// dismiss tells the idle guests to go. No chore may be under way.
+func (h *host) dismiss() {
+	for len(h.spares) > 0 {
+		(<-h.spares).close()
+	}
+	if h.nursery != nil {
+		h.nursery.close()
+	}
+}
