@@ -1,0 +1,96 @@
+package client
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/axcrew/axcrew/pairing"
+)
+
+// Credentials are what it takes to use a gateway.
+type Credentials struct {
+	URL   string `json:"url"`
+	Token string `json:"token"`
+	// Pin is needed if the gateway has its own certificate, and not a publicly trusted one.
+	Pin pairing.Pin `json:"pin,omitempty"`
+}
+
+// ErrNoCredentials means that neither the environment nor a login says which gateway to use, and how.
+var ErrNoCredentials = errors.New("not logged in to a gateway")
+
+// Home returns the folder for this user's state: AXCREW_HOME, or else ~/.axcrew.
+func Home() (string, error) {
+	if home := os.Getenv("AXCREW_HOME"); home != "" {
+		return filepath.Abs(home)
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("%w. Set AXCREW_HOME to a folder for AXCrew's state", err)
+	}
+	return filepath.Join(home, ".axcrew"), nil
+}
+
+const (
+	credentialsFile    = "credentials.json"
+	credentialsVersion = 1
+)
+
+type storedCredentials struct {
+	Version int `json:"version"`
+	Credentials
+}
+
+// Save stores the credentials in home, where only their owner can read them.
+func (c Credentials) Save(home string) error {
+	data, err := json.MarshalIndent(storedCredentials{credentialsVersion, c}, "", "  ")
+	if err != nil {
+		return err
+	}
+	return pairing.WritePrivate(filepath.Join(home, credentialsFile), append(data, '\n'))
+}
+
+// LoadCredentials returns those in AXCREW_URL, AXCREW_TOKEN and AXCREW_PIN, and
+// takes what they leave out from those saved in home, which may be empty. It
+// never pairs a saved token or pin with another gateway's address.
+func LoadCredentials(home string) (Credentials, error) {
+	env := func(name string) string { return strings.TrimSpace(os.Getenv(name)) }
+	c := Credentials{strings.TrimRight(env("AXCREW_URL"), "/"), env("AXCREW_TOKEN"), pairing.Pin(env("AXCREW_PIN"))}
+	saved, err := readCredentials(home)
+	if err != nil && (c.URL == "" || c.Token == "") {
+		return Credentials{}, err
+	}
+	if c.URL == "" || c.URL == strings.TrimRight(saved.URL, "/") {
+		c = Credentials{saved.URL, cmp.Or(c.Token, saved.Token), cmp.Or(c.Pin, saved.Pin)}
+	}
+	switch {
+	case c.URL == "":
+		return Credentials{}, fmt.Errorf("%w\nStart one with `axcrew up`, join one with `axcrew login CODE`, or set AXCREW_URL and AXCREW_TOKEN", ErrNoCredentials)
+	case c.Token == "":
+		return Credentials{}, fmt.Errorf("%w at %s\nSet AXCREW_TOKEN as well as AXCREW_URL", ErrNoCredentials, c.URL)
+	}
+	return c, nil
+}
+
+func readCredentials(home string) (Credentials, error) {
+	path := filepath.Join(home, credentialsFile)
+	data, err := os.ReadFile(path)
+	if home == "" || errors.Is(err, os.ErrNotExist) {
+		return Credentials{}, nil
+	}
+	if err != nil {
+		return Credentials{}, err
+	}
+	var stored storedCredentials
+	if err := json.Unmarshal(data, &stored); err != nil {
+		return Credentials{}, fmt.Errorf("%s is damaged: %w. Replace it with `axcrew login CODE`", path, err)
+	}
+	if stored.Version > credentialsVersion {
+		return Credentials{}, fmt.Errorf("%s is from a newer AXCrew. Upgrade this program", path)
+	}
+	return stored.Credentials, nil
+}

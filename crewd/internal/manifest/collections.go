@@ -1,0 +1,98 @@
+package manifest
+
+import (
+	"fmt"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/axcrew/axcrew/proto"
+)
+
+// list is a sequence.
+type list[T any] struct {
+	pos
+	items []T
+}
+
+func (l *list[T]) decode(d *decoder, n *yaml.Node, what string) {
+	if !d.expect(n, yaml.SequenceNode, what) {
+		return
+	}
+	item := "an item of " + what
+	if _, isTask := any((*T)(nil)).(*task); isTask {
+		if item = "a task"; len(n.Content) > proto.MaxTasks {
+			d.refuse(posOf(n), tooManyTasks, proto.MaxTasks)
+			return
+		}
+	}
+	*l = list[T]{posOf(n), make([]T, len(n.Content))}
+	for i, node := range n.Content {
+		d.decode(node, &l.items[i], item)
+	}
+}
+
+// words is a list of text, or one item on its own.
+type words struct{ list[text] }
+
+func (w *words) decode(d *decoder, n *yaml.Node, what string) {
+	if n.Kind == yaml.ScalarNode {
+		n = &yaml.Node{Kind: yaml.SequenceNode, Line: n.Line, Column: n.Column, Content: []*yaml.Node{n}}
+	}
+	w.list.decode(d, n, what)
+}
+
+func values(texts []text) []string {
+	var all []string
+	for _, t := range texts {
+		all = append(all, t.value)
+	}
+	return all
+}
+
+// dict is a mapping whose keys the author chooses, in the order of the file.
+type dict[T any] struct {
+	pos
+	entries []entry[T]
+}
+
+type entry[T any] struct {
+	key   text
+	value T
+}
+
+func (m *dict[T]) decode(d *decoder, n *yaml.Node, what string) {
+	if !d.expect(n, yaml.MappingNode, what) {
+		return
+	}
+	m.pos = posOf(n)
+	for key, value := range d.pairs(n) {
+		e := entry[T]{key: text{posOf(key), key.Value}}
+		d.decode(value, &e.value, fmt.Sprintf("%s.%.80s", what, key.Value))
+		m.entries = append(m.entries, e)
+	}
+}
+
+// over returns m with those entries of base, first, whose keys it lacks.
+func (m dict[T]) over(base dict[T]) dict[T] {
+	if len(m.entries) == 0 || len(base.entries) == 0 {
+		return dict[T]{m.or(base.pos), either(m.entries, base.entries)}
+	}
+	own := make(map[string]bool, len(m.entries))
+	for _, e := range m.entries {
+		own[e.key.value] = true
+	}
+	var all []entry[T]
+	for _, e := range base.entries {
+		if !own[e.key.value] {
+			all = append(all, e)
+		}
+	}
+	return dict[T]{m.pos, append(all, m.entries...)}
+}
+
+func either[T any](a, b []T) []T {
+	if len(a) > 0 {
+		return a
+	}
+	return b
+}

@@ -1,0 +1,75 @@
+package manifest
+
+import (
+	"regexp"
+	"slices"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/axcrew/axcrew/proto"
+)
+
+// env is written as a mapping from names to values, or as a list of variables.
+type env struct{ dict[variable] }
+
+var (
+	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	givenToTasks = []string{"AX_RUN", "AX_TASK", "AX_ATTEMPT", "AX_DEVICE", "AX_WORKSPACE", "AX_OUTPUT"}
+)
+
+func (e *env) decode(d *decoder, n *yaml.Node, what string) {
+	var variables list[variable]
+	if n.Kind == yaml.SequenceNode {
+		variables.decode(d, n, what)
+	} else {
+		var short dict[text]
+		short.decode(d, n, what)
+		for _, entry := range short.entries {
+			variables.items = append(variables.items, variable{pos: entry.key.pos, Name: entry.key, Value: entry.value})
+		}
+	}
+	e.pos = posOf(n)
+	lines := map[string]int32{}
+	for _, v := range variables.items {
+		if !v.set() {
+			continue
+		}
+		if line, twice := lines[v.Name.value]; twice {
+			d.add(v.pos, "duplicate variable %.80q: it is already set at line %d", v.Name.value, line)
+		}
+		lines[v.Name.value] = v.line
+		v.check(d.report)
+		e.entries = append(e.entries, entry[variable]{v.Name, v})
+	}
+}
+
+func (v *variable) check(r *report) {
+	switch name := v.Name; {
+	case !variableName.MatchString(name.value):
+		r.add(name.or(v.pos), "%.80q cannot name a variable. Use ASCII letters, digits and _, and no digit first", name.value)
+	case slices.Contains(givenToTasks, name.value):
+		r.add(name.pos, "%s is set for every task, and cannot be changed", name.value)
+	}
+	switch secret := v.ValueFrom.SecretKeyRef; {
+	case !v.ValueFrom.set():
+	case v.Value.set():
+		r.add(v.ValueFrom.pos, "a variable has a value or a valueFrom, not both")
+	case !secret.Name.set() || !secret.Key.set():
+		r.add(v.ValueFrom.pos, "valueFrom needs `secretKeyRef: {name: NAME, key: KEY}`")
+	default:
+		r.checkName(secret.Name)
+		r.checkName(secret.Key)
+	}
+}
+
+func (e env) spec() []proto.EnvVar {
+	var all []proto.EnvVar
+	for _, entry := range e.entries {
+		v := proto.EnvVar{Name: entry.key.value, Value: entry.value.Value.value}
+		if from := entry.value.ValueFrom; from.set() {
+			v.Secret = &proto.SecretRef{Name: from.SecretKeyRef.Name.value, Key: from.SecretKeyRef.Key.value}
+		}
+		all = append(all, v)
+	}
+	return all
+}

@@ -1,0 +1,53 @@
+package manifest
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/axcrew/axcrew/proto"
+)
+
+// arguments are the values given for a workflow's parameters.
+type arguments struct {
+	values map[string]string
+	// partial allows required ones to be missing.
+	partial bool
+}
+
+// bind returns the value of each parameter that has one, and the names of them all.
+func (a arguments) bind(r *report, params dict[param], fallback pos) (bound map[string]string, declared map[string]bool) {
+	bound, declared = map[string]string{}, map[string]bool{}
+	for _, e := range params.entries {
+		name, p := e.key.value, e.value
+		r.checkName(e.key)
+		declared[name] = true
+		if p.Required.value && p.Default.set() {
+			r.add(p.Required.pos, "a required parameter has no default")
+		}
+		value, given := a.values[name]
+		switch {
+		case !given && (p.Default.set() || p.Required.set() && !p.Required.value):
+			bound[name] = p.Default.value
+		case !given && !a.partial:
+			r.add(e.key.pos, "parameter %.200q is required%s. Give it with --param %.200s=VALUE", name, parenthesized(p.Description), name)
+		case !utf8.ValidString(value) || strings.ContainsRune(value, 0) || len(value) > proto.MaxTaskBytes:
+			r.add(e.key.pos, "the value given for %.200q must be UTF-8 text of at most %d bytes", name, proto.MaxTaskBytes)
+		case given:
+			bound[name] = value
+		}
+	}
+	for _, name := range keys(a.values) {
+		if !declared[name] && !r.stopped {
+			r.add(params.or(fallback), "a value was given for %.80q, which is not one of the workflow's params%s", name, r.suggest(name, keys(declared)))
+		}
+	}
+	return bound, declared
+}
+
+func parenthesized(t text) string {
+	if t.value == "" {
+		return ""
+	}
+	return fmt.Sprintf(" (%.200s)", strings.Join(strings.Fields(t.value), " "))
+}

@@ -1,0 +1,127 @@
+package manifest
+
+import (
+	"slices"
+
+	"github.com/axcrew/axcrew/dag"
+	"github.com/axcrew/axcrew/proto"
+)
+
+const tooManyTasks = "the workflow has more than the limit of %d tasks"
+
+// planner turns a workflow into a plan.
+type planner struct {
+	*report
+	doc      *document[workflow]
+	params   map[string]string
+	declared map[string]bool
+
+	// tasks are the plan's, and written has the source of each.
+	tasks   []proto.TaskSpec
+	written []*task
+	// index finds the first task of a name, and groups the names of a matrix's tasks.
+	index  map[string]int
+	groups map[string][]string
+	// bytes and needs are running totals.
+	bytes, needs int
+}
+
+func newPlanner(r *report, doc *document[workflow], args arguments) *planner {
+	n := len(doc.Spec.Tasks.items)
+	p := &planner{
+		report: r, doc: doc, tasks: make([]proto.TaskSpec, 0, n), written: make([]*task, 0, n),
+		index: make(map[string]int, n), groups: map[string][]string{},
+	}
+	p.params, p.declared = args.bind(r, doc.Spec.Params, doc.pos)
+	return p
+}
+
+func (p *planner) plan() *proto.Plan {
+	spec := &p.doc.Spec
+	if len(spec.Tasks.items) == 0 && len(p.problems) == 0 {
+		p.add(spec.Tasks.or(spec.or(p.doc.pos)), "the workflow has no tasks. List them under spec.tasks")
+	}
+	spec.Defaults.check(p.report)
+	for i := range spec.Tasks.items {
+		if t := &spec.Tasks.items[i]; t.set() && !p.stopped {
+			t.check(p.report)
+			t.applyDefaults(&spec.Defaults)
+			t.Resources.check(p.report)
+			p.expand(t)
+		}
+	}
+	for i := 0; i < len(p.tasks) && !p.stopped; i++ {
+		p.link(i)
+	}
+	if p.stopped {
+		return nil
+	}
+	order, problems := dag.Check(p.tasks)
+	for i, problem := range problems {
+		// The tasks of a matrix repeat each other's mistakes.
+		if t := p.written[problem.Task]; !p.stopped && (len(t.Matrix.entries) == 0 || i < maxProblems) {
+			p.reportGraph(problem)
+		}
+	}
+	p.checkExpressions(order)
+	return &proto.Plan{Name: p.doc.Metadata.Name.value, Params: p.params, Budget: spec.Budget.spec(), Tasks: p.tasks}
+}
+
+// spend counts bytes against the plan's limit, and reports whether to go on.
+func (p *planner) spend(at pos, bytes int) bool {
+	if p.bytes += bytes; p.bytes > maxPlanBytes {
+		p.refuse(at, "defaults, matrices and needs expand the workflow past the limit of %d MiB", maxPlanBytes>>20)
+	}
+	return !p.stopped
+}
+
+// expand adds the task to the plan, or the tasks of its matrix.
+func (p *planner) expand(t *task) {
+	n, size := t.combinations(p.report), t.size()
+	switch {
+	case len(p.tasks)+n > proto.MaxTasks:
+		p.refuse(t.Matrix.or(t.pos), tooManyTasks, proto.MaxTasks)
+	case size > proto.MaxTaskBytes:
+		p.refuse(t.pos, "task %.200q has more than the limit of %d bytes of text", t.Name.value, proto.MaxTaskBytes)
+	}
+	if !t.Name.set() || len(t.Name.value) > maxNameBytes || !p.spend(t.pos, size) {
+		return
+	}
+	spec := t.spec()
+	_, isTask := p.index[spec.Name]
+	if members := p.groups[spec.Name]; members != nil || isTask && len(t.Matrix.entries) > 0 {
+		p.add(t.Name.pos, "there is already a task named %q", spec.Name)
+		return
+	}
+	if len(t.Matrix.entries) == 0 {
+		p.append(t, spec)
+		return
+	}
+	spec.Group = spec.Name
+	p.tasks = slices.Grow(p.tasks, n)
+	for i := range n {
+		spec.Name, spec.Matrix = t.combination(i, n)
+		if j, taken := p.index[spec.Name]; taken && p.written[j] == t || len(spec.Name) > maxNameBytes {
+			spec.Name = numbered(spec.Name, i)
+		}
+		if p.groups[spec.Name] != nil {
+			p.add(t.Name.pos, "the matrix makes a task named %q, which is the name of another matrix", spec.Name)
+		}
+		bytes := size
+		for key, value := range spec.Matrix {
+			bytes += len(key) + len(value) + itemBytes
+		}
+		if !p.spend(t.Matrix.pos, bytes) {
+			return
+		}
+		p.groups[spec.Group] = append(p.groups[spec.Group], spec.Name)
+		p.append(t, spec)
+	}
+}
+
+func (p *planner) append(t *task, spec proto.TaskSpec) {
+	if _, taken := p.index[spec.Name]; !taken {
+		p.index[spec.Name] = len(p.tasks)
+	}
+	p.tasks, p.written = append(p.tasks, spec), append(p.written, t)
+}

@@ -1,0 +1,136 @@
+package manifest
+
+import (
+	"net"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/axcrew/axcrew/dag/expr"
+	"github.com/axcrew/axcrew/proto"
+)
+
+var (
+	capabilities = []string{"read", "write", "shell", "network", "mcp", "browser", "subagent"}
+	decisions    = []string{"allow", "ask", "deny"}
+	// "default" lets one task undo a `sandbox: none` in the defaults.
+	sandboxes = []string{"default", proto.SandboxNone}
+)
+
+type field struct {
+	name string
+	pos
+}
+
+// check applies the rules for a task as it is written, before defaults.
+func (t *task) check(r *report) {
+	if t.Name.set() {
+		r.checkName(t.Name)
+	} else {
+		r.add(t.pos, "the task needs a name")
+	}
+	first := ""
+	for _, f := range []field{{"run", t.Run.pos}, {"command", t.Command.pos}, {"prompt", t.Prompt.pos}} {
+		if f.set() && first != "" {
+			r.add(f.pos, "a task can have only one of run, command and prompt, and this one already has %s", first)
+		} else if f.set() {
+			first = f.name
+		}
+	}
+	r.checkScript(t.Run, "run")
+	r.checkFilled(t.Prompt, "prompt")
+	r.checkFilled(t.Approval, "approval")
+	r.checkFilled(t.If, "if")
+	if t.Command.set() && (len(t.Command.items) == 0 || t.Command.items[0].set() && t.Command.items[0].value == "") {
+		r.add(t.Command.pos, "command needs the name of a program first")
+	}
+	if word := strings.ToLower(t.Approval.value); word == "true" || word == "false" {
+		r.add(t.Approval.pos, "approval is the question to ask, such as `approval: Deploy this?`. Leave it out for none")
+	}
+	if !t.Prompt.set() {
+		for _, f := range []field{{"model", t.Model.pos}, {"check", t.Check.pos}, {"budget", t.Budget.pos}, {"permissions", t.Permissions.pos}} {
+			if f.set() {
+				r.add(f.pos, "%s is for an agent, and this task has no prompt", f.name)
+			}
+		}
+	}
+	if !t.needsDevice() && t.Approval.set() && t.Timeout.set() {
+		r.add(t.Timeout.pos, "timeout does not count waiting for a person. Use approvalTimeout")
+	}
+	t.settings.check(r)
+}
+
+func (s *settings) check(r *report) {
+	r.checkScript(s.Check, "check")
+	r.checkFilled(s.Model, "model")
+	r.checkChoice(s.Sandbox, "a value of sandbox", sandboxes)
+	if s.Retries.value < 0 || s.Retries.value > maxRetries {
+		r.add(s.Retries.pos, "retries must be from 0 to %d", maxRetries)
+	}
+	for _, e := range s.Permissions.entries {
+		r.checkChoice(e.key, "a capability", capabilities)
+		r.checkChoice(e.value, "a decision", decisions)
+	}
+	for _, e := range s.Device.entries {
+		value := e.value.value
+		if hasExpression(e.value) {
+			value = ""
+		}
+		if err := (proto.Labels{e.key.value: value}).Check(); err != nil {
+			r.add(e.key.pos, "%v", err)
+		}
+	}
+	for _, host := range s.Egress.items {
+		if host.set() && !hasExpression(host) && !isDestination(host.value) {
+			r.add(host.pos, "%.80q is not a HOST or HOST:PORT, such as example.com, *.example.com:443 or 10.0.0.0/8", host.value)
+		}
+	}
+}
+
+func (res *resources) check(r *report) {
+	requests, limits := res.Requests, res.Limits
+	if limits.CPU.set() && requests.CPU.value > limits.CPU.value {
+		r.add(requests.CPU.pos, "the request for cpu is above its limit, at line %d", limits.CPU.line)
+	}
+	if limits.Memory.set() && requests.Memory.value > limits.Memory.value {
+		r.add(requests.Memory.pos, "the request for memory is above its limit, at line %d", limits.Memory.line)
+	}
+}
+
+func hasExpression(t text) bool { return strings.Contains(t.value, expr.Open) }
+
+func (r *report) checkFilled(t text, what string) {
+	if t.set() && strings.TrimSpace(t.value) == "" {
+		r.add(t.pos, "%s is empty. Fill it in, or leave it out", what)
+	}
+}
+
+func (r *report) checkScript(t text, what string) {
+	r.checkFilled(t, what)
+	if hasExpression(t) {
+		r.add(t.pos, "${{ }} is not allowed in %s, where a value would become shell code. "+
+			`Pass it through env, as in env: {NAME: "${{ params.name }}"}, and use "$NAME"`, what)
+	}
+}
+
+func (r *report) checkChoice(t text, what string, choices []string) {
+	if t.set() && !slices.Contains(choices, t.value) {
+		r.add(t.pos, "%.80q is not %s%s", t.value, what, r.suggest(t.value, choices))
+	}
+}
+
+var hostPattern = regexp.MustCompile(`^(\*|(\*\.)?[\pL\pN_][\pL\pM\pN_.-]*)$`)
+
+func isDestination(s string) bool {
+	if host, port, err := net.SplitHostPort(s); err == nil {
+		if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {
+			return false
+		}
+		s = host
+	}
+	_, notAddress := netip.ParseAddr(s)
+	_, notNetwork := netip.ParsePrefix(s)
+	return notAddress == nil || notNetwork == nil || hostPattern.MatchString(s)
+}
