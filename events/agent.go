@@ -22,8 +22,10 @@ type AgentSteered struct {
 // PermissionRequested says that a task waits for a person.
 type PermissionRequested struct {
 	RequestID proto.RequestID `json:"request_id"`
-	Ask       proto.Ask       `json:"ask"`
-	ExpiresAt time.Time       `json:"expires_at"`
+	// Key is what the asker knows the request by.
+	Key       string    `json:"key"`
+	Ask       proto.Ask `json:"ask"`
+	ExpiresAt time.Time `json:"expires_at"`
 }
 
 // PermissionResolved says that an approval is no longer pending.

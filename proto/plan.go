@@ -1,6 +1,9 @@
 package proto
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Limits on a workflow.
 const (
@@ -79,6 +82,18 @@ func (t *TaskSpec) NeedsDevice() bool { return t.Run != "" || len(t.Command) > 0
 // IsAgent reports whether the task is an agent's goal.
 func (t *TaskSpec) IsAgent() bool { return t.Prompt != "" }
 
+// Size returns about how many bytes of text a device is sent for the task.
+func (t *TaskSpec) Size() int {
+	size := len(t.Name) + len(t.Run) + len(t.Prompt) + len(t.Check) + len(t.Approval) + len(t.Model)
+	for _, word := range slices.Concat(t.Command, t.Egress) {
+		size += len(word) + 1
+	}
+	for _, v := range t.Env {
+		size += len(v.Name) + len(v.Value) + len("name=value")
+	}
+	return size
+}
+
 // Secrets lists the secrets that the task reads.
 func (t *TaskSpec) Secrets() []SecretRef {
 	var refs []SecretRef
@@ -120,6 +135,36 @@ type Capacity struct {
 	Processes int64 `json:"processes,omitempty"`
 }
 
+// Plus returns the sum of c and d.
+func (c Capacity) Plus(d Capacity) Capacity {
+	return Capacity{c.MilliCPU + d.MilliCPU, c.Memory + d.Memory, c.Processes + d.Processes}
+}
+
+// Minus returns what c has beyond d.
+func (c Capacity) Minus(d Capacity) Capacity {
+	return Capacity{c.MilliCPU - d.MilliCPU, c.Memory - d.Memory, c.Processes - d.Processes}
+}
+
+// Within reports whether a machine of the given size has the processors and memory for c.
+func (c Capacity) Within(size Capacity) bool {
+	return c.MilliCPU <= size.MilliCPU && c.Memory <= size.Memory
+}
+
+// Limits names the amounts that are specified.
+func (c Capacity) Limits() []Limit {
+	var limits []Limit
+	if c.MilliCPU > 0 {
+		limits = append(limits, LimitCPU)
+	}
+	if c.Memory > 0 {
+		limits = append(limits, LimitMemory)
+	}
+	if c.Processes > 0 {
+		limits = append(limits, LimitProcesses)
+	}
+	return limits
+}
+
 // Budget bounds an agent's work. Zero means no bound, except for steps, which default to 500.
 type Budget struct {
 	Steps  int     `json:"steps,omitempty"`
@@ -143,4 +188,9 @@ func (u Usage) Tokens() int64 { return u.InputTokens + u.OutputTokens }
 // Plus returns the sum of u and v.
 func (u Usage) Plus(v Usage) Usage {
 	return Usage{u.Steps + v.Steps, u.InputTokens + v.InputTokens, u.OutputTokens + v.OutputTokens, u.USD + v.USD}
+}
+
+// Minus returns what u has beyond v.
+func (u Usage) Minus(v Usage) Usage {
+	return Usage{u.Steps - v.Steps, u.InputTokens - v.InputTokens, u.OutputTokens - v.OutputTokens, u.USD - v.USD}
 }

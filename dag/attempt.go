@@ -1,0 +1,162 @@
+package dag
+
+import (
+	"time"
+
+	"github.com/axcrew/axcrew/events"
+	"github.com/axcrew/axcrew/proto"
+)
+
+const (
+	// A silent device keeps a task for a short time if that can safely be
+	// tried elsewhere, and otherwise for about a night.
+	lostAfterIfRepeatable = time.Minute
+	lostAfterOtherwise    = 12 * time.Hour
+
+	firstBackoff = time.Second
+	maxBackoff   = time.Minute
+
+	// stopPatience is how long a device has to confirm that it has stopped an attempt.
+	stopPatience = 30 * time.Second
+
+	budgetSpent = "the run's budget is spent"
+)
+
+// Bind gives a ready task to a device that has just claimed it.
+func (r *Run) Bind(name string, device proto.DeviceID, deviceName string, now time.Time) []events.Event {
+	d := r.decide(now)
+	if t := r.byName[name]; t != nil && t.status == proto.TaskReady {
+		d.record(events.Event{
+			Time: now, Run: r.id, Task: name, Attempt: t.attempts + 1, Device: device,
+			Payload: events.TaskStarted{DeviceName: deviceName},
+		})
+	}
+	return d.events
+}
+
+// Report takes a device's news of an attempt. A repeated report changes
+// nothing, and nor does one about an attempt that the device does not hold.
+func (r *Run) Report(device proto.DeviceID, report proto.Report, now time.Time) []events.Event {
+	t := r.held(report.Attempt, device)
+	if t == nil || report.Serial <= t.live.serial {
+		return nil
+	}
+	d := r.decide(now)
+	d.serial = report.Serial
+	switch {
+	case report.Result != nil:
+		d.conclude(t, *report.Result)
+	case report.Output != nil:
+		d.emit(t, events.Output(report.Output))
+	case report.Update != nil:
+		d.emit(t, events.AgentUpdate{RawMessage: report.Update})
+	case report.Usage != nil:
+		d.spend(t, *report.Usage)
+	case report.Request != nil:
+		d.askForAttempt(t, *report.Request)
+	case report.Refused != "":
+		d.emit(t, events.EgressRefused{Host: report.Refused})
+	}
+	return d.settle()
+}
+
+// conclude ends the task's current attempt. One that succeeded before a stop reached it still counts.
+func (d *decision) conclude(t *task, result proto.Result) {
+	if stop := t.live.stop; stop.Cause != "" && result.Cause != "" {
+		result.Cause, result.Reason = stop.Cause, stop.Reason
+	}
+	switch {
+	case result.Cause == "":
+		d.end(t, events.TaskCompleted{Result: result})
+	case d.cancelling:
+		d.end(t, events.TaskCancelled{Result: result})
+	case t.hasRetriesLeft() && result.Cause != proto.CauseBudget:
+		backoff := min(firstBackoff<<min(t.failures, 10), maxBackoff)
+		d.end(t, events.TaskRetrying{Result: result, RetryAt: d.now.Add(backoff)})
+	default:
+		d.end(t, events.TaskFailed{Result: result})
+	}
+}
+
+func (t *task) hasRetriesLeft() bool { return t.failures < t.spec.Retries }
+
+// stop ends a task, or has its device do so if one can be reached.
+func (d *decision) stop(t *task, cause proto.Cause, reason string) {
+	result := proto.Result{Cause: cause, Reason: reason}
+	switch {
+	case t.status.Ended():
+	case t.live == nil && cause == proto.CauseCancelled:
+		d.end(t, events.TaskCancelled{Result: result})
+	case t.live == nil:
+		d.end(t, events.TaskFailed{Result: result})
+	case !t.live.lostAt.IsZero():
+		d.conclude(t, result)
+	case t.live.stop.Cause == "":
+		d.emit(t, events.TaskStopping{Cause: cause, Reason: reason})
+		d.withdraw(t)
+	}
+}
+
+func (d *decision) spend(t *task, total proto.Usage) {
+	wasOver := d.overBudget()
+	d.emit(t, events.AgentUsage{Usage: total})
+	if wasOver || !d.overBudget() {
+		return
+	}
+	for _, other := range d.tasks {
+		if other.spec.IsAgent() && other.status != proto.TaskPending {
+			d.stop(other, proto.CauseBudget, budgetSpent)
+		}
+	}
+}
+
+func (r *Run) overBudget() bool {
+	b := r.Plan.Budget
+	return b.Steps > 0 && r.spent.Steps >= b.Steps ||
+		b.Tokens > 0 && r.spent.Tokens() >= b.Tokens ||
+		b.USD > 0 && r.spent.USD >= b.USD
+}
+
+// Stall notes that the device which holds an attempt has been silent since the given time.
+func (r *Run) Stall(id proto.AttemptID, device proto.DeviceID, since, now time.Time) []events.Event {
+	d := r.decide(now)
+	if t := r.held(id, device); t != nil {
+		d.emit(t, events.TaskStalled{Since: since, LostAt: since.Add(t.lostAfter())})
+		if t.live.stop.Cause != "" {
+			d.conclude(t, proto.Result{Cause: t.live.stop.Cause})
+		}
+	}
+	return d.settle()
+}
+
+// Stalled reports whether the task's attempt is held by a device that has been silent.
+func (r *Run) Stalled(name string) bool {
+	t := r.byName[name]
+	return t.live != nil && !t.live.lostAt.IsZero()
+}
+
+func (t *task) lostAfter() time.Duration {
+	if t.hasRetriesLeft() && !t.spec.IsAgent() {
+		return t.spec.LostAfter.Or(lostAfterIfRepeatable)
+	}
+	return t.spec.LostAfter.Or(lostAfterOtherwise)
+}
+
+// Reconnect notes that the device which holds an attempt has been heard from.
+func (r *Run) Reconnect(id proto.AttemptID, device proto.DeviceID, now time.Time) []events.Event {
+	d := r.decide(now)
+	if t := r.held(id, device); t != nil && r.Stalled(id.Task) {
+		d.emit(t, events.TaskReconnected{})
+	}
+	return d.events
+}
+
+// Abandon gives up on an attempt whose device can never report on it.
+func (r *Run) Abandon(id proto.AttemptID, device proto.DeviceID, why events.TaskStopping, now time.Time) []events.Event {
+	d := r.decide(now)
+	if t := r.held(id, device); t != nil {
+		d.emit(t, why)
+		d.conclude(t, proto.Result{Cause: why.Cause})
+	}
+	return d.settle()
+}

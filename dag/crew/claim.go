@@ -1,0 +1,123 @@
+package crew
+
+import (
+	"slices"
+
+	"github.com/axcrew/axcrew/dag/place"
+	"github.com/axcrew/axcrew/proto"
+)
+
+const (
+	// replyBudget is the task text after which a reply is full. With one more
+	// task of the greatest size, all of it escaped, the reply still fits the link.
+	replyBudget = 256 << 10
+	// assignmentOverhead stands for the part of an assignment that is not task text.
+	assignmentOverhead = 64
+)
+
+// assign answers a device's claim: first with what was lost on the way to it, then from the queue.
+func (c *Crew) assign(d *device) []proto.Assignment {
+	var (
+		assignments []proto.Assignment
+		size        int
+	)
+	send := func(id place.TaskID) {
+		a := c.Run(id.Run).Assignment(id.Name)
+		assignments, size = append(assignments, a), size+a.Task.Size()+assignmentOverhead
+		d.free--
+	}
+	for len(d.unsent) > 0 && size < replyBudget {
+		id := d.unsent[0]
+		d.unsent = d.unsent[1:]
+		if c.stillWanted(d, id) {
+			send(place.TaskID{Run: id.Run, Name: id.Task})
+			c.order(d.holds[id])
+		}
+	}
+
+	shares := map[*place.Class]int{}
+	var open []*place.Class
+	for _, class := range c.queue.Classes() {
+		if d.canTake(class) {
+			open, shares[class] = append(open, class), c.share(d, class)
+		}
+	}
+	for len(open) > 0 && size < replyBudget {
+		id, class := c.queue.Take(open)
+		r := c.Run(id.Run)
+		c.record(r, r.Bind(id.Name, d.id, d.paired.Name, c.now))
+		send(id)
+		shares[class]--
+		open = slices.DeleteFunc(open, func(class *place.Class) bool { return shares[class] == 0 || !d.hasRoomFor(class) })
+	}
+	// Work may have been left for this device, which it has now passed over.
+	c.reconsiderAll()
+	return assignments
+}
+
+// stillWanted reports whether an attempt that never reached its device should
+// be sent again. One that was stopped meanwhile ends here, without starting.
+func (c *Crew) stillWanted(d *device, id proto.AttemptID) bool {
+	if d.holds[id] == nil {
+		return false
+	}
+	r := c.Run(id.Run)
+	stop := r.Order(id, d.id).Stop
+	if stop != "" {
+		c.record(r, r.Report(d.id, proto.Report{Serial: d.serial, Attempt: id, Result: &proto.Result{Cause: stop}}, c.now))
+	}
+	return stop == ""
+}
+
+func (d *device) canTake(class *place.Class) bool {
+	return d.online && !d.draining && d.described.Offer.Paused == "" &&
+		d.hasRoomFor(class) && class.Needs.MetBy(d.labels, &d.described.Offer)
+}
+
+func (d *device) hasRoomFor(class *place.Class) bool {
+	return d.free > 0 && d.used.Plus(class.Needs.Requests).Within(d.described.Offer.Capacity)
+}
+
+// share returns how many tasks of a class a device may take at once. It leaves
+// as many for each idle device, so that a fan-out spreads over the crew.
+func (c *Crew) share(claimant *device, class *place.Class) int {
+	takers := 1
+	for _, d := range c.devices {
+		if takers == class.Len() {
+			break
+		}
+		if d != claimant && len(d.holds) == 0 && d.canTake(class) {
+			takers++
+		}
+	}
+	return (class.Len() + takers - 1) / takers
+}
+
+func (c *Crew) reconsiderAll() {
+	for _, class := range c.queue.Classes() {
+		c.unserved[class] = true
+	}
+}
+
+// wakeForUnserved wakes a device for each waiting task that one could take,
+// idle devices first. Work is bound only when a woken device claims it.
+func (c *Crew) wakeForUnserved() {
+	if len(c.unserved) == 0 {
+		return
+	}
+	for _, class := range c.queue.Classes() {
+		if !c.unserved[class] {
+			continue
+		}
+		wanted := class.Len()
+		for _, idle := range []bool{true, false} {
+			for _, d := range c.devices {
+				if wanted > 0 && idle == (len(d.holds) == 0) && d.canTake(class) {
+					c.wake(d)
+					wanted--
+				}
+			}
+		}
+	}
+	clear(c.unserved)
+}

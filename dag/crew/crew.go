@@ -1,0 +1,208 @@
+// Package crew schedules all of a gateway's runs over its devices.
+//
+// Like package dag, it is pure. Its methods decide, and pile up [Decisions];
+// the caller commits those to the log, and only then acts on them or on
+// anything that a method returned. If the commit fails, the Crew is ahead of
+// the log and must be thrown away.
+package crew
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/axcrew/axcrew/dag"
+	"github.com/axcrew/axcrew/dag/internal/heap"
+	"github.com/axcrew/axcrew/dag/place"
+	"github.com/axcrew/axcrew/events"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// Crew is the unfinished runs and the paired devices.
+type Crew struct {
+	now time.Time
+
+	runs      map[proto.RunID]*liveRun
+	runTimers *heap.Set[*liveRun]
+	pending   map[proto.RequestID]*dag.Run
+
+	devices      []*device // in the order of pairing
+	byID         map[proto.DeviceID]*device
+	deviceTimers *heap.Set[*device]
+
+	queue *place.Queue
+	holds map[place.TaskID]*hold
+	// unserved has the classes for which devices may have to be woken.
+	unserved map[*place.Class]bool
+
+	decided Decisions
+	touched map[*dag.Run]bool
+}
+
+type liveRun struct {
+	*dag.Run
+	deadline time.Time
+}
+
+// hold is an attempt on a device.
+type hold struct {
+	attempt  proto.AttemptID
+	device   *device
+	requests proto.Capacity
+}
+
+// Decisions is what has been decided since the last call of [Crew.Drain].
+type Decisions struct {
+	Events []events.Event
+	// Runs are those that the events are about.
+	Runs []*dag.Run
+	// Wake lists the devices that should sync at once.
+	Wake []proto.DeviceID
+}
+
+// New returns a crew without runs or devices. Restore it with [Crew.Apply] and
+// [Crew.Adopt], in that order, and then call [Crew.Resume].
+func New() *Crew {
+	return &Crew{
+		runs:     map[proto.RunID]*liveRun{},
+		pending:  map[proto.RequestID]*dag.Run{},
+		byID:     map[proto.DeviceID]*device{},
+		queue:    place.NewQueue(),
+		holds:    map[place.TaskID]*hold{},
+		unserved: map[*place.Class]bool{},
+		touched:  map[*dag.Run]bool{},
+		runTimers: heap.New(func(a, b *liveRun) bool {
+			return cmp.Or(a.deadline.Compare(b.deadline), cmp.Compare(a.ID(), b.ID())) < 0
+		}),
+		deviceTimers: heap.New(func(a, b *device) bool {
+			return cmp.Or(a.deadline.Compare(b.deadline), cmp.Compare(a.id, b.id)) < 0
+		}),
+	}
+}
+
+// Drain returns the decisions made so far, and forgets the runs that have ended.
+func (c *Crew) Drain() Decisions {
+	c.wakeForUnserved()
+	decided := c.decided
+	for _, r := range decided.Runs {
+		if r.Ended() {
+			delete(c.runs, r.ID())
+		}
+	}
+	c.decided, c.touched = Decisions{}, map[*dag.Run]bool{}
+	return decided
+}
+
+// Run returns a run that is unfinished, or ended since the last [Crew.Drain]. Otherwise it returns nil.
+func (c *Crew) Run(id proto.RunID) *dag.Run {
+	if r := c.runs[id]; r != nil {
+		return r.Run
+	}
+	return nil
+}
+
+// Adopt takes charge of a run that was restored from the log.
+func (c *Crew) Adopt(r *dag.Run) {
+	c.track(r)
+	for i := range r.Plan.Tasks {
+		c.trackTask(r, r.Plan.Tasks[i].Name)
+	}
+	for _, a := range r.Approvals() {
+		if a.Status == proto.ApprovalPending {
+			c.pending[a.RequestID] = r
+		}
+	}
+}
+
+// Submit starts a run.
+func (c *Crew) Submit(id proto.RunID, planned events.RunPlanned) *dag.Run {
+	r, decided := dag.Start(id, planned, c.now)
+	c.record(r, decided)
+	return r
+}
+
+// Decide lets a person's request act on a run, which may be one that has ended.
+func (c *Crew) Decide(r *dag.Run, request func(now time.Time) ([]events.Event, error)) error {
+	decided, err := request(c.now)
+	c.record(r, decided)
+	return err
+}
+
+// record notes a run's decision, and brings the crew's own indexes in line with it.
+func (c *Crew) record(r *dag.Run, decided []events.Event) {
+	if len(decided) == 0 {
+		return
+	}
+	c.decided.Events = append(c.decided.Events, decided...)
+	if !c.touched[r] {
+		c.touched[r], c.decided.Runs = true, append(c.decided.Runs, r)
+	}
+	c.track(r)
+	for _, e := range decided {
+		switch p := e.Payload.(type) {
+		case events.TaskReady, events.TaskStarted, events.TaskRetrying,
+			events.TaskCompleted, events.TaskFailed, events.TaskCancelled:
+			if h := c.trackTask(r, e.Task); h != nil && e.Serial == 0 {
+				c.order(h) // it was not the device that ended the attempt
+			}
+		case events.RunRetried:
+			for _, name := range p.Tasks {
+				c.order(c.trackTask(r, name))
+			}
+		case events.PermissionRequested:
+			c.pending[p.RequestID] = r
+		case events.PermissionResolved:
+			delete(c.pending, p.RequestID)
+			c.order(c.holds[place.TaskID{Run: e.Run, Name: e.Task}])
+		case events.TaskStopping, events.AgentSteered:
+			c.order(c.holds[place.TaskID{Run: e.Run, Name: e.Task}])
+		}
+	}
+}
+
+func (c *Crew) track(r *dag.Run) {
+	live := c.runs[r.ID()]
+	if live == nil {
+		live = &liveRun{Run: r}
+		c.runs[r.ID()] = live
+	}
+	if deadline := r.Deadline(); deadline.IsZero() {
+		c.runTimers.Remove(live)
+	} else {
+		live.deadline = deadline
+		c.runTimers.Put(live)
+	}
+}
+
+// trackTask makes the queue and the holds agree with where a task stands. It
+// returns the hold that this released, if any.
+func (c *Crew) trackTask(r *dag.Run, name string) (released *hold) {
+	id, standing := place.TaskID{Run: r.ID(), Name: name}, r.Standing(name)
+	if !standing.Ready {
+		c.queue.Remove(id)
+	} else if c.queue.ClassOf(id) == nil {
+		needs := place.NeedsOf(standing.Spec, r.Submitter)
+		c.unserved[c.queue.Add(id, needs, standing.Spec.Priority, standing.Position)] = true
+	}
+
+	h := c.holds[id]
+	switch {
+	case h != nil && standing.Holder == "":
+		delete(c.holds, id)
+		delete(h.device.holds, h.attempt)
+		h.device.used = h.device.used.Minus(h.requests)
+		return h
+	case h == nil && standing.Holder != "":
+		h = &hold{attempt: standing.Attempt, device: c.byID[standing.Holder], requests: standing.Spec.Resources.Requests}
+		c.holds[id], h.device.holds[h.attempt] = h, h
+		h.device.used = h.device.used.Plus(h.requests)
+	}
+	return nil
+}
+
+// order sees to it that the device of a hold, if there is one, learns where its attempt stands.
+func (c *Crew) order(h *hold) {
+	if h != nil {
+		h.device.uninformed[h.attempt] = true
+		c.wake(h.device)
+	}
+}

@@ -1,0 +1,109 @@
+package crew
+
+import (
+	"reflect"
+
+	"github.com/axcrew/axcrew/events"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// session is the state of the conversation with a device.
+type session struct {
+	// greeted is whether the device's hello still holds.
+	greeted bool
+	serial  proto.Serial
+	// free is how many slots the device had left after its last claim.
+	free int
+	// unsent has attempts whose assignments were lost on the way to the device.
+	unsent []proto.AttemptID
+	// uninformed has attempts about which the device should get an order.
+	uninformed map[proto.AttemptID]bool
+}
+
+// Sync takes a device's reports, and answers its claim.
+func (c *Crew) Sync(id proto.DeviceID, sync proto.Sync) proto.SyncReply {
+	d := c.byID[id]
+	if err := admit(d, sync); err != nil {
+		return proto.SyncReply{Error: err}
+	}
+	if sync.Hello == nil && !d.greeted {
+		return proto.SyncReply{NeedHello: true}
+	}
+	d.serial = sync.Serial
+	c.markOnline(d)
+	if sync.Hello != nil {
+		c.greet(d, sync.Hello)
+	}
+	for _, report := range sync.Reports {
+		if r := c.Run(report.Attempt.Run); r != nil {
+			c.record(r, r.Report(id, report, c.now))
+		}
+	}
+	reply := proto.SyncReply{Orders: c.orders(d)}
+	if sync.Leaving {
+		c.markUnreachable(d)
+		return reply
+	}
+	d.free = sync.Free
+	reply.Assignments = c.assign(d)
+	return reply
+}
+
+func admit(d *device, sync proto.Sync) *proto.Error {
+	switch {
+	case d == nil || d.revoked:
+		return proto.Errorf(proto.CodeUnauthorized, "this device has been revoked").
+			WithHint("Run ax crew unpair, then pair again with a new code.")
+	case sync.Hello != nil && sync.Hello.Version != proto.Version:
+		older := "ax on this device"
+		if sync.Hello.Version > proto.Version {
+			older = "axcrew on the gateway"
+		}
+		return proto.Errorf(proto.CodeInvalid, "the device speaks protocol %d and the gateway %d", sync.Hello.Version, proto.Version).
+			WithHint("Upgrade %s.", older)
+	case sync.Serial <= d.serial && (sync.Hello == nil || sync.Hello.Journal == d.described.Journal):
+		return proto.Errorf(proto.CodeConflict, "a later request from this device has already arrived")
+	case sync.Hello != nil:
+		if err := sync.Hello.Labels.Check(); err != nil {
+			return proto.Errorf(proto.CodeInvalid, "%v", err).WithHint("Correct crew.labels in the device's config.yaml.")
+		}
+	}
+	return nil
+}
+
+// greet compares what the device holds with what is bound to it.
+func (c *Crew) greet(d *device, hello *proto.Hello) {
+	if d.described.Journal != "" && hello.Journal != d.described.Journal {
+		c.abandonAll(d, proto.CauseUnknown, "outcome unknown: "+d.paired.Name+" has lost its journal")
+	}
+	described := events.DeviceDescribed{Journal: hello.Journal, Labels: hello.Labels, Offer: hello.Offer}
+	if !reflect.DeepEqual(described, d.described) {
+		c.emit(d.id, described)
+	}
+	d.greeted, d.unsent = true, nil
+	clear(d.uninformed)
+	for _, id := range hello.Holding {
+		d.uninformed[id] = true
+	}
+	for _, id := range inOrder(d.holds) {
+		if !d.uninformed[id] {
+			d.unsent = append(d.unsent, id)
+		}
+	}
+}
+
+func (c *Crew) orders(d *device) []proto.Order {
+	var orders []proto.Order
+	for _, id := range inOrder(d.uninformed) {
+		orders = append(orders, c.orderFor(d, id))
+	}
+	clear(d.uninformed)
+	return orders
+}
+
+func (c *Crew) orderFor(d *device, id proto.AttemptID) proto.Order {
+	if r := c.Run(id.Run); r != nil {
+		return r.Order(id, d.id)
+	}
+	return proto.Order{Attempt: id, Stop: proto.CauseCancelled}
+}

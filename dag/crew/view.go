@@ -1,0 +1,141 @@
+package crew
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/axcrew/axcrew/dag"
+	"github.com/axcrew/axcrew/dag/place"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// View describes a run, with the reason why each ready task has no device yet.
+func (c *Crew) View(r *dag.Run) proto.Run {
+	view := r.View()
+	reasons := map[*place.Class]string{}
+	for i, t := range view.Tasks {
+		if t.Status != proto.TaskReady {
+			continue
+		}
+		class := c.queue.ClassOf(place.TaskID{Run: view.ID, Name: t.Name})
+		if _, known := reasons[class]; !known {
+			reasons[class] = c.whyWaiting(class)
+		}
+		view.Tasks[i].Reason = reasons[class]
+	}
+	return view
+}
+
+// whyWaiting tells of the devices that come closest to taking a class of tasks.
+func (c *Crew) whyWaiting(class *place.Class) string {
+	var able, unable, away []string
+	paired := false
+	for _, d := range c.devices {
+		paired = paired || !d.revoked
+		if d.revoked || !d.labels.Has(class.Needs.Labels) {
+			continue
+		}
+		switch name, obstacle := d.paired.Name, d.obstacle(class.Needs); {
+		case !d.online && d.lastSeen.IsZero():
+			away = append(away, name+" has not connected yet")
+		case !d.online:
+			away = append(away, fmt.Sprintf("%s was last seen %s ago", name, roughly(c.now.Sub(d.lastSeen))))
+		case obstacle != "":
+			unable = append(unable, name+" "+obstacle)
+		default:
+			able = append(able, name)
+		}
+	}
+	nobody := "no device is online"
+	if len(class.Needs.Labels) > 0 {
+		nobody = "no online device has " + class.Needs.Labels.String()
+	}
+	switch {
+	case len(able) > 0 && class.Needs.Requests != (proto.Capacity{}):
+		return "waiting for a free slot, processors and memory on " + few(able, ", ")
+	case len(able) > 0:
+		return "waiting for a free slot on " + few(able, ", ")
+	case len(unable) > 0:
+		return "no online device can take it: " + few(unable, "; ")
+	case len(away) > 0:
+		return nobody + " (" + few(away, "; ") + ")"
+	case paired:
+		return nobody
+	default:
+		return nobody + " (none is paired yet: see axcrew invite)"
+	}
+}
+
+func (d *device) obstacle(needs place.Needs) string {
+	switch {
+	case d.draining:
+		return "is draining"
+	case d.described.Offer.Paused != "":
+		return "is paused: " + d.described.Offer.Paused
+	default:
+		return needs.Lack(&d.described.Offer)
+	}
+}
+
+func few(items []string, separator string) string {
+	const most = 3
+	if len(items) <= most {
+		return strings.Join(items, separator)
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:most], separator), len(items)-most)
+}
+
+func roughly(d time.Duration) proto.Duration {
+	for _, unit := range []time.Duration{time.Hour, time.Minute} {
+		if d >= unit {
+			return proto.Duration(d.Truncate(unit))
+		}
+	}
+	return proto.Duration(d.Truncate(time.Second))
+}
+
+// Devices describes every device, in the order of pairing.
+func (c *Crew) Devices() []proto.Device {
+	views := make([]proto.Device, len(c.devices))
+	for i, d := range c.devices {
+		views[i] = d.view()
+	}
+	return views
+}
+
+func (d *device) view() proto.Device {
+	status := proto.DeviceOnline
+	switch {
+	case d.revoked:
+		status = proto.DeviceRevoked
+	case !d.online:
+		status = proto.DeviceUnreachable
+	case d.draining:
+		status = proto.DeviceDraining
+	}
+	return proto.Device{
+		ID: d.id, Name: d.paired.Name, Status: status, Labels: d.labels, Offer: d.described.Offer,
+		Running: len(d.holds), PairedAt: d.pairedAt, LastSeen: d.lastSeen,
+	}
+}
+
+// RunCount returns how many runs are unfinished.
+func (c *Crew) RunCount() int { return len(c.runs) }
+
+// Asker returns the run that waits for the given approval, or nil if it is not pending.
+func (c *Crew) Asker(id proto.RequestID) *dag.Run { return c.pending[id] }
+
+// PendingApprovals returns what people have yet to answer, oldest first.
+func (c *Crew) PendingApprovals() []proto.Approval {
+	approvals := make([]proto.Approval, 0, len(c.pending))
+	for id, r := range c.pending {
+		approvals = append(approvals, r.Approval(id))
+	}
+	slices.SortFunc(approvals, func(a, b proto.Approval) int {
+		return cmp.Or(a.RequestedAt.Compare(b.RequestedAt), cmp.Compare(a.RequestID, b.RequestID))
+	})
+	return approvals
+}

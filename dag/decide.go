@@ -1,0 +1,162 @@
+package dag
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/axcrew/axcrew/dag/expr"
+	"github.com/axcrew/axcrew/events"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// decision gathers the events that follow from one input.
+type decision struct {
+	*Run
+	now    time.Time
+	events []events.Event
+	// serial marks the next event as caused by a device's report.
+	serial proto.Serial
+	// unblocked holds tasks that may be able to move on.
+	unblocked []*task
+}
+
+func (r *Run) decide(now time.Time) *decision { return &decision{Run: r, now: now} }
+
+// Start begins a run. Its plan must have passed [Check].
+func Start(id proto.RunID, planned events.RunPlanned, now time.Time) (*Run, []events.Event) {
+	d := newRun(id, planned).decide(now)
+	d.emit(nil, planned)
+	d.emit(nil, events.RunStarted{Workflow: planned.Plan.Name, Tasks: len(d.tasks), Submitter: planned.Submitter})
+	d.unblocked = slices.Clone(d.tasks)
+	return d.Run, d.settle()
+}
+
+// emit applies and records an event about t, or about the run if t is nil.
+func (d *decision) emit(t *task, p events.Payload) {
+	e := events.Event{Time: d.now, Run: d.id, Serial: d.serial, Payload: p}
+	if t != nil {
+		e.Task = t.spec.Name
+		if t.live != nil {
+			e.Attempt, e.Device = t.attempts, t.device
+		}
+	}
+	d.record(e)
+}
+
+func (d *decision) record(e events.Event) {
+	d.apply(e)
+	d.events, d.serial = append(d.events, e), 0
+}
+
+// settle moves on whatever can, ends the run if nothing is left, and returns the decision's events.
+func (d *decision) settle() []events.Event {
+	for i := 0; i < len(d.unblocked); i++ {
+		if t := d.unblocked[i]; t.status == proto.TaskPending && t.unended == 0 && t.due.IsZero() {
+			d.advance(t)
+		}
+	}
+	if d.Ended() || d.unfinished() {
+		return d.events
+	}
+	switch {
+	case d.cancelling:
+		d.emit(nil, events.RunCancelled{})
+	case d.counts[proto.TaskFailed] > 0:
+		d.emit(nil, events.RunFailed{Reason: d.failure()})
+	default:
+		d.emit(nil, events.RunCompleted{})
+	}
+	return d.events
+}
+
+func (r *Run) unfinished() bool {
+	for status := range r.counts {
+		if !status.Ended() {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *Run) failure() string {
+	first := r.tasks[slices.IndexFunc(r.tasks, func(t *task) bool { return t.status == proto.TaskFailed })]
+	reason := fmt.Sprintf("task %q failed: %s", first.spec.Name, first.result.Reason)
+	if others := r.counts[proto.TaskFailed] - 1; others > 0 {
+		reason += fmt.Sprintf(" (%d more failed)", others)
+	}
+	return reason
+}
+
+// advance takes a task whose needs have ended to its next state.
+func (d *decision) advance(t *task) {
+	spec := t.filled
+	if spec == nil {
+		skip, err := d.whySkip(t)
+		if err == nil && skip == "" {
+			spec, err = d.fill(t)
+		}
+		if err != nil {
+			d.end(t, events.TaskFailed{Result: proto.Result{Cause: proto.CauseSetup, Reason: err.Error()}})
+			return
+		}
+		if skip != "" {
+			d.end(t, events.TaskSkipped{Reason: skip})
+			return
+		}
+	}
+	switch {
+	case spec.IsAgent() && d.overBudget():
+		d.stop(t, proto.CauseBudget, budgetSpent)
+	case t.spec.Approval != "" && !t.approved:
+		d.askAtGate(t, spec)
+	case spec.NeedsDevice():
+		d.emit(t, events.TaskReady{})
+	case t.spec.NeedsDevice():
+		d.end(t, events.TaskFailed{Result: proto.Result{Cause: proto.CauseSetup, Reason: "its prompt is empty"}})
+	default:
+		d.end(t, events.TaskCompleted{})
+	}
+}
+
+// whySkip returns the reason to skip a task, or "" if it should run.
+func (r *Run) whySkip(t *task) (string, error) {
+	blocker := t.firstIncomplete()
+	run := blocker == nil
+	if t.spec.If != "" {
+		var err error
+		if run, err = expr.Test(t.spec.If, r.scope(t)); err != nil {
+			return "", fmt.Errorf("if: %w", err)
+		}
+	}
+	switch {
+	case run:
+		return "", nil
+	case blocker == nil:
+		return "its condition is false: " + t.spec.If, nil
+	case blocker.status == proto.TaskFailed:
+		return fmt.Sprintf("it needs %q, which failed", blocker.spec.Name), nil
+	default:
+		return fmt.Sprintf("it needs %q, which was %s", blocker.spec.Name, blocker.status), nil
+	}
+}
+
+func (t *task) firstIncomplete() *task {
+	for _, need := range t.needs {
+		if need.status != proto.TaskCompleted {
+			return need
+		}
+	}
+	return nil
+}
+
+// end records how a task or its attempt ended, and withdraws what it was asking.
+func (d *decision) end(t *task, p events.Payload) {
+	d.emit(t, p)
+	d.withdraw(t)
+	for _, next := range t.dependants {
+		if next.unended == 0 {
+			d.unblocked = append(d.unblocked, next)
+		}
+	}
+}

@@ -1,0 +1,64 @@
+package dag
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/axcrew/axcrew/dag/expr"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// scope returns what the task's expressions can see.
+func (r *Run) scope(t *task) expr.Scope {
+	return expr.Scope{
+		Params:  r.Plan.Params,
+		Matrix:  t.spec.Matrix,
+		Success: t.firstIncomplete() == nil,
+		Failure: t.followsFailure(),
+		Task: func(name string) (expr.Task, bool) {
+			other, ok := r.byName[name]
+			if !ok {
+				return expr.Task{}, false
+			}
+			return expr.Task{Status: string(other.status), Outputs: other.result.Outputs}, true
+		},
+	}
+}
+
+// fill returns the task's spec with its expressions replaced by their values.
+func (r *Run) fill(t *task) (*proto.TaskSpec, error) {
+	var firstErr error
+	scope := r.scope(t)
+	render := func(text string) string {
+		filled, err := expr.Render(text, scope)
+		firstErr = cmp.Or(firstErr, err)
+		return filled
+	}
+	renderAll := func(texts []string) []string {
+		texts = slices.Clone(texts)
+		for i := range texts {
+			texts[i] = render(texts[i])
+		}
+		return texts
+	}
+
+	spec := *t.spec
+	spec.Prompt, spec.Approval, spec.Model = render(spec.Prompt), render(spec.Approval), render(spec.Model)
+	spec.Command, spec.Egress = renderAll(spec.Command), renderAll(spec.Egress)
+	spec.Env = slices.Clone(spec.Env)
+	for i := range spec.Env {
+		spec.Env[i].Value = render(spec.Env[i].Value)
+	}
+	if len(spec.Device) > 0 {
+		spec.Device = proto.Labels{}
+		for _, key := range slices.Sorted(maps.Keys(t.spec.Device)) {
+			spec.Device[key] = render(t.spec.Device[key])
+		}
+	}
+	if firstErr == nil && spec.Size() > proto.MaxTaskBytes {
+		firstErr = fmt.Errorf("with its expressions filled in, the task is larger than %d bytes", proto.MaxTaskBytes)
+	}
+	return &spec, firstErr
+}

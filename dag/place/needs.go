@@ -1,0 +1,89 @@
+// Package place decides which task a device gets: what a task needs of a
+// device, and the order in which ready tasks are served.
+package place
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/axcrew/axcrew/proto"
+)
+
+// Needs is what a task asks of a device.
+type Needs struct {
+	Labels proto.Labels
+	traits
+	secrets []proto.SecretRef
+}
+
+// traits is the comparable part of [Needs].
+type traits struct {
+	Requests                   proto.Capacity
+	limits                     proto.Capacity
+	unconfined, network, agent bool
+	model                      string
+	// forCI confines the task to the secrets that devices keep for CI.
+	forCI bool
+}
+
+// NeedsOf returns the needs of a task whose expressions are filled in.
+func NeedsOf(spec *proto.TaskSpec, submitter proto.Actor) Needs {
+	return Needs{Labels: spec.Device, secrets: spec.Secrets(), traits: traits{
+		Requests: spec.Resources.Requests, limits: spec.Resources.Limits,
+		unconfined: spec.Sandbox == proto.SandboxNone, network: len(spec.Egress) > 0,
+		agent: spec.IsAgent(), model: spec.Model, forCI: submitter.Role == proto.RoleCI,
+	}}
+}
+
+// Key is equal for equal needs.
+type Key struct {
+	traits
+	lists string
+}
+
+// Key returns the needs in a form that can index a map.
+func (n Needs) Key() Key {
+	key := Key{traits: n.traits}
+	if len(n.Labels) > 0 || len(n.secrets) > 0 {
+		key.lists = fmt.Sprintf("%q%q", map[string]string(n.Labels), n.secrets)
+	}
+	return key
+}
+
+// MetBy reports whether a device could ever run the task, however busy it is now.
+func (n Needs) MetBy(labels proto.Labels, offer *proto.Offer) bool {
+	return labels.Has(n.Labels) && n.Lack(offer) == ""
+}
+
+// Lack says what keeps a device with the right labels from the task, in words
+// that follow the device's name. It is empty if nothing does.
+func (n Needs) Lack(offer *proto.Offer) string {
+	switch {
+	case n.unconfined && !offer.Unsandboxed:
+		return "does not allow `sandbox: none` (see crew.allowUnsandboxed)"
+	case !n.unconfined && offer.Sandbox == proto.SandboxNone:
+		return "has no sandbox"
+	case !n.unconfined && n.network && !offer.Network:
+		return "has a sandbox that cannot give network access"
+	case n.agent && len(offer.Models) == 0:
+		return "has no model configured"
+	case n.agent && n.model != "" && !slices.Contains(offer.Models, n.model):
+		return "does not have the model " + n.model
+	case !n.Requests.Within(offer.Capacity):
+		return "is smaller than resources.requests"
+	}
+	for _, limit := range n.limits.Limits() {
+		if !slices.Contains(offer.Limits, limit) {
+			return "cannot enforce a limit on " + string(limit)
+		}
+	}
+	for _, secret := range n.secrets {
+		if !slices.Contains(offer.Secrets, secret.String()) {
+			return "does not have the secret " + secret.String()
+		}
+		if n.forCI && !slices.Contains(offer.CISecrets, secret.String()) {
+			return "has not stored the secret " + secret.String() + " with --ci"
+		}
+	}
+	return ""
+}

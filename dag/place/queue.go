@@ -1,0 +1,160 @@
+package place
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/axcrew/axcrew/dag/internal/heap"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// TaskID names a task across runs.
+type TaskID struct {
+	Run  proto.RunID
+	Name string
+}
+
+// Queue holds the ready tasks. They are served by priority, then by turns
+// among runs, then by position in the file.
+//
+// Tasks with equal needs form a [Class], so a claim looks at each set of needs
+// once, however many tasks wait.
+type Queue struct {
+	classes []*Class
+	byKey   map[Key]*Class
+	runs    map[proto.RunID]*run
+	entries map[TaskID]*entry
+	turns   uint64
+}
+
+// Class is the ready tasks that have the same needs.
+type Class struct {
+	Needs Needs
+	lanes *heap.Set[*lane]
+	size  int
+}
+
+// Len returns how many tasks of the class wait.
+func (c *Class) Len() int { return c.size }
+
+type run struct {
+	// turn is lowest for the run that has gone longest unserved.
+	turn  uint64
+	lanes map[*Class]*lane
+}
+
+// lane is one run's tasks in one class. It is never empty.
+type lane struct {
+	run     *run
+	class   *Class
+	entries *heap.Set[*entry]
+}
+
+type entry struct {
+	id                 TaskID
+	priority, position int
+	lane               *lane
+}
+
+func (a *entry) before(b *entry) bool {
+	return cmp.Or(
+		cmp.Compare(b.priority, a.priority),
+		cmp.Compare(a.lane.run.turn, b.lane.run.turn),
+		cmp.Compare(a.position, b.position),
+	) < 0
+}
+
+func (l *lane) first() *entry {
+	e, _ := l.entries.Min()
+	return e
+}
+
+func (c *Class) first() *entry {
+	l, _ := c.lanes.Min()
+	return l.first()
+}
+
+// NewQueue returns an empty queue.
+func NewQueue() *Queue {
+	return &Queue{byKey: map[Key]*Class{}, runs: map[proto.RunID]*run{}, entries: map[TaskID]*entry{}}
+}
+
+// Classes returns those that have tasks, oldest first. The slice is valid until the queue changes.
+func (q *Queue) Classes() []*Class { return q.classes }
+
+// ClassOf returns the class of a task, or nil if it is not queued.
+func (q *Queue) ClassOf(id TaskID) *Class {
+	if e := q.entries[id]; e != nil {
+		return e.lane.class
+	}
+	return nil
+}
+
+// Add queues a task that is not yet queued, and returns its class.
+func (q *Queue) Add(id TaskID, needs Needs, priority, position int) *Class {
+	key := needs.Key()
+	class := q.byKey[key]
+	if class == nil {
+		class = &Class{Needs: needs, lanes: heap.New(func(a, b *lane) bool { return a.first().before(b.first()) })}
+		q.byKey[key], q.classes = class, append(q.classes, class)
+	}
+	r := q.runs[id.Run]
+	if r == nil {
+		q.turns++
+		r = &run{turn: q.turns, lanes: map[*Class]*lane{}}
+		q.runs[id.Run] = r
+	}
+	l := r.lanes[class]
+	if l == nil {
+		l = &lane{run: r, class: class, entries: heap.New((*entry).before)}
+		r.lanes[class] = l
+	}
+	e := &entry{id: id, priority: priority, position: position, lane: l}
+	q.entries[id] = e
+	l.entries.Put(e)
+	class.lanes.Put(l)
+	class.size++
+	return class
+}
+
+// Remove takes a task out, if it is in.
+func (q *Queue) Remove(id TaskID) {
+	e := q.entries[id]
+	if e == nil {
+		return
+	}
+	delete(q.entries, id)
+	l, class := e.lane, e.lane.class
+	class.size--
+	if l.entries.Len() > 1 {
+		l.entries.Remove(e)
+		class.lanes.Put(l)
+		return
+	}
+	class.lanes.Remove(l)
+	if delete(l.run.lanes, class); len(l.run.lanes) == 0 {
+		delete(q.runs, id.Run)
+	}
+	if class.size == 0 {
+		delete(q.byKey, class.Needs.Key())
+		q.classes = slices.DeleteFunc(q.classes, func(other *Class) bool { return other == class })
+	}
+}
+
+// Take removes and returns the first task among the given classes, none of
+// which may be empty. Its run goes to the back of the line.
+func (q *Queue) Take(among []*Class) (TaskID, *Class) {
+	best := among[0].first()
+	for _, class := range among[1:] {
+		if e := class.first(); e.before(best) {
+			best = e
+		}
+	}
+	q.Remove(best.id)
+	q.turns++
+	best.lane.run.turn = q.turns
+	for class, l := range best.lane.run.lanes {
+		class.lanes.Put(l)
+	}
+	return best.id, best.lane.class
+}

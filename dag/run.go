@@ -1,0 +1,181 @@
+// Package dag is the state machine of a run.
+//
+// It has no I/O, clock, randomness or goroutines. A [Run] changes only by
+// applying events. Each method that takes the time is a decision: it returns
+// the events that follow from one input, having already applied them. The
+// first event of a decision records its input, which is how [Replay] can make
+// every decision again from the log alone.
+package dag
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/axcrew/axcrew/dag/internal/heap"
+	"github.com/axcrew/axcrew/events"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// Run is the state of one run.
+type Run struct {
+	id proto.RunID
+	events.RunPlanned
+	status             proto.RunStatus
+	cancelling         bool
+	startedAt, endedAt time.Time
+
+	tasks  []*task
+	byName map[string]*task
+	counts map[proto.TaskStatus]int
+	// timers holds the tasks that have a deadline.
+	timers *heap.Set[*task]
+
+	approvals   []*proto.Approval
+	byRequestID map[proto.RequestID]*proto.Approval
+
+	// usage is the total. spent is the part since the last retry, which the budget bounds.
+	usage, spent proto.Usage
+}
+
+type task struct {
+	spec              *proto.TaskSpec
+	position          int
+	needs, dependants []*task
+	// unended counts the needs that have not ended.
+	unended int
+	// attempts counts those ever started, so a retry of the run does not reset it.
+	attempts int
+	usage    proto.Usage
+	// deadline is the task's rank in Run.timers.
+	deadline time.Time
+	progress
+}
+
+// progress is what a retry of the run forgets about a task.
+type progress struct {
+	status proto.TaskStatus
+	// filled is spec with its expressions filled in. It is fixed from the
+	// moment that a person could have been shown it.
+	filled   *proto.TaskSpec
+	approved bool
+	asking   []*proto.Approval
+	// due is when a pending task is tried again, or a ready one stops waiting for a device.
+	due      time.Time
+	failures int
+	// afterFailure is whether the task or anything upstream of it failed.
+	afterFailure bool
+
+	live               *attempt
+	device             proto.DeviceID
+	deviceName         string
+	startedAt, endedAt time.Time
+	result             proto.Result
+}
+
+// attempt is what is known of a task only while a device holds it.
+type attempt struct {
+	// serial is that of the last report taken.
+	serial proto.Serial
+	usage  proto.Usage
+	// lostAt is set while the device is silent.
+	lostAt time.Time
+	// stop is set once the device is told to stop, which it has until stopBy to confirm.
+	stop        events.TaskStopping
+	stopBy      time.Time
+	resolutions []proto.Resolution
+	steering    []string
+}
+
+// newRun returns a run to which no event but its plan has been applied.
+// The plan must have passed [Check].
+func newRun(id proto.RunID, planned events.RunPlanned) *Run {
+	specs := planned.Plan.Tasks
+	r := &Run{
+		id:          id,
+		RunPlanned:  planned,
+		status:      proto.RunRunning,
+		tasks:       make([]*task, len(specs)),
+		byName:      make(map[string]*task, len(specs)),
+		counts:      map[proto.TaskStatus]int{proto.TaskPending: len(specs)},
+		byRequestID: map[proto.RequestID]*proto.Approval{},
+		timers: heap.New(func(a, b *task) bool {
+			return cmp.Or(a.deadline.Compare(b.deadline), cmp.Compare(a.position, b.position)) < 0
+		}),
+	}
+	for i := range specs {
+		t := &task{spec: &specs[i], position: i, unended: len(specs[i].Needs)}
+		t.status = proto.TaskPending
+		r.tasks[i], r.byName[t.spec.Name] = t, t
+	}
+	for _, t := range r.tasks {
+		for _, name := range t.spec.Needs {
+			need := r.byName[name]
+			t.needs = append(t.needs, need)
+			need.dependants = append(need.dependants, t)
+		}
+	}
+	return r
+}
+
+// ID returns the run's ID.
+func (r *Run) ID() proto.RunID { return r.id }
+
+// Ended reports whether only a retry can change the run.
+func (r *Run) Ended() bool { return r.status != proto.RunRunning }
+
+// Standing is what placement needs to know of a task.
+type Standing struct {
+	Position int
+	// Spec has its expressions filled in, if the task is ready or held.
+	Spec  *proto.TaskSpec
+	Ready bool
+	// Holder is the device that holds Attempt, if any does.
+	Holder  proto.DeviceID
+	Attempt proto.AttemptID
+}
+
+// Standing returns where one of the run's tasks stands.
+func (r *Run) Standing(name string) Standing {
+	t := r.byName[name]
+	s := Standing{Position: t.position, Spec: t.filled, Ready: t.status == proto.TaskReady}
+	if t.live != nil {
+		s.Holder, s.Attempt = t.device, r.attemptID(t)
+	}
+	return s
+}
+
+func (r *Run) attemptID(t *task) proto.AttemptID {
+	return proto.AttemptID{Run: r.id, Task: t.spec.Name, Number: t.attempts}
+}
+
+// held returns the task whose current attempt is id and is held by device, or nil.
+func (r *Run) held(id proto.AttemptID, device proto.DeviceID) *task {
+	if t := r.byName[id.Task]; t != nil && t.live != nil && t.attempts == id.Number && t.device == device {
+		return t
+	}
+	return nil
+}
+
+// Assignment returns what a device needs to run the task's current attempt.
+func (r *Run) Assignment(name string) proto.Assignment {
+	t := r.byName[name]
+	spec := *t.filled
+	// The device has no use for the graph, and a join can have a great many needs.
+	spec.Needs, spec.If, spec.Device = nil, "", nil
+	return proto.Assignment{Attempt: r.attemptID(t), Task: spec, Submitter: r.Submitter}
+}
+
+// Order returns all that device should know about an attempt that it believes it holds.
+func (r *Run) Order(id proto.AttemptID, device proto.DeviceID) proto.Order {
+	t := r.held(id, device)
+	if t == nil {
+		return proto.Order{Attempt: id, Stop: proto.CauseCancelled}
+	}
+	return proto.Order{
+		Attempt:     id,
+		Stop:        t.live.stop.Cause,
+		Resolutions: slices.Clone(t.live.resolutions),
+		Steering:    slices.Clone(t.live.steering),
+	}
+}

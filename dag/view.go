@@ -1,0 +1,71 @@
+package dag
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/axcrew/axcrew/proto"
+)
+
+// Summary describes the run without its tasks. The caller sets Seq.
+func (r *Run) Summary() proto.RunSummary {
+	return proto.RunSummary{
+		ID: r.id, Workflow: r.Plan.Name, Status: r.status, Submitter: r.Submitter, Params: r.Plan.Params,
+		StartedAt: r.startedAt, EndedAt: r.endedAt, Counts: maps.Clone(r.counts), Usage: r.usage,
+	}
+}
+
+// View describes the run and its tasks. Why a ready task waits depends on the
+// devices, so that reason is left for the caller, as is Seq.
+func (r *Run) View() proto.Run {
+	view := proto.Run{RunSummary: r.Summary(), Tasks: make([]proto.Task, len(r.tasks))}
+	noOutputs := map[string]string{}
+	for i, t := range r.tasks {
+		view.Tasks[i] = proto.Task{
+			Name: t.spec.Name, Status: t.status, Reason: t.reason(), Cause: t.result.Cause,
+			Attempt: t.attempts, DeviceID: t.device, DeviceName: t.deviceName,
+			ExitCode: t.result.ExitCode, Outputs: t.result.Outputs,
+			Needs: t.spec.Needs, Agent: t.spec.IsAgent(), StartedAt: t.startedAt, EndedAt: t.endedAt, Usage: t.usage,
+		}
+		if t.result.Outputs == nil {
+			view.Tasks[i].Outputs = noOutputs
+		}
+	}
+	return view
+}
+
+func (t *task) reason() string {
+	switch {
+	case t.status.Ended():
+		return t.result.Reason
+	case len(t.asking) > 0:
+		return fmt.Sprintf("waiting for approval %s: %s", t.asking[0].RequestID, t.asking[0].Title)
+	case t.live != nil && t.live.stop.Cause != "":
+		return "stopping: " + t.live.stop.Reason
+	case t.live != nil && !t.live.lostAt.IsZero():
+		return fmt.Sprintf("%s is unreachable, and keeps the task until %s", t.deviceName, t.live.lostAt.Format(time.RFC3339))
+	case t.status != proto.TaskPending:
+		return ""
+	case t.unended == 0:
+		return fmt.Sprintf("attempt %d failed (%s); the next starts at %s", t.attempts, t.result.Reason, t.due.Format(time.RFC3339))
+	default:
+		return "waiting for " + t.awaited()
+	}
+}
+
+// awaited names the first few needs that have not ended.
+func (t *task) awaited() string {
+	const most = 3
+	var names []string
+	for _, need := range t.needs {
+		if len(names) < most && !need.status.Ended() {
+			names = append(names, need.spec.Name)
+		}
+	}
+	if more := t.unended - len(names); more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), more)
+	}
+	return strings.Join(names, ", ")
+}
