@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/base32"
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -26,6 +27,11 @@ const idLength = 12
 
 // NewRunID returns a random ID.
 func NewRunID() RunID { return RunID(newID("run", rand.Text())) }
+
+var runIDPattern = regexp.MustCompile(`^run_[a-z2-7]{12}$`)
+
+// Valid reports whether id has the form of a run's ID, and so is safe in a subject or a file name.
+func (id RunID) Valid() bool { return runIDPattern.MatchString(string(id)) }
 
 // NewDeviceID returns a random ID.
 func NewDeviceID() DeviceID { return DeviceID(newID("dev", rand.Text())) }

@@ -50,8 +50,9 @@ func (c *Crew) assign(d *device) []proto.Assignment {
 		shares[class]--
 		open = slices.DeleteFunc(open, func(class *place.Class) bool { return shares[class] == 0 || !d.hasRoomFor(class) })
 	}
-	// Work may have been left for this device, which it has now passed over.
-	c.reconsiderAll()
+	if size >= replyBudget {
+		c.wake(d)
+	}
 	return assignments
 }
 
@@ -99,8 +100,8 @@ func (c *Crew) reconsiderAll() {
 	}
 }
 
-// wakeForUnserved wakes a device for each waiting task that one could take,
-// idle devices first. Work is bound only when a woken device claims it.
+// wakeForUnserved wakes an idle device for each waiting task, and then busy
+// ones until there are slots enough. Work is bound only when a device claims it.
 func (c *Crew) wakeForUnserved() {
 	if len(c.unserved) == 0 {
 		return
@@ -109,13 +110,17 @@ func (c *Crew) wakeForUnserved() {
 		if !c.unserved[class] {
 			continue
 		}
-		wanted := class.Len()
-		for _, idle := range []bool{true, false} {
-			for _, d := range c.devices {
-				if wanted > 0 && idle == (len(d.holds) == 0) && d.canTake(class) {
-					c.wake(d)
-					wanted--
-				}
+		woken, slots := 0, 0
+		for _, d := range c.devices {
+			if woken < class.Len() && len(d.holds) == 0 && d.canTake(class) {
+				c.wake(d)
+				woken, slots = woken+1, slots+d.free
+			}
+		}
+		for _, d := range c.devices {
+			if slots < class.Len() && len(d.holds) > 0 && d.canTake(class) {
+				c.wake(d)
+				slots += d.free
 			}
 		}
 	}

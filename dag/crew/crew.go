@@ -55,6 +55,8 @@ type Decisions struct {
 	Events []events.Event
 	// Runs are those that the events are about.
 	Runs []*dag.Run
+	// Approvals are those that were asked or answered.
+	Approvals []proto.Approval
 	// Wake lists the devices that should sync at once.
 	Wake []proto.DeviceID
 }
@@ -120,9 +122,12 @@ func (c *Crew) Submit(id proto.RunID, planned events.RunPlanned) *dag.Run {
 	return r
 }
 
-// Decide lets a person's request act on a run, which may be one that has ended.
-func (c *Crew) Decide(r *dag.Run, request func(now time.Time) ([]events.Event, error)) error {
-	decided, err := request(c.now)
+// Request makes a decision on a run for a person, or refuses to.
+type Request func(r *dag.Run, now time.Time) ([]events.Event, error)
+
+// Decide lets a request act on a run, which may be one that has ended.
+func (c *Crew) Decide(r *dag.Run, request Request) error {
+	decided, err := request(r, c.now)
 	c.record(r, decided)
 	return err
 }
@@ -150,7 +155,9 @@ func (c *Crew) record(r *dag.Run, decided []events.Event) {
 			}
 		case events.PermissionRequested:
 			c.pending[p.RequestID] = r
+			c.decided.Approvals = append(c.decided.Approvals, r.Approval(p.RequestID))
 		case events.PermissionResolved:
+			c.decided.Approvals = append(c.decided.Approvals, r.Approval(p.RequestID))
 			delete(c.pending, p.RequestID)
 			c.order(c.holds[place.TaskID{Run: e.Run, Name: e.Task}])
 		case events.TaskStopping, events.AgentSteered:

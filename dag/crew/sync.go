@@ -30,6 +30,9 @@ func (c *Crew) Sync(id proto.DeviceID, sync proto.Sync) proto.SyncReply {
 		return proto.SyncReply{NeedHello: true}
 	}
 	d.serial = sync.Serial
+	if !d.answerBy.IsZero() {
+		c.reconsiderAll() // the device may not take all that it was woken for
+	}
 	c.markOnline(d)
 	if sync.Hello != nil {
 		c.greet(d, sync.Hello)

@@ -122,8 +122,14 @@ func (d *device) view() proto.Device {
 	}
 }
 
-// RunCount returns how many runs are unfinished.
-func (c *Crew) RunCount() int { return len(c.runs) }
+// Status counts devices, unfinished runs and pending approvals.
+func (c *Crew) Status() proto.Status {
+	status := proto.Status{Devices: map[proto.DeviceStatus]int{}, RunsRunning: len(c.runs), ApprovalsPending: len(c.pending)}
+	for _, d := range c.devices {
+		status.Devices[d.view().Status]++
+	}
+	return status
+}
 
 // Asker returns the run that waits for the given approval, or nil if it is not pending.
 func (c *Crew) Asker(id proto.RequestID) *dag.Run { return c.pending[id] }

@@ -1,0 +1,148 @@
+// Package access knows who may do what: tokens, invitations, device keys and roles.
+package access
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/axcrew/axcrew/events"
+	"github.com/axcrew/axcrew/pairing"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// Registry is built from the log's events, and is safe for concurrent use.
+type Registry struct {
+	mu sync.RWMutex
+	records
+	// revocations has a channel for each watched token, closed when it is revoked.
+	revocations map[proto.TokenID]chan struct{}
+}
+
+type records struct {
+	tokens      map[proto.TokenID]proto.Token
+	invitations map[proto.InvitationID]events.InvitationCreated
+	devices     map[string]proto.DeviceID // by public key
+}
+
+// NewRegistry returns a registry that admits nobody.
+func NewRegistry() *Registry {
+	return &Registry{revocations: map[proto.TokenID]chan struct{}{}, records: records{
+		tokens:      map[proto.TokenID]proto.Token{},
+		invitations: map[proto.InvitationID]events.InvitationCreated{},
+		devices:     map[string]proto.DeviceID{},
+	}}
+}
+
+// Reset replaces all that the registry knows with what follows from log.
+func (r *Registry) Reset(log iter.Seq[events.Event]) {
+	fresh := NewRegistry()
+	for e := range log {
+		fresh.Apply(e)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.records = fresh.records
+}
+
+// Apply takes an event into account. Most kinds mean nothing to it.
+func (r *Registry) Apply(e events.Event) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch p := e.Payload.(type) {
+	case events.TokenCreated:
+		r.tokens[p.ID] = p.Token
+	case events.TokenRevoked:
+		token := r.tokens[p.ID]
+		token.Revoked = true
+		r.tokens[p.ID] = token
+		if revoked, watched := r.revocations[p.ID]; watched {
+			close(revoked)
+			delete(r.revocations, p.ID)
+		}
+	case events.InvitationCreated:
+		maps.DeleteFunc(r.invitations, func(_ proto.InvitationID, old events.InvitationCreated) bool {
+			return !e.Time.Before(old.ExpiresAt)
+		})
+		r.invitations[p.ID] = p
+	case events.InvitationClosed:
+		delete(r.invitations, p.ID)
+	case events.DevicePaired:
+		r.devices[p.PublicKey] = e.Device
+	case events.DeviceRevoked:
+		maps.DeleteFunc(r.devices, func(_ string, id proto.DeviceID) bool { return id == e.Device })
+	}
+}
+
+// Device returns the device that has a public key, unless it is revoked.
+func (r *Registry) Device(publicKey string) (proto.DeviceID, bool) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	id, ok := r.devices[publicKey]
+	return id, ok
+}
+
+// Token returns a token, revoked or not.
+func (r *Registry) Token(id proto.TokenID) (proto.Token, bool) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	token, ok := r.tokens[id]
+	return token, ok
+}
+
+// Revoked returns a channel that is closed once the token is revoked.
+func (r *Registry) Revoked(id proto.TokenID) <-chan struct{} {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	revoked, watched := r.revocations[id]
+	if !watched {
+		revoked = make(chan struct{})
+		if r.tokens[id].Revoked {
+			close(revoked)
+		} else {
+			r.revocations[id] = revoked
+		}
+	}
+	return revoked
+}
+
+// Tokens returns all tokens, oldest first.
+func (r *Registry) Tokens() []proto.Token {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return slices.SortedFunc(maps.Values(r.tokens), func(a, b proto.Token) int {
+		return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID))
+	})
+}
+
+// Invitation returns the invitation that has a secret, if it can still be redeemed.
+func (r *Registry) Invitation(secret string, now time.Time) (proto.Invitation, bool) {
+	hash := pairing.HashSecret(secret)
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	for _, invitation := range r.invitations {
+		if invitation.Hash == hash && now.Before(invitation.ExpiresAt) {
+			return invitation.Invitation, true
+		}
+	}
+	return proto.Invitation{}, false
+}
+
+// Invitations returns those that can still be redeemed, the next to expire first.
+func (r *Registry) Invitations(now time.Time) []proto.Invitation {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	var open []proto.Invitation
+	for _, invitation := range r.invitations {
+		if now.Before(invitation.ExpiresAt) {
+			open = append(open, invitation.Invitation)
+		}
+	}
+	slices.SortFunc(open, func(a, b proto.Invitation) int {
+		return cmp.Or(a.ExpiresAt.Compare(b.ExpiresAt), cmp.Compare(a.ID, b.ID))
+	})
+	return open
+}

@@ -1,0 +1,120 @@
+// Package broker runs the embedded NATS server, which has no port of its own.
+//
+// The log and the devices live in separate accounts. NATS does not check reply
+// subjects, so a device that shared an account with JetStream could have the
+// gateway answer into the log.
+package broker
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+
+	"github.com/axcrew/axcrew/proto"
+)
+
+const (
+	logAccount    = "LOG"
+	deviceAccount = "DEVICES"
+	systemAccount = "SYS"
+)
+
+// Broker is a running NATS server, with the gateway's own connections to it.
+type Broker struct {
+	// Log reaches JetStream.
+	Log *nats.Conn
+	// Devices shares its subjects with the devices.
+	Devices *nats.Conn
+
+	system *nats.Conn
+	server *server.Server
+	door   *door
+}
+
+// Start runs a server that stores its streams in dir and flushes every write.
+// deviceOf says which device, if any, may connect with a public key.
+func Start(dir string, deviceOf func(publicKey string) (proto.DeviceID, bool), log *slog.Logger) (_ *Broker, err error) {
+	d := &door{password: rand.Text(), deviceOf: deviceOf, connections: map[uint64]proto.DeviceID{}}
+	s, err := server.NewServer(&server.Options{
+		DontListen: true,
+		NoSigs:     true, // the gateway decides the order in which things stop
+		JetStream:  true,
+		StoreDir:   dir,
+		SyncAlways: true,
+		// The default is a share of the disk that happens to be free at start-up.
+		JetStreamMaxStore:          1 << 60,
+		JetStreamMaxMemory:         1 << 20,
+		MaxPayload:                 proto.MaxLinkMessage,
+		Accounts:                   []*server.Account{server.NewAccount(logAccount), server.NewAccount(deviceAccount), server.NewAccount(systemAccount)},
+		SystemAccount:              systemAccount,
+		CustomClientAuthentication: d,
+		AlwaysEnableNonce:          true,
+		AuthTimeout:                10,
+	})
+	if err != nil {
+		return nil, err
+	}
+	d.server = s
+	s.SetLogger(logger{log}, false, false)
+	b := &Broker{server: s, door: d}
+	defer func() {
+		if err != nil {
+			b.Close()
+		}
+	}()
+	s.Start()
+	if !s.JetStreamEnabled() || !s.ReadyForConnections(time.Minute) {
+		return nil, fmt.Errorf("JetStream did not start in %s: see the errors above", dir)
+	}
+	account, err := s.LookupAccount(logAccount)
+	if err == nil {
+		err = account.EnableJetStream(nil, nil)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open the log in %s: %w", dir, err)
+	}
+	connect := func(account string) *nats.Conn {
+		conn, failure := nats.Connect("", nats.InProcessServer(s), nats.UserInfo(account, d.password),
+			nats.MaxReconnects(-1), nats.ReconnectWait(100*time.Millisecond), nats.Timeout(time.Minute), nats.NoCallbacksAfterClientClose(),
+			nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+				log.Warn("NATS client", "account", account, "error", err)
+			}))
+		err = errors.Join(err, failure)
+		return conn
+	}
+	b.Log, b.Devices, b.system = connect(logAccount), connect(deviceAccount), connect(systemAccount)
+	if err != nil {
+		return nil, err
+	}
+	return b, nil
+}
+
+// Dial returns a connection on which a device has yet to prove who it is.
+func (b *Broker) Dial() (net.Conn, error) { return b.server.InProcessConn() }
+
+// Close stops the server and waits until its files are closed.
+func (b *Broker) Close() {
+	for _, conn := range []*nats.Conn{b.Log, b.Devices, b.system} {
+		if conn != nil {
+			conn.Close()
+		}
+	}
+	b.server.Shutdown()
+	b.server.WaitForShutdown()
+}
+
+// logger passes on the server's warnings and errors.
+type logger struct{ *slog.Logger }
+
+func (logger) Noticef(string, ...any)           {}
+func (logger) Debugf(string, ...any)            {}
+func (logger) Tracef(string, ...any)            {}
+func (l logger) Warnf(format string, v ...any)  { l.Warn("NATS: " + fmt.Sprintf(format, v...)) }
+func (l logger) Errorf(format string, v ...any) { l.Error("NATS: " + fmt.Sprintf(format, v...)) }
+func (l logger) Fatalf(format string, v ...any) { l.Errorf(format, v...) }

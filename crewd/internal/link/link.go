@@ -1,0 +1,80 @@
+// Package link is the gateway's end of the connection with its devices.
+package link
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/coder/websocket"
+	"github.com/nats-io/nats.go"
+
+	"github.com/axcrew/axcrew/crewd/internal/broker"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// Link carries NATS over WebSocket, and turns devices' messages into calls.
+type Link struct{ *broker.Broker }
+
+// Scheduler is what devices talk to.
+type Scheduler interface {
+	Sync(ctx context.Context, id proto.DeviceID, sync proto.Sync, reply func(proto.SyncReply))
+	Disconnected(ctx context.Context, id proto.DeviceID)
+}
+
+// Wake asks a device to sync. If the message is lost, the device's heartbeat makes up for it.
+func (l Link) Wake(id proto.DeviceID) { _ = l.Devices.Publish(proto.WakeSubject(id), nil) }
+
+// Serve starts passing what devices say to s, until the broker is closed.
+func (l Link) Serve(ctx context.Context, s Scheduler) error {
+	if err := l.OnDisconnect(func(id proto.DeviceID) { s.Disconnected(ctx, id) }); err != nil {
+		return err
+	}
+	_, err := l.Devices.Subscribe(proto.SyncSubject("*"), func(msg *nats.Msg) {
+		// NATS has checked the subject against the sender's key, but not the reply subject.
+		id := proto.DeviceID(strings.Split(msg.Subject, ".")[1])
+		if !strings.HasPrefix(msg.Reply, proto.Down(id)+".") {
+			return
+		}
+		reply := func(reply proto.SyncReply) {
+			data, _ := json.Marshal(reply)
+			_ = msg.Respond(data) // a device that gets no reply asks again
+		}
+		var sync proto.Sync
+		if err := json.Unmarshal(msg.Data, &sync); err != nil {
+			reply(proto.SyncReply{Error: proto.Errorf(proto.CodeInvalid, "the gateway cannot read this device's request: %v", err).
+				WithHint("Run the same version of ax and axcrew.")})
+			return
+		}
+		s.Sync(ctx, id, sync, reply)
+	})
+	if err != nil {
+		return err
+	}
+	return l.Devices.Flush()
+}
+
+// ServeHTTP joins a WebSocket to the broker, which then challenges the device for its key.
+func (l Link) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	socket, err := websocket.Accept(w, r, nil)
+	if err != nil {
+		return // Accept has answered
+	}
+	defer func() { _ = socket.CloseNow() }()
+	inner, err := l.Dial()
+	if err != nil {
+		return
+	}
+	outer := websocket.NetConn(r.Context(), socket, websocket.MessageBinary)
+	inbound := make(chan struct{})
+	go func() {
+		defer close(inbound)
+		_, _ = io.Copy(inner, outer)
+		_ = inner.Close()
+	}()
+	_, _ = io.Copy(outer, inner)
+	_ = socket.CloseNow()
+	<-inbound
+}

@@ -1,0 +1,138 @@
+package readmodel
+
+import (
+	"encoding/json"
+	"time"
+
+	"go.etcd.io/bbolt"
+
+	"github.com/axcrew/axcrew/events/eventlog"
+	"github.com/axcrew/axcrew/proto"
+)
+
+func (s *Store) view(read func(*bbolt.Tx) error) error {
+	if err := s.Flush(); err != nil {
+		return err
+	}
+	return s.db.View(read)
+}
+
+func lookup[T any](view func(func(*bbolt.Tx) error) error, bucket []byte, key string) (value T, found bool, err error) {
+	err = view(func(tx *bbolt.Tx) (err error) {
+		value, found, err = get[T](tx, bucket, []byte(key))
+		return err
+	})
+	return value, found, err
+}
+
+// EndedRun returns a run as it was when it last ended.
+func (s *Store) EndedRun(id proto.RunID) (proto.Run, bool, error) {
+	return lookup[proto.Run](s.view, bucketEnded, string(id))
+}
+
+// Approval returns an approval, pending or not.
+func (s *Store) Approval(id proto.RequestID) (proto.Approval, bool, error) {
+	return lookup[proto.Approval](s.view, bucketApprovals, string(id))
+}
+
+// Submission returns what an idempotency key was used for. It does not wait for a write.
+func (s *Store) Submission(key string) (Submission, bool, error) {
+	s.mu.Lock()
+	submission, found := s.unwrittenKeys[key]
+	s.mu.Unlock()
+	if found {
+		return submission, true, nil
+	}
+	return lookup[Submission](s.db.View, bucketKeys, key)
+}
+
+// Paging selects a part of a list.
+type Paging struct {
+	// Cursor is the Next of the page before.
+	Cursor string
+	Limit  int
+}
+
+// Runs lists runs, newest first. An empty status or workflow matches all.
+func (s *Store) Runs(status proto.RunStatus, workflow string, paging Paging) (proto.Page[proto.RunSummary], error) {
+	bucket := bucketRuns
+	if status == proto.RunRunning {
+		bucket = bucketUnfinished
+	}
+	return newestFirst(s, bucket, paging, func(_ *bbolt.Tx, data []byte) (run proto.RunSummary, wanted bool, err error) {
+		err = json.Unmarshal(data, &run)
+		return run, (status == "" || run.Status == status) && (workflow == "" || run.Workflow == workflow), err
+	})
+}
+
+// Approvals lists approvals in any state, newest first. An empty run matches all.
+func (s *Store) Approvals(run proto.RunID, paging Paging) (proto.Page[proto.Approval], error) {
+	return newestFirst(s, bucketAsked, paging, func(tx *bbolt.Tx, data []byte) (a proto.Approval, wanted bool, err error) {
+		var id string
+		if err = json.Unmarshal(data, &id); err == nil {
+			a, _, err = get[proto.Approval](tx, bucketApprovals, []byte(id))
+		}
+		return a, run == "" || a.RunID == run, err
+	})
+}
+
+func newestFirst[T any](s *Store, bucket []byte, paging Paging, read func(*bbolt.Tx, []byte) (T, bool, error)) (proto.Page[T], error) {
+	page := proto.Page[T]{Items: []T{}}
+	err := s.view(func(tx *bbolt.Tx) error {
+		c := tx.Bucket(bucket).Cursor()
+		key, data := c.Last()
+		if paging.Cursor != "" && string(key) >= paging.Cursor {
+			c.Seek([]byte(paging.Cursor))
+			key, data = c.Prev()
+		}
+		var last string
+		for ; key != nil; key, data = c.Prev() {
+			item, wanted, err := read(tx, data)
+			switch {
+			case err != nil:
+				return err
+			case wanted && len(page.Items) == paging.Limit:
+				page.Next = last
+				return nil
+			case wanted:
+				page.Items, last = append(page.Items, item), string(key)
+			}
+		}
+		return nil
+	})
+	return page, err
+}
+
+// RestartPoint is what a gateway needs in order to read only the end of the log.
+type RestartPoint struct {
+	Position   eventlog.Position
+	Unfinished []proto.RunID
+	Seen       map[proto.DeviceID]time.Time
+}
+
+// RestartPoint returns how far the store reflects the log, and what was going on there.
+func (s *Store) RestartPoint() (RestartPoint, error) {
+	point := RestartPoint{Seen: map[proto.DeviceID]time.Time{}}
+	err := s.view(func(tx *bbolt.Tx) error {
+		saved, _, err := get[checkpoint](tx, bucketMeta, keyCheckpoint)
+		if err != nil {
+			return err
+		}
+		point.Position = saved.Position
+		err = each(tx, bucketUnfinished, func(_ string, run proto.RunSummary) { point.Unfinished = append(point.Unfinished, run.ID) })
+		if err != nil {
+			return err
+		}
+		return each(tx, bucketSeen, func(id string, at time.Time) { point.Seen[proto.DeviceID(id)] = at })
+	})
+	return point, err
+}
+
+func each[T any](tx *bbolt.Tx, bucket []byte, visit func(key string, value T)) error {
+	return tx.Bucket(bucket).ForEach(func(key, data []byte) error {
+		var value T
+		err := json.Unmarshal(data, &value)
+		visit(string(key), value)
+		return err
+	})
+}

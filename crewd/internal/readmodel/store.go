@@ -1,0 +1,211 @@
+// Package readmodel indexes the log in a bbolt file, so that neither a query
+// nor a restart has to read it all. The file can be deleted while the gateway
+// is stopped, and is then rebuilt.
+package readmodel
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"go.etcd.io/bbolt"
+
+	"github.com/axcrew/axcrew/events/eventlog"
+	"github.com/axcrew/axcrew/proto"
+)
+
+const (
+	format = 1
+	// lag is how long changes gather before they are written, unless a reader needs them.
+	lag = 250 * time.Millisecond
+)
+
+// Values are JSON. A key "by time" is a timestamp followed by an ID.
+var (
+	bucketMeta       = []byte("meta")       // "checkpoint" → checkpoint
+	bucketRuns       = []byte("runs")       // by time → proto.RunSummary
+	bucketUnfinished = []byte("unfinished") // the same, for running runs only
+	bucketEnded      = []byte("ended")      // run ID → proto.Run
+	bucketKeys       = []byte("keys")       // idempotency key → Submission
+	bucketApprovals  = []byte("approvals")  // request ID → proto.Approval
+	bucketAsked      = []byte("asked")      // by time → request ID
+	bucketSeen       = []byte("seen")       // device ID → time
+
+	keyCheckpoint = []byte("checkpoint")
+)
+
+type checkpoint struct {
+	Format   int               `json:"format"`
+	Position eventlog.Position `json:"position"`
+}
+
+// Submission is what an idempotency key was first used for.
+type Submission struct {
+	Run    proto.RunID `json:"run"`
+	Digest string      `json:"digest"`
+}
+
+// Change is the effect of some commits. The store owns it once it is given.
+type Change struct {
+	// Position, unless it is zero, says that the store now reflects the log up to there.
+	Position eventlog.Position
+	// Runs have Tasks only if they have ended.
+	Runs      []proto.Run
+	Keys      map[string]Submission
+	Approvals []proto.Approval
+	Seen      map[proto.DeviceID]time.Time
+}
+
+// Store is written behind the log, in batches, yet a query sees every change
+// given before it. It is safe for concurrent use.
+type Store struct {
+	db    *bbolt.DB
+	dirty chan struct{}
+
+	// flushing is held from taking the unwritten changes until they are on disk.
+	flushing sync.Mutex
+
+	mu            sync.Mutex
+	unwritten     []Change
+	unwrittenKeys map[string]Submission
+}
+
+// Open opens or creates the store.
+func Open(path string) (*Store, error) {
+	db, err := bbolt.Open(path, 0o600, &bbolt.Options{Timeout: time.Second, FreelistType: bbolt.FreelistMapType})
+	if err == nil {
+		if err = db.Update(prepare); err != nil {
+			err = errors.Join(err, db.Close())
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w\nIt is only an index: delete it, and it is rebuilt from the log", path, err)
+	}
+	return &Store{db: db, dirty: make(chan struct{}, 1), unwrittenKeys: map[string]Submission{}}, nil
+}
+
+func prepare(tx *bbolt.Tx) error {
+	for _, name := range [][]byte{bucketMeta, bucketRuns, bucketUnfinished, bucketEnded, bucketKeys, bucketApprovals, bucketAsked, bucketSeen} {
+		if _, err := tx.CreateBucketIfNotExists(name); err != nil {
+			return err
+		}
+	}
+	saved, found, err := get[checkpoint](tx, bucketMeta, keyCheckpoint)
+	if err == nil && found && saved.Format != format {
+		err = fmt.Errorf("it has format %d, and this axcrew reads format %d", saved.Format, format)
+	}
+	return err
+}
+
+// Close writes what is left and closes the file.
+func (s *Store) Close() error { return errors.Join(s.Flush(), s.db.Close()) }
+
+// Update queues a change. It does not wait for the disk.
+func (s *Store) Update(change Change) {
+	s.mu.Lock()
+	s.unwritten = append(s.unwritten, change)
+	for key, submission := range change.Keys {
+		s.unwrittenKeys[key] = submission
+	}
+	s.mu.Unlock()
+	select {
+	case s.dirty <- struct{}{}:
+	default:
+	}
+}
+
+// WriteBehind writes queued changes until ctx ends. Those that fail stay queued.
+func (s *Store) WriteBehind(ctx context.Context, log *slog.Logger) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.dirty:
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(lag):
+		}
+		if err := s.Flush(); err != nil {
+			log.Error("cannot write the index", "error", err)
+		}
+	}
+}
+
+// Flush writes the queued changes now.
+func (s *Store) Flush() error {
+	s.flushing.Lock()
+	defer s.flushing.Unlock()
+	s.mu.Lock()
+	changes := s.unwritten
+	s.mu.Unlock()
+	if len(changes) == 0 {
+		return nil
+	}
+	if err := s.db.Update(func(tx *bbolt.Tx) error { return write(tx, changes) }); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.unwritten = append([]Change(nil), s.unwritten[len(changes):]...)
+	for _, change := range changes {
+		for key := range change.Keys {
+			delete(s.unwrittenKeys, key)
+		}
+	}
+	return nil
+}
+
+func write(tx *bbolt.Tx, changes []Change) (err error) {
+	put := func(bucket, key []byte, value any) {
+		data, failure := json.Marshal(value)
+		err = errors.Join(err, failure, tx.Bucket(bucket).Put(key, data))
+	}
+	var position eventlog.Position
+	latest := map[proto.RunID]proto.Run{}
+	for _, change := range changes {
+		position = max(position, change.Position)
+		for _, run := range change.Runs {
+			latest[run.ID] = run
+		}
+		for key, submission := range change.Keys {
+			put(bucketKeys, []byte(key), submission)
+		}
+		for _, a := range change.Approvals {
+			put(bucketApprovals, []byte(a.RequestID), a)
+			put(bucketAsked, byTime(a.RequestedAt, string(a.RequestID)), a.RequestID)
+		}
+		for id, at := range change.Seen {
+			put(bucketSeen, []byte(id), at)
+		}
+	}
+	for id, run := range latest {
+		key := byTime(run.StartedAt, string(id))
+		put(bucketRuns, key, run.RunSummary)
+		if run.Status == proto.RunRunning {
+			put(bucketUnfinished, key, run.RunSummary)
+		} else {
+			put(bucketEnded, []byte(id), run)
+			err = errors.Join(err, tx.Bucket(bucketUnfinished).Delete(key))
+		}
+	}
+	if position > 0 {
+		put(bucketMeta, keyCheckpoint, checkpoint{format, position})
+	}
+	return err
+}
+
+func byTime(at time.Time, id string) []byte { return fmt.Appendf(nil, "%013d%s", at.UnixMilli(), id) }
+
+func get[T any](tx *bbolt.Tx, bucket, key []byte) (value T, found bool, err error) {
+	if data := tx.Bucket(bucket).Get(key); data != nil {
+		err = json.Unmarshal(data, &value)
+		return value, true, err
+	}
+	return value, false, nil
+}

@@ -1,0 +1,234 @@
+// Package scheduler drives the pure [crew.Crew] from the real world.
+//
+// One goroutine owns the state. It takes all the inputs that are waiting,
+// decides, commits the resulting events to the log, and only then answers.
+package scheduler
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/axcrew/axcrew/crewd/internal/access"
+	"github.com/axcrew/axcrew/crewd/internal/readmodel"
+	"github.com/axcrew/axcrew/dag/crew"
+	"github.com/axcrew/axcrew/events"
+	"github.com/axcrew/axcrew/events/eventlog"
+	"github.com/axcrew/axcrew/events/feed"
+	"github.com/axcrew/axcrew/proto"
+)
+
+const (
+	// maxBatch bounds the inputs that share one commit.
+	maxBatch      = 1024
+	commitTimeout = time.Minute
+	// recoveryPause keeps a log that cannot be written from being hammered.
+	recoveryPause = 500 * time.Millisecond
+)
+
+// Parts are what a scheduler works with.
+type Parts struct {
+	Log     *eventlog.Log
+	Feed    *feed.Feed
+	Index   *readmodel.Store
+	Access  *access.Registry
+	Devices Devices
+	Logger  *slog.Logger
+}
+
+// Devices is how the scheduler reaches devices unasked. Neither method waits for them.
+type Devices interface {
+	Wake(proto.DeviceID)
+	Disconnect(proto.DeviceID)
+}
+
+// Scheduler is safe for concurrent use.
+type Scheduler struct {
+	Parts
+	inputs  chan input
+	stopped chan struct{}
+
+	// The rest belongs to the loop.
+	crew *crew.Crew
+	head eventlog.Head
+	now  time.Time
+	// own has the events of this batch that the crew did not decide, and keys its idempotency keys.
+	own  []events.Event
+	keys map[string]readmodel.Submission
+}
+
+// input is something for the loop to do. Both functions run on its goroutine.
+type input struct {
+	decide func()
+	// done is told whether the decisions were committed. decide may not have run if they were not.
+	done func(error)
+}
+
+var errUnavailable = proto.Errorf(proto.CodeUnavailable, "the gateway is stopping, or cannot write to its log").
+	WithHint("Try again. If this lasts, look at the gateway's output and its free disk space.")
+
+// Open restores the state from the log. Nothing moves until [Scheduler.Run].
+func Open(ctx context.Context, parts Parts) (*Scheduler, error) {
+	s := &Scheduler{Parts: parts, inputs: make(chan input, maxBatch), stopped: make(chan struct{})}
+	return s, s.restore(ctx)
+}
+
+// Run schedules until ctx ends. It never stops in the middle of a commit.
+func (s *Scheduler) Run(ctx context.Context) {
+	defer close(s.stopped)
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for {
+		var batch []input
+		select {
+		case <-ctx.Done():
+			return
+		case <-timer.C:
+		case in := <-s.inputs:
+			batch = append(batch, in)
+		}
+		for len(batch) < maxBatch && len(s.inputs) > 0 {
+			batch = append(batch, <-s.inputs)
+		}
+		if err := s.step(ctx, batch); err != nil {
+			s.recover(ctx, err)
+		}
+		if deadline := s.crew.Deadline(); deadline.IsZero() {
+			timer.Stop()
+		} else {
+			timer.Reset(time.Until(deadline))
+		}
+	}
+}
+
+// clock returns the time as the log stores it, so that a replay sees the same.
+func clock() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
+
+func (s *Scheduler) step(ctx context.Context, batch []input) error {
+	s.now, s.own, s.keys = clock(), nil, map[string]readmodel.Submission{}
+	s.crew.Tick(s.now)
+	for _, in := range batch {
+		in.decide()
+	}
+	decided := s.crew.Drain()
+	if err := s.commit(ctx, decided); err != nil {
+		for _, in := range batch {
+			in.done(errUnavailable)
+		}
+		return err
+	}
+	for _, in := range batch {
+		in.done(nil)
+	}
+	for _, id := range decided.Wake {
+		s.Devices.Wake(id)
+	}
+	return nil
+}
+
+func (s *Scheduler) commit(ctx context.Context, decided crew.Decisions) error {
+	if len(decided.Events)+len(s.own) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitTimeout)
+	defer cancel()
+	commits, err := s.Log.Append(ctx, s.head, append(s.own, decided.Events...))
+	if err != nil {
+		return err
+	}
+	s.head = commits[len(commits)-1].Head
+
+	change := readmodel.Change{
+		Position: s.head.Position, Keys: s.keys, Approvals: decided.Approvals, Seen: map[proto.DeviceID]time.Time{},
+	}
+	for _, r := range decided.Runs {
+		change.Runs = append(change.Runs, s.indexed(r))
+	}
+	for _, e := range decided.Events {
+		switch e.Payload.(type) {
+		case events.DeviceOnline, events.DeviceUnreachable:
+			change.Seen[e.Device] = e.Time
+			s.Logger.Info(string(e.Kind()), "device", e.Device)
+		case events.DevicePaired:
+			s.Access.Apply(e)
+		case events.DeviceRevoked:
+			s.Access.Apply(e)
+			s.Devices.Disconnect(e.Device)
+		}
+	}
+	s.Index.Update(change)
+	s.Feed.Publish(commits)
+	return nil
+}
+
+// recover replaces the state, which is ahead of the log, with what the log
+// really has. Until that works, it refuses every input.
+func (s *Scheduler) recover(ctx context.Context, err error) {
+	for ; err != nil; err = s.restore(ctx) {
+		s.Logger.Error("the log cannot be written; reading it again", "error", err)
+		for pause := time.After(recoveryPause); pause != nil; {
+			select {
+			case <-ctx.Done():
+				return
+			case in := <-s.inputs:
+				in.done(errUnavailable)
+			case <-pause:
+				pause = nil
+			}
+		}
+	}
+}
+
+func (s *Scheduler) enqueue(ctx context.Context, in input) error {
+	select {
+	case s.inputs <- in:
+		return nil
+	case <-s.stopped:
+		return errUnavailable
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// do runs decide in the loop. If that succeeds, it waits for the commit and
+// returns what describe, run in the loop too, makes of the new state.
+func do[T any](ctx context.Context, s *Scheduler, decide func() error, describe func() T) (T, error) {
+	var (
+		value, none T
+		refusal     error
+		done        = make(chan error, 1)
+	)
+	err := s.enqueue(ctx, input{
+		decide: func() { refusal = decide() },
+		done: func(err error) {
+			if err = cmp.Or(err, refusal); err == nil {
+				value = describe()
+			}
+			done <- err
+		},
+	})
+	if err != nil {
+		return none, err
+	}
+	select {
+	case err := <-done:
+		return value, err
+	case <-s.stopped:
+		return none, errUnavailable
+	}
+}
+
+// look returns what describe makes of the committed state.
+func look[T any](ctx context.Context, s *Scheduler, describe func() T) (T, error) {
+	return do(ctx, s, func() error { return nil }, describe)
+}
+
+// change is [do] for a decision that yields its own result.
+func change[T any](ctx context.Context, s *Scheduler, decide func() (T, error)) (T, error) {
+	var value T
+	return do(ctx, s, func() (err error) {
+		value, err = decide()
+		return err
+	}, func() T { return value })
+}

@@ -1,0 +1,99 @@
+package eventlog
+
+import (
+	"bytes"
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/axcrew/axcrew/events"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// Position is a place in the log. It is JetStream's sequence, not an event's.
+type Position uint64
+
+// Head is the end of the log.
+type Head struct {
+	Position Position
+	// Seq is the last event's.
+	Seq uint64
+}
+
+// Commit is events of one subject that were written together: all of them or none.
+type Commit struct {
+	// Head is where the log ended after the commit.
+	Head
+	Subject Subject
+	// Data has a line for each event: its seq, kind, task and JSON, with tabs
+	// between. A subscriber's filter therefore never parses JSON.
+	Data []byte
+}
+
+// Record is an event as it is stored and sent.
+type Record struct {
+	Seq  uint64
+	Kind events.Kind
+	Task string
+	JSON []byte
+}
+
+func appendRecord(data []byte, e events.Event) ([]byte, error) {
+	encoded, err := e.MarshalJSON()
+	data = append(strconv.AppendUint(data, e.Seq, 10), '\t')
+	data = append(append(data, e.Kind()...), '\t')
+	data = append(append(data, e.Task...), '\t')
+	return append(append(data, encoded...), '\n'), err
+}
+
+// Records splits the commit into its events, which share its memory.
+func (c Commit) Records() ([]Record, error) {
+	tab := []byte{'\t'}
+	records := make([]Record, 0, bytes.Count(c.Data, []byte{'\n'}))
+	for line := range bytes.Lines(c.Data) {
+		digits, line, _ := bytes.Cut(line, tab)
+		kind, line, _ := bytes.Cut(line, tab)
+		task, line, whole := bytes.Cut(line, tab)
+		seq, err := strconv.ParseUint(string(digits), 10, 64)
+		if err != nil || !whole {
+			return nil, errors.New("the log is damaged at position " + strconv.FormatUint(uint64(c.Position), 10))
+		}
+		records = append(records, Record{seq, events.Kind(kind), string(task), bytes.TrimSuffix(line, []byte{'\n'})})
+	}
+	return records, nil
+}
+
+// Subject is a part of the log that can be read by itself.
+type Subject string
+
+// The subjects besides those of runs.
+const (
+	// All stands for every subject.
+	All Subject = "log.>"
+	// Crew has devices, tokens and invitations, and is kept for ever.
+	Crew Subject = "log.crew"
+	// Presence has devices coming and going, on which no state depends.
+	Presence Subject = "log.presence"
+
+	runPrefix = "log.run."
+)
+
+// OfRun returns the subject that has all of a run's events.
+func OfRun(id proto.RunID) Subject { return Subject(runPrefix + id) }
+
+// Run returns the run whose subject s is, if it is one.
+func (s Subject) Run() (proto.RunID, bool) {
+	id, ok := strings.CutPrefix(string(s), runPrefix)
+	return proto.RunID(id), ok
+}
+
+func subjectOf(e events.Event) Subject {
+	switch e.Payload.(type) {
+	case events.DeviceOnline, events.DeviceUnreachable:
+		return Presence
+	}
+	if e.Run == "" {
+		return Crew
+	}
+	return OfRun(e.Run)
+}

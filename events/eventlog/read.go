@@ -1,0 +1,146 @@
+package eventlog
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/axcrew/axcrew/events"
+)
+
+// A reader holds one page at a time, and nothing in the server between pages.
+const (
+	pageMessages = 1024
+	pageBytes    = 1 << 20
+	pageTimeout  = 30 * time.Second
+)
+
+// Commits yields a subject's commits that lie after one position and up to another.
+func (l *Log) Commits(ctx context.Context, subject Subject, after, upTo Position) iter.Seq2[Commit, error] {
+	return func(yield func(Commit, error) bool) {
+		var data []byte
+		for at := after; at < upTo; {
+			page, more, err := l.page(ctx, subject, at)
+			if err != nil {
+				yield(Commit{}, fmt.Errorf("read the log: %w", err))
+				return
+			}
+			for _, msg := range page {
+				if at = Position(number(msg.Header, jetstream.SequenceHeader)); at > upTo {
+					return
+				}
+				part := number(msg.Header, headerPart)
+				if part == 0 {
+					data = msg.Data
+				} else {
+					data = append(data, msg.Data...)
+				}
+				if part < number(msg.Header, headerLast) {
+					continue
+				}
+				head := Head{at, number(msg.Header, headerSeq)}
+				if !yield(Commit{head, Subject(msg.Header.Get(jetstream.SubjectHeader)), data}, nil) {
+					return
+				}
+			}
+			if !more {
+				return
+			}
+		}
+	}
+}
+
+// page fetches messages with JetStream's batched direct get, which nats.go does not wrap.
+func (l *Log) page(ctx context.Context, subject Subject, after Position) (page []*nats.Msg, more bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
+	defer cancel()
+	inbox, err := l.conn.SubscribeSync(l.conn.NewInbox())
+	if err != nil {
+		return nil, false, err
+	}
+	defer func() { _ = inbox.Unsubscribe() }()
+	request, _ := json.Marshal(struct {
+		Seq      Position `json:"seq"`
+		Subject  Subject  `json:"next_by_subj"`
+		Batch    int      `json:"batch"`
+		MaxBytes int      `json:"max_bytes"`
+	}{after + 1, subject, pageMessages, pageBytes})
+	if err := l.conn.PublishRequest("$JS.API.DIRECT.GET."+streamName, inbox.Subject, request); err != nil {
+		return nil, false, err
+	}
+	for {
+		msg, err := inbox.NextMsgWithContext(ctx)
+		if err != nil {
+			return nil, false, err
+		}
+		switch status := msg.Header.Get("Status"); status {
+		case "":
+			page = append(page, msg)
+		case "204", "404": // the end of the batch, and no messages at all
+			return page, number(msg.Header, "Nats-Num-Pending") > 0, nil
+		default:
+			return nil, false, fmt.Errorf("JetStream answered %s %s", status, msg.Header.Get("Description"))
+		}
+	}
+}
+
+// Records is like [Log.Commits], but yields each commit split into its records.
+func (l *Log) Records(ctx context.Context, subject Subject, after, upTo Position) iter.Seq2[[]Record, error] {
+	return func(yield func([]Record, error) bool) {
+		for c, err := range l.Commits(ctx, subject, after, upTo) {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if !yield(c.Records()) {
+				return
+			}
+		}
+	}
+}
+
+// Events yields a subject's events, private ones too, from the start and up to a position.
+func (l *Log) Events(ctx context.Context, subject Subject, upTo Position) iter.Seq2[events.Event, error] {
+	return func(yield func(events.Event, error) bool) {
+		for records, err := range l.Records(ctx, subject, 0, upTo) {
+			if err != nil {
+				yield(events.Event{}, err)
+				return
+			}
+			for _, record := range records {
+				var e events.Event
+				if err := e.UnmarshalJSON(record.JSON); !yield(e, err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Locate returns a position from which to read the events after seq. The first
+// commit from there may also hold earlier ones.
+func (l *Log) Locate(ctx context.Context, seq uint64, head Head) (Position, error) {
+	if seq == 0 {
+		return 0, nil
+	}
+	// All messages up to low have only events up to seq, and the one after high has a later one.
+	low, high, start := Position(0), head.Position, head.Position
+	for low < high {
+		middle := low + (high-low+1)/2
+		msg, err := l.stream.GetMsg(ctx, uint64(middle), jetstream.WithGetMsgSubject(string(All)))
+		if err != nil {
+			return 0, fmt.Errorf("search the log: %w", err)
+		}
+		if number(msg.Header, headerSeq) <= seq {
+			low = middle
+		} else {
+			high, start = middle-1, Position(msg.Sequence-number(msg.Header, headerPart)-1)
+		}
+	}
+	return start, nil
+}
