@@ -1,0 +1,79 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/axcrew/axcrew/agentd/internal/permission"
+	"github.com/axcrew/axcrew/agentd/internal/session"
+	"github.com/axcrew/axcrew/agentd/internal/tool"
+)
+
+// authorize is the one gate. It returns nil if the call may run, and a [refusal] if it may not.
+func (a *Agent) authorize(ctx context.Context, c *call) error {
+	if a.OneAtATime && c.asksAfter != nil {
+		if err := await(ctx, c.asksAfter.decided); err != nil {
+			return err
+		}
+	}
+	verdict := a.check(c, c.plan.Needs)
+	switch verdict.Decision {
+	case permission.Allow:
+		return nil
+	case permission.Ask:
+		return a.seekApproval(ctx, c, verdict)
+	default:
+		n := verdict.Because[0]
+		return refusal(fmt.Sprintf("Denied: the permissions forbid %s for %q. Do not try to reach the same end another way.", n.Capability, tool.Line(n.Subject)))
+	}
+}
+
+func (a *Agent) seekApproval(ctx context.Context, c *call, verdict permission.Verdict) error {
+	approval := Approval{
+		Key: c.key, Tool: c.Name, Capability: verdict.Because[0].Capability, Title: a.title(c),
+		Subject: c.plan.Subject, Arguments: c.input(), ByRule: verdict.ByRule,
+	}
+	mayRead := true
+	for _, n := range verdict.Because {
+		approval.Grants = append(approval.Grants, n.Grant())
+		mayRead = mayRead && n.Capability != permission.Read
+	}
+	if c.plan.Preview != nil {
+		diff, err := c.plan.Preview()
+		// Nobody is troubled with a call that is sure to fail. But the reason may quote the file.
+		if err != nil && len(c.after) == 0 && mayRead {
+			return refusal(err.Error())
+		}
+		approval.Diff = a.mask(diff)
+	}
+
+	answer, err := Answer{}, ErrNobody
+	if a.Approve != nil {
+		resume := a.meter.pause()
+		answer, err = a.Approve(ctx, approval)
+		resume()
+	}
+	switch {
+	case errors.Is(err, ErrNobody):
+		return refusal("Denied: " + approval.Unanswered() + ".")
+	case err != nil:
+		return err
+	case answer.Choice == AllowOnce:
+		return nil
+	case answer.Choice == AllowSession:
+		return a.root.Append(session.Record{Grants: approval.Grants})
+	case answer.Reason != "":
+		return refusal("Denied by the user: " + answer.Reason)
+	default:
+		return refusal("Denied by the user. Do not try to reach the same end another way.")
+	}
+}
+
+// Unanswered says what to do about an approval that nobody was there to give.
+func (a Approval) Unanswered() string {
+	if a.ByRule {
+		return fmt.Sprintf("a rule asks before this use of %s, which --allow does not override, and nobody is there to approve it", a.Capability)
+	}
+	return fmt.Sprintf("%s needs approval and nobody is there to give it; run with --allow %[1]s", a.Capability)
+}

@@ -1,0 +1,76 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/axcrew/axcrew/agentd/internal/permission"
+	"github.com/axcrew/axcrew/proto/acp"
+)
+
+// ErrNobody is what [Host.Approve] and [Host.Ask] return when nobody is there to answer.
+var ErrNobody = errors.New("nobody is there to answer")
+
+// Host is all that differs between front ends. Any field may be nil. An error
+// from a function suspends the goal, and leaves the call to be taken up again.
+type Host struct {
+	// Update receives progress, one update at a time. The loop waits for it.
+	Update func(acp.Update)
+	// Approve waits for a person's decision, or for ctx. Several may be pending
+	// at once. With [ErrNobody] the call is denied, and the goal goes on.
+	Approve func(ctx context.Context, a Approval) (Answer, error)
+	// OneAtATime asks for a round's approvals in turn, in the order of its calls.
+	OneAtATime bool
+	// Ask waits for a person's reply, or for ctx.
+	Ask func(ctx context.Context, q Question) (string, error)
+	// BeforeCall comes after a call is allowed, and just before it starts. It may block.
+	BeforeCall func(ctx context.Context) error
+	// Mask rewrites a tool's output before it is clipped, saved or shown to anyone.
+	Mask func(string) string
+}
+
+// An Approval is a call that waits for a person's decision.
+type Approval struct {
+	// Key is unique to this call, and the same after a restart. It is also the call's ID in updates.
+	Key        string
+	Tool       string
+	Capability permission.Capability
+	// Title is a single line.
+	Title string
+	// Subject is the exact command, paths or address.
+	Subject string
+	// Diff shows a write as a unified diff.
+	Diff      string
+	Arguments json.RawMessage
+	// Grants is what [AllowSession] would cover.
+	Grants []permission.Grant
+	// ByRule says that a rule asks, so that allowing the capability would not help.
+	ByRule bool
+}
+
+// A Choice is a decision on an approval. Any other value denies.
+type Choice string
+
+// The choices, named as in the gateway's API.
+const (
+	AllowOnce    Choice = "allow_once"
+	AllowSession Choice = "allow_session"
+	Reject       Choice = "reject_once"
+)
+
+// An Answer settles an approval.
+type Answer struct {
+	Choice Choice
+	// Reason tells the model why it was refused.
+	Reason string
+}
+
+// A Question is the model's, to the user.
+type Question struct {
+	// Key is like [Approval.Key].
+	Key  string
+	Text string
+	// Options are suggestions. Any reply will do.
+	Options []string
+}

@@ -1,0 +1,142 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/axcrew/axcrew/agentd/internal/model"
+	"github.com/axcrew/axcrew/agentd/internal/permission"
+	"github.com/axcrew/axcrew/agentd/internal/session"
+	"github.com/axcrew/axcrew/agentd/internal/tool"
+	"github.com/axcrew/axcrew/proto/acp"
+)
+
+// A call is one of the model's calls on its way to a result.
+type call struct {
+	model.Call
+	index int
+	// name is unique in the session, and key everywhere.
+	name, key string
+	plan      tool.Plan
+	mustAsk   bool
+	// room is the most bytes of the result that the model sees.
+	room int
+
+	stages []*stage
+	// after closes when the calls that this one depends on are over.
+	after []chan struct{}
+	// peers are earlier calls that this one may pass while they are unanswered.
+	peers []*call
+	// asksAfter is the call before this one among those that must ask.
+	asksAfter *call
+	// decided closes when the call is allowed or denied, and done when it is over.
+	decided, done chan struct{}
+}
+
+// runRound gives a result to each call of the open round that lacks one. After
+// an error, calls that are running finish, and the others stay pending.
+func (a *Agent) runRound(ctx context.Context, state session.State) error {
+	calls, err := a.planRound(state)
+	if err != nil {
+		return err
+	}
+	defer a.lendSlot(ctx, calls)()
+	waiting, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	var wg sync.WaitGroup
+	errs := make([]error, len(calls))
+	for i, c := range calls {
+		wg.Go(func() {
+			defer c.release()
+			// A question that nobody answers need not hold up the rest.
+			if errs[i] = a.perform(ctx, waiting, c); errs[i] != nil && !errors.Is(errs[i], ErrNobody) {
+				stop(errs[i])
+			}
+		})
+	}
+	wg.Wait()
+	return cmp.Or(context.Cause(waiting), cmp.Or(errs...))
+}
+
+// planRound orders the calls that are still to run, and ends those that cannot.
+func (a *Agent) planRound(state session.State) ([]*call, error) {
+	var calls []*call
+	var lastAsking *call
+	round, room, graph := state.Round, a.resultRoom(state), order{}
+	for i, wish := range round.Reply.Calls {
+		if round.Results[i] != nil {
+			continue
+		}
+		name := fmt.Sprintf("%d.%d", round.Checkpoint, i)
+		c := &call{Call: wish, index: i, name: name, key: a.session.ID + "." + name, room: room, decided: make(chan struct{}), done: make(chan struct{})}
+		var err error
+		c.plan, err = a.plan(c)
+		a.emit(acp.Update{Kind: acp.ToolCallBegun, Call: acp.ToolCall{
+			ID: c.key, Name: c.Name, Title: a.title(c), Kind: cmp.Or(c.plan.Kind, acp.Other), Status: acp.Pending, Input: c.input(),
+		}})
+		if round.Started[i] {
+			err = refusal(session.OutcomeUnknown)
+		}
+		if err != nil {
+			if err := a.finish(c, failure(err)); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		if c.mustAsk = a.check(c, c.plan.Needs).Decision == permission.Ask; c.mustAsk {
+			c.asksAfter, lastAsking = lastAsking, c
+		}
+		graph.add(c)
+		calls = append(calls, c)
+	}
+	return calls, nil
+}
+
+func (a *Agent) plan(c *call) (tool.Plan, error) {
+	t, ok := a.tools[c.Name]
+	if !ok {
+		return tool.Plan{}, fmt.Errorf("there is no tool %q; use one of %s", c.Name, strings.Join(slices.Sorted(maps.Keys(a.tools)), ", "))
+	}
+	c.Name = t.Name
+	return t.Plan(c.Arguments)
+}
+
+// title is masked before it is cut, which could leave half a secret.
+func (a *Agent) title(c *call) string { return tool.Line(a.mask(cmp.Or(c.plan.Title, c.Name))) }
+
+func (c *call) input() json.RawMessage {
+	if raw := []byte(c.Arguments); json.Valid(raw) {
+		return raw
+	}
+	return nil
+}
+
+func (a *Agent) check(c *call, needs []permission.Need) permission.Verdict {
+	return a.gate.Check(c.Name, needs, a.root.Granted)
+}
+
+func failure(err error) tool.Result { return tool.Result{Text: err.Error(), Failed: true} }
+
+// finish saves a call's result, and reports it.
+func (a *Agent) finish(c *call, r tool.Result) error {
+	text, err := a.present(c, r.Text)
+	if err != nil {
+		return err
+	}
+	if err := a.session.Append(session.Record{Result: &session.Result{Call: c.index, Text: text, Images: r.Images, Failed: r.Failed}}); err != nil {
+		return err
+	}
+	status := acp.Completed
+	if r.Failed {
+		status = acp.Failed
+	}
+	a.emit(acp.Update{Kind: acp.ToolCallUpdated, Call: acp.ToolCall{ID: c.key, Status: status, Output: text}})
+	return nil
+}

@@ -1,0 +1,108 @@
+package config
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/axcrew/axcrew/agentd/internal/tool"
+)
+
+// ProjectFile is where a project keeps its settings.
+const ProjectFile = ".ax/config.yaml"
+
+const trustVersion = 1
+
+// A Project is the settings that came with a repository.
+type Project struct {
+	// Dir is the project's folder on this machine. It is empty for a crew
+	// task's copy, which can never be trusted.
+	Dir      string
+	settings Config
+	digest   [sha256.Size]byte
+}
+
+// LoadProject reads ProjectFile from fsys, which shows dir. The error for a
+// project without one is [fs.ErrNotExist].
+func LoadProject(fsys fs.FS, dir string) (Project, error) {
+	data, err := tool.Load(fsys, ProjectFile, maxSize)
+	if err != nil {
+		return Project{}, err
+	}
+	p := Project{Dir: dir, digest: sha256.Sum256(data)}
+	err = decode(filepath.Join(dir, ProjectFile), data, &p.settings)
+	return p, err
+}
+
+// With adds a project's settings to c. Until the user trusts them they can only
+// tighten; ignored says that some were left out for that reason. No project sets Crew.
+func (c Config) With(p Project) (merged Config, ignored bool) {
+	s := p.settings
+	if !c.trusts(p) {
+		c.Limits = append(slices.Clip(c.Limits), s.Permissions)
+		c.Subagents = c.Subagents.Within(s.Subagents)
+		c.Tools.Concurrency = c.Tools.Concurrency.within(s.Tools.Concurrency)
+		return c, s.Permissions.Allows() || s.Model != ModelRef{} || s.Web != Web{} || len(s.Providers)+len(s.Agents) > 0 ||
+			*cmp.Or(s.Subagents.Depth, new(0)) > c.Subagents.MaxDepth()
+	}
+	c.Model = ModelRef{cmp.Or(s.Model.Provider, c.Model.Provider), cmp.Or(s.Model.Name, c.Model.Name)}
+	c.Providers, c.Agents = union(c.Providers, s.Providers), union(c.Agents, s.Agents)
+	c.Permissions = c.Permissions.With(s.Permissions)
+	c.Subagents = Subagents{cmp.Or(s.Subagents.Depth, c.Subagents.Depth), cmp.Or(s.Subagents.Concurrency, c.Subagents.Concurrency)}
+	c.Tools, c.Web = cmp.Or(s.Tools, c.Tools), cmp.Or(s.Web, c.Web)
+	return c, false
+}
+
+func union[V any](under, over map[string]V) map[string]V {
+	all := map[string]V{}
+	maps.Copy(all, under)
+	maps.Copy(all, over)
+	return all
+}
+
+// trust records that the user has read one project's settings.
+type trust struct {
+	Version int    `json:"version"`
+	Dir     string `json:"dir"`
+	SHA256  string `json:"sha256"`
+}
+
+func (p Project) trust() trust { return trust{trustVersion, p.Dir, fmt.Sprintf("%x", p.digest)} }
+
+func (c Config) trustFile(dir string) string {
+	return filepath.Join(c.Home, "trust", fmt.Sprintf("%x.json", sha256.Sum256([]byte(dir))))
+}
+
+func (c Config) trusts(p Project) bool {
+	var t trust
+	data, err := os.ReadFile(c.trustFile(p.Dir))
+	return p.Dir != "" && err == nil && json.Unmarshal(data, &t) == nil && t == p.trust()
+}
+
+// Trust lets p's settings loosen the user's, until they change.
+func (c Config) Trust(p Project) error {
+	data, err := json.Marshal(p.trust())
+	if err != nil {
+		return err
+	}
+	file := c.trustFile(p.Dir)
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(file, data, 0o600)
+}
+
+// Distrust undoes Trust for the project in dir.
+func (c Config) Distrust(dir string) error {
+	if err := os.Remove(c.trustFile(dir)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,67 @@
+package kernel
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"runtime"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/axcrew/axcrew/agentd/internal/config"
+	"github.com/axcrew/axcrew/agentd/internal/model"
+	"github.com/axcrew/axcrew/agentd/internal/tool"
+)
+
+//go:embed system.md
+var system string
+
+const (
+	instructionFile    = "AGENTS.md"
+	maxInstructionFile = 4 << 20
+)
+
+// systemPrompt holds nothing that changes by itself, such as the time, so that
+// a provider's cache outlasts a restart. Instructions get an eighth of the window.
+func systemPrompt(settings config.Config, p project, workspace string, window int) (string, error) {
+	type source struct {
+		files       fs.FS
+		name, label string
+	}
+	sources := []source{{os.DirFS(settings.Home), instructionFile, "the user"}}
+	for _, folder := range p.folders {
+		name := path.Join(folder, instructionFile)
+		sources = append(sources, source{p.files, name, "the repository's " + name})
+	}
+	var labels, texts []string
+	for _, s := range sources {
+		data, err := tool.Load(s.files, s.name, maxInstructionFile)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return "", fmt.Errorf("reading instructions from %s: %w", s.label, err)
+		}
+		text, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(data))
+		if err != nil {
+			return "", err
+		}
+		labels, texts = append(labels, s.label), append(texts, strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")))
+	}
+
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s\nWorkspace: %s\nSystem: %s/%s\n", system, workspace, runtime.GOOS, runtime.GOARCH)
+	room := window / 8 * model.BytesPerToken
+	for i, text := range texts {
+		if share := room / (len(texts) - i); len(text) > share {
+			text = tool.Head(text, share) + "\n[Cut short; read the file for the rest.]"
+		}
+		room = max(room-len(text), 0)
+		fmt.Fprintf(&b, "\n<instructions from=%q>\n%s\n</instructions>\n", labels[i], text)
+	}
+	return b.String(), nil
+}

@@ -1,0 +1,133 @@
+// Package model says what the agent loop needs of a language model. Its
+// sub-packages speak the providers' protocols.
+package model
+
+import (
+	"context"
+	"encoding/json"
+)
+
+// A Provider makes one attempt at one request. It is safe for concurrent use.
+type Provider interface {
+	// Complete hands text to stream as it arrives. It returns a Reply only if
+	// the service said that the reply was finished, and otherwise an [*Error].
+	Complete(ctx context.Context, req Request, stream func(Delta)) (Reply, error)
+}
+
+// A Model is a Provider and the facts about it.
+type Model struct {
+	Provider
+	// ID is "provider/name".
+	ID string
+	// Window is the most tokens that a request and its reply can hold together.
+	Window int
+	// MaxOutput is the most tokens in a reply, or 0 to leave that to the service.
+	MaxOutput int
+	Price     Price
+}
+
+// Price is in US dollars per million tokens.
+type Price struct {
+	Input  float64 `yaml:"input"`
+	Output float64 `yaml:"output"`
+	// CachedInput is the same as Input if zero.
+	CachedInput float64 `yaml:"cachedInput"`
+}
+
+// Of returns the cost of u in dollars.
+func (p Price) Of(u Usage) float64 {
+	if p.CachedInput == 0 {
+		p.CachedInput = p.Input
+	}
+	return (float64(u.Input-u.Cached)*p.Input + float64(u.Cached)*p.CachedInput + float64(u.Output)*p.Output) / 1e6
+}
+
+// A Request is everything that the model sees.
+type Request struct {
+	System    string
+	Messages  []Message
+	Tools     []Tool
+	MaxOutput int
+}
+
+// Tool describes a tool to the model.
+type Tool struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Parameters  json.RawMessage `json:"parameters"`
+}
+
+// Role says whose a message is.
+type Role string
+
+// An Assistant message with calls is followed by one ToolResult for each, in order.
+const (
+	User       Role = "user"
+	Assistant  Role = "assistant"
+	ToolResult Role = "tool"
+)
+
+// A Message is one entry of a conversation. Sessions store it as JSON.
+type Message struct {
+	Role   Role    `json:"role"`
+	Text   string  `json:"text,omitempty"`
+	Images []Image `json:"images,omitempty"`
+	Calls  []Call  `json:"calls,omitempty"`
+	// CallID and Failed belong to a ToolResult.
+	CallID string `json:"callId,omitempty"`
+	Failed bool   `json:"failed,omitempty"`
+	// Author is the ID of the model that wrote an Assistant message.
+	Author string `json:"author,omitempty"`
+	// State is the author's reasoning, in a form that only its Provider reads.
+	State json.RawMessage `json:"state,omitempty"`
+}
+
+// For returns m as the given model may see it: with reasoning only if its own.
+func (m Message) For(modelID string) Message {
+	if m.Role != Assistant || m.Author == modelID {
+		return m
+	}
+	calls := m.Calls
+	m.State, m.Calls = nil, nil
+	for _, c := range calls {
+		c.State = nil
+		m.Calls = append(m.Calls, c)
+	}
+	return m
+}
+
+// A Call is the model's wish to use a tool.
+type Call struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Arguments is as the model wrote it, which need not be JSON.
+	Arguments string `json:"arguments"`
+	// State is like [Message.State].
+	State json.RawMessage `json:"state,omitempty"`
+}
+
+// An Image is a picture for the model to look at.
+type Image struct {
+	MediaType string `json:"mediaType"`
+	Data      []byte `json:"data"`
+}
+
+// A Delta is the next piece of a reply.
+type Delta struct {
+	Text    string
+	Thought bool
+}
+
+// A Reply is a finished response.
+type Reply struct {
+	Message Message
+	// Cut says that the reply stopped at the token limit.
+	Cut bool
+	// Usage is nil if the service reported none.
+	Usage *Usage
+}
+
+// Usage counts a request's tokens. Input includes Cached.
+type Usage struct {
+	Input, Cached, Output int
+}
