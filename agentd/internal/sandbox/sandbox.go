@@ -44,6 +44,9 @@ type Spec struct {
 	// variables name. There is no way out when it is nil. An unconfined sandbox
 	// has the whole network, and ignores it.
 	Egress Server
+	// Metadata, if set, answers at AX_METADATA_URL. That variable is left out
+	// where commands can have no sockets, and on Windows.
+	Metadata Server
 	// Limits bound all the sandbox's commands together.
 	Limits Limits
 }

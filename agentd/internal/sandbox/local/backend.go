@@ -107,7 +107,8 @@ func (b *Backend) Open(ctx context.Context, spec sandbox.Spec) (sandbox.Sandbox,
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.open[s] = struct{}{}
-	s.onClose(func() {
+	// It is forgotten last of all, so that Close waits for one that is closing.
+	s.cleanups = slices.Insert(s.cleanups, 0, func() {
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		delete(b.open, s)

@@ -1,7 +1,6 @@
 package local
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -11,30 +10,23 @@ import (
 	"strings"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/guest"
-)
-
-// Only what exists can be mounted on, so a missing path gets a placeholder for
-// as long as any sandbox guards the workspace. Placeholders are known by their
-// looks, and so are cleared away after a crash too.
-const (
-	// An empty folder, which git does not list.
-	placeholderMode = fs.ModeDir | fs.ModeSticky | 0o700
-	// But tools take a folder named .git for a repository. That one is a link to nowhere.
-	placeholderTarget = "/proc/held-by-the-ax-sandbox"
 )
 
 // guard keeps paths in a workspace from being changed, created, or moved away.
 type guard struct {
 	s     *box
 	names []string
-	// pinned holds the files that have a mount on them, by name.
-	pinned map[string]fs.FileInfo
+	// pinned holds the files that have a mount on them, by name. While one is
+	// open, the disk cannot give its number to a file that replaces it.
+	pinned map[string]*os.File
 }
 
 func newGuard(s *box) (*guard, error) {
-	g := &guard{s: s, names: slices.Concat(s.spec.ReadOnly, beneath(s.spec.Workspace, s.hidden)), pinned: map[string]fs.FileInfo{}}
+	g := &guard{s: s, names: slices.Concat(s.spec.ReadOnly, beneath(s.spec.Workspace, s.hidden)), pinned: map[string]*os.File{}}
 	if len(g.names) == 0 {
 		return g, nil
 	}
@@ -44,6 +36,7 @@ func newGuard(s *box) (*guard, error) {
 	}
 	s.onClose(func() {
 		defer unlock(users)
+		g.forget()
 		if syscall.Flock(int(users.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil {
 			g.removePlaceholders()
 		}
@@ -51,13 +44,14 @@ func newGuard(s *box) (*guard, error) {
 	return g, g.addPlaceholders()
 }
 
-// install returns the steps that first guard the paths.
+// install returns the steps that first guard the paths. Hidden ones have been masked already.
 func (g *guard) install() []guest.Step {
 	if len(g.names) == 0 {
 		return nil
 	}
 	g.s.prepare = g.renew
-	return append(g.pins(), guest.Step{Kind: guest.Reserve})
+	steps := slices.DeleteFunc(g.pins(), func(step guest.Step) bool { return step.Kind != guest.Pin })
+	return append(steps, guest.Step{Kind: guest.Reserve})
 }
 
 // renew guards again what was replaced from outside, as git does with its
@@ -72,21 +66,24 @@ func (g *guard) renew() error {
 	}
 	_, err := g.s.guest.call(&guest.Message{Op: guest.Setup, Steps: steps})
 	if err != nil {
-		clear(g.pinned)
+		g.forget()
 	}
 	return err
 }
 
-// pins returns the steps for the files that are not pinned yet.
+// pins returns the steps for the files that have no mount on them yet.
 func (g *guard) pins() (steps []guest.Step) {
 	for _, name := range g.names {
 		g.walk(name, func(part string, info fs.FileInfo, last bool) {
-			if info == nil || sameFile(g.pinned[part], info, last) {
+			if known, err := g.pinned[part].Stat(); info == nil || err == nil && os.SameFile(known, info) {
 				return
 			}
-			g.pinned[part] = info
+			_ = g.pinned[part].Close()
+			g.pinned[part], _ = os.OpenFile(g.onHost(part), unix.O_PATH|unix.O_NOFOLLOW, 0)
 			step := guest.Step{Kind: guest.Pin, Path: path.Join(g.s.Path(sandbox.Workspace), part)}
-			if last {
+			if info.IsDir() && slices.Contains(g.s.hidden, g.onHost(part)) {
+				step.Kind, step.Source, step.Flags = guest.Mount, "tmpfs", unix.MS_RDONLY
+			} else if last {
 				step.Flags = guest.ReadOnly
 			}
 			steps = append(steps, step)
@@ -95,9 +92,11 @@ func (g *guard) pins() (steps []guest.Step) {
 	return steps
 }
 
-// sameFile does not trust a file's number alone, which the disk soon uses again.
-func sameFile(a, b fs.FileInfo, last bool) bool {
-	return a != nil && os.SameFile(a, b) && (!last || a.Sys().(*syscall.Stat_t).Ctim == b.Sys().(*syscall.Stat_t).Ctim)
+func (g *guard) forget() {
+	for _, file := range g.pinned {
+		_ = file.Close()
+	}
+	clear(g.pinned)
 }
 
 // walk visits each folder on the way to name, and last the first part that is
@@ -111,43 +110,6 @@ func (g *guard) walk(name string, visit func(part string, info fs.FileInfo, last
 		if visit(part, info, last); last {
 			return
 		}
-	}
-}
-
-func (g *guard) addPlaceholders() (err error) {
-	for _, name := range g.names {
-		g.walk(name, func(part string, info fs.FileInfo, _ bool) {
-			if info != nil {
-				return
-			}
-			var failure error
-			if path.Base(part) == ".git" {
-				failure = os.Symlink(placeholderTarget, g.onHost(part))
-			} else {
-				failure = os.Mkdir(g.onHost(part), placeholderMode)
-			}
-			if failure != nil && !errors.Is(failure, fs.ErrExist) && !beyondReach(filepath.Dir(g.onHost(part)), failure) {
-				err = fmt.Errorf("protect %s: %w", name, failure)
-			}
-		})
-	}
-	return err
-}
-
-// beyondReach says whether a command, too, would fail to create a file in dir.
-func beyondReach(dir string, failure error) bool {
-	var stat syscall.Stat_t
-	return errors.Is(failure, syscall.EROFS) ||
-		errors.Is(failure, fs.ErrPermission) && syscall.Stat(dir, &stat) == nil && int(stat.Uid) != os.Geteuid()
-}
-
-func (g *guard) removePlaceholders() {
-	for _, name := range g.names {
-		g.walk(name, func(part string, info fs.FileInfo, _ bool) {
-			if target, _ := os.Readlink(g.onHost(part)); target == placeholderTarget || info != nil && info.Mode() == placeholderMode {
-				_ = os.Remove(g.onHost(part)) // A folder stays if the user has put something in it.
-			}
-		})
 	}
 }
 

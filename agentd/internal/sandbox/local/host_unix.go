@@ -59,7 +59,9 @@ func (h *host) open(spec sandbox.Spec, level Level) (*box, error) {
 	}
 	if err = h.limit(s); err == nil && level == None {
 		s.env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME"), "TMPDIR=" + os.TempDir()}
-		err = h.lendKeeper(s)
+		if err = h.lendKeeper(s); err == nil {
+			_, err = s.serve()
+		}
 	} else if err == nil {
 		s.env = append(s.env, h.tools().Env...)
 		err = h.confine(s)
@@ -138,7 +140,7 @@ func (h *host) startGuest(attr *syscall.SysProcAttr) (*link, int, error) {
 	defer socket.Close()
 	attr.Setsid = true // A signal to the daemon's group must leave the guest to clear up.
 	cmd := exec.Cmd{
-		Path: program, Args: []string{"ax-sandbox"}, Env: guest.Env(), Dir: "/",
+		Path: program, Args: []string{guest.Name}, Env: guest.Env(), Dir: "/",
 		Stdin: socket, Stdout: h.slot.guests, SysProcAttr: attr,
 	}
 	if err := cmd.Start(); err != nil {

@@ -139,7 +139,7 @@ func (h *host) confineByLandlock(s *box) error {
 			r.allow(path, listRights)
 		}
 	}
-	for _, path := range slices.Concat(paths.writable, devices) {
+	for _, path := range slices.Concat(paths.writable, devices, []string{resolve("/dev/ptmx")}) {
 		if !slices.Contains(unwritable, path) {
 			r.allowExcept(path, allRights, unwritable)
 		}
@@ -148,7 +148,7 @@ func (h *host) confineByLandlock(s *box) error {
 		return err
 	}
 	s.onClose(s.guest.close)
-	steps := append(r.steps, guest.Step{Kind: guest.Filter, Data: filter}, guest.Step{Kind: guest.Confine})
-	_, err = s.guest.call(&guest.Message{Op: guest.Setup, Steps: steps})
+	r.steps = append(r.steps, guest.Step{Kind: guest.Filter, Data: filter}, guest.Step{Kind: guest.Confine})
+	_, err = s.guest.call(&guest.Message{Op: guest.Setup, Steps: r.steps})
 	return err
 }

@@ -43,12 +43,10 @@ func (h *host) confineByNamespaces(s *box) error {
 	}
 	s.env = append(s.env, "HOME="+privateHome, "TMPDIR=/tmp")
 
-	p := plan{view: sp.view, writable: []string{"/tmp", privateHome, "/dev"}}
-	p.hidden = slices.Sorted(slices.Values(slices.Concat(h.hidden, p.secrets)))
+	p := plan{view: sp.view, writable: []string{"/tmp", "/var/tmp", privateHome, "/dev"}, hidden: h.hidden}
 	for _, dir := range p.shown {
-		p.mask(dir, dir)
+		p.mask(dir, dir, p.secrets)
 	}
-	p.hidden = h.hidden
 	if s.spec.UserCaches {
 		for i, cache := range toolchain.Caches(h.hidden) {
 			if err := errors.Join(p.overlay(cache, fmt.Sprintf("%s/cache%d", sp.scratch, i)), sp.scratch.offer(s, cache)); err != nil {
@@ -71,8 +69,8 @@ func (h *host) confineByNamespaces(s *box) error {
 		h.backstop(p.writable),
 		[]guest.Step{{Kind: guest.Confine}},
 	)
-	if _, err = s.guest.call(&guest.Message{Op: guest.Setup, Steps: steps}); err == nil && s.spec.Egress != nil {
-		_, err = s.serveEgress()
+	if _, err = s.guest.call(&guest.Message{Op: guest.Setup, Steps: steps}); err == nil {
+		_, err = s.serve()
 	}
 	return err
 }
@@ -84,12 +82,12 @@ func (p *plan) show(m sandbox.Mount) {
 		p.writable = append(p.writable, m.Target)
 	}
 	p.steps = append(p.steps, p.bind(m.Source, m.Target, attributes))
-	p.mask(m.Source, m.Target)
+	p.mask(m.Source, m.Target, p.hidden)
 }
 
 // mask covers what is hidden in the host folder source, which shows at target.
-func (p *plan) mask(source, target string) {
-	for _, name := range beneath(source, p.hidden) {
+func (p *plan) mask(source, target string, hidden []string) {
+	for _, name := range beneath(source, hidden) {
 		info, err := os.Lstat(filepath.Join(source, name))
 		switch at := path.Join(target, name); {
 		case err != nil || info.Mode()&os.ModeSymlink != 0:
@@ -115,6 +113,6 @@ func (p *plan) overlay(cache toolchain.Cache, dir string) error {
 	step.Data = fmt.Sprintf("userxattr,volatile,lowerdir=%s,upperdir=%s,workdir=%s", escape(cache.Path), escape(upper), escape(work))
 	p.steps = append(p.steps, step)
 	p.writable = append(p.writable, cache.Path)
-	p.mask(cache.Path, cache.Path)
+	p.mask(cache.Path, cache.Path, p.hidden)
 	return errors.Join(os.MkdirAll(upper, 0o700), os.Mkdir(work, 0o700))
 }

@@ -27,8 +27,8 @@ func existing(name string) (string, error) {
 // resolve is like existing, for a file that may be created later.
 func resolve(name string) string {
 	name, _ = filepath.Abs(name)
-	if real, err := existing(name); err == nil {
-		return real
+	if found, err := existing(name); err == nil {
+		return found
 	}
 	if filepath.Dir(name) == name {
 		return name

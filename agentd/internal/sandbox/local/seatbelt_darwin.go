@@ -67,12 +67,14 @@ func (h *host) confine(s *box) error {
 			p.rule("deny file-write-create file-write-unlink", "literal", filepath.Join(s.spec.Workspace, dir))
 		}
 	}
-	if s.spec.Egress != nil {
-		port, err := s.serveEgress()
-		if err != nil {
-			return err
-		}
+	ports, err := s.serve()
+	if err != nil {
+		return err
+	}
+	for _, port := range ports {
 		p.text += fmt.Sprintf("(allow network-outbound (remote tcp \"localhost:%d\"))\n", port)
+	}
+	if s.spec.Egress != nil {
 		p.text += "(allow mach-lookup (global-name \"com.apple.trustd.agent\"))\n" // It checks certificates.
 	}
 	s.wrapper = slices.Concat([]string{"/usr/bin/sandbox-exec", "-p", p.text}, p.parameters, []string{"--"})

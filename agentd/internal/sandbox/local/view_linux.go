@@ -35,7 +35,7 @@ func (h *host) newView(root string, setup *guest.Message) (*view, error) {
 	if err := os.MkdirAll(root, 0o700); err != nil {
 		return nil, err
 	}
-	v := &view{root: root, secrets: slices.Clone(h.tools().Credentials)}
+	v := &view{root: root, secrets: slices.Concat(h.hidden, h.tools().Credentials)}
 	var system []string
 	for _, dir := range systemFolders {
 		if target, err := os.Readlink(dir); err == nil {
@@ -54,8 +54,9 @@ func (h *host) newView(root string, setup *guest.Message) (*view, error) {
 		v.steps = append(v.steps, v.bind(source, dir, immutable))
 	}
 	for _, dir := range h.tools().Folders {
-		v.steps = append(v.steps, v.bind(dir, dir, immutable))
+		v.steps = append(v.steps, guest.Step{Kind: guest.Offer, Source: dir, Path: root + dir, Flags: immutable})
 	}
+	slices.Sort(v.secrets)
 	v.shown = slices.Concat(system, h.tools().Folders)
 	// Scripts in a toolchain name the home as the user does.
 	if home := filepath.Clean(os.Getenv("HOME")); filepath.IsAbs(home) && resolve(home) != home && !toolchain.Within(home, v.shown...) {
@@ -74,7 +75,6 @@ func (h *host) newView(root string, setup *guest.Message) (*view, error) {
 		v.symlink("/dev/stdin", "fd/0"),
 		v.symlink("/dev/stdout", "fd/1"),
 		v.symlink("/dev/stderr", "fd/2"),
-		v.symlink("/var/tmp", "/tmp"),
 	)
 	return v, nil
 }
@@ -85,6 +85,7 @@ func (v *view) common(d scratch) []guest.Step {
 		{Kind: guest.Isolate, Data: "localhost"}, // A name that /etc/hosts knows.
 		v.mount("tmpfs", "", unix.MS_NODEV, "mode=755"),
 		v.bind(d.tmp(), "/tmp", 0),
+		v.bind(d.tmp(), "/var/tmp", 0),
 		v.bind(d.home(), privateHome, 0),
 	}, v.steps...)
 }

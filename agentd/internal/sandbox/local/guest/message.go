@@ -39,7 +39,7 @@ type Command struct {
 	Wrapper []string
 	Dir     string
 	Flags   int
-	// Namespaces holds the clone flags for those that the command gets anew.
+	// Namespaces holds the clone flags for those that the command, which is another guest, gets anew.
 	Namespaces int
 }
 
@@ -66,6 +66,8 @@ const (
 	Mount StepKind = iota + 1
 	// Bind shows Source, and the mounts below it, with the attributes Flags.
 	Bind
+	// Offer is like Bind, but does nothing if Source is no longer a folder.
+	Offer
 	// Pin mounts Path on itself, even if it is a link, with the attributes
 	// Flags. It can then be neither renamed nor removed.
 	Pin

@@ -17,6 +17,10 @@ func (s *system) mount(step Step) error {
 	switch step.Kind {
 	case Seal:
 		return restrict(step.Path, ReadOnly, 0)
+	case Offer:
+		if !is(syscall.S_IFDIR, step.Source) {
+			return nil
+		}
 	case Pin:
 		return pin(step)
 	case Pivot:

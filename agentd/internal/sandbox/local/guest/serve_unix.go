@@ -8,6 +8,9 @@ import (
 	"syscall"
 )
 
+// Name is what a list of processes calls a guest.
+const Name = "ax-sandbox"
+
 const (
 	marker = "AX_SANDBOX_GUEST"
 	// The guest finds its socket on its standard input. Its output is never
@@ -41,6 +44,10 @@ type server struct {
 // serve returns when the host has gone, and every command after it. Go runs
 // init on the main thread alone, so commands inherit what Setup did to that thread.
 func (s *server) serve() {
+	// Whatever started the daemon may have left files open in it.
+	for _, fd := range openFiles() {
+		syscall.CloseOnExec(fd)
+	}
 	protect()
 	go s.reap()
 	for {
@@ -70,6 +77,9 @@ func (s *server) handle(request *Message) {
 		}
 	case Signal:
 		reply.Number = signal(request.Target, syscall.Signal(request.Number))
+		if request.Target == 0 {
+			reply.Number += len(s.requests) // One may have been reaped, and not yet reported.
+		}
 	case Listen:
 		reply.FDs, err = one(listen())
 	case OpenTerminal:

@@ -17,6 +17,9 @@ func (s *server) start(request *Message) error {
 		return err
 	}
 	argv := cmd.Argv
+	if cmd.Namespaces != 0 {
+		argv = []string{Name}
+	}
 	if len(cmd.Wrapper) > 0 {
 		program, argv = cmd.Wrapper[0], append(cmd.Wrapper, argv...)
 	}

@@ -3,6 +3,7 @@ package guest
 import (
 	"bytes"
 	"errors"
+	"os"
 	"strconv"
 	"syscall"
 	"time"
@@ -15,6 +16,16 @@ type system struct{}
 func (system) setup(*Message) error { return errors.ErrUnsupported }
 
 func protect() {}
+
+func openFiles() (fds []int) {
+	entries, _ := os.ReadDir("/dev/fd")
+	for _, entry := range entries {
+		if fd, err := strconv.Atoi(entry.Name()); err == nil {
+			fds = append(fds, fd)
+		}
+	}
+	return fds
+}
 
 // sessions holds the request that began each process group.
 var sessions = map[int32]int{}

@@ -82,26 +82,37 @@ func childless() bool {
 // processTree returns the children of each process.
 func processTree() map[int][]int {
 	children := map[int][]int{}
-	dir, err := syscall.Open("/proc", syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	buf := make([]byte, 512)
+	for _, pid := range numbersIn("/proc") {
+		parent := parentOf(strconv.Itoa(pid), buf)
+		children[parent] = append(children[parent], pid)
+	}
+	return children
+}
+
+// numbersIn returns the names in a folder that are numbers.
+func numbersIn(path string) (numbers []int) {
+	dir, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
 	if err != nil {
-		return children
+		return nil
 	}
 	defer closeAll([]int{dir})
-	buf := make([]byte, 8192)
+	buf := make([]byte, 4096)
 	for {
 		n, _ := syscall.ReadDirent(dir, buf)
 		if n <= 0 {
-			return children
+			return numbers
 		}
 		_, _, names := syscall.ParseDirent(buf[:n], -1, nil)
 		for _, name := range names {
-			if pid, err := strconv.Atoi(name); err == nil {
-				parent := parentOf(name, buf)
-				children[parent] = append(children[parent], pid)
+			if number, err := strconv.Atoi(name); err == nil {
+				numbers = append(numbers, number)
 			}
 		}
 	}
 }
+
+func openFiles() []int { return numbersIn("/proc/self/fd") }
 
 func parentOf(pid string, buf []byte) int {
 	fd, err := syscall.Open("/proc/"+pid+"/stat", syscall.O_RDONLY|syscall.O_CLOEXEC, 0)

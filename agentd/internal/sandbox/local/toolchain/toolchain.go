@@ -54,8 +54,11 @@ var credentials = []string{
 func Find(system, hidden []string) Set {
 	var set Set
 	home := resolve(os.Getenv("HOME"))
+	// No PATH entry or variable is a reason to show one of these, or a folder that holds one.
+	neverWhole := []string{"/tmp", "/var/tmp", "/run", filepath.Join(home, ".local/share"), filepath.Join(home, ".config"), filepath.Join(home, ".cargo")}
 	add := func(dir string) bool {
-		if dir == "" || Within(home, dir) || dir == filepath.Join(home, ".local") || Within(dir, hidden...) {
+		tooWide := slices.ContainsFunc(neverWhole, func(path string) bool { return Within(path, dir) })
+		if dir == "" || tooWide || Within(dir, hidden...) {
 			return false
 		}
 		set.Folders = append(set.Folders, dir)

@@ -1,0 +1,77 @@
+package egress
+
+import (
+	"net"
+	"net/netip"
+	"slices"
+	"strings"
+)
+
+// Policy says where a task may connect. The zero Policy allows nothing.
+type Policy struct {
+	// Allow is what the task asks for.
+	Allow []Rule
+	// Ceiling is the most that the device's owner permits, whatever the task or
+	// an approval says. It covers an address that is not public only by a
+	// network that holds it, or by a whole name: never by a wildcard.
+	Ceiling []Rule
+
+	// own holds this machine's addresses. Even a public one leads behind its firewall.
+	own []netip.Addr
+}
+
+// allows says whether the task asked for t, at address. Given the zero address,
+// it goes by the name alone. "*" asks for no more than it would permit.
+func (p Policy) allows(t Target, address netip.Addr) bool {
+	return slices.ContainsFunc(p.Allow, func(r Rule) bool {
+		return r.hasPort(t.Port) && (r.network.Contains(address) || r.hasName(t.Host) && (r.name != "*" || !p.private(address)))
+	})
+}
+
+// permits is like allows, for the ceiling.
+func (p Policy) permits(t Target, address netip.Addr) bool {
+	return slices.ContainsFunc(p.Ceiling, func(r Rule) bool {
+		wild := strings.HasPrefix(r.name, "*")
+		return r.hasPort(t.Port) && (r.network.Contains(address) || r.hasName(t.Host) && (!wild || !p.private(address)))
+	})
+}
+
+// hasNetwork says whether rules could match t by an address that is not known yet.
+func hasNetwork(rules []Rule, t Target) bool {
+	return slices.ContainsFunc(rules, func(r Rule) bool { return r.network.IsValid() && r.hasPort(t.Port) })
+}
+
+// special holds the ranges that are not public, beyond those that package netip knows.
+var special = []netip.Prefix{
+	netip.MustParsePrefix("0.0.0.0/8"),
+	netip.MustParsePrefix("100.64.0.0/10"),    // carriers, and overlay networks
+	netip.MustParsePrefix("168.63.129.16/32"), // Azure's host
+	netip.MustParsePrefix("192.0.0.0/24"),
+	netip.MustParsePrefix("198.18.0.0/15"),
+	netip.MustParsePrefix("240.0.0.0/4"),
+	netip.MustParsePrefix("::/96"),
+	netip.MustParsePrefix("64:ff9b:1::/48"),
+	netip.MustParsePrefix("2001::/32"), // Teredo and 6to4 wrap any IPv4 address
+	netip.MustParsePrefix("2002::/16"),
+	netip.MustParsePrefix("fec0::/10"),
+}
+
+var nat64 = netip.MustParsePrefix("64:ff9b::/96")
+
+func (p Policy) private(address netip.Addr) bool {
+	if nat64.Contains(address) {
+		address = netip.AddrFrom4([4]byte(address.AsSlice()[12:]))
+	}
+	return address.IsValid() && (!address.IsGlobalUnicast() || address.IsPrivate() || slices.Contains(p.own, address) ||
+		slices.ContainsFunc(special, func(network netip.Prefix) bool { return network.Contains(address) }))
+}
+
+func ownAddresses() (own []netip.Addr) {
+	assigned, _ := net.InterfaceAddrs()
+	for _, address := range assigned {
+		if network, err := netip.ParsePrefix(address.String()); err == nil {
+			own = append(own, network.Addr())
+		}
+	}
+	return own
+}

@@ -1,0 +1,156 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/axcrew/axcrew/agentd/internal/egress"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/sandboxtest"
+)
+
+func scopesSignals() bool { return landlockABI() >= scopesABI }
+
+// family returns the processes below pid, parents first.
+func family(pid string) (pids []string) {
+	stats, _ := filepath.Glob("/proc/[0-9]*/status")
+	for _, stat := range stats {
+		if strings.Contains(setting(stat), "\nPPid:\t"+pid+"\n") {
+			child := filepath.Base(filepath.Dir(stat))
+			pids = append(append(pids, child), family(child)...)
+		}
+	}
+	return pids
+}
+
+func TestKillingTheGuestEndsItsCommand(t *testing.T) {
+	eachLevel(t, Options{}, func(t *testing.T, _ Level, open sandboxtest.Opener) {
+		for generations := range 2 { // The command's parent, then whatever started that.
+			box := sandboxtest.Open(t, open, sandbox.Spec{})
+			_, wait := box.Start(t.Context(), shell("mkfifo f; echo; read x <f", "victim"))
+			all := family(strconv.Itoa(os.Getpid()))
+			victim := all[slices.IndexFunc(all, func(pid string) bool { return strings.Contains(setting("/proc/"+pid+"/cmdline"), "victim") })]
+			var pid int
+			for _, ancestor := range all {
+				if (pid == 0 || generations == 0) && slices.Contains(family(ancestor), victim) && strings.Contains(setting("/proc/"+ancestor+"/cmdline"), "ax-sandbox") {
+					pid, _ = strconv.Atoi(ancestor)
+				}
+			}
+			if pid == 0 {
+				t.Fatal("found no guest")
+			}
+			must(t, syscall.Kill(pid, syscall.SIGKILL))
+			if exit := wait(); exit.Code != 137 {
+				t.Errorf("the command exited with %d", exit.Code)
+			}
+			if _, err := box.Run(t.Context(), shell("true")); !errors.Is(err, errKilled) {
+				t.Errorf("the next command gives %v", err)
+			}
+			must(t, box.Close())
+			sandboxtest.Open(t, open, sandbox.Spec{}).Prints("again", shell("echo again"))
+		}
+	}, None)
+}
+
+func TestCommandsHaveNoPowerOverTheGuest(t *testing.T) {
+	eachLevel(t, Options{}, func(t *testing.T, level Level, open sandboxtest.Opener) {
+		box := sandboxtest.Open(t, open, sandbox.Spec{})
+		box.Prints("", shell("for signal in TERM INT HUP QUIT ABRT SEGV USR1; do kill -$signal $PPID; done"))
+		box.Prints("0\n1\n2\n3", shell("exec ls /proc/self/fd"))
+		box.Prints("CapEff:\t0000000000000000\nNoNewPrivs:\t1\nSeccomp:\t2", shell("grep -E '^(CapEff|NoNewPrivs|Seccomp):' /proc/self/status"))
+		box.Fails("exec 3</proc/$PPID/mem")
+		box.Fails("readlink /proc/$PPID/fd/0")
+		box.Fails("unshare --user true")
+		if level == Namespaces {
+			box.Prints("lo", shell("kill -KILL 1; kill -STOP 1; grep -o '[a-z0-9]*:' /proc/net/dev | tr -d :"))
+			box.Fails("test -w /proc/sys/kernel/core_pattern")
+		}
+	})
+}
+
+func TestOlderKernels(t *testing.T) {
+	actual := landlockABI
+	defer func() { landlockABI = actual }()
+	for _, abi := range []int{0, 1, 2, 4} {
+		landlockABI = func() int { return min(abi, actual()) }
+		outside := tree(t, "private")
+		eachLevel(t, Options{}, func(t *testing.T, _ Level, open sandboxtest.Opener) {
+			box := sandboxtest.Open(t, open, sandbox.Spec{})
+			box.Prints("", shell("mkdir a b; echo >a/f; ln a/f b/f"))
+			box.Fails(`cat "$1"`, outside+"/private")
+		})
+	}
+}
+
+func init() {
+	// This role runs in a user namespace of its own, and forbids any more inside it.
+	roles["restricted"] = func(args []string) error {
+		if err := os.WriteFile("/proc/sys/user/max_user_namespaces", []byte("0"), 0); err != nil {
+			return err
+		}
+		if args[1] == "no landlock" {
+			landlockABI = func() int { return 0 }
+		}
+		b, err := New(Options{StateDir: args[0] + "/state"})
+		if err != nil {
+			return err
+		}
+		fmt.Println(b.Level(), strings.Contains(b.Advice(), "sysctl -w user.max_user_namespaces"))
+		for _, spec := range []sandbox.Spec{{}, {Egress: &egress.Proxy{}}, {Unconfined: true}} {
+			spec.Workspace = args[0]
+			_, err := b.Open(context.Background(), spec)
+			fmt.Println(err == nil)
+		}
+		return b.Close()
+	}
+}
+
+func TestForbiddenNamespacesNeverMeanLessConfinement(t *testing.T) {
+	if b := newBackend(t, Options{}); b.Level() != Namespaces {
+		// They are forbidden already.
+		if _, err := b.Open(t.Context(), sandbox.Spec{Workspace: t.TempDir(), Egress: &egress.Proxy{}}); err == nil || b.Advice() == "" {
+			t.Errorf("Open gives %v, and the advice is %q", err, b.Advice())
+		}
+		return
+	}
+	wants := map[string]string{"no landlock": "none true\nfalse\nfalse\ntrue\n"}
+	if landlockABI() >= truncateABI {
+		wants["landlock"] = "landlock true\ntrue\nfalse\ntrue\n"
+	}
+	for kernel, want := range wants {
+		cmd := exec.CommandContext(t.Context(), os.Args[0], t.TempDir(), kernel)
+		cmd.Env = append(os.Environ(), "ROLE=restricted")
+		cmd.SysProcAttr = &syscall.SysProcAttr{
+			Cloneflags:  syscall.CLONE_NEWUSER,
+			UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
+			GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
+		}
+		if out, err := cmd.CombinedOutput(); string(out) != want || err != nil {
+			t.Errorf("with %s: got %q, %v; want %q", kernel, out, err, want)
+		}
+	}
+}
+
+func TestAdviceInstallsAProfileForThisProgram(t *testing.T) {
+	fix := namespaceFix(func(path string) string {
+		return map[string]string{"/proc/sys/kernel/apparmor_restrict_unprivileged_userns": "1"}[path]
+	})
+	if self, _ := os.Executable(); !strings.Contains(fix, installProfile(self)) {
+		t.Errorf("the advice is %q", fix)
+	}
+	printing, _, _ := strings.Cut(installProfile("/home/o'neil/my $bin/a*x"), " | sudo")
+	got, err := exec.CommandContext(t.Context(), "sh", "-c", printing).Output()
+	want := `abi <abi/4.0>, profile axcrew.home.o.neil.my..bin.a.x "/home/o'neil/my $bin/a\*x" flags=(unconfined) { userns, }` + "\n"
+	if string(got) != want || err != nil {
+		t.Errorf("the profile is %q (%v), want %q", got, err, want)
+	}
+}
