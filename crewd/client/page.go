@@ -1,0 +1,47 @@
+package client
+
+import (
+	"context"
+	"iter"
+	"maps"
+	"net/url"
+
+	"github.com/axcrew/axcrew/proto"
+)
+
+// list yields the items of every page, fetching each as it is reached. An error is the last thing yielded.
+func list[T any](ctx context.Context, c *Client, path string, first url.Values) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		query := queryOf()
+		maps.Copy(query, first)
+		for {
+			page, err := get[proto.Page[T]](ctx, c, path, query)
+			if err != nil {
+				yield(*new(T), err)
+				return
+			}
+			for _, item := range page.Items {
+				if !yield(item, nil) {
+					return
+				}
+			}
+			if page.Next == "" || page.Next == query.Get("cursor") {
+				return
+			}
+			query.Del("after")
+			query.Set("cursor", page.Next)
+		}
+	}
+}
+
+// Collect returns all the items of a list, or its error.
+func Collect[T any](items iter.Seq2[T, error]) ([]T, error) {
+	all := []T{}
+	for item, err := range items {
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, item)
+	}
+	return all, nil
+}

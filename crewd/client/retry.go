@@ -1,0 +1,82 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"sync/atomic"
+	"time"
+
+	"github.com/axcrew/axcrew/pairing"
+	"github.com/axcrew/axcrew/proto"
+)
+
+const (
+	// moment is how long to try a gateway that has never been reached, and how long an outage goes unmentioned.
+	moment = time.Second
+	// doubtfulPatience is for one that has never answered, but may have acted on a request.
+	doubtfulPatience = 20 * time.Second
+
+	firstPause, longestPause = 25 * time.Millisecond, 2 * time.Second
+)
+
+// persist calls try until the gateway answers or patience runs out. Unless the
+// request is repeatable, it tries again only if nothing was sent.
+func (c *Client) persist(ctx context.Context, repeatable bool, try func(context.Context) error) error {
+	var sent atomic.Bool
+	traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }})
+	began, mentioned := time.Now(), c.OnOutage == nil
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		err := try(traced)
+		switch code := proto.CodeOf(err); {
+		case err == nil, code != "" && code != proto.CodeUnavailable:
+			c.answered.Store(true)
+			return err
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case code == "":
+			err = c.unreachable(err)
+		}
+
+		patience := min(moment, c.Patience)
+		switch {
+		case errors.Is(err, pairing.ErrUntrusted), errors.Is(err, http.ErrSchemeMismatch), sent.Load() && !repeatable:
+			return err
+		case c.answered.Load():
+			patience = c.Patience
+		case sent.Load():
+			patience = min(doubtfulPatience, c.Patience)
+		}
+		if time.Since(began)+pause > patience {
+			return err
+		}
+		if !mentioned && time.Since(began) > moment {
+			mentioned = true
+			c.OnOutage(err)
+		}
+		// Jitter keeps a restarted gateway's clients from all arriving at once.
+		if err := sleep(ctx, pause/2+rand.N(pause/2)); err != nil {
+			return err
+		}
+	}
+}
+
+func (c *Client) unreachable(err error) error {
+	if e, ok := errors.AsType[*url.Error](err); ok {
+		err = e.Err
+	}
+	return fmt.Errorf("%w at %s: %w", ErrUnreachable, c.url, err)
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

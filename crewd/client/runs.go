@@ -1,0 +1,116 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"iter"
+	"maps"
+	"net/http"
+	"slices"
+
+	"github.com/axcrew/axcrew/proto"
+)
+
+// Submission is a workflow to run.
+type Submission struct {
+	// File is its name in error messages.
+	File string
+	// Workflow is YAML or JSON.
+	Workflow []byte
+	Params   map[string]string
+	// Key makes submissions share one run. Using it again with another workflow
+	// or other parameters is a conflict.
+	Key string
+}
+
+// Submit starts a run, once, however often the request has to be sent. It
+// reports whether the run was already there under the submission's key.
+func (c *Client) Submit(ctx context.Context, s Submission) (run proto.Run, joined bool, err error) {
+	query := queryOf("file", s.File)
+	for _, name := range slices.Sorted(maps.Keys(s.Params)) {
+		query.Add("param", name+"="+s.Params[name])
+	}
+	status, err := c.do(ctx, request{
+		method: http.MethodPost, path: "/api/runs", query: query, body: s.Workflow,
+		key: cmp.Or(s.Key, rand.Text()), repeatable: true,
+	}, &run)
+	return run, s.Key != "" && status == http.StatusOK, err
+}
+
+// RunFilter selects runs. An empty field selects all.
+type RunFilter struct {
+	Status   proto.RunStatus
+	Workflow string
+}
+
+// Runs lists runs, newest first.
+func (c *Client) Runs(ctx context.Context, f RunFilter) iter.Seq2[proto.RunSummary, error] {
+	return list[proto.RunSummary](ctx, c, "/api/runs", queryOf("status", string(f.Status), "workflow", f.Workflow))
+}
+
+// Run returns a run with its tasks.
+func (c *Client) Run(ctx context.Context, id proto.RunID) (proto.Run, error) {
+	return get[proto.Run](ctx, c, route("/api/runs/%s", id), nil)
+}
+
+// Wait returns the run once it has ended.
+func (c *Client) Wait(ctx context.Context, id proto.RunID) (proto.Run, error) {
+	for {
+		run, err := c.Run(ctx, id)
+		if err != nil || run.Status != proto.RunRunning {
+			return run, err
+		}
+		if _, err := Collect(c.Follow(ctx, run, Filter{Kinds: []string{"run.*"}})); err != nil {
+			return run, err
+		}
+	}
+}
+
+// Cancel asks for a run to stop. It stays running until devices have stopped its tasks: see [Client.Wait].
+func (c *Client) Cancel(ctx context.Context, id proto.RunID) (proto.RunSummary, error) {
+	return call[proto.RunSummary](ctx, c, request{method: http.MethodPost, path: route("/api/runs/%s/cancel", id), repeatable: true})
+}
+
+// Retry runs again those tasks that did not complete.
+func (c *Client) Retry(ctx context.Context, id proto.RunID, r proto.RetryRequest) (proto.RunSummary, error) {
+	return call[proto.RunSummary](ctx, c, request{method: http.MethodPost, path: route("/api/runs/%s/retry", id), body: r})
+}
+
+// Replay has the gateway derive a run's decisions again from its log.
+func (c *Client) Replay(ctx context.Context, id proto.RunID) (proto.Replay, error) {
+	return get[proto.Replay](ctx, c, route("/api/runs/%s/replay", id), nil)
+}
+
+// Steer tells a running agent something.
+func (c *Client) Steer(ctx context.Context, id proto.RunID, task, text string) error {
+	path := route("/api/runs/%s/tasks/%s/steer", string(id), task)
+	_, err := c.do(ctx, request{method: http.MethodPost, path: path, body: proto.SteerRequest{Text: text}}, nil)
+	return err
+}
+
+// ApprovalFilter selects approvals. The zero value selects the pending ones of every run.
+type ApprovalFilter struct {
+	Run proto.RunID
+	// All includes those that are no longer pending.
+	All bool
+}
+
+// Approvals lists approvals.
+func (c *Client) Approvals(ctx context.Context, f ApprovalFilter) iter.Seq2[proto.Approval, error] {
+	query := queryOf("run", string(f.Run))
+	if f.All {
+		query.Set("status", "all")
+	}
+	return list[proto.Approval](ctx, c, "/api/permissions", query)
+}
+
+// Approval returns one approval.
+func (c *Client) Approval(ctx context.Context, id proto.RequestID) (proto.Approval, error) {
+	return get[proto.Approval](ctx, c, route("/api/permissions/%s", id), nil)
+}
+
+// Resolve answers an approval. The first answer wins, and a later one is a conflict that says which did.
+func (c *Client) Resolve(ctx context.Context, id proto.RequestID, a proto.Answer) (proto.Approval, error) {
+	return call[proto.Approval](ctx, c, request{method: http.MethodPost, path: route("/api/permissions/%s/resolve", id), body: a, repeatable: true})
+}
