@@ -143,7 +143,7 @@ func (h *host) startGuest(attr *syscall.SysProcAttr) (*link, int, error) {
 		Path: program, Args: []string{guest.Name}, Env: guest.Env(), Dir: "/",
 		Stdin: socket, Stdout: h.slot.guests, SysProcAttr: attr,
 	}
-	if err := cmd.Start(); err != nil {
+	if err := launch(&cmd); err != nil {
 		l.close()
 		return nil, 0, err
 	}

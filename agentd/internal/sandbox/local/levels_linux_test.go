@@ -67,6 +67,7 @@ func TestCommandsHaveNoPowerOverTheGuest(t *testing.T) {
 		box.Prints("", shell("for signal in TERM INT HUP QUIT ABRT SEGV USR1; do kill -$signal $PPID; done"))
 		box.Prints("0\n1\n2\n3", shell("exec ls /proc/self/fd"))
 		box.Prints("CapEff:\t0000000000000000\nNoNewPrivs:\t1\nSeccomp:\t2", shell("grep -E '^(CapEff|NoNewPrivs|Seccomp):' /proc/self/status"))
+		box.Prints("50000", shell("exec cat /proc/$$/timerslack_ns"))
 		box.Fails("exec 3</proc/$PPID/mem")
 		box.Fails("readlink /proc/$PPID/fd/0")
 		box.Fails("unshare --user true")

@@ -25,6 +25,7 @@ type link struct {
 	mu      sync.Mutex
 	lastID  int
 	waiting map[int]chan *guest.Message // nil when the guest is gone
+	idle    bool                        // the guest is known to have no process, and no request
 }
 
 // newLink returns a link, and the end that its guest is to inherit.
@@ -61,6 +62,7 @@ func (l *link) receive() {
 			waiter <- reply
 			delete(l.waiting, reply.ID)
 		}
+		l.idle = reply.Idle && len(l.waiting) == 0
 		l.mu.Unlock()
 	}
 	l.mu.Lock()
@@ -80,6 +82,7 @@ func (l *link) send(request *guest.Message) (<-chan *guest.Message, error) {
 		return nil, errKilled
 	}
 	l.lastID++
+	l.idle = false
 	request.ID = l.lastID
 	l.waiting[request.ID] = reply
 	l.mu.Unlock()
@@ -113,8 +116,14 @@ func (l *link) call(request *guest.Message) (*guest.Message, error) {
 	return reply, nil
 }
 
-// signal says whether the request with this ID, or any if it is zero, had a process left to signal.
+// signal says whether the request with this ID, or [guest.Everything], had a process left to signal.
 func (l *link) signal(id int, sig syscall.Signal) bool {
+	l.mu.Lock()
+	idle := l.idle
+	l.mu.Unlock()
+	if idle {
+		return false
+	}
 	reply, err := l.call(&guest.Message{Op: guest.Signal, Target: id, Number: int(sig)})
 	return err == nil && reply.Number > 0
 }

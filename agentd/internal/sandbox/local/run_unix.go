@@ -105,7 +105,7 @@ func (p *processes) kills() int {
 	return p.cgroup.Kills()
 }
 
-// stop ends all that one request started, or everything if id is zero, and waits for that.
+// stop ends all that one request started, or [guest.Everything], and waits for that.
 func (p *processes) stop(id int) {
 	if !p.guest.signal(id, syscall.SIGTERM) {
 		return
@@ -125,7 +125,7 @@ func (p *processes) stopAll() {
 	p.stopped = true
 	p.starting.Unlock()
 	if p.guest != nil {
-		p.stop(0)
+		p.stop(guest.Everything)
 	}
 }
 

@@ -3,10 +3,13 @@ package local
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 )
+
+func launch(cmd *exec.Cmd) error { return cmd.Start() }
 
 func executable() (string, error) { return os.Executable() }
 

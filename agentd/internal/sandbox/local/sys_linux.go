@@ -1,6 +1,23 @@
 package local
 
-import "golang.org/x/sys/unix"
+import (
+	"os/exec"
+	"runtime"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/guest"
+)
+
+// launch starts a guest, and passes it [guest.TimerSlack].
+func launch(cmd *exec.Cmd) error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, guest.TimerSlack, 0, 0, 0)
+	err := cmd.Start()
+	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, 0, 0, 0, 0) // Zero restores it.
+	return err
+}
 
 // executable names this program even after an upgrade has replaced its file.
 func executable() (string, error) { return "/proc/self/exe", nil }

@@ -72,16 +72,20 @@ func (s *system) makeParents(path string) error {
 }
 
 func create(path string, folder bool) error {
-	var stat syscall.Stat_t
-	switch err := syscall.Lstat(path, &stat); {
-	case err == nil && stat.Mode&syscall.S_IFMT == syscall.S_IFLNK:
-		return errors.New(path + " is a symbolic link")
-	case !errors.Is(err, syscall.ENOENT):
-		return err
-	case folder:
-		return syscall.Mkdir(path, 0o755)
+	var err error
+	if folder {
+		err = syscall.Mkdir(path, 0o755)
+	} else {
+		err = syscall.Mknod(path, syscall.S_IFREG|0o644, 0)
 	}
-	return syscall.Mknod(path, syscall.S_IFREG|0o644, 0)
+	var stat syscall.Stat_t
+	if err == nil || syscall.Lstat(path, &stat) != nil {
+		return err
+	}
+	if stat.Mode&syscall.S_IFMT == syscall.S_IFLNK {
+		return errors.New(path + " is a symbolic link")
+	}
+	return nil
 }
 
 func pin(step Step) error {

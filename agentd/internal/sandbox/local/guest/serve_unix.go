@@ -57,7 +57,7 @@ func (s *server) serve() {
 		}
 		s.handle(request)
 	}
-	for signal(0, syscall.SIGKILL) > 0 {
+	for signal(Everything, syscall.SIGKILL) > 0 {
 		pause()
 	}
 }
@@ -77,7 +77,7 @@ func (s *server) handle(request *Message) {
 		}
 	case Signal:
 		reply.Number = signal(request.Target, syscall.Signal(request.Number))
-		if request.Target == 0 {
+		if request.Target == Everything {
 			reply.Number += len(s.requests) // One may have been reaped, and not yet reported.
 		}
 	case Listen:
@@ -108,7 +108,7 @@ func (s *server) reap() {
 		s.mu.Lock()
 		if id, ok := s.requests[pid]; ok {
 			delete(s.requests, pid)
-			send(&Message{ID: id, Number: code})
+			send(&Message{ID: id, Number: code, Idle: childless()})
 		}
 		s.mu.Unlock()
 	}

@@ -56,12 +56,15 @@ func signal(target int, sig syscall.Signal) (left int) {
 	for _, p := range processes {
 		id, ours := sessions[p.Eproc.Pgid]
 		ours = ours || int(p.Eproc.Ppid) == syscall.Getpid()
-		if ours && (target == 0 || id == target) && p.Proc.P_stat != zombie && syscall.Kill(int(p.Proc.P_pid), sig) == nil {
+		if ours && (target == Everything || id == target) && p.Proc.P_stat != zombie && syscall.Kill(int(p.Proc.P_pid), sig) == nil {
 			left++
 		}
 	}
 	return left
 }
+
+// childless cannot tell: orphans go to launchd.
+func childless() bool { return false }
 
 func markOf(pid int) int {
 	arguments, _ := unix.SysctlRaw("kern.procargs2", pid)

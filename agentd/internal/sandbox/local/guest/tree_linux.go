@@ -12,12 +12,18 @@ import (
 // setsid, double forks and a cleared environment alike.
 const rlimitLocks = 10
 
+// TimerSlack, in nanoseconds, is for the thread that starts a guest. The guest's
+// threads inherit it, and so the runtime's monitor, which asks to wake every 20 µs,
+// costs next to nothing. The thread that starts commands goes back to the usual.
+const TimerSlack, usualTimerSlack = 2_000_000, 50_000
+
 // protect makes the guest adopt its commands' orphans, and keeps commands from
 // tracing it, reading its files, or ending it with any signal that can be ignored.
 func protect() {
 	const setChildSubreaper, ignore, maskSize = 36, 1, 8
 	_ = prctl(setChildSubreaper, 1)
 	_ = prctl(syscall.PR_SET_DUMPABLE, 0)
+	_ = prctl(syscall.PR_SET_TIMERSLACK, usualTimerSlack)
 	// The runtime still takes these for its own, so it resets them in each child.
 	action := [4]uint64{ignore}
 	for _, sig := range []syscall.Signal{
@@ -30,7 +36,9 @@ func protect() {
 
 // mark sees to it that signal can find all that the request starts.
 func mark(request *Message, attr *syscall.ProcAttr) error {
-	attr.Sys.Cloneflags = uintptr(request.Command.Namespaces)
+	if attr.Sys.Cloneflags = uintptr(request.Command.Namespaces); attr.Sys.Cloneflags != 0 {
+		return prctl(syscall.PR_SET_TIMERSLACK, TimerSlack)
+	}
 	if syscall.Getpid() != 1 {
 		attr.Sys.Pdeathsig = syscall.SIGKILL
 	}
@@ -53,7 +61,7 @@ func signal(target int, sig syscall.Signal) (left int) {
 	if childless() {
 		return 0
 	}
-	if target == 0 && syscall.Getpid() == 1 {
+	if target == Everything && syscall.Getpid() == 1 {
 		_ = syscall.Kill(-1, sig)
 		return 1
 	}
@@ -62,11 +70,11 @@ func signal(target int, sig syscall.Signal) (left int) {
 		pid := queue[0]
 		queue = append(queue, children[pid]...)
 		delete(children, pid)
-		if (target == 0 || markOf(pid) == target) && syscall.Kill(pid, sig) == nil {
+		if (target == Everything || markOf(pid) == target) && syscall.Kill(pid, sig) == nil {
 			left++
 		}
 	}
-	if target == 0 && len(children[syscall.Getpid()]) == 0 {
+	if target == Everything && len(children[syscall.Getpid()]) == 0 {
 		return 1 // A child forked and exited while /proc was read.
 	}
 	return left

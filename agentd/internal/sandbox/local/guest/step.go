@@ -1,0 +1,55 @@
+package guest
+
+// Step is one change to the guest's surroundings. Only Linux has any.
+type Step struct {
+	Kind               StepKind
+	Path, Source, Data string
+	Flags              int
+}
+
+// StepKind says what a [Step] does, and how it reads the other fields.
+type StepKind int
+
+// The steps that mount create Path if it is missing, and refuse to follow a link to it.
+const (
+	// Mount mounts a new file system of type Source, with mount Flags and options Data.
+	Mount StepKind = iota + 1
+	// Bind shows Source, and the mounts below it, with the attributes Flags.
+	Bind
+	// Offer is like Bind, but does nothing if Source is no longer a folder.
+	Offer
+	// Pin mounts Path on itself, even if it is a link, with the attributes
+	// Flags. It can then be neither renamed nor removed.
+	Pin
+	// Overlay mounts an overlay with the options Data or, where the kernel
+	// refuses, does as Bind does.
+	Overlay
+	// Attach mounts the detached tree that is the request's file number Flags.
+	Attach
+	// Seal makes the mount at Path read-only, but not those below it.
+	Seal
+	// Symlink makes Path a link to Source.
+	Symlink
+	// Isolate cuts the mounts off from the host's, names the host Data and raises the loopback.
+	Isolate
+	// Pivot makes Path the root, and lets go of the old one.
+	Pivot
+	// Ruleset begins a Landlock ruleset that handles the rights Flags.
+	Ruleset
+	// Scope is like Ruleset, and also keeps signals and abstract sockets in.
+	Scope
+	// Allow grants the rights Flags beneath Path, if it exists.
+	Allow
+	// Filter installs the seccomp program Data.
+	Filter
+	// Reserve sets a thread aside, which later Setup requests use, unconfined.
+	Reserve
+	// Confine enforces the ruleset, if there is one, and drops all capabilities.
+	Confine
+)
+
+// Attributes of a mount, as mount_setattr has them.
+const (
+	ReadOnly  = 0x1
+	NoDevices = 0x4
+)
