@@ -65,7 +65,7 @@ func Start(dir string, deviceOf func(publicKey string) (proto.DeviceID, bool), l
 	b := &Broker{server: s, door: d}
 	defer func() {
 		if err != nil {
-			b.Close()
+			_ = b.Close()
 		}
 	}()
 	s.Start()
@@ -99,7 +99,7 @@ func Start(dir string, deviceOf func(publicKey string) (proto.DeviceID, bool), l
 func (b *Broker) Dial() (net.Conn, error) { return b.server.InProcessConn() }
 
 // Close stops the server and waits until its files are closed.
-func (b *Broker) Close() {
+func (b *Broker) Close() error {
 	for _, conn := range []*nats.Conn{b.Log, b.Devices, b.system} {
 		if conn != nil {
 			conn.Close()
@@ -107,6 +107,7 @@ func (b *Broker) Close() {
 	}
 	b.server.Shutdown()
 	b.server.WaitForShutdown()
+	return nil
 }
 
 // logger passes on the server's warnings and errors.

@@ -1,0 +1,81 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/axcrew/axcrew/crewd/internal/access"
+	"github.com/axcrew/axcrew/events"
+	"github.com/axcrew/axcrew/events/feed"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// maxEventPageBytes ends a page of events early when they are large.
+const maxEventPageBytes = 8 << 20
+
+// Selection is the parameters that choose events.
+type Selection struct {
+	After string      `query:"after" pattern:"^[0-9]{1,19}$" patternDescription:"an event's seq" doc:"Only events with a greater seq."`
+	Run   proto.RunID `query:"run"`
+	Task  string      `query:"task"`
+	Kinds []string    `query:"kind,explode" doc:"Kinds, or prefixes such as task.*; repeated, or with commas between."`
+}
+
+func (s *server) routeEvents() {
+	handle(s, route{pattern: "GET /api/events", id: "listEvents", summary: "List events, oldest first", right: access.Read}, s.listEvents)
+	handle(s, route{
+		pattern: "GET /api/ws", id: "subscribe", summary: "Follow events over a WebSocket, one to a text frame",
+		right: access.Read, status: http.StatusSwitchingProtocols,
+	}, s.subscribe)
+}
+
+// filter checks a selection against the log.
+func (s *server) filter(ctx context.Context, in Selection) (feed.Filter, error) {
+	filter := feed.Filter{Run: in.Run, Task: in.Task}
+	filter.Kinds = strings.FieldsFunc(strings.Join(in.Kinds, ","), func(r rune) bool { return r == ',' })
+	if in.After != "" {
+		var err error
+		if filter.After, err = strconv.ParseUint(in.After, 10, 64); err != nil {
+			return filter, badCursor(in.After)
+		}
+	}
+	if last := s.Scheduler.Feed.Head().Seq; filter.After > last {
+		return filter, proto.Errorf(proto.CodeGone, "the cursor %d is not in this gateway's log, which ends at %d", filter.After, last).
+			WithHint("It may be from another gateway. Read the present state, and subscribe after its seq.")
+	}
+	if in.Run != "" {
+		return filter, s.Scheduler.CheckRun(ctx, in.Run)
+	}
+	return filter, nil
+}
+
+func (s *server) listEvents(ctx context.Context, in *struct {
+	Selection
+	Paging
+}) (*body[proto.Page[events.Event]], error) {
+	if in.Cursor != "" {
+		in.After = in.Cursor
+	}
+	filter, err := s.filter(ctx, in.Selection)
+	if err != nil {
+		return nil, err
+	}
+	page, size := proto.Page[events.Event]{Items: []events.Event{}}, 0
+	for record, err := range s.Scheduler.Feed.History(ctx, filter) {
+		if err != nil {
+			return nil, err
+		}
+		if len(page.Items) == in.Limit || size > maxEventPageBytes {
+			page.Next = strconv.FormatUint(page.Items[len(page.Items)-1].Seq, 10)
+			break
+		}
+		var e events.Event
+		if err := e.UnmarshalJSON(record.JSON); err != nil {
+			return nil, err
+		}
+		page.Items, size = append(page.Items, e), size+len(record.JSON)
+	}
+	return reply(page, nil)
+}

@@ -1,0 +1,37 @@
+package api
+
+import (
+	"strconv"
+
+	"github.com/axcrew/axcrew/crewd/internal/readmodel"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// Paging is the parameters of every list. It is exported so that huma can fill it in.
+type Paging struct {
+	Cursor string `query:"cursor" doc:"The next field of the page before."`
+	Limit  int    `query:"limit" default:"100" minimum:"1" maximum:"10000"`
+}
+
+func (p Paging) forIndex() readmodel.Paging { return readmodel.Paging(p) }
+
+// pageOf cuts a page out of a list that is held in memory.
+func pageOf[T any](all []T, p Paging) (*body[proto.Page[T]], error) {
+	start := 0
+	if p.Cursor != "" {
+		var err error
+		if start, err = strconv.Atoi(p.Cursor); err != nil || start < 0 {
+			return nil, badCursor(p.Cursor)
+		}
+	}
+	all = all[min(start, len(all)):]
+	page := proto.Page[T]{Items: append([]T{}, all[:min(p.Limit, len(all))]...)}
+	if len(all) > p.Limit {
+		page.Next = strconv.Itoa(start + p.Limit)
+	}
+	return reply(page, nil)
+}
+
+func badCursor(cursor string) error {
+	return proto.Errorf(proto.CodeInvalid, "%q is not a cursor of this list", cursor).WithHint("Use the next field of the page before.")
+}

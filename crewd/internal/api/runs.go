@@ -1,0 +1,107 @@
+package api
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/axcrew/axcrew/crewd/internal/access"
+	"github.com/axcrew/axcrew/crewd/internal/manifest"
+	"github.com/axcrew/axcrew/events"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// RunPath is the parameter of the routes about one run.
+type RunPath struct {
+	ID proto.RunID `path:"id"`
+}
+
+func (s *server) routeRuns() {
+	handle(s, route{
+		pattern: "POST /api/runs", id: "submitRun", summary: "Start a run of a workflow, or join the one with the same key",
+		right: access.Submit, status: http.StatusCreated, maxBody: proto.MaxWorkflowBytes + 1,
+	}, s.submit)
+
+	handle(s, route{pattern: "GET /api/runs", id: "listRuns", summary: "List runs, newest first", right: access.Read},
+		func(_ context.Context, in *struct {
+			Paging
+			Status   proto.RunStatus `query:"status" enum:"running,completed,failed,cancelled"`
+			Workflow string          `query:"workflow"`
+		}) (*body[proto.Page[proto.RunSummary]], error) {
+			return reply(s.Scheduler.Index.Runs(in.Status, in.Workflow, in.forIndex()))
+		})
+
+	handle(s, route{pattern: "GET /api/runs/{id}", id: "getRun", summary: "Describe a run and its tasks", right: access.Read},
+		func(ctx context.Context, in *RunPath) (*body[proto.Run], error) {
+			return reply(s.Scheduler.GetRun(ctx, in.ID))
+		})
+
+	handle(s, route{pattern: "GET /api/runs/{id}/replay", id: "replayRun", summary: "Derive a run's decisions again from its log", right: access.Read},
+		func(ctx context.Context, in *RunPath) (*body[proto.Replay], error) {
+			return reply(s.Scheduler.Replay(ctx, in.ID))
+		})
+
+	handle(s, route{pattern: "POST /api/runs/{id}/cancel", id: "cancelRun", summary: "Stop a run", right: access.Submit},
+		func(ctx context.Context, in *RunPath) (*body[proto.RunSummary], error) {
+			return reply(s.Scheduler.Cancel(ctx, in.ID, actor(ctx)))
+		})
+
+	handle(s, route{pattern: "POST /api/runs/{id}/retry", id: "retryRun", summary: "Run again what did not complete", right: access.Submit},
+		func(ctx context.Context, in *struct {
+			RunPath
+			Body *proto.RetryRequest
+		}) (*body[proto.RunSummary], error) {
+			var from string
+			if in.Body != nil {
+				from = in.Body.From
+			}
+			return reply(s.Scheduler.Retry(ctx, in.ID, from, actor(ctx)))
+		})
+
+	handle(s, route{pattern: "POST /api/runs/{id}/tasks/{task}/steer", id: "steerTask", summary: "Tell a running agent something", right: access.Operate},
+		func(ctx context.Context, in *struct {
+			RunPath
+			Task string `path:"task"`
+			Body proto.SteerRequest
+		}) (*none, error) {
+			return nil, s.Scheduler.Steer(ctx, in.ID, in.Task, in.Body.Text, actor(ctx))
+		})
+}
+
+type submission struct {
+	Key     string   `header:"Idempotency-Key" maxLength:"256"`
+	File    string   `query:"file" default:"workflow" maxLength:"1024" doc:"The name to use in messages about the body."`
+	Params  []string `query:"param,explode" doc:"NAME=VALUE"`
+	RawBody []byte   `contentType:"application/yaml"`
+}
+
+type submitted struct {
+	Status int
+	Body   proto.Run
+}
+
+func (s *server) submit(ctx context.Context, in *submission) (*submitted, error) {
+	params := map[string]string{}
+	for _, pair := range in.Params {
+		name, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return nil, proto.Errorf(proto.CodeInvalid, "the parameter %q has no value", pair).WithHint("Write it as NAME=VALUE.")
+		}
+		params[name] = value
+	}
+	plan, err := manifest.Plan(in.File, in.RawBody, params)
+	if err != nil {
+		return nil, err
+	}
+	planned := events.RunPlanned{Plan: plan, Submitter: actor(ctx), Key: in.Key}
+	if in.Key != "" {
+		planned.Digest = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%x %q", sha256.Sum256(in.RawBody), params)))
+	}
+	run, joined, err := s.Scheduler.Submit(ctx, planned)
+	if joined {
+		return &submitted{http.StatusOK, run}, err
+	}
+	return &submitted{http.StatusCreated, run}, err
+}
