@@ -1,4 +1,4 @@
-//go:build toolchains
+//go:build toolchains && (linux || darwin)
 
 package local
 

@@ -83,9 +83,9 @@ func lookPath(cmd *Command) (string, error) {
 	return "", errors.New(`"` + name + `": executable file not found in the sandbox's PATH (` + search + ")")
 }
 
-func is(kind uint16, path string) bool {
+func is(kind int, path string) bool {
 	var stat syscall.Stat_t
-	return syscall.Stat(path, &stat) == nil && uint16(stat.Mode&syscall.S_IFMT) == kind
+	return syscall.Stat(path, &stat) == nil && int(stat.Mode&syscall.S_IFMT) == kind
 }
 
 // split stands in for strings.Split.

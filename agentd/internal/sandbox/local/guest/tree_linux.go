@@ -12,7 +12,7 @@ import (
 // setsid, double forks and a cleared environment alike.
 const rlimitLocks = 10
 
-// TimerSlack, in nanoseconds, is for the thread that starts a guest. The guest's
+// TimerSlack is in nanoseconds, for the thread that starts a guest. The guest's
 // threads inherit it, and so the runtime's monitor, which asks to wake every 20 µs,
 // costs next to nothing. The thread that starts commands goes back to the usual.
 const TimerSlack, usualTimerSlack = 2_000_000, 50_000
