@@ -1,3 +1,5 @@
+//go:build linux || darwin
+
 package guest
 
 // code passes each field to c, which either writes or fills it.
