@@ -1,0 +1,131 @@
+// Package control holds the commands that act on a gateway from outside. Both
+// axcrew and ax offer them, so nothing here links the server.
+package control
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/axcrew/axcrew/crewd/client"
+	"github.com/axcrew/axcrew/crewd/control/internal/display"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// Options are what a program adds to the commands.
+type Options struct {
+	// Local starts a throwaway gateway and device for `run --local`. They must last
+	// until stop is called: ctx is not cancelled by a signal, so that an
+	// interrupted run can be cancelled in good order. If nil, there is no such flag.
+	Local func(ctx context.Context) (creds client.Credentials, stop func() error, err error)
+}
+
+// Commands returns the control commands.
+func Commands(opts Options) []*cobra.Command {
+	return []*cobra.Command{
+		runCommand(opts), validateCommand(), waitCommand(), watchCommand(), logsCommand(), getCommand(), describeCommand(),
+		approveCommand(), denyCommand(), answerCommand(), steerCommand(), cancelCommand(), retryCommand(), replayCommand(),
+		inviteCommand(), loginCommand(), tokenCommand(), revokeCommand(), drainCommand(), statusCommand(),
+	}
+}
+
+// session is one command's use of a gateway.
+type session struct {
+	*client.Client
+	cmd *cobra.Command
+}
+
+// connected makes a RunE of a function that needs the user's gateway.
+func connected(run func(ctx context.Context, s session, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		creds, err := credentials()
+		if err != nil {
+			return err
+		}
+		s, err := open(cmd, creds)
+		if err != nil {
+			return err
+		}
+		defer s.Close()
+		return run(cmd.Context(), s, args)
+	}
+}
+
+func credentials() (client.Credentials, error) {
+	home, _ := client.Home() // With no home, the environment may still say enough.
+	return client.LoadCredentials(home)
+}
+
+func open(cmd *cobra.Command, creds client.Credentials) (session, error) {
+	c, err := client.New(creds)
+	if err != nil {
+		return session{}, usagef("%w\nCheck AXCREW_URL and AXCREW_TOKEN.", err)
+	}
+	s := session{c, cmd}
+	c.OnOutage = func(err error) { s.tell("%s", outage(err)) }
+	return s, nil
+}
+
+func outage(err error) string {
+	first, _, _ := strings.Cut(err.Error(), "\n")
+	return display.Line(first) + ". Still trying."
+}
+
+// print writes data.
+func (s session) print(text string) error {
+	_, err := fmt.Fprint(s.cmd.OutOrStdout(), text)
+	return err
+}
+
+// tell writes a line of progress.
+func (s session) tell(format string, args ...any) {
+	fmt.Fprintln(s.cmd.ErrOrStderr(), display.Line(fmt.Sprintf(format, args...)))
+}
+
+// takes checks that a command has from least to most arguments, which its Use names.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return fmt.Errorf("an argument is missing. Usage: %s", cmd.UseLine())
+		case len(args) > most:
+			return fmt.Errorf("%q is one argument too many. Usage: %s", args[most], cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+// pairs reads the values of a repeated KEY=VALUE flag.
+func pairs(flag string, values []string) (map[string]string, error) {
+	all := map[string]string{}
+	for _, pair := range values {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok || key == "" {
+			return nil, usagef("--%s takes KEY=VALUE, not %q", flag, pair)
+		}
+		if _, twice := all[key]; twice {
+			return nil, usagef("--%s sets %q twice. Keep one", flag, key)
+		}
+		all[key] = value
+	}
+	return all, nil
+}
+
+// splitTask reads RUN or RUN/TASK.
+func splitTask(name string) (proto.RunID, string) {
+	run, task, _ := strings.Cut(name, "/")
+	return proto.RunID(run), task
+}
+
+func findTask(run proto.Run, name string) (proto.Task, error) {
+	var names []string
+	for _, t := range run.Tasks {
+		if t.Name == name {
+			return t, nil
+		}
+		names = append(names, t.Name)
+	}
+	return proto.Task{}, proto.Errorf(proto.CodeNotFound, "run %s has no task %q", run.ID, name).WithHint("It has %s.", display.Some(names))
+}

@@ -1,0 +1,67 @@
+package display
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/axcrew/axcrew/events"
+)
+
+// Happening says in a few words what an event tells of its task, run or device.
+// It is empty for events that are not news to a person.
+func Happening(e events.Event) string { return Line(happening(e)) }
+
+func happening(e events.Event) string {
+	switch p := e.Payload.(type) {
+	case events.RunStarted:
+		return "started " + p.Workflow + " (" + Plural(p.Tasks, "task") + ") for " + p.Submitter.Name
+	case events.RunCancelling:
+		return "cancelling, as " + p.By.Name + " asked"
+	case events.RunRetried:
+		return "retrying " + Some(p.Tasks) + ", as " + p.By.Name + " asked"
+	case events.RunFailed:
+		return "failed: " + p.Reason
+	case events.RunCompleted, events.TaskCompleted:
+		return "completed"
+	case events.RunCancelled, events.TaskCancelled:
+		return "cancelled"
+	case events.TaskStarted:
+		if e.Attempt > 1 {
+			return "started again on " + p.DeviceName
+		}
+		return "started on " + p.DeviceName
+	case events.TaskStalled:
+		return "its device is unreachable, and keeps the task for " + Duration(p.LostAt.Sub(e.Time))
+	case events.TaskReconnected:
+		return "its device is back"
+	case events.TaskStopping:
+		return "stopping: " + p.Reason
+	case events.TaskRetrying:
+		return "failed: " + cmp.Or(p.Reason, string(p.Cause)) + ". It will be retried in " + Duration(p.RetryAt.Sub(e.Time).Round(time.Millisecond))
+	case events.TaskFailed:
+		return "failed: " + cmp.Or(p.Reason, string(p.Cause))
+	case events.TaskSkipped:
+		return "skipped: " + p.Reason
+	case events.EgressRefused:
+		return "was kept from reaching " + p.Host + ". To allow it, list it under the task's egress"
+	case events.AgentSteered:
+		return "steered by " + p.By.Name + ": " + p.Text
+	case events.PermissionRequested:
+		return "asks (" + string(p.RequestID) + "): " + p.Ask.Title
+	case events.PermissionResolved:
+		return "approval " + string(p.RequestID) + " " + Resolution(p.Resolution)
+	case events.DevicePaired:
+		return p.Name + " was paired"
+	case events.DeviceOnline:
+		return p.Name + " is online"
+	case events.DeviceUnreachable:
+		return p.Name + " is unreachable"
+	case events.DeviceDraining:
+		return "drained by " + p.By.Name
+	case events.DeviceUndrained:
+		return "put back to work by " + p.By.Name
+	case events.DeviceRevoked:
+		return "revoked by " + p.By.Name
+	}
+	return ""
+}

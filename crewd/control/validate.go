@@ -1,0 +1,67 @@
+package control
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/axcrew/axcrew/crewd/client"
+	"github.com/axcrew/axcrew/crewd/control/internal/display"
+	"github.com/axcrew/axcrew/crewd/internal/manifest"
+	"github.com/axcrew/axcrew/proto"
+)
+
+func readSubmission(cmd *cobra.Command, file string, params []string) (s client.Submission, err error) {
+	if s.Params, err = pairs("param", params); err != nil {
+		return s, err
+	}
+	source := cmd.InOrStdin()
+	if s.File = "stdin"; file != "-" {
+		opened, err := os.Open(file)
+		if err != nil {
+			return s, usagef("%w\nGive the path of a workflow file.", err)
+		}
+		defer opened.Close()
+		s.File, source = file, opened
+	}
+	if s.Workflow, err = io.ReadAll(io.LimitReader(source, proto.MaxWorkflowBytes+1)); err != nil {
+		return s, usagef("%w\nGive the path of a workflow file.", err)
+	}
+	if len(s.Workflow) > proto.MaxWorkflowBytes {
+		_, err = manifest.Validate(s.File, s.Workflow, nil) // It refuses at once, in the gateway's words.
+	}
+	return s, err
+}
+
+func validateCommand() *cobra.Command {
+	var params []string
+	cmd := &cobra.Command{
+		Use:     "validate FILE...",
+		Short:   "Check workflows, without a gateway",
+		Example: "  axcrew validate fix.yaml\n  axcrew validate workflows/*.yaml",
+		Args:    takes(1, math.MaxInt),
+		RunE: func(cmd *cobra.Command, files []string) error {
+			var failures []error
+			for _, file := range files {
+				s, err := readSubmission(cmd, file, params)
+				var plan *proto.Plan
+				if err == nil {
+					plan, err = manifest.Validate(s.File, s.Workflow, s.Params)
+				}
+				if e, ok := errors.AsType[*proto.Error](err); ok && e.Code == proto.CodeInvalid {
+					e.Hint = "" // It points to this command.
+				}
+				if failures = append(failures, err); err == nil {
+					fmt.Fprintf(cmd.OutOrStdout(), "%s is valid: %s, %s\n", display.Line(s.File), plan.Name, display.Plural(len(plan.Tasks), "task"))
+				}
+			}
+			return errors.Join(failures...)
+		},
+	}
+	cmd.Flags().StringArrayVarP(&params, "param", "p", nil, "check a parameter too, as `KEY=VALUE`")
+	return cmd
+}
