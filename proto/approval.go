@@ -31,6 +31,15 @@ type Ask struct {
 	Choices []string `json:"choices,omitempty"`
 }
 
+// Size returns about how many bytes of text an agent's request has.
+func (a *Ask) Size() int {
+	size := len(a.Title) + len(a.Detail) + len(a.Tool) + len(a.Arguments) + len(a.Diff)
+	for _, choice := range a.Choices {
+		size += len(choice) + 1
+	}
+	return size
+}
+
 // Option is a person's choice.
 type Option string
 

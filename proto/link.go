@@ -28,6 +28,8 @@ const (
 	MaxLinkMessage = 8 << 20
 	// MaxTaskBytes bounds a task's text once its expressions are filled in, so that it fits a reply.
 	MaxTaskBytes = 1 << 20
+	// MaxReportBytes bounds [Report.Size], so that any report fits a request.
+	MaxReportBytes = 1 << 20
 )
 
 // Serial orders what one device sends. It rises across restarts of the device.
@@ -75,6 +77,21 @@ type Report struct {
 	// Refused is a host that the task was kept from.
 	Refused string  `json:"refused,omitempty"`
 	Result  *Result `json:"result,omitempty"`
+}
+
+// Size returns about how many bytes the report has.
+func (r *Report) Size() int {
+	size := 64 + len(r.Attempt.Task) + len(r.Output) + len(r.Update) + len(r.Refused)
+	if r.Request != nil {
+		size += r.Request.Ask.Size()
+	}
+	if r.Result != nil {
+		size += len(r.Result.Reason)
+		for key, value := range r.Result.Outputs {
+			size += len(key) + len(value) + 1
+		}
+	}
+	return size
 }
 
 // Request asks a person something on behalf of an attempt.

@@ -45,6 +45,7 @@ const (
 	CauseUnknown      Cause = "outcome_unknown" // its device stopped in the middle of it
 	CauseSetup        Cause = "setup"           // it could not be started
 	CauseOutOfMemory  Cause = "out_of_memory"
+	CauseOutput       Cause = "output" // what it left behind could not be taken
 	CauseDenied       Cause = "denied"
 	CauseExpired      Cause = "expired" // nobody answered its approval
 	CauseAgent        Cause = "agent"   // the agent or its model failed

@@ -1,0 +1,208 @@
+// Package device pairs a machine with a gateway, and runs the tasks that it is given.
+package device
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync"
+
+	"github.com/axcrew/axcrew/agentd/internal/attempt"
+	"github.com/axcrew/axcrew/agentd/internal/config"
+	"github.com/axcrew/axcrew/agentd/internal/egress"
+	"github.com/axcrew/axcrew/agentd/internal/journal"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/local"
+	"github.com/axcrew/axcrew/agentd/internal/secret"
+	"github.com/axcrew/axcrew/agentd/internal/uplink"
+	"github.com/axcrew/axcrew/pairing"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// minDefaultSlots is for small machines: an agent spends most of its time waiting for a model.
+const minDefaultSlots = 4
+
+// Options configure a daemon. Settings, secrets and sessions are those of AX_HOME.
+type Options struct {
+	// Dir is the folder that the device was paired in.
+	Dir string
+	// Slots, if set, replaces the configured number.
+	Slots int
+	// Hide lists folders that no task may see, besides AX_HOME, AXCREW_HOME and Dir.
+	Hide   []string
+	Logger *slog.Logger
+}
+
+type daemon struct {
+	attempt.Device
+	identity Identity
+	slots    int
+	backend  *local.Backend
+	journal  *journal.Journal
+	link     *uplink.Link
+	log      *slog.Logger
+
+	// work ends when the attempts must stop.
+	work     context.Context
+	attempts sync.WaitGroup
+
+	mu      sync.Mutex
+	running map[proto.AttemptID]*attempt.Attempt
+	contact contact
+}
+
+// Run serves the gateway until ctx ends or the device is revoked, riding out any
+// loss of the link. It returns once nothing that its tasks started is left.
+func Run(ctx context.Context, options Options) (err error) {
+	d := &daemon{log: options.Logger, running: map[proto.AttemptID]*attempt.Attempt{}, contact: contact{renewed: make(chan struct{})}}
+	if d.identity, err = LoadIdentity(options.Dir); err != nil {
+		return err
+	}
+	key, err := pairing.LoadKey(filepath.Join(options.Dir, keyFile))
+	if err != nil {
+		return err
+	}
+	settings, err := loadSettings()
+	if err != nil {
+		return err
+	}
+	d.journal, err = journal.Open(filepath.Join(options.Dir, journalFile))
+	if errors.Is(err, journal.ErrBusy) {
+		return fmt.Errorf("another process is already running the device in %s\nStop it first, or set AX_HOME to another folder", options.Dir)
+	}
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, d.journal.Close()) }()
+
+	// This waits until whatever an earlier daemon was running has died.
+	d.backend, err = local.New(local.Options{
+		StateDir: filepath.Join(options.Dir, "sandbox"),
+		Hide:     append([]string{settings.Home, options.Dir, gatewayHome()}, options.Hide...),
+		Spares:   2,
+	})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, d.backend.Close()) }()
+	if advice := d.backend.Advice(); advice != "" {
+		d.log.Warn("this device's sandbox is limited", "level", d.backend.Level(), "why", advice)
+	}
+
+	d.slots = cmp.Or(options.Slots, settings.Crew.Slots, max(runtime.NumCPU(), minDefaultSlots))
+	d.Device = attempt.Device{
+		Name: d.identity.Name, Config: settings, Secrets: secret.In(settings.Home), Sandboxes: d.backend,
+		Network: d.backend.Level() == local.Namespaces || d.backend.Level() == local.Seatbelt,
+		Dir:     filepath.Join(options.Dir, workDir), Outbox: d.journal, Confirm: d.confirm,
+	}
+	if d.link, err = uplink.Open(ctx, d.identity.Gateway, key); err != nil {
+		return err
+	}
+	defer d.link.Close()
+	return d.serve(ctx)
+}
+
+func loadSettings() (config.Config, error) {
+	home, err := config.Home()
+	if err != nil {
+		return config.Config{}, err
+	}
+	settings, err := config.Load(home)
+	if err != nil {
+		return settings, err
+	}
+	_, err = egress.ParseRules(settings.Crew.Egress)
+	if err = cmp.Or(err, proto.Labels(settings.Crew.Labels).Check()); err != nil {
+		return settings, fmt.Errorf("%s: crew: %w", settings.Path(), err)
+	}
+	return settings, nil
+}
+
+// gatewayHome is where a gateway or a login on this machine keeps its token.
+func gatewayHome() string {
+	home, _ := os.UserHomeDir()
+	dir, _ := filepath.Abs(cmp.Or(os.Getenv("AXCREW_HOME"), filepath.Join(home, ".axcrew")))
+	return dir
+}
+
+func (d *daemon) serve(ctx context.Context) error {
+	var stopWork context.CancelFunc
+	d.work, stopWork = context.WithCancel(context.WithoutCancel(ctx))
+	defer stopWork()
+	interrupted, err := d.recover()
+	if err != nil {
+		return err
+	}
+	var saver sync.WaitGroup
+	saver.Go(func() { d.journal.SaveOverdue(d.work, d.log) })
+
+	c := &conversation{daemon: d, needHello: true, interrupted: interrupted}
+	err = c.keepUp(ctx)
+	d.journal.Stall()
+	stopWork()
+	d.attempts.Wait()
+	saver.Wait()
+	if err == nil {
+		c.leave(context.WithoutCancel(ctx))
+	}
+	return err
+}
+
+// recover deals with what an earlier daemon left. A command is never run again;
+// it returns the agents, which can go on from their checkpoints.
+func (d *daemon) recover() (agents []*attempt.Attempt, err error) {
+	keep := map[string]bool{}
+	for _, assignment := range d.journal.Unfinished() {
+		if assignment.Task.IsAgent() {
+			agents, keep[attempt.Slug(assignment.Attempt)] = append(agents, d.admit(assignment)), true
+			continue
+		}
+		result := attempt.Interrupted(d.Name)
+		d.journal.Post(proto.Report{Attempt: assignment.Attempt, Result: &result})
+	}
+	if err := os.MkdirAll(d.Dir, 0o700); err != nil {
+		return nil, err
+	}
+	leftovers, err := os.ReadDir(d.Dir)
+	for _, entry := range leftovers {
+		if !keep[entry.Name()] {
+			if err := attempt.Remove(filepath.Join(d.Dir, entry.Name())); err != nil {
+				d.log.Warn("cannot remove an old workspace", "error", err)
+			}
+		}
+	}
+	return agents, err
+}
+
+// admit makes an attempt ready to take orders.
+func (d *daemon) admit(assignment proto.Assignment) *attempt.Attempt {
+	a := attempt.New(d.work, &d.Device, assignment)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.running[a.Attempt] = a
+	return a
+}
+
+func (d *daemon) start(a *attempt.Attempt) {
+	d.log.Debug("starting", "attempt", a.Attempt)
+	d.attempts.Go(func() {
+		a.Run()
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		delete(d.running, a.Attempt)
+	})
+}
+
+func (d *daemon) obey(orders []proto.Order) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, order := range orders {
+		if a := d.running[order.Attempt]; a != nil {
+			a.Obey(order)
+		}
+	}
+}

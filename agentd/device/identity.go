@@ -1,0 +1,108 @@
+package device
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"github.com/axcrew/axcrew/agentd/internal/attempt"
+	"github.com/axcrew/axcrew/agentd/internal/journal"
+	"github.com/axcrew/axcrew/agentd/internal/uplink"
+	"github.com/axcrew/axcrew/pairing"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// The files in a device's folder.
+const (
+	identityFile = "device.json"
+	keyFile      = "device.key"
+	journalFile  = "journal.db"
+	workDir      = "work"
+
+	identityFormat = 1
+)
+
+// ErrNotPaired means that a device's folder has no identity.
+var ErrNotPaired = errors.New("this device is not paired\nGet a code with `axcrew invite`, then run: ax crew pair CODE")
+
+// Identity is who a device is, and to which gateway.
+type Identity struct {
+	Format int    `json:"format"`
+	Name   string `json:"name"`
+	uplink.Gateway
+}
+
+// LoadIdentity reads the identity in a device's folder.
+func LoadIdentity(dir string) (Identity, error) {
+	var id Identity
+	path := filepath.Join(dir, identityFile)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return id, ErrNotPaired
+	}
+	if err == nil {
+		err = json.Unmarshal(data, &id)
+	}
+	if err == nil && id.Format > identityFormat {
+		err = errors.New("it is from a newer ax: upgrade this one")
+	}
+	if err != nil {
+		return id, fmt.Errorf("read %s: %w", path, err)
+	}
+	return id, nil
+}
+
+// Save writes the identity to a device's folder.
+func (id Identity) Save(dir string) error {
+	data, err := json.MarshalIndent(id, "", "  ")
+	if err != nil {
+		return err
+	}
+	return pairing.WritePrivate(filepath.Join(dir, identityFile), append(data, '\n'))
+}
+
+// Pair makes a key in dir and has the gateway accept it. Only the public half is sent.
+func Pair(ctx context.Context, dir string, code pairing.Code, name string, labels proto.Labels) (Identity, error) {
+	switch existing, err := LoadIdentity(dir); {
+	case err == nil:
+		return Identity{}, fmt.Errorf("this device is already paired with %s, as %s\nTo pair it again, first run: ax crew unpair", existing.URL, existing.Name)
+	case !errors.Is(err, ErrNotPaired):
+		return Identity{}, err
+	}
+	// The key is saved first, so that a folder that cannot be written does not use up the code.
+	key, err := pairing.NewKey()
+	if err == nil {
+		err = key.Save(filepath.Join(dir, keyFile))
+	}
+	if err != nil {
+		return Identity{}, err
+	}
+	all := proto.Labels{proto.LabelOS: runtime.GOOS, proto.LabelArch: runtime.GOARCH}
+	maps.Copy(all, labels)
+	admission, err := pairing.Redeem(ctx, code, proto.Redemption{Name: name, PublicKey: key.Public(), Labels: all})
+	if err == nil && admission.Device == nil {
+		err = errors.New("the gateway did not pair a device")
+	}
+	if err != nil {
+		return Identity{}, errors.Join(err, os.Remove(filepath.Join(dir, keyFile)))
+	}
+	id := Identity{identityFormat, admission.Device.Name, uplink.Gateway{URL: code.URL, Pin: code.Pin, Device: admission.Device.ID}}
+	return id, id.Save(dir)
+}
+
+// Unpair deletes a device's key, journal and workspaces. The device must not be running.
+func Unpair(dir string) error {
+	if Running(dir) {
+		return errors.New("this device is connected\nStop `ax crew connect` first")
+	}
+	return attempt.Remove(dir)
+}
+
+// Running reports whether a daemon is using a device's folder.
+func Running(dir string) bool { return journal.InUse(filepath.Join(dir, journalFile)) }

@@ -1,0 +1,48 @@
+package device
+
+import (
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/shirou/gopsutil/v4/disk"
+	"github.com/shirou/gopsutil/v4/mem"
+
+	"github.com/axcrew/axcrew/proto"
+)
+
+// minFreeDisk is the room below which a device takes no more work.
+const minFreeDisk = 256 << 20
+
+// currentOffer says what the device can do now. It names secrets, and never holds their values.
+func (d *daemon) currentOffer() proto.Offer {
+	offer := proto.Offer{
+		Slots: d.slots, Sandbox: string(d.backend.Level()), Unsandboxed: d.Config.Crew.AllowUnsandboxed, Network: d.Network,
+		Capacity: proto.Capacity{MilliCPU: int64(runtime.NumCPU()) * 1000}, Models: d.Config.Models(),
+	}
+	for _, model := range offer.Models {
+		if _, name, _ := strings.Cut(model, "/"); !slices.Contains(offer.Models, name) {
+			offer.Models = append(offer.Models, name)
+		}
+	}
+	for _, resource := range d.backend.Limitable() {
+		offer.Limits = append(offer.Limits, proto.Limit(resource))
+	}
+	if memory, err := mem.VirtualMemory(); err == nil {
+		offer.Capacity.Memory = int64(memory.Total)
+	}
+	if usage, err := disk.Usage(d.Dir); err == nil && usage.Free < minFreeDisk {
+		offer.Paused = "its disk is nearly full"
+	}
+	secrets, err := d.Secrets.List()
+	if err != nil {
+		offer.Paused = "its secrets cannot be read (ax secret list says why)"
+	}
+	for _, s := range secrets {
+		offer.Secrets = append(offer.Secrets, s.String())
+		if s.CI {
+			offer.CISecrets = append(offer.CISecrets, s.String())
+		}
+	}
+	return offer
+}

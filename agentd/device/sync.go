@@ -1,0 +1,136 @@
+package device
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"time"
+
+	"github.com/axcrew/axcrew/agentd/internal/attempt"
+	"github.com/axcrew/axcrew/agentd/internal/uplink"
+	"github.com/axcrew/axcrew/proto"
+)
+
+const (
+	retryPause = 500 * time.Millisecond
+	// staleAfter is the age at which a reply's assignments may have gone to another device.
+	staleAfter = 3 * proto.Heartbeat
+	// farewell bounds the last reports of a daemon that is stopping. The rest wait for its next start.
+	farewell = 2 * time.Second
+)
+
+// conversation is the daemon's side of the exchange with its gateway: one request at a time.
+type conversation struct {
+	*daemon
+	needHello bool
+	offer     proto.Offer
+	offeredAt time.Time
+	// interrupted has the agents to resume once the gateway has had its say on them.
+	interrupted []*attempt.Attempt
+	// trouble is the last failure logged, or "" after a success.
+	trouble   string
+	connected bool
+}
+
+// keepUp syncs whenever there is something to say or hear. It returns nil when ctx ends.
+func (c *conversation) keepUp(ctx context.Context) error {
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for {
+		posted, pause := c.journal.Posted(), proto.Heartbeat
+		switch err := c.sync(ctx, false); {
+		case ctx.Err() != nil:
+			return nil
+		case errors.Is(err, uplink.ErrRefused), proto.CodeOf(err) == proto.CodeUnauthorized, proto.CodeOf(err) == proto.CodeInvalid:
+			return err
+		case err != nil:
+			posted, pause = nil, retryPause
+			c.noteTrouble(err)
+		case c.needHello:
+			continue
+		case !c.connected:
+			c.connected, c.trouble = true, ""
+			c.log.Info("connected", "gateway", c.identity.URL, "as", c.Name, "slots", c.slots, "sandbox", c.offer.Sandbox)
+		}
+		timer.Reset(pause)
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-posted:
+		case <-c.link.Wake():
+		case <-timer.C:
+		}
+	}
+}
+
+func (c *conversation) noteTrouble(err error) {
+	c.journal.Stall()
+	if c.connected = false; c.trouble != err.Error() {
+		c.trouble = err.Error()
+		c.log.Warn("out of touch with the gateway; tasks go on, and their reports wait", "gateway", c.identity.URL, "error", err)
+	}
+}
+
+// sync sends one batch of reports with a claim for the free slots, and acts on the reply.
+func (c *conversation) sync(ctx context.Context, stopping bool) error {
+	c.reviewOffer()
+	reports, held := c.journal.Batch()
+	request := proto.Sync{Serial: c.journal.NextSerial(), Reports: reports, Leaving: stopping && len(reports) == 0}
+	if !stopping {
+		request.Free = max(c.slots-held, 0)
+	}
+	if c.needHello {
+		request.Hello = &proto.Hello{
+			Version: proto.Version, Journal: c.journal.ID(), Holding: c.journal.Holding(), Labels: c.Config.Crew.Labels, Offer: c.offer,
+		}
+	}
+
+	// Unless all that follows works, the two sides may disagree on what the device holds.
+	c.needHello = true
+	sent := time.Now()
+	reply, err := c.link.Sync(ctx, request)
+	if err != nil || reply.NeedHello {
+		return err
+	}
+	c.journal.Acknowledge(reports)
+	c.obey(reply.Orders)
+	if stopping || wallSince(sent) > staleAfter {
+		return nil
+	}
+	fresh, err := c.journal.Begin(reply.Assignments)
+	if err != nil {
+		return err
+	}
+	c.needHello = false
+	c.renewContact(sent)
+	for _, assignment := range fresh {
+		c.start(c.admit(assignment))
+	}
+	for _, a := range c.interrupted {
+		c.start(a)
+	}
+	c.interrupted = nil
+	return nil
+}
+
+// reviewOffer notices a new secret or a filling disk within a heartbeat.
+func (c *conversation) reviewOffer() {
+	if time.Since(c.offeredAt) < proto.Heartbeat/2 {
+		return
+	}
+	offer := c.currentOffer()
+	c.needHello = c.needHello || !reflect.DeepEqual(offer, c.offer)
+	c.offer, c.offeredAt = offer, time.Now()
+}
+
+// leave delivers what it can, and tells the gateway not to wait for this device.
+func (c *conversation) leave(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, farewell)
+	defer cancel()
+	for {
+		reports, _ := c.journal.Batch()
+		if c.sync(ctx, true) != nil || len(reports) == 0 {
+			return
+		}
+	}
+}

@@ -1,0 +1,116 @@
+package attempt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"sync"
+
+	"github.com/axcrew/axcrew/agentd/internal/agent"
+	"github.com/axcrew/axcrew/agentd/internal/config"
+	"github.com/axcrew/axcrew/agentd/internal/kernel"
+	"github.com/axcrew/axcrew/agentd/internal/session"
+	"github.com/axcrew/axcrew/proto"
+)
+
+const (
+	// maxRepairs is how often a failing check goes back to the agent.
+	maxRepairs = 3
+	// checkTailBytes is how much of a failing check's output the agent is shown.
+	checkTailBytes = 8 << 10
+)
+
+// runAgent works on the prompt until the check, if there is one, passes. Each
+// step is keyed, so that after a restart the session skips what it has done.
+func (a *Attempt) runAgent(result *proto.Result) (answer string, err error) {
+	updates := &updates{attempt: a, streams: map[string]textStream{}}
+	defer updates.flush()
+	budget := a.Task.Budget
+	k, err := kernel.Open(kernel.Options{
+		Config: a.device.Config, Sandbox: a.box, SessionID: Slug(a.Attempt), Crew: true,
+		Model:       config.Choice{Model: a.Task.Model},
+		Budget:      agent.Budget{Steps: budget.Steps, Tokens: int(budget.Tokens), USD: budget.USD},
+		Permissions: a.Task.Permissions,
+		Host: agent.Host{
+			Update: updates.send, Approve: a.approve, Ask: a.question, BeforeCall: a.device.Confirm, Mask: a.mask.String,
+		},
+	})
+	if err != nil {
+		return "", err
+	}
+	defer k.Close()
+	ctx, cancel := context.WithCancel(a.ctx)
+	var steering sync.WaitGroup
+	steering.Go(func() { a.steer(ctx, k) })
+	defer steering.Wait()
+	defer cancel()
+
+	prompt := session.Prompt{Key: "prompt", Text: a.Task.Prompt}
+	for repairs := 0; ; repairs++ {
+		if answer, err = k.Run(ctx, prompt); err != nil {
+			return "", agentFailure(err)
+		}
+		updates.flush()
+		answer = fmt.Sprintf("%.*s", maxOutputsBytes/4, a.mask.String(answer))
+		complaint, err := a.check(result)
+		switch {
+		case err != nil || complaint == "":
+			return answer, err
+		case repairs == maxRepairs:
+			return answer, failf(proto.CauseCheck, "its check still fails, with exit code %d, after %d repairs", *result.ExitCode, repairs)
+		}
+		prompt = session.Prompt{Key: "repair " + strconv.Itoa(repairs), Text: complaint}
+	}
+}
+
+func agentFailure(err error) error {
+	if limit, ok := errors.AsType[*agent.LimitError](err); ok {
+		return failf(proto.CauseBudget, "its budget of %s is spent", limit.Limit)
+	}
+	return failf(proto.CauseAgent, "%v", err)
+}
+
+// check runs the task's check, and returns what to tell the agent if that fails.
+func (a *Attempt) check(result *proto.Result) (complaint string, err error) {
+	if a.Task.Check == "" {
+		return "", nil
+	}
+	var tail lastBytes
+	masked := a.mask.Writer(&tail)
+	err = a.runScript(a.Task.Check, io.MultiWriter(a.output, masked), result)
+	_ = masked.Close()
+	if f, ok := errors.AsType[failure](err); !ok || f.cause != proto.CauseExit {
+		return "", err
+	}
+	return fmt.Sprintf("The work is not done yet. This check fails with %v:\n\n%s\n\nIts output ends:\n\n%s\n\nFix the cause.", err, a.Task.Check, tail), nil
+}
+
+// lastBytes keeps the end of what is written to it.
+type lastBytes []byte
+
+func (b *lastBytes) Write(p []byte) (int, error) {
+	*b = append(*b, p...)
+	*b = (*b)[max(len(*b)-checkTailBytes, 0):]
+	return len(p), nil
+}
+
+func (*lastBytes) Close() error { return nil }
+
+// steer passes on what people tell the agent, until ctx ends.
+func (a *Attempt) steer(ctx context.Context, k *kernel.Kernel) {
+	for next := 0; ; {
+		order, reordered := a.orders()
+		for ; next < len(order.Steering); next++ {
+			if err := k.Steer(session.Prompt{Key: "steer " + strconv.Itoa(next), Text: order.Steering[next]}); err != nil {
+				a.stop(agentFailure(err))
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-reordered:
+		}
+	}
+}

@@ -1,0 +1,67 @@
+package attempt
+
+import (
+	"context"
+	"slices"
+
+	"github.com/axcrew/axcrew/agentd/internal/agent"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// ask puts a request to the crew's people and waits for its resolution, which
+// a resumed attempt may find is already there. The wait does not count towards the timeout.
+func (a *Attempt) ask(ctx context.Context, key string, ask proto.Ask) (proto.Resolution, error) {
+	ask.Title, ask.Detail, ask.Diff = a.mask.String(ask.Title), a.mask.String(ask.Detail), a.mask.String(ask.Diff)
+	ask.Arguments, ask.Choices = a.mask.JSON(ask.Arguments), slices.Clone(ask.Choices)
+	for i, choice := range ask.Choices {
+		ask.Choices[i] = a.mask.String(choice)
+	}
+	if ask.Size() > proto.MaxReportBytes {
+		return proto.Resolution{Status: proto.ApprovalDenied, Reason: "This is too large to be shown for approval. Do it in smaller steps."}, nil
+	}
+	defer a.clock.pause()()
+	a.post(proto.Report{Request: &proto.Request{Key: key, Ask: ask}})
+	id := a.Attempt.RequestID(key)
+	for {
+		order, reordered := a.orders()
+		if err := context.Cause(ctx); err != nil {
+			return proto.Resolution{}, err
+		}
+		if i := slices.IndexFunc(order.Resolutions, func(r proto.Resolution) bool { return r.RequestID == id }); i >= 0 {
+			return order.Resolutions[i], nil
+		}
+		select {
+		case <-reordered:
+		case <-ctx.Done():
+		}
+	}
+}
+
+const expired = "Nobody answered, and the request expired."
+
+func (a *Attempt) approve(ctx context.Context, call agent.Approval) (agent.Answer, error) {
+	r, err := a.ask(ctx, call.Key, proto.Ask{
+		Kind: proto.AskTool, Title: call.Title, Detail: call.Subject, Tool: call.Tool,
+		Capability: string(call.Capability), Arguments: call.Arguments, Diff: call.Diff,
+	})
+	switch r.Status {
+	case proto.ApprovalAllowed:
+		return agent.Answer{Choice: agent.Choice(r.Option)}, nil
+	case proto.ApprovalExpired:
+		return agent.Answer{Choice: agent.Reject, Reason: expired}, nil
+	default:
+		return agent.Answer{Choice: agent.Reject, Reason: r.Reason}, err
+	}
+}
+
+func (a *Attempt) question(ctx context.Context, q agent.Question) (string, error) {
+	r, err := a.ask(ctx, q.Key, proto.Ask{Kind: proto.AskQuestion, Title: q.Text, Choices: q.Options})
+	switch r.Status {
+	case proto.ApprovalAllowed:
+		return r.Text, nil
+	case proto.ApprovalExpired:
+		return expired, nil
+	default:
+		return "The user declined to answer. " + r.Reason, err
+	}
+}

@@ -1,0 +1,178 @@
+// Package attempt runs one attempt at a task on a device, from its assignment to its result.
+package attempt
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"sync"
+
+	"github.com/axcrew/axcrew/agentd/internal/config"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+	"github.com/axcrew/axcrew/agentd/internal/secret"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// Device is what attempts need of the device that they run on.
+type Device struct {
+	Name      string
+	Config    config.Config
+	Secrets   secret.Store
+	Sandboxes sandbox.Backend
+	// Network is whether a sandbox can be given a way out.
+	Network bool
+	// Dir has a folder for each attempt.
+	Dir    string
+	Outbox Outbox
+	// Confirm returns once the device is sure that it has not slept through losing its attempts.
+	Confirm func(context.Context) error
+}
+
+// Outbox carries reports to the gateway.
+type Outbox interface {
+	Post(proto.Report)
+	// AwaitRoom reports whether there is room for a report that could be done without.
+	AwaitRoom() bool
+}
+
+// Attempt is one try at a task.
+type Attempt struct {
+	proto.Assignment
+	device *Device
+	dir    string
+	mask   secret.Mask
+	box    sandbox.Sandbox
+	output io.WriteCloser
+	clock  *countdown
+
+	// ctx ends, with a cause, when the attempt must stop.
+	ctx  context.Context
+	stop context.CancelCauseFunc
+
+	mu    sync.Mutex
+	order proto.Order
+	// reordered is closed when order is replaced.
+	reordered chan struct{}
+}
+
+// failure is an error that says how an attempt ended.
+type failure struct {
+	cause  proto.Cause
+	reason string
+}
+
+func (f failure) Error() string { return f.reason }
+
+func failf(cause proto.Cause, format string, args ...any) error {
+	return failure{cause, fmt.Sprintf(format, args...)}
+}
+
+// New prepares an attempt. Ending ctx interrupts it: a command then has an
+// unknown outcome, while an agent is left to be resumed.
+func New(ctx context.Context, device *Device, assignment proto.Assignment) *Attempt {
+	a := &Attempt{Assignment: assignment, device: device, reordered: make(chan struct{})}
+	a.dir = filepath.Join(device.Dir, Slug(assignment.Attempt))
+	a.ctx, a.stop = context.WithCancelCause(ctx)
+	return a
+}
+
+// Slug names an attempt's folder and its agent's session.
+func Slug(id proto.AttemptID) string {
+	return fmt.Sprintf("task-%.8x", sha256.Sum256([]byte(id.String())))
+}
+
+// Interrupted is the result of a command that was running when its device stopped.
+func Interrupted(deviceName string) proto.Result {
+	return proto.Result{Cause: proto.CauseUnknown, Reason: "outcome unknown: " + deviceName + " stopped while the task was running"}
+}
+
+// Run does the work, and posts the result once nothing that the task started is left.
+func (a *Attempt) Run() {
+	defer a.stop(nil)
+	timeout := a.Task.Timeout.Or(proto.DefaultTimeout)
+	a.clock = startCountdown(timeout, func() { a.stop(failf(proto.CauseTimeout, "timed out after %s", proto.Duration(timeout))) })
+	defer a.clock.pause()
+
+	result, err := a.execute()
+	if stopped := context.Cause(a.ctx); err != nil && stopped != nil {
+		err = stopped
+	}
+	f, failed := errors.AsType[failure](err)
+	switch {
+	case failed:
+		result.Cause, result.Reason = f.cause, f.reason
+	case err == nil:
+	case a.ctx.Err() == nil:
+		result.Cause, result.Reason = proto.CauseSetup, err.Error()
+	case a.Task.IsAgent():
+		return
+	default:
+		result = Interrupted(a.device.Name)
+	}
+	result.Reason = fmt.Sprintf("%.2000s", a.mask.String(result.Reason))
+	a.post(proto.Report{Result: &result})
+	_ = Remove(a.dir) // the next start of the device tries again
+}
+
+func (a *Attempt) post(r proto.Report) {
+	r.Attempt = a.Attempt
+	a.device.Outbox.Post(r)
+}
+
+// execute runs the task in its sandbox. The result it returns with an error has only an exit code and outputs.
+func (a *Attempt) execute() (result proto.Result, err error) {
+	spec, err := a.sandboxSpec()
+	if err != nil {
+		return result, err
+	}
+	if a.box, err = a.device.Sandboxes.Open(a.ctx, spec); err != nil {
+		return result, err
+	}
+	a.box = withEnv{a.box, "AX_OUTPUT=" + a.exchanged(outputsFile)}
+	a.output = a.mask.Writer(newOutput(a))
+
+	var answer string
+	if a.Task.IsAgent() {
+		answer, err = a.runAgent(&result)
+	} else {
+		err = a.runCommand(&result)
+	}
+	_ = a.box.Close() // it has no failure that would change the result
+	_ = a.output.Close()
+
+	outputs, outputsErr := readOutputs(filepath.Join(a.dir, exchangeDir))
+	if err == nil && outputsErr != nil {
+		err = failf(proto.CauseOutput, "AX_OUTPUT: %v", outputsErr)
+	}
+	if answer != "" {
+		outputs["result"] = answer
+	}
+	for key, value := range outputs {
+		if result.Outputs == nil {
+			result.Outputs = map[string]string{}
+		}
+		result.Outputs[a.mask.String(key)] = a.mask.String(value)
+	}
+	return result, err
+}
+
+// Obey takes the gateway's latest word on the attempt.
+func (a *Attempt) Obey(order proto.Order) {
+	if order.Stop != "" {
+		a.stop(failure{order.Stop, "stopped by the gateway"})
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	close(a.reordered)
+	a.order, a.reordered = order, make(chan struct{})
+}
+
+// orders returns the latest order, and a channel that is closed when there is a later one.
+func (a *Attempt) orders() (proto.Order, <-chan struct{}) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.order, a.reordered
+}

@@ -1,0 +1,38 @@
+package attempt
+
+import (
+	"sync"
+	"time"
+)
+
+// countdown calls a function once enough time has passed. Time does not count
+// while it is paused, nor, because Go's timers stand still then, while the machine sleeps.
+type countdown struct {
+	mu     sync.Mutex
+	timer  *time.Timer
+	left   time.Duration
+	since  time.Time
+	pauses int
+}
+
+func startCountdown(d time.Duration, expire func()) *countdown {
+	return &countdown{timer: time.AfterFunc(d, expire), left: d, since: time.Now()}
+}
+
+// pause stops the count until it, and every other pause, is resumed.
+func (c *countdown) pause() (resume func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.pauses++; c.pauses == 1 {
+		c.timer.Stop()
+		c.left -= time.Since(c.since)
+	}
+	return func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.pauses--; c.pauses == 0 {
+			c.since = time.Now()
+			c.timer.Reset(c.left)
+		}
+	}
+}

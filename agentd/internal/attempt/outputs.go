@@ -1,0 +1,65 @@
+package attempt
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// maxOutputsBytes bounds the AX_OUTPUT file, and an agent's answer.
+const maxOutputsBytes = 128 << 10
+
+// readOutputs reads the AX_OUTPUT file in dir, once nothing can change it. The map is never nil.
+func readOutputs(dir string) (map[string]string, error) {
+	outputs, name := map[string]string{}, filepath.Join(dir, outputsFile)
+	info, err := os.Lstat(name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return outputs, nil
+	case err != nil:
+		return outputs, err
+	case !info.Mode().IsRegular():
+		return outputs, errors.New("it must be a plain file")
+	case info.Size() > maxOutputsBytes:
+		return outputs, fmt.Errorf("it can have at most %d KiB", maxOutputsBytes>>10)
+	}
+	data, err := os.ReadFile(name)
+	if err != nil {
+		return outputs, err
+	}
+	return outputs, parseOutputs(string(data), outputs)
+}
+
+var outputLine = regexp.MustCompile(`^\s*([\pL\pM\pN_.-]+)(=|<<)(.*)$`)
+
+// parseOutputs reads key=value lines, and values of several lines between key<<END and END.
+func parseOutputs(text string, outputs map[string]string) error {
+	if !utf8.ValidString(text) {
+		return errors.New("it must be UTF-8 text")
+	}
+	lines := strings.Split(strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n"), "\n")
+	for i := 0; i < len(lines); i++ {
+		match := outputLine.FindStringSubmatch(lines[i])
+		switch {
+		case strings.TrimSpace(lines[i]) == "":
+		case match == nil:
+			return fmt.Errorf("line %d is not key=value. For a value of several lines, write key<<END, the lines, then END", i+1)
+		case match[2] == "=":
+			outputs[match[1]] = match[3]
+		default:
+			n := slices.Index(lines[i+1:], match[3])
+			if n < 0 {
+				return fmt.Errorf("the value that starts on line %d has no closing line %q", i+1, match[3])
+			}
+			outputs[match[1]] = strings.Join(lines[i+1:i+1+n], "\n")
+			i += n + 1
+		}
+	}
+	return nil
+}

@@ -1,0 +1,83 @@
+package attempt
+
+import (
+	"encoding/json"
+	"io"
+	"sync"
+	"sync/atomic"
+
+	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/acp"
+)
+
+// updates sends an agent's progress to the outbox, masked.
+type updates struct {
+	attempt *Attempt
+	// dropping is set while updates are being left out.
+	dropping atomic.Bool
+
+	mu sync.Mutex
+	// streams has the text that each agent is in the middle of, by subagent.
+	streams map[string]textStream
+}
+
+// textStream gathers a model's small pieces of text, between which a secret could slip through.
+type textStream struct {
+	io.WriteCloser
+	kind acp.Kind
+}
+
+func (u *updates) send(update acp.Update) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	mask := u.attempt.mask
+	stream, open := u.streams[update.Subagent]
+	if open && stream.kind != update.Kind {
+		_ = stream.Close()
+		delete(u.streams, update.Subagent)
+	}
+	switch update.Kind {
+	case acp.AgentMessageChunk, acp.AgentThoughtChunk:
+		if stream.kind != update.Kind {
+			stream = textStream{kind: update.Kind, WriteCloser: mask.Writer(&chunker{emit: func(text []byte) {
+				u.post(acp.Update{Kind: update.Kind, Subagent: update.Subagent, Text: string(text)})
+			}})}
+			u.streams[update.Subagent] = stream
+		}
+		_, _ = io.WriteString(stream, update.Text)
+	case acp.UsageUpdated:
+		total := update.Usage.Total
+		u.attempt.post(proto.Report{Usage: &proto.Usage{
+			Steps: total.Steps, InputTokens: int64(total.InputTokens), OutputTokens: int64(total.OutputTokens), USD: total.USD,
+		}})
+		u.post(update)
+	default:
+		masked, call := update, &update.Call
+		masked.Text, masked.Raw = mask.String(update.Text), mask.JSON(update.Raw)
+		masked.Call.Title, masked.Call.Input, masked.Call.Output = mask.String(call.Title), mask.JSON(call.Input), mask.String(call.Output)
+		u.post(masked)
+	}
+}
+
+// flush sends the text that is still held.
+func (u *updates) flush() {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	for _, stream := range u.streams {
+		_ = stream.Close()
+	}
+	clear(u.streams)
+}
+
+// post sends an update if there is room for it, and otherwise says once that some are missing.
+func (u *updates) post(update acp.Update) {
+	data, err := json.Marshal(update)
+	fits := err == nil && len(data) <= proto.MaxReportBytes && u.attempt.device.Outbox.AwaitRoom()
+	if wasDropping := u.dropping.Swap(!fits); !fits && wasDropping {
+		return
+	}
+	if !fits {
+		data, _ = json.Marshal(acp.Update{Kind: acp.Notice, Text: "Some of the conversation is left out here. The device has all of it."})
+	}
+	u.attempt.post(proto.Report{Update: data})
+}
