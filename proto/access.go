@@ -82,6 +82,8 @@ type Redemption struct {
 	Secret string `json:"secret" maxLength:"128"`
 	// Name is the device's or the person's.
 	Name string `json:"name" minLength:"1" maxLength:"128"`
+	// AnyName lets the gateway add a number to a device's name that is taken.
+	AnyName bool `json:"any_name,omitempty"`
 	// PublicKey is set by a device and not by a person. An invitation for the
 	// other of the two is refused and stays unused.
 	PublicKey string `json:"public_key,omitempty" maxLength:"128"`

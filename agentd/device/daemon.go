@@ -188,7 +188,7 @@ func (d *daemon) admit(assignment proto.Assignment) *attempt.Attempt {
 }
 
 func (d *daemon) start(a *attempt.Attempt) {
-	d.log.Debug("starting", "attempt", a.Attempt)
+	d.log.Info("starting", "attempt", a.Attempt)
 	d.attempts.Go(func() {
 		a.Run()
 		d.mu.Lock()

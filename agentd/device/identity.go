@@ -1,6 +1,7 @@
 package device
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 
 	"github.com/axcrew/axcrew/agentd/internal/attempt"
 	"github.com/axcrew/axcrew/agentd/internal/journal"
@@ -30,6 +32,9 @@ const (
 
 // ErrNotPaired means that a device's folder has no identity.
 var ErrNotPaired = errors.New("this device is not paired\nGet a code with `axcrew invite`, then run: ax crew pair CODE")
+
+// ErrRevoked means that the gateway no longer accepts the device.
+var ErrRevoked = uplink.ErrRefused
 
 // Identity is who a device is, and to which gateway.
 type Identity struct {
@@ -67,7 +72,8 @@ func (id Identity) Save(dir string) error {
 	return pairing.WritePrivate(filepath.Join(dir, identityFile), append(data, '\n'))
 }
 
-// Pair makes a key in dir and has the gateway accept it. Only the public half is sent.
+// Pair makes a key in dir and has the gateway accept it. Only the public half is
+// sent. Without a name, the device gets its host's, with a number if that is taken.
 func Pair(ctx context.Context, dir string, code pairing.Code, name string, labels proto.Labels) (Identity, error) {
 	switch existing, err := LoadIdentity(dir); {
 	case err == nil:
@@ -85,7 +91,13 @@ func Pair(ctx context.Context, dir string, code pairing.Code, name string, label
 	}
 	all := proto.Labels{proto.LabelOS: runtime.GOOS, proto.LabelArch: runtime.GOARCH}
 	maps.Copy(all, labels)
-	admission, err := pairing.Redeem(ctx, code, proto.Redemption{Name: name, PublicKey: key.Public(), Labels: all})
+	redemption := proto.Redemption{Name: name, PublicKey: key.Public(), Labels: all}
+	if name == "" {
+		host, _ := os.Hostname()
+		host, _, _ = strings.Cut(host, ".")
+		redemption.Name, redemption.AnyName = cmp.Or(host, "device"), true
+	}
+	admission, err := pairing.Redeem(ctx, code, redemption)
 	if err == nil && admission.Device == nil {
 		err = errors.New("the gateway did not pair a device")
 	}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/axcrew/axcrew/agentd/internal/attempt"
-	"github.com/axcrew/axcrew/agentd/internal/uplink"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -41,7 +40,9 @@ func (c *conversation) keepUp(ctx context.Context) error {
 		switch err := c.sync(ctx, false); {
 		case ctx.Err() != nil:
 			return nil
-		case errors.Is(err, uplink.ErrRefused), proto.CodeOf(err) == proto.CodeUnauthorized, proto.CodeOf(err) == proto.CodeInvalid:
+		case errors.Is(err, ErrRevoked), proto.CodeOf(err) == proto.CodeUnauthorized:
+			return ErrRevoked
+		case proto.CodeOf(err) == proto.CodeInvalid:
 			return err
 		case err != nil:
 			posted, pause = nil, retryPause

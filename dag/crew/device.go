@@ -71,6 +71,19 @@ func (c *Crew) Pair(id proto.DeviceID, paired events.DevicePaired) (proto.Device
 	return c.byID[id].view(), nil
 }
 
+// FreeName returns name, with a number added if a device has it already.
+func (c *Crew) FreeName(name string) string {
+	taken := map[string]bool{}
+	for _, d := range c.devices {
+		taken[d.paired.Name] = !d.revoked
+	}
+	free := name
+	for n := 2; taken[free]; n++ {
+		free = fmt.Sprintf("%s-%d", name, n)
+	}
+	return free
+}
+
 // Revoke cuts a device off, and gives up on what it was running.
 func (c *Crew) Revoke(ref string, by proto.Actor) (proto.Device, error) {
 	d, err := c.find(ref)

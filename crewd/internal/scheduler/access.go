@@ -115,6 +115,9 @@ func (s *Scheduler) Redeem(ctx context.Context, r proto.Redemption) (proto.Admis
 func (s *Scheduler) pair(invitation proto.Invitation, r proto.Redemption) (*proto.Device, error) {
 	labels := proto.Labels{}
 	maps.Copy(labels, r.Labels)
+	if r.AnyName {
+		r.Name = s.crew.FreeName(r.Name)
+	}
 	labels[proto.LabelName] = r.Name
 	maps.Copy(labels, invitation.Labels)
 	if err := cmp.Or(pairing.CheckPublicKey(r.PublicKey), labels.Check()); err != nil {

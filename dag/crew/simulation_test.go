@@ -1,0 +1,234 @@
+package crew
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/axcrew/axcrew/events"
+	"github.com/axcrew/axcrew/proto"
+)
+
+var histories = flag.Int("histories", 1000, "how many histories to simulate")
+
+// TestSimulation plays seeded histories in which messages are lost, repeated and
+// delayed, both sides crash, the clock jumps, and people cancel, retry and answer.
+func TestSimulation(t *testing.T) {
+	for seed := range uint64(*histories) {
+		s := &simulation{world: newWorld(seeded{t, seed}), Rand: rand.New(rand.NewPCG(seed, 0)), started: map[proto.AttemptID]bool{}}
+		s.play()
+	}
+}
+
+type seeded struct {
+	*testing.T
+	seed uint64
+}
+
+func (s seeded) Fatalf(format string, args ...any) {
+	s.Helper()
+	s.T.Fatalf("seed %d: %s", s.seed, fmt.Sprintf(format, args...))
+}
+
+type simulation struct {
+	*world
+	*rand.Rand
+	fleet []*simulated
+	// delayed holds requests that are still on their way.
+	delayed []func()
+	started map[proto.AttemptID]bool
+	printed map[proto.AttemptID]int
+}
+
+// simulated follows the device's side of the protocol.
+type simulated struct {
+	*machine
+	needHello bool
+	running   []proto.AttemptID
+	outbox    []proto.Report
+}
+
+func pick[T any](s *simulation, items []T) T { return items[s.IntN(len(items))] }
+
+func (s *simulation) play() {
+	s.printed = map[proto.AttemptID]int{}
+	for i := range 1 + s.IntN(3) {
+		s.fleet = append(s.fleet, &simulated{machine: s.pair(fmt.Sprint("d", i), nil)})
+	}
+	s.submitRandom()
+	for range 120 {
+		s.step()
+	}
+	s.checkRestore()
+
+	// With the faults over and every question answered, all runs must end.
+	for round := 0; len(s.runs) > 0; round++ {
+		if round == 200 {
+			s.t.Fatalf("runs are stuck: %+v", s.View(s.Run(s.unfinished())).Tasks)
+		}
+		for _, a := range s.PendingApprovals() {
+			_ = s.answer(a, proto.AllowOnce)
+		}
+		for _, d := range s.fleet {
+			for len(d.running) > 0 {
+				s.end(d, d.running[0], success)
+			}
+			s.exchange(d, "")
+		}
+		s.pass(time.Second)
+	}
+	s.checkLog()
+	s.checkReplay()
+}
+
+func (s *simulation) unfinished() proto.RunID {
+	return s.runIDs[slices.IndexFunc(s.runIDs, func(id proto.RunID) bool { return s.Run(id) != nil })]
+}
+
+func (s *simulation) submitRandom() {
+	var tasks []proto.TaskSpec
+	for i := range 1 + s.IntN(6) {
+		t := shell(fmt.Sprint("t", i))
+		for _, earlier := range tasks {
+			if s.IntN(3) == 0 {
+				t.Needs = append(t.Needs, earlier.Name)
+			}
+		}
+		t.Retries, t.Priority = s.IntN(2), s.IntN(2)
+		t.If, t.Approval = pick(s, []string{"", "", "", "always()", "failure()"}), pick(s, []string{"", "", "", "ok?"})
+		t.Run, t.ApprovalTimeout = pick(s, []string{"true", "true", "true", ""}), proto.Duration(time.Minute)
+		tasks = append(tasks, t)
+	}
+	s.submit(tasks...)
+}
+
+func (s *simulation) step() {
+	d, run := pick(s, s.fleet), pick(s, s.runIDs)
+	switch n := s.IntN(100); {
+	case n < 35:
+		s.exchange(d, pick(s, []string{"", "", "", "", "request lost", "reply lost", "delayed"}))
+	case n < 65 && len(d.running) > 0:
+		s.work(d, pick(s, d.running))
+	case n < 70:
+		s.submitRandom()
+	case n < 74 && len(s.delayed) > 0:
+		pick(s, s.delayed)()
+	case n < 80:
+		s.pass(pick(s, []time.Duration{time.Second, 15 * time.Second, 2 * time.Minute}))
+	case n < 83:
+		s.checkRestore()
+		s.restart(pick(s, []time.Duration{0, time.Hour}))
+		s.delayed = nil // their connections are gone
+	case n < 85:
+		s.clock = s.clock.Add(pick(s, []time.Duration{-time.Second, 8 * time.Hour}))
+		s.Tick(s.clock)
+		s.commit()
+	case n < 88: // the device crashes
+		for d.needHello = true; len(d.running) > 0; {
+			s.end(d, d.running[0], proto.Result{Cause: proto.CauseUnknown})
+		}
+	case n < 90:
+		_ = s.cancel(run)
+	case n < 94:
+		_ = s.retry(run, pick(s, []string{"", "t0", "t1"}))
+	case len(s.pending) > 0:
+		_ = s.answer(pick(s, s.PendingApprovals()), pick(s, []proto.Option{proto.AllowOnce, proto.AllowOnce, proto.RejectOnce}))
+	}
+}
+
+func (s *simulation) post(d *simulated, id proto.AttemptID, r proto.Report) {
+	s.serial++
+	r.Serial, r.Attempt = s.serial, id
+	d.outbox = append(d.outbox, r)
+}
+
+func (s *simulation) work(d *simulated, id proto.AttemptID) {
+	switch s.IntN(5) {
+	case 0, 1:
+		s.printed[id]++
+		s.post(d, id, proto.Report{Output: fmt.Append(nil, s.printed[id])})
+	case 2:
+		s.post(d, id, proto.Report{Request: &proto.Request{Key: fmt.Sprint(s.IntN(2))}})
+	default:
+		s.end(d, id, pick(s, []proto.Result{success, success, failure}))
+	}
+}
+
+func (s *simulation) end(d *simulated, id proto.AttemptID, result proto.Result) {
+	d.running = slices.DeleteFunc(d.running, func(other proto.AttemptID) bool { return other == id })
+	s.post(d, id, proto.Report{Result: &result})
+}
+
+func (s *simulation) exchange(d *simulated, fault string) {
+	s.serial++
+	sync := proto.Sync{Serial: s.serial, Reports: d.outbox, Free: max(2-len(d.running), 0)}
+	if d.needHello {
+		sync.Hello = new(d.hello)
+		sync.Hello.Holding = slices.Clone(d.running)
+		for _, r := range d.outbox {
+			sync.Hello.Holding = append(sync.Hello.Holding, r.Attempt)
+		}
+	}
+	deliver := func() proto.SyncReply {
+		defer s.commit()
+		return s.Sync(d.id, sync)
+	}
+	d.needHello = true
+	if fault == "request lost" {
+		return
+	}
+	s.delayed = append(s.delayed, func() { deliver() })
+	if fault == "delayed" {
+		return
+	}
+	reply := deliver()
+	if fault == "reply lost" || reply.NeedHello || reply.Error != nil {
+		return
+	}
+	d.needHello, d.outbox = false, nil
+	for _, order := range reply.Orders {
+		if order.Stop != "" && slices.Contains(d.running, order.Attempt) {
+			s.end(d, order.Attempt, proto.Result{Cause: order.Stop})
+		}
+	}
+	for _, a := range reply.Assignments {
+		if s.started[a.Attempt] {
+			s.t.Fatalf("%s started twice", a.Attempt)
+		}
+		s.started[a.Attempt], d.running = true, append(d.running, a.Attempt)
+	}
+}
+
+// checkRestore checks that the log holds all of each run's state.
+func (s *simulation) checkRestore() {
+	for id, r := range s.runs {
+		if live, restored := r.View(), s.restored(id).View(); !reflect.DeepEqual(live, restored) {
+			s.t.Fatalf("the log gives\n%+v\ninstead of\n%+v", restored, live)
+		}
+	}
+}
+
+// checkLog checks that an attempt has at most one result, and that its output arrived once and in order.
+func (s *simulation) checkLog() {
+	ended, lines := map[proto.AttemptID]bool{}, map[proto.AttemptID]int{}
+	for _, e := range s.log {
+		id := proto.AttemptID{Run: e.Run, Task: e.Task, Number: e.Attempt}
+		switch p := e.Payload.(type) {
+		case events.TaskOutput:
+			if lines[id]++; p.Text != fmt.Sprint(lines[id]) || ended[id] {
+				s.t.Fatalf("%s: line %d of the output is %q", id, lines[id], p.Text)
+			}
+		case events.TaskCompleted, events.TaskFailed, events.TaskCancelled, events.TaskRetrying:
+			if id.Number > 0 && ended[id] {
+				s.t.Fatalf("%s has two results", id)
+			}
+			if ended[id] = true; e.Kind() == "task.completed" && lines[id] != s.printed[id] {
+				s.t.Fatalf("%s completed with %d of its %d lines", id, lines[id], s.printed[id])
+			}
+		}
+	}
+}
