@@ -1,0 +1,102 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	"github.com/axcrew/axcrew/agentd/device"
+	"github.com/axcrew/axcrew/crewd/client"
+	"github.com/axcrew/axcrew/crewd/gateway"
+	"github.com/axcrew/axcrew/pairing"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// runLocalDevice runs this machine as one of g's devices until ctx ends, pairing it the first time.
+func runLocalDevice(ctx context.Context, g *gateway.Gateway, config gateway.Config) error {
+	dir := filepath.Join(config.Home, "device")
+	id, err := device.LoadIdentity(dir)
+	if errors.Is(err, device.ErrNotPaired) {
+		id, err = pairLocalDevice(ctx, g, dir)
+	}
+	if err == nil {
+		id.URL, id.Pin = g.Owner.URL, g.Owner.Pin // the gateway may have moved
+		err = id.Save(dir)
+	}
+	if err == nil {
+		err = device.Run(ctx, device.Options{Dir: dir, Hide: []string{config.Home}, Logger: config.Logger})
+	}
+	switch {
+	case ctx.Err() != nil:
+		return nil
+	case errors.Is(err, device.ErrRevoked):
+		config.Logger.Warn("this machine's device has been revoked; the next start with --local pairs it anew")
+		return device.Unpair(dir)
+	}
+	return err
+}
+
+func pairLocalDevice(ctx context.Context, g *gateway.Gateway, dir string) (device.Identity, error) {
+	c, err := client.New(g.Owner)
+	if err != nil {
+		return device.Identity{}, err
+	}
+	defer c.Close()
+	invitation, err := c.Invite(ctx, proto.InvitationRequest{})
+	if err != nil {
+		return device.Identity{}, err
+	}
+	code, err := pairing.ParseCode(invitation.Code)
+	if err != nil {
+		return device.Identity{}, err
+	}
+	code.URL = g.Owner.URL
+	return device.Pair(ctx, dir, code, "", nil)
+}
+
+// startThrowaway starts a gateway and a device that leave nothing behind. It returns once the device is online.
+func startThrowaway(ctx context.Context) (_ client.Credentials, stop func() error, err error) {
+	config := gateway.Config{
+		Listen: "127.0.0.1:0",
+		Logger: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
+	}
+	if config.Home, err = os.MkdirTemp("", "axcrew-"); err != nil {
+		return client.Credentials{}, nil, err
+	}
+	g, err := gateway.Start(ctx, config)
+	if err != nil {
+		return client.Credentials{}, nil, errors.Join(err, os.RemoveAll(config.Home))
+	}
+
+	// The device outlives an interrupt, so that the run can be cancelled properly.
+	running, stopDevice := context.WithCancel(context.WithoutCancel(ctx))
+	starting, stopWaiting := context.WithCancel(ctx)
+	stopped := make(chan error, 1)
+	go func() {
+		defer stopWaiting()
+		stopped <- runLocalDevice(running, g, config)
+	}()
+	stop = func() error {
+		stopDevice()
+		return errors.Join(<-stopped, g.Close(), device.Unpair(filepath.Join(config.Home, "device")), os.RemoveAll(config.Home))
+	}
+	if err := awaitDevice(starting, g.Owner); err != nil {
+		return client.Credentials{}, nil, cmp.Or(stop(), err)
+	}
+	return g.Owner, stop, nil
+}
+
+func awaitDevice(ctx context.Context, owner client.Credentials) (err error) {
+	c, err := client.New(owner)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	for _, err = range c.Subscribe(ctx, client.Filter{Kinds: []string{"device.online"}}) {
+		break
+	}
+	return err
+}

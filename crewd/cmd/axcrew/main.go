@@ -1,0 +1,23 @@
+// Command axcrew runs a crew's gateway, and controls it.
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/axcrew/axcrew/crewd/control"
+	"github.com/axcrew/axcrew/proto"
+)
+
+func main() {
+	root := &cobra.Command{
+		Use:     "axcrew",
+		Short:   "Run workflows of shell and agent tasks on your team's own machines",
+		Version: proto.Release(),
+		Example: "  axcrew up --local\n  axcrew run workflow.yaml",
+	}
+	root.AddCommand(upCommand())
+	root.AddCommand(control.Commands(control.Options{Local: startThrowaway})...)
+	os.Exit(control.Execute(root))
+}

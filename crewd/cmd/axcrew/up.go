@@ -1,0 +1,65 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/url"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/axcrew/axcrew/crewd/client"
+	"github.com/axcrew/axcrew/crewd/gateway"
+	"github.com/axcrew/axcrew/pairing"
+)
+
+func upCommand() *cobra.Command {
+	config := gateway.Config{Logger: slog.New(slog.NewTextHandler(os.Stderr, nil))}
+	var local bool
+	cmd := &cobra.Command{
+		Use:     "up",
+		Short:   "Run the gateway",
+		Example: "  axcrew up --local\n  axcrew up --url https://crew.example.com:8765",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			ctx := cmd.Context()
+			if config.Home, err = client.Home(); err != nil {
+				return err
+			}
+			g, err := gateway.Start(ctx, config)
+			if err != nil {
+				if ctx.Err() != nil {
+					return nil
+				}
+				return err
+			}
+			defer func() { err = errors.Join(err, g.Close()) }()
+			welcome(cmd.ErrOrStderr(), g)
+			if local {
+				err = runLocalDevice(ctx, g, config)
+			}
+			if err == nil {
+				<-ctx.Done()
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&config.Listen, "listen", "", "the `HOST:PORT` to listen on (default "+gateway.DefaultListen+")")
+	cmd.Flags().StringVar(&config.URL, "url", "", "the address that others use; given alone, its port is opened on every interface")
+	cmd.Flags().BoolVar(&local, "local", false, "also run this machine as a device")
+	return cmd
+}
+
+func welcome(w io.Writer, g *gateway.Gateway) {
+	fmt.Fprintf(w, `The gateway is up at %s
+
+  Pair a device:   axcrew invite, then on the device: ax crew pair CODE
+  Run a workflow:  axcrew run FILE
+
+`, g.URL)
+	if u, err := url.Parse(g.URL); err == nil && pairing.IsLoopback(u.Hostname()) {
+		fmt.Fprint(w, "Only this machine can reach it. For others, restart with --url https://HOST:8765\n\n")
+	}
+}
