@@ -2,9 +2,11 @@ package agent
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 
+	"github.com/axcrew/axcrew/agentd/internal/model"
 	"github.com/axcrew/axcrew/agentd/internal/permission"
 	"github.com/axcrew/axcrew/agentd/internal/session"
 	"github.com/axcrew/axcrew/agentd/internal/tool"
@@ -76,4 +78,17 @@ func (a Approval) Unanswered() string {
 		return fmt.Sprintf("a rule asks before this use of %s, which --allow does not override, and nobody is there to approve it", a.Capability)
 	}
 	return fmt.Sprintf("%s needs approval and nobody is there to give it; run with --allow %[1]s", a.Capability)
+}
+
+// AllowHost puts a command's wish to connect to "host:port" through the gate,
+// asking if it must. It is for the sandbox's proxy, which asks once for each host.
+func (a *Agent) AllowHost(ctx context.Context, hostPort string) bool {
+	return a.authorize(ctx, &call{
+		Call: model.Call{Name: string(permission.Network)},
+		key:  fmt.Sprintf("%s.host-%.8x", a.session.ID, sha256.Sum256([]byte(hostPort))),
+		plan: tool.Plan{
+			Title: "Let commands connect to " + hostPort, Subject: hostPort,
+			Needs: []permission.Need{{Capability: permission.Network, Subject: hostPort}},
+		},
+	}) == nil
 }

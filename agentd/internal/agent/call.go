@@ -140,7 +140,10 @@ func (a *Agent) env(c *call) tool.Env {
 		},
 		Hidden: func(path string) bool {
 			n := permission.Need{Capability: permission.Read, Subject: path}
-			return a.gate.Restricts(c.Name, n) && !(c.mustAsk && path == c.plan.Subject) && a.check(c, []permission.Need{n}).Decision != permission.Allow
+			if path == c.plan.Subject || !a.gate.Restricts(c.Name, n) {
+				return false
+			}
+			return a.check(c, []permission.Need{n}).Decision != permission.Allow
 		},
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/axcrew/axcrew/agentd/internal/model"
@@ -59,9 +60,9 @@ func (a *Agent) compact(ctx context.Context, state session.State) error {
 // between a call and its result.
 func cutPoint(messages []model.Message, want, most int) int {
 	cut, size := len(messages), 0
-	for i := len(messages) - 1; i >= 0; i-- {
-		size += messages[i].Tokens()
-		if messages[i].Role == model.ToolResult {
+	for i, m := range slices.Backward(messages) {
+		size += m.Tokens()
+		if m.Role == model.ToolResult {
 			continue
 		}
 		if size > most || (size > want && cut < len(messages)) {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/axcrew/axcrew/agentd/internal/egress"
 	"github.com/axcrew/axcrew/agentd/internal/permission"
 )
 
@@ -112,10 +113,19 @@ func (a Agent) Validate() error {
 type Crew struct {
 	AllowUnsandboxed bool `yaml:"allowUnsandboxed"`
 	// Egress is the hosts that a task may ask for. It is ["*"] if not set.
-	Egress []string `yaml:"egress"`
+	Egress Hosts `yaml:"egress"`
 	// Slots is how many tasks run at once, or 0 if not set.
 	Slots  int               `yaml:"slots"`
 	Labels map[string]string `yaml:"labels"`
+}
+
+// Hosts are rules for [egress.ParseRules].
+type Hosts []string
+
+// Validate refuses a rule that is malformed.
+func (h Hosts) Validate() error {
+	_, err := egress.ParseRules(h)
+	return err
 }
 
 // Home returns the absolute path of AX_HOME, which need not exist.

@@ -71,10 +71,11 @@ func (d *decoder) value(n *yaml.Node, v reflect.Value) {
 	}
 	before := len(d.errs)
 	switch kind := v.Kind(); {
-	case n.ShortTag() == "!!null":
-		v.SetZero()
-		if _, isWord := v.Interface().(interface{ Validate() error }); !isWord || kind != reflect.String {
-			return
+	case n.ShortTag() == "!!null" && v.Type() == reflect.TypeFor[string]():
+		d.fail(n, "expected text")
+	case n.ShortTag() == "!!null": // An empty section keeps its defaults, and an empty list has nothing.
+		if kind == reflect.Slice {
+			v.SetZero()
 		}
 	case kind == reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
@@ -91,7 +92,7 @@ func (d *decoder) value(n *yaml.Node, v reflect.Value) {
 	default:
 		d.scalar(n, v)
 	}
-	if checked, ok := v.Interface().(interface{ Validate() error }); ok && len(d.errs) == before {
+	if checked, ok := reflect.TypeAssert[interface{ Validate() error }](v); ok && len(d.errs) == before {
 		if err := checked.Validate(); err != nil {
 			d.fail(n, "%v", err)
 		}

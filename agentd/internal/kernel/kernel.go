@@ -19,7 +19,9 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/session"
 	"github.com/axcrew/axcrew/agentd/internal/tool"
 	"github.com/axcrew/axcrew/agentd/internal/tool/files"
+	"github.com/axcrew/axcrew/agentd/internal/tool/find"
 	"github.com/axcrew/axcrew/agentd/internal/tool/shell"
+	"github.com/axcrew/axcrew/agentd/internal/tool/web"
 	"github.com/axcrew/axcrew/proto/acp"
 )
 
@@ -93,7 +95,7 @@ func Open(o Options) (*Kernel, error) {
 	return &Kernel{Session: s, shell: sh, Agent: agent.New(agent.Config{
 		Model:        m,
 		System:       system,
-		Tools:        slices.Concat(sh.Tools(), files.Tools(workspace)),
+		Tools:        slices.Concat(sh.Tools(), files.Tools(workspace), find.Tools(workspace), []tool.Tool{web.Tool(settings.Web.Search, o.Reach)}),
 		Gate:         gate,
 		Host:         o.Host,
 		Budget:       o.Budget,

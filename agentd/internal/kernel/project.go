@@ -26,11 +26,14 @@ type project struct {
 // dir. A repository of the whole home folder does not count.
 func RepositoryRoot(dir string) string {
 	home, _ := os.UserHomeDir()
-	if real, err := filepath.EvalSymlinks(home); err == nil {
-		home = real
+	if resolved, err := filepath.EvalSymlinks(home); err == nil {
+		home = resolved
 	}
 	for at := dir; at != home && at != filepath.Dir(at); at = filepath.Dir(at) {
-		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
+		// The sandbox holds a missing .git's place with an empty folder. A work tree has a file.
+		if _, err := os.Stat(filepath.Join(at, ".git", "HEAD")); err == nil {
+			return at
+		} else if info, err := os.Stat(filepath.Join(at, ".git")); err == nil && !info.IsDir() {
 			return at
 		}
 	}

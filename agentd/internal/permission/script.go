@@ -122,6 +122,9 @@ func isCommandFlag(word string) bool {
 
 func (s *scan) redirect(r *syntax.Redirect) {
 	target, known := literal(r.Word)
+	if r.N != nil && strings.HasPrefix(r.N.Value, "{") { // It assigns to that variable.
+		s.add(Need{Subject: r.N.Value + r.Op.String() + target})
+	}
 	switch r.Op {
 	case syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc:
 		return

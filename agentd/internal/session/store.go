@@ -149,20 +149,14 @@ func (st Store) Read(id string, visit func(Record)) (State, error) {
 }
 
 // Fork copies a session, up to and including a checkpoint, and returns the
-// copy's ID. Checkpoint 0 means the last. Grants are not copied.
+// copy's ID. Grants are not copied.
 func (st Store) Fork(id string, checkpoint int) (string, error) {
 	var records []Record
 	if _, err := st.Read(id, func(r Record) { records = append(records, r) }); err != nil {
 		return "", err
 	}
-	if checkpoint < 0 || checkpoint > len(records) {
-		return "", fmt.Errorf("session %s has checkpoints 1 to %d", id, len(records))
-	}
-	if checkpoint > 0 {
-		records = records[:checkpoint]
-	}
 	var log bytes.Buffer
-	for _, r := range records {
+	for _, r := range records[:min(checkpoint, len(records))] {
 		r.Grants = nil
 		if err := json.NewEncoder(&log).Encode(r); err != nil {
 			return "", err

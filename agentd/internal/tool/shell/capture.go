@@ -40,5 +40,5 @@ func (c *capture) take() string {
 		return text
 	}
 	head, tail := tool.Ends(text, 2*keep-8) // A little less, so that neither end spans the gap.
-	return fmt.Sprintf("%s\n[%d bytes dropped]\n%s", head, total-int64(len(head)+len(tail)), tail)
+	return fmt.Sprintf("[%d bytes of output; only the two ends were kept]\n%s\n[%d bytes dropped]\n%s", total, head, total-int64(len(head)+len(tail)), tail)
 }

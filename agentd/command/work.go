@@ -1,0 +1,113 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/axcrew/axcrew/agentd/internal/agent"
+	"github.com/axcrew/axcrew/agentd/internal/config"
+	"github.com/axcrew/axcrew/agentd/internal/kernel"
+	"github.com/axcrew/axcrew/agentd/internal/permission"
+	"github.com/axcrew/axcrew/agentd/internal/session"
+)
+
+// work is what the commands that call a model have in common.
+type work struct {
+	session   string
+	model     config.Choice
+	allow     []string
+	budget    agent.Budget
+	json      bool
+	noSandbox bool
+	// reply answers the question that the goal is waiting on.
+	reply string
+}
+
+func (w *work) addFlags(cmd *cobra.Command) {
+	f := cmd.Flags()
+	f.StringVar(&w.model.Provider, "provider", "", "use this provider from config.yaml")
+	f.StringVar(&w.model.Model, "model", "", "use this model: a `NAME`, or PROVIDER/NAME")
+	f.StringVar(&w.model.BaseURL, "base-url", "", "use the Chat Completions service at this `URL`")
+	f.StringSliceVar(&w.allow, "allow", nil, "allow these `capabilities` without asking: read, write, shell, network, mcp, browser, subagent")
+	f.IntVar(&w.budget.Steps, "max-steps", agent.DefaultSteps, "suspend the goal after this many replies")
+	f.IntVar(&w.budget.Tokens, "max-tokens", 0, "suspend the goal after this many tokens")
+	f.Float64Var(&w.budget.USD, "max-usd", 0, "suspend the goal after this many dollars")
+	f.DurationVar(&w.budget.Time, "max-time", 0, "suspend the goal after this long, not counting waits for you")
+	f.BoolVar(&w.json, "json", false, "print each update as a line of JSON, and then the outcome")
+	f.BoolVar(&w.noSandbox, "no-sandbox", false, "run commands with all your own rights")
+}
+
+func (w *work) options(p place) (kernel.Options, error) {
+	o := kernel.Options{Config: p.config, Dir: p.dir, SessionID: w.session, Model: w.model, Budget: w.budget}
+	if b := w.budget; b.Steps < 1 || b.Tokens < 0 || b.USD < 0 || math.IsNaN(b.USD) || b.Time < 0 {
+		return o, badInputf("a limit must be more than zero")
+	}
+	for _, name := range w.allow {
+		c := permission.Capability(strings.TrimSpace(name))
+		if err := c.Validate(); err != nil {
+			return o, badInputf("--allow: %w", err)
+		}
+		o.Allow = append(o.Allow, c)
+	}
+	return o, nil
+}
+
+// resume refuses another folder's goal, whose pending calls would act on the wrong files.
+func (w *work) resume(cmd *cobra.Command, p place) error {
+	id, state, err := p.find(cmd.Context(), w.session)
+	if err != nil {
+		return err
+	}
+	if state.Dir != p.dir {
+		return badInputf("session %s belongs to %s; resume it there, or give it a new prompt", id, cmp.Or(state.Dir, "a crew task or a subagent"))
+	}
+	w.session = id
+	return w.do(cmd, p, func(ctx context.Context, k *kernel.Kernel) (string, error) { return k.Resume(ctx) })
+}
+
+// do opens an agent in the current folder, has it act, and reports the outcome.
+func (w *work) do(cmd *cobra.Command, p place, act func(context.Context, *kernel.Kernel) (string, error)) error {
+	o, err := w.options(p)
+	if err != nil {
+		return err
+	}
+	out := newPrinter(cmd, w.json)
+	user := newUser(cmd, out, w.reply)
+	o.Host = agent.Host{Update: out.update, Approve: user.approve, Ask: user.ask, OneAtATime: true}
+
+	var k *kernel.Kernel // Set before any command can run.
+	box, err := p.openSandbox(cmd.Context(), w.noSandbox, out, func(ctx context.Context, host string) bool { return k.AllowHost(ctx, host) })
+	if err != nil {
+		return err
+	}
+	defer box.Close()
+	o.Sandbox = box
+	if k, err = kernel.Open(o); errors.Is(err, session.ErrBadID) {
+		return badInput{err}
+	} else if err != nil {
+		return err
+	}
+	defer k.Close()
+	user.listen(func(line string) error { return k.Steer(session.Prompt{Text: line}) })
+
+	answer, err := act(cmd.Context(), k)
+	state := k.Session.State()
+	if err := out.finish(k.Session.ID, state, answer, err); err != nil {
+		return err
+	}
+	switch {
+	case err == nil:
+		return user.missed()
+	case errors.Is(err, agent.ErrNobody):
+		return fmt.Errorf("%w\nReply with: ax goal answer --session %s TEXT", err, k.Session.ID)
+	case state.Goal.Status.Open():
+		return fmt.Errorf("%w\nThe goal is suspended. Carry on with: ax goal resume --session %s", err, k.Session.ID)
+	}
+	return err
+}
