@@ -1,0 +1,66 @@
+package progress
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/axcrew/axcrew/events"
+	"github.com/axcrew/axcrew/proto"
+)
+
+func TestBoardOfALargeRunShowsWhatMatters(t *testing.T) {
+	start := time.Unix(1000, 0)
+	run := proto.Run{RunSummary: proto.RunSummary{StartedAt: start}}
+	for i := range 10_000 {
+		run.Tasks = append(run.Tasks, proto.Task{Name: fmt.Sprint("t", i), Needs: []string{"setup"}})
+	}
+	b := newBoard(run, false)
+	for i := range 9000 {
+		b.apply(events.Event{Task: fmt.Sprint("t", i), Payload: events.TaskCompleted{}})
+	}
+	b.apply(events.Event{Task: "t7", Payload: events.TaskFailed{Result: proto.Result{Reason: "exit\x1b[2J " + strings.Repeat("long ", 50)}}})
+	b.apply(events.Event{Task: "t9998", Time: start, Payload: events.TaskStarted{DeviceName: "laptop"}})
+	b.apply(events.Event{Task: "t9999", Payload: events.PermissionRequested{}})
+	got, want := b.draw(start.Add(1500*time.Millisecond), 60, 5), []string{
+		`✗ t7                    exit\x1b[2J long long long long lo…`,
+		"· t9000                 ← setup",
+		"● t9998  laptop   1.5s  ← setup",
+		"? t9999                 waiting for an answer",
+		"━━━━━━━━━━━━━━── 9000/10000  1.5s  8999 completed, 1 faile…",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got:\n%s\nwant:\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
+	}
+}
+
+func TestOnlyADeliberateAnswerCounts(t *testing.T) {
+	answers := map[proto.RequestID]proto.Answer{}
+	a := &Asker{keys: make(chan string, 1), Answer: func(id proto.RequestID, answer proto.Answer) error {
+		answers[id] = answer
+		return nil
+	}}
+	for id, ask := range []proto.Ask{{Kind: proto.AskGate}, {Kind: proto.AskTool}, {Kind: proto.AskQuestion, Choices: []string{"red", "blue"}}} {
+		a.queue = append(a.queue, question{PermissionRequested: events.PermissionRequested{RequestID: proto.RequestID(fmt.Sprint(id)), Ask: ask}})
+	}
+	press := func(keys string) {
+		a.showAt = time.Unix(1, 0)
+		a.keys <- keys
+		a.poll(func(question) {}, nil)
+	}
+	press("y\r")                                    // typed before the question showed
+	press("\ra\ryes but\rn not todax\x7fy\ry\ry\r") // what follows the answer is not for the next one
+	press("y\r")
+	press("a\r")
+	press("")
+	press("2\r")
+	want := map[proto.RequestID]proto.Answer{
+		"0": {Option: proto.RejectOnce, Reason: "not today"}, "1": {Option: proto.AllowSession}, "2": {Option: proto.AllowOnce, Text: "blue"},
+	}
+	if !maps.Equal(answers, want) {
+		t.Errorf("got %v, want %v", answers, want)
+	}
+}
