@@ -25,12 +25,12 @@ const (
 	unplaceable = header + " tasks: [{name: build, run: make, device: {os: plan9}}]"
 )
 
-type user struct {
+type person struct {
 	*testing.T
 	gateway *gateway.Gateway
 }
 
-func newUser(t *testing.T) user {
+func newPerson(t *testing.T) person {
 	for _, name := range []string{"AXCREW_URL", "AXCREW_TOKEN", "AXCREW_PIN", "GITHUB_STEP_SUMMARY"} {
 		t.Setenv(name, "")
 	}
@@ -41,7 +41,7 @@ func newUser(t *testing.T) user {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { g.Close() })
-	return user{t, g}
+	return person{t, g}
 }
 
 // screen collects a stream, and interrupts the command when some text has appeared.
@@ -67,7 +67,7 @@ type invocation struct {
 }
 
 // do runs a command, whose arguments are separated by spaces, and returns its stdout.
-func (u user) do(line string, in invocation) string {
+func (u person) do(line string, in invocation) string {
 	u.Helper()
 	ctx, interrupt := context.WithCancel(u.Context())
 	defer interrupt()
@@ -86,12 +86,12 @@ func (u user) do(line string, in invocation) string {
 	return strings.TrimSpace(stdout.String())
 }
 
-func (u user) ok(line string) string {
+func (u person) ok(line string) string {
 	u.Helper()
 	return u.do(line, invocation{})
 }
 
-func decoded[T any](u user, line string) (v T) {
+func decoded[T any](u person, line string) (v T) {
 	u.Helper()
 	if err := json.Unmarshal([]byte(u.ok(line+" -o json")), &v); err != nil {
 		u.Fatal(err)
@@ -99,12 +99,12 @@ func decoded[T any](u user, line string) (v T) {
 	return v
 }
 
-func (u user) pending() string {
+func (u person) pending() string {
 	return string(decoded[[]proto.Approval](u, "get approvals")[0].RequestID)
 }
 
 func TestDenyRetryApprove(t *testing.T) {
-	u := newUser(t)
+	u := newPerson(t)
 	id := u.do("run - --detach", invocation{stdin: gated})
 	first := u.pending()
 	u.do("answer "+first+" no", invocation{code: 2, says: "is not a question"})
@@ -137,7 +137,7 @@ func TestDenyRetryApprove(t *testing.T) {
 }
 
 func TestInterruptCancelsOnlyTheCommandsOwnRun(t *testing.T) {
-	u := newUser(t)
+	u := newPerson(t)
 	u.do("run -", invocation{stdin: unplaceable, interruptAt: "build: waiting", code: 3, says: "1 cancelled"})
 
 	id := u.do("run - --key k --detach", invocation{stdin: gated})
@@ -151,7 +151,7 @@ func TestInterruptCancelsOnlyTheCommandsOwnRun(t *testing.T) {
 }
 
 func TestApprovalsThatNobodyWillAnswer(t *testing.T) {
-	u := newUser(t)
+	u := newPerson(t)
 	u.do("run - --local", invocation{stdin: gated, code: 1, says: "nobody can answer"})
 
 	report, summary := filepath.Join(t.TempDir(), "new", "junit.xml"), filepath.Join(t.TempDir(), "summary")
@@ -178,7 +178,7 @@ func TestApprovalsThatNobodyWillAnswer(t *testing.T) {
 }
 
 func TestLoginGivesTheInvitedRoleOnce(t *testing.T) {
-	u := newUser(t)
+	u := newPerson(t)
 	code := u.do("invite --role viewer", invocation{says: "this machine only"})
 	admin := os.Getenv("AXCREW_HOME")
 	t.Setenv("AXCREW_HOME", filepath.Join(t.TempDir(), "new"))
@@ -198,7 +198,7 @@ func TestLoginGivesTheInvitedRoleOnce(t *testing.T) {
 }
 
 func TestBadInputExitsTwoWithANextStep(t *testing.T) {
-	u := newUser(t)
+	u := newPerson(t)
 	for line, says := range map[string]string{
 		"rnu":                    "axcrew --help",
 		"run":                    "axcrew run FILE",

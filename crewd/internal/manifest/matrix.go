@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/axcrew/axcrew/proto"
@@ -31,7 +30,7 @@ func (t *task) combinations(r *report) int {
 	return n
 }
 
-var unsafeInName = regexp.MustCompile(`[^\pL\pM\pN._-]+`)
+var unsafeInName = lazyPattern(`[^\pL\pM\pN._-]+`)
 
 // combination returns the name and values of the ith task of a matrix that has n. The last key varies fastest.
 func (t *task) combination(i, n int) (name string, values map[string]string) {
@@ -44,7 +43,7 @@ func (t *task) combination(i, n int) (name string, values map[string]string) {
 			value = items[i/n%len(items)].value
 		}
 		values[axis.key.value] = value
-		parts = append(parts, strings.Trim(unsafeInName.ReplaceAllString(clip(value, maxNameBytes), "-"), "-."))
+		parts = append(parts, strings.Trim(unsafeInName().ReplaceAllString(clip(value, maxNameBytes), "-"), "-."))
 	}
 	return strings.Join(parts, "-"), values
 }

@@ -3,7 +3,6 @@ package manifest
 import (
 	"net"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -121,7 +120,7 @@ func (r *report) checkChoice(t text, what string, choices []string) {
 	}
 }
 
-var hostPattern = regexp.MustCompile(`^(\*|(\*\.)?[\pL\pN_][\pL\pM\pN_.-]*)$`)
+var hostPattern = lazyPattern(`^(\*|(\*\.)?[\pL\pN_][\pL\pM\pN_.-]*)$`)
 
 func isDestination(s string) bool {
 	if host, port, err := net.SplitHostPort(s); err == nil {
@@ -132,5 +131,5 @@ func isDestination(s string) bool {
 	}
 	_, notAddress := netip.ParseAddr(s)
 	_, notNetwork := netip.ParsePrefix(s)
-	return notAddress == nil || notNetwork == nil || hostPattern.MatchString(s)
+	return notAddress == nil || notNetwork == nil || hostPattern().MatchString(s)
 }

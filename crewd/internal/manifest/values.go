@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v4"
 
@@ -113,14 +114,19 @@ func parseQuantity(s string, units map[string]float64) (int64, bool) {
 	return int64(amount), err == nil && amount >= 1 && amount < 1<<60
 }
 
+// lazyPattern spares every command the time that it takes to compile Unicode classes.
+func lazyPattern(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
 // A name is safe in a URL's path, in RUN/TASK and as a file's name.
-var namePattern = regexp.MustCompile(`^[\pL\pN_](?:[\pL\pM\pN._-]*[\pL\pM\pN_-])?$`)
+var namePattern = lazyPattern(`^[\pL\pN_](?:[\pL\pM\pN._-]*[\pL\pM\pN_-])?$`)
 
 func (r *report) checkName(name text) {
 	switch {
 	case len(name.value) > maxNameBytes:
 		r.add(name.pos, "a name can have at most %d bytes", maxNameBytes)
-	case !namePattern.MatchString(name.value):
+	case !namePattern().MatchString(name.value):
 		r.add(name.pos, "%q cannot be a name. Use letters, digits and _, with - or . between them", name.value)
 	}
 }
