@@ -80,12 +80,17 @@ func (s Store) Get(ref proto.SecretRef, submitter proto.Role) (string, error) {
 	return secrets[i].Value, nil
 }
 
-var validName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN._-]{0,127}$`)
+// A counted repeat in the pattern would cost every start of the program 10 ms.
+var namePattern = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN._-]*$`)
+
+func validName(name string) bool {
+	return utf8.RuneCountInString(name) <= 128 && namePattern.MatchString(name)
+}
 
 // Check refuses a secret that no task could be given.
 func (s Secret) Check() error {
 	switch {
-	case !validName.MatchString(s.Name) || !validName.MatchString(s.Key):
+	case !validName(s.Name) || !validName(s.Key):
 		return errors.New("a secret's name and key can have only letters, digits and . _ -")
 	case s.Value == "":
 		return errors.New("the value is empty: give it on standard input")
