@@ -79,7 +79,7 @@ func ErrorFrom(resp *http.Response) error {
 	switch status := resp.StatusCode; {
 	case status == http.StatusTooManyRequests:
 		code = proto.CodeRateLimited
-	case status == http.StatusRequestEntityTooLarge:
+	case status == http.StatusRequestEntityTooLarge, status == http.StatusRequestURITooLong, status == http.StatusRequestHeaderFieldsTooLarge:
 		code = proto.CodeTooLarge
 	case status == http.StatusRequestTimeout, status > http.StatusNotImplemented:
 		code = proto.CodeUnavailable

@@ -39,6 +39,8 @@ type follower struct {
 	results     chan func()
 	explaining  bool
 	outageNoted time.Time
+	// refusing keeps a run with many gates from opening a connection for each.
+	refusing sync.Mutex
 	// gaveUp is set if the run was cancelled because its approval could not be denied.
 	gaveUp bool
 }
@@ -94,6 +96,7 @@ func (f *follower) newView(ctx context.Context, interrupt func()) progress.View 
 		}
 		if live := progress.NewLive(screen, f.run, asker); live != nil {
 			f.deny = f.deny || f.local && asker == nil
+			live.Unanswerable = f.deny
 			return live
 		}
 	}

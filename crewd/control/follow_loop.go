@@ -129,15 +129,19 @@ func (f *follower) refuse(ctx context.Context, id proto.RequestID) func() {
 	if f.local && !f.cmd.Flags().Changed("on-approval") {
 		reason = "nobody can answer: with --local, only a terminal can. Run it in one, or on a gateway from `axcrew up`"
 	}
+	f.refusing.Lock()
+	defer f.refusing.Unlock()
 	_, err := f.Resolve(ctx, id, proto.Answer{Option: proto.RejectOnce, Reason: reason})
 	switch code := proto.CodeOf(err); {
-	case err == nil, code == proto.CodeConflict:
+	case err == nil, code == proto.CodeConflict, ctx.Err() != nil:
 		return nil
 	case code == proto.CodeForbidden:
 		return func() {
-			f.gaveUp = true
-			f.view.Note("This token may not deny approvals, so the run is being cancelled.")
-			f.beside(ctx, func() func() { return f.cancel(ctx) })
+			if !f.gaveUp {
+				f.gaveUp = true
+				f.view.Note("This token may not deny approvals, so the run is being cancelled.")
+				f.beside(ctx, func() func() { return f.cancel(ctx) })
+			}
 		}
 	}
 	return func() { f.view.Note(display.Text(err.Error())) }

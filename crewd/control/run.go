@@ -42,7 +42,7 @@ Ctrl-C cancels the run, unless --key joined one that was already there.`,
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&f.params, "param", "p", nil, "set a parameter, as `KEY=VALUE`; repeat for more")
 	flags.StringVar(&f.key, "key", "", "join the run that has this `KEY`, if there is one")
-	flags.StringVar(&f.onApproval, "on-approval", "wait", "`wait` for a person to answer approvals, or deny them")
+	flags.StringVar(&f.onApproval, "on-approval", "wait", "`wait|deny`: wait for a person to answer approvals, or deny them")
 	flags.StringVar(&f.junit, "junit", "", "write a JUnit report to `FILE`")
 	flags.BoolVarP(&f.detach, "detach", "d", false, "print the run's ID, and do not follow it")
 	flags.BoolVar(&f.json, "json", false, "print each event as a line of JSON")

@@ -31,8 +31,8 @@ func readSubmission(cmd *cobra.Command, file string, params []string) (s client.
 	if s.Workflow, err = io.ReadAll(io.LimitReader(source, proto.MaxWorkflowBytes+1)); err != nil {
 		return s, usagef("%w\nGive the path of a workflow file.", err)
 	}
-	if len(s.Workflow) > proto.MaxWorkflowBytes {
-		_, err = manifest.Validate(s.File, s.Workflow, nil) // It refuses at once, in the gateway's words.
+	if len(s.Workflow) == 0 || len(s.Workflow) > proto.MaxWorkflowBytes {
+		_, err = manifest.Validate(s.File, s.Workflow, nil) // It says why there is no point in sending it.
 	}
 	return s, err
 }

@@ -27,6 +27,9 @@ const (
 // tasks that is redrawn in place. It writes the few escape sequences that this
 // takes itself, since every command would pay for a TUI library's start-up.
 type Live struct {
+	// Unanswerable leaves out how to answer an approval.
+	Unanswerable bool
+
 	screen *os.File
 	board  *board
 	asker  *Asker
@@ -57,8 +60,9 @@ func (l *Live) Event(e events.Event) {
 	case events.PermissionRequested:
 		if l.asker != nil {
 			l.asker.queue = append(l.asker.queue, question{e, p})
-		} else {
-			l.present(question{e, p})
+			break
+		}
+		if l.present(question{e, p}); !l.Unanswerable {
 			l.Note("  " + display.HowToAnswer(p.RequestID, p.Ask.Kind))
 		}
 	case events.PermissionResolved:
