@@ -3,18 +3,32 @@ package main
 
 import (
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/axcrew/axcrew/agentd/command"
+	"github.com/axcrew/axcrew/agentd/devicecmd"
+	"github.com/axcrew/axcrew/crewd/control"
+	"github.com/axcrew/axcrew/proto"
 )
+
+// shared names the commands of axcrew that ax has too.
+var shared = []string{"get", "describe", "watch"}
 
 func main() {
 	root := &cobra.Command{
 		Use:     "ax",
 		Short:   "A coding agent, on its own or as a device in a crew",
+		Version: proto.Release(),
 		Example: `  ax run "find the failing test and fix it"`,
 	}
 	root.AddCommand(command.Commands()...)
-	os.Exit(command.Execute(root))
+	root.AddCommand(devicecmd.Commands()...)
+	for _, cmd := range control.Commands(control.Options{}) {
+		if slices.Contains(shared, cmd.Name()) {
+			root.AddCommand(cmd)
+		}
+	}
+	os.Exit(control.Execute(root))
 }

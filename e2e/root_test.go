@@ -1,0 +1,73 @@
+//go:build linux && root
+
+package e2e_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/axcrew/axcrew/e2e/internal/crewtest"
+)
+
+func TestTaskIsConfinedForAnOrdinaryUser(t *testing.T) {
+	t.Parallel()
+	const nobody = 65534
+	m := crewtest.NewMachine(t)
+	crewtest.Must(t, os.Chown(m.Home, nobody, nobody))
+	crewtest.Must(t, os.Chmod(filepath.Dir(m.Home), 0o755))
+	m.Via = []string{"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"}
+	checkConfinement(t, m)
+}
+
+func ip(t *testing.T, args string) {
+	t.Helper()
+	if out, err := exec.Command("ip", strings.Fields(args)...).CombinedOutput(); err != nil {
+		t.Fatalf("ip %s: %v\n%s", args, err, out)
+	}
+}
+
+// twoHosts returns machines in network namespaces of their own, at 192.0.2.1 and 192.0.2.2, with a cable between them.
+func twoHosts(t *testing.T) (server, laptop *crewtest.Machine) {
+	names := []string{fmt.Sprint("axcrew-server-", os.Getpid()), fmt.Sprint("axcrew-laptop-", os.Getpid())}
+	var machines []*crewtest.Machine
+	for _, name := range names {
+		ip(t, "netns add "+name)
+		t.Cleanup(func() { ip(t, "netns delete "+name) })
+		m := crewtest.NewMachine(t)
+		m.Via = []string{"nsenter", "--net=/run/netns/" + name}
+		machines = append(machines, m)
+	}
+	ip(t, fmt.Sprintf("link add eth0 netns %s type veth peer name eth0 netns %s", names[0], names[1]))
+	for i, name := range names {
+		ip(t, fmt.Sprintf("-n %s address add 192.0.2.%d/24 dev eth0", name, i+1))
+		ip(t, "-n "+name+" link set eth0 up")
+		ip(t, "-n "+name+" link set lo up")
+	}
+	return machines[0], machines[1]
+}
+
+func TestAnotherHostGetsPinnedTLSWithNoSetUp(t *testing.T) {
+	t.Parallel()
+	server, laptop := twoHosts(t)
+	server.Start("axcrew", "up", "--listen", "0.0.0.0:8765").AwaitSaid("https://192.0.2.1:8765")
+	code := server.Run("axcrew", "invite")
+
+	// A second gateway stands in for an impostor: it has another certificate.
+	impostor := crewtest.NewMachine(t)
+	impostor.Via = server.Via
+	impostor.Start("axcrew", "up", "--url", "https://192.0.2.1:9999").AwaitSaid("The gateway is up")
+	laptop.Start("ax", "crew", "pair", code, "--gateway", "https://192.0.2.1:9999").Expect(4, "certificate is not the gateway's")
+	laptop.Start("ax", "crew", "pair", code, "--gateway", "http://192.0.2.1:8765").Expect(2, "not encrypted")
+	plain, _ := exec.Command(laptop.Via[0], laptop.Via[1], "bash", "-c",
+		`exec 3<> /dev/tcp/192.0.2.1/8765; printf 'GET /healthz HTTP/1.0\r\n\r\n' >&3; cat <&3`).Output()
+	crewtest.Contains(t, string(plain), "400 Bad Request")
+
+	laptop.Run("ax", "crew", "pair", code)
+	laptop.Start("ax", "crew", "connect")
+	laptop.Run("axcrew", "login", server.Run("axcrew", "invite", "--role", "operator"))
+	crewtest.Contains(t, laptop.Run("axcrew", "run", laptop.File("- {name: a, run: echo over the wire}")), "over the wire")
+}
