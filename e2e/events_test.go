@@ -19,16 +19,7 @@ import (
 	"github.com/axcrew/axcrew/proto"
 )
 
-func dial(t *testing.T, crew *crewtest.Crew, token, query string) *websocket.Conn {
-	t.Helper()
-	socket, _, err := websocket.Dial(crew.Context(), crew.Credentials.URL+"/api/ws?"+query,
-		&websocket.DialOptions{HTTPHeader: http.Header{"Authorization": {"Bearer " + token}}})
-	crewtest.Must(t, err)
-	t.Cleanup(func() { socket.CloseNow() })
-	return socket
-}
-
-func next(t *testing.T, crew *crewtest.Crew, socket *websocket.Conn) events.Event {
+func next(t *testing.T, socket *websocket.Conn) events.Event {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), crewtest.Patience)
 	defer cancel()
@@ -50,16 +41,16 @@ func joins(n int) string {
 func TestStalledSubscriberSlowsNobodyAndMissesNothing(t *testing.T) {
 	t.Parallel()
 	crew := crewtest.Start(t)
-	stalled, fast := dial(t, crew, crew.Credentials.Token, ""), dial(t, crew, crew.Credentials.Token, "")
+	stalled, fast := crew.Dial(crew.Credentials.Token, ""), crew.Dial(crew.Credentials.Token, "")
 	const runs, each = 10, 5000 + 2
 	for i := range uint64(runs) {
 		crew.Submit(joins(each - 2))
 		for seq := range uint64(each) {
-			crewtest.Equal(t, next(t, crew, fast).Seq, i*each+seq+1)
+			crewtest.Equal(t, next(t, fast).Seq, i*each+seq+1)
 		}
 	}
 	for seq := range uint64(runs * each) {
-		crewtest.Equal(t, next(t, crew, stalled).Seq, seq+1)
+		crewtest.Equal(t, next(t, stalled).Seq, seq+1)
 	}
 }
 
@@ -68,13 +59,13 @@ func TestSubscriptionsSelectByCursorRunAndKind(t *testing.T) {
 	crew := crewtest.Start(t)
 	token := crew.Credentials.Token
 	first, second := crew.Submit(joins(1)), crew.Submit(joins(1))
-	live, ends := dial(t, crew, token, ""), dial(t, crew, token, "after=1&kind=run.*")
+	live, ends := crew.Dial(token, ""), crew.Dial(token, "after=1&kind=run.*")
 	third := crew.Submit(joins(1))
 
-	crewtest.Equal(t, next(t, crew, live).Run, third.ID)
-	crewtest.Equal(t, next(t, crew, dial(t, crew, token, "run="+second.String())).Seq, 4)
+	crewtest.Equal(t, next(t, live).Run, third.ID)
+	crewtest.Equal(t, next(t, crew.Dial(token, "run="+second.String())).Seq, 4)
 	for _, seq := range []uint64{3, 4, 6, 7, 9} {
-		crewtest.Equal(t, next(t, crew, ends).Seq, seq)
+		crewtest.Equal(t, next(t, ends).Seq, seq)
 	}
 	for query, want := range map[string]int{
 		"after=99": http.StatusGone, "after=x": http.StatusBadRequest, "run=*": http.StatusNotFound, "rnu=" + first.String(): http.StatusBadRequest,

@@ -161,7 +161,7 @@ func TestKilledDaemonNeverLeavesTwoCopiesOfATask(t *testing.T) {
 				crewtest.Equal(t, crewtest.Processes("sleep", nap), 0)
 				run.Expect(proto.RunFailed)
 				crewtest.Equal(t, run.Task("a").Cause, proto.CauseUnknown)
-				crew.Axcrew("retry", "--detach", run.String())
+				crew.Axcrew("retry", run.String())
 			}
 			run.AwaitOutput("a", "attempt 6")
 			crew.Axcrew("cancel", run.String())

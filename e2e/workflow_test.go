@@ -23,7 +23,7 @@ func TestDiamondAcrossTwoDevicesWithAnApprovedAgent(t *testing.T) {
 	model := modeltest.Start(t, modeltest.Script(modeltest.Shell("echo reviewed on $AX_DEVICE"), modeltest.Say("Looks good.")))
 	crew := crewtest.Start(t)
 	left, right := crew.Join("left", ""), crew.Join("right", model.Config())
-	socket := dial(t, crew, crew.Credentials.Token, "after=0")
+	socket := crew.Dial(crew.Credentials.Token, "after=0")
 
 	run := crew.Submit(`
 - {name: start, device: {name: left}, run: 'echo "n=42" >> "$AX_OUTPUT"'}
@@ -52,7 +52,7 @@ func TestDiamondAcrossTwoDevicesWithAnApprovedAgent(t *testing.T) {
 
 	seen := map[events.Kind]int{}
 	for seq := uint64(1); seen["run.completed"] == 0; seq++ {
-		e := next(t, crew, socket)
+		e := next(t, socket)
 		crewtest.Equal(t, e.Seq, seq)
 		seen[e.Kind()]++
 	}

@@ -59,6 +59,7 @@ func Open(ctx context.Context, gateway Gateway, key pairing.Key) (*Link, error) 
 	l.open, l.close = context.WithCancel(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, l.close)() // the first dial can take a while
 	connected := func(*nats.Conn) { l.signal() }
+	failed := func(_ *nats.Conn, err error) { l.fail(err) }
 	var err error
 	l.conn, err = nats.Connect("gateway",
 		nats.SetCustomDialer(l), nats.SkipHostLookup(), nats.IgnoreDiscoveredServers(), nats.Timeout(dialTimeout),
@@ -68,8 +69,8 @@ func Open(ctx context.Context, gateway Gateway, key pairing.Key) (*Link, error) 
 		nats.ReconnectBufSize(-1), // the outbox does the redelivering
 		nats.PingInterval(2*proto.Heartbeat), nats.MaxPingsOutstanding(2), nats.FlusherTimeout(requestTimeout),
 		nats.ConnectHandler(connected), nats.ReconnectHandler(connected),
-		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { l.fail(err) }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { l.fail(err) }),
+		nats.DisconnectErrHandler(failed), nats.ReconnectErrHandler(failed),
+		nats.ErrorHandler(func(conn *nats.Conn, _ *nats.Subscription, err error) { failed(conn, err) }),
 	)
 	if err == nil {
 		_, err = l.conn.Subscribe(proto.WakeSubject(gateway.Device), func(*nats.Msg) { l.signal() })
@@ -87,7 +88,6 @@ func (l *Link) Dial(_, _ string) (net.Conn, error) {
 	defer cancel()
 	socket, _, err := websocket.Dial(ctx, l.gateway.URL+proto.LinkPath, &websocket.DialOptions{HTTPClient: l.client})
 	if err != nil {
-		l.fail(err)
 		return nil, err
 	}
 	return abruptConn{websocket.NetConn(l.open, socket, websocket.MessageBinary), socket}, nil
@@ -140,7 +140,7 @@ func (l *Link) Sync(ctx context.Context, sync proto.Sync) (proto.SyncReply, erro
 
 	msg, err := l.conn.RequestWithContext(ctx, proto.SyncSubject(l.gateway.Device), data)
 	if err != nil {
-		connected := l.conn.IsConnected() // NATS calls Dial under its own lock, so not under ours
+		connected := l.conn.IsConnected()
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		if l.trouble != nil && !connected {

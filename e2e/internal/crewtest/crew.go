@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/coder/websocket"
+
 	"github.com/axcrew/axcrew/crewd/client"
 	"github.com/axcrew/axcrew/events"
 	"github.com/axcrew/axcrew/proto"
@@ -90,6 +92,16 @@ func (c *Crew) HTTP(token, request, body string, header ...string) (int, string)
 	data, err := io.ReadAll(resp.Body)
 	Must(c.t, err)
 	return resp.StatusCode, string(data)
+}
+
+// Dial opens /api/ws with a query.
+func (c *Crew) Dial(token, query string) *websocket.Conn {
+	c.t.Helper()
+	socket, _, err := websocket.Dial(c.Context(), c.Credentials.URL+"/api/ws?"+query,
+		&websocket.DialOptions{HTTPHeader: http.Header{"Authorization": {"Bearer " + token}}})
+	Must(c.t, err)
+	c.t.Cleanup(func() { socket.CloseNow() })
+	return socket
 }
 
 // Decode reads JSON.
