@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -78,6 +79,9 @@ func TestMistakesAreRefusedWhereTheyAre(t *testing.T) {
 		"tasks:\n - name: a\n   if: !failure()":             `7:8: YAML reads a leading ! as a tag`,
 		"tasks:\n - name: a\n   run: echo a: b":             `7:15: mapping values are not allowed in this context. Put quotes`,
 		"tasks:\n\t- name: a":                               `Indent with spaces`,
+		"tasks:\n - name:\u00a0a\n   run: x":                `no-break space`,
+		"tasks: [{name: a}]\n```":                           `code fence`,
+		"tasks: [{name: a, prompt: ${{ 1 }} }]":             `Put quotes around a value that holds ${{ }}`,
 		"tasks: [{name: caf\xe9 }]":                         `Save the file as UTF-8`,
 		"tasks: [{name: a, timeout: 30}]":                   `5:29: timeout must be a length of time`,
 		"tasks: [{name: a, retries: -1}]":                   `5:29: retries must be from 0`,
@@ -112,6 +116,27 @@ func TestAllMistakesComeAtOnceInOrder(t *testing.T) {
 	e, _ := errors.AsType[*proto.Error](err)
 	if e == nil || len(e.Problems) != 3 || !strings.HasPrefix(e.Message, `w.yaml:5:10: a value was given for "isue"`) || e.Problems[2].Line != 8 {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestNeedsCanFollowTheMatrix(t *testing.T) {
+	plan := mustPlan(t, header+` tasks:
+ - {name: build, matrix: &os {os: [linux, darwin]}}
+ - {name: test, matrix: *os, needs: "build-${{ matrix.os }}", if: "tasks['build-' + matrix.os].outputs.ok"}`, nil)
+	if last := plan.Tasks[3]; last.Name != "test-darwin" || !slices.Equal(last.Needs, []string{"build-darwin"}) {
+		t.Errorf("got %+v", last)
+	}
+}
+
+func TestTheManualsExamplesAreValid(t *testing.T) {
+	examples := regexp.MustCompile("(?s)```yaml\\s+(apiVersion.*?)```").FindAllStringSubmatch(read(t, "../../../docs/workflows.md"), -1)
+	if len(examples) == 0 {
+		t.Fatal("found no example")
+	}
+	for _, example := range examples {
+		if _, err := Validate("workflows.md", []byte(example[1]), nil); err != nil {
+			t.Error(err)
+		}
 	}
 }
 

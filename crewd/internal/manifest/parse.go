@@ -90,21 +90,35 @@ func reportSyntax(r *report, data []byte, err error) {
 	if e.ContextMsg != "" && e.ContextMark.Line != e.Mark.Line {
 		message += fmt.Sprintf(", %s that starts at line %d", e.ContextMsg, e.ContextMark.Line)
 	}
-	number := 0
-	for line := range bytes.Lines(data) {
-		if number++; number != e.Mark.Line || r.tooLarge {
-			continue
-		}
-		switch {
-		case bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t")):
-			message += ". Indent with spaces, not tabs"
-		case bytes.Contains(line, []byte("${{")):
-			message += ". Put quotes around a value that holds ${{ }}"
-		case bytes.Count(line, []byte(": ")) > 1:
-			message += `. Put quotes around a value that holds ": "`
-		}
+	if !r.tooLarge {
+		message += likelyCause(data, e.Mark.Line)
 	}
 	r.add(at, "%s", message)
+}
+
+// likelyCause returns a sentence to append to the parser's complaint about a line, if there is a usual reason for it.
+func likelyCause(data []byte, number int) string {
+	var previous, line []byte
+	for next := range bytes.Lines(data) {
+		if number--; number < 0 {
+			break
+		}
+		previous, line = line, next
+	}
+	const noBreakSpace = '\u00a0'
+	switch {
+	case bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t")):
+		return ". Indent with spaces, not tabs"
+	case bytes.HasPrefix(line, []byte("```")):
+		return ". Remove Markdown's code fence"
+	case bytes.ContainsRune(previous, noBreakSpace), bytes.ContainsRune(line, noBreakSpace):
+		return ". This line or the one above has a no-break space. Type it again as a plain one"
+	case bytes.Contains(line, []byte("${{")):
+		return ". Put quotes around a value that holds ${{ }}"
+	case bytes.Count(line, []byte(": ")) > 1:
+		return `. Put quotes around a value that holds ": "`
+	}
+	return ""
 }
 
 func isNull(n *yaml.Node) bool { return n.Tag == "!!null" }

@@ -19,17 +19,17 @@ type metadata struct {
 
 type workflow struct {
 	pos
-	Params   dict[param] `json:"params,omitempty" jsonschema:"Values that a run can set with --param. One with no default is required."`
-	Defaults settings    `json:"defaults,omitempty" jsonschema:"Settings for each task that does not have its own."`
-	Budget   budget      `json:"budget,omitempty" jsonschema:"The most that all the run's agents may spend together."`
+	Params   dict[param] `json:"params,omitzero" jsonschema:"Values that a run can set with --param. One with no default is required."`
+	Defaults settings    `json:"defaults,omitzero" jsonschema:"Settings for each task that does not have its own."`
+	Budget   budget      `json:"budget,omitzero" jsonschema:"The most that all the run's agents may spend together."`
 	Tasks    list[task]  `json:"tasks"`
 }
 
 // param is written as its default alone, or as a mapping.
 type param struct {
-	Description text    `json:"description,omitempty"`
-	Default     text    `json:"default,omitempty"`
-	Required    boolean `json:"required,omitempty" jsonschema:"The default is true, unless the parameter has a default."`
+	Description text    `json:"description,omitzero"`
+	Default     text    `json:"default,omitzero"`
+	Required    boolean `json:"required,omitzero" jsonschema:"The default is true, unless the parameter has a default."`
 }
 
 func (p *param) decode(d *decoder, n *yaml.Node, what string) {
@@ -43,74 +43,74 @@ func (p *param) decode(d *decoder, n *yaml.Node, what string) {
 type task struct {
 	pos
 	Name   text             `json:"name"`
-	Needs  words            `json:"needs,omitempty" jsonschema:"Tasks that must end first. The name of a matrix stands for all of its tasks."`
-	If     text             `json:"if,omitempty" jsonschema:"A condition. By default a task runs if all of its needs completed."`
-	Matrix dict[list[text]] `json:"matrix,omitempty" jsonschema:"Makes a task of each combination of these values."`
+	Needs  words            `json:"needs,omitzero" jsonschema:"Tasks that must end first. The name of a matrix stands for all of its tasks."`
+	If     text             `json:"if,omitzero" jsonschema:"A condition. By default a task runs if all of its needs completed."`
+	Matrix dict[list[text]] `json:"matrix,omitzero" jsonschema:"Makes a task of each combination of these values."`
 	work
 }
 
 // work is what a Task document has in common with a workflow's task.
 type work struct {
-	Run      text       `json:"run,omitempty" jsonschema:"A script for sh -e. Pass it values through env."`
-	Command  list[text] `json:"command,omitempty" jsonschema:"A program and its arguments, run without a shell."`
-	Prompt   text       `json:"prompt,omitempty" jsonschema:"A goal for an agent."`
-	Approval text       `json:"approval,omitempty" jsonschema:"A question that a person must agree to before the task starts."`
+	Run      text       `json:"run,omitzero" jsonschema:"A script for sh -e. Pass it values through env."`
+	Command  list[text] `json:"command,omitzero" jsonschema:"A program and its arguments, run without a shell."`
+	Prompt   text       `json:"prompt,omitzero" jsonschema:"A goal for an agent."`
+	Approval text       `json:"approval,omitzero" jsonschema:"A question that a person must agree to before the task starts."`
 	settings
 }
 
 // settings are the fields that can have defaults.
 type settings struct {
-	Priority        integer  `json:"priority,omitempty" jsonschema:"Higher goes first. The default is 0."`
-	ApprovalTimeout duration `json:"approvalTimeout,omitempty" jsonschema:"How long an approval waits. The default is 24h."`
+	Priority        integer  `json:"priority,omitzero" jsonschema:"Higher goes first. The default is 0."`
+	ApprovalTimeout duration `json:"approvalTimeout,omitzero" jsonschema:"How long an approval waits. The default is 24h."`
 
-	Device       dict[text] `json:"device,omitempty" jsonschema:"Labels that the device must have. Every device has name, os and arch."`
-	Resources    resources  `json:"resources,omitempty"`
-	Env          env        `json:"env,omitempty" jsonschema:"Environment variables."`
-	Egress       words      `json:"egress,omitempty" jsonschema:"The hosts that the task may reach, as HOST or HOST:PORT. The default is none."`
-	Sandbox      text       `json:"sandbox,omitempty" jsonschema:"none runs the task unconfined, on a device that allows it."`
-	Timeout      duration   `json:"timeout,omitempty" jsonschema:"How long an attempt may run. The default is 6h."`
-	QueueTimeout duration   `json:"queueTimeout,omitempty" jsonschema:"How long the task waits for a device. The default is 24h."`
-	Retries      integer    `json:"retries,omitempty" jsonschema:"How many more attempts follow a failure."`
-	LostAfter    duration   `json:"lostAfter,omitempty" jsonschema:"How long a silent device keeps the task."`
+	Device       dict[text] `json:"device,omitzero" jsonschema:"Labels that the device must have. Every device has name, os and arch."`
+	Resources    resources  `json:"resources,omitzero"`
+	Env          env        `json:"env,omitzero" jsonschema:"Environment variables."`
+	Egress       words      `json:"egress,omitzero" jsonschema:"The hosts that the task may reach, as HOST or HOST:PORT. The default is none."`
+	Sandbox      text       `json:"sandbox,omitzero" jsonschema:"none runs the task unconfined, on a device that allows it."`
+	Timeout      duration   `json:"timeout,omitzero" jsonschema:"How long an attempt may run. The default is 6h."`
+	QueueTimeout duration   `json:"queueTimeout,omitzero" jsonschema:"How long the task waits for a device. The default is 24h."`
+	Retries      integer    `json:"retries,omitzero" jsonschema:"How many more attempts follow a failure."`
+	LostAfter    duration   `json:"lostAfter,omitzero" jsonschema:"How long a silent device keeps the task."`
 
-	Model       text       `json:"model,omitempty" jsonschema:"The agent's model, as devices name it."`
-	Check       text       `json:"check,omitempty" jsonschema:"A script that decides whether the agent succeeded."`
-	Budget      budget     `json:"budget,omitempty" jsonschema:"The most that the agent may spend."`
-	Permissions dict[text] `json:"permissions,omitempty" jsonschema:"Sets a capability of the agent to allow, ask or deny."`
+	Model       text       `json:"model,omitzero" jsonschema:"The agent's model, as devices name it."`
+	Check       text       `json:"check,omitzero" jsonschema:"A script that decides whether the agent succeeded."`
+	Budget      budget     `json:"budget,omitzero" jsonschema:"The most that the agent may spend."`
+	Permissions dict[text] `json:"permissions,omitzero" jsonschema:"Sets a capability of the agent to allow, ask or deny."`
 }
 
 type resources struct {
 	pos
-	Requests capacity `json:"requests,omitempty" jsonschema:"What a device must have free."`
-	Limits   limits   `json:"limits,omitempty" jsonschema:"The most that the task may use."`
+	Requests capacity `json:"requests,omitzero" jsonschema:"What a device must have free."`
+	Limits   limits   `json:"limits,omitzero" jsonschema:"The most that the task may use."`
 }
 
 type capacity struct {
-	CPU    milliCPU `json:"cpu,omitempty" jsonschema:"Cores, such as 2 or 500m."`
-	Memory byteSize `json:"memory,omitempty" jsonschema:"A size, such as 512Mi or 2G."`
+	CPU    milliCPU `json:"cpu,omitzero" jsonschema:"Cores, such as 2 or 500m."`
+	Memory byteSize `json:"memory,omitzero" jsonschema:"A size, such as 512Mi or 2G."`
 }
 
 type limits struct {
 	capacity
-	Processes count `json:"processes,omitempty"`
+	Processes count `json:"processes,omitzero"`
 }
 
 type budget struct {
 	pos
-	Steps  count `json:"steps,omitempty" jsonschema:"Requests to the model. A task's default is 500."`
-	Tokens count `json:"tokens,omitempty"`
-	USD    money `json:"usd,omitempty" jsonschema:"Counts only models whose price is configured."`
+	Steps  count `json:"steps,omitzero" jsonschema:"Requests to the model. A task's default is 500."`
+	Tokens count `json:"tokens,omitzero"`
+	USD    money `json:"usd,omitzero" jsonschema:"Counts only models whose price is configured."`
 }
 
 type variable struct {
 	pos
 	Name      text `json:"name"`
-	Value     text `json:"value,omitempty"`
+	Value     text `json:"value,omitzero"`
 	ValueFrom struct {
 		pos
 		SecretKeyRef struct {
 			Name text `json:"name"`
 			Key  text `json:"key"`
 		} `json:"secretKeyRef" jsonschema:"A secret that the device holds."`
-	} `json:"valueFrom,omitempty"`
+	} `json:"valueFrom,omitzero"`
 }
