@@ -4,17 +4,40 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/axcrew/axcrew/agentd/internal/config"
 	"github.com/axcrew/axcrew/agentd/internal/egress"
 	"github.com/axcrew/axcrew/agentd/internal/kernel"
+	"github.com/axcrew/axcrew/agentd/internal/permission"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local"
 )
 
-// protected holds what would run later, outside the sandbox, if a command changed it.
-var protected = []string{".git/hooks", ".git/config", filepath.Dir(config.ProjectFile)}
+// protected lists what would run later, outside the sandbox, if a command changed it.
+func (p place) protected() []string {
+	paths := []string{".git/hooks", ".git/config", filepath.Dir(config.ProjectFile)}
+	submodules, _ := doublestar.Glob(os.DirFS(p.dir), ".git/modules/{*,*/*,*/*/*}/config", doublestar.WithFilesOnly())
+	for _, settings := range submodules {
+		paths = append(paths, settings, path.Join(path.Dir(settings), "hooks"))
+	}
+	return paths
+}
+
+// reachable is every public host, and the private ones that a rule of the user's allows by name.
+func (p place) reachable() []egress.Rule {
+	hosts, _ := egress.ParseRules([]string{"*"})
+	for _, r := range p.config.Permissions.Rules {
+		if r.Tool == string(permission.Network) && r.Decision == permission.Allow {
+			named, _ := egress.ParseRules([]string{r.Match}) // A pattern that names no host adds none.
+			hosts = append(hosts, named...)
+		}
+	}
+	return hosts
+}
 
 // An ownSandbox has a back end to itself.
 type ownSandbox struct {
@@ -24,20 +47,19 @@ type ownSandbox struct {
 
 func (s ownSandbox) Close() error { return s.backend.Close() }
 
-// openSandbox confines commands to the current folder. They reach the public hosts that allow agrees to.
+// openSandbox confines commands to the current folder. They reach the hosts that allow agrees to.
 func (p place) openSandbox(ctx context.Context, unconfined bool, out *printer, allow func(context.Context, string) bool) (sandbox.Sandbox, error) {
 	backend, err := local.New(local.Options{StateDir: filepath.Join(p.config.Home, "sandbox"), Hide: p.private()})
 	if err != nil {
 		return nil, err
 	}
-	spec := sandbox.Spec{Workspace: p.dir, InPlace: true, UserCaches: true, ReadOnly: protected, Unconfined: unconfined}
+	spec := sandbox.Spec{Workspace: p.dir, InPlace: true, UserCaches: true, ReadOnly: p.protected(), Unconfined: unconfined}
 	if root := kernel.RepositoryRoot(p.dir); root != p.dir {
 		spec.Mounts = []sandbox.Mount{{Source: root, Target: root}}
 	}
 	if !unconfined && backend.Level() != local.Landlock {
-		public, _ := egress.ParseRules([]string{"*"})
 		spec.Egress = &egress.Proxy{
-			Policy:  egress.Policy{Ceiling: public},
+			Policy:  egress.Policy{Ceiling: p.reachable()},
 			Ask:     func(ctx context.Context, t egress.Target) bool { return allow(ctx, t.String()) },
 			Refused: func(r egress.Refusal) { out.notice(fmt.Sprintf("a command was kept from connecting to %s", r.Target)) },
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent"
 	"github.com/axcrew/axcrew/agentd/internal/config"
@@ -105,9 +106,23 @@ func (w *work) do(cmd *cobra.Command, p place, act func(context.Context, *kernel
 	case err == nil:
 		return user.missed()
 	case errors.Is(err, agent.ErrNobody):
-		return fmt.Errorf("%w\nReply with: ax goal answer --session %s TEXT", err, k.Session.ID)
+		return fmt.Errorf("%w\nReply with: ax goal answer %s TEXT", err, w.sameFlags(k.Session.ID))
 	case state.Goal.Status.Open():
-		return fmt.Errorf("%w\nThe goal is suspended. Carry on with: ax goal resume --session %s", err, k.Session.ID)
+		return fmt.Errorf("%w\nThe goal is suspended. Carry on with: ax goal resume %s", err, w.sameFlags(k.Session.ID))
 	}
 	return err
+}
+
+// sameFlags returns the flags that carry on in a session with the same model and leave.
+func (w *work) sameFlags(id string) string {
+	flags := "--session " + id
+	for _, f := range [][2]string{{"provider", w.model.Provider}, {"base-url", w.model.BaseURL}, {"model", w.model.Model}, {"allow", strings.Join(w.allow, ",")}} {
+		if value, err := syntax.Quote(f[1], syntax.LangBash); f[1] != "" && err == nil {
+			flags += " --" + f[0] + " " + value
+		}
+	}
+	if w.noSandbox {
+		flags += " --no-sandbox"
+	}
+	return flags
 }

@@ -94,13 +94,14 @@ func TestFlagsAloneChooseAModelAndNoKeyLeaks(t *testing.T) {
 func TestWhatRunsLaterCannotBeChanged(t *testing.T) {
 	t.Parallel()
 	var attempts []m.Reply
-	for _, name := range []string{".git/hooks/pre-commit", ".git/config", ".ax/config.yaml"} {
+	for _, name := range []string{".git/hooks/pre-commit", ".git/config", ".ax/config.yaml", ".git/modules/lib/config"} {
 		attempts = append(attempts, m.Write(name, "planted"), m.Shell("mkdir -p $(dirname "+name+"); echo planted >> "+name))
 	}
 	u := newUser(t, m.Script(m.Together(attempts...), m.Shell("touch a && git add a && git status -s"), m.Say("done")))
 	u.git("init", "-q")
+	u.put(".git/modules/lib/config", "[core]\n")
 	u.ax(0, "run", "--allow", "shell,write", "go")
-	if all := u.file(".git/hooks/pre-commit") + u.file(".git/config") + u.file(".ax/config.yaml"); strings.Contains(all, "planted") {
+	if all := u.file(".git/modules/lib/config") + u.file(".git/hooks/pre-commit") + u.file(".git/config") + u.file(".ax/config.yaml"); strings.Contains(all, "planted") {
 		t.Errorf("the files hold %q", all)
 	}
 	u.wantIn(u.lastRequest().Last(), "A  a")
@@ -142,8 +143,8 @@ func TestAProjectLoosensOnlyWhileTrusted(t *testing.T) {
 func TestGoalsAndSessions(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, m.Script(m.Read("a"), m.Call("ask_user", `{"question":"Tabs?"}`), m.Say("done")))
-	_, problem := u.ax(1, "run", "--session", "s", "--max-steps", "1", "tidy up")
-	u.wantIn(problem, "1 steps", "ax goal resume --session s")
+	_, problem := u.ax(1, "run", "--session", "s", "--max-steps", "1", "--model", "scripted", "tidy up")
+	u.wantIn(problem, "1 steps", "ax goal resume --session s --model scripted")
 	u.ax(2, "goal", "answer", "too early")
 	_, problem = u.ax(1, "goal", "resume")
 	u.wantIn(problem, "Tabs?", "ax goal answer")

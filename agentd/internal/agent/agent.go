@@ -8,6 +8,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 
@@ -60,6 +61,8 @@ type family struct {
 	slots   *semaphore.Weighted
 	meter   meter
 	updates sync.Mutex
+	// blind is set once the model has refused images.
+	blind atomic.Bool
 }
 
 // New returns an agent for s, which stays the caller's to close.

@@ -83,7 +83,7 @@ func (a *Agent) completeWithinWindow(ctx context.Context, state session.State) (
 		// Take the size that was refused to be half as much again as what fits.
 		state.Scale = 1.5 * max(scale, float64(a.capacity(1))/float64(a.request(state).Tokens()))
 		if overflows == maxOverflows || a.room(state) < minResult {
-			return req, reply, fmt.Errorf("%w (is contextWindow, %d, right for this model?)", err, a.Model.Window)
+			return req, reply, stuck{fmt.Errorf("%w (is contextWindow, %d, right for this model?)", err, a.Model.Window)}
 		}
 	}
 }
@@ -94,8 +94,8 @@ func (a *Agent) fit(ctx context.Context, state session.State) (model.Request, er
 		return req, nil
 	}
 	if room := a.room(state); room < minResult {
-		return req, fmt.Errorf("a context window of %d tokens is too small: the instructions, the tools and the prompt leave no room to work (the prompt alone is about %d)",
-			a.Model.Window, model.Tokens(state.Goal.Text))
+		return req, stuck{fmt.Errorf("a context window of %d tokens is too small: the instructions, the tools and the prompt leave no room to work (the prompt alone is about %d)",
+			a.Model.Window, model.Tokens(state.Goal.Text))}
 	}
 	if err := a.compact(ctx, state); err != nil {
 		return req, fmt.Errorf("summarising the conversation: %w", err)

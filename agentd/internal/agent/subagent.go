@@ -39,10 +39,10 @@ func (a *Agent) subagentTool() tool.Tool {
 			Repeatable: true,
 			Run: func(ctx context.Context, env tool.Env) (tool.Result, error) {
 				report, err := a.delegate(ctx, env.Key, p)
-				if err != nil {
-					return tool.Result{}, tool.Halt{Err: err}
+				if _, hopeless := errors.AsType[stuck](err); err != nil && !hopeless {
+					err = tool.Halt{Err: err}
 				}
-				return tool.Result{Text: report}, nil
+				return tool.Result{Text: report}, err
 			},
 		}, nil
 	})

@@ -136,3 +136,34 @@ func TestMalformedCallsAreExplainedAndNotRun(t *testing.T) {
 	), say("done")))
 	r.want(r.finish(), "not a whole JSON object", "command", "cwd", "no tool", "No matches", "Created keep", "needs content")
 }
+
+func TestAModelWithoutVisionCarriesOn(t *testing.T) {
+	steps := script(call("view_image", `{"path":"p.png"}`), read("a"), say("done"))
+	r := newRig(t, func(req modeltest.Request) modeltest.Reply {
+		if bytes.Contains(req.Body, []byte("data:image/png")) {
+			return modeltest.Reply{Status: 400, Text: "unknown variant image_url"}
+		}
+		return steps(req)
+	})
+	r.put("p.png", "\x89PNG\r\n\x1a\n")
+	r.want(r.finish(), "image is left out", "does not exist")
+	if n := len(r.model.Requests()); n != 4 {
+		t.Errorf("the model was asked %d times", n)
+	}
+}
+
+func TestABrokenStreamIsRetriedAndItsCallsNeverRun(t *testing.T) {
+	broken := modeltest.Reply{Events: []string{`{"choices":[{"delta":{"tool_calls":[{"id":"a","function":{"name":"shell","arguments":"{\"command\":\"echo x > ran\"}"}}]}}]}`}}
+	r := newRig(t, modeltest.Sequence(broken, say("done")))
+	r.want(r.finish())
+	r.wantFile("ran", "")
+}
+
+func TestInstructionsDoNotFollowALinkOutside(t *testing.T) {
+	r := newRig(t, script(say("done")))
+	r.must(os.Symlink(r.Config.Path(), r.dir+"/AGENTS.md"))
+	r.finish()
+	if r.want([]string{r.updates[0].Text}, "left out"); bytes.Contains(r.lastRequest().Body, []byte("baseURL")) {
+		t.Error("the model was shown the user's settings")
+	}
+}

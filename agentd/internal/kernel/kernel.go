@@ -83,10 +83,6 @@ func Open(o Options) (*Kernel, error) {
 	if err != nil {
 		return nil, err
 	}
-	system, err := systemPrompt(settings, project, workspace.Root, m.Window)
-	if err != nil {
-		return nil, err
-	}
 	s, err := Sessions(settings).Open(cmp.Or(o.SessionID, session.NewID()), session.Header{Dir: o.Dir})
 	if err != nil {
 		return nil, err
@@ -94,7 +90,7 @@ func Open(o Options) (*Kernel, error) {
 	sh, subagents := shell.New(o.Sandbox), settings.Subagents.Within(o.Subagents)
 	return &Kernel{Session: s, shell: sh, Agent: agent.New(agent.Config{
 		Model:        m,
-		System:       system,
+		System:       systemPrompt(settings, project, workspace.Root, m.Window, o.notice),
 		Tools:        slices.Concat(sh.Tools(), files.Tools(workspace), find.Tools(workspace), []tool.Tool{web.Tool(settings.Web.Search, o.Reach)}),
 		Gate:         gate,
 		Host:         o.Host,
@@ -120,10 +116,16 @@ func (o Options) settings(p project) (config.Config, error) {
 		return config.Config{}, err
 	}
 	settings, ignored := o.Config.With(own)
-	if ignored && !o.Crew && o.Update != nil {
-		o.Update(acp.Update{Kind: acp.Notice, Text: filepath.Join(own.Dir, config.ProjectFile) + " is not trusted, so it can only tighten your settings; read it, then run `ax trust`"})
+	if ignored && !o.Crew {
+		o.notice(filepath.Join(own.Dir, config.ProjectFile) + " is not trusted, so it can only tighten your settings; read it, then run `ax trust`")
 	}
 	return settings, nil
+}
+
+func (o Options) notice(text string) {
+	if o.Update != nil {
+		o.Update(acp.Update{Kind: acp.Notice, Text: text})
+	}
 }
 
 func (o Options) model(settings config.Config) (model.Model, error) {

@@ -30,7 +30,7 @@ func RepositoryRoot(dir string) string {
 		home = resolved
 	}
 	for at := dir; at != home && at != filepath.Dir(at); at = filepath.Dir(at) {
-		// The sandbox holds a missing .git's place with an empty folder. A work tree has a file.
+		// Not any .git will do, since the sandbox may have a placeholder there. A work tree's is a file.
 		if _, err := os.Stat(filepath.Join(at, ".git", "HEAD")); err == nil {
 			return at
 		} else if info, err := os.Stat(filepath.Join(at, ".git")); err == nil && !info.IsDir() {

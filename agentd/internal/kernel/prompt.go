@@ -28,7 +28,7 @@ const (
 
 // systemPrompt holds nothing that changes by itself, such as the time, so that
 // a provider's cache outlasts a restart. Instructions get an eighth of the window.
-func systemPrompt(settings config.Config, p project, workspace string, window int) (string, error) {
+func systemPrompt(settings config.Config, p project, workspace string, window int, notice func(string)) string {
 	type source struct {
 		files       fs.FS
 		name, label string
@@ -41,16 +41,14 @@ func systemPrompt(settings config.Config, p project, workspace string, window in
 	var labels, texts []string
 	for _, s := range sources {
 		data, err := tool.Load(s.files, s.name, maxInstructionFile)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		} else if err != nil {
-			return "", fmt.Errorf("reading instructions from %s: %w", s.label, err)
+		if err == nil {
+			data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
 		}
-		text, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(data))
-		if err != nil {
-			return "", err
+		if err == nil {
+			labels, texts = append(labels, s.label), append(texts, strings.TrimSpace(strings.ReplaceAll(string(data), "\r\n", "\n")))
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			notice(fmt.Sprintf("the instructions from %s were left out: %v", s.label, err))
 		}
-		labels, texts = append(labels, s.label), append(texts, strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")))
 	}
 
 	var b strings.Builder
@@ -63,5 +61,5 @@ func systemPrompt(settings config.Config, p project, workspace string, window in
 		room = max(room-len(text), 0)
 		fmt.Fprintf(&b, "\n<instructions from=%q>\n%s\n</instructions>\n", labels[i], text)
 	}
-	return b.String(), nil
+	return b.String()
 }

@@ -157,3 +157,13 @@ func BenchmarkRound(b *testing.B) {
 		}
 	}
 }
+
+func TestAStuckSubagentFailsOnlyItsCall(t *testing.T) {
+	r := newRig(t, func(req modeltest.Request) modeltest.Reply {
+		if req.Prompt() == task.Text {
+			return script(delegate("ramble"), say("done"))(req)
+		}
+		return modeltest.Reply{Text: "and", Finish: "length"}
+	})
+	r.want(r.finish(), "output limit")
+}

@@ -5,6 +5,7 @@ package model
 import (
 	"context"
 	"encoding/json"
+	"slices"
 )
 
 // A Provider makes one attempt at one request. It is safe for concurrent use.
@@ -48,6 +49,17 @@ type Request struct {
 	Messages  []Message
 	Tools     []Tool
 	MaxOutput int
+}
+
+// WithoutImages returns r with a note in place of its images, and whether it had any.
+func (r Request) WithoutImages() (_ Request, had bool) {
+	r.Messages = slices.Clone(r.Messages)
+	for i := range r.Messages {
+		if m := &r.Messages[i]; len(m.Images) > 0 {
+			m.Images, m.Text, had = nil, m.Text+"\n[The image is left out: your service refused it.]", true
+		}
+	}
+	return r, had
 }
 
 // Tool describes a tool to the model.

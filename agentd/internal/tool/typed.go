@@ -3,7 +3,6 @@ package tool
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"reflect"
 	"strings"
 	"sync"
@@ -28,8 +27,7 @@ func New[P any](name, description string, plan func(P) (Plan, error)) Tool {
 			if err := json.Unmarshal([]byte(arguments), &fields); err != nil {
 				return Plan{}, fmt.Errorf("not run: the arguments are not a whole JSON object (%w): %.200s", err, arguments)
 			}
-			// Models write null for a parameter that they mean to leave out.
-			maps.DeleteFunc(fields, func(_ string, v any) bool { return v == nil })
+			dropNulls(fields)
 			var p P
 			resolved, err := resolve()
 			if err == nil {
@@ -58,13 +56,40 @@ func describe[P any]() (*jsonschema.Schema, json.RawMessage) {
 		for value := range strings.FieldsSeq(field.Tag.Get("enum")) {
 			property.Enum = append(property.Enum, value)
 		}
-		if len(property.Types) == 2 { // Not every service takes ["null", T].
-			property.Type, property.Types = property.Types[1], nil
-		}
 	}
+	forbidNulls(schema)
 	parameters, err := json.Marshal(schema)
 	if err != nil {
 		panic(err)
 	}
 	return schema, parameters
+}
+
+// forbidNulls simplifies each type ["null", T], which not every service takes.
+func forbidNulls(s *jsonschema.Schema) {
+	if len(s.Types) == 2 {
+		s.Type, s.Types = s.Types[1], nil
+	}
+	if s.Items != nil {
+		forbidNulls(s.Items)
+	}
+	for _, property := range s.Properties {
+		forbidNulls(property)
+	}
+}
+
+// dropNulls removes the parameters that a model wrote as null, meaning to leave them out.
+func dropNulls(value any) {
+	switch v := value.(type) {
+	case []any:
+		for _, item := range v {
+			dropNulls(item)
+		}
+	case map[string]any:
+		for name, field := range v {
+			if dropNulls(field); field == nil {
+				delete(v, name)
+			}
+		}
+	}
 }

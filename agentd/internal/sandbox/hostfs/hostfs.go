@@ -31,6 +31,7 @@ type FS struct {
 
 	once sync.Once
 	root *os.Root
+	top  *os.File // the same folder
 	err  error
 }
 
@@ -46,11 +47,24 @@ func (f *FS) Close() error {
 	if f.root == nil {
 		return nil
 	}
+	_ = f.top.Close()
 	return f.root.Close()
+}
+
+func (f *FS) openRoot() error {
+	f.once.Do(func() {
+		if f.root, f.err = os.OpenRoot(f.dir); f.err == nil {
+			f.top, f.err = f.root.Open(".")
+		}
+	})
+	return f.err
 }
 
 // Open opens a regular file or a folder.
 func (f *FS) Open(name string) (fs.File, error) {
+	if file := f.direct(name); file != nil {
+		return file, nil
+	}
 	file, _, err := f.open(name)
 	if err != nil {
 		return nil, err

@@ -30,8 +30,7 @@ type place struct {
 
 // at calls use with the place of name, if the limits allow it.
 func (f *FS) at(op, name string, want intent, use func(place) error) error {
-	f.once.Do(func() { f.root, f.err = os.OpenRoot(f.dir) })
-	err := f.err
+	err := f.openRoot()
 	switch {
 	case err != nil:
 	case !fs.ValidPath(name) || filepath.Separator != '/' && strings.ContainsAny(name, `\:`):

@@ -95,7 +95,7 @@ func (f folder) want(name, content string) {
 
 func TestAPatchIsAllOrNothing(t *testing.T) {
 	f := newFolder(t, map[string]string{"a": "one", "b": "two", "locked": "x"})
-	const good = `{"edits":[{"path":"a","old":"one","new":"1"},{"path":"./a","old":"1","new":"11"},{"path":"b","delete":true},{"path":"d/c","old":"","new":"3"}`
+	const good = `{"edits":[{"path":"a","old":"one","new":"1"},{"path":"./a","old":"1","new":"11"},{"path":"b","new":null,"all":null,"delete":true},{"path":"d/c","old":"","new":"3"}`
 	for _, bad := range []string{`{"path":"a","old":"one","new":""}`, `{"path":"locked","old":"x","new":"y"}`, `{"path":"a","old":"","new":"y"}`} {
 		f.use("patch", good+","+bad+"]}", "nothing was changed")
 		f.want("a", "one")

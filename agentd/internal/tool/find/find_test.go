@@ -81,7 +81,7 @@ func TestCluesNeverHideAMatch(t *testing.T) {
 		return s
 	}
 	for range 5000 {
-		pattern := pick(6, "a", "z", "Z", "k", "s", "é", "|", "(az|Za)", "(?i)", "(?-i)", "z?", "a+", "k{0,2}", ".", "^", "$", "[aA]", `\x{FFFD}`)
+		pattern := pick(6, "a", "z", "Z", "k", "s", "é", "|", "(az|Za)", "(?i)", "(?-i)", "z?", "a+", "k{0,2}", ".", "^", "$", "[aA]", "[a-z]{2}", "[^a]{4,}", "([k-z]é){2}", "[@-Z]{4}", "[aé]+", `\x{FFFD}`)
 		m, err := newMatcher(pattern, false, false)
 		if err != nil {
 			t.Fatal(err)

@@ -24,6 +24,8 @@ type matcher struct {
 	clues []string
 	// fold says that clues are in lower case, to be looked for in lowered text.
 	fold bool
+	// run, if set, is used in place of clues.
+	run *run
 }
 
 func newMatcher(pattern string, literal, ignoreCase bool) (*matcher, error) {
@@ -42,6 +44,9 @@ func newMatcher(pattern string, literal, ignoreCase bool) (*matcher, error) {
 	}
 	m := &matcher{}
 	m.clues = m.required(tree)
+	if r := requiredRun(tree); m.clues == nil || (r != nil && shortest(m.clues) == 1 && r.length >= 4 && r.size <= 32) {
+		m.clues, m.run = nil, r
+	}
 	for i, clue := range m.clues {
 		if m.fold {
 			m.clues[i] = string(lower(nil, []byte(clue)))
@@ -121,9 +126,12 @@ func (m *matcher) lines(text []byte, scratch *[]byte) iter.Seq2[int, int] {
 				}
 			}
 			if m.clues != nil {
-				if at = slices.Min(next); at == len(text) {
-					return
-				}
+				at = slices.Min(next)
+			} else if m.run != nil {
+				at += m.run.index(text[from:])
+			}
+			if at == len(text) {
+				return
 			}
 			start := from + bytes.LastIndexByte(text[from:at], '\n') + 1
 			from = min(at+index(text[at:], "\n")+1, len(text))

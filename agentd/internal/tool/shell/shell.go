@@ -21,7 +21,7 @@ import (
 const defaultTimeout, maxTimeout = 300, 6 * 60 * 60 // seconds
 
 // unattended keeps programs from waiting for a person who is not there.
-var unattended = []string{"GIT_EDITOR=false", "GIT_TERMINAL_PROMPT=0", "EDITOR=false", "VISUAL=false", "PAGER=cat", "GIT_PAGER=cat", "TERM=dumb", "NO_COLOR=1"}
+var unattended = []string{"GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0", "EDITOR=false", "VISUAL=false", "PAGER=cat", "GIT_PAGER=cat", "TERM=dumb", "NO_COLOR=1"}
 
 // A Shell runs a session's commands, and owns its background jobs.
 type Shell struct {
