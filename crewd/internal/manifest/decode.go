@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"iter"
+	"maps"
 	"reflect"
 	"strings"
 	"sync"
@@ -83,7 +84,7 @@ func (d *decoder) decodeFields(n *yaml.Node, into any, what string) {
 				d.decode(value, field, key.Value)
 			}
 		case !strings.HasPrefix(key.Value, "x-") && !d.has(posOf(key)):
-			d.add(posOf(key), "%s has no field %.80q%s", what, key.Value, d.suggest(key.Value, keys(fields)))
+			d.add(posOf(key), "%s has no field %.80q%s", what, key.Value, d.suggest(key.Value, maps.Keys(fields)))
 		}
 	}
 }

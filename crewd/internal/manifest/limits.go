@@ -12,4 +12,6 @@ const (
 	maxNameBytes = 128
 	maxRetries   = 1000
 	maxProblems  = 100
+	// maxCompared bounds the search for "Did you mean".
+	maxCompared = 300_000
 )

@@ -6,6 +6,8 @@
 package manifest
 
 import (
+	"maps"
+
 	"go.yaml.in/yaml/v4"
 
 	"github.com/axcrew/axcrew/proto"
@@ -80,7 +82,7 @@ func (c *contents) add(d *decoder, n *yaml.Node) {
 	case !kind.set():
 		d.add(posOf(n), "the document has no kind. Start it with `apiVersion: %s` and `kind: Workflow`", apiVersion)
 	default:
-		d.add(kind.pos, "kind %.80q is not supported%s", kind.value, d.suggest(kind.value, keys(kinds)))
+		d.add(kind.pos, "kind %.80q is not supported%s", kind.value, d.suggest(kind.value, maps.Keys(kinds)))
 	}
 }
 

@@ -54,6 +54,13 @@ func TestJSONAsProgramsWriteIt(t *testing.T) {
 	}
 }
 
+func TestMistakeInJSONHasItsColumn(t *testing.T) {
+	_, err := Plan("w.json", []byte(`{"kind": "Tusk"}`), nil)
+	if err == nil || !strings.HasPrefix(err.Error(), "w.json:1:10: ") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestMistakesAreRefusedWhereTheyAre(t *testing.T) {
 	for spec, want := range map[string]string{
 		"tasks: []":                                         `5:9: the workflow has no tasks`,

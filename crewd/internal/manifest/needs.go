@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/axcrew/axcrew/dag"
@@ -62,15 +63,14 @@ func (p *planner) reportGraph(problem dag.Problem) {
 }
 
 // namesBesides lists the tasks and matrices that t could refer to.
-func (p *planner) namesBesides(t *task) []string {
-	var names []string
-	for i, other := range p.written {
-		if spec := &p.tasks[i]; other != t {
-			if spec.Group != "" && p.groups[spec.Group][0] == spec.Name {
-				names = append(names, spec.Group)
+func (p *planner) namesBesides(t *task) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for i, other := range p.written {
+			spec := &p.tasks[i]
+			opensGroup := spec.Group != "" && (i == 0 || p.written[i-1] != other)
+			if other != t && (opensGroup && !yield(spec.Group) || !yield(spec.Name)) {
+				return
 			}
-			names = append(names, spec.Name)
 		}
 	}
-	return names
 }

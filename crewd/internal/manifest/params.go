@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 	"unicode/utf8"
 
@@ -39,7 +40,7 @@ func (a arguments) bind(r *report, params dict[param], fallback pos) (bound map[
 	}
 	for _, name := range keys(a.values) {
 		if !declared[name] && !r.stopped {
-			r.add(params.or(fallback), "a value was given for %.80q, which is not one of the workflow's params%s", name, r.suggest(name, keys(declared)))
+			r.add(params.or(fallback), "a value was given for %.80q, which is not one of the workflow's params%s", name, r.suggest(name, maps.Keys(declared)))
 		}
 	}
 	return bound, declared

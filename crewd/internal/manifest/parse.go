@@ -25,6 +25,12 @@ func parse(r *report, data []byte) []*yaml.Node {
 		return nil
 	}
 	data = jsonAsYAML(bytes.TrimPrefix(data, []byte("\uFEFF")))
+	if bytes.HasPrefix(data, []byte("{")) {
+		// The parser would hold every token of a JSON file, in case the whole is a
+		// key, at four times the memory. Nothing can be a key after this marker.
+		const marker = "--- "
+		data, r.inserted = append([]byte(marker), data...), len(marker)
+	}
 	depth := loaderlimits.DepthFunc(func(depth int, _ *yaml.DepthContext) error {
 		if depth <= maxDepth {
 			return nil

@@ -84,7 +84,7 @@ func (p *planner) expand(t *task) {
 	case size > proto.MaxTaskBytes:
 		p.refuse(t.pos, "task %.200q has more than the limit of %d bytes of text", t.Name.value, proto.MaxTaskBytes)
 	}
-	if !t.Name.set() || len(t.Name.value) > maxNameBytes || !p.spend(t.pos, size) {
+	if !p.spend(t.pos, size) || !t.Name.set() || len(t.Name.value) > maxNameBytes {
 		return
 	}
 	spec := t.spec()

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -86,11 +87,11 @@ func (p *planner) checkReference(at pos, i int, ref expr.Reference) (read int, i
 	switch ref.Source {
 	case expr.Param:
 		if !p.declared[ref.Name] && !p.has(at) {
-			p.add(at, "%.200q is not one of the workflow's params%s", ref.Name, p.suggest(ref.Name, keys(p.declared)))
+			p.add(at, "%.200q is not one of the workflow's params%s", ref.Name, p.suggest(ref.Name, maps.Keys(p.declared)))
 		}
 	case expr.Matrix:
 		if _, known := matrix[ref.Name]; !known && !ref.Defaulted && !p.has(at) {
-			p.add(at, "task %q has no matrix.%.200s%s", p.written[i].Name.value, ref.Name, p.suggest(ref.Name, keys(matrix)))
+			p.add(at, "task %q has no matrix.%.200s%s", p.written[i].Name.value, ref.Name, p.suggest(ref.Name, maps.Keys(matrix)))
 		}
 	case expr.Status, expr.Output:
 		if read, isTask = p.index[ref.Name]; isTask || p.has(at) {

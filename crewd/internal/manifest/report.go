@@ -3,6 +3,7 @@ package manifest
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -31,6 +32,10 @@ type report struct {
 	file     string
 	problems []proto.Problem
 	tooLarge bool
+	// inserted is how many columns the parser saw before the first line.
+	inserted int
+	// compared counts the names that suggestions have been sought among.
+	compared int
 	// stopped is set once there is no point in reading on.
 	stopped bool
 }
@@ -65,7 +70,11 @@ func (r *report) err() error {
 	}
 	slices.SortStableFunc(r.problems, func(a, b proto.Problem) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) })
 	lines := make([]string, len(r.problems))
-	for i, p := range r.problems {
+	for i := range r.problems {
+		p := &r.problems[i]
+		if p.Line == 1 {
+			p.Column = max(1, p.Column-r.inserted)
+		}
 		lines[i] = p.String()
 	}
 	e := &proto.Error{Code: proto.CodeInvalid, Message: strings.Join(lines, "\n"), Problems: r.problems}
@@ -82,10 +91,12 @@ func (r *report) err() error {
 
 // suggest returns a sentence, to append to a message, that offers the choice
 // nearest to word, or else lists the choices if they are few.
-func (r *report) suggest(word string, choices []string) string {
-	if r.stopped || len(word) > maxNameBytes {
+func (r *report) suggest(word string, from iter.Seq[string]) string {
+	if r.stopped || len(word) > maxNameBytes || r.compared > maxCompared {
 		return ""
 	}
+	choices := slices.Sorted(from)
+	r.compared += len(choices)
 	best, within := "", min(3, (len(word)+2)/3)+1
 	lower := strings.ToLower(word)
 	for _, choice := range choices {

@@ -116,7 +116,7 @@ func (r *report) checkScript(t text, what string) {
 
 func (r *report) checkChoice(t text, what string, choices []string) {
 	if t.set() && !slices.Contains(choices, t.value) {
-		r.add(t.pos, "%.80q is not %s%s", t.value, what, r.suggest(t.value, choices))
+		r.add(t.pos, "%.80q is not %s%s", t.value, what, r.suggest(t.value, slices.Values(choices)))
 	}
 }
 
