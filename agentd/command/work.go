@@ -113,16 +113,16 @@ func (w *work) do(cmd *cobra.Command, p place, act func(context.Context, *kernel
 	return err
 }
 
-// sameFlags returns the flags that carry on in a session with the same model and leave.
+// sameFlags returns the flags that carry on in a session with the same model and permissions.
 func (w *work) sameFlags(id string) string {
-	flags := "--session " + id
+	flags := []string{"--session", id}
 	for _, f := range [][2]string{{"provider", w.model.Provider}, {"base-url", w.model.BaseURL}, {"model", w.model.Model}, {"allow", strings.Join(w.allow, ",")}} {
 		if value, err := syntax.Quote(f[1], syntax.LangBash); f[1] != "" && err == nil {
-			flags += " --" + f[0] + " " + value
+			flags = append(flags, "--"+f[0], value)
 		}
 	}
 	if w.noSandbox {
-		flags += " --no-sandbox"
+		flags = append(flags, "--no-sandbox")
 	}
-	return flags
+	return strings.Join(flags, " ")
 }

@@ -75,7 +75,7 @@ func TestMistakesAreReportedWithTheirPlace(t *testing.T) {
 		"crew: {egress: ['https://example.com/']}":                        `:1:16: `,
 		"model: qwen3":                                                    `:1:8: expected keys`,
 		"crew: {}\n---\npermissions: {shell: deny}":                       `:3:1: settings must be a single`,
-		"crew:\n\tslots: 1":                                               `config.yaml:2: `,
+		"crew:\n\tslots: 1":                                               `config.yaml:2: found character that cannot start any token (line 2 has a tab`,
 	} {
 		if _, err := load(t, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)

@@ -20,7 +20,10 @@ const (
 	maxNodes = 200_000
 )
 
-var syntaxError = regexp.MustCompile(`^yaml: line (\d+):`)
+var (
+	syntaxError = regexp.MustCompile(`^yaml: line (\d+):`)
+	badSpace    = regexp.MustCompile(`(?m)^ *\t|\x{A0}`)
+)
 
 // decode fills in the struct at target, and reports every mistake with its
 // place. A value with a method "Validate() error" is checked by it.
@@ -34,7 +37,7 @@ func decode(file string, data []byte, target any) error {
 		if err := documents.Decode(&doc); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return mistake("%s:%s", file, strings.TrimPrefix(syntaxError.ReplaceAllString(err.Error(), "$1:"), "yaml:"))
+			return mistake("%s:%s%s", file, strings.TrimPrefix(syntaxError.ReplaceAllString(err.Error(), "$1:"), "yaml:"), invisibleCause(data))
 		}
 		if root := doc.Content[0]; root.ShortTag() != "!!null" && seen {
 			d.fail(root, "settings must be a single YAML document")
@@ -50,6 +53,15 @@ func decode(file string, data []byte, target any) error {
 		return Error{errors.Join(d.errs...)}
 	}
 	return nil
+}
+
+// invisibleCause points to white space that looks right in an editor, but is not YAML.
+func invisibleCause(data []byte) string {
+	at := badSpace.FindIndex(data)
+	if at == nil {
+		return ""
+	}
+	return fmt.Sprintf(" (line %d has a tab or a no-break space; use plain spaces)", 1+bytes.Count(data[:at[0]], []byte("\n")))
 }
 
 type decoder struct {
