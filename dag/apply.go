@@ -1,6 +1,7 @@
 package dag
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -100,6 +101,10 @@ func (r *Run) applyToTask(t *task, e events.Event) {
 	case events.AgentUsage:
 		more := p.Minus(t.live.usage)
 		t.live.usage, t.usage, r.usage, r.spent = p.Usage, t.usage.Plus(more), r.usage.Plus(more), r.spent.Plus(more)
+	case events.WorkspacePinned:
+		r.bases[p.Repo] = p.Commit
+	case events.WorkspaceChanged:
+		r.diffs[p.Commit] = cmp.Or(r.diffs[p.Commit], p.Diff)
 	case events.AgentSteered:
 		t.live.steering = append(t.live.steering, p.Text)
 	case events.PermissionRequested:
@@ -109,10 +114,11 @@ func (r *Run) applyToTask(t *task, e events.Event) {
 	}
 }
 
-// fix fills in the task's expressions for good. The decision that led here has seen that it can be done.
+// fix settles the task's expressions and starting point for good. The decision that led here has seen that it can be done.
 func (r *Run) fix(t *task) {
 	if t.filled == nil {
 		t.filled, _ = r.fill(t)
+		t.start = meet(t.needs)
 	}
 }
 
@@ -137,6 +143,7 @@ func (r *Run) finish(t *task, status proto.TaskStatus, result proto.Result, at t
 	t.live, t.due, t.result, t.endedAt = nil, time.Time{}, result, at
 	t.afterFailure = status == proto.TaskFailed || t.followsFailure()
 	r.setStatus(t, status)
+	r.handOn(t)
 }
 
 func (t *task) followsFailure() bool {

@@ -18,9 +18,26 @@ func (d *decision) askAtGate(t *task, spec *proto.TaskSpec) {
 	d.ask(t, "gate "+strconv.Itoa(len(d.approvals)), proto.Ask{
 		Kind:   proto.AskGate,
 		Title:  spec.Approval,
-		Detail: cmp.Or(spec.Run, spec.Prompt, commandLine(spec.Command)),
+		Detail: cmp.Or(spec.Run, spec.Prompt, commandLine(spec.Command), d.pushLine(spec)),
+		Diff:   d.diffAtGate(t),
 		Env:    spec.Env,
 	})
+}
+
+// pushLine says where a task pushes to, if it does.
+func (r *Run) pushLine(spec *proto.TaskSpec) string {
+	if spec.Push == "" {
+		return ""
+	}
+	var lines []string
+	for _, repo := range r.reposOf(spec) {
+		line := fmt.Sprintf("push to the branch %s of %s", spec.Push, repo.URL)
+		if repo.Secret != nil {
+			line += ", with the secret " + repo.Secret.String()
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n")
 }
 
 // commandLine writes an argv so that a reader can tell where each argument ends.

@@ -1,6 +1,7 @@
 package dag
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -95,6 +96,7 @@ func (d *decision) advance(t *task) {
 		skip, err := d.whySkip(t)
 		if err == nil && skip == "" {
 			spec, err = d.fill(t)
+			err = cmp.Or(err, checkHeads(meet(t.needs)))
 		}
 		if err != nil {
 			d.end(t, events.TaskFailed{Result: proto.Result{Cause: proto.CauseSetup, Reason: err.Error()}})
@@ -113,7 +115,7 @@ func (d *decision) advance(t *task) {
 	case spec.NeedsDevice():
 		d.emit(t, events.TaskReady{})
 	case t.spec.NeedsDevice():
-		d.end(t, events.TaskFailed{Result: proto.Result{Cause: proto.CauseSetup, Reason: "its prompt is empty"}})
+		d.end(t, events.TaskFailed{Result: proto.Result{Cause: proto.CauseSetup, Reason: "its prompt or branch is empty"}})
 	default:
 		d.end(t, events.TaskCompleted{})
 	}

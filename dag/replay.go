@@ -93,6 +93,10 @@ func (r *Run) redoReport(id proto.AttemptID, e events.Event) []events.Event {
 		report.Update = p.RawMessage
 	case events.AgentUsage:
 		report.Usage = &p.Usage
+	case events.WorkspacePinned:
+		report.Pin = &p.Pin
+	case events.WorkspaceChanged:
+		report.Change = &p.Change
 	case events.EgressRefused:
 		report.Refused = p.Host
 	case events.PermissionRequested:

@@ -9,6 +9,7 @@ package dag
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -36,6 +37,8 @@ type Run struct {
 
 	// usage is the total. spent is the part since the last retry, which the budget bounds.
 	usage, spent proto.Usage
+
+	lineage
 }
 
 type task struct {
@@ -57,9 +60,12 @@ type progress struct {
 	status proto.TaskStatus
 	// filled is spec with its expressions filled in. It is fixed from the
 	// moment that a person could have been shown it.
-	filled   *proto.TaskSpec
-	approved bool
-	asking   []*proto.Approval
+	filled *proto.TaskSpec
+	// start is where the task's needs left the repositories, and is fixed with
+	// filled. heads is where the task leaves them, once it has ended.
+	start, heads proto.Heads
+	approved     bool
+	asking       []*proto.Approval
 	// due is when a pending task is tried again, or a ready one stops waiting for a device.
 	due      time.Time
 	failures int
@@ -94,6 +100,7 @@ func newRun(id proto.RunID, planned events.RunPlanned) *Run {
 	r := &Run{
 		id:          id,
 		RunPlanned:  planned,
+		lineage:     newLineage(planned.Plan),
 		status:      proto.RunRunning,
 		tasks:       make([]*task, len(specs)),
 		byName:      make(map[string]*task, len(specs)),
@@ -163,7 +170,7 @@ func (r *Run) Assignment(name string) proto.Assignment {
 	spec := *t.filled
 	// The device has no use for the graph, and a join can have a great many needs.
 	spec.Needs, spec.If, spec.Device = nil, "", nil
-	return proto.Assignment{Attempt: r.attemptID(t), Task: spec, Submitter: r.Submitter}
+	return proto.Assignment{Attempt: r.attemptID(t), Task: spec, Submitter: r.Submitter, Handover: r.handover(t)}
 }
 
 // Order returns all that device should know about an attempt that it believes it holds.
@@ -175,6 +182,7 @@ func (r *Run) Order(id proto.AttemptID, device proto.DeviceID) proto.Order {
 	return proto.Order{
 		Attempt:     id,
 		Stop:        t.live.stop.Cause,
+		Bases:       maps.Clone(r.bases),
 		Resolutions: slices.Clone(t.live.resolutions),
 		Steering:    slices.Clone(t.live.steering),
 	}

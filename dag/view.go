@@ -20,13 +20,14 @@ func (r *Run) Summary() proto.RunSummary {
 // View describes the run and its tasks. Why a ready task waits depends on the
 // devices, so that reason is left for the caller, as is Seq.
 func (r *Run) View() proto.Run {
-	view := proto.Run{RunSummary: r.Summary(), Tasks: make([]proto.Task, len(r.tasks))}
+	view := proto.Run{RunSummary: r.Summary(), Repos: r.repoStates(), Tasks: make([]proto.Task, len(r.tasks))}
 	noOutputs := map[string]string{}
 	for i, t := range r.tasks {
 		view.Tasks[i] = proto.Task{
 			Name: t.spec.Name, Status: t.status, Reason: t.reason(), Cause: t.result.Cause,
 			Attempt: t.attempts, DeviceID: t.device, DeviceName: t.deviceName,
 			ExitCode: t.result.ExitCode, Outputs: t.result.Outputs,
+			Commits: t.result.Commits, Heads: t.heads, Artifacts: t.result.Artifacts,
 			Needs: t.spec.Needs, Agent: t.spec.IsAgent(), StartedAt: t.startedAt, EndedAt: t.endedAt, Usage: t.usage,
 		}
 		if t.result.Outputs == nil {

@@ -25,7 +25,7 @@ func Payloads() []Payload {
 	return []Payload{
 		RunPlanned{}, RunStarted{}, RunCancelling{}, RunRetried{}, RunCompleted{}, RunFailed{}, RunCancelled{},
 		TaskReady{}, TaskStarted{}, TaskOutput{}, TaskStalled{}, TaskReconnected{}, TaskStopping{}, TaskRetrying{},
-		TaskCompleted{}, TaskFailed{}, TaskSkipped{}, TaskCancelled{}, EgressRefused{},
+		TaskCompleted{}, TaskFailed{}, TaskSkipped{}, TaskCancelled{}, EgressRefused{}, WorkspacePinned{}, WorkspaceChanged{},
 		AgentUpdate{}, AgentUsage{}, AgentSteered{}, PermissionRequested{}, PermissionResolved{},
 		DevicePaired{}, DeviceOnline{}, DeviceUnreachable{}, DeviceDraining{}, DeviceUndrained{}, DeviceRevoked{},
 		DeviceDescribed{}, TokenCreated{}, TokenRevoked{}, InvitationCreated{}, InvitationClosed{},

@@ -74,6 +74,8 @@ type Report struct {
 	// Usage is the attempt's total so far.
 	Usage   *Usage   `json:"usage,omitempty"`
 	Request *Request `json:"request,omitempty"`
+	Pin     *Pin     `json:"pin,omitempty"`
+	Change  *Change  `json:"change,omitempty"`
 	// Refused is a host that the task was kept from.
 	Refused string  `json:"refused,omitempty"`
 	Result  *Result `json:"result,omitempty"`
@@ -84,6 +86,9 @@ func (r *Report) Size() int {
 	size := 64 + len(r.Attempt.Task) + len(r.Output) + len(r.Update) + len(r.Refused)
 	if r.Request != nil {
 		size += r.Request.Ask.Size()
+	}
+	if r.Change != nil {
+		size += len(r.Change.Diff)
 	}
 	if r.Result != nil {
 		size += len(r.Result.Reason)
@@ -115,6 +120,20 @@ type Assignment struct {
 	// Task has its expressions filled in.
 	Task      TaskSpec `json:"task"`
 	Submitter Actor    `json:"submitter"`
+	// Handover is absent if the task has no repositories or artifacts.
+	Handover *Handover `json:"handover,omitempty"`
+}
+
+// Size returns about how many bytes of text the assignment has.
+func (a *Assignment) Size() int {
+	size := 64 + a.Task.Size()
+	if h := a.Handover; h != nil {
+		size += 64 * (len(h.Inputs) + 8*len(h.Repos))
+		for _, ids := range h.Heads {
+			size += 64 * len(ids)
+		}
+	}
+	return size
 }
 
 // Order is all that the gateway has to say about an attempt. It states the
@@ -124,6 +143,8 @@ type Order struct {
 	// Stop, if set, is why the attempt must end.
 	Stop        Cause        `json:"stop,omitempty"`
 	Resolutions []Resolution `json:"resolutions,omitempty"`
+	// Bases is as in [Handover].
+	Bases map[string]CommitID `json:"bases,omitempty"`
 	// Steering holds what people have told the agent, oldest first.
 	Steering []string `json:"steering,omitempty"`
 }

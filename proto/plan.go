@@ -26,6 +26,8 @@ type Plan struct {
 	Params map[string]string `json:"params,omitempty"`
 	// Budget bounds all the run's agent tasks together.
 	Budget Budget `json:"budget,omitzero"`
+	Repos  []Repo `json:"repos,omitempty"`
+	Author Author `json:"author,omitzero"`
 	// Tasks are in the order of the file.
 	Tasks []TaskSpec `json:"tasks"`
 }
@@ -42,6 +44,8 @@ type TaskSpec struct {
 	Run     string   `json:"run,omitempty"`
 	Command []string `json:"command,omitempty"`
 	Prompt  string   `json:"prompt,omitempty"`
+	// Push is a branch.
+	Push string `json:"push,omitempty"`
 
 	// Needs names tasks, never groups, each once.
 	Needs []string `json:"needs,omitempty"`
@@ -55,6 +59,13 @@ type TaskSpec struct {
 	Device    Labels    `json:"device,omitempty"`
 	Resources Resources `json:"resources,omitzero"`
 	Env       []EnvVar  `json:"env,omitempty"`
+
+	// The first of Workspaces is the working folder.
+	Workspaces []Workspace `json:"workspaces,omitempty"`
+	// NoCommit keeps the task's changes from travelling.
+	NoCommit bool `json:"noCommit,omitempty"`
+	// Artifacts holds globs.
+	Artifacts []string `json:"artifacts,omitempty"`
 
 	Timeout      Duration `json:"timeout,omitempty"`
 	QueueTimeout Duration `json:"queueTimeout,omitempty"`
@@ -77,15 +88,17 @@ type TaskSpec struct {
 const SandboxNone = "none"
 
 // NeedsDevice reports whether the task has anything to run.
-func (t *TaskSpec) NeedsDevice() bool { return t.Run != "" || len(t.Command) > 0 || t.IsAgent() }
+func (t *TaskSpec) NeedsDevice() bool {
+	return t.Run != "" || len(t.Command) > 0 || t.Push != "" || t.IsAgent()
+}
 
 // IsAgent reports whether the task is an agent's goal.
 func (t *TaskSpec) IsAgent() bool { return t.Prompt != "" }
 
 // Size returns about how many bytes of text a device is sent for the task.
 func (t *TaskSpec) Size() int {
-	size := len(t.Name) + len(t.Run) + len(t.Prompt) + len(t.Check) + len(t.Approval) + len(t.Model)
-	for _, word := range slices.Concat(t.Command, t.Egress) {
+	size := len(t.Name) + len(t.Run) + len(t.Prompt) + len(t.Check) + len(t.Approval) + len(t.Model) + len(t.Push)
+	for _, word := range slices.Concat(t.Command, t.Egress, t.Artifacts) {
 		size += len(word) + 1
 	}
 	for _, v := range t.Env {
@@ -94,12 +107,25 @@ func (t *TaskSpec) Size() int {
 	return size
 }
 
-// Secrets lists the secrets that the task reads.
+// Checkouts lists those of all the task's workspaces.
+func (t *TaskSpec) Checkouts() (all []Checkout) {
+	for _, w := range t.Workspaces {
+		all = append(all, w.Checkouts...)
+	}
+	return all
+}
+
+// Secrets lists the secrets that the task reads, or that its repositories need.
 func (t *TaskSpec) Secrets() []SecretRef {
 	var refs []SecretRef
 	for _, v := range t.Env {
 		if v.Secret != nil {
 			refs = append(refs, *v.Secret)
+		}
+	}
+	for _, c := range t.Checkouts() {
+		if c.Secret != nil {
+			refs = append(refs, *c.Secret)
 		}
 	}
 	return refs

@@ -45,7 +45,9 @@ const (
 	CauseUnknown      Cause = "outcome_unknown" // its device stopped in the middle of it
 	CauseSetup        Cause = "setup"           // it could not be started
 	CauseOutOfMemory  Cause = "out_of_memory"
-	CauseOutput       Cause = "output" // what it left behind could not be taken
+	CauseOutput       Cause = "output"   // what it left behind could not be taken
+	CauseConflict     Cause = "conflict" // the work of its needs does not merge
+	CausePush         Cause = "push"     // the remote refused it
 	CauseDenied       Cause = "denied"
 	CauseExpired      Cause = "expired" // nobody answered its approval
 	CauseAgent        Cause = "agent"   // the agent or its model failed
@@ -63,6 +65,10 @@ type Result struct {
 	// ExitCode is absent if no command ran to its end.
 	ExitCode *int              `json:"exit_code,omitempty"`
 	Outputs  map[string]string `json:"outputs,omitempty"`
+	// Commits has one for each repository that the attempt changed.
+	Commits map[string]CommitID `json:"commits,omitempty"`
+	// Artifacts is how many files it kept.
+	Artifacts int `json:"artifacts,omitempty"`
 }
 
 // RunSummary is a run without its tasks.
@@ -83,7 +89,8 @@ type RunSummary struct {
 // Run is a run with its tasks, in the order of the file.
 type Run struct {
 	RunSummary
-	Tasks []Task `json:"tasks"`
+	Repos []RepoState `json:"repos,omitempty"`
+	Tasks []Task      `json:"tasks"`
 }
 
 // Task is a task of a run, as of its latest attempt.
@@ -100,10 +107,14 @@ type Task struct {
 	ExitCode   *int              `json:"exit_code"`
 	Outputs    map[string]string `json:"outputs"`
 	Needs      []string          `json:"needs,omitempty"`
-	Agent      bool              `json:"agent,omitempty"`
-	StartedAt  time.Time         `json:"started_at,omitzero"`
-	EndedAt    time.Time         `json:"ended_at,omitzero"`
-	Usage      Usage             `json:"usage,omitzero"`
+	// Commits are the task's own. Heads, set once it has ended, is where its dependants start.
+	Commits   map[string]CommitID `json:"commits,omitempty"`
+	Heads     Heads               `json:"heads,omitempty"`
+	Artifacts int                 `json:"artifacts,omitempty"`
+	Agent     bool                `json:"agent,omitempty"`
+	StartedAt time.Time           `json:"started_at,omitzero"`
+	EndedAt   time.Time           `json:"ended_at,omitzero"`
+	Usage     Usage               `json:"usage,omitzero"`
 }
 
 // RetryRequest is the body of POST /api/runs/{id}/retry.

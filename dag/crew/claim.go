@@ -7,13 +7,9 @@ import (
 	"github.com/axcrew/axcrew/proto"
 )
 
-const (
-	// replyBudget is the task text after which a reply is full. With one more
-	// task of the greatest size, all of it escaped, the reply still fits the link.
-	replyBudget = 256 << 10
-	// assignmentOverhead stands for the part of an assignment that is not task text.
-	assignmentOverhead = 64
-)
+// replyBudget is the task text after which a reply is full. With one more task
+// of the greatest size, all of it escaped, the reply still fits the link.
+const replyBudget = 256 << 10
 
 // assign answers a device's claim: first with what was lost on the way to it, then from the queue.
 func (c *Crew) assign(d *device) []proto.Assignment {
@@ -23,7 +19,7 @@ func (c *Crew) assign(d *device) []proto.Assignment {
 	)
 	send := func(id place.TaskID) {
 		a := c.Run(id.Run).Assignment(id.Name)
-		assignments, size = append(assignments, a), size+a.Task.Size()+assignmentOverhead
+		assignments, size = append(assignments, a), size+a.Size()
 		d.free--
 	}
 	for len(d.unsent) > 0 && size < replyBudget {

@@ -41,6 +41,9 @@ func (c *Crew) Sync(id proto.DeviceID, sync proto.Sync) proto.SyncReply {
 		if r := c.Run(report.Attempt.Run); r != nil {
 			c.record(r, r.Report(id, report, c.now))
 		}
+		if report.Pin != nil {
+			d.uninformed[report.Attempt] = true // it waits to hear which base won
+		}
 	}
 	reply := proto.SyncReply{Orders: c.orders(d)}
 	if sync.Leaving {

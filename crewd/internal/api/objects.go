@@ -1,0 +1,144 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"io"
+	"strconv"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/axcrew/axcrew/crewd/internal/access"
+	"github.com/axcrew/axcrew/crewd/internal/objects"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// ObjectPath is the parameters that name an object of a run.
+type ObjectPath struct {
+	Kind proto.ObjectKind `path:"kind" enum:"commit,blob,work"`
+	Name string           `path:"name" maxLength:"512"`
+}
+
+func (p ObjectPath) key(run proto.RunID) objects.Key {
+	return objects.Key{Owner: string(run), Name: string(p.Kind) + "/" + p.Name}
+}
+
+// sourceKey names what a token has sent with --repo. No other token can replace it.
+func sourceKey(sender proto.TokenID, line, commit string) objects.Key {
+	return objects.Key{Owner: string(sender), Name: line + "/" + commit}
+}
+
+// Upload is a body that is streamed, and the hash that it must have.
+type Upload struct {
+	SHA256 string `query:"sha256" required:"true" pattern:"^[0-9a-f]{64}$"`
+	body   io.Reader
+}
+
+// Resolve implements [huma.Resolver].
+func (u *Upload) Resolve(ctx huma.Context) []error {
+	u.body = ctx.BodyReader()
+	return nil
+}
+
+// LinePath is the parameter of the routes about sources.
+type LinePath struct {
+	Line string `path:"line" pattern:"^[0-9a-f]{32}$"`
+}
+
+func (s *server) routeObjects() {
+	handle(s, route{pattern: "POST /api/sources/{line}/known", id: "findSource", summary: "Find the first of some commits that this token has sent", right: access.Submit},
+		func(ctx context.Context, in *struct {
+			LinePath
+			Body proto.KnownSource
+		}) (*body[proto.KnownSource], error) {
+			for _, id := range in.Body.Commits {
+				_, err := s.Objects.Find(ctx, sourceKey(actor(ctx).Token, in.Line, string(id)))
+				if proto.CodeOf(err) != proto.CodeNotFound {
+					return reply(proto.KnownSource{Commits: []proto.CommitID{id}}, err)
+				}
+			}
+			return reply(proto.KnownSource{Commits: []proto.CommitID{}}, nil)
+		})
+
+	handle(s, route{pattern: "PUT /api/sources/{line}/{commit}", id: "putSource", summary: "Send a git bundle for runs to start from", right: access.Submit},
+		func(ctx context.Context, in *struct {
+			LinePath
+			Upload
+			Commit string `path:"commit" pattern:"^[0-9a-f]{40}$"`
+		}) (*none, error) {
+			return nil, s.putOnce(ctx, sourceKey(actor(ctx).Token, in.Line, in.Commit), in.Upload)
+		})
+
+	handle(s, route{pattern: "GET /api/runs/{id}/objects/{kind}/{name}", id: "getObject", summary: "Download a run's bundle, artifact or record of work", right: access.Read},
+		func(ctx context.Context, in *struct {
+			RunPath
+			ObjectPath
+		}) (*huma.StreamResponse, error) {
+			if err := s.Scheduler.CheckRun(ctx, in.ID); err != nil {
+				return nil, err
+			}
+			return s.download(ctx, "application/octet-stream", in.key(in.ID))
+		})
+
+	handle(s, route{pattern: "GET " + proto.AttemptObjectsPath + "{kind}/{name}", id: "getAttemptObject", summary: "Download an object, as a device", right: access.Attempt},
+		func(ctx context.Context, in *ObjectPath) (*huma.StreamResponse, error) {
+			pass := callerOf(ctx).pass
+			response, err := s.download(ctx, "application/octet-stream", in.key(pass.Attempt.Run))
+			if proto.CodeOf(err) == proto.CodeNotFound && in.Kind == proto.ObjectCommit && pass.Line != "" {
+				return s.download(ctx, "application/octet-stream", sourceKey(pass.Submitter, pass.Line, in.Name))
+			}
+			return response, err
+		})
+
+	handle(s, route{pattern: "PUT " + proto.AttemptObjectsPath + "{kind}/{name}", id: "putAttemptObject", summary: "Upload an object, as a device", right: access.Attempt},
+		func(ctx context.Context, in *struct {
+			ObjectPath
+			Upload
+		}) (*none, error) {
+			attempt := callerOf(ctx).pass.Attempt
+			switch {
+			case in.Kind == proto.ObjectWork && in.Name == attempt.WorkName():
+				return nil, s.Objects.Put(ctx, in.key(attempt.Run), in.body, in.SHA256, proto.MaxWorkBytes)
+			case in.Kind == proto.ObjectBlob && in.Name == in.SHA256, in.Kind == proto.ObjectCommit && proto.CommitID(in.Name).Valid():
+				return nil, s.putOnce(ctx, in.key(attempt.Run), in.Upload)
+			}
+			return nil, proto.Errorf(proto.CodeForbidden, "%s may not write the %s %q", attempt, in.Kind, in.Name)
+		})
+}
+
+// putOnce stores an object unless it is there, so that nothing can replace what a run has built on.
+func (s *server) putOnce(ctx context.Context, key objects.Key, upload Upload) error {
+	_, err := s.Objects.Find(ctx, key)
+	if proto.CodeOf(err) == proto.CodeNotFound {
+		return s.Objects.Put(ctx, key, upload.body, upload.SHA256, proto.MaxObjectBytes)
+	}
+	if err == nil {
+		_, _ = io.Copy(io.Discard, upload.body) // or the sender would see a broken connection
+	}
+	return err
+}
+
+// download streams an object. A browser is told never to show it as a page.
+func (s *server) download(ctx context.Context, contentType string, key objects.Key) (*huma.StreamResponse, error) {
+	object, err := s.Objects.Find(ctx, key)
+	return &huma.StreamResponse{Body: func(response huma.Context) {
+		response.SetHeader("Content-Type", contentType)
+		response.SetHeader("X-Content-Type-Options", "nosniff")
+		response.SetHeader("Content-Length", strconv.FormatInt(object.Size, 10))
+		response.SetHeader("ETag", strconv.Quote(object.SHA256))
+		_ = s.Objects.Copy(ctx, response.BodyWriter(), object) // the reader sees that the body is short
+	}}, err
+}
+
+func (s *server) work(ctx context.Context, id proto.AttemptID) (work proto.Work, err error) {
+	object, err := s.Objects.Find(ctx, ObjectPath{proto.ObjectWork, id.WorkName()}.key(id.Run))
+	if err != nil {
+		return work, err
+	}
+	var data bytes.Buffer
+	if err = s.Objects.Copy(ctx, &data, object); err == nil {
+		err = json.Unmarshal(data.Bytes(), &work)
+	}
+	return work, err
+}

@@ -1,0 +1,186 @@
+package dag
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/axcrew/axcrew/events"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// maxGateDiff bounds the diff in a gate's request.
+const maxGateDiff = 512 << 10
+
+// lineage is what a run knows of its repositories.
+type lineage struct {
+	bases   map[string]proto.CommitID
+	commits map[proto.CommitID]commit
+	// diffs has each commit's difference from the base, if the run has a gate.
+	diffs map[proto.CommitID]string
+	// gated and keepsArtifacts say whether any task has an approval, or artifacts.
+	gated, keepsArtifacts bool
+}
+
+type commit struct {
+	task    string
+	parents []proto.CommitID
+}
+
+func newLineage(plan *proto.Plan) lineage {
+	l := lineage{bases: map[string]proto.CommitID{}, commits: map[proto.CommitID]commit{}, diffs: map[proto.CommitID]string{}}
+	for _, repo := range plan.Repos {
+		if repo.Source != nil {
+			l.bases[repo.Name] = repo.Source.Commit
+		}
+	}
+	for i := range plan.Tasks {
+		l.gated = l.gated || plan.Tasks[i].Approval != ""
+		l.keepsArtifacts = l.keepsArtifacts || len(plan.Tasks[i].Artifacts) > 0
+	}
+	return l
+}
+
+// meet returns where the work of several tasks stands when it is put together, in their order.
+func meet(tasks []*task) proto.Heads {
+	if len(tasks) == 1 {
+		return tasks[0].heads
+	}
+	var heads proto.Heads
+	seen := map[proto.Pin]bool{}
+	for _, t := range tasks {
+		for repo, ids := range t.heads {
+			for _, id := range ids {
+				if key := (proto.Pin{Repo: repo, Commit: id}); !seen[key] {
+					if seen[key] = true; heads == nil {
+						heads = proto.Heads{}
+					}
+					heads[repo] = append(heads[repo], id)
+				}
+			}
+		}
+	}
+	return heads
+}
+
+func checkHeads(heads proto.Heads) error {
+	for _, ids := range heads {
+		if len(ids) > proto.MaxHeads {
+			return fmt.Errorf("it would merge the work of more than %d tasks. Merge them in stages, or give some `commit: false`", proto.MaxHeads)
+		}
+	}
+	return nil
+}
+
+// handOn sets where an ended task's dependants start: at its commits if it
+// completed, and otherwise where it started itself.
+func (r *Run) handOn(t *task) {
+	if t.filled == nil {
+		t.start = meet(t.needs)
+	}
+	t.heads = t.start
+	if t.status != proto.TaskCompleted || t.spec.NoCommit || len(t.result.Commits) == 0 {
+		return
+	}
+	t.heads = proto.Heads{}
+	maps.Copy(t.heads, t.start)
+	for _, checkout := range t.spec.Checkouts() {
+		if id := t.result.Commits[checkout.Repo]; id.Valid() {
+			t.heads[checkout.Repo], r.commits[id] = []proto.CommitID{id}, commit{t.spec.Name, t.start[checkout.Repo]}
+		}
+	}
+}
+
+// pin settles a repository's base on the first commit that a device finds for it.
+func (d *decision) pin(t *task, pin proto.Pin) {
+	uses := slices.ContainsFunc(t.spec.Checkouts(), func(c proto.Checkout) bool { return c.Repo == pin.Repo })
+	if uses && pin.Commit.Valid() && d.bases[pin.Repo] == "" {
+		d.emit(t, events.WorkspacePinned{Pin: pin})
+	}
+}
+
+// handover returns nil for a task that neither gets nor leaves anything. The token is left for the caller.
+func (r *Run) handover(t *task) *proto.Handover {
+	repos, inputs := r.reposOf(t.spec), r.inputs(t)
+	if len(repos)+len(inputs)+len(t.spec.Artifacts) == 0 {
+		return nil
+	}
+	return &proto.Handover{
+		Repos: repos, Bases: maps.Clone(r.bases), Heads: t.start, Inputs: inputs,
+		Author: r.Plan.Author, StartedAt: r.startedAt, Reviewed: r.gated,
+	}
+}
+
+// reposOf returns the repositories that a task checks out.
+func (r *Run) reposOf(spec *proto.TaskSpec) (repos []proto.Repo) {
+	for _, checkout := range spec.Checkouts() {
+		repos = append(repos, r.Plan.Repos[slices.IndexFunc(r.Plan.Repos, func(repo proto.Repo) bool { return repo.Name == checkout.Repo })])
+	}
+	return repos
+}
+
+// inputs lists the task's needs that kept artifacts. A join or a gate passes on those of its own needs.
+func (r *Run) inputs(t *task) (inputs []proto.AttemptID) {
+	if !r.keepsArtifacts {
+		return nil
+	}
+	seen, needs := map[*task]bool{}, slices.Clone(t.needs)
+	for i := 0; i < len(needs); i++ {
+		switch need := needs[i]; {
+		case seen[need]:
+		case need.result.Artifacts > 0:
+			inputs = append(inputs, r.attemptID(need))
+		case !need.spec.NeedsDevice():
+			needs = append(needs, need.needs...)
+		}
+		seen[needs[i]] = true
+	}
+	return inputs
+}
+
+// diffAtGate shows all that has changed on the way to a task. Lines of work
+// that are not yet merged are shown one after the other.
+func (r *Run) diffAtGate(t *task) string {
+	var text strings.Builder
+	start := meet(t.needs)
+	for _, repo := range r.Plan.Repos {
+		heads := r.independent(start[repo.Name])
+		for _, id := range heads {
+			if len(heads) > 1 || len(r.Plan.Repos) > 1 {
+				fmt.Fprintf(&text, "# %s, up to task %s\n", repo.Name, r.commits[id].task)
+			}
+			diff, known := r.diffs[id]
+			if !known || text.Len()+len(diff) > maxGateDiff {
+				diff = fmt.Sprintf("[… left out. See it with: axcrew pull %s/%s …]\n", r.id, r.commits[id].task)
+			}
+			text.WriteString(diff)
+		}
+	}
+	return text.String()
+}
+
+// independent returns the heads that none of the others builds on.
+func (r *Run) independent(heads []proto.CommitID) []proto.CommitID {
+	included := map[proto.CommitID]bool{}
+	for next := slices.Clone(heads); len(heads) > 1 && len(next) > 0; next = next[1:] {
+		for _, parent := range r.commits[next[0]].parents {
+			if !included[parent] {
+				included[parent], next = true, append(next, parent)
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(heads), func(id proto.CommitID) bool { return included[id] })
+}
+
+// repoStates says where the run's last tasks have left each repository.
+func (r *Run) repoStates() (states []proto.RepoState) {
+	if len(r.Plan.Repos) == 0 {
+		return nil
+	}
+	heads := meet(slices.DeleteFunc(slices.Clone(r.tasks), func(t *task) bool { return len(t.dependants) > 0 }))
+	for _, repo := range r.Plan.Repos {
+		states = append(states, proto.RepoState{Name: repo.Name, URL: repo.URL, Base: r.bases[repo.Name], Heads: r.independent(heads[repo.Name])})
+	}
+	return states
+}

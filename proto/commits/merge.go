@@ -1,0 +1,37 @@
+package commits
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/axcrew/axcrew/proto"
+)
+
+// Merge checks out the merge of heads, taken in order, over whatever the work
+// tree has. It returns that commit, which depends on nothing but the arguments
+// and git's version. If files conflict, it commits them with their markers and lists them.
+func (g Git) Merge(ctx context.Context, heads []proto.CommitID, by proto.Author, at time.Time) (merged proto.CommitID, conflicts []string, err error) {
+	date := fmt.Sprintf("@%d +0000", at.Unix())
+	g = g.As(by).Env("GIT_AUTHOR_DATE="+date, "GIT_COMMITTER_DATE="+date).Config("checkout.workers", "0")
+	if err := g.Do(ctx, "reset", "--quiet", "--hard", string(heads[0])); err != nil || len(heads) == 1 {
+		return heads[0], nil, err
+	}
+	for _, head := range heads[1:] {
+		message := fmt.Sprintf("Merge %.12s", head)
+		err := g.Do(ctx, "merge", "--quiet", "--message", message, string(head))
+		if Refused(err) {
+			var files []string
+			if files, err = g.List(ctx, "diff", "--name-only", "--diff-filter=U", "-z"); err == nil {
+				conflicts, err = append(conflicts, files...), g.Do(ctx, "commit", "--quiet", "--all", "--message", message+", with conflicts")
+			}
+		}
+		if err != nil {
+			return "", nil, err
+		}
+	}
+	merged, err = g.ID(ctx, "rev-parse", "HEAD")
+	slices.Sort(conflicts)
+	return merged, slices.Compact(conflicts), err
+}

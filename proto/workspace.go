@@ -1,0 +1,165 @@
+package proto
+
+import (
+	"regexp"
+	"strconv"
+	"time"
+)
+
+// WorkspaceRoot is where a task's workspaces are unless it says otherwise.
+const WorkspaceRoot = "/workspace"
+
+// CommitID is a git commit's SHA-1, in full.
+type CommitID string
+
+var commitIDPattern = regexp.MustCompile(`^[0-9a-f]{40}$`)
+
+// Valid reports whether id has the form of a commit's ID, and so is safe to give to git.
+func (id CommitID) Valid() bool { return commitIDPattern.MatchString(string(id)) }
+
+// Repo is a git repository that a run works on.
+type Repo struct {
+	// Name is unique in the run.
+	Name string `json:"name"`
+	// URL is where devices fetch from, unless there is a Source, and where they push to.
+	URL string `json:"url,omitempty"`
+	// Branch is the remote's default if it is empty.
+	Branch string `json:"branch,omitempty"`
+	Depth  int    `json:"depth,omitempty"`
+	// Secret holds a token for URL, or USER:PASSWORD.
+	Secret *SecretRef `json:"secret,omitempty"`
+	Source *Source    `json:"source,omitempty"`
+}
+
+// Source is a commit that the submitter has sent to the gateway.
+type Source struct {
+	Commit CommitID `json:"commit"`
+	// Line is a hash of where the commit's history starts. A commit is sent
+	// as its difference from an earlier one of the same line.
+	Line string `json:"line"`
+	// Shallow lists the commits whose parents the submitter does not have.
+	Shallow []CommitID `json:"shallow,omitempty"`
+	// Project is a hash that all clones of a repository share. It keys build caches.
+	Project string `json:"project"`
+}
+
+// Author is who a run's commits are by.
+type Author struct {
+	Name  string `json:"name"`
+	Email string `json:"email,omitempty"`
+}
+
+// Workspace is a folder of a task.
+type Workspace struct {
+	Name string `json:"name"`
+	// Path is absolute.
+	Path      string     `json:"path"`
+	Checkouts []Checkout `json:"checkouts,omitempty"`
+}
+
+// Checkout places one of the run's repositories in a workspace.
+type Checkout struct {
+	Repo string `json:"repo"`
+	// Dir is relative to the workspace, and does not leave it.
+	Dir string `json:"dir"`
+	// Secret is needed of the device to fetch or push.
+	Secret *SecretRef `json:"secret,omitempty"`
+}
+
+// Heads says where work stands in each repository, by name: at the merge of
+// these commits, in this order. A repository without any is at the run's base.
+type Heads map[string][]CommitID
+
+// MaxHeads bounds the commits that one task starts from.
+const MaxHeads = 1000
+
+// RepoState is where a run has taken a repository.
+type RepoState struct {
+	Name string `json:"name"`
+	URL  string `json:"url,omitempty"`
+	// Base is empty until a device has looked the branch up.
+	Base CommitID `json:"base,omitempty"`
+	// Heads are those of the run's last tasks.
+	Heads []CommitID `json:"heads,omitempty"`
+}
+
+// Handover is what an attempt gets from earlier ones, and needs in order to hand on to later ones.
+type Handover struct {
+	// Token opens the run's objects at [AttemptObjectsPath].
+	Token string `json:"token"`
+	// Repos are those that the task checks out.
+	Repos []Repo `json:"repos,omitempty"`
+	// Bases has the commit that the whole run starts from, for each repository where that is settled.
+	Bases map[string]CommitID `json:"bases,omitempty"`
+	Heads Heads               `json:"heads,omitempty"`
+	// Inputs are the attempts whose artifacts it is offered.
+	Inputs []AttemptID `json:"inputs,omitempty"`
+	Author Author      `json:"author"`
+	// StartedAt dates merges, so that the same merge is the same commit on every device.
+	StartedAt time.Time `json:"started_at"`
+	// Reviewed says that the run has a gate, which needs a [Change] to show.
+	Reviewed bool `json:"reviewed,omitempty"`
+}
+
+// Pin proposes, or settles, the commit that a run starts from.
+type Pin struct {
+	Repo   string   `json:"repo"`
+	Commit CommitID `json:"commit"`
+}
+
+// Change shows all that differs between the run's base and a commit, up to a bound.
+type Change struct {
+	Commit CommitID `json:"commit"`
+	Diff   string   `json:"diff"`
+}
+
+// Work is what an attempt left behind, whether or not its result counted.
+type Work struct {
+	// Commits has one for each repository that it changed.
+	Commits map[string]CommitID `json:"commits,omitempty"`
+	// Diff names the blob with what it changed.
+	Diff      string     `json:"diff,omitempty"`
+	Artifacts []Artifact `json:"artifacts,omitempty"`
+}
+
+// Artifact is a file that a task kept.
+type Artifact struct {
+	Task string `json:"task"`
+	// Path is slash-separated, and relative to the task's working folder.
+	Path string `json:"path"`
+	Size int64  `json:"size"`
+	// SHA256 is in hex, and names the blob.
+	SHA256     string `json:"sha256"`
+	Executable bool   `json:"executable,omitempty"`
+}
+
+// ObjectKind is a kind of thing that a run keeps in the gateway's object store.
+type ObjectKind string
+
+// The kinds of object.
+const (
+	// ObjectCommit is a git bundle, named by the commit that it leads to.
+	ObjectCommit ObjectKind = "commit"
+	// ObjectBlob is any bytes, named by their SHA-256.
+	ObjectBlob ObjectKind = "blob"
+	// ObjectWork is a [Work] as JSON, named by [AttemptID.WorkName].
+	ObjectWork ObjectKind = "work"
+)
+
+const (
+	// AttemptObjectsPath, followed by a kind and a name, is where a device gets and puts objects.
+	AttemptObjectsPath = "/api/attempt/objects/"
+	// MaxObjectBytes bounds a bundle or an artifact.
+	MaxObjectBytes = 16 << 30
+	// MaxWorkBytes bounds an object of kind work.
+	MaxWorkBytes = 8 << 20
+)
+
+// WorkName names the attempt's [Work].
+func (a AttemptID) WorkName() string { return a.Task + "." + strconv.Itoa(a.Number) }
+
+// KnownSource is the body, and the reply, of POST /api/sources/{line}/known.
+// The reply has only the first commit that the gateway has, if any.
+type KnownSource struct {
+	Commits []CommitID `json:"commits" maxItems:"200"`
+}
