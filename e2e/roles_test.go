@@ -31,6 +31,15 @@ var allowed = map[string]string{
 	"GET /api/events":                   "admin operator approver ci viewer",
 	"GET /api/ws":                       "admin operator approver ci viewer",
 
+	"GET /api/runs/{id}/objects/{kind}/{name}": "admin operator approver ci viewer",
+	"GET /api/runs/{id}/tasks/{task}/work":     "admin operator approver ci viewer",
+	"GET /api/runs/{id}/tasks/{task}/diff":     "admin operator approver ci viewer",
+	"GET /api/runs/{id}/artifacts":             "admin operator approver ci viewer",
+	"POST /api/sources/{line}/known":           "admin operator ci",
+	"PUT /api/sources/{line}/{commit}":         "admin operator ci",
+	"GET /api/attempt/objects/{kind}/{name}":   "",
+	"PUT /api/attempt/objects/{kind}/{name}":   "",
+
 	"POST /api/runs":                             "admin operator ci",
 	"POST /api/runs/{id}/cancel":                 "admin operator ci",
 	"POST /api/runs/{id}/retry":                  "admin operator ci",

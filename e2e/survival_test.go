@@ -100,10 +100,7 @@ func TestResultMadeOfflineSurvivesARestartOfTheDevice(t *testing.T) {
 	run.AwaitOutput("a", "holding")
 	crew.Gateway.Kill()
 	laptop.Release()
-	for deadline := time.Now().Add(crewtest.Patience); len(crewtest.FilesWith(t, laptop.Home, `"result":{"exit_code":0}`)) == 0; {
-		crewtest.Equal(t, time.Now().Before(deadline), true)
-		time.Sleep(20 * time.Millisecond) // a file gives no event
-	}
+	crewtest.Eventually(t, func() bool { return len(crewtest.FilesWith(t, laptop.Home, `"result":{"exit_code":0}`)) > 0 })
 	laptop.Daemon.Kill()
 	crew.Restart()
 	laptop.Connect()
@@ -138,10 +135,7 @@ func TestTaskMovesWhenItsDeviceIsLostAndTheLateResultIsIgnored(t *testing.T) {
 	run.Expect(proto.RunCompleted)
 	crewtest.Equal(t, run.Logs("b"), "y")
 	crewtest.Equal(t, run.Task("b").Attempt, 1)
-	for deadline := time.Now().Add(crewtest.Patience); crewtest.Processes("sleep", nap) > 0; {
-		crewtest.Equal(t, time.Now().Before(deadline), true)
-		time.Sleep(20 * time.Millisecond) // the gateway has no more interest in that attempt, so there is no event
-	}
+	crewtest.Eventually(t, func() bool { return crewtest.Processes("sleep", nap) == 0 })
 }
 
 func TestKilledDaemonNeverLeavesTwoCopiesOfATask(t *testing.T) {

@@ -11,11 +11,14 @@ import (
 	"path/filepath"
 	"runtime"
 	"sync"
+	"time"
 
 	"github.com/axcrew/axcrew/agentd/internal/attempt"
 	"github.com/axcrew/axcrew/agentd/internal/config"
+	"github.com/axcrew/axcrew/agentd/internal/courier"
 	"github.com/axcrew/axcrew/agentd/internal/egress"
 	"github.com/axcrew/axcrew/agentd/internal/journal"
+	"github.com/axcrew/axcrew/agentd/internal/repocache"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local"
 	"github.com/axcrew/axcrew/agentd/internal/secret"
 	"github.com/axcrew/axcrew/agentd/internal/uplink"
@@ -33,8 +36,10 @@ type Options struct {
 	// Slots, if set, replaces the configured number.
 	Slots int
 	// Hide lists folders that no task may see, besides AX_HOME, AXCREW_HOME and Dir.
-	Hide   []string
-	Logger *slog.Logger
+	Hide []string
+	// OwnWorkflows says that only the device's owner can submit work, which may then name any repository on it.
+	OwnWorkflows bool
+	Logger       *slog.Logger
 }
 
 type daemon struct {
@@ -66,7 +71,7 @@ func Run(ctx context.Context, options Options) (err error) {
 	if err != nil {
 		return err
 	}
-	settings, err := loadSettings()
+	settings, ceiling, err := loadSettings()
 	if err != nil {
 		return err
 	}
@@ -79,10 +84,11 @@ func Run(ctx context.Context, options Options) (err error) {
 	}
 	defer func() { err = errors.Join(err, d.journal.Close()) }()
 
+	hidden := append([]string{settings.Home, options.Dir, gatewayHome()}, options.Hide...)
 	// This waits until whatever an earlier daemon was running has died.
 	d.backend, err = local.New(local.Options{
 		StateDir: filepath.Join(options.Dir, "sandbox"),
-		Hide:     append([]string{settings.Home, options.Dir, gatewayHome()}, options.Hide...),
+		Hide:     hidden,
 		Spares:   2,
 	})
 	if err != nil {
@@ -98,6 +104,12 @@ func Run(ctx context.Context, options Options) (err error) {
 		Name: d.identity.Name, Config: settings, Secrets: secret.In(settings.Home), Sandboxes: d.backend,
 		Network: d.backend.Level() == local.Namespaces || d.backend.Level() == local.Seatbelt,
 		Dir:     filepath.Join(options.Dir, workDir), Outbox: d.journal, Confirm: d.confirm,
+		Cache:   repocache.New(filepath.Join(options.Dir, cacheDir)),
+		Courier: courier.Courier{Client: pairing.HTTPClient(d.identity.Pin), URL: d.identity.URL},
+		Reach:   repocache.Reach{Hosts: ceiling, Folders: settings.Crew.Repositories, Private: append(hidden, userHome())},
+	}
+	if options.OwnWorkflows {
+		d.Reach.Folders, d.Reach.Private = []string{"/"}, nil
 	}
 	if d.link, err = uplink.Open(ctx, d.identity.Gateway, key); err != nil {
 		return err
@@ -106,26 +118,29 @@ func Run(ctx context.Context, options Options) (err error) {
 	return d.serve(ctx)
 }
 
-func loadSettings() (config.Config, error) {
+func loadSettings() (settings config.Config, ceiling []egress.Rule, err error) {
 	home, err := config.Home()
-	if err != nil {
-		return config.Config{}, err
+	if err == nil {
+		settings, err = config.Load(home)
 	}
-	settings, err := config.Load(home)
 	if err != nil {
-		return settings, err
+		return settings, nil, err
 	}
-	_, err = egress.ParseRules(settings.Crew.Egress)
+	ceiling, err = egress.ParseRules(settings.Crew.Egress)
 	if err = cmp.Or(err, proto.Labels(settings.Crew.Labels).Check()); err != nil {
-		return settings, fmt.Errorf("%s: crew: %w", settings.Path(), err)
+		return settings, nil, fmt.Errorf("%s: crew: %w", settings.Path(), err)
 	}
-	return settings, nil
+	return settings, ceiling, nil
+}
+
+func userHome() string {
+	home, _ := os.UserHomeDir()
+	return home
 }
 
 // gatewayHome is where a gateway or a login on this machine keeps its token.
 func gatewayHome() string {
-	home, _ := os.UserHomeDir()
-	dir, _ := filepath.Abs(cmp.Or(os.Getenv("AXCREW_HOME"), filepath.Join(home, ".axcrew")))
+	dir, _ := filepath.Abs(cmp.Or(os.Getenv("AXCREW_HOME"), filepath.Join(userHome(), ".axcrew")))
 	return dir
 }
 
@@ -137,19 +152,33 @@ func (d *daemon) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var saver sync.WaitGroup
-	saver.Go(func() { d.journal.SaveOverdue(d.work, d.log) })
+	var chores sync.WaitGroup
+	chores.Go(func() { d.journal.SaveOverdue(d.work, d.log) })
+	chores.Go(d.sweep)
 
 	c := &conversation{daemon: d, needHello: true, interrupted: interrupted}
 	err = c.keepUp(ctx)
 	d.journal.Stall()
 	stopWork()
 	d.attempts.Wait()
-	saver.Wait()
+	chores.Wait()
 	if err == nil {
 		c.leave(context.WithoutCancel(ctx))
 	}
 	return err
+}
+
+// sweep keeps the caches within their bounds.
+func (d *daemon) sweep() {
+	for hourly := time.Tick(time.Hour); d.work.Err() == nil; {
+		if err := d.Cache.Sweep(time.Now(), repocache.MaxBytes); err != nil {
+			d.log.Warn("cannot trim the caches", "error", err)
+		}
+		select {
+		case <-hourly:
+		case <-d.work.Done():
+		}
+	}
 }
 
 // recover deals with what an earlier daemon left. A command is never run again;
@@ -170,7 +199,7 @@ func (d *daemon) recover() (agents []*attempt.Attempt, err error) {
 	leftovers, err := os.ReadDir(d.Dir)
 	for _, entry := range leftovers {
 		if !keep[entry.Name()] {
-			if err := attempt.Remove(filepath.Join(d.Dir, entry.Name())); err != nil {
+			if err := repocache.RemoveAll(filepath.Join(d.Dir, entry.Name())); err != nil {
 				d.log.Warn("cannot remove an old workspace", "error", err)
 			}
 		}

@@ -13,8 +13,8 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/axcrew/axcrew/agentd/internal/attempt"
 	"github.com/axcrew/axcrew/agentd/internal/journal"
+	"github.com/axcrew/axcrew/agentd/internal/repocache"
 	"github.com/axcrew/axcrew/agentd/internal/uplink"
 	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
@@ -25,6 +25,7 @@ const (
 	identityFile = "device.json"
 	keyFile      = "device.key"
 	journalFile  = "journal.db"
+	cacheDir     = "cache"
 	workDir      = "work"
 
 	identityFormat = 1
@@ -113,7 +114,7 @@ func Unpair(dir string) error {
 	if Running(dir) {
 		return errors.New("this device is connected\nStop `ax crew connect` first")
 	}
-	return attempt.Remove(dir)
+	return repocache.RemoveAll(dir)
 }
 
 // Running reports whether a daemon is using a device's folder.

@@ -19,15 +19,25 @@ type Submission struct {
 	// Workflow is YAML or JSON.
 	Workflow []byte
 	Params   map[string]string
-	// Key makes submissions share one run. Using it again with another workflow
-	// or other parameters is a conflict.
+	// Source, if set, is what the run starts from. See [Client.Send].
+	Source *proto.Source
+	// Author is whose name the run's commits carry. The default is the token's.
+	Author proto.Author
+	// Key makes submissions share one run. Using it again with another workflow,
+	// other parameters or another commit is a conflict.
 	Key string
 }
 
 // Submit starts a run, once, however often the request has to be sent. It
 // reports whether the run was already there under the submission's key.
 func (c *Client) Submit(ctx context.Context, s Submission) (run proto.Run, joined bool, err error) {
-	query := queryOf("file", s.File)
+	query := queryOf("file", s.File, "author_name", s.Author.Name, "author_email", s.Author.Email)
+	if source := s.Source; source != nil {
+		maps.Copy(query, queryOf("commit", string(source.Commit), "line", source.Line, "project", source.Project))
+		for _, id := range source.Shallow {
+			query.Add("shallow", string(id))
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(s.Params)) {
 		query.Add("param", name+"="+s.Params[name])
 	}

@@ -27,6 +27,7 @@ func Commands(opts Options) []*cobra.Command {
 	return []*cobra.Command{
 		runCommand(opts), validateCommand(), waitCommand(), watchCommand(), logsCommand(), getCommand(), describeCommand(),
 		approveCommand(), denyCommand(), answerCommand(), steerCommand(), cancelCommand(), retryCommand(), replayCommand(),
+		pullCommand(), diffCommand(), artifactsCommand(),
 		inviteCommand(), loginCommand(), tokenCommand(), revokeCommand(), drainCommand(), statusCommand(),
 	}
 }
@@ -68,9 +69,11 @@ func open(cmd *cobra.Command, creds client.Credentials) (session, error) {
 	return s, nil
 }
 
-func outage(err error) string {
+func outage(err error) string { return display.Line(firstLine(err)) + ". Still trying." }
+
+func firstLine(err error) string {
 	first, _, _ := strings.Cut(err.Error(), "\n")
-	return display.Line(first) + ". Still trying."
+	return first
 }
 
 // print writes data.

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"os"
@@ -19,7 +20,7 @@ import (
 type runFlags struct {
 	params          []string
 	key, onApproval string
-	junit           string
+	junit, repo     string
 	detach, json    bool
 	local           bool
 }
@@ -41,6 +42,7 @@ Ctrl-C cancels the run, unless --key joined one that was already there.`,
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&f.params, "param", "p", nil, "set a parameter, as `KEY=VALUE`; repeat for more")
+	flags.StringVar(&f.repo, "repo", "", "send the HEAD of the git repository in `DIR` as the workspace")
 	flags.StringVar(&f.key, "key", "", "join the run that has this `KEY`, if there is one")
 	flags.StringVar(&f.onApproval, "on-approval", "wait", "`wait|deny`: wait for a person to answer approvals, or deny them")
 	flags.StringVar(&f.junit, "junit", "", "write a JUnit report to `FILE`")
@@ -73,6 +75,10 @@ func (f *runFlags) run(cmd *cobra.Command, file string, opts Options) (err error
 		return err
 	}
 	submission.Key = f.key
+	repo, err := f.openRepository(cmd.Context(), &submission)
+	if err != nil {
+		return err
+	}
 	// If the reader of its output goes away, the command still sees the run through, and cleans up.
 	brokenPipe := make(chan os.Signal, 1)
 	signal.Notify(brokenPipe, syscall.SIGPIPE)
@@ -98,6 +104,15 @@ func (f *runFlags) run(cmd *cobra.Command, file string, opts Options) (err error
 	}
 	defer s.Close()
 
+	if repo != nil {
+		if len(repo.Uncommitted) > 0 {
+			s.tell("The run starts from %.12s. Uncommitted changes stay behind: %s.", repo.Source.Commit, display.Some(repo.Uncommitted))
+		}
+		if err := s.Send(ctx, repo); err != nil {
+			return err
+		}
+	}
+
 	// A submission that is interrupted may have started a run, which can be cancelled only if its ID arrives.
 	submitting, done := lingering(ctx, 5*time.Second)
 	run, joined, err := s.Submit(submitting, submission)
@@ -112,7 +127,27 @@ func (f *runFlags) run(cmd *cobra.Command, file string, opts Options) (err error
 		verb = "Joined"
 	}
 	s.tell("%s %s: %s, %s.", verb, run.ID, run.Workflow, display.Plural(len(run.Tasks), "task"))
-	return (&follower{session: s, run: run, owned: !joined, local: f.local, json: f.json, deny: f.onApproval == "deny", junit: f.junit}).follow(ctx)
+	err = (&follower{session: s, run: run, owned: !joined, local: f.local, json: f.json, deny: f.onApproval == "deny", junit: f.junit}).follow(ctx)
+	if len(run.Repos) == 0 && !f.local {
+		return err
+	}
+	return errors.Join(err, f.offerWork(context.WithoutCancel(ctx), s, run.ID))
+}
+
+// openRepository returns nil without --repo. It completes the submission either way.
+func (f *runFlags) openRepository(ctx context.Context, s *client.Submission) (*client.Repository, error) {
+	if f.repo == "" {
+		if bytes.Contains(s.Workflow, []byte("workspaces")) { // others make no commits, and need not wait for git
+			s.Author = client.AuthorIn(ctx, ".")
+		}
+		return nil, nil
+	}
+	repo, err := client.OpenRepository(ctx, f.repo)
+	if err != nil {
+		return nil, usagef("--repo %w", err)
+	}
+	s.Source, s.Author = &repo.Source, repo.Author
+	return repo, nil
 }
 
 // lingering returns a context that ends a while after ctx does.

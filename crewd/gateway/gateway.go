@@ -21,6 +21,7 @@ import (
 	"github.com/axcrew/axcrew/crewd/internal/api"
 	"github.com/axcrew/axcrew/crewd/internal/broker"
 	"github.com/axcrew/axcrew/crewd/internal/link"
+	"github.com/axcrew/axcrew/crewd/internal/objects"
 	"github.com/axcrew/axcrew/crewd/internal/readmodel"
 	"github.com/axcrew/axcrew/crewd/internal/scheduler"
 	"github.com/axcrew/axcrew/events/eventlog"
@@ -102,7 +103,11 @@ func (g *Gateway) start(ctx context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
-	s, devices, err := g.startScheduler(ctx, dir, config.Logger)
+	s, devices, err := g.startScheduler(ctx, dir, signer, config.Logger)
+	if err != nil {
+		return err
+	}
+	store, err := objects.Open(ctx, devices.Log)
 	if err != nil {
 		return err
 	}
@@ -115,7 +120,7 @@ func (g *Gateway) start(ctx context.Context, config Config) error {
 		return err
 	}
 	g.serve(port, config.Logger, api.New(api.Gateway{
-		Scheduler: s, Signer: signer, Link: devices, URL: port.url, Pin: port.pin, Logger: config.Logger,
+		Scheduler: s, Objects: store, Signer: signer, Link: devices, URL: port.url, Pin: port.pin, Logger: config.Logger,
 	}))
 	return nil
 }
@@ -139,14 +144,14 @@ func (g *Gateway) lock(dir string) error {
 	return os.WriteFile(holder, fmt.Appendln(nil, os.Getpid()), 0o600)
 }
 
-func (g *Gateway) startScheduler(ctx context.Context, dir string, logger *slog.Logger) (*scheduler.Scheduler, link.Link, error) {
+func (g *Gateway) startScheduler(ctx context.Context, dir string, signer *pairing.Signer, logger *slog.Logger) (*scheduler.Scheduler, link.Link, error) {
 	registry := access.NewRegistry()
 	b, err := broker.Start(dir, registry.Device, logger)
 	if err != nil {
 		return nil, link.Link{}, err
 	}
 	g.onClose(b.Close)
-	devices := link.Link{Broker: b}
+	devices := link.Link{Broker: b, Signer: signer}
 	log, err := eventlog.Open(ctx, b.Log)
 	if err != nil {
 		return nil, devices, err

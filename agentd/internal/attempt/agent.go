@@ -11,8 +11,10 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/agent"
 	"github.com/axcrew/axcrew/agentd/internal/config"
 	"github.com/axcrew/axcrew/agentd/internal/kernel"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
 	"github.com/axcrew/axcrew/agentd/internal/session"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/commits"
 )
 
 const (
@@ -27,9 +29,16 @@ const (
 func (a *Attempt) runAgent(result *proto.Result) (answer string, err error) {
 	updates := &updates{attempt: a, streams: map[string]textStream{}}
 	defer updates.flush()
-	budget := a.Task.Budget
+	root, err := a.inTask(a.agentFolder())
+	if err != nil {
+		return "", err
+	}
+	files := hostfs.Of(root)
+	defer files.Close()
+	box, budget := agentBox{a.box, files}, a.Task.Budget
+	box.dir = a.layout.inBox(a.box, a.agentFolder())
 	k, err := kernel.Open(kernel.Options{
-		Config: a.device.Config, Sandbox: a.box, SessionID: Slug(a.Attempt), Crew: true,
+		Config: a.device.Config, Sandbox: box, SessionID: Slug(a.Attempt), Crew: true,
 		Model:       config.Choice{Model: a.Task.Model},
 		Budget:      agent.Budget{Steps: budget.Steps, Tokens: int(budget.Tokens), USD: budget.USD},
 		Permissions: a.Task.Permissions,
@@ -47,7 +56,7 @@ func (a *Attempt) runAgent(result *proto.Result) (answer string, err error) {
 	defer steering.Wait()
 	defer cancel()
 
-	prompt := session.Prompt{Key: "prompt", Text: a.Task.Prompt}
+	prompt := session.Prompt{Key: "prompt", Text: a.Task.Prompt + a.conflictBrief()}
 	for repairs := 0; ; repairs++ {
 		if answer, err = k.Run(ctx, prompt); err != nil {
 			return "", agentFailure(err)
@@ -58,6 +67,8 @@ func (a *Attempt) runAgent(result *proto.Result) (answer string, err error) {
 		switch {
 		case err != nil || complaint == "":
 			return answer, err
+		case repairs == maxRepairs && len(a.unresolved()) > 0:
+			return answer, failf(proto.CauseConflict, "the agent left conflicts in %s", commits.Some(a.unresolved()))
 		case repairs == maxRepairs:
 			return answer, failf(proto.CauseCheck, "its check still fails, with exit code %d, after %d repairs", *result.ExitCode, repairs)
 		}
@@ -72,8 +83,11 @@ func agentFailure(err error) error {
 	return failf(proto.CauseAgent, "%v", err)
 }
 
-// check runs the task's check, and returns what to tell the agent if that fails.
+// check looks for conflicts and runs the task's check, and returns what to tell the agent if it is not done.
 func (a *Attempt) check(result *proto.Result) (complaint string, err error) {
+	if unresolved := a.unresolved(); len(unresolved) > 0 {
+		return "The work is not done yet. These files still have conflict markers: " + commits.Some(unresolved), nil
+	}
 	if a.Task.Check == "" {
 		return "", nil
 	}

@@ -22,19 +22,12 @@ func (a *Attempt) ask(ctx context.Context, key string, ask proto.Ask) (proto.Res
 	defer a.clock.pause()()
 	a.post(proto.Report{Request: &proto.Request{Key: key, Ask: ask}})
 	id := a.Attempt.RequestID(key)
-	for {
-		order, reordered := a.orders()
-		if err := context.Cause(ctx); err != nil {
-			return proto.Resolution{}, err
-		}
-		if i := slices.IndexFunc(order.Resolutions, func(r proto.Resolution) bool { return r.RequestID == id }); i >= 0 {
-			return order.Resolutions[i], nil
-		}
-		select {
-		case <-reordered:
-		case <-ctx.Done():
-		}
+	answers := func(r proto.Resolution) bool { return r.RequestID == id }
+	order, err := a.await(ctx, func(order proto.Order) bool { return slices.ContainsFunc(order.Resolutions, answers) })
+	if err != nil {
+		return proto.Resolution{}, err
 	}
+	return order.Resolutions[slices.IndexFunc(order.Resolutions, answers)], nil
 }
 
 const expired = "Nobody answered, and the request expired."

@@ -9,12 +9,19 @@ import (
 	"io"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/axcrew/axcrew/agentd/internal/config"
+	"github.com/axcrew/axcrew/agentd/internal/courier"
+	"github.com/axcrew/axcrew/agentd/internal/repocache"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/secret"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/commits"
 )
+
+// savePatience is how long an attempt that is told to stop may still take to hand on its work.
+const savePatience = time.Minute
 
 // Device is what attempts need of the device that they run on.
 type Device struct {
@@ -25,8 +32,12 @@ type Device struct {
 	// Network is whether a sandbox can be given a way out.
 	Network bool
 	// Dir has a folder for each attempt.
-	Dir    string
-	Outbox Outbox
+	Dir   string
+	Cache *repocache.Cache
+	Reach repocache.Reach
+	// Courier has no token yet.
+	Courier courier.Courier
+	Outbox  Outbox
 	// Confirm returns once the device is sure that it has not slept through losing its attempts.
 	Confirm func(context.Context) error
 }
@@ -43,14 +54,21 @@ type Attempt struct {
 	proto.Assignment
 	device *Device
 	dir    string
-	mask   secret.Mask
-	box    sandbox.Sandbox
-	output io.WriteCloser
 	clock  *countdown
 
-	// ctx ends, with a cause, when the attempt must stop.
-	ctx  context.Context
-	stop context.CancelCauseFunc
+	// These are set as the attempt gets under way.
+	secrets   map[proto.SecretRef]string
+	mask      secret.Mask
+	layout    layout
+	checkouts []*checkout
+	cached    []*repocache.Entry
+	box       taskBox
+	output    io.WriteCloser
+
+	// ctx ends, with a cause, when the task must stop. What it did can be handed on until saving ends.
+	ctx, saving context.Context
+	stop        context.CancelCauseFunc
+	stopSaving  context.CancelFunc
 
 	mu    sync.Mutex
 	order proto.Order
@@ -75,6 +93,7 @@ func failf(cause proto.Cause, format string, args ...any) error {
 func New(ctx context.Context, device *Device, assignment proto.Assignment) *Attempt {
 	a := &Attempt{Assignment: assignment, device: device, reordered: make(chan struct{})}
 	a.dir = filepath.Join(device.Dir, Slug(assignment.Attempt))
+	a.saving, a.stopSaving = context.WithCancel(ctx)
 	a.ctx, a.stop = context.WithCancelCause(ctx)
 	return a
 }
@@ -92,9 +111,11 @@ func Interrupted(deviceName string) proto.Result {
 // Run does the work, and posts the result once nothing that the task started is left.
 func (a *Attempt) Run() {
 	defer a.stop(nil)
+	defer a.stopSaving()
 	timeout := a.Task.Timeout.Or(proto.DefaultTimeout)
 	a.clock = startCountdown(timeout, func() { a.stop(failf(proto.CauseTimeout, "timed out after %s", proto.Duration(timeout))) })
 	defer a.clock.pause()
+	defer a.release()
 
 	result, err := a.execute()
 	if stopped := context.Cause(a.ctx); err != nil && stopped != nil {
@@ -114,7 +135,7 @@ func (a *Attempt) Run() {
 	}
 	result.Reason = fmt.Sprintf("%.2000s", a.mask.String(result.Reason))
 	a.post(proto.Report{Result: &result})
-	_ = Remove(a.dir) // the next start of the device tries again
+	_ = repocache.RemoveAll(a.dir) // the next start of the device tries again
 }
 
 func (a *Attempt) post(r proto.Report) {
@@ -122,23 +143,42 @@ func (a *Attempt) post(r proto.Report) {
 	a.device.Outbox.Post(r)
 }
 
-// execute runs the task in its sandbox. The result it returns with an error has only an exit code and outputs.
+// execute does the task. With an error, the result has all but its cause and reason.
 func (a *Attempt) execute() (result proto.Result, err error) {
-	spec, err := a.sandboxSpec()
-	if err != nil {
+	if err := a.checkAllowed(); err != nil {
 		return result, err
 	}
-	if a.box, err = a.device.Sandboxes.Open(a.ctx, spec); err != nil {
+	if a.secrets, err = a.readSecrets(); err != nil {
 		return result, err
 	}
-	a.box = withEnv{a.box, "AX_OUTPUT=" + a.exchanged(outputsFile)}
-	a.output = a.mask.Writer(newOutput(a))
+	if err := a.prepare(); err != nil {
+		return result, err
+	}
+	if conflicts := a.conflicts(); len(conflicts) > 0 && !a.Task.IsAgent() {
+		return result, failf(proto.CauseConflict, "the work of its needs conflicts in %s", commits.Some(conflicts))
+	}
+	if a.Task.Push != "" {
+		err = a.push(&result)
+		return result, err
+	}
+	if a.box, err = a.open(); err != nil {
+		return result, err
+	}
+	answer, err := a.work(&result)
+	a.clock.pause()
+	if lost := a.handOn(a.saving, &result, answer, err == nil); err == nil && lost != nil {
+		err = failf(proto.CauseOutput, "%v", lost)
+	}
+	return result, err
+}
 
-	var answer string
+// work runs the task in its sandbox, and closes that.
+func (a *Attempt) work(result *proto.Result) (answer string, err error) {
+	a.output = a.mask.Writer(newOutput(a))
 	if a.Task.IsAgent() {
-		answer, err = a.runAgent(&result)
+		answer, err = a.runAgent(result)
 	} else {
-		err = a.runCommand(&result)
+		err = a.runCommand(result)
 	}
 	_ = a.box.Close() // it has no failure that would change the result
 	_ = a.output.Close()
@@ -156,13 +196,14 @@ func (a *Attempt) execute() (result proto.Result, err error) {
 		}
 		result.Outputs[a.mask.String(key)] = a.mask.String(value)
 	}
-	return result, err
+	return answer, err
 }
 
 // Obey takes the gateway's latest word on the attempt.
 func (a *Attempt) Obey(order proto.Order) {
 	if order.Stop != "" {
 		a.stop(failure{order.Stop, "stopped by the gateway"})
+		time.AfterFunc(savePatience, a.stopSaving)
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -175,4 +216,18 @@ func (a *Attempt) orders() (proto.Order, <-chan struct{}) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.order, a.reordered
+}
+
+// await returns the first order that is wanted.
+func (a *Attempt) await(ctx context.Context, wanted func(proto.Order) bool) (proto.Order, error) {
+	for {
+		order, reordered := a.orders()
+		if err := context.Cause(ctx); err != nil || wanted(order) {
+			return order, err
+		}
+		select {
+		case <-reordered:
+		case <-ctx.Done():
+		}
+	}
 }

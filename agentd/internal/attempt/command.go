@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"io"
 	"os"
+	"path"
 	"path/filepath"
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
@@ -26,7 +27,7 @@ func (a *Attempt) runScript(script string, output io.Writer, result *proto.Resul
 	if err := os.WriteFile(filepath.Join(a.dir, exchangeDir, name), []byte(script), 0o600); err != nil {
 		return err
 	}
-	return a.run([]string{"sh", "-e", a.exchanged(name)}, output, result)
+	return a.run([]string{"sh", "-e", path.Join(a.box.Path(exchangeTarget), name)}, output, result)
 }
 
 // run records a command's exit code, and fails unless that is 0 and the command was left to finish.

@@ -114,6 +114,8 @@ type Crew struct {
 	AllowUnsandboxed bool `yaml:"allowUnsandboxed"`
 	// Egress is the hosts that a task may ask for. It is ["*"] if not set.
 	Egress Hosts `yaml:"egress"`
+	// Repositories lists the folders whose git repositories a workflow may name by path. It is the temporary folder if not set.
+	Repositories []string `yaml:"repositories"`
 	// Slots is how many tasks run at once, or 0 if not set.
 	Slots  int               `yaml:"slots"`
 	Labels map[string]string `yaml:"labels"`
@@ -142,7 +144,7 @@ func Home() (string, error) {
 
 // Load reads config.yaml in home. A missing file gives the defaults.
 func Load(home string) (Config, error) {
-	c := Config{Home: home, Crew: Crew{Egress: []string{"*"}}}
+	c := Config{Home: home, Crew: Crew{Egress: []string{"*"}, Repositories: []string{os.TempDir()}}}
 	data, err := os.ReadFile(c.Path())
 	if errors.Is(err, fs.ErrNotExist) {
 		return c, nil

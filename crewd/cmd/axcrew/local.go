@@ -16,7 +16,7 @@ import (
 )
 
 // runLocalDevice runs this machine as one of g's devices until ctx ends, pairing it the first time.
-func runLocalDevice(ctx context.Context, g *gateway.Gateway, config gateway.Config) error {
+func runLocalDevice(ctx context.Context, g *gateway.Gateway, config gateway.Config, throwaway bool) error {
 	dir := filepath.Join(config.Home, "device")
 	id, err := device.LoadIdentity(dir)
 	if errors.Is(err, device.ErrNotPaired) {
@@ -27,7 +27,7 @@ func runLocalDevice(ctx context.Context, g *gateway.Gateway, config gateway.Conf
 		err = id.Save(dir)
 	}
 	if err == nil {
-		err = device.Run(ctx, device.Options{Dir: dir, Hide: []string{config.Home}, Logger: config.Logger})
+		err = device.Run(ctx, device.Options{Dir: dir, Hide: []string{config.Home}, OwnWorkflows: throwaway, Logger: config.Logger})
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -77,7 +77,7 @@ func startThrowaway(ctx context.Context) (_ client.Credentials, stop func() erro
 	stopped := make(chan error, 1)
 	go func() {
 		defer stopWaiting()
-		stopped <- runLocalDevice(running, g, config)
+		stopped <- runLocalDevice(running, g, config, true)
 	}()
 	stop = func() error {
 		stopDevice()

@@ -38,7 +38,7 @@ func upCommand() *cobra.Command {
 			defer func() { err = errors.Join(err, g.Close()) }()
 			welcome(cmd.ErrOrStderr(), g)
 			if local {
-				err = runLocalDevice(ctx, g, config)
+				err = runLocalDevice(ctx, g, config, false)
 			}
 			if err == nil {
 				<-ctx.Done()

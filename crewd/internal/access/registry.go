@@ -26,6 +26,7 @@ type records struct {
 	tokens      map[proto.TokenID]proto.Token
 	invitations map[proto.InvitationID]events.InvitationCreated
 	devices     map[string]proto.DeviceID // by public key
+	keys        map[proto.DeviceID]string
 }
 
 // NewRegistry returns a registry that admits nobody.
@@ -34,6 +35,7 @@ func NewRegistry() *Registry {
 		tokens:      map[proto.TokenID]proto.Token{},
 		invitations: map[proto.InvitationID]events.InvitationCreated{},
 		devices:     map[string]proto.DeviceID{},
+		keys:        map[proto.DeviceID]string{},
 	}}
 }
 
@@ -71,9 +73,10 @@ func (r *Registry) Apply(e events.Event) {
 	case events.InvitationClosed:
 		delete(r.invitations, p.ID)
 	case events.DevicePaired:
-		r.devices[p.PublicKey] = e.Device
+		r.devices[p.PublicKey], r.keys[e.Device] = e.Device, p.PublicKey
 	case events.DeviceRevoked:
-		maps.DeleteFunc(r.devices, func(_ string, id proto.DeviceID) bool { return id == e.Device })
+		delete(r.devices, r.keys[e.Device])
+		delete(r.keys, e.Device)
 	}
 }
 
@@ -83,6 +86,13 @@ func (r *Registry) Device(publicKey string) (proto.DeviceID, bool) {
 	defer r.mu.RUnlock()
 	id, ok := r.devices[publicKey]
 	return id, ok
+}
+
+// Paired reports whether a device is paired and not revoked.
+func (r *Registry) Paired(id proto.DeviceID) bool {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.keys[id] != ""
 }
 
 // Token returns a token, revoked or not.

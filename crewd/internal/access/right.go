@@ -13,7 +13,9 @@ type Right string
 const (
 	// None needs no token at all.
 	None Right = ""
-	Read Right = "read"
+	// Attempt is no role's. It takes the pass that a device gets with an assignment.
+	Attempt Right = "act for an attempt"
+	Read    Right = "read"
 	// Submit covers cancelling and retrying the runs that the same token submitted.
 	Submit     Right = "start runs"
 	Operate    Right = "control the runs of others"

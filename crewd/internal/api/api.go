@@ -16,6 +16,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/axcrew/axcrew/crewd/internal/access"
+	"github.com/axcrew/axcrew/crewd/internal/objects"
 	"github.com/axcrew/axcrew/crewd/internal/scheduler"
 	"github.com/axcrew/axcrew/events"
 	"github.com/axcrew/axcrew/pairing"
@@ -25,6 +26,7 @@ import (
 // Gateway is what the API serves.
 type Gateway struct {
 	Scheduler *scheduler.Scheduler
+	Objects   *objects.Store
 	Signer    *pairing.Signer
 	// Link serves the devices, which prove themselves by key and not by token.
 	Link http.Handler
@@ -58,6 +60,8 @@ func New(g Gateway) http.Handler {
 	s.routeDevices()
 	s.routeAccess()
 	s.routeEvents()
+	s.routeObjects()
+	s.routeWork()
 	return router
 }
 

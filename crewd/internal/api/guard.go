@@ -13,6 +13,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/axcrew/axcrew/crewd/internal/access"
+	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -20,7 +21,9 @@ import (
 type caller struct {
 	// token is empty on a route that needs none.
 	token proto.Token
-	host  string
+	// pass is set on the routes for attempts.
+	pass pairing.Pass
+	host string
 }
 
 type callerKey struct{}
@@ -35,21 +38,34 @@ func (s *server) guard(right access.Right) func(huma.Context, func(huma.Context)
 		r, w := humachi.Unwrap(ctx)
 		var c caller
 		c.host, _, _ = net.SplitHostPort(r.RemoteAddr)
-		if right != access.None {
-			var err error
+		var err error
+		switch right {
+		case access.None:
+		case access.Attempt:
+			c.pass, err = s.authenticateAttempt(r)
+		default:
 			if c.token, err = s.authenticate(r); err == nil {
 				err = access.Require(c.token.Actor(), right)
 			}
-			if err != nil {
-				w.Header().Set("WWW-Authenticate", "Bearer")
-				writeError(w, s.public(r.Context(), err))
-				return
-			}
+		}
+		if err != nil {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			writeError(w, s.public(r.Context(), err))
+			return
 		}
 		// A body means the same whatever it is labelled, and curl -d calls JSON a form.
 		r.Header.Set("Content-Type", "application/json")
 		next(huma.WithValue(ctx, callerKey{}, c))
 	}
+}
+
+func (s *server) authenticateAttempt(r *http.Request) (pairing.Pass, error) {
+	pass, valid := s.Signer.VerifyPass(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
+	if !valid || !s.Scheduler.Access.Paired(pass.Device) {
+		return pass, proto.Errorf(proto.CodeUnauthorized, "this route is for a paired device, with the token of its attempt").
+			WithHint("Others can use /api/runs/{id}/objects.")
+	}
+	return pass, nil
 }
 
 func (s *server) authenticate(r *http.Request) (proto.Token, error) {

@@ -71,6 +71,7 @@ func (s *server) routeRuns() {
 }
 
 type submission struct {
+	Origin
 	Key     string   `header:"Idempotency-Key" maxLength:"256"`
 	File    string   `query:"file" default:"workflow" maxLength:"1024" doc:"The name to use in messages about the body."`
 	Params  []string `query:"param,explode" doc:"NAME=VALUE"`
@@ -91,13 +92,18 @@ func (s *server) submit(ctx context.Context, in *submission) (*submitted, error)
 		}
 		params[name] = value
 	}
-	plan, err := manifest.Plan(in.File, in.RawBody, params)
+	source, err := s.source(ctx, in.Origin)
 	if err != nil {
 		return nil, err
 	}
+	plan, err := manifest.Plan(in.File, in.RawBody, manifest.Arguments{Params: params, Source: source})
+	if err != nil {
+		return nil, err
+	}
+	plan.Author = in.author(actor(ctx))
 	planned := events.RunPlanned{Plan: plan, Submitter: actor(ctx), Key: in.Key}
 	if in.Key != "" {
-		planned.Digest = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%x %q", sha256.Sum256(in.RawBody), params)))
+		planned.Digest = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%x %q %s", sha256.Sum256(in.RawBody), params, in.Commit)))
 	}
 	run, joined, err := s.Scheduler.Submit(ctx, planned)
 	if joined {

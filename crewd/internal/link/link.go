@@ -12,11 +12,15 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/axcrew/axcrew/crewd/internal/broker"
+	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
 )
 
 // Link carries NATS over WebSocket, and turns devices' messages into calls.
-type Link struct{ *broker.Broker }
+type Link struct {
+	*broker.Broker
+	Signer *pairing.Signer
+}
 
 // Scheduler is what devices talk to.
 type Scheduler interface {
@@ -39,6 +43,9 @@ func (l Link) Serve(ctx context.Context, s Scheduler) error {
 			return
 		}
 		reply := func(reply proto.SyncReply) {
+			for _, a := range reply.Assignments {
+				l.addPass(a, id)
+			}
 			data, _ := json.Marshal(reply)
 			_ = msg.Respond(data) // a device that gets no reply asks again
 		}
@@ -54,6 +61,20 @@ func (l Link) Serve(ctx context.Context, s Scheduler) error {
 		return err
 	}
 	return l.Devices.Flush()
+}
+
+// addPass lets a device reach the objects that an assignment needs.
+func (l Link) addPass(a proto.Assignment, device proto.DeviceID) {
+	if a.Handover == nil {
+		return
+	}
+	pass := pairing.Pass{Attempt: a.Attempt, Device: device, Submitter: a.Submitter.Token}
+	for _, repo := range a.Handover.Repos {
+		if repo.Source != nil {
+			pass.Line = repo.Source.Line
+		}
+	}
+	a.Handover.Token, _ = l.Signer.SignPass(pass) // without one, the attempt fails and says so
 }
 
 // ServeHTTP joins a WebSocket to the broker, which then challenges the device for its key.

@@ -15,22 +15,18 @@ import (
 
 const apiVersion = "ax.io/v1alpha1"
 
-// Plan returns the plan of the Workflow or Task in data, with the given
-// parameters. The name of the file is only for messages. An error is a
-// [*proto.Error]. Tasks of the plan share slices and maps, so change none in place.
-func Plan(file string, data []byte, params map[string]string) (*proto.Plan, error) {
-	return load(file, data, arguments{values: params})
-}
-
 // Validate is [Plan], except that a required parameter may be left out.
 func Validate(file string, data []byte, params map[string]string) (*proto.Plan, error) {
-	return load(file, data, arguments{values: params, partial: true})
+	return Plan(file, data, Arguments{Params: params, partial: true})
 }
 
-func load(file string, data []byte, args arguments) (*proto.Plan, error) {
+// Plan returns the plan of the Workflow or Task in data. The name of the file
+// is only for messages. An error is a [*proto.Error]. Tasks of the plan share
+// slices and maps, so change none in place.
+func Plan(file string, data []byte, args Arguments) (*proto.Plan, error) {
 	r := &report{file: file}
 	d := &decoder{report: r}
-	var found contents
+	found := contents{workspaces: map[string]*document[workspace]{}}
 	for _, node := range parse(r, data) {
 		found.add(d, node)
 	}
@@ -38,7 +34,7 @@ func load(file string, data []byte, args arguments) (*proto.Plan, error) {
 	switch {
 	case r.stopped:
 	case found.workflow != nil:
-		plan = newPlanner(r, found.workflow, args).plan()
+		plan = newPlanner(r, found, args).plan()
 	case len(r.problems) == 0:
 		r.add(start, "the file has no Workflow or Task. One starts with `apiVersion: %s` and `kind: Workflow`", apiVersion)
 	}
@@ -50,13 +46,22 @@ func load(file string, data []byte, args arguments) (*proto.Plan, error) {
 
 // contents is what a file's documents define.
 type contents struct {
-	workflow *document[workflow]
+	workflow   *document[workflow]
+	workspaces map[string]*document[workspace]
 }
 
 // kinds says how to read each kind of document.
 var kinds = map[string]func(*contents, *decoder, *yaml.Node){
 	"Workflow": func(c *contents, d *decoder, n *yaml.Node) {
 		c.setWorkflow(d, decodeDocument[workflow](d, n))
+	},
+	"Workspace": func(c *contents, d *decoder, n *yaml.Node) {
+		doc := decodeDocument[workspace](d, n)
+		doc.Spec.check(d.report)
+		if earlier := c.workspaces[doc.Metadata.Name.value]; earlier != nil {
+			d.add(doc.pos, "there is already a Workspace of this name, at line %d", earlier.line)
+		}
+		c.workspaces[doc.Metadata.Name.value] = doc
 	},
 	"Task": func(c *contents, d *decoder, n *yaml.Node) {
 		doc := decodeDocument[work](d, n)

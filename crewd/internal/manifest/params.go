@@ -9,15 +9,17 @@ import (
 	"github.com/axcrew/axcrew/proto"
 )
 
-// arguments are the values given for a workflow's parameters.
-type arguments struct {
-	values map[string]string
-	// partial allows required ones to be missing.
+// Arguments are what a workflow is run with.
+type Arguments struct {
+	Params map[string]string
+	// Source, if set, is the workflow's one repository, or every task's if it defines no Workspace.
+	Source *proto.Source
+	// partial allows required parameters to be missing.
 	partial bool
 }
 
 // bind returns the value of each parameter that has one, and the names of them all.
-func (a arguments) bind(r *report, params dict[param], fallback pos) (bound map[string]string, declared map[string]bool) {
+func (a Arguments) bind(r *report, params dict[param], fallback pos) (bound map[string]string, declared map[string]bool) {
 	bound, declared = map[string]string{}, map[string]bool{}
 	for _, e := range params.entries {
 		name, p := e.key.value, e.value
@@ -26,7 +28,7 @@ func (a arguments) bind(r *report, params dict[param], fallback pos) (bound map[
 		if p.Required.value && p.Default.set() {
 			r.add(p.Required.pos, "a required parameter has no default")
 		}
-		value, given := a.values[name]
+		value, given := a.Params[name]
 		switch {
 		case !given && (p.Default.set() || p.Required.set() && !p.Required.value):
 			bound[name] = p.Default.value
@@ -38,7 +40,7 @@ func (a arguments) bind(r *report, params dict[param], fallback pos) (bound map[
 			bound[name] = value
 		}
 	}
-	for _, name := range keys(a.values) {
+	for _, name := range keys(a.Params) {
 		if !declared[name] && !r.stopped {
 			r.add(params.or(fallback), "a value was given for %.80q, which is not one of the workflow's params%s", name, r.suggest(name, maps.Keys(declared)))
 		}

@@ -12,9 +12,10 @@ const tooManyTasks = "the workflow has more than the limit of %d tasks"
 // planner turns a workflow into a plan.
 type planner struct {
 	*report
-	doc      *document[workflow]
-	params   map[string]string
-	declared map[string]bool
+	doc        *document[workflow]
+	params     map[string]string
+	declared   map[string]bool
+	workspaces *workspaces
 
 	// tasks are the plan's, and written has the source of each.
 	tasks   []proto.TaskSpec
@@ -26,11 +27,13 @@ type planner struct {
 	bytes, needs int
 }
 
-func newPlanner(r *report, doc *document[workflow], args arguments) *planner {
+func newPlanner(r *report, found contents, args Arguments) *planner {
+	doc := found.workflow
 	n := len(doc.Spec.Tasks.items)
 	p := &planner{
 		report: r, doc: doc, tasks: make([]proto.TaskSpec, 0, n), written: make([]*task, 0, n),
 		index: make(map[string]int, n), groups: map[string][]string{},
+		workspaces: &workspaces{report: r, defined: found.workspaces, source: args.Source, used: map[string]bool{}},
 	}
 	p.params, p.declared = args.bind(r, doc.Spec.Params, doc.pos)
 	return p
@@ -64,7 +67,8 @@ func (p *planner) plan() *proto.Plan {
 		}
 	}
 	p.checkExpressions(order)
-	return &proto.Plan{Name: p.doc.Metadata.Name.value, Params: p.params, Budget: spec.Budget.spec(), Tasks: p.tasks}
+	p.workspaces.checkSource(p.doc.pos)
+	return &proto.Plan{Name: p.doc.Metadata.Name.value, Params: p.params, Budget: spec.Budget.spec(), Repos: p.workspaces.repos, Tasks: p.tasks}
 }
 
 // spend counts bytes against the plan's limit, and reports whether to go on.
@@ -88,6 +92,9 @@ func (p *planner) expand(t *task) {
 		return
 	}
 	spec := t.spec()
+	if t.needsDevice() {
+		spec.Workspaces = p.workspaces.bind(t)
+	}
 	_, isTask := p.index[spec.Name]
 	if members := p.groups[spec.Name]; members != nil || isTask && len(t.Matrix.entries) > 0 {
 		p.add(t.Name.pos, "there is already a task named %q", spec.Name)

@@ -3,9 +3,12 @@ package manifest
 import (
 	"net"
 	"net/netip"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/axcrew/axcrew/dag/expr"
 	"github.com/axcrew/axcrew/proto"
@@ -31,9 +34,9 @@ func (t *task) check(r *report) {
 		r.add(t.pos, "the task needs a name")
 	}
 	first := ""
-	for _, f := range []field{{"run", t.Run.pos}, {"command", t.Command.pos}, {"prompt", t.Prompt.pos}} {
+	for _, f := range []field{{"run", t.Run.pos}, {"command", t.Command.pos}, {"prompt", t.Prompt.pos}, {"push", t.Push.pos}} {
 		if f.set() && first != "" {
-			r.add(f.pos, "a task can have only one of run, command and prompt, and this one already has %s", first)
+			r.add(f.pos, "a task can have only one of run, command, prompt and push, and this one already has %s", first)
 		} else if f.set() {
 			first = f.name
 		}
@@ -54,6 +57,12 @@ func (t *task) check(r *report) {
 				r.add(f.pos, "%s is for an agent, and this task has no prompt", f.name)
 			}
 		}
+	}
+	if t.Push.set() && !hasExpression(t.Push) && !proto.IsBranch(t.Push.value) {
+		r.add(t.Push.pos, "%.80q is not the name of a branch", t.Push.value)
+	}
+	if t.Artifacts.set() && (t.Push.set() || !t.needsDevice()) {
+		r.add(t.Artifacts.pos, "artifacts are for a task that has run, command or prompt")
 	}
 	if !t.needsDevice() && t.Approval.set() && t.Timeout.set() {
 		r.add(t.Timeout.pos, "timeout does not count waiting for a person. Use approvalTimeout")
@@ -79,6 +88,11 @@ func (s *settings) check(r *report) {
 		}
 		if err := (proto.Labels{e.key.value: value}).Check(); err != nil {
 			r.add(e.key.pos, "%v", err)
+		}
+	}
+	for _, glob := range s.Artifacts.items {
+		if clean := path.Clean(glob.value); !hasExpression(glob) && (clean != "." && !proto.IsRelativePath(clean) || !doublestar.ValidatePattern(clean)) {
+			r.add(glob.pos, "%.80q is not a glob inside the working folder, such as dist/*.tar.gz", glob.value)
 		}
 	}
 	for _, host := range s.Egress.items {

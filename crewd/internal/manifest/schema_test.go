@@ -71,10 +71,12 @@ func workflowSchema() *schema {
 	define[dict[list[text]]](g, dictOf(listOf(scalar())))
 	define[env](g, anyOf(dictOf(scalar()), listOf(derive[variable](g))))
 	define[dict[param]](g, dictOf(anyOf(scalar(), derive[param](g))))
+	define[list[binding]](g, listOf(anyOf(scalar(), derive[binding](g))))
+	define[list[repository]](g, listOf(derive[repository](g)))
 	define[list[task]](g, listOf(derive[task](g)))
 
 	root := &schema{Schema: "https://json-schema.org/draft/2020-12/schema", Title: "AXCrew workflow"}
-	byKind := map[string]*schema{"Workflow": derive[document[workflow]](g), "Task": derive[document[work]](g)}
+	byKind := map[string]*schema{"Workflow": derive[document[workflow]](g), "Task": derive[document[work]](g), "Workspace": derive[document[workspace]](g)}
 	for _, kind := range keys(kinds) {
 		doc := byKind[kind]
 		doc.Properties["apiVersion"] = &schema{Const: new(any(apiVersion))}

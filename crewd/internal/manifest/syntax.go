@@ -54,6 +54,7 @@ type work struct {
 	Run      text       `json:"run,omitzero" jsonschema:"A script for sh -e. Pass it values through env."`
 	Command  list[text] `json:"command,omitzero" jsonschema:"A program and its arguments, run without a shell."`
 	Prompt   text       `json:"prompt,omitzero" jsonschema:"A goal for an agent."`
+	Push     text       `json:"push,omitzero" jsonschema:"A branch to push the work to, never by force."`
 	Approval text       `json:"approval,omitzero" jsonschema:"A question that a person must agree to before the task starts."`
 	settings
 }
@@ -72,6 +73,10 @@ type settings struct {
 	QueueTimeout duration   `json:"queueTimeout,omitzero" jsonschema:"How long the task waits for a device. The default is 24h."`
 	Retries      integer    `json:"retries,omitzero" jsonschema:"How many more attempts follow a failure."`
 	LostAfter    duration   `json:"lostAfter,omitzero" jsonschema:"How long a silent device keeps the task."`
+
+	Workspaces list[binding] `json:"workspaces,omitzero" jsonschema:"The Workspaces to work in. The first is the working folder."`
+	Commit     boolean       `json:"commit,omitzero" jsonschema:"false keeps the task's changes from travelling."`
+	Artifacts  words         `json:"artifacts,omitzero" jsonschema:"Globs of files to keep, and to offer to the tasks that need this one."`
 
 	Model       text       `json:"model,omitzero" jsonschema:"The agent's model, as devices name it."`
 	Check       text       `json:"check,omitzero" jsonschema:"A script that decides whether the agent succeeded."`
@@ -108,9 +113,6 @@ type variable struct {
 	Value     text `json:"value,omitzero"`
 	ValueFrom struct {
 		pos
-		SecretKeyRef struct {
-			Name text `json:"name"`
-			Key  text `json:"key"`
-		} `json:"secretKeyRef" jsonschema:"A secret that the device holds."`
+		SecretKeyRef secretRef `json:"secretKeyRef" jsonschema:"A secret that the device holds."`
 	} `json:"valueFrom,omitzero"`
 }

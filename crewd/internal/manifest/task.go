@@ -8,7 +8,9 @@ import (
 	"github.com/axcrew/axcrew/proto"
 )
 
-func (w *work) needsDevice() bool { return w.Run.set() || w.Command.set() || w.Prompt.set() }
+func (w *work) needsDevice() bool {
+	return w.Run.set() || w.Command.set() || w.Prompt.set() || w.Push.set()
+}
 
 // applyDefaults gives the task those defaults that apply to its kind of work.
 // Mappings merge key by key. A task's own egress replaces the default, so that it can narrow it.
@@ -19,7 +21,16 @@ func (t *task) applyDefaults(d *settings) {
 		return
 	}
 	t.Device = t.Device.over(d.Device)
-	t.Env.dict = t.Env.over(d.Env.dict)
+	if !t.Workspaces.set() {
+		t.Workspaces = d.Workspaces
+	}
+	if !t.Push.set() {
+		t.Env.dict = t.Env.over(d.Env.dict)
+	}
+	if !t.Artifacts.set() && !t.Push.set() {
+		t.Artifacts = d.Artifacts
+	}
+	t.Commit = cmp.Or(t.Commit, d.Commit)
 	t.Resources.Requests = t.Resources.Requests.over(d.Resources.Requests)
 	t.Resources.Limits.capacity = t.Resources.Limits.over(d.Resources.Limits.capacity)
 	t.Resources.Limits.Processes = cmp.Or(t.Resources.Limits.Processes, d.Resources.Limits.Processes)
@@ -51,7 +62,8 @@ func (t *task) spec() proto.TaskSpec {
 	requests, limits := t.Resources.Requests, t.Resources.Limits
 	spec := proto.TaskSpec{
 		Name: t.Name.value, If: expr.Unwrap(t.If.value), Priority: t.Priority.value,
-		Run: t.Run.value, Command: values(t.Command.items), Prompt: t.Prompt.value,
+		Run: t.Run.value, Command: values(t.Command.items), Prompt: t.Prompt.value, Push: t.Push.value,
+		NoCommit: t.Commit.set() && !t.Commit.value, Artifacts: values(t.Artifacts.items),
 		Approval: t.Approval.value, ApprovalTimeout: t.ApprovalTimeout.value,
 		Device: mapOf(t.Device), Env: t.Env.spec(), Egress: values(t.Egress.items),
 		Resources: proto.Resources{
@@ -84,8 +96,8 @@ func mapOf(m dict[text]) map[string]string {
 
 // templates yields the text that may hold expressions.
 func (t *task) templates(yield func(text) bool) {
-	all := append(append(make([]text, 0, 16), t.Prompt, t.Approval, t.Model), t.Command.items...)
-	all = append(all, t.Egress.items...)
+	all := append(append(make([]text, 0, 16), t.Prompt, t.Approval, t.Model, t.Push), t.Command.items...)
+	all = append(append(all, t.Egress.items...), t.Artifacts.items...)
 	for _, e := range t.Env.entries {
 		all = append(all, e.value.Value)
 	}
@@ -114,6 +126,9 @@ func (t *task) size() int {
 	}
 	for _, e := range t.Device.entries {
 		n += len(e.key.value)
+	}
+	for _, b := range t.Workspaces.items {
+		n += len(b.Name.value) + len(b.Path.value) + 8*itemBytes
 	}
 	return n + len(t.Permissions.entries)*itemBytes
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
 
 // Must ends the test on an error.
@@ -59,4 +60,14 @@ func FilesWith(t testing.TB, dir, text string) (paths []string) {
 		return nil
 	}))
 	return paths
+}
+
+// Eventually waits for something that no event announces.
+func Eventually(t testing.TB, happened func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(Patience); !happened(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("it did not happen")
+		}
+	}
 }

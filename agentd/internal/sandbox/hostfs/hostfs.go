@@ -41,6 +41,9 @@ func New(dir string, readOnly, hidden []string) *FS {
 	return &FS{dir: dir, readOnly: readOnly, hidden: hidden}
 }
 
+// Of returns the workspace in a folder that is open already. Close closes root.
+func Of(root *os.Root) *FS { return &FS{dir: root.Name(), root: root} }
+
 // Close releases the folder.
 func (f *FS) Close() error {
 	f.once.Do(func() { f.err = fs.ErrClosed })
@@ -53,7 +56,10 @@ func (f *FS) Close() error {
 
 func (f *FS) openRoot() error {
 	f.once.Do(func() {
-		if f.root, f.err = os.OpenRoot(f.dir); f.err == nil {
+		if f.root == nil {
+			f.root, f.err = os.OpenRoot(f.dir)
+		}
+		if f.err == nil {
 			f.top, f.err = f.root.Open(".")
 		}
 	})

@@ -1,0 +1,117 @@
+package attempt
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/axcrew/axcrew/agentd/internal/repocache"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// checkout is an attempt's private copy of a repository.
+type checkout struct {
+	*Attempt
+	repo  proto.Repo
+	cache repocache.Repo
+	// target is where the task sees it, and objects where it sees the cache's objects.
+	target, objects string
+	origin
+}
+
+// origin is where a checkout started.
+type origin struct {
+	// Base is the run's. Start is the merge of Heads.
+	Base  proto.CommitID   `json:"base"`
+	Heads []proto.CommitID `json:"heads"`
+	Start proto.CommitID   `json:"start"`
+	// Conflicts are the files that Start has unresolved.
+	Conflicts []string `json:"conflicts,omitempty"`
+}
+
+// fill checks out the merge of what the task's needs left.
+func (c *checkout) fill() (err error) {
+	if c.Base, err = c.fetchBase(); err != nil {
+		return err
+	}
+	if c.Heads = c.Handover.Heads[c.repo.Name]; len(c.Heads) == 0 {
+		c.Heads = []proto.CommitID{c.Base}
+	}
+	download := func(ctx context.Context, id proto.CommitID, to *os.File) error {
+		return c.courier().Get(ctx, proto.ObjectCommit, string(id), to)
+	}
+	for _, head := range c.Heads {
+		if err := c.cache.Write(c.ctx, func() error { return c.cache.Git.Obtain(c.ctx, head, download) }); err != nil {
+			return fmt.Errorf("cannot get %s of %s: %w", head, c.repo.Name, err)
+		}
+	}
+	git, err := c.cache.Clone(c.ctx, c.layout.onDevice(c.target), "axcrew/"+string(c.Attempt.Attempt.Run))
+	if err == nil {
+		err = git.Do(c.ctx, "tag", "base", string(c.Base))
+	}
+	if err == nil {
+		c.Start, c.Conflicts, err = git.Merge(c.ctx, c.Heads, c.Handover.Author, c.Handover.StartedAt)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot check out %s: %w", c.repo.Name, err)
+	}
+	return nil
+}
+
+// fetchBase returns the commit that the whole run starts from. The first
+// attempts to need a remote each propose what they find, and the gateway picks one.
+func (c *checkout) fetchBase() (proto.CommitID, error) {
+	base := c.Handover.Bases[c.repo.Name]
+	if c.repo.Source != nil {
+		return base, nil
+	}
+	if base == "" {
+		found, err := c.cache.Fetch(c.ctx, c.remote(), "")
+		if err != nil {
+			return "", err
+		}
+		if err := c.cache.Git.CheckCarried(c.ctx, found); err != nil {
+			return "", fmt.Errorf("%s: %w", c.repo.URL, err)
+		}
+		c.post(proto.Report{Pin: &proto.Pin{Repo: c.repo.Name, Commit: found}})
+		order, err := c.await(c.ctx, func(order proto.Order) bool { return order.Bases[c.repo.Name] != "" })
+		if base = order.Bases[c.repo.Name]; err != nil {
+			return "", err
+		}
+	}
+	if c.cache.Git.Has(c.ctx, base) {
+		return base, nil
+	}
+	return c.cache.Fetch(c.ctx, c.remote(), base)
+}
+
+func (c *checkout) remote() repocache.Remote {
+	remote := repocache.Remote{Repo: c.repo, Reach: c.device.Reach}
+	if c.repo.Secret != nil {
+		remote.Credential = c.secrets[*c.repo.Secret]
+	}
+	return remote
+}
+
+// borrowIn points the checkout at the cache's objects, by the name that they have in a sandbox.
+func (c *checkout) borrowIn(box sandbox.Sandbox) error {
+	root, err := c.inTask(c.target)
+	if err == nil {
+		defer root.Close()
+		// The task may have put anything there, a pipe included, so it is replaced and not opened.
+		_ = root.Remove(repocache.Alternates)
+		err = root.WriteFile(repocache.Alternates, []byte(box.Path(c.objects)+"\n"), 0o644)
+	}
+	if err != nil {
+		return fmt.Errorf("%s is no longer a git repository: %w", c.target, err)
+	}
+	return nil
+}
+
+// fromWorkingFolder returns the path of one of the repository's files as the task would write it.
+func (c *checkout) fromWorkingFolder(file string) string {
+	return strings.TrimPrefix(path.Join(c.target, file), c.workingFolder()+"/")
+}

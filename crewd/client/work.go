@@ -1,0 +1,90 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"io/fs"
+	"iter"
+	"net/http"
+	"net/url"
+	"os"
+	"strconv"
+
+	"github.com/axcrew/axcrew/pairing"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// attemptQuery selects an attempt by its number, or the latest by 0.
+func attemptQuery(attempt int) url.Values { return queryOf("attempt", strconv.Itoa(attempt)) }
+
+// Work lists the commits and artifacts that an attempt left. Attempt 0 is the latest.
+func (c *Client) Work(ctx context.Context, id proto.RunID, task string, attempt int) (proto.Work, error) {
+	return get[proto.Work](ctx, c, route("/api/runs/%s/tasks/%s/work", string(id), task), attemptQuery(attempt))
+}
+
+// Diff returns what an attempt changed, as a unified diff. Attempt 0 is the latest.
+func (c *Client) Diff(ctx context.Context, id proto.RunID, task string, attempt int) (diff []byte, err error) {
+	address := c.address(route("/api/runs/%s/tasks/%s/diff", string(id), task), attemptQuery(attempt))
+	err = c.stream(ctx, http.MethodGet, address, nil, func(resp *http.Response) (err error) {
+		diff, err = io.ReadAll(resp.Body)
+		return err
+	})
+	return diff, err
+}
+
+// Artifacts lists those of one task, or of all if task is empty.
+func (c *Client) Artifacts(ctx context.Context, id proto.RunID, task string) iter.Seq2[proto.Artifact, error] {
+	return list[proto.Artifact](ctx, c, route("/api/runs/%s/artifacts", id), queryOf("task", task))
+}
+
+// Download replaces a file's content with an object of a run, and checks its
+// hash. An artifact is the blob that its SHA256 names.
+func (c *Client) Download(ctx context.Context, id proto.RunID, kind proto.ObjectKind, name string, to *os.File) error {
+	address := c.address(route("/api/runs/%s/objects/%s/%s", string(id), string(kind), name), nil)
+	return c.stream(ctx, http.MethodGet, address, nil, func(resp *http.Response) error {
+		return pairing.SaveObject(to, resp, kind, name)
+	})
+}
+
+func (c *Client) putSource(ctx context.Context, source proto.Source, bundle *os.File) error {
+	hash := sha256.New()
+	size, err := io.Copy(hash, io.NewSectionReader(bundle, 0, proto.MaxObjectBytes+1))
+	if err != nil {
+		return err
+	}
+	address := c.address(route("/api/sources/%s/%s", source.Line, string(source.Commit)), queryOf("sha256", hex.EncodeToString(hash.Sum(nil))))
+	return c.stream(ctx, http.MethodPut, address, io.NewSectionReader(bundle, 0, size), func(*http.Response) error { return nil })
+}
+
+// stream makes a repeatable request whose body, or reply, may take any time.
+func (c *Client) stream(ctx context.Context, method, address string, body *io.SectionReader, read func(*http.Response) error) error {
+	var local error
+	err := c.persist(ctx, true, func(ctx context.Context) error {
+		var content io.Reader
+		if body != nil {
+			content = io.NewSectionReader(body, 0, body.Size())
+		}
+		req, err := http.NewRequestWithContext(ctx, method, address, content)
+		if err != nil {
+			return err
+		}
+		req.Header = c.header()
+		resp, err := c.http.Do(req)
+		if err != nil {
+			return err
+		}
+		defer resp.Body.Close()
+		if err = pairing.ErrorFrom(resp); err == nil {
+			err = read(resp)
+		}
+		if _, onDisk := errors.AsType[*fs.PathError](err); onDisk { // trying again would not help
+			local, err = err, nil
+		}
+		return err
+	})
+	return cmp.Or(local, err)
+}

@@ -1,0 +1,50 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/axcrew/axcrew/proto"
+)
+
+// Origin is the parameters of a submission that say what it starts from, and for whom.
+type Origin struct {
+	Commit  string   `query:"commit" pattern:"^[0-9a-f]{40}$" doc:"A commit that this token has sent to /api/sources."`
+	Line    string   `query:"line" pattern:"^[0-9a-f]{32}$" doc:"The line that it was sent on."`
+	Shallow []string `query:"shallow,explode" maxItems:"1000" doc:"The commits at which its history is cut off."`
+	Project string   `query:"project" pattern:"^[0-9a-f]{32}$" doc:"Runs with the same value share build caches."`
+
+	AuthorName  string `query:"author_name" maxLength:"128" doc:"Whose name commits carry. The default is the token's."`
+	AuthorEmail string `query:"author_email" maxLength:"254"`
+}
+
+// source returns nil if the submission has none.
+func (s *server) source(ctx context.Context, in Origin) (*proto.Source, error) {
+	if in.Commit == "" {
+		return nil, nil
+	}
+	source := &proto.Source{Commit: proto.CommitID(in.Commit), Line: in.Line, Project: cmp.Or(in.Project, in.Line)}
+	for _, id := range in.Shallow {
+		source.Shallow = append(source.Shallow, proto.CommitID(id))
+	}
+	_, err := s.Objects.Find(ctx, sourceKey(actor(ctx).Token, in.Line, in.Commit))
+	if proto.CodeOf(err) == proto.CodeNotFound || slices.ContainsFunc(source.Shallow, func(id proto.CommitID) bool { return !id.Valid() }) {
+		err = proto.Errorf(proto.CodeInvalid, "this token has not sent the commit %s as described", in.Commit).WithHint("Use: axcrew run --repo DIR")
+	}
+	return source, err
+}
+
+// author leaves out what git cannot have in a name.
+func (in Origin) author(submitter proto.Actor) proto.Author {
+	clean := func(text string) string {
+		return strings.Trim(strings.Map(func(r rune) rune {
+			if r < ' ' || r == '<' || r == '>' {
+				return -1
+			}
+			return r
+		}, text), ` .,:;"'\`)
+	}
+	return proto.Author{Name: cmp.Or(clean(in.AuthorName), clean(submitter.Name), string(submitter.Role)), Email: clean(in.AuthorEmail)}
+}

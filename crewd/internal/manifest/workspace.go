@@ -1,0 +1,194 @@
+package manifest
+
+import (
+	"cmp"
+	"maps"
+	"net/url"
+	"path"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/axcrew/axcrew/proto"
+)
+
+// maxCheckouts bounds the repositories of a workspace, and the workspaces of a task.
+const maxCheckouts = 16
+
+type workspace struct {
+	pos
+	Git list[repository] `json:"git,omitzero" jsonschema:"The repositories to check out."`
+}
+
+type repository struct {
+	pos
+	Name   text      `json:"name,omitzero" jsonschema:"Its folder in the workspace. Without one, or with origin or repo, that is the last part of the URL."`
+	Repo   text      `json:"repo" jsonschema:"An https URL, or a path on the device."`
+	Branch text      `json:"branch,omitzero" jsonschema:"The default is the remote's own."`
+	Dir    text      `json:"dir,omitzero" jsonschema:"Its folder, in place of the name. A dot is the workspace itself."`
+	Depth  integer   `json:"depth,omitzero" jsonschema:"How many commits of history to fetch. The default is all."`
+	Secret secretRef `json:"secretKeyRef,omitzero" jsonschema:"A token, or USER:PASSWORD, to fetch and push with."`
+}
+
+type secretRef struct {
+	pos
+	Name text `json:"name"`
+	Key  text `json:"key"`
+}
+
+// binding is a task's use of a workspace, written as its name alone or as a mapping.
+type binding struct {
+	pos
+	Name text `json:"name"`
+	Path text `json:"path,omitzero" jsonschema:"The default is /workspace/NAME."`
+}
+
+func (b *binding) decode(d *decoder, n *yaml.Node, what string) {
+	if b.pos = posOf(n); n.Kind == yaml.MappingNode {
+		d.decodeFields(n, b, what)
+	} else {
+		b.Name.decode(d, n, what)
+	}
+}
+
+// folder returns where the repository goes in its workspace.
+func (g *repository) folder() string {
+	if name := g.Name.value; g.Dir.set() || name != "" && name != "origin" && name != "repo" {
+		return path.Clean(cmp.Or(g.Dir.value, name))
+	}
+	return strings.TrimSuffix(path.Base(strings.TrimSuffix(strings.TrimRight(g.Repo.value, "/"), "/.git")), ".git")
+}
+
+func (w *workspace) check(r *report) {
+	if len(w.Git.items) > maxCheckouts {
+		r.add(w.Git.pos, "a workspace can have at most %d repositories", maxCheckouts)
+		return
+	}
+	for i := range w.Git.items {
+		g := &w.Git.items[i]
+		if problem := urlProblem(g.Repo.value); problem != "" {
+			r.add(g.Repo.or(g.pos), "repo %s", problem)
+		} else if dir := g.folder(); dir != "." && !proto.IsRelativePath(dir) || strings.Contains("/"+g.Dir.value+"/", "/../") {
+			r.add(g.Dir.or(g.Name.or(g.pos)), "%.80q is not a folder inside the workspace. Set dir to one, with no / first and no ..", cmp.Or(g.Dir.value, dir))
+		}
+		if g.Branch.set() && !proto.IsBranch(g.Branch.value) {
+			r.add(g.Branch.pos, "%.80q is not the name of a branch", g.Branch.value)
+		}
+		if g.Depth.value < 0 {
+			r.add(g.Depth.pos, "depth must be 0, for all of the history, or more")
+		}
+		if secret := g.Secret; secret.set() && (!secret.Name.set() || !secret.Key.set()) {
+			r.add(secret.pos, "secretKeyRef needs `{name: NAME, key: KEY}`")
+		}
+		for j := range i {
+			if overlap(path.Join("/w", g.folder()), path.Join("/w", w.Git.items[j].folder())) {
+				r.add(g.pos, "its folder overlaps that of the repository at line %d. Give each its own dir", w.Git.items[j].line)
+			}
+		}
+	}
+}
+
+// urlProblem says what keeps a device from fetching from an address, in words that follow "repo".
+func urlProblem(address string) string {
+	u, err := url.Parse(address)
+	switch {
+	case address == "":
+		return "is missing. Give the repository's https URL"
+	case len(address) > 2048 || strings.Contains(address, "${{"):
+		return "must be a plain URL, without expressions"
+	case strings.HasPrefix(address, "/"):
+		return ""
+	case err != nil || u.Scheme != "https" && u.Scheme != "http" && u.Scheme != "file":
+		return "must be an https URL or an absolute path. For a private repository, use https with a secretKeyRef in place of SSH"
+	case u.User != nil:
+		return "cannot hold a user or a password, which everyone could read. Use secretKeyRef"
+	}
+	return ""
+}
+
+func overlap(a, b string) bool {
+	return strings.HasPrefix(a+"/", b+"/") || strings.HasPrefix(b+"/", a+"/")
+}
+
+// sourceName names the workspace and the repository that --repo makes in a file that has none.
+const sourceName = "repo"
+
+// workspaces resolves what tasks name, and gathers the repositories that they use.
+type workspaces struct {
+	*report
+	defined map[string]*document[workspace]
+	// source is what --repo sent, if anything.
+	source *proto.Source
+	repos  []proto.Repo
+	used   map[string]bool
+}
+
+// bind returns a task's workspaces.
+func (w *workspaces) bind(t *task) (bound []proto.Workspace) {
+	if len(t.Workspaces.items) > maxCheckouts {
+		w.add(t.Workspaces.pos, "a task can have at most %d workspaces", maxCheckouts)
+		return nil
+	}
+	for _, b := range t.Workspaces.items {
+		doc := w.defined[b.Name.value]
+		at := path.Clean(cmp.Or(b.Path.value, path.Join(proto.WorkspaceRoot, b.Name.value)))
+		switch {
+		case doc == nil:
+			w.add(b.Name.or(b.pos), "there is no Workspace named %.80q%s", b.Name.value, w.suggest(b.Name.value, maps.Keys(w.defined)))
+			continue
+		case !proto.IsWorkspacePath(at):
+			w.add(b.Path.pos, "a workspace cannot be at %.80q. Use an absolute path, such as /workspace/%s", b.Path.value, b.Name.value)
+		}
+		for _, other := range bound {
+			if other.Name == b.Name.value || overlap(other.Path, at) {
+				w.add(b.pos, "the task already has the workspace %s at %s. Use each once, with paths that do not overlap", other.Name, other.Path)
+			}
+		}
+		bound = append(bound, proto.Workspace{Name: b.Name.value, Path: at, Checkouts: w.checkouts(doc, t.Push.set())})
+	}
+	if w.source != nil && len(w.defined) == 0 && !t.Workspaces.set() {
+		w.use(proto.Repo{Name: sourceName})
+		bound = []proto.Workspace{{Name: sourceName, Path: proto.WorkspaceRoot, Checkouts: []proto.Checkout{{Repo: sourceName, Dir: "."}}}}
+	}
+	if spec := (proto.TaskSpec{Workspaces: bound}); t.Push.set() && (len(w.defined) == 0 || len(spec.Checkouts()) == 0) {
+		w.add(t.Push.pos, "there is nowhere to push to. Give the task a Workspace that has a repository")
+	}
+	return bound
+}
+
+func (w *workspaces) checkouts(doc *document[workspace], pushes bool) (checkouts []proto.Checkout) {
+	for _, g := range doc.Spec.Git.items {
+		repo := proto.Repo{Name: doc.Metadata.Name.value, URL: g.Repo.value, Branch: g.Branch.value, Depth: g.Depth.value}
+		if len(doc.Spec.Git.items) > 1 {
+			repo.Name += "/" + g.folder()
+		}
+		if g.Secret.set() {
+			repo.Secret = &proto.SecretRef{Name: g.Secret.Name.value, Key: g.Secret.Key.value}
+		}
+		w.use(repo)
+		checkout := proto.Checkout{Repo: repo.Name, Dir: g.folder()}
+		if w.source == nil || pushes {
+			checkout.Secret = repo.Secret
+		}
+		checkouts = append(checkouts, checkout)
+	}
+	return checkouts
+}
+
+func (w *workspaces) use(repo proto.Repo) {
+	if !w.used[repo.Name] {
+		repo.Source = w.source
+		w.used[repo.Name], w.repos = true, append(w.repos, repo)
+	}
+}
+
+// checkSource sees that what --repo sent has one place to go.
+func (w *workspaces) checkSource(at pos) {
+	switch {
+	case w.source == nil || len(w.defined) == 0:
+	case len(w.repos) == 0:
+		w.add(at, "--repo takes the place of the workflow's repository, but no task has a workspace with one. Add one, or remove the Workspace")
+	case len(w.repos) > 1:
+		w.add(at, "--repo takes the place of the workflow's repository, but this one has %d. Leave out --repo", len(w.repos))
+	}
+}

@@ -1,0 +1,100 @@
+//go:build linux
+
+package e2e_test
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/axcrew/axcrew/e2e/internal/crewtest"
+	"github.com/axcrew/axcrew/proto"
+)
+
+func TestArtifactsReachDependantsAndCanBeDownloaded(t *testing.T) {
+	crew, _ := repoCrew(t, "")
+	run := crew.Submit(`
+- name: build
+  device: {name: one}
+  artifacts: [dist, "**/*.xml"]
+  run: |
+    mkdir -p dist/sub reports; printf '#!/bin/sh\necho works' > dist/tool; chmod +x dist/tool
+    head -c 3000000 /dev/urandom > "dist/sub/größe 1.bin"; : > reports/empty.xml
+    ln -s /etc/passwd dist/outside; mkfifo dist/pipe
+    sha256sum < "dist/sub/größe 1.bin" | cut -d' ' -f1
+- {name: join, needs: [build]}
+- {name: use, needs: [join], device: {name: two}, run: 'cd $AX_ARTIFACTS; build/dist/tool; find . -type f | sort'}
+- {name: fails, artifacts: [report.txt], run: echo why > report.txt; false}
+- {name: typo, artifacts: [dsit/*], run: "true"}`)
+	run.Expect(proto.RunFailed)
+	crewtest.Equal(t, run.Logs("use"), "works\n./build/dist/sub/größe 1.bin\n./build/dist/tool\n./build/reports/empty.xml")
+	crewtest.Equal(t, run.Task("typo").Reason, "no file matches its artifacts: dsit/*")
+
+	dir := t.TempDir()
+	crewtest.Contains(t, crew.Axcrew("artifacts", run.String(), "--download", dir), run.Logs("build"), "report.txt")
+	data, err := os.ReadFile(filepath.Join(dir, "build/dist/sub/größe 1.bin"))
+	crewtest.Must(t, err)
+	crewtest.Equal(t, fmt.Sprintf("%x", sha256.Sum256(data)), run.Logs("build"))
+	crew.Machine.Start("axcrew", "artifacts", run.String(), "--download", dir).Expect(1, "is left as it is")
+}
+
+func TestCommitOrArtifactThatHoldsASecretFailsItsTask(t *testing.T) {
+	t.Parallel()
+	crew, repo := crewtest.Start(t), crewtest.NewRepo(t, ".gitignore", "out")
+	holder := crew.Pair("holder", "")
+	holder.StartWithInput(secretValue, "ax", "secret", "set", "release", "token").Expect(0)
+	holder.Connect()
+	run := crew.Submit(`
+- {name: file, run: 'echo "$TOKEN" > .env', `+secretEnv+`}
+- {name: history, run: 'echo "$TOKEN" > .env; git add .; git commit -qm x; rm .env', `+secretEnv+`}
+- {name: artifact, artifacts: [out], run: 'echo "$TOKEN" > out', `+secretEnv+`}
+- {name: clean, run: 'echo "${#TOKEN}" > length', `+secretEnv+`}`, "--repo", repo.Dir)
+	run.Expect(proto.RunFailed)
+	for _, name := range []string{"file", "history", "artifact"} {
+		task := run.Task(name)
+		crewtest.Contains(t, task.Reason, "the value of the secret release/token")
+		crewtest.Equal(t, len(task.Commits)+task.Artifacts, 0)
+	}
+	crewtest.Equal(t, len(run.Task("clean").Commits), 1)
+	crewtest.Equal(t, len(crewtest.FilesWith(t, crew.Home, "s3cr3t")), 0)
+}
+
+func TestAttemptsTokenOpensOnlyItsOwnRunAndCannotReplaceAnything(t *testing.T) {
+	t.Parallel()
+	crew := crewtest.Start(t)
+	laptop := crew.Join("laptop", "")
+	other := crew.Submit("- {name: a, artifacts: [f], run: echo private > f}")
+	other.Expect(proto.RunCompleted)
+	own := crew.Submit(`- {name: a, artifacts: [f], run: "` + crewtest.Hold + `"}`)
+	own.AwaitOutput("a", "holding")
+	journal, _ := os.ReadFile(filepath.Join(laptop.Home, ".ax/crew/journal.db"))
+	token := string(regexp.MustCompile(own.String() + `[^\x00]*?"token":"([^"]+)"`).FindSubmatch(journal)[1])
+
+	hash := func(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
+	expect := func(want int, method, object, body, claimed string) string {
+		t.Helper()
+		if method == "PUT" {
+			object += "?sha256=" + hash(claimed)
+		}
+		status, reply := crew.HTTP(token, method+" "+proto.AttemptObjectsPath+object, body)
+		crewtest.Equal(t, status, want)
+		return reply
+	}
+	commit := "commit/" + strings.Repeat("a", 40)
+	expect(http.StatusNotFound, "GET", "blob/"+hash("private\n"), "", "")
+	expect(http.StatusForbidden, "PUT", "work/b.1", "{}", "{}")
+	expect(http.StatusForbidden, "PUT", "blob/"+hash("x"), "y", "y")
+	expect(http.StatusBadRequest, "PUT", commit, "damaged", "first")
+	expect(http.StatusNoContent, "PUT", commit, "first", "first")
+	expect(http.StatusNoContent, "PUT", commit, "second", "second")
+	crewtest.Equal(t, expect(http.StatusOK, "GET", commit, "", ""), "first")
+	status, _ := crew.HTTP(token, "GET /api/runs", "")
+	crewtest.Equal(t, status, http.StatusUnauthorized)
+	crew.Axcrew("revoke", "laptop")
+	expect(http.StatusUnauthorized, "GET", commit, "", "")
+}
