@@ -104,7 +104,11 @@ func TestEveryRouteChecksTheRole(t *testing.T) {
 				check(name, token, http.StatusUnauthorized, who == "anyone")
 			}
 			for role, token := range tokens {
-				check(role, token, http.StatusForbidden, who == "anyone" || slices.Contains(strings.Fields(who), role))
+				refusal := http.StatusForbidden
+				if who == "" { // a route for devices, which no role's token means anything to
+					refusal = http.StatusUnauthorized
+				}
+				check(role, token, refusal, who == "anyone" || slices.Contains(strings.Fields(who), role))
 			}
 		}
 	}
