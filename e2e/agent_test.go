@@ -92,3 +92,12 @@ func TestBudgetsStopAnAgentThatNeverFinishes(t *testing.T) {
 	run.Expect(proto.RunFailed)
 	crewtest.Equal(t, run.Task("agent-2").Reason, "the run's budget is spent")
 }
+
+func TestWebToolKeepsToTheDevicesCeiling(t *testing.T) {
+	t.Parallel()
+	model := modeltest.Start(t, modeltest.Script(modeltest.Call("web", `{"operation": "fetch", "url": "https://docs.invalid/"}`), modeltest.Say("Done.")))
+	crew := crewtest.Start(t)
+	crew.Join("laptop", model.Config()+"crew: {egress: []}\npermissions: {network: allow}\n")
+	crew.Submit("- {name: agent, prompt: Read the docs}").Expect(proto.RunCompleted)
+	crewtest.Contains(t, lastResults(model)[0], "crew.egress")
+}

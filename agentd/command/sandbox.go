@@ -17,8 +17,13 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local"
 )
 
-// protected lists what would run later, outside the sandbox, if a command changed it.
-func (p place) protected() []string {
+// protected lists what would run later, outside the sandbox, if a command changed
+// it. Git finds settings by way of its index and other files too, so only with
+// the user's leave is it narrowed to the usual places.
+func (p place) protected(allowCommits bool) []string {
+	if !allowCommits {
+		return []string{".git", filepath.Dir(config.ProjectFile)}
+	}
 	paths := []string{".git/hooks", ".git/config", filepath.Dir(config.ProjectFile)}
 	submodules, _ := doublestar.Glob(os.DirFS(p.dir), ".git/modules/{*,*/*,*/*/*}/config", doublestar.WithFilesOnly())
 	for _, settings := range submodules {
@@ -48,16 +53,16 @@ type ownSandbox struct {
 func (s ownSandbox) Close() error { return s.backend.Close() }
 
 // openSandbox confines commands to the current folder. They reach the hosts that allow agrees to.
-func (p place) openSandbox(ctx context.Context, unconfined bool, out *printer, allow func(context.Context, string) bool) (sandbox.Sandbox, error) {
+func (p place) openSandbox(ctx context.Context, w *work, out *printer, allow func(context.Context, string) bool) (sandbox.Sandbox, error) {
 	backend, err := local.New(local.Options{StateDir: filepath.Join(p.config.Home, "sandbox"), Hide: p.private()})
 	if err != nil {
 		return nil, err
 	}
-	spec := sandbox.Spec{Workspace: p.dir, InPlace: true, UserCaches: true, ReadOnly: p.protected(), Unconfined: unconfined}
+	spec := sandbox.Spec{Workspace: p.dir, InPlace: true, UserCaches: true, ReadOnly: p.protected(w.allowCommits), Unconfined: w.noSandbox}
 	if root := kernel.RepositoryRoot(p.dir); root != p.dir {
 		spec.Mounts = []sandbox.Mount{{Source: root, Target: root}}
 	}
-	if !unconfined && backend.Level() != local.Landlock {
+	if !w.noSandbox && backend.Level() != local.Landlock {
 		spec.Egress = &egress.Proxy{
 			Policy:  egress.Policy{Ceiling: p.reachable()},
 			Ask:     func(ctx context.Context, t egress.Target) bool { return allow(ctx, t.String()) },

@@ -20,12 +20,12 @@ import (
 
 // work is what the commands that call a model have in common.
 type work struct {
-	session   string
-	model     config.Choice
-	allow     []string
-	budget    agent.Budget
-	json      bool
-	noSandbox bool
+	session                 string
+	model                   config.Choice
+	allow                   []string
+	budget                  agent.Budget
+	json                    bool
+	noSandbox, allowCommits bool
 	// reply answers the question that the goal is waiting on.
 	reply string
 }
@@ -41,6 +41,7 @@ func (w *work) addFlags(cmd *cobra.Command) {
 	f.Float64Var(&w.budget.USD, "max-usd", 0, "suspend the goal after this many dollars")
 	f.DurationVar(&w.budget.Time, "max-time", 0, "suspend the goal after this long, not counting waits for you")
 	f.BoolVar(&w.json, "json", false, "print each update as a line of JSON, and then the outcome")
+	f.BoolVar(&w.allowCommits, "allow-commits", false, "let commands write to .git, apart from its hooks and config")
 	f.BoolVar(&w.noSandbox, "no-sandbox", false, "run commands with all your own rights")
 }
 
@@ -83,7 +84,7 @@ func (w *work) do(cmd *cobra.Command, p place, act func(context.Context, *kernel
 	o.Host = agent.Host{Update: out.update, Approve: user.approve, Ask: user.ask, OneAtATime: true}
 
 	var k *kernel.Kernel // Set before any command can run.
-	box, err := p.openSandbox(cmd.Context(), w.noSandbox, out, func(ctx context.Context, host string) bool { return k.AllowHost(ctx, host) })
+	box, err := p.openSandbox(cmd.Context(), w, out, func(ctx context.Context, host string) bool { return k.AllowHost(ctx, host) })
 	if err != nil {
 		return err
 	}
@@ -120,6 +121,9 @@ func (w *work) sameFlags(id string) string {
 		if value, err := syntax.Quote(f[1], syntax.LangBash); f[1] != "" && err == nil {
 			flags = append(flags, "--"+f[0], value)
 		}
+	}
+	if w.allowCommits {
+		flags = append(flags, "--allow-commits")
 	}
 	if w.noSandbox {
 		flags = append(flags, "--no-sandbox")

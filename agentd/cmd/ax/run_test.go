@@ -100,11 +100,22 @@ func TestWhatRunsLaterCannotBeChanged(t *testing.T) {
 	u := newUser(t, m.Script(m.Together(attempts...), m.Shell("touch a && git add a && git status -s"), m.Say("done")))
 	u.git("init", "-q")
 	u.put(".git/modules/lib/config", "[core]\n")
-	u.ax(0, "run", "--allow", "shell,write", "go")
+	u.ax(0, "run", "--allow", "shell,write", "--allow-commits", "go")
 	if all := u.file(".git/modules/lib/config") + u.file(".git/hooks/pre-commit") + u.file(".git/config") + u.file(".ax/config.yaml"); strings.Contains(all, "planted") {
 		t.Errorf("the files hold %q", all)
 	}
 	u.wantIn(u.lastRequest().Last(), "A  a")
+}
+
+func TestGitsFolderIsReadOnlyByDefault(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, m.Script(m.Shell("echo elsewhere > .git/commondir; touch a; git add a; git status -s"), m.Say("done")))
+	u.git("init", "-q")
+	u.ax(0, "run", "--allow", "shell", "go")
+	u.wantIn(u.lastRequest().Last(), "?? a")
+	if planted := u.file(".git/commondir"); planted != "" {
+		t.Errorf("a command wrote %q", planted)
+	}
 }
 
 func TestASubfolderSeesItsRepository(t *testing.T) {

@@ -42,6 +42,7 @@ func (a *Attempt) runAgent(result *proto.Result) (answer string, err error) {
 		Model:       config.Choice{Model: a.Task.Model},
 		Budget:      agent.Budget{Steps: budget.Steps, Tokens: int(budget.Tokens), USD: budget.USD},
 		Permissions: a.Task.Permissions,
+		Reach:       a.withinCeiling,
 		Host: agent.Host{
 			Update: updates.send, Approve: a.approve, Ask: a.question, BeforeCall: a.device.Confirm, Mask: a.mask.String,
 		},
@@ -50,6 +51,8 @@ func (a *Attempt) runAgent(result *proto.Result) (answer string, err error) {
 		return "", err
 	}
 	defer k.Close()
+	a.kernel.Store(k)
+	defer a.kernel.Store(nil)
 	ctx, cancel := context.WithCancel(a.ctx)
 	var steering sync.WaitGroup
 	steering.Go(func() { a.steer(ctx, k) })

@@ -9,10 +9,12 @@ import (
 	"io"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/axcrew/axcrew/agentd/internal/config"
 	"github.com/axcrew/axcrew/agentd/internal/courier"
+	"github.com/axcrew/axcrew/agentd/internal/kernel"
 	"github.com/axcrew/axcrew/agentd/internal/repocache"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/secret"
@@ -64,6 +66,8 @@ type Attempt struct {
 	cached    []*repocache.Entry
 	box       taskBox
 	output    io.WriteCloser
+	// kernel is set while an agent works. The proxy reads it.
+	kernel atomic.Pointer[kernel.Kernel]
 
 	// ctx ends, with a cause, when the task must stop. What it did can be handed on until saving ends.
 	ctx, saving context.Context

@@ -33,6 +33,28 @@ func (c *checkout) gitIn(box sandbox.Sandbox) commits.Git {
 	return git.As(c.Handover.Author).Env("GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_DIR=.git")
 }
 
+// stage is `git add --all`. That alone would store a copy of every file that
+// was checked out in the same second as the index, as it cannot trust their
+// dates. So when only a few files have changed, it is given their names.
+func stage(ctx context.Context, git commits.Git) error {
+	const few = 200
+	changes, err := git.List(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal")
+	if err != nil {
+		return err
+	}
+	var paths []string
+	for _, change := range changes {
+		if _, path, _ := strings.Cut(change[min(len(change), 2):], " "); path != "" && change[1] != ' ' {
+			paths = append(paths, path)
+		}
+	}
+	// Git refuses some names, such as that of a file whose folder has become a link.
+	if len(paths) == 0 || len(paths) <= few && git.Do(ctx, append([]string{"--literal-pathspecs", "add", "--all", "--"}, paths...)...) == nil {
+		return nil
+	}
+	return git.Do(ctx, "add", "--all")
+}
+
 // commit commits what the task changed, on top of any commits that it made
 // itself. It returns "" if nothing changed.
 func (c *checkout) commit(ctx context.Context, git commits.Git, message string) (proto.CommitID, error) {
@@ -40,7 +62,7 @@ func (c *checkout) commit(ctx context.Context, git commits.Git, message string) 
 		_ = root.Remove(".git/index.lock") // a git that was stopped with the task leaves it
 		_ = root.Close()
 	}
-	if err := git.Do(ctx, "add", "--all"); err != nil {
+	if err := stage(ctx, git); err != nil {
 		return "", err
 	}
 	tree, err := git.ID(ctx, "write-tree")

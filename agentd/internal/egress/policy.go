@@ -4,6 +4,7 @@ import (
 	"net"
 	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -34,6 +35,15 @@ func (p Policy) permits(t Target, address netip.Addr) bool {
 		wild := strings.HasPrefix(r.name, "*")
 		return r.hasPort(t.Port) && (r.network.Contains(address) || r.hasName(t.Host) && (!wild || !p.private(address)))
 	})
+}
+
+// CheckCeiling refuses a host that the ceiling does not cover, going by its name alone.
+func (p Policy) CheckCeiling(host string, port int) error {
+	t, err := newTarget(host, strconv.Itoa(port))
+	if address, _ := netip.ParseAddr(t.Host); err == nil && !p.permits(t, address) {
+		return &Refusal{t, AboveCeiling}
+	}
+	return err
 }
 
 // hasNetwork says whether rules could match t by an address that is not known yet.

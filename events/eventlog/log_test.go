@@ -1,0 +1,115 @@
+package eventlog
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+
+	"github.com/axcrew/axcrew/events"
+	"github.com/axcrew/axcrew/proto"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func newLog(t *testing.T) *Log {
+	s, err := server.NewServer(&server.Options{DontListen: true, NoSigs: true, JetStream: true, StoreDir: t.TempDir()})
+	must(t, err)
+	s.Start()
+	t.Cleanup(s.Shutdown)
+	s.ReadyForConnections(time.Minute)
+	conn, err := nats.Connect("", nats.InProcessServer(s))
+	must(t, err)
+	t.Cleanup(conn.Close)
+	log, err := Open(t.Context(), conn)
+	must(t, err)
+	return log
+}
+
+func output(run proto.RunID, bytes int) events.Event {
+	return events.Event{Run: run, Task: "t", Payload: events.TaskOutput{Text: strings.Repeat("x", bytes)}}
+}
+
+func (l *Log) add(t *testing.T, batch ...events.Event) Head {
+	t.Helper()
+	head, err := l.Head(t.Context())
+	must(t, err)
+	commits, err := l.Append(t.Context(), head, batch)
+	must(t, err)
+	return commits[len(commits)-1].Head
+}
+
+func (l *Log) seqs(t *testing.T, subject Subject, after Position, head Head) (seqs []uint64) {
+	t.Helper()
+	for records, err := range l.Records(t.Context(), subject, after, head.Position) {
+		must(t, err)
+		for _, r := range records {
+			seqs = append(seqs, r.Seq)
+		}
+	}
+	return seqs
+}
+
+func TestWriterThatHasBeenReplacedIsFencedOut(t *testing.T) {
+	log := newLog(t)
+	stale := log.add(t, output("a", 1))
+	head := log.add(t, output("b", 1))
+	if _, err := log.Append(t.Context(), stale, []events.Event{output("a", 1)}); err == nil {
+		t.Error("it could write")
+	}
+	if now, _ := log.Head(t.Context()); now != head {
+		t.Errorf("the log ends at %v, want %v", now, head)
+	}
+}
+
+func TestCommitThatWasNeverFinishedIsPassedOver(t *testing.T) {
+	log := newLog(t)
+	log.add(t, output("a", 1))
+	torn := log.add(t, output("a", 2*partBytes))
+	must(t, log.stream.DeleteMsg(t.Context(), uint64(torn.Position)))
+	// A crash leaves no gap in positions, so one more message stands in for the deleted one.
+	_, err := log.js.PublishMsg(t.Context(), &nats.Msg{
+		Subject: string(OfRun("a")), Data: []byte("half a li"), Header: nats.Header{headerSeq: {"1"}, headerPart: {"0"}, headerLast: {"1"}},
+	})
+	must(t, err)
+	head := log.add(t, output("a", 1))
+	if got := log.seqs(t, OfRun("a"), 0, head); !slices.Equal(got, []uint64{1, 2}) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestLocateFindsEveryCursor(t *testing.T) {
+	log := newLog(t)
+	var head Head
+	for i := range 12 {
+		private := events.Event{Payload: events.InvitationClosed{}}
+		head = log.add(t, output("a", 1), private, output("b", i%3*partBytes), output("a", 1))
+	}
+	for after := range head.Seq {
+		at, err := log.Locate(t.Context(), after, head)
+		must(t, err)
+		seqs := slices.DeleteFunc(log.seqs(t, All, at, Head{Position: min(at+5, head.Position)}), func(seq uint64) bool { return seq == 0 })
+		if i := slices.Index(seqs, after+1); i < 0 || i > 1 {
+			t.Errorf("after %d, reading starts with %v", after, seqs)
+		}
+	}
+}
+
+func TestNewerFormatIsRefused(t *testing.T) {
+	log := newLog(t)
+	config := log.stream.CachedInfo().Config
+	config.Metadata[formatKey] = "2"
+	_, err := log.js.UpdateStream(t.Context(), config)
+	must(t, err)
+	if _, err := Open(t.Context(), log.conn); err == nil || !strings.Contains(err.Error(), "upgrade axcrew") {
+		t.Errorf("got %v", err)
+	}
+}
