@@ -52,8 +52,8 @@ func (d *decision) record(e events.Event) {
 
 // settle moves on whatever can, ends the run if nothing is left, and returns the decision's events.
 func (d *decision) settle() []events.Event {
-	for i := 0; i < len(d.unblocked); i++ {
-		if t := d.unblocked[i]; t.status == proto.TaskPending && t.unended == 0 && t.due.IsZero() {
+	for ; len(d.unblocked) > 0; d.unblocked = d.unblocked[1:] {
+		if t := d.unblocked[0]; t.status == proto.TaskPending && t.unended == 0 && t.due.IsZero() {
 			d.advance(t)
 		}
 	}

@@ -54,7 +54,7 @@ func TestAgentCanBeAnsweredAndSteered(t *testing.T) {
 	run := crew.Submit(asking)
 	question := run.AwaitApproval(1)
 	crewtest.Equal(t, question.Ask.Title, "Which database?")
-	crew.Machine.Start("axcrew", "approve", string(question.RequestID)).Expect(2, "axcrew answer")
+	crew.Start("axcrew", "approve", string(question.RequestID)).Expect(2, "axcrew answer")
 	crew.Axcrew("answer", string(question.RequestID), "Postgres")
 	call := run.AwaitApproval(2)
 	crew.Axcrew("steer", run.String()+"/agent", "Mind the migrations")

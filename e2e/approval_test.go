@@ -108,7 +108,7 @@ func TestCancelClearsAnApprovalAndALateAllowRunsNothing(t *testing.T) {
 	id := run.AwaitApproval(1).RequestID
 	crew.Axcrew("cancel", run.String())
 	crewtest.Equal(t, len(pending(t, crew)), 0)
-	crew.Machine.Start("axcrew", "approve", string(id)).Expect(1, "was cancelled")
+	crew.Start("axcrew", "approve", string(id)).Expect(1, "was cancelled")
 	run.Expect(proto.RunCancelled)
 	crewtest.Equal(t, len(model.Requests()), 1)
 }

@@ -40,7 +40,7 @@ func TestArtifactsReachDependantsAndCanBeDownloaded(t *testing.T) {
 	data, err := os.ReadFile(filepath.Join(dir, "build/dist/sub/größe 1.bin"))
 	crewtest.Must(t, err)
 	crewtest.Equal(t, fmt.Sprintf("%x", sha256.Sum256(data)), run.Logs("build"))
-	crew.Machine.Start("axcrew", "artifacts", run.String(), "--download", dir).Expect(1, "is left as it is")
+	crew.Start("axcrew", "artifacts", run.String(), "--download", dir).Expect(1, "is left as it is")
 }
 
 func TestCommitOrArtifactThatHoldsASecretFailsItsTask(t *testing.T) {

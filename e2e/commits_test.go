@@ -109,7 +109,7 @@ func TestEightTasksCommitAtOnceAndTheUsersCheckoutIsUntouched(t *testing.T) {
 	crew, repo := crewtest.Start(t), crewtest.NewRepo(t, "file", "committed")
 	crew.Pair("laptop", "").Connect("--slots", "8")
 	crewtest.Must(t, os.WriteFile(filepath.Join(repo.Dir, "file"), []byte("edited"), 0o644))
-	submit := crew.Machine.Start("axcrew", "run", "--detach", "--repo", repo.Dir, crew.File(`
+	submit := crew.Start("axcrew", "run", "--detach", "--repo", repo.Dir, crew.File(`
 - name: t
   matrix: {n: [1, 2, 3, 4, 5, 6, 7, 8]}
   run: grep -q committed file; touch $AX_TASK; git add .; git commit -qm "Own commit of $AX_TASK"`))
@@ -158,7 +158,7 @@ func TestSameKeyWithAnotherCommitIsAConflict(t *testing.T) {
 	file := crew.File(joins(1))
 	crewtest.Equal(t, crew.SubmitFile(file, "--repo", repo.Dir, "--key", "k").ID, crew.SubmitFile(file, "--repo", repo.Dir, "--key", "k").ID)
 	repo.Commit("a", "2")
-	crew.Machine.Start("axcrew", "run", file, "--repo", repo.Dir, "--key", "k").Expect(1, "already belongs to")
+	crew.Start("axcrew", "run", file, "--repo", repo.Dir, "--key", "k").Expect(1, "already belongs to")
 }
 
 func TestWhatCannotTravelIsRefusedByName(t *testing.T) {
@@ -169,11 +169,11 @@ func TestWhatCannotTravelIsRefusedByName(t *testing.T) {
 
 	file := crew.File(joins(1))
 	head := repo.Commit("art/logo.psd", "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n")
-	crew.Machine.Start("axcrew", "run", file, "--repo", repo.Dir).Expect(2, "Git LFS", "art/logo.psd")
+	crew.Start("axcrew", "run", file, "--repo", repo.Dir).Expect(2, "Git LFS", "art/logo.psd")
 	repo.Git("update-index", "--add", "--cacheinfo", "160000,"+head+",third/party")
 	repo.Git("commit", "--quiet", "--message", "Add a submodule")
-	crew.Machine.Start("axcrew", "run", file, "--repo", repo.Dir).Expect(2, "submodules", "third/party")
-	crew.Machine.Start("axcrew", "run", file, "--repo", t.TempDir()).Expect(2, "not a git repository")
+	crew.Start("axcrew", "run", file, "--repo", repo.Dir).Expect(2, "submodules", "third/party")
+	crew.Start("axcrew", "run", file, "--repo", t.TempDir()).Expect(2, "not a git repository")
 }
 
 func TestFailedAndSupersededAttemptsCanStillBePulled(t *testing.T) {

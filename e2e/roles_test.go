@@ -121,7 +121,7 @@ func TestCITokenControlsOnlyItsOwnRuns(t *testing.T) {
 	const gate = "- {name: gate, approval: ok}"
 	others := crew.Submit(gate)
 	crew.Env = append(crew.Env, "AXCREW_TOKEN="+crew.Axcrew("token", "create", "--role", "ci"))
-	crew.Machine.Start("axcrew", "cancel", others.String()).Expect(4, "may not control the runs of others")
+	crew.Start("axcrew", "cancel", others.String()).Expect(4, "may not control the runs of others")
 	own := crew.Submit(gate)
 	crew.Axcrew("cancel", own.String())
 	own.Expect(proto.RunCancelled)

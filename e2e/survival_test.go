@@ -203,7 +203,7 @@ func TestBusyGatewayShutsDownCleanlyEveryTime(t *testing.T) {
 func TestSecondGatewayOrDaemonOnTheSameDataIsRefused(t *testing.T) {
 	t.Parallel()
 	crew := crewtest.Start(t)
-	crew.Machine.Start("axcrew", "up", "--listen", "127.0.0.1:0").Expect(1, fmt.Sprint("as process ", crew.Gateway.Pid()))
+	crew.Start("axcrew", "up", "--listen", "127.0.0.1:0").Expect(1, fmt.Sprint("as process ", crew.Gateway.Pid()))
 	crew.Gateway.Kill()
 	crew.Restart()
 
@@ -243,5 +243,5 @@ func TestGatewayRefusesALogThatHasLostItsEnd(t *testing.T) {
 	crew.Gateway.Expect(0)
 	blocks, _ := filepath.Glob(filepath.Join(crew.Home, ".axcrew/gateway/jetstream/*/streams/LOG/msgs/*.blk"))
 	crewtest.Must(t, os.Truncate(blocks[0], 5000))
-	crew.Machine.Start("axcrew", "up", "--listen", "127.0.0.1:0").Expect(1, "its files are damaged")
+	crew.Start("axcrew", "up", "--listen", "127.0.0.1:0").Expect(1, "its files are damaged")
 }

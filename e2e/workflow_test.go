@@ -118,7 +118,7 @@ func TestEveryEndingHasItsCode(t *testing.T) {
 	crewtest.Contains(t, run.Task("missing").Reason, "no-such-program")
 	crewtest.Equal(t, run.Task("slow").Reason, "timed out after 200ms")
 	crewtest.Contains(t, run.Task("bad-output").Reason, "AX_OUTPUT: line 1")
-	crew.Machine.Start("axcrew", "wait", run.String()).Expect(1)
+	crew.Start("axcrew", "wait", run.String()).Expect(1)
 }
 
 func TestRetriesAndRetryOfARun(t *testing.T) {
@@ -172,7 +172,7 @@ func TestNothingOutlivesItsTask(t *testing.T) {
 			crewtest.Equal(t, run.Logs("polite"), "ready\ngoodbye")
 			crewtest.Equal(t, run.Task("polite").Status, proto.TaskCancelled)
 			crewtest.Equal(t, *run.Task("stubborn").ExitCode, 137)
-			crew.Machine.Start("axcrew", "wait", run.String()).Expect(3)
+			crew.Start("axcrew", "wait", run.String()).Expect(3)
 		})
 	}
 }
@@ -215,7 +215,7 @@ func TestBadWorkflowIsRefusedBeforeAnythingRuns(t *testing.T) {
 	crew := crewtest.Start(t)
 	file := crew.File("- {name: build, run: \"true\"}\n- {name: test, needs: [biuld], run: \"true\"}")
 	for _, command := range []string{"run", "validate"} {
-		crew.Machine.Start("axcrew", command, file).Expect(2, file+":7:26:", `Did you mean "build"?`)
+		crew.Start("axcrew", command, file).Expect(2, file+":7:26:", `Did you mean "build"?`)
 	}
 	status, body := crew.HTTP(crew.Credentials.Token, "POST /api/runs", strings.Repeat("#", proto.MaxWorkflowBytes+1))
 	crewtest.Equal(t, status, http.StatusRequestEntityTooLarge)

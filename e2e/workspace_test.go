@@ -90,10 +90,10 @@ func TestWorkspaceThatCouldMeanSomethingElseIsRefused(t *testing.T) {
 		url + ", dir: a/../../b":            "not a folder inside the workspace",
 		url + ", name: ..":                  "not a folder inside the workspace",
 	} {
-		crew.Machine.Start("axcrew", "run", withWorkspace(crew, repository, "- {name: a, run: x}")).Expect(2, ".yaml:4:", problem)
+		crew.Start("axcrew", "run", withWorkspace(crew, repository, "- {name: a, run: x}")).Expect(2, ".yaml:4:", problem)
 	}
-	crew.Machine.Start("axcrew", "run", withWorkspace(crew, url, "- {name: a, workspaces: [coed], run: x}")).Expect(2, `no Workspace named "coed"`)
-	crew.Machine.Start("axcrew", "run", crew.File("- {name: a, push: main}")).Expect(2, "nowhere to push to")
+	crew.Start("axcrew", "run", withWorkspace(crew, url, "- {name: a, workspaces: [coed], run: x}")).Expect(2, `no Workspace named "coed"`)
+	crew.Start("axcrew", "run", crew.File("- {name: a, push: main}")).Expect(2, "nowhere to push to")
 }
 
 func TestPrivateRepositoryIsFetchedAndPushedWithItsOwnSecretOnly(t *testing.T) {

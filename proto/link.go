@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// A device speaks NATS through a WebSocket at LinkPath. It may publish only
-// under [Up] and subscribe only under [Down].
+// LinkPath is the WebSocket through which a device speaks NATS. It may publish
+// only under [Up] and subscribe only under [Down].
 const LinkPath = "/api/link"
 
 // Up is the prefix of the subjects on which a device sends.

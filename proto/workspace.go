@@ -147,7 +147,7 @@ const (
 )
 
 const (
-	// AttemptObjectsPath, followed by a kind and a name, is where a device gets and puts objects.
+	// AttemptObjectsPath is where a device gets and puts objects. A kind and a name follow it.
 	AttemptObjectsPath = "/api/attempt/objects/"
 	// MaxObjectBytes bounds a bundle or an artifact.
 	MaxObjectBytes = 16 << 30

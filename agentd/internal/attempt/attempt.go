@@ -118,7 +118,7 @@ func (a *Attempt) Run() {
 	defer a.stopSaving()
 	timeout := a.Task.Timeout.Or(proto.DefaultTimeout)
 	a.clock = startCountdown(timeout, func() { a.stop(failf(proto.CauseTimeout, "timed out after %s", proto.Duration(timeout))) })
-	defer a.clock.pause()
+	defer a.clock.stop()
 	defer a.release()
 
 	result, err := a.execute()
@@ -169,7 +169,7 @@ func (a *Attempt) execute() (result proto.Result, err error) {
 		return result, err
 	}
 	answer, err := a.work(&result)
-	a.clock.pause()
+	a.clock.stop()
 	if lost := a.handOn(a.saving, &result, answer, err == nil); err == nil && lost != nil {
 		err = failf(proto.CauseOutput, "%v", lost)
 	}

@@ -19,6 +19,9 @@ func startCountdown(d time.Duration, expire func()) *countdown {
 	return &countdown{timer: time.AfterFunc(d, expire), left: d, since: time.Now()}
 }
 
+// stop is a pause that is never resumed.
+func (c *countdown) stop() { c.pause() }
+
 // pause stops the count until it, and every other pause, is resumed.
 func (c *countdown) pause() (resume func()) {
 	c.mu.Lock()

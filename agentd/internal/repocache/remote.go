@@ -151,7 +151,7 @@ func (reach Reach) throughProxy(ctx context.Context, use func(proxy string) erro
 
 // folder returns the real path of a repository that workflows may use.
 func (reach Reach) folder(path string) (string, error) {
-	real := func(path string) string {
+	resolve := func(path string) string {
 		resolved, _ := filepath.EvalSymlinks(path)
 		return resolved
 	}
@@ -159,10 +159,10 @@ func (reach Reach) folder(path string) (string, error) {
 		relative, err := filepath.Rel(dir, path)
 		return err == nil && dir != "" && filepath.IsLocal(relative)
 	}
-	dir := real(path)
+	dir := resolve(path)
 	for _, folder := range reach.Folders {
-		hides := func(private string) bool { return within(dir, real(private)) && !within(real(folder), real(private)) }
-		if dir != "" && within(dir, real(folder)) && !slices.ContainsFunc(reach.Private, hides) {
+		hides := func(private string) bool { return within(dir, resolve(private)) && !within(resolve(folder), resolve(private)) }
+		if dir != "" && within(dir, resolve(folder)) && !slices.ContainsFunc(reach.Private, hides) {
 			return dir, nil
 		}
 	}

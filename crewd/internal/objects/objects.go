@@ -39,7 +39,9 @@ type Store struct {
 // Key names an object. Its owner is the ID of a run or a token.
 type Key struct{ Owner, Name string }
 
-func (k Key) subject() string { return fmt.Sprintf("object.%s.name.%x", k.Owner, sha256.Sum256([]byte(k.Name))) }
+func (k Key) subject() string {
+	return fmt.Sprintf("object.%s.name.%x", k.Owner, sha256.Sum256([]byte(k.Name)))
+}
 
 // Object describes stored bytes.
 type Object struct {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"sync"
 	"time"
 
@@ -108,9 +109,7 @@ func (s *Store) Close() error { return errors.Join(s.Flush(), s.db.Close()) }
 func (s *Store) Update(change Change) {
 	s.mu.Lock()
 	s.unwritten = append(s.unwritten, change)
-	for key, submission := range change.Keys {
-		s.unwrittenKeys[key] = submission
-	}
+	maps.Copy(s.unwrittenKeys, change.Keys)
 	s.mu.Unlock()
 	select {
 	case s.dirty <- struct{}{}:

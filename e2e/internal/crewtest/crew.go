@@ -47,7 +47,7 @@ func Start(t testing.TB) *Crew {
 
 func (c *Crew) up(address string) {
 	c.t.Helper()
-	c.Gateway = c.Machine.Start("axcrew", "up", "--listen", address)
+	c.Gateway = c.Start("axcrew", "up", "--listen", address)
 	c.Gateway.AwaitSaid("The gateway is up")
 }
 
@@ -128,8 +128,8 @@ func (c *Crew) AwaitEvent(filter client.Filter, match func(events.Event) bool) e
 // story lists a run's events, or all events, for a failure's message.
 func (c *Crew) story(run proto.RunID) string {
 	var lines []string
-	for e := range c.Client.History(c.Context(), client.Filter{Run: run}) {
-		if e.Payload != nil {
+	for e, err := range c.Client.History(c.Context(), client.Filter{Run: run}) {
+		if err == nil {
 			lines = append(lines, fmt.Sprintf("%d %s %s %.300s", e.Seq, e.Kind(), e.Task, fmt.Sprintf("%+v", e.Payload)))
 		}
 	}
