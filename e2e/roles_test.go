@@ -46,6 +46,16 @@ var allowed = map[string]string{
 	"POST /api/runs/{id}/tasks/{task}/steer":     "admin operator",
 	"POST /api/permissions/{request_id}/resolve": "admin operator approver",
 
+	"POST /api/session":       "anyone",
+	"DELETE /api/session":     "admin operator approver ci viewer",
+	"POST /api/session/links": "admin operator approver ci viewer",
+	"GET /api/plugins/agents": "admin operator approver ci viewer",
+	"PUT /api/plugins/agents": "admin",
+	"POST /api/validate":      "admin operator ci",
+	"GET /api/push":           "admin operator approver",
+	"PUT /api/push":           "admin operator approver",
+	"DELETE /api/push":        "admin operator approver",
+
 	"POST /api/devices/{device}/revoke":  "admin",
 	"POST /api/devices/{device}/drain":   "admin",
 	"POST /api/devices/{device}/undrain": "admin",

@@ -28,7 +28,7 @@ func PinOf(cert *x509.Certificate) Pin {
 // first time. Clients know it by its pin, so it names no host and serves at any address.
 func Certificate(dir string) (tls.Certificate, Pin, error) {
 	path := filepath.Join(dir, "certificate.pem")
-	data, err := loadOrCreate(path, newCertificate)
+	data, err := LoadOrCreate(path, newCertificate)
 	if err != nil {
 		return tls.Certificate{}, "", err
 	}

@@ -32,8 +32,8 @@ func WritePrivate(path string, data []byte) error {
 	return nil
 }
 
-// loadOrCreate reads a private file, which create fills the first time.
-func loadOrCreate(path string, create func() ([]byte, error)) ([]byte, error) {
+// LoadOrCreate reads a private file, which create fills the first time.
+func LoadOrCreate(path string, create func() ([]byte, error)) ([]byte, error) {
 	data, err := os.ReadFile(path)
 	if !errors.Is(err, os.ErrNotExist) {
 		return data, err

@@ -25,7 +25,7 @@ const (
 
 // LoadSigner reads the key at path, which it creates the first time.
 func LoadSigner(path string) (*Signer, error) {
-	data, err := loadOrCreate(path, func() ([]byte, error) {
+	data, err := LoadOrCreate(path, func() ([]byte, error) {
 		key := make([]byte, signerKeyBytes)
 		rand.Read(key)
 		return pem.EncodeToMemory(&pem.Block{Type: signerKeyType, Bytes: key}), nil

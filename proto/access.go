@@ -40,6 +40,13 @@ type Token struct {
 	// ExpiresAt is absent if it never does.
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
 	Revoked   bool      `json:"revoked,omitempty"`
+	// Parent is set on a browser's token: the one whose link signed it in. Revoking that revokes this.
+	Parent TokenID `json:"parent,omitempty"`
+}
+
+// Works reports whether the token is accepted at the given time.
+func (t Token) Works(at time.Time) bool {
+	return !t.Revoked && (t.ExpiresAt.IsZero() || at.Before(t.ExpiresAt))
 }
 
 // Actor returns the identity that the token's holder acts under.

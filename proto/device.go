@@ -43,6 +43,8 @@ type Offer struct {
 	// Secrets and CISecrets are "name/key". Only the latter serve runs that a ci token submitted.
 	Secrets   []string `json:"secrets,omitempty"`
 	CISecrets []string `json:"ci_secrets,omitempty"`
+	// Subagents are its owner's limits.
+	Subagents Subagents `json:"subagents,omitzero"`
 	// Paused says why the device takes no work for now, such as a full disk.
 	Paused string `json:"paused,omitempty"`
 }

@@ -120,6 +120,8 @@ type Assignment struct {
 	// Task has its expressions filled in.
 	Task      TaskSpec `json:"task"`
 	Submitter Actor    `json:"submitter"`
+	// Subagents can only lower the device's own limits.
+	Subagents Subagents `json:"subagents,omitzero"`
 	// Handover is absent if the task has no repositories or artifacts.
 	Handover *Handover `json:"handover,omitempty"`
 }

@@ -19,6 +19,7 @@ func (d *daemon) currentOffer() proto.Offer {
 	offer := proto.Offer{
 		Slots: d.slots, Sandbox: string(d.backend.Level()), Unsandboxed: d.Config.Crew.AllowUnsandboxed, Network: d.Network,
 		Capacity: proto.Capacity{MilliCPU: int64(runtime.NumCPU()) * 1000}, Models: d.Config.Models(),
+		Subagents: proto.Subagents{Depth: new(d.Config.Subagents.MaxDepth()), Concurrency: d.Config.Subagents.Concurrency.Limit()},
 	}
 	for _, model := range offer.Models {
 		if _, name, _ := strings.Cut(model, "/"); !slices.Contains(offer.Models, name) {

@@ -24,6 +24,8 @@ import (
 	"github.com/axcrew/axcrew/crewd/internal/objects"
 	"github.com/axcrew/axcrew/crewd/internal/readmodel"
 	"github.com/axcrew/axcrew/crewd/internal/scheduler"
+	"github.com/axcrew/axcrew/crewd/internal/webpush"
+	"github.com/axcrew/axcrew/desktop/ui"
 	"github.com/axcrew/axcrew/events/eventlog"
 	"github.com/axcrew/axcrew/events/feed"
 	"github.com/axcrew/axcrew/pairing"
@@ -38,8 +40,10 @@ type Config struct {
 	// Listen is HOST:PORT. If it is empty and URL is not, it is the URL's port on every interface.
 	Listen string
 	// URL is the address that others use. If it is empty, it is worked out from Listen.
-	URL    string
-	Logger *slog.Logger
+	URL string
+	// PushServices are the Web Push services that may be called besides the browsers' own.
+	PushServices []string
+	Logger       *slog.Logger
 }
 
 // Gateway is a running gateway.
@@ -119,9 +123,15 @@ func (g *Gateway) start(ctx context.Context, config Config) error {
 	if err := g.Owner.Save(config.Home); err != nil {
 		return err
 	}
-	g.serve(port, config.Logger, api.New(api.Gateway{
-		Scheduler: s, Objects: store, Signer: signer, Link: devices, URL: port.url, Pin: port.pin, Logger: config.Logger,
-	}))
+	push, err := webpush.NewSender(filepath.Join(dir, "push.key"), port.url, config.PushServices)
+	if err != nil {
+		return err
+	}
+	restored := s.Feed.Head().Seq
+	g.spawn(func(ctx context.Context) { push.Notify(ctx, s, restored) })
+	g.serve(port, config.Logger, ui.Handler(api.New(api.Gateway{
+		Scheduler: s, Objects: store, Push: push, Signer: signer, Link: devices, URL: port.url, Pin: port.pin, Logger: config.Logger,
+	})))
 	return nil
 }
 

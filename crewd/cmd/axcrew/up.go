@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -36,7 +37,9 @@ func upCommand() *cobra.Command {
 				return err
 			}
 			defer func() { err = errors.Join(err, g.Close()) }()
-			welcome(cmd.ErrOrStderr(), g)
+			if err := welcome(ctx, cmd.ErrOrStderr(), g); err != nil && ctx.Err() == nil {
+				return err
+			}
 			if local {
 				err = runLocalDevice(ctx, g, config, false)
 			}
@@ -48,18 +51,31 @@ func upCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&config.Listen, "listen", "", "the `HOST:PORT` to listen on (default "+gateway.DefaultListen+")")
 	cmd.Flags().StringVar(&config.URL, "url", "", "the address that others use; given alone, its port is opened on every interface")
+	cmd.Flags().StringArrayVar(&config.PushServices, "push-service", nil, "also send Web Push through the service at `URL`, besides the browsers' own")
 	cmd.Flags().BoolVar(&local, "local", false, "also run this machine as a device")
 	return cmd
 }
 
-func welcome(w io.Writer, g *gateway.Gateway) {
+func welcome(ctx context.Context, w io.Writer, g *gateway.Gateway) error {
+	c, err := client.New(g.Owner)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	link, err := c.SignInLink(ctx)
+	if err != nil {
+		return err
+	}
 	fmt.Fprintf(w, `The gateway is up at %s
 
+  Dashboard:       %s
+                   (works once, for 10 minutes; for another: axcrew dashboard)
   Pair a device:   axcrew invite, then on the device: ax crew pair CODE
   Run a workflow:  axcrew run FILE
 
-`, g.URL)
+`, g.URL, link.URL())
 	if u, err := url.Parse(g.URL); err == nil && pairing.IsLoopback(u.Hostname()) {
 		fmt.Fprint(w, "Only this machine can reach it. For others, restart with --url https://HOST:8765\n\n")
 	}
+	return nil
 }

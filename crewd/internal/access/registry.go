@@ -23,19 +23,21 @@ type Registry struct {
 }
 
 type records struct {
-	tokens      map[proto.TokenID]proto.Token
-	invitations map[proto.InvitationID]events.InvitationCreated
-	devices     map[string]proto.DeviceID // by public key
-	keys        map[proto.DeviceID]string
+	tokens        map[proto.TokenID]proto.Token
+	invitations   map[proto.InvitationID]events.InvitationCreated
+	devices       map[string]proto.DeviceID // by public key
+	keys          map[proto.DeviceID]string
+	subscriptions map[proto.TokenID]proto.PushSubscription
 }
 
 // NewRegistry returns a registry that admits nobody.
 func NewRegistry() *Registry {
 	return &Registry{revocations: map[proto.TokenID]chan struct{}{}, records: records{
-		tokens:      map[proto.TokenID]proto.Token{},
-		invitations: map[proto.InvitationID]events.InvitationCreated{},
-		devices:     map[string]proto.DeviceID{},
-		keys:        map[proto.DeviceID]string{},
+		tokens:        map[proto.TokenID]proto.Token{},
+		invitations:   map[proto.InvitationID]events.InvitationCreated{},
+		devices:       map[string]proto.DeviceID{},
+		keys:          map[proto.DeviceID]string{},
+		subscriptions: map[proto.TokenID]proto.PushSubscription{},
 	}}
 }
 
@@ -61,6 +63,7 @@ func (r *Registry) Apply(e events.Event) {
 		token := r.tokens[p.ID]
 		token.Revoked = true
 		r.tokens[p.ID] = token
+		delete(r.subscriptions, p.ID)
 		if revoked, watched := r.revocations[p.ID]; watched {
 			close(revoked)
 			delete(r.revocations, p.ID)
@@ -72,6 +75,12 @@ func (r *Registry) Apply(e events.Event) {
 		r.invitations[p.ID] = p
 	case events.InvitationClosed:
 		delete(r.invitations, p.ID)
+	case events.PushSubscribed:
+		// A browser that signs in again has a new token, and must not be told twice.
+		maps.DeleteFunc(r.subscriptions, func(_ proto.TokenID, old proto.PushSubscription) bool { return old == p.PushSubscription })
+		r.subscriptions[p.Token] = p.PushSubscription
+	case events.PushUnsubscribed:
+		delete(r.subscriptions, p.Token)
 	case events.DevicePaired:
 		r.devices[p.PublicKey], r.keys[e.Device] = e.Device, p.PublicKey
 	case events.DeviceRevoked:

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/axcrew/axcrew/proto"
@@ -29,6 +30,11 @@ var rights = map[proto.Role][]Right{
 	proto.RoleApprover: {Read, Approve},
 	proto.RoleCI:       {Read, Submit},
 	proto.RoleViewer:   {Read},
+}
+
+// Roles returns those that have the right, in alphabetical order.
+func (r Right) Roles() []proto.Role {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(rights)), func(role proto.Role) bool { return !slices.Contains(rights[role], r) })
 }
 
 // Require refuses an actor whose role lacks a right.

@@ -18,6 +18,7 @@ import (
 	"github.com/axcrew/axcrew/crewd/internal/access"
 	"github.com/axcrew/axcrew/crewd/internal/objects"
 	"github.com/axcrew/axcrew/crewd/internal/scheduler"
+	"github.com/axcrew/axcrew/crewd/internal/webpush"
 	"github.com/axcrew/axcrew/events"
 	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
@@ -28,6 +29,7 @@ type Gateway struct {
 	Scheduler *scheduler.Scheduler
 	Objects   *objects.Store
 	Signer    *pairing.Signer
+	Push      *webpush.Sender
 	// Link serves the devices, which prove themselves by key and not by token.
 	Link http.Handler
 	// URL and Pin are how others reach the gateway.
@@ -43,8 +45,14 @@ type server struct {
 	guesses   *guessLimiter
 }
 
-// New returns the handler for all of the gateway's routes.
-func New(g Gateway) http.Handler {
+// API serves, and describes, all of the gateway's routes.
+type API struct {
+	http.Handler
+	OpenAPI *huma.OpenAPI
+}
+
+// New returns the gateway's API.
+func New(g Gateway) API {
 	router := chi.NewRouter()
 	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
 		writeError(w, proto.Errorf(proto.CodeNotFound, "there is no route %s %s", r.Method, r.URL.Path).
@@ -62,7 +70,11 @@ func New(g Gateway) http.Handler {
 	s.routeEvents()
 	s.routeObjects()
 	s.routeWork()
-	return router
+	s.routeSession()
+	s.routePush()
+	s.routePlugins()
+	s.routeValidate()
+	return API{router, s.api.OpenAPI()}
 }
 
 func config() huma.Config {

@@ -23,7 +23,8 @@ type caller struct {
 	token proto.Token
 	// pass is set on the routes for attempts.
 	pass pairing.Pass
-	host string
+	// host is where the request came from, and calls what it called the gateway.
+	host, calls string
 }
 
 type callerKey struct{}
@@ -36,7 +37,7 @@ func actor(ctx context.Context) proto.Actor { return callerOf(ctx).token.Actor()
 func (s *server) guard(right access.Right) func(huma.Context, func(huma.Context)) {
 	return func(ctx huma.Context, next func(huma.Context)) {
 		r, w := humachi.Unwrap(ctx)
-		var c caller
+		c := caller{calls: r.Host}
 		c.host, _, _ = net.SplitHostPort(r.RemoteAddr)
 		var err error
 		switch right {
@@ -69,6 +70,9 @@ func (s *server) authenticateAttempt(r *http.Request) (pairing.Pass, error) {
 }
 
 func (s *server) authenticate(r *http.Request) (proto.Token, error) {
+	if cookie, err := r.Cookie(s.Signer.CookieName()); err == nil && r.Header.Get("Authorization") == "" {
+		return s.authenticateBrowser(r, cookie)
+	}
 	refuse := func(why string) (proto.Token, error) {
 		return proto.Token{}, proto.Errorf(proto.CodeUnauthorized, "%s", why).
 			WithHint("An admin can make one with `axcrew token create --role ROLE`, or invite you with `axcrew invite --role ROLE`.")

@@ -31,7 +31,7 @@ func (s *server) subscribe(ctx context.Context, in *Selection) (*huma.StreamResp
 		}
 		w.Header().Set("Crew-Seq", strconv.FormatUint(filter.After, 10))
 		corked := &corkingWriter{ResponseWriter: w}
-		socket, err := websocket.Accept(corked, r, nil)
+		socket, err := websocket.Accept(corked, r, &websocket.AcceptOptions{OriginPatterns: []string{s.origin()}})
 		if err != nil {
 			return // Accept has answered
 		}

@@ -44,7 +44,7 @@ func (s *Scheduler) createToken(name string, role proto.Role, expires time.Time)
 	return token
 }
 
-// RevokeToken makes a token useless, and ends the subscriptions that use it.
+// RevokeToken makes a token useless, with the browsers that it signed in, and ends the subscriptions that use them.
 func (s *Scheduler) RevokeToken(ctx context.Context, id proto.TokenID, by proto.Actor) error {
 	_, err := change(ctx, s, func() (proto.Token, error) {
 		token, found := s.Access.Token(id)
@@ -52,6 +52,7 @@ func (s *Scheduler) RevokeToken(ctx context.Context, id proto.TokenID, by proto.
 			return token, proto.Errorf(proto.CodeNotFound, "there is no token %q", id).WithHint("List them with: axcrew get tokens")
 		}
 		s.emit(events.TokenRevoked{ID: id, By: by})
+		s.revokeDescendants(id, by)
 		return token, nil
 	})
 	return err

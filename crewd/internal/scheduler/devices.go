@@ -11,7 +11,7 @@ import (
 func (s *Scheduler) Sync(ctx context.Context, id proto.DeviceID, sync proto.Sync, reply func(proto.SyncReply)) {
 	var answer proto.SyncReply
 	_ = s.enqueue(ctx, input{
-		decide: func() { answer = s.crew.Sync(id, sync) },
+		decide: func() { answer = s.withLimits(s.crew.Sync(id, sync)) },
 		done: func(err error) {
 			if err != nil {
 				answer = proto.SyncReply{Error: errUnavailable}

@@ -50,9 +50,10 @@ type Scheduler struct {
 	stopped chan struct{}
 
 	// The rest belongs to the loop.
-	crew *crew.Crew
-	head eventlog.Head
-	now  time.Time
+	crew   *crew.Crew
+	agents proto.AgentSettings
+	head   eventlog.Head
+	now    time.Time
 	// own has the events of this batch that the crew did not decide, and keys its idempotency keys.
 	own  []events.Event
 	keys map[string]readmodel.Submission

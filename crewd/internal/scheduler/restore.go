@@ -55,6 +55,7 @@ func (s *Scheduler) restore(ctx context.Context) error {
 		}
 	}
 	s.Index.Update(readmodel.Change{Position: head.Position})
+	s.restoreLimits(registry)
 	s.Access.Reset(slices.Values(registry))
 	s.Feed.SkipTo(head)
 	c.Resume(clock())

@@ -1,0 +1,27 @@
+package api
+
+import (
+	"context"
+	"errors"
+
+	"github.com/axcrew/axcrew/crewd/internal/access"
+	"github.com/axcrew/axcrew/crewd/internal/manifest"
+	"github.com/axcrew/axcrew/proto"
+)
+
+func (s *server) routeValidate() {
+	handle(s, route{
+		pattern: "POST /api/validate", id: "validateWorkflow", summary: "Check a workflow without running it",
+		right: access.Submit, maxBody: proto.MaxWorkflowBytes + 1,
+	}, func(_ context.Context, in *struct {
+		RawBody []byte `contentType:"application/yaml"`
+	}) (*body[proto.Validation], error) {
+		plan, err := manifest.Validate("workflow", in.RawBody, nil)
+		if refusal, ok := errors.AsType[*proto.Error](err); ok && len(refusal.Problems) > 0 {
+			return reply(proto.Validation{Problems: refusal.Problems}, nil)
+		} else if err != nil {
+			return nil, err
+		}
+		return reply(proto.Validation{Problems: []proto.Problem{}, Workflow: plan.Name, Tasks: len(plan.Tasks)}, nil)
+	})
+}

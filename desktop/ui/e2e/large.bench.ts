@@ -1,0 +1,55 @@
+import type { Page } from "@playwright/test";
+import { test } from "./crew";
+import { largeRun } from "./large";
+
+const percentile = (values: number[], share: number): string =>
+  `${values.toSorted((a, b) => a - b)[Math.floor(values.length * share)]?.toFixed(0)} ms`;
+
+/** Returns the time from going to a place until a frame has the text. */
+async function open(page: Page, place: string, text: string): Promise<number> {
+  await page.reload();
+  await page.getByRole("heading", { name: "Approvals" }).waitFor();
+  return page.evaluate(
+    async ([hash = "", sought = ""]) => {
+      const began = performance.now();
+      location.hash = hash;
+      do await new Promise(requestAnimationFrame);
+      while (!document.body.textContent.includes(sought));
+      return performance.now() - began;
+    },
+    [place, text],
+  );
+}
+
+/** Scrolls by 60 pixels a frame, and returns each frame's time. */
+function scroll(page: Page, name: string): Promise<number[]> {
+  return page.getByRole("region", { name }).evaluate(async (element) => {
+    const times: number[] = [];
+    for (let i = 0; i <= 240; i++) {
+      element.scrollTo(0, 60 * i);
+      times.push(await new Promise(requestAnimationFrame));
+    }
+    return times.slice(1).map((time, i) => time - (times[i] ?? 0));
+  });
+}
+
+test("opening and scrolling a large run", async ({ crew, page }) => {
+  const run = await largeRun(crew);
+  await crew.open(page);
+  for (const [what, task, text] of [
+    ["10,000 tasks", "t0", "t1001"],
+    ["10,000 tasks and 200,000 lines", "print", "package-200000 "],
+  ] as const) {
+    const times: number[] = [];
+    for (let i = 0; i < 7; i++) {
+      await page.goto(`${crew.url}/#/`);
+      times.push(await open(page, `#/runs/${run}/${task}`, text));
+    }
+    console.log(`open ${what}: median ${percentile(times, 0.5)}, slowest ${percentile(times, 0.99)}`);
+  }
+  for (const name of ["Log", "Graph", "Timeline"]) {
+    if (name === "Timeline") await page.getByRole("radio", { name }).check();
+    const frames = await scroll(page, name);
+    console.log(`scroll ${name}: median frame ${percentile(frames, 0.5)}, 95th percentile ${percentile(frames, 0.95)}`);
+  }
+});

@@ -1,0 +1,75 @@
+import { AxeBuilder } from "@axe-core/playwright";
+import { expect, type Page } from "@playwright/test";
+import { phone, test } from "./crew";
+import { stage } from "./scene";
+
+/** Checks what is on the screen at both sizes and in both themes, and leaves a picture of each in test-results. */
+async function inspect(page: Page, name: string): Promise<void> {
+  const desktop = page.viewportSize() ?? phone;
+  for (const [size, viewport] of Object.entries({ desktop, phone })) {
+    await page.setViewportSize(viewport);
+    for (const colorScheme of ["light", "dark"] as const) {
+      await page.emulateMedia({ colorScheme });
+      await page.screenshot({ path: `test-results/pages/${name}-${size}-${colorScheme}.png`, animations: "disabled" });
+      const axe = new AxeBuilder({ page }).setLegacyMode();
+      const { violations } = await (colorScheme === "dark" ? axe.withRules("color-contrast") : axe).analyze();
+      const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+      expect
+        .soft(
+          serious.map((v) => `${v.id}: ${v.nodes[0]?.html} ${v.nodes[0]?.failureSummary}`),
+          `${name} ${size} ${colorScheme}`,
+        )
+        .toEqual([]);
+    }
+    const overflowing = await page
+      .locator("html, .page-body, dialog")
+      .evaluateAll((all) => all.filter((e) => e.scrollWidth > e.clientWidth).length);
+    expect.soft(overflowing, `${name} scrolls sideways at ${size} size`).toBe(0);
+  }
+  await page.setViewportSize(desktop);
+}
+
+test("every page is accessible and fits the screen", async ({ crew, page }) => {
+  test.setTimeout(400_000);
+  async function visit(name: string, place: string, text: string): Promise<void> {
+    await page.goto(`${crew.url}/#/${place}`);
+    await see(name, text);
+  }
+  async function see(name: string, text: string): Promise<void> {
+    await expect(page.getByText(text).locator("visible=true").first()).toBeVisible();
+    await inspect(page, name);
+  }
+  await visit("signin", "", "Sign in to AXCrew");
+  await crew.open(page);
+  await visit("empty", "", "Pair your first device");
+
+  const { waiting, gated, failed } = await stage(crew);
+  await visit("approvals", "", "Should I keep");
+  await visit("runs", "runs", "rotate-keys");
+  await visit("run", `runs/${waiting}`, "Now I’ll run it");
+  await visit("agent", `runs/${waiting}/fix`, "Now I’ll run it");
+  await visit("silent", `runs/${gated}/build`, "It printed nothing");
+  await page.getByRole("radio", { name: "diff" }).check();
+  await see("diff", "+1.8.2");
+  await page.getByRole("radio", { name: "artifacts" }).check();
+  await see("artifacts", "shop.tar");
+  await visit("log", `runs/${failed}/test`, "FAIL: TestExport");
+  await page.getByRole("radio", { name: "timeline" }).check();
+  await page.getByRole("radio", { name: "attempts" }).check();
+  await see("attempts", "Attempt 1");
+  await visit("prompt", "runs/new", "What should the agent do?");
+  await page.getByRole("radio", { name: "file" }).check();
+  await page
+    .getByLabel("Workflow file")
+    .last()
+    .fill(
+      "apiVersion: ax.io/v1alpha1\nkind: Workflow\nmetadata: {name: ci}\nspec:\n  tasks:\n    - name: build\n      run: make\n    - name: test\n      needs: [biuld]\n",
+    );
+  await see("file", "Did you mean");
+  await visit("devices", "devices", "build-01");
+  await page.getByRole("button", { name: "Pair a device" }).click();
+  await page.getByRole("button", { name: "Create a code" }).click();
+  await see("pair", "Waiting for the device");
+  await visit("plugins", "plugins", "build-01");
+  await visit("settings", "settings", "in use here");
+});

@@ -1,0 +1,119 @@
+import {
+  Blocks,
+  Compass,
+  Inbox,
+  LoaderCircle,
+  MonitorSmartphone,
+  Plus,
+  Settings,
+  Workflow,
+  type LucideIcon,
+} from "lucide-react";
+import type { ReactNode } from "react";
+import { useLive } from "./api/live";
+import { useMay, usePending, useStatus } from "./api/queries";
+import { ApprovalsPage } from "./approvals/ApprovalsPage";
+import { DevicesPage } from "./devices/DevicesPage";
+import { NewRunPage } from "./newrun/NewRunPage";
+import { useKeys } from "./parts/hooks";
+import { Empty, Page } from "./parts/Page";
+import { go, link, usePlace, type Place } from "./router";
+import { RunPage } from "./runs/RunPage";
+import { RunsPage } from "./runs/RunsPage";
+import { AgentsPage } from "./settings/AgentsPage";
+import { SettingsPage } from "./settings/SettingsPage";
+
+interface Area {
+  segment: string;
+  name: string;
+  icon: LucideIcon;
+  page: (place: Place) => ReactNode;
+}
+
+const areas: Area[] = [
+  { segment: "", name: "Approvals", icon: Inbox, page: () => <ApprovalsPage /> },
+  { segment: "runs", name: "Runs", icon: Workflow, page: runsArea },
+  { segment: "devices", name: "Devices", icon: MonitorSmartphone, page: () => <DevicesPage /> },
+  { segment: "plugins", name: "Plugins", icon: Blocks, page: () => <AgentsPage /> },
+  { segment: "settings", name: "Settings", icon: Settings, page: () => <SettingsPage /> },
+];
+
+function runsArea({ path: [, id, task], query }: Place): ReactNode {
+  if (id === "new") return <NewRunPage />;
+  return id ? <RunPage key={id} id={id} taskName={task} /> : <RunsPage query={query} />;
+}
+
+export function Shell(): ReactNode {
+  const place = usePlace();
+  const linked = useLive();
+  const { you, url, runs_running } = useStatus();
+  const pending = usePending().data?.items.length ?? 0;
+  const maySubmit = useMay("submit");
+  const here = areas.find((area) => area.segment === place.path[0]);
+  useKeys({
+    ...Object.fromEntries(areas.map((area, i) => [i + 1, () => go(link(area.segment))])),
+    n: maySubmit && (() => go(link("runs", "new"))),
+  });
+
+  return (
+    <div className="shell">
+      <nav aria-label="Pages">
+        <div className="brand">
+          <img src="/icon.svg" alt="" />
+          <div>
+            <strong>AXCrew</strong>
+            <small>{new URL(url).host}</small>
+          </div>
+        </div>
+        {maySubmit && (
+          <a className="button new-run" href={link("runs", "new")} aria-keyshortcuts="n">
+            <Plus />
+            New run<kbd aria-hidden>N</kbd>
+          </a>
+        )}
+        {areas.map((area, i) => (
+          <a
+            key={area.name}
+            className="area"
+            href={link(area.segment)}
+            aria-current={area === here && "page"}
+            aria-keyshortcuts={String(i + 1)}
+          >
+            <area.icon />
+            {area.name}
+            {area.name === "Approvals" && pending > 0 && <span className="tally urgent">{pending}</span>}
+            {area.name === "Runs" && runs_running > 0 && <span className="tally">{runs_running}</span>}
+          </a>
+        ))}
+        <div className="you">
+          <span className="avatar" aria-hidden>
+            {Array.from(you.name)[0]}
+          </span>
+          <div>
+            <strong>{you.name}</strong>
+            <small>{you.role}</small>
+          </div>
+          <span className={`pulse ${linked ? "good" : "warn"}`}>{linked ? "Live" : "Offline"}</span>
+        </div>
+      </nav>
+      <main>
+        <output className="outage">
+          {!linked && (
+            <p>
+              <LoaderCircle />
+              Reconnecting to the gateway. What you see may be out of date.
+            </p>
+          )}
+        </output>
+        <output className="unseen">{pending > 0 && `Approvals waiting: ${pending}`}</output>
+        {here?.page(place) ?? (
+          <Page title="Not found">
+            <Empty icon={Compass} title="There is no such page">
+              <a href={link()}>Go to approvals</a>
+            </Empty>
+          </Page>
+        )}
+      </main>
+    </div>
+  );
+}

@@ -1,0 +1,63 @@
+import { MutationCache, QueryCache, QueryClient, useInfiniteQuery, useMutation, useQuery } from "@tanstack/react-query";
+import type { UseMutationResult, UseQueryResult } from "@tanstack/react-query";
+import { toast } from "../parts/Toasts";
+import { call, refused, type Reply, type Request, type Route } from "./call";
+import { roles, type Approval, type Device, type Status } from "./types";
+
+/** The most items that the gateway puts in a page. */
+export const everything = { limit: 10000 };
+
+export const cache: QueryClient = new QueryClient({
+  defaultOptions: {
+    // Events say when to read again. The gateway may be on this machine, so being offline settles nothing.
+    queries: { retry: false, networkMode: "always", refetchOnWindowFocus: false, structuralSharing: false },
+    mutations: { networkMode: "always" },
+  },
+  queryCache: new QueryCache({
+    onError(error, query) {
+      if (refused(error, "unauthorized") && query.queryKey[0] !== "GET /api/status") void refresh("GET /api/status");
+    },
+  }),
+  mutationCache: new MutationCache({ onError: (error, _input, _result, { meta }) => meta?.inPlace || toast(error) }),
+});
+
+export const refresh = (route: Route, request?: object): Promise<void> =>
+  cache.invalidateQueries({ queryKey: request ? [route, request] : [route] });
+
+export function useRoute<R extends Route>(route: R, request: Request<R>): UseQueryResult<Reply<R>> {
+  return useQuery({ queryKey: [route, request], queryFn: ({ signal }) => call(route, request, { signal }) });
+}
+
+/** Reads a list a page at a time. */
+export function usePages<R extends "GET /api/runs" | "GET /api/permissions">(route: R, request: Request<R>) {
+  return useInfiniteQuery({
+    queryKey: [route, request, "pages"],
+    queryFn: ({ signal, pageParam }) => call(route, { ...request, cursor: pageParam, limit: 50 }, { signal }),
+    initialPageParam: "",
+    getNextPageParam: (page: Reply<R>) => page.next,
+  });
+}
+
+/** Calls a route that changes something, then reads `changed` again. A refusal is shown as a toast. */
+export function useAction<R extends Route>(route: R, changed?: Route): UseMutationResult<Reply<R>, Error, Request<R>> {
+  return useMutation({
+    mutationFn: (request: Request<R>) => call(route, request),
+    onSettled: () => void (changed && refresh(changed)),
+  });
+}
+
+/** Describes the gateway. Only for use inside the shell, which waits for it. */
+export function useStatus(): Status {
+  return useQuery({ queryKey: ["GET /api/status"], queryFn: readStatus, refetchOnMount: false }).data as Status;
+}
+
+export const readStatus = (): Promise<Status> => call("GET /api/status", {}, { signal: AbortSignal.timeout(10_000) });
+
+export function useMay(right: keyof typeof roles): boolean {
+  const { role } = useStatus().you;
+  return roles[right].some((holder) => holder === role);
+}
+
+export const usePending = (): UseQueryResult<{ items: Approval[] }> => useRoute("GET /api/permissions", everything);
+
+export const useDevices = (): UseQueryResult<{ items: Device[] }> => useRoute("GET /api/devices", everything);

@@ -1,0 +1,36 @@
+import { Lock } from "lucide-react";
+import { useState, type ReactNode } from "react";
+import { useMay } from "../api/queries";
+import { Choice } from "../parts/Form";
+import { Empty, Page } from "../parts/Page";
+import { link } from "../router";
+import { FromFile } from "./FromFile";
+import { FromPrompt } from "./FromPrompt";
+
+const ways = { prompt: FromPrompt, "workflow file": FromFile };
+type Way = keyof typeof ways;
+
+export function NewRunPage(): ReactNode {
+  const [way, setWay] = useState<Way>("prompt");
+  const From = ways[way];
+  return (
+    <Page title="New run" parent={{ name: "Runs", href: link("runs") }} layout="narrow">
+      {useMay("submit") ? (
+        <>
+          <Choice
+            label="Start from"
+            look="segments"
+            options={Object.keys(ways) as Way[]}
+            value={way}
+            onChange={setWay}
+          />
+          <From />
+        </>
+      ) : (
+        <Empty icon={Lock} title="Your role cannot start runs">
+          <p>Ask an admin for an invitation as an operator.</p>
+        </Empty>
+      )}
+    </Page>
+  );
+}

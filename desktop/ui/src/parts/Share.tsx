@@ -1,0 +1,43 @@
+import { Copy } from "lucide-react";
+import type { ReactNode } from "react";
+import { encode } from "uqr";
+import { host } from "../api/host";
+import { toast } from "./Toasts";
+
+export function Copyable({ text, what }: { text: string; what: string }): ReactNode {
+  return (
+    <div className="copyable">
+      <code>{text}</code>
+      <button
+        className="quiet"
+        aria-label={`Copy the ${what}`}
+        onClick={() => host.copy(text).then(() => toast("Copied"), toast)}
+      >
+        <Copy />
+      </button>
+    </div>
+  );
+}
+
+export function QR({ text }: { text: string }): ReactNode {
+  const { size, data } = encode(text, { border: 4 });
+  const modules = data.flatMap((row, y) => row.map((dark, x) => (dark ? `M${x} ${y}h1v1h-1z` : "")));
+  return (
+    <svg className="qr" viewBox={`0 0 ${size} ${size}`} shapeRendering="crispEdges">
+      <title>QR code</title>
+      <path d={modules.join("")} />
+    </svg>
+  );
+}
+
+/** Warns that an address is of no use to another machine. */
+export function LoopbackNote({ url }: { url: string }): ReactNode {
+  return (
+    /^(localhost|127\.[\d.]+|\[::1\])$/.test(new URL(url).hostname) && (
+      <p className="note">
+        This gateway can be reached from its own machine only. For others, start it with{" "}
+        <code>axcrew up --url https://HOST:8765</code>.
+      </p>
+    )
+  );
+}

@@ -1,0 +1,62 @@
+import {
+  Ban,
+  Circle,
+  CircleCheck,
+  CircleDashed,
+  CircleDot,
+  CircleMinus,
+  CirclePause,
+  CircleX,
+  Clock,
+  Hand,
+  LoaderCircle,
+  Unplug,
+  type LucideIcon,
+} from "lucide-react";
+import type { ReactNode } from "react";
+import type { ApprovalStatus, DeviceStatus, RunStatus, TaskStatus } from "../api/types";
+import { capitalize } from "../format";
+
+type State = TaskStatus | RunStatus | ApprovalStatus | DeviceStatus;
+type Tone = "good" | "bad" | "busy" | "warn" | "idle";
+
+// Each state has a shape as well as a colour.
+const looks: Partial<Record<State, [LucideIcon, Tone]>> = {
+  pending: [CircleDashed, "idle"],
+  ready: [Clock, "idle"],
+  running: [LoaderCircle, "busy"],
+  waiting: [Hand, "warn"],
+  completed: [CircleCheck, "good"],
+  failed: [CircleX, "bad"],
+  skipped: [CircleMinus, "idle"],
+  cancelled: [Ban, "idle"],
+  allowed: [CircleCheck, "good"],
+  denied: [CircleX, "bad"],
+  expired: [Clock, "idle"],
+  online: [CircleDot, "good"],
+  unreachable: [Unplug, "warn"],
+  draining: [CirclePause, "busy"],
+  revoked: [Ban, "idle"],
+};
+
+export const toneOf = (state: State): Tone => looks[state]?.[1] ?? "idle";
+
+export function StatusIcon({ state }: { state: State }): ReactNode {
+  const Icon = looks[state]?.[0] ?? Circle;
+  return (
+    <span className={`status-icon ${toneOf(state)}`} title={capitalize(state)}>
+      <Icon />
+      <span className="unseen">{state} </span>
+    </span>
+  );
+}
+
+export function Badge({ state }: { state: State }): ReactNode {
+  const Icon = looks[state]?.[0] ?? Circle;
+  return (
+    <span className={`badge ${toneOf(state)}`}>
+      <Icon />
+      {capitalize(state)}
+    </span>
+  );
+}

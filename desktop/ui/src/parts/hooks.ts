@@ -1,0 +1,77 @@
+import { useEffect, useEffectEvent, useLayoutEffect, useState, useSyncExternalStore, type RefObject } from "react";
+
+/** Returns the time, renewed every `interval` milliseconds, or never if that is 0. */
+export function useNow(interval: number): number {
+  const [now, setNow] = useState(Date.now);
+  useEffect(() => {
+    if (interval === 0) return;
+    const timer = setInterval(() => setNow(Date.now()), interval);
+    return () => clearInterval(timer);
+  }, [interval]);
+  return now;
+}
+
+/** Returns `value` as it was when it last stood still for `delay` milliseconds. */
+export function useSettled<T>(value: T, delay: number): T | undefined {
+  const [settled, setSettled] = useState<T>();
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(value), delay);
+    return () => clearTimeout(timer);
+  }, [value, delay]);
+  return settled;
+}
+
+/** Binds single keys. They are off while a person types, holds a key down, or has a dialog open. */
+export function useKeys(bindings: Record<string, (() => void) | false | undefined>): void {
+  const pressed = useEffectEvent((e: KeyboardEvent) => {
+    const typing = e.target instanceof Element && e.target.closest("input:not([type=radio]), textarea, select");
+    const action = bindings[e.key];
+    if (!action || typing || e.repeat || e.ctrlKey || e.metaKey || e.altKey || document.querySelector("dialog")) return;
+    e.preventDefault();
+    action();
+  });
+  useEffect(() => {
+    addEventListener("keydown", pressed);
+    return () => removeEventListener("keydown", pressed);
+  }, []);
+}
+
+export interface Viewport {
+  top: number;
+  left: number;
+  width: number;
+  height: number;
+}
+
+/** Returns the part of a scrolling element's content that can be seen. */
+export function useViewport(ref: RefObject<HTMLElement | null>): Viewport {
+  const [viewport, setViewport] = useState<Viewport>({ top: 0, left: 0, width: 0, height: 0 });
+  useLayoutEffect(() => {
+    const element = ref.current;
+    if (!element) return;
+    const measure = (): void =>
+      setViewport({
+        top: element.scrollTop,
+        left: element.scrollLeft,
+        width: element.clientWidth,
+        height: element.clientHeight,
+      });
+    const observer = new ResizeObserver(measure);
+    observer.observe(element);
+    element.addEventListener("scroll", measure, { passive: true });
+    return () => {
+      observer.disconnect();
+      element.removeEventListener("scroll", measure);
+    };
+  }, [ref]);
+  return viewport;
+}
+
+const narrow = matchMedia("(width < 760px)");
+
+function watchWidth(changed: () => void): () => void {
+  narrow.addEventListener("change", changed);
+  return () => narrow.removeEventListener("change", changed);
+}
+
+export const usePhone = (): boolean => useSyncExternalStore(watchWidth, () => narrow.matches);

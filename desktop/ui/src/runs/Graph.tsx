@@ -1,0 +1,113 @@
+import { Bot } from "lucide-react";
+import { useEffect, useRef, useState, type ReactNode } from "react";
+import type { Run, Task } from "../api/types";
+import { useViewport } from "../parts/hooks";
+import { StatusIcon, toneOf } from "../parts/Status";
+import { Elapsed } from "../parts/Time";
+import { taskLink } from "../router";
+import { layOut, type Node } from "./layout";
+
+const size = { width: 184, height: 48 };
+const gap = { x: 48, y: 14 };
+const pitch = { x: size.width + gap.x, y: size.height + gap.y };
+const margin = 24;
+/** A node draws at most this many edges on each side. The nodes in view at their other ends draw the rest. */
+const maxEdges = 24;
+
+const left = (node: Node): number => margin + node.column * pitch.x;
+const top = (node: Node): number => margin + node.row * pitch.y;
+
+/** Draws the part of a run's graph that is in view. */
+export function Graph({ run, chosen }: { run: Run; chosen?: string }): ReactNode {
+  const scroller = useRef<HTMLElement>(null);
+  const view = useViewport(scroller);
+  const [{ nodes, columns, rows }] = useState(() => layOut(run.tasks)); // a run's graph never changes
+  const [opening] = useState(() => nodes[run.tasks.findIndex((task) => task.name === chosen)]);
+  useEffect(() => {
+    const element = scroller.current;
+    if (!opening || !element) return;
+    element.scrollTo(left(opening) + pitch.x - element.clientWidth, top(opening) + pitch.y - element.clientHeight);
+  }, [opening]);
+
+  const visible = columns
+    .slice(Math.max(Math.floor(view.left / pitch.x) - 2, 0), (view.left + view.width) / pitch.x + 2)
+    .flatMap((column) =>
+      column.filter((node) => Math.abs(top(node) - view.top - view.height / 2) < view.height / 2 + 4 * pitch.y),
+    );
+  const edges = { plain: new Set<string>(), chosen: new Set<string>() };
+  const connect = (from: Node, to: Node): unknown =>
+    edges[[from, to].some((end) => run.tasks[end.index]?.name === chosen) ? "chosen" : "plain"].add(edge(from, to));
+  for (const node of visible) {
+    for (const need of node.needs.slice(0, maxEdges)) connect(need, node);
+    for (const dependant of node.dependants.slice(0, maxEdges)) connect(node, dependant);
+  }
+
+  // The edges' canvas covers only the view and a border around it.
+  const canvas = {
+    left: Math.max(view.left - 400, 0),
+    top: Math.max(view.top - 400, 0),
+    width: view.width + 800,
+    height: view.height + 800,
+  };
+  return (
+    <section ref={scroller} className="graph" aria-label="Graph of tasks">
+      <div
+        style={{ width: columns.length * pitch.x - gap.x + 2 * margin, height: rows * pitch.y - gap.y + 2 * margin }}
+      >
+        <svg aria-hidden style={canvas} viewBox={`${canvas.left} ${canvas.top} ${canvas.width} ${canvas.height}`}>
+          <path d={[...edges.plain].join("")} />
+          <path className="chosen" d={[...edges.chosen].join("")} />
+        </svg>
+        {visible.map((node) => {
+          const task = run.tasks[node.index];
+          return (
+            task && (
+              <a
+                key={task.name}
+                className="node"
+                data-tone={toneOf(task.status)}
+                href={taskLink(run.id, task.name)}
+                aria-current={task.name === chosen}
+                title={task.reason || task.name}
+                style={{ ...size, left: left(node), top: top(node) }}
+              >
+                <Label task={task} />
+              </a>
+            )
+          );
+        })}
+      </div>
+    </section>
+  );
+}
+
+function Label({ task }: { task: Task }): ReactNode {
+  return (
+    <>
+      <StatusIcon state={task.status} />
+      <strong className="clip">{task.name}</strong>
+      {task.agent && <Bot className="muted" />}
+      <small className="clip">{task.device_name ?? task.status}</small>
+      <small>
+        <Elapsed of={task} />
+      </small>
+    </>
+  );
+}
+
+/** Returns an edge's path. One that skips columns runs between the rows, so that it passes behind no node. */
+function edge(from: Node, to: Node): string {
+  const start = { x: left(from) + size.width, y: top(from) + size.height / 2 };
+  const end = { x: left(to), y: top(to) + size.height / 2 };
+  if (to.column === from.column + 1) return `M${start.x} ${start.y}${step(end.y - start.y)}`;
+  const lane = start.y + (to.row < from.row ? -pitch.y : pitch.y) / 2;
+  return `M${start.x} ${start.y}${step(lane - start.y)}H${end.x - gap.x}${step(end.y - lane)}`;
+}
+
+/** Crosses the gap between two columns, going down by `drop` with rounded corners. */
+function step(drop: number): string {
+  const radius = Math.min(Math.abs(drop) / 2, 10);
+  const bend = Math.sign(drop) * radius;
+  const run = gap.x / 2 - radius;
+  return `h${run}q${radius} 0 ${radius} ${bend}v${drop - 2 * bend}q0 ${bend} ${radius} ${bend}h${run}`;
+}

@@ -1,0 +1,136 @@
+import { Maximize2, Minimize2, ScrollText } from "lucide-react";
+import { useState, type ReactNode } from "react";
+import { useAction, useMay, usePending } from "../api/queries";
+import type { Run, Task } from "../api/types";
+import { ApprovalCard } from "../approvals/ApprovalCard";
+import { capitalize, spent } from "../format";
+import { Confirm } from "../parts/Dialog";
+import { Choice } from "../parts/Form";
+import { Empty } from "../parts/Page";
+import { Badge, toneOf } from "../parts/Status";
+import { Elapsed } from "../parts/Time";
+import { useAttempts, type Attempt } from "./attempts";
+import { Conversation, Steer } from "./Conversation";
+import { Attempts, Details } from "./Details";
+import { Log } from "./Log";
+import { Artifacts, TaskDiff } from "./Work";
+
+const tabs = ["conversation", "log", "diff", "artifacts", "attempts", "details"] as const;
+type Tab = (typeof tabs)[number];
+
+export function TaskPanel({ run, task, mayControl }: { run: Run; task: Task; mayControl: boolean }): ReactNode {
+  const attempts = useAttempts(run.id, task.name);
+  const [tab, setTab] = useState<Tab>(task.agent ? "conversation" : "log");
+  const [picked, pick] = useState<number>();
+  const [expanded, setExpanded] = useState(false);
+  const attempt = attempts.find(({ number }) => number === picked) ?? attempts.at(-1);
+  const retry = useAction("POST /api/runs/{id}/retry");
+  const from = (): void => retry.mutate({ id: run.id, body: { from: task.name } });
+
+  return (
+    <section className="task" data-expanded={expanded} aria-label={`Task ${task.name}`}>
+      <header>
+        <h2 className="roomy clip">{task.name}</h2>
+        <Badge state={task.status} />
+        <p className="facts grow">
+          {task.device_name && <span className="clip">{task.device_name}</span>}
+          <Elapsed of={task} />
+          {task.usage && <span>{spent(task.usage)}</span>}
+        </p>
+        {attempts.length > 1 && (
+          <select aria-label="Attempt" value={attempt?.number} onChange={(e) => pick(Number(e.target.value))}>
+            {attempts.map(({ number }) => (
+              <option key={number} value={number}>
+                Attempt {number}
+              </option>
+            ))}
+          </select>
+        )}
+        {mayControl && (task.ended_at || task.reason.includes("unreachable")) && (
+          <Confirm verb="Run again" className="quiet" question={`Run ${task.name} again?`} onConfirm={from}>
+            It runs again with all that depends on it, even the tasks that completed.
+          </Confirm>
+        )}
+        <button
+          className="quiet roomy"
+          aria-label={expanded ? "Show the run" : "Fill the page"}
+          onClick={() => setExpanded(!expanded)}
+        >
+          {expanded ? <Minimize2 /> : <Maximize2 />}
+        </button>
+      </header>
+      {task.reason && task.status !== "waiting" && (
+        <p className={`reason ${toneOf(task.status)}`}>{capitalize(task.reason)}</p>
+      )}
+      <Choice
+        label="Part of the task"
+        look="tabs"
+        options={task.agent ? tabs : tabs.slice(1)}
+        value={tab}
+        onChange={setTab}
+      />
+      <Part key={attempt?.number} tab={tab} run={run.id} task={task} attempt={attempt} attempts={attempts} />
+    </section>
+  );
+}
+
+interface PartProps {
+  tab: Tab;
+  run: string;
+  task: Task;
+  attempt?: Attempt;
+  attempts: Attempt[];
+}
+
+function Part({ tab, run, task, attempt, attempts }: PartProps): ReactNode {
+  const maySteer = useMay("operate");
+  const asking = usePending().data?.items.filter((a) => a.run_id === run && a.task_id === task.name) ?? [];
+  const cards = asking.map((a, i) => <ApprovalCard key={a.request_id} approval={a} position={i} />);
+
+  if (tab === "details")
+    return (
+      <Sheet>
+        <Details task={task} attempt={attempt} />
+      </Sheet>
+    );
+  if (asking[0]?.kind === "gate") return <Sheet>{cards}</Sheet>;
+  if (!attempt) {
+    return (
+      task.attempt === 0 && (
+        <Empty icon={ScrollText} title={task.ended_at ? "This task ran nothing" : "This task has not started"} />
+      )
+    );
+  }
+  switch (tab) {
+    case "conversation":
+      return (
+        <>
+          <Conversation transcript={attempt.transcript} ended={attempt.ended_at !== undefined}>
+            {cards}
+          </Conversation>
+          {maySteer && !attempt.ended_at && <Steer run={run} task={task.name} />}
+        </>
+      );
+    case "log":
+      if (attempt.lines.length > 0) return <Log lines={attempt.lines} />;
+      return <Empty icon={ScrollText} title={attempt.ended_at ? "It printed nothing" : "Nothing printed yet"} />;
+    case "diff":
+      return <TaskDiff run={run} task={task.name} attempt={attempt} />;
+    case "artifacts":
+      return <Artifacts run={run} task={task.name} attempt={attempt} />;
+    case "attempts":
+      return (
+        <Sheet>
+          <Attempts attempts={attempts} />
+        </Sheet>
+      );
+  }
+}
+
+function Sheet({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <div className="sheet" tabIndex={0}>
+      {children}
+    </div>
+  );
+}

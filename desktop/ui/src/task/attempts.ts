@@ -1,0 +1,88 @@
+import { useEffect, useState } from "react";
+import { follow } from "../api/follow";
+import type { CrewEvent } from "../api/host";
+import type { TaskStatus } from "../api/types";
+import { Lines } from "./lines";
+import { Transcript } from "./transcript";
+
+/** One try at a task. Its lines and transcript grow in place. */
+export interface Attempt {
+  number: number;
+  device: string;
+  status: TaskStatus;
+  started_at: string;
+  ended_at?: string;
+  reason?: string;
+  /** The hosts that it was kept from. */
+  refused: Set<string>;
+  lines: Lines;
+  transcript: Transcript;
+}
+
+const endings = {
+  "task.completed": "completed",
+  "task.cancelled": "cancelled",
+  "task.failed": "failed",
+  "task.retrying": "failed",
+} as const;
+
+function apply(attempts: Attempt[], e: CrewEvent): void {
+  const last = attempts.at(-1);
+  if (e.kind === "task.started") {
+    if (last && !last.ended_at)
+      Object.assign(last, { status: "cancelled", ended_at: e.timestamp, reason: "replaced by a retry" });
+    attempts.push({
+      number: e.attempt ?? 0,
+      device: e.payload.device_name,
+      status: "running",
+      started_at: e.timestamp,
+      refused: new Set(),
+      lines: new Lines(),
+      transcript: new Transcript(),
+    });
+  }
+  if (!last || last.ended_at) return;
+  switch (e.kind) {
+    case "task.output":
+      return last.lines.append(e.payload.text ?? decode(e.payload.data ?? ""));
+    case "agent.update":
+      return last.transcript.apply(e.payload);
+    case "agent.steered":
+      return last.transcript.add({
+        kind: "notice",
+        subagent: "",
+        text: `${e.payload.by.name} steered: ${e.payload.text}`,
+      });
+    case "egress.refused":
+      return void last.refused.add(e.payload.host);
+    case "task.completed":
+    case "task.cancelled":
+    case "task.failed":
+    case "task.retrying":
+      Object.assign(last, { status: endings[e.kind], ended_at: e.timestamp, reason: e.payload.reason });
+  }
+}
+
+const decode = (base64: string): string =>
+  new TextDecoder().decode(Uint8Array.from(atob(base64), (c) => c.charCodeAt(0)));
+
+/** Follows a task from its start. The result is a new array whenever anything in it has changed. */
+export function useAttempts(run: string, task: string): Attempt[] {
+  const [shown, show] = useState<Attempt[]>([]);
+  useEffect(() => {
+    const attempts: Attempt[] = [];
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const stop = follow({ run, task }, (e) => {
+      apply(attempts, e);
+      timer ??= setTimeout(() => {
+        timer = undefined;
+        show([...attempts]);
+      }, 40);
+    });
+    return () => {
+      stop();
+      clearTimeout(timer);
+    };
+  }, [run, task]);
+  return shown;
+}

@@ -1,0 +1,34 @@
+import { expect, test } from "vitest";
+import { Lines } from "./lines";
+
+function read(...chunks: string[]): unknown[] {
+  const lines = new Lines();
+  for (const chunk of chunks) lines.append(chunk);
+  return Array.from({ length: lines.length }, (_, i) => lines.spans(i).map(({ text, style }) => [text, style.color]));
+}
+
+test("a log reads the same wherever its chunks were cut", () => {
+  const log = "a\x1b[1;31mred\r\nstill\x1b[0m\n\n10%\r\x1b[K\x1b[38;5;196m99%\n\x1b]0;title\x07\x1b[39mend";
+  const want = [
+    [
+      ["a", undefined],
+      ["red", 1],
+    ],
+    [["still", 1]],
+    [],
+    [["99%", "rgb(255 0 0)"]],
+    [["end", undefined]],
+  ];
+  for (let cut = 0; cut <= log.length; cut++) expect(read(log.slice(0, cut), log.slice(cut))).toEqual(want);
+});
+
+test("a giant line is continued, and none of it is lost", () => {
+  const rows = read("x".repeat(5000), "x".repeat(5000)) as string[][][];
+  expect(rows.map((row) => row[0]?.[0]?.length)).toEqual([4000, 4000, 2000]);
+});
+
+test("search takes its text literally, and sees through colours", () => {
+  const lines = new Lines();
+  lines.append("a.b\naxb\nA\x1b[32m.B\n");
+  expect(lines.search("a.b")).toEqual([0, 2]);
+});
