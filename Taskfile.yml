@@ -5,6 +5,7 @@ version: "3"
 vars:
   TOOL: go tool -modfile=deploy/tools/go.mod
   TAGS: root,toolchains
+  DESKTOP_TAGS: desktop,production,webkit2_41
 
 tasks:
   default:
@@ -45,6 +46,58 @@ tasks:
       fi
     silent: true
 
+  install:ui:
+    desc: Install what the dashboard's and the desktop app's tests need, on Debian
+    run: once
+    cmd: |
+      apt-get update -q
+      DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends \
+        chromium fonts-inter xvfb xdotool imagemagick dbus-daemon gcc pkg-config libgtk-3-dev libwebkit2gtk-4.1-dev
+    status:
+      - for program in chromium Xvfb xdotool import dbus-daemon; do command -v $program || exit 1; done
+      - pkg-config --exists webkit2gtk-4.1
+
+  ui:modules:
+    internal: true
+    run: once
+    dir: desktop/ui
+    cmd: npm ci --no-audit --no-fund
+    status: [test node_modules/.package-lock.json -nt package-lock.json]
+
+  ui:build:
+    desc: Rewrite the dashboard's API types and its bundle
+    deps: [ui:modules]
+    cmds:
+      - go run ./crewd/internal/api/typescript > desktop/ui/src/api/types.ts
+      - npm --prefix desktop/ui run build
+
+  ui:check:
+    desc: Check the dashboard's source, and that its generated files are current
+    cmds:
+      - task: ui:build
+      - cmd: '! git status --porcelain desktop/ui/dist desktop/ui/src/api/types.ts | grep "^.[^ ]" || { echo "These were out of date. Commit them."; exit 1; }'
+        silent: true
+      - npm --prefix desktop/ui run check
+
+  ui:test:
+    desc: Test the dashboard in Chromium, on a real gateway and devices
+    deps: [install:ui, ui:modules]
+    cmd: npm --prefix desktop/ui run e2e -- {{.CLI_ARGS}}
+
+  ui:bench:
+    desc: Time the dashboard on a large run
+    deps: [install:ui, ui:modules]
+    cmd: npm --prefix desktop/ui run bench
+
+  desktop:build:
+    desc: Build the desktop app into bin/
+    cmd: go build -trimpath -tags {{.DESKTOP_TAGS}} -o bin/ ./desktop/cmd/axcrew-desktop
+
+  desktop:test:
+    desc: Open the desktop app under Xvfb, and click in it
+    deps: [install:ui]
+    cmd: go test -tags {{.DESKTOP_TAGS}} ./desktop/cmd/...
+
   lint:
     desc: Run the linters and check formatting
     cmd: "{{.TOOL}} golangci-lint run ./..."
@@ -71,6 +124,9 @@ tasks:
       - task: tidy
       - task: lint
       - task: test:tagged
+      - task: ui:check
+      - task: ui:test
+      - task: desktop:test
       - task: test:race
       - task: cross
 

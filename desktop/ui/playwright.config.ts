@@ -12,6 +12,7 @@ export default defineConfig({
   projects: [
     { name: "test", testMatch: "*.spec.ts" },
     { name: "bench", testMatch: "*.bench.ts" },
+    { name: "picture", testMatch: "picture.ts" },
   ],
   use: {
     viewport: { width: 1360, height: 860 },
