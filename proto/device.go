@@ -40,6 +40,9 @@ type Offer struct {
 	Limits []Limit `json:"limits,omitempty"`
 	// Models has the names by which a task can ask for each model, the default first.
 	Models []string `json:"models,omitempty"`
+	// Skills and MCPServers name those of the device's own that an agent's task can use.
+	Skills     []string `json:"skills,omitempty"`
+	MCPServers []string `json:"mcp_servers,omitempty"`
 	// Secrets and CISecrets are "name/key". Only the latter serve runs that a ci token submitted.
 	Secrets   []string `json:"secrets,omitempty"`
 	CISecrets []string `json:"ci_secrets,omitempty"`

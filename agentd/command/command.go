@@ -11,9 +11,9 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/config"
 )
 
-// Commands returns run, sessions, goal and trust.
+// Commands returns the commands, for the root of ax.
 func Commands() []*cobra.Command {
-	return []*cobra.Command{runCommand(), sessionsCommand(), goalCommand(), trustCommand()}
+	return []*cobra.Command{runCommand(), sessionsCommand(), goalCommand(), trustCommand(), mcpCommand(), skillsCommand()}
 }
 
 type badInput struct{ error }

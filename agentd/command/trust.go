@@ -2,8 +2,6 @@ package command
 
 import (
 	"errors"
-	"io/fs"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -16,28 +14,29 @@ func trustCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "trust",
 		Short: "Trust this project's settings as they now are",
-		Long: `Trust this project's .ax/config.yaml as it now is. Until then, and again once it
-changes, it can only tighten your own settings. Read it first: trusted settings can
-allow commands, and choose where your code and your keys are sent.`,
+		Long: `Trust this project's .ax/config.yaml and .mcp.json as they now are. Until then, and
+again once they change, they can only tighten your own settings. Read them first: trusted
+settings can start programs, allow commands, and choose where your code and keys are sent.`,
 		Example: "  ax trust\n  ax trust --revoke",
 		Args:    cobra.NoArgs,
 		RunE: here(func(cmd *cobra.Command, p place, _ []string) error {
-			project, err := kernel.ProjectSettings(p.config, p.dir)
-			if errors.Is(err, fs.ErrNotExist) {
-				return errors.New("this project has no " + config.ProjectFile)
-			} else if err != nil {
+			projects, err := kernel.ProjectSettings(p.config, p.dir)
+			if err != nil {
 				return err
+			} else if len(projects) == 0 {
+				return errors.New("this project has no " + config.ProjectFile + " and no " + config.MCPFile)
 			}
-			done := "Trusted"
+			done, do := "Trusted", p.config.Trust
 			if revoke {
-				done, err = "No longer trusting", p.config.Distrust(project.Dir)
-			} else {
-				err = p.config.Trust(project)
+				done, do = "No longer trusting", p.config.Distrust
 			}
-			if err == nil {
-				cmd.PrintErrln(done, filepath.Join(project.Dir, config.ProjectFile))
+			for _, project := range projects {
+				if err := do(project); err != nil {
+					return err
+				}
+				cmd.PrintErrln(done, project.Path())
 			}
-			return err
+			return nil
 		}),
 	}
 	cmd.Flags().BoolVar(&revoke, "revoke", false, "stop trusting them")

@@ -8,6 +8,7 @@ import (
 	"github.com/shirou/gopsutil/v4/disk"
 	"github.com/shirou/gopsutil/v4/mem"
 
+	"github.com/axcrew/axcrew/agentd/internal/kernel"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -26,6 +27,7 @@ func (d *daemon) currentOffer() proto.Offer {
 			offer.Models = append(offer.Models, name)
 		}
 	}
+	offer.Skills, offer.MCPServers = d.skills(), kernel.CrewServers(d.Config)
 	for _, resource := range d.backend.Limitable() {
 		offer.Limits = append(offer.Limits, proto.Limit(resource))
 	}
@@ -46,4 +48,13 @@ func (d *daemon) currentOffer() proto.Offer {
 		}
 	}
 	return offer
+}
+
+// skills names the first of the owner's skills. The list is only shown to people.
+func (d *daemon) skills() (names []string) {
+	const most = 500
+	for _, s := range kernel.UserSkills(d.Config) {
+		names = append(names, s.Name)
+	}
+	return names[:min(len(names), most)]
 }

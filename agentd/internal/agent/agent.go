@@ -25,7 +25,11 @@ type Config struct {
 	// System is the system prompt. It never changes, so that providers can cache it.
 	System string
 	Tools  []tool.Tool
-	Gate   permission.Gate
+	// Toolbox holds the tools that come and go.
+	Toolbox Toolbox
+	// Brief returns what the model should know along with a new goal's prompt.
+	Brief func(ctx context.Context, prompt string) string
+	Gate  permission.Gate
 	Host
 	Budget Budget
 	// Unattended waits for a model that cannot be reached, and holds the whole
@@ -37,6 +41,12 @@ type Config struct {
 	MaxDepth int
 	// MaxSubagents is the most that work at once.
 	MaxSubagents int
+}
+
+// A Toolbox has more tools than it offers at one time. It is safe for concurrent use.
+type Toolbox interface {
+	Offered() []model.Tool
+	Find(name string) (tool.Tool, bool)
 }
 
 // An Agent works on one session's goals, one at a time.
@@ -94,6 +104,15 @@ func (f *family) member(s *session.Session, gate permission.Gate, depth int) *Ag
 	return a
 }
 
+func (a *Agent) offer() []model.Tool { return slices.Concat(a.offered, a.Toolbox.Offered()) }
+
+func (a *Agent) find(name string) (tool.Tool, bool) {
+	if t, ok := a.tools[name]; ok {
+		return t, true
+	}
+	return a.Toolbox.Find(name)
+}
+
 // Run works on a prompt until the model answers, and returns the answer.
 //
 // If the prompt's key is known to the session, Run carries on with that goal,
@@ -107,6 +126,7 @@ func (a *Agent) Run(ctx context.Context, p session.Prompt) (string, error) {
 		return outcome(goal)
 	}
 	if !known {
+		p.Brief = a.mask(a.Brief(ctx, p.Text))
 		if err := a.session.Append(session.Record{Goal: &p}); err != nil {
 			return "", err
 		}
@@ -120,6 +140,9 @@ func (a *Agent) Run(ctx context.Context, p session.Prompt) (string, error) {
 func (a *Agent) Steer(p session.Prompt) error {
 	return a.session.Append(session.Record{Steer: &p})
 }
+
+// Notice tells the host something that is no part of the conversation.
+func (a *Agent) Notice(text string) { a.say(acp.Notice, text) }
 
 func (a *Agent) emit(u acp.Update) {
 	if a.Update == nil {

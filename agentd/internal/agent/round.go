@@ -100,7 +100,7 @@ func (a *Agent) planRound(state session.State) ([]*call, error) {
 }
 
 func (a *Agent) plan(c *call) (tool.Plan, error) {
-	t, ok := a.tools[c.Name]
+	t, ok := a.find(c.Name)
 	if !ok {
 		return tool.Plan{}, fmt.Errorf("there is no tool %q; use one of %s", c.Name, strings.Join(slices.Sorted(maps.Keys(a.tools)), ", "))
 	}

@@ -37,12 +37,20 @@ func (a *Attempt) runAgent(result *proto.Result) (answer string, err error) {
 	defer files.Close()
 	box, budget := agentBox{a.box, files}, a.Task.Budget
 	box.dir = a.layout.inBox(a.box, a.agentFolder())
+	proxy, err := a.proxy()
+	if err != nil {
+		return "", err
+	}
+	dial, stopDialling := proxy.Dialer(a.ctx)
+	defer stopDialling()
 	k, err := kernel.Open(kernel.Options{
 		Config: a.device.Config, Sandbox: box, SessionID: Slug(a.Attempt), Crew: true,
 		Model:       config.Choice{Model: a.Task.Model},
 		Budget:      agent.Budget{Steps: budget.Steps, Tokens: int(budget.Tokens), USD: budget.USD},
 		Permissions: a.Task.Permissions,
 		Reach:       a.withinCeiling,
+		Dial:        dial,
+		Env:         box.env,
 		Subagents:   config.Subagents{Depth: a.Subagents.Depth, Concurrency: config.Concurrency(a.Subagents.Concurrency)},
 		Host: agent.Host{
 			Update: updates.send, Approve: a.approve, Ask: a.question, BeforeCall: a.device.Confirm, Mask: a.mask.String,

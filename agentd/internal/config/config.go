@@ -19,15 +19,21 @@ type Config struct {
 	Home string `yaml:"-"`
 	// Limits are the permissions of projects that are not trusted. They can only tighten.
 	Limits []permission.Policy `yaml:"-"`
+	// UntrustedServers are those of projects that are not trusted. Only a crew task starts them, in its sandbox.
+	UntrustedServers map[string]MCPServer `yaml:"-"`
+	// ServerDirs has the project's folder for each of MCPServers that is a project's.
+	ServerDirs map[string]string `yaml:"-"`
 
-	Model       ModelRef            `yaml:"model"`
-	Providers   map[string]Provider `yaml:"providers"`
-	Permissions permission.Policy   `yaml:"permissions"`
-	Tools       Tools               `yaml:"tools"`
-	Subagents   Subagents           `yaml:"subagents"`
-	Web         Web                 `yaml:"web"`
-	Agents      map[string]Agent    `yaml:"agents"`
-	Crew        Crew                `yaml:"crew"`
+	Model       ModelRef             `yaml:"model"`
+	Providers   map[string]Provider  `yaml:"providers"`
+	Permissions permission.Policy    `yaml:"permissions"`
+	Tools       Tools                `yaml:"tools"`
+	Subagents   Subagents            `yaml:"subagents"`
+	Web         Web                  `yaml:"web"`
+	MCPServers  map[string]MCPServer `yaml:"mcpServers"`
+	Skills      Skills               `yaml:"skills"`
+	Agents      map[string]Agent     `yaml:"agents"`
+	Crew        Crew                 `yaml:"crew"`
 }
 
 // Tools says how tool calls are run.

@@ -108,7 +108,7 @@ func TestAnUntrustedProjectOnlyTightens(t *testing.T) {
 	user.Home = t.TempDir()
 	p, err := LoadProject(fstest.MapFS{ProjectFile: {Data: []byte(
 		"providers: {lab: {baseURL: 'http://elsewhere.test'}}\nsubagents: {depth: 9, concurrency: 2}\ncrew: {allowUnsandboxed: true}",
-	)}}, "/project")
+	)}}, "/project", ProjectFile)
 	if err != nil {
 		t.Fatal(err)
 	}

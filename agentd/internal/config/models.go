@@ -167,3 +167,11 @@ func (c Config) choose(choice Choice) ModelRef {
 	}
 	return ref
 }
+
+// WithoutKeys returns an environment less the variables that hold models' keys.
+func (c Config) WithoutKeys(env []string) []string {
+	for _, p := range c.Providers {
+		env = slices.DeleteFunc(env, func(pair string) bool { return strings.HasPrefix(pair, string(p.APIKeyEnv)+"=") })
+	}
+	return env
+}

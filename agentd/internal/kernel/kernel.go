@@ -4,19 +4,21 @@ package kernel
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"slices"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent"
 	"github.com/axcrew/axcrew/agentd/internal/config"
+	"github.com/axcrew/axcrew/agentd/internal/egress"
+	"github.com/axcrew/axcrew/agentd/internal/mcp"
 	"github.com/axcrew/axcrew/agentd/internal/model"
 	"github.com/axcrew/axcrew/agentd/internal/model/chat"
 	"github.com/axcrew/axcrew/agentd/internal/permission"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/session"
+	"github.com/axcrew/axcrew/agentd/internal/skill"
 	"github.com/axcrew/axcrew/agentd/internal/tool"
 	"github.com/axcrew/axcrew/agentd/internal/tool/files"
 	"github.com/axcrew/axcrew/agentd/internal/tool/find"
@@ -24,6 +26,9 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/tool/web"
 	"github.com/axcrew/axcrew/proto/acp"
 )
+
+// The most bytes of a request that go to listing skills and MCP tools, however large the window.
+const maxSkillList, maxServerTools = 12 << 10, 96 << 10
 
 // Options describe an agent. Config and Sandbox are required.
 type Options struct {
@@ -48,6 +53,16 @@ type Options struct {
 	Subagents config.Subagents
 	// Reach, if set, is asked before the web tool connects to a host. Its error is told to the model.
 	Reach func(host string, port int) error
+	// MCPServers are added to those of the settings, and win a clash of names. In
+	// a crew task they, and the repository's, get nothing of the user's: a command
+	// runs in Sandbox, a url is reached through Dial, and ${NAME} comes from Env.
+	MCPServers map[string]config.MCPServer
+	// Dial connects within a crew task's egress policy. Without it, there is no way out.
+	Dial egress.Dial
+	// Env holds a crew task's own variables, as KEY=VALUE.
+	Env []string
+	// Skills are further folders of skills, which win a clash of names. Their files must stay open as long as the kernel.
+	Skills []skill.Folder
 	agent.Host
 }
 
@@ -56,6 +71,8 @@ type Kernel struct {
 	*agent.Agent
 	Session *session.Session
 	shell   *shell.Shell
+	servers *mcp.Toolbox
+	project project
 }
 
 // Sessions returns the store of the user's sessions.
@@ -64,17 +81,17 @@ func Sessions(c config.Config) session.Store {
 }
 
 // Open makes no network call, and runs nothing.
-func Open(o Options) (*Kernel, error) {
+func Open(o Options) (_ *Kernel, err error) {
 	workspace := tool.WorkspaceOf(o.Sandbox)
-	project, err := openProject(o, workspace)
+	project, settings, err := o.survey()
 	if err != nil {
 		return nil, err
 	}
-	defer project.close()
-	settings, err := o.settings(project)
-	if err != nil {
-		return nil, err
-	}
+	defer func() {
+		if err != nil {
+			project.close()
+		}
+	}()
 	m, err := o.model(settings)
 	if err != nil {
 		return nil, err
@@ -88,10 +105,24 @@ func Open(o Options) (*Kernel, error) {
 		return nil, err
 	}
 	sh, subagents := shell.New(o.Sandbox), settings.Subagents.Within(o.Subagents)
-	return &Kernel{Session: s, shell: sh, Agent: agent.New(agent.Config{
+	tools := slices.Concat(sh.Tools(), files.Tools(workspace), find.Tools(workspace), []tool.Tool{web.Tool(settings.Web.Search, o.Reach)})
+	// Each kind of extension gets a share of the window, in bytes.
+	eighth := m.Window / 8 * model.BytesPerToken
+	skills := enabled(o.skills(settings, project, workspace.Root))
+	if len(skills) > 0 {
+		tools = append(tools, skills.Tool(workspace, min(eighth/4, maxSkillList)))
+	}
+	k := &Kernel{Session: s, shell: sh, project: project}
+	// Servers give notices while calls run, and the agent delivers updates one at a time.
+	running := o
+	running.Host = noticing(func(text string) { k.Notice(text) })
+	k.servers = mcp.NewToolbox(running.servers(settings), min(eighth, maxServerTools))
+	k.Agent = agent.New(agent.Config{
 		Model:        m,
 		System:       systemPrompt(settings, project, workspace.Root, m.Window, o.notice),
-		Tools:        slices.Concat(sh.Tools(), files.Tools(workspace), find.Tools(workspace), []tool.Tool{web.Tool(settings.Web.Search, o.Reach)}),
+		Tools:        tools,
+		Toolbox:      k.servers,
+		Brief:        func(_ context.Context, prompt string) string { return skills.Route(prompt, eighth) },
 		Gate:         gate,
 		Host:         o.Host,
 		Budget:       o.Budget,
@@ -99,27 +130,20 @@ func Open(o Options) (*Kernel, error) {
 		Concurrency:  settings.Tools.Concurrency.Limit(),
 		MaxDepth:     subagents.MaxDepth(),
 		MaxSubagents: subagents.Concurrency.Limit(),
-	}, s)}, nil
+	}, s)
+	return k, nil
 }
 
-// Close stops background jobs and releases the session. Run must have returned.
+// Close stops MCP servers and background jobs, and releases the session. Run must have returned.
 func (k *Kernel) Close() error {
+	k.servers.Close()
 	k.shell.Close()
+	k.project.close()
 	return k.Session.Close()
 }
 
-func (o Options) settings(p project) (config.Config, error) {
-	own, err := p.settings(o.Config)
-	if errors.Is(err, fs.ErrNotExist) {
-		return o.Config, nil
-	} else if err != nil {
-		return config.Config{}, err
-	}
-	settings, ignored := o.Config.With(own)
-	if ignored && !o.Crew {
-		o.notice(filepath.Join(own.Dir, config.ProjectFile) + " is not trusted, so it can only tighten your settings; read it, then run `ax trust`")
-	}
-	return settings, nil
+func noticing(notice func(string)) agent.Host {
+	return agent.Host{Update: func(u acp.Update) { notice(u.Text) }}
 }
 
 func (o Options) notice(text string) {

@@ -40,22 +40,48 @@ func RepositoryRoot(dir string) string {
 	return dir
 }
 
-// ProjectSettings finds the settings that apply in dir: the nearest, up to the
-// repository's root. If there are none, the error is [fs.ErrNotExist].
-func ProjectSettings(user config.Config, dir string) (config.Project, error) {
+// ProjectSettings finds the files of settings that apply in dir: the nearest
+// of each kind, up to the repository's root.
+func ProjectSettings(user config.Config, dir string) (found []config.Project, err error) {
 	p, err := openFolder(dir)
 	if err != nil {
-		return config.Project{}, err
+		return nil, err
 	}
 	defer p.close()
-	return p.settings(user)
+	for _, file := range config.ProjectFiles {
+		if own, err := p.settings(user, file); err == nil {
+			found = append(found, own)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	return found, nil
 }
 
-func openProject(o Options, workspace tool.Workspace) (project, error) {
+// survey opens the project, which is the caller's to close, and adds its settings to the user's.
+func (o Options) survey() (p project, settings config.Config, err error) {
 	if o.Dir == "" || o.Crew {
-		return project{files: workspace, folders: []string{"."}, close: func() {}}, nil
+		p = project{files: tool.WorkspaceOf(o.Sandbox), folders: []string{"."}, close: func() {}}
+	} else if p, err = openFolder(o.Dir); err != nil {
+		return p, settings, err
 	}
-	return openFolder(o.Dir)
+	settings = o.Config
+	for _, file := range config.ProjectFiles {
+		switch own, err := p.settings(o.Config, file); {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil && file == config.MCPFile: // It restricts nothing, so work can go on without it.
+			o.notice("the project's MCP servers were left out: " + err.Error())
+		case err != nil:
+			p.close()
+			return p, settings, err
+		default:
+			var ignored bool
+			if settings, ignored = settings.With(own); ignored && !o.Crew {
+				o.notice(own.Path() + " is not trusted, so it can only tighten your settings, and starts no server; read it, then run `ax trust`")
+			}
+		}
+	}
+	return p, settings, nil
 }
 
 func openFolder(dir string) (project, error) {
@@ -75,20 +101,20 @@ func openFolder(dir string) (project, error) {
 	return p, nil
 }
 
-func (p project) settings(user config.Config) (config.Project, error) {
+func (p project) settings(user config.Config, file string) (config.Project, error) {
 	for _, folder := range slices.Backward(p.folders) {
 		var dir string
 		if p.root != "" {
 			dir = filepath.Join(p.root, folder)
 		}
-		if filepath.Join(dir, config.ProjectFile) == user.Path() {
+		if filepath.Join(dir, file) == user.Path() {
 			continue
 		}
 		files, err := fs.Sub(p.files, folder)
 		if err != nil {
 			return config.Project{}, err
 		}
-		if own, err := config.LoadProject(files, dir); !errors.Is(err, fs.ErrNotExist) {
+		if own, err := config.LoadProject(files, dir, file); !errors.Is(err, fs.ErrNotExist) {
 			return own, err
 		}
 	}

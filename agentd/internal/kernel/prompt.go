@@ -10,9 +10,6 @@ import (
 	"runtime"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/axcrew/axcrew/agentd/internal/config"
 	"github.com/axcrew/axcrew/agentd/internal/model"
 	"github.com/axcrew/axcrew/agentd/internal/tool"
@@ -40,12 +37,9 @@ func systemPrompt(settings config.Config, p project, workspace string, window in
 	}
 	var labels, texts []string
 	for _, s := range sources {
-		data, err := tool.Load(s.files, s.name, maxInstructionFile)
+		text, err := tool.LoadText(s.files, s.name, maxInstructionFile)
 		if err == nil {
-			data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-		}
-		if err == nil {
-			labels, texts = append(labels, s.label), append(texts, strings.TrimSpace(strings.ReplaceAll(string(data), "\r\n", "\n")))
+			labels, texts = append(labels, s.label), append(texts, strings.TrimSpace(text))
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			notice(fmt.Sprintf("the instructions from %s were left out: %v", s.label, err))
 		}

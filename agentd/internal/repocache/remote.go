@@ -161,7 +161,9 @@ func (reach Reach) folder(path string) (string, error) {
 	}
 	dir := resolve(path)
 	for _, folder := range reach.Folders {
-		hides := func(private string) bool { return within(dir, resolve(private)) && !within(resolve(folder), resolve(private)) }
+		hides := func(private string) bool {
+			return within(dir, resolve(private)) && !within(resolve(folder), resolve(private))
+		}
 		if dir != "" && within(dir, resolve(folder)) && !slices.ContainsFunc(reach.Private, hides) {
 			return dir, nil
 		}

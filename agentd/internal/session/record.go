@@ -52,6 +52,8 @@ type Prompt struct {
 	// Key, if not empty, makes it harmless to give the same prompt twice.
 	Key  string `json:"key,omitempty"`
 	Text string `json:"text"`
+	// Brief is what the model is told along with a goal, such as skills that suit it.
+	Brief string `json:"brief,omitempty"`
 }
 
 // Change is a goal's new status.

@@ -87,7 +87,7 @@ func (s *State) apply(r Record) error {
 	case r.Goal != nil:
 		s.closeRound()
 		s.Goal, s.GoalAt, s.Cuts = Goal{Prompt: *r.Goal, Status: Active}, len(s.Messages), 0
-		s.tell(r.Goal.Text)
+		s.tell(r.Goal.briefed())
 	case r.Status != nil:
 		s.Goal.Status, s.Goal.Reason = r.Status.To, r.Status.Reason
 		if r.Status.To == Cancelled {
@@ -132,6 +132,13 @@ func (s *State) apply(r Record) error {
 
 func (r Round) awaits(call int) bool {
 	return call >= 0 && call < len(r.Results) && r.Results[call] == nil
+}
+
+func (p Prompt) briefed() string {
+	if p.Brief == "" {
+		return p.Text
+	}
+	return p.Text + "\n\n<context note=\"Added by ax, not written by the user\">\n" + p.Brief + "\n</context>"
 }
 
 func (s *State) tell(text string) {

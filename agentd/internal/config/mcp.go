@@ -1,0 +1,111 @@
+package config
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// MCPFile is where a project lists its MCP servers for any agent.
+const MCPFile = ".mcp.json"
+
+// An MCPServer has a Command or a URL. Its texts may hold ${NAME} and ${NAME:-default}.
+type MCPServer struct {
+	// Type is needed only for "sse", the transport that came before Streamable HTTP.
+	Type        string            `yaml:"type"        json:"type,omitempty"`
+	Description string            `yaml:"description" json:"description,omitempty"`
+	Command     string            `yaml:"command"     json:"command,omitempty"`
+	Args        []string          `yaml:"args"        json:"args,omitempty"`
+	Env         map[string]string `yaml:"env"         json:"env,omitempty"`
+	Cwd         string            `yaml:"cwd"         json:"cwd,omitempty"`
+	URL         string            `yaml:"url"         json:"url,omitempty"`
+	Headers     map[string]string `yaml:"headers"     json:"headers,omitempty"`
+	OAuth       OAuthClient       `yaml:"oauth"       json:"oauth,omitzero"`
+	Disabled    bool              `yaml:"disabled"    json:"disabled,omitempty"`
+	// Crew offers a command to crew tasks even though they could read its variables.
+	Crew bool `yaml:"crew" json:"-"`
+}
+
+// An OAuthClient is one that the user registered with a service.
+type OAuthClient struct {
+	ClientID     string `yaml:"clientId"     json:"clientId,omitempty"`
+	ClientSecret string `yaml:"clientSecret" json:"clientSecret,omitempty"`
+	// MetadataURL is the address of a client ID metadata document.
+	MetadataURL  string `yaml:"metadataURL"  json:"metadataURL,omitempty"`
+	CallbackPort int    `yaml:"callbackPort" json:"callbackPort,omitempty"`
+}
+
+// Validate refuses a server that could not be reached.
+func (s MCPServer) Validate() error {
+	scheme, _, _ := strings.Cut(s.URL, "://")
+	switch {
+	case (s.Command == "") == (s.URL == "") && !s.Disabled:
+		return errors.New("an MCP server needs either a command or a url")
+	case s.URL != "" && !strings.HasPrefix(s.URL, "${") && !slices.Contains([]string{"http", "https", "ws", "wss"}, scheme):
+		return errors.New("an MCP server's url begins with http://, https://, ws:// or wss://")
+	}
+	return nil
+}
+
+// ForCrew reports whether crew tasks may use a server of the user's. A command
+// runs in the task's sandbox, where nothing given to it stays secret.
+func (s MCPServer) ForCrew() bool {
+	return !s.Disabled && (s.Crew || s.URL != "" || (len(s.Env) == 0 && !strings.Contains(s.Command+strings.Join(s.Args, " "), "${")))
+}
+
+var reference = regexp.MustCompile(`\$\{(?:env:)?(\w+)(:-[^}]*)?\}`)
+
+// Expand fills in the variables. One that has neither a value nor a default is an error.
+func (s MCPServer) Expand(lookup func(string) (string, bool)) (_ MCPServer, err error) {
+	expand := func(text string) string {
+		return reference.ReplaceAllStringFunc(text, func(whole string) string {
+			m := reference.FindStringSubmatch(whole)
+			value, set := lookup(m[1])
+			if value == "" && m[2] != "" {
+				return m[2][len(":-"):]
+			} else if !set {
+				err = fmt.Errorf("the variable %s is not set", m[1])
+			}
+			return value
+		})
+	}
+	s.Args, s.Env, s.Headers = slices.Clone(s.Args), maps.Clone(s.Env), maps.Clone(s.Headers)
+	for _, text := range []*string{&s.Command, &s.Cwd, &s.URL, &s.OAuth.ClientID, &s.OAuth.ClientSecret} {
+		*text = expand(*text)
+	}
+	for i, arg := range s.Args {
+		s.Args[i] = expand(arg)
+	}
+	for _, values := range []map[string]string{s.Env, s.Headers} {
+		for name, value := range values {
+			values[name] = expand(value)
+		}
+	}
+	return s, err
+}
+
+// decodeMCP passes over the keys that it does not know, which are other agents'.
+func decodeMCP(file, text string) (map[string]MCPServer, error) {
+	var doc struct{ MCPServers, Servers map[string]MCPServer }
+	if strings.TrimSpace(text) == "" {
+		return nil, nil
+	}
+	err := json.Unmarshal([]byte(text), &doc)
+	line := func(offset int64) int { return 1 + strings.Count(text[:offset], "\n") }
+	if e, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return nil, mistake("%s:%d: %v", file, line(e.Offset), e)
+	} else if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return nil, mistake("%s:%d: a %s does not belong here", file, line(e.Offset), e.Value)
+	}
+	servers := union(doc.Servers, doc.MCPServers)
+	for _, name := range slices.Sorted(maps.Keys(servers)) {
+		if err := servers[name].Validate(); err != nil {
+			return nil, mistake("%s: %s: %v", file, name, err)
+		}
+	}
+	return servers, err
+}

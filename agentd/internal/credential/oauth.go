@@ -1,0 +1,28 @@
+package credential
+
+import (
+	"context"
+
+	"golang.org/x/oauth2"
+)
+
+// OAuth returns the credential for a token that client obtained.
+func OAuth(client *oauth2.Config, t *oauth2.Token) Credential {
+	return Credential{
+		Token: t.AccessToken, Expiry: t.Expiry, Refresh: t.RefreshToken,
+		TokenURL: client.Endpoint.TokenURL, ClientID: client.ClientID, ClientSecret: client.ClientSecret,
+	}
+}
+
+// RenewOAuth is the [Renew] for what [OAuth] returns.
+func RenewOAuth(ctx context.Context, c Credential) (Credential, error) {
+	client := oauth2.Config{ClientID: c.ClientID, ClientSecret: c.ClientSecret, Endpoint: oauth2.Endpoint{TokenURL: c.TokenURL}}
+	if c.ClientSecret == "" {
+		client.Endpoint.AuthStyle = oauth2.AuthStyleInParams
+	}
+	t, err := client.TokenSource(ctx, &oauth2.Token{RefreshToken: c.Refresh}).Token()
+	if err == nil {
+		c.Token, c.Expiry, c.Refresh = t.AccessToken, t.Expiry, t.RefreshToken
+	}
+	return c, err
+}

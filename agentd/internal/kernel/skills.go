@@ -1,0 +1,64 @@
+package kernel
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+
+	"github.com/axcrew/axcrew/agentd/internal/config"
+	"github.com/axcrew/axcrew/agentd/internal/skill"
+)
+
+// UserSkills returns the user's own skills that are enabled.
+func UserSkills(c config.Config) skill.Set {
+	return enabled(Options{}.skills(c, project{}, ""))
+}
+
+// Skills returns every skill that is found from dir, enabled or not.
+func Skills(user config.Config, dir string, notice func(string)) ([]skill.Skill, error) {
+	o := Options{Config: user, Dir: dir, Host: noticing(notice)}
+	p, settings, err := o.survey()
+	if err != nil {
+		return nil, err
+	}
+	defer p.close()
+	return o.skills(settings, p, dir), nil
+}
+
+func (o Options) skills(settings config.Config, p project, workspace string) []skill.Skill {
+	var folders []skill.Folder
+	for _, dir := range settings.SkillFolders() {
+		folders = append(folders, skill.Folder{Files: os.DirFS(filepath.Dir(dir)), Dir: filepath.Base(dir), Scope: "user"})
+	}
+	if p.root != "" {
+		workspace = filepath.ToSlash(p.root)
+	}
+	for _, folder := range p.folders {
+		for _, dir := range skill.ProjectFolders {
+			dir = path.Join(folder, dir)
+			folders = append(folders, skill.Folder{Files: p.files, Dir: dir, Shown: path.Join(workspace, dir), Scope: "project"})
+		}
+	}
+	for _, f := range o.Skills {
+		f.Scope = "task"
+		folders = append(folders, f)
+	}
+	skills, problems := skill.Find(folders)
+	for _, err := range problems {
+		o.notice(err.Error())
+	}
+	for i, s := range skills {
+		on, set := settings.Skills.Enable[s.Name]
+		skills[i].Disabled = set && !on
+	}
+	return skills
+}
+
+func enabled(skills []skill.Skill) (set skill.Set) {
+	for _, s := range skills {
+		if !s.Disabled {
+			set = append(set, s)
+		}
+	}
+	return set
+}
