@@ -58,6 +58,8 @@ func (r *Run) apply(e events.Event) {
 			t.progress = progress{status: proto.TaskPending, asking: t.asking}
 			r.setTimer(t)
 		}
+	case events.RunRestored:
+		r.applyDoubt()
 	case events.RunCompleted:
 		r.status, r.endedAt = proto.RunCompleted, e.Time
 	case events.RunFailed:
@@ -78,6 +80,7 @@ func (r *Run) applyToTask(t *task, e events.Event) {
 		r.setStatus(t, proto.TaskReady)
 	case events.TaskStarted:
 		t.attempts, t.live, t.device, t.deviceName = e.Attempt, &attempt{}, e.Device, p.DeviceName
+		t.skipped = 0
 		t.startedAt, t.due, t.result = e.Time, time.Time{}, proto.Result{}
 		r.setStatus(t, proto.TaskRunning)
 	case events.TaskStalled:

@@ -27,7 +27,7 @@ func (r *Run) Bind(name string, device proto.DeviceID, deviceName string, now ti
 	d := r.decide(now)
 	if t := r.byName[name]; t != nil && t.status == proto.TaskReady {
 		d.record(events.Event{
-			Time: now, Run: r.id, Task: name, Attempt: t.attempts + 1, Device: device,
+			Time: now, Run: r.id, Task: name, Attempt: t.attempts + t.skipped + 1, Device: device,
 			Payload: events.TaskStarted{DeviceName: deviceName},
 		})
 	}

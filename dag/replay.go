@@ -67,6 +67,8 @@ func (r *Run) redo(e events.Event) (derived []events.Event) {
 		return r.Reconnect(id, e.Device, e.Time)
 	case events.TaskStopping:
 		return r.Abandon(id, e.Device, p, e.Time)
+	case events.RunRestored:
+		return r.Doubt(e.Time)
 	case events.RunCancelling:
 		derived, _ = r.Cancel(p.By, e.Time)
 	case events.RunRetried:

@@ -49,7 +49,9 @@ type task struct {
 	unended int
 	// attempts counts those ever started, so a retry of the run does not reset it.
 	attempts int
-	usage    proto.Usage
+	// skipped is how many numbers the next attempt passes over.
+	skipped int
+	usage   proto.Usage
 	// deadline is the task's rank in Run.timers.
 	deadline time.Time
 	progress
@@ -69,6 +71,7 @@ type progress struct {
 	// due is when a pending task is tried again, or a ready one stops waiting for a device.
 	due      time.Time
 	failures int
+	doubted  bool
 	// afterFailure is whether the task or anything upstream of it failed.
 	afterFailure bool
 

@@ -11,8 +11,13 @@ import (
 
 // Summary describes the run without its tasks. The caller sets Seq.
 func (r *Run) Summary() proto.RunSummary {
+	var line string
+	if repos := r.Plan.Repos; len(repos) > 0 && repos[0].Source != nil {
+		line = repos[0].Source.Line
+	}
 	return proto.RunSummary{
-		ID: r.id, Workflow: r.Plan.Name, Status: r.status, Submitter: r.Submitter, Params: r.Plan.Params,
+		Line: line,
+		ID:   r.id, Workflow: r.Plan.Name, Status: r.status, Submitter: r.Submitter, Params: r.Plan.Params,
 		StartedAt: r.startedAt, EndedAt: r.endedAt, Counts: maps.Clone(r.counts), Usage: r.usage,
 	}
 }

@@ -59,6 +59,7 @@ var allowed = map[string]string{
 	"POST /api/devices/{device}/revoke":  "admin",
 	"POST /api/devices/{device}/drain":   "admin",
 	"POST /api/devices/{device}/undrain": "admin",
+	"GET /api/backup":                    "admin",
 	"GET /api/tokens":                    "admin",
 	"POST /api/tokens":                   "admin",
 	"DELETE /api/tokens/{id}":            "admin",

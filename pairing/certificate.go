@@ -24,10 +24,13 @@ func PinOf(cert *x509.Certificate) Pin {
 	return Pin(hex.EncodeToString(sum[:]))
 }
 
+// CertificateFile is the name under which [Certificate] keeps the certificate and its key.
+const CertificateFile = "certificate.pem"
+
 // Certificate returns the gateway's own certificate, which it creates in dir the
 // first time. Clients know it by its pin, so it names no host and serves at any address.
 func Certificate(dir string) (tls.Certificate, Pin, error) {
-	path := filepath.Join(dir, "certificate.pem")
+	path := filepath.Join(dir, CertificateFile)
 	data, err := LoadOrCreate(path, newCertificate)
 	if err != nil {
 		return tls.Certificate{}, "", err

@@ -59,9 +59,10 @@ func Redeem(ctx context.Context, code Code, r proto.Redemption) (proto.Admission
 		return admission, err
 	}
 	err = json.NewDecoder(io.LimitReader(resp.Body, maxReplyBytes)).Decode(&admission)
-	if err != nil || admission.Device == nil && admission.Token == nil {
+	if err != nil || admission.Device == nil && admission.Token == nil && admission.Node == nil {
 		return proto.Admission{}, fmt.Errorf("%s did not answer as a gateway does. Check the address", code.URL)
 	}
+	admission.Nodes = resp.Header.Get(NodesHeader)
 	return admission, nil
 }
 

@@ -5,7 +5,7 @@ import "time"
 // Role is what a token, or an invitation, entitles its holder to.
 type Role string
 
-// The roles. RoleDevice is for invitations only.
+// The roles. RoleDevice and RoleNode are for invitations only.
 const (
 	RoleAdmin    Role = "admin"    // everything
 	RoleOperator Role = "operator" // run, cancel, approve
@@ -13,6 +13,7 @@ const (
 	RoleCI       Role = "ci"       // run, read, cancel its own
 	RoleViewer   Role = "viewer"   // read
 	RoleDevice   Role = "device"
+	RoleNode     Role = "node"
 )
 
 // Actor is who did something.
@@ -61,7 +62,7 @@ type IssuedToken struct {
 // InvitationRequest is the body of POST /api/invitations.
 type InvitationRequest struct {
 	// Role defaults to device.
-	Role Role `json:"role,omitempty" enum:"device,admin,operator,approver,ci,viewer"`
+	Role Role `json:"role,omitempty" enum:"device,node,admin,operator,approver,ci,viewer"`
 	// Labels are given to the device, which cannot change them.
 	Labels Labels `json:"labels,omitempty"`
 	// TTL defaults to 10 minutes.
@@ -95,10 +96,22 @@ type Redemption struct {
 	// other of the two is refused and stays unused.
 	PublicKey string `json:"public_key,omitempty" maxLength:"128"`
 	Labels    Labels `json:"labels,omitempty"`
+	// NodeURL is set by a node of the gateway, and by nobody else.
+	NodeURL string `json:"node_url,omitempty" maxLength:"512"`
 }
 
-// Admission is the answer to a [Redemption]. It has a device or a token.
+// NodeAdmission is what a new node needs.
+type NodeAdmission struct {
+	Nodes []string `json:"nodes"`
+	// Keys holds the files that all nodes share, by name.
+	Keys map[string][]byte `json:"keys"`
+}
+
+// Admission is the answer to a [Redemption]. It has a device, a node or a token.
 type Admission struct {
-	Device *Device      `json:"device,omitempty"`
-	Token  *IssuedToken `json:"token,omitempty"`
+	Device *Device `json:"device,omitempty"`
+	// Nodes is the response's header of that name.
+	Nodes string         `json:"-"`
+	Node  *NodeAdmission `json:"node,omitempty"`
+	Token *IssuedToken   `json:"token,omitempty"`
 }

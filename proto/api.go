@@ -17,6 +17,8 @@ type Status struct {
 	// Pin identifies the gateway's certificate. Plain HTTP has none.
 	Pin       string    `json:"pin,omitempty"`
 	StartedAt time.Time `json:"started_at"`
+	// Nodes is absent if the gateway has only one.
+	Nodes []Node `json:"nodes,omitempty"`
 	// Seq is the latest event's.
 	Seq uint64 `json:"seq"`
 	// You is who the request's token belongs to.
@@ -24,4 +26,12 @@ type Status struct {
 	Devices          map[DeviceStatus]int `json:"devices"`
 	RunsRunning      int                  `json:"runs_running"`
 	ApprovalsPending int                  `json:"approvals_pending"`
+}
+
+// Node is one process of a gateway that has several.
+type Node struct {
+	URL    string `json:"url"`
+	Leader bool   `json:"leader"`
+	// Current is whether it is in touch, and has all the data.
+	Current bool `json:"current"`
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -105,17 +106,28 @@ func Run(ctx context.Context, options Options) (err error) {
 		Network: d.backend.Level() == local.Namespaces || d.backend.Level() == local.Seatbelt,
 		Dir:     filepath.Join(options.Dir, workDir), Outbox: d.journal, Confirm: d.confirm,
 		Cache:   repocache.New(filepath.Join(options.Dir, cacheDir)),
-		Courier: courier.Courier{Client: pairing.HTTPClient(d.identity.Pin), URL: d.identity.URL},
+		Courier: courier.Courier{Client: d.gatewayClient(options.Dir), URL: d.identity.URL},
 		Reach:   repocache.Reach{Hosts: ceiling, Folders: settings.Crew.Repositories, Private: append(hidden, userHome())},
 	}
 	if options.OwnWorkflows {
 		d.Reach.Folders, d.Reach.Private = []string{"/"}, nil
 	}
-	if d.link, err = uplink.Open(ctx, d.identity.Gateway, key); err != nil {
+	if d.link, err = uplink.Open(ctx, d.Courier.Client, d.identity.Gateway, key); err != nil {
 		return err
 	}
 	defer d.link.Close()
 	return d.serve(ctx)
+}
+
+// gatewayClient fails over among the gateway's nodes, and saves their addresses for the next start.
+func (d *daemon) gatewayClient(dir string) *http.Client {
+	id := d.identity
+	return pairing.FailoverClient(id.URL, id.Pin, id.Nodes, func(nodes string) {
+		id.Nodes = nodes
+		if err := id.Save(dir); err != nil {
+			d.log.Warn("cannot save the addresses of the gateway's nodes", "error", err)
+		}
+	})
 }
 
 func loadSettings() (settings config.Config, ceiling []egress.Rule, err error) {

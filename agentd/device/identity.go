@@ -105,7 +105,7 @@ func Pair(ctx context.Context, dir string, code pairing.Code, name string, label
 	if err != nil {
 		return Identity{}, errors.Join(err, os.Remove(filepath.Join(dir, keyFile)))
 	}
-	id := Identity{identityFormat, admission.Device.Name, uplink.Gateway{URL: code.URL, Pin: code.Pin, Device: admission.Device.ID}}
+	id := Identity{identityFormat, admission.Device.Name, uplink.Gateway{URL: code.URL, Pin: code.Pin, Nodes: admission.Nodes, Device: admission.Device.ID}}
 	return id, id.Save(dir)
 }
 

@@ -49,7 +49,7 @@ func New(c Credentials) (*Client, error) {
 	}
 	return &Client{
 		Patience: 10 * time.Minute, pingInterval: 10 * time.Second,
-		url: strings.TrimRight(c.URL, "/"), token: c.Token, http: pairing.HTTPClient(c.Pin),
+		url: strings.TrimRight(c.URL, "/"), token: c.Token, http: pairing.FailoverClient(strings.TrimRight(c.URL, "/"), c.Pin, c.Nodes, nil),
 	}, nil
 }
 

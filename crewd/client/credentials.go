@@ -18,6 +18,8 @@ type Credentials struct {
 	Token string `json:"token"`
 	// Pin is needed if the gateway has its own certificate, and not a publicly trusted one.
 	Pin pairing.Pin `json:"pin,omitempty"`
+	// Nodes lists, with commas between, other addresses to try if the gateway has several nodes.
+	Nodes string `json:"nodes,omitempty"`
 }
 
 // ErrNoCredentials means that neither the environment nor a login says which gateway to use, and how.
@@ -54,18 +56,18 @@ func (c Credentials) Save(home string) error {
 	return pairing.WritePrivate(filepath.Join(home, credentialsFile), append(data, '\n'))
 }
 
-// LoadCredentials returns those in AXCREW_URL, AXCREW_TOKEN and AXCREW_PIN, and
+// LoadCredentials returns those in AXCREW_URL, AXCREW_TOKEN, AXCREW_PIN and AXCREW_NODES, and
 // takes what they leave out from those saved in home, which may be empty. It
 // never pairs a saved token or pin with another gateway's address.
 func LoadCredentials(home string) (Credentials, error) {
 	env := func(name string) string { return strings.TrimSpace(os.Getenv(name)) }
-	c := Credentials{strings.TrimRight(env("AXCREW_URL"), "/"), env("AXCREW_TOKEN"), pairing.Pin(env("AXCREW_PIN"))}
+	c := Credentials{strings.TrimRight(env("AXCREW_URL"), "/"), env("AXCREW_TOKEN"), pairing.Pin(env("AXCREW_PIN")), env("AXCREW_NODES")}
 	saved, err := readCredentials(home)
 	if err != nil && (c.URL == "" || c.Token == "") {
 		return Credentials{}, err
 	}
 	if c.URL == "" || c.URL == strings.TrimRight(saved.URL, "/") {
-		c = Credentials{saved.URL, cmp.Or(c.Token, saved.Token), cmp.Or(c.Pin, saved.Pin)}
+		c = Credentials{saved.URL, cmp.Or(c.Token, saved.Token), cmp.Or(c.Pin, saved.Pin), cmp.Or(c.Nodes, saved.Nodes)}
 	}
 	switch {
 	case c.URL == "":

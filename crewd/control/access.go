@@ -39,12 +39,12 @@ func inviteCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "invite",
 		Short:   "Print a one-time code that admits a device or a person",
-		Long:    "Print a one-time code that admits a device or, with --role, a person.\n\n" + rolesHelp,
+		Long:    "Print a one-time code that admits a device or, with --role, a person.\nThe role node admits another node of the gateway, which gets all of its keys.\n\n" + rolesHelp,
 		Example: "  axcrew invite --label gpu=yes\n  axcrew invite --role approver --ttl 1h",
 		Args:    takes(0, 0),
 		RunE: connected(func(ctx context.Context, s session, _ []string) (err error) {
 			request.Labels, err = pairs("label", labels)
-			if err = cmp.Or(err, checkRole(request.Role, append([]string{"device"}, peopleRoles...))); err != nil {
+			if err = cmp.Or(err, checkRole(request.Role, append([]string{"device", "node"}, peopleRoles...))); err != nil {
 				return err
 			}
 			invitation, err := s.Invite(ctx, request)
@@ -54,10 +54,9 @@ func inviteCommand() *cobra.Command {
 			if err := s.print(invitation.Code + "\n"); err != nil {
 				return err
 			}
-			next := "axcrew login CODE"
-			if invitation.Role == proto.RoleDevice {
-				next = "ax crew pair CODE"
-			}
+			next := cmp.Or(map[proto.Role]string{
+				proto.RoleDevice: "ax crew pair CODE", proto.RoleNode: "axcrew up --url URL --join CODE",
+			}[invitation.Role], "axcrew login CODE")
 			s.tell("Use it with `%s`. It works once, and expires %s.", next, display.When(invitation.ExpiresAt))
 			if u, err := url.Parse(invitation.URL); err == nil && pairing.IsLoopback(u.Hostname()) {
 				s.tell("Its address, %s, works on this machine only. For others, start the gateway with `axcrew up --url https://HOST:8765`.", invitation.URL)

@@ -82,8 +82,18 @@ func statusCommand() *cobra.Command {
 					devices = append(devices, fmt.Sprint(n, " ", state))
 				}
 			}
+			var nodes []string
+			for _, node := range status.Nodes {
+				switch {
+				case node.Leader:
+					node.URL += " (leader)"
+				case !node.Current:
+					node.URL += " (away or behind)"
+				}
+				nodes = append(nodes, node.URL)
+			}
 			return s.print(fields(
-				"Gateway", status.URL, "Version", status.Version, "Started", display.When(status.StartedAt), "Pin", status.Pin,
+				"Gateway", status.URL, "Nodes", strings.Join(nodes, ", "), "Version", status.Version, "Started", display.When(status.StartedAt), "Pin", status.Pin,
 				"You", fmt.Sprintf("%s (%s)", status.You.Name, status.You.Role),
 				"Devices", cmp.Or(strings.Join(devices, ", "), "none. Pair one with a code from `axcrew invite`"),
 				"Runs", fmt.Sprint(status.RunsRunning, " running"), "Approvals", fmt.Sprint(status.ApprovalsPending, " pending"),

@@ -56,7 +56,7 @@ func login(cmd *cobra.Command, code pairing.Code, name string) error {
 		return errors.New("that code is for a device. Ask for one from `axcrew invite --role ROLE`")
 	}
 	token := admission.Token
-	if err := (client.Credentials{URL: code.URL, Token: token.Secret, Pin: code.Pin}).Save(home); err != nil {
+	if err := (client.Credentials{URL: code.URL, Token: token.Secret, Pin: code.Pin, Nodes: admission.Nodes}).Save(home); err != nil {
 		return err
 	}
 	s := session{cmd: cmd}

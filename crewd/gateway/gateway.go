@@ -1,38 +1,33 @@
-// Package gateway assembles and runs a gateway.
+// Package gateway assembles and runs a gateway, as one node or as one of several.
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
-	"net"
-	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
 
 	"github.com/axcrew/axcrew/crewd/client"
-	"github.com/axcrew/axcrew/crewd/internal/access"
-	"github.com/axcrew/axcrew/crewd/internal/api"
-	"github.com/axcrew/axcrew/crewd/internal/broker"
-	"github.com/axcrew/axcrew/crewd/internal/link"
-	"github.com/axcrew/axcrew/crewd/internal/objects"
-	"github.com/axcrew/axcrew/crewd/internal/readmodel"
-	"github.com/axcrew/axcrew/crewd/internal/scheduler"
-	"github.com/axcrew/axcrew/crewd/internal/webpush"
-	"github.com/axcrew/axcrew/desktop/ui"
-	"github.com/axcrew/axcrew/events/eventlog"
-	"github.com/axcrew/axcrew/events/feed"
+	"github.com/axcrew/axcrew/crewd/internal/cluster"
 	"github.com/axcrew/axcrew/pairing"
 )
 
-// DefaultListen is where a gateway listens unless it is told otherwise.
-const DefaultListen = "127.0.0.1:8765"
+// What a gateway does unless it is told otherwise.
+const (
+	DefaultListen    = "127.0.0.1:8765"
+	DefaultKeepFor   = 30 * 24 * time.Hour
+	DefaultKeepBytes = 50 << 30
+)
 
 // Config says where a gateway keeps its data and how it is reached.
 type Config struct {
@@ -43,7 +38,12 @@ type Config struct {
 	URL string
 	// PushServices are the Web Push services that may be called besides the browsers' own.
 	PushServices []string
-	Logger       *slog.Logger
+	// Join is an invitation for a node. It is not used by one that has joined already.
+	Join string
+	// KeepFor and KeepBytes bound the history of runs that have ended.
+	KeepFor   time.Duration
+	KeepBytes uint64
+	Logger    *slog.Logger
 }
 
 // Gateway is a running gateway.
@@ -53,94 +53,98 @@ type Gateway struct {
 	// Owner is an admin's way in from this machine. It is also saved in Home.
 	Owner client.Credentials
 
-	// closers are called last to first.
-	closers []func() error
+	node *node
 }
 
-// Start returns once the gateway is serving. ctx bounds only the start.
+// node is one process of a gateway.
+type node struct {
+	Config
+	lifetime
+	dir    string
+	port   *port
+	signer *pairing.Signer
+	front  front
+
+	// serving is closed once a leader, on whichever node, first answers.
+	serving     chan struct{}
+	nowServing  func()
+	cluster     atomic.Pointer[clustered]
+	invitedNode chan string
+
+	// The rest belongs to the goroutine that runs the node.
+	store *store
+	// role has what runs only while the node leads, or while it follows a certain leader.
+	role lifetime
+	term uint64
+}
+
+// Start returns once the gateway is serving, which in a cluster takes a majority of the nodes. ctx bounds only the start.
 func Start(ctx context.Context, config Config) (*Gateway, error) {
-	g := &Gateway{}
-	if err := g.start(ctx, config); err != nil {
-		return nil, errors.Join(err, g.Close())
+	config.KeepFor, config.KeepBytes = cmp.Or(config.KeepFor, DefaultKeepFor), cmp.Or(config.KeepBytes, DefaultKeepBytes)
+	n := &node{Config: config, dir: filepath.Join(config.Home, gatewayDir), serving: make(chan struct{}), invitedNode: make(chan string, 1)}
+	n.nowServing = sync.OnceFunc(func() { close(n.serving) })
+	err := n.start(ctx)
+	if err == nil {
+		select {
+		case <-n.serving:
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+	}
+	g := &Gateway{node: n}
+	if err == nil {
+		g.URL = n.port.url
+		g.Owner, err = n.saveCredentials()
+	}
+	if err != nil {
+		return nil, errors.Join(err, n.end())
 	}
 	return g, nil
 }
 
 // Close stops the gateway. Running tasks go on, and report when it is back.
-func (g *Gateway) Close() (err error) {
-	for _, closer := range slices.Backward(g.closers) {
-		err = errors.Join(err, closer())
-	}
-	g.closers = nil
-	return err
-}
+func (g *Gateway) Close() error { return g.node.end() }
 
-func (g *Gateway) onClose(closer func() error) { g.closers = append(g.closers, closer) }
-
-// spawn runs work until the gateway closes, and has Close wait for it.
-func (g *Gateway) spawn(work func(context.Context)) context.Context {
-	ctx, cancel := context.WithCancel(context.Background())
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		work(ctx)
-	}()
-	g.onClose(func() error {
-		cancel()
-		<-done
-		return nil
-	})
-	return ctx
-}
-
-func (g *Gateway) start(ctx context.Context, config Config) error {
-	dir := filepath.Join(config.Home, "gateway")
-	if err := g.lock(dir); err != nil {
+func (n *node) start(ctx context.Context) (err error) {
+	if err := n.lock(); err != nil {
 		return err
 	}
-	port, err := listen(config, dir)
-	if err != nil {
+	if n.port, err = listen(n.Config); err != nil {
 		return err
 	}
-	g.onClose(port.close)
-	signer, err := pairing.LoadSigner(filepath.Join(dir, "token.key"))
-	if err != nil {
+	n.onClose(n.port.close)
+	if err := n.join(ctx); err != nil {
 		return err
 	}
-	s, devices, err := g.startScheduler(ctx, dir, signer, config.Logger)
-	if err != nil {
+	if err := n.port.secure(n.dir); err != nil {
 		return err
 	}
-	store, err := objects.Open(ctx, devices.Log)
-	if err != nil {
+	if n.signer, err = pairing.LoadSigner(filepath.Join(n.dir, tokenKeyFile)); err != nil {
 		return err
 	}
 
-	g.URL, g.Owner = port.url, client.Credentials{URL: port.localURL, Pin: port.pin}
-	if g.Owner.Token, err = ownerToken(ctx, filepath.Join(dir, "owner.token"), s, signer); err != nil {
-		return err
+	n.onClose(n.closeStore)
+	members, err := cluster.Load(filepath.Join(n.dir, clusterDir))
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		err = n.standAlone(ctx)
+	case err == nil:
+		err = n.enterCluster(ctx, members)
 	}
-	if err := g.Owner.Save(config.Home); err != nil {
-		return err
-	}
-	push, err := webpush.NewSender(filepath.Join(dir, "push.key"), port.url, config.PushServices)
 	if err != nil {
 		return err
 	}
-	restored := s.Feed.Head().Seq
-	g.spawn(func(ctx context.Context) { push.Notify(ctx, s, restored) })
-	g.serve(port, config.Logger, ui.Handler(api.New(api.Gateway{
-		Scheduler: s, Objects: store, Push: push, Signer: signer, Link: devices, URL: port.url, Pin: port.pin, Logger: config.Logger,
-	})))
+	n.spawn(n.run)
+	n.spawn(func(ctx context.Context) { n.front.serve(ctx, n.port, n.Logger) })
 	return nil
 }
 
-// lock keeps a second gateway out of dir. The system frees the lock when its holder dies.
-func (g *Gateway) lock(dir string) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+// lock keeps a second gateway out of the folder. The system frees the lock when its holder dies.
+func (n *node) lock() error {
+	if err := os.MkdirAll(n.dir, 0o700); err != nil {
 		return err
 	}
-	lock, holder := flock.New(filepath.Join(dir, "lock")), filepath.Join(dir, "pid")
+	lock, holder := flock.New(filepath.Join(n.dir, "lock")), filepath.Join(n.dir, "pid")
 	locked, err := lock.TryLock()
 	if err != nil {
 		return err
@@ -148,77 +152,35 @@ func (g *Gateway) lock(dir string) error {
 	if !locked {
 		pid, _ := os.ReadFile(holder)
 		return fmt.Errorf("a gateway is already running on %s, as process %s\nStop it first, or set AXCREW_HOME to another folder",
-			dir, strings.TrimSpace(string(pid)))
+			n.dir, strings.TrimSpace(string(pid)))
 	}
-	g.onClose(lock.Close)
+	n.onClose(lock.Close)
 	return os.WriteFile(holder, fmt.Appendln(nil, os.Getpid()), 0o600)
 }
 
-func (g *Gateway) startScheduler(ctx context.Context, dir string, signer *pairing.Signer, logger *slog.Logger) (*scheduler.Scheduler, link.Link, error) {
-	registry := access.NewRegistry()
-	b, err := broker.Start(dir, registry.Device, logger)
-	if err != nil {
-		return nil, link.Link{}, err
+// standAlone opens the store of a gateway that has one node, and leads.
+func (n *node) standAlone(ctx context.Context) (err error) {
+	if n.store, err = openStore(ctx, n.dir, nil, n.Logger); err != nil {
+		return err
 	}
-	g.onClose(b.Close)
-	devices := link.Link{Broker: b, Signer: signer}
-	log, err := eventlog.Open(ctx, b.Log)
-	if err != nil {
-		return nil, devices, err
-	}
-	index, err := readmodel.Open(filepath.Join(dir, "index.db"))
-	if err != nil {
-		return nil, devices, err
-	}
-	g.onClose(index.Close)
-	s, err := scheduler.Open(ctx, scheduler.Parts{
-		Log: log, Feed: feed.New(log), Index: index, Access: registry, Devices: devices, Logger: logger,
-	})
-	if err != nil {
-		return nil, devices, err
-	}
-	g.spawn(func(ctx context.Context) { index.WriteBehind(ctx, logger) })
-	return s, devices, devices.Serve(g.spawn(s.Run), s)
+	return n.assume(ctx, n.lead)
 }
 
-// ownerToken returns the token saved at path if it still works, and otherwise saves a new one there.
-func ownerToken(ctx context.Context, path string, s *scheduler.Scheduler, signer *pairing.Signer) (string, error) {
-	saved, _ := os.ReadFile(path)
-	if id, err := signer.Verify(string(saved)); err == nil {
-		if token, known := s.Access.Token(id); known && !token.Revoked {
-			return string(saved), nil
-		}
+func (n *node) closeStore() error {
+	err := n.role.end()
+	if n.store != nil {
+		err = errors.Join(err, n.store.end())
 	}
-	token, err := s.CreateOwnerToken(ctx)
-	if err != nil {
-		return "", err
-	}
-	secret, err := signer.Sign(token)
-	if err != nil {
-		return "", err
-	}
-	return secret, pairing.WritePrivate(path, []byte(secret))
+	n.store = nil
+	return err
 }
 
-func (g *Gateway) serve(listener net.Listener, logger *slog.Logger, handler http.Handler) {
-	g.spawn(func(ctx context.Context) {
-		server := &http.Server{
-			Handler:           handler,
-			ReadHeaderTimeout: handshakeTimeout,
-			IdleTimeout:       2 * time.Minute,
-			// Sockets end with this context. Shutdown does not know of them.
-			BaseContext: func(net.Listener) context.Context { return ctx },
-			ErrorLog:    slog.NewLogLogger(logger.Handler(), slog.LevelDebug),
-		}
-		stop := context.AfterFunc(ctx, func() { _ = listener.Close() })
-		defer stop()
-		if err := server.Serve(listener); ctx.Err() == nil {
-			logger.Error("the gateway's port has failed", "error", err)
-		}
-		patience, cancel := context.WithTimeout(context.Background(), time.Second)
-		defer cancel()
-		if server.Shutdown(patience) != nil {
-			_ = server.Close()
-		}
-	})
+// saveCredentials lets commands on this machine use the gateway.
+func (n *node) saveCredentials() (client.Credentials, error) {
+	token, err := os.ReadFile(filepath.Join(n.dir, ownerTokenFile))
+	owner := client.Credentials{URL: n.port.localURL, Token: string(token), Pin: n.port.pin, Nodes: n.front.nodeList()}
+	if err != nil {
+		return owner, err
+	}
+	return owner, owner.Save(n.Home)
 }

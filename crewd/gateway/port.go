@@ -21,8 +21,8 @@ type port struct {
 	pin pairing.Pin
 }
 
-// listen opens the port. On any address but loopback it speaks TLS, with a certificate kept in dir.
-func listen(config Config, dir string) (*port, error) {
+// listen opens the port, which must not serve until it is secured.
+func listen(config Config) (*port, error) {
 	address, err := listenAddress(config)
 	if err != nil {
 		return nil, err
@@ -47,15 +47,19 @@ func listen(config Config, dir string) (*port, error) {
 		p.localURL = p.url
 	}
 	p.url = cmp.Or(strings.TrimRight(config.URL, "/"), p.url)
-	if !bound.IP.IsLoopback() || strings.HasPrefix(p.url, "https:") {
-		certificate, pin, err := pairing.Certificate(dir)
-		if err != nil {
-			_ = listener.Close()
-			return nil, err
-		}
-		p.Listener, p.pin = newTLSListener(listener, certificate), pin
-	}
 	return p, nil
+}
+
+// secure has the port speak TLS, with the certificate in dir, unless it is only ever used on loopback.
+func (p *port) secure(dir string) error {
+	if p.Addr().(*net.TCPAddr).IP.IsLoopback() && !strings.HasPrefix(p.url, "https:") {
+		return nil
+	}
+	certificate, pin, err := pairing.Certificate(dir)
+	if err == nil {
+		p.Listener, p.pin = newTLSListener(p.Listener, certificate), pin
+	}
+	return err
 }
 
 // close tolerates a listener that the HTTP server has closed already.

@@ -3,6 +3,7 @@ package crew
 import (
 	"reflect"
 
+	"github.com/axcrew/axcrew/dag"
 	"github.com/axcrew/axcrew/events"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -92,7 +93,11 @@ func (c *Crew) greet(d *device, hello *proto.Hello) {
 		d.uninformed[id] = true
 	}
 	for _, id := range inOrder(d.holds) {
-		if !d.uninformed[id] {
+		switch r := c.Run(id.Run); {
+		case d.uninformed[id]:
+		case r.Doubted(id.Task):
+			c.record(r, r.Abandon(id, d.id, events.TaskStopping{Cause: proto.CauseUnknown, Reason: dag.RestoredReason}, c.now))
+		default:
 			d.unsent = append(d.unsent, id)
 		}
 	}

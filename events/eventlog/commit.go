@@ -72,25 +72,38 @@ const (
 	All Subject = "log.>"
 	// Crew has devices, tokens and invitations, and is kept for ever.
 	Crew Subject = "log.crew"
-	// Presence has devices coming and going, on which no state depends.
+	// Presence has devices and leaders coming and going, on which no state depends.
 	Presence Subject = "log.presence"
+	// Horizon has the latest deletion by retention.
+	Horizon Subject = "log.horizon"
 
-	runPrefix = "log.run."
+	runPrefix     = "log.run."
+	archivePrefix = "log.archive."
 )
 
 // OfRun returns the subject that has all of a run's events.
 func OfRun(id proto.RunID) Subject { return Subject(runPrefix + id) }
 
-// Run returns the run whose subject s is, if it is one.
+// OfArchive returns the subject that has what is left of a run whose events were deleted.
+func OfArchive(id proto.RunID) Subject { return Subject(archivePrefix + id) }
+
+// Run returns the run whose events or archive s has, if any.
 func (s Subject) Run() (proto.RunID, bool) {
 	id, ok := strings.CutPrefix(string(s), runPrefix)
+	if !ok {
+		id, ok = strings.CutPrefix(string(s), archivePrefix)
+	}
 	return proto.RunID(id), ok
 }
 
 func subjectOf(e events.Event) Subject {
 	switch e.Payload.(type) {
-	case events.DeviceOnline, events.DeviceUnreachable:
+	case events.DeviceOnline, events.DeviceUnreachable, events.StillLeading:
 		return Presence
+	case events.HorizonMoved:
+		return Horizon
+	case events.RunArchived:
+		return OfArchive(e.Run)
 	}
 	if e.Run == "" {
 		return Crew

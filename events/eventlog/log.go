@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -15,9 +16,13 @@ import (
 )
 
 const (
-	streamName = "LOG"
-	formatKey  = "axcrew.format"
-	format     = 1
+	// StreamName is the stream's.
+	StreamName = "LOG"
+	// patience bounds an exchange with JetStream whose context does not.
+	patience = 10 * time.Second
+
+	formatKey = "axcrew.format"
+	format    = 1
 
 	// A commit larger than partBytes is written as several messages in a row.
 	// Readers pass over a series that was never finished.
@@ -32,35 +37,37 @@ const (
 
 // Log is the record of all events. Any number of goroutines may read it.
 type Log struct {
-	conn   *nats.Conn
-	js     jetstream.JetStream
-	stream jetstream.Stream
+	conn       *nats.Conn
+	js         jetstream.JetStream
+	stream     jetstream.Stream
+	replicated bool
 }
 
-// Open opens the log, creating it if need be. The server must be set to flush every write.
+// Open opens the log. The server must be set to flush every write.
 func Open(ctx context.Context, conn *nats.Conn) (*Log, error) {
-	js, err := jetstream.New(conn)
+	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(patience))
 	if err != nil {
 		return nil, err
 	}
-	stream, err := js.Stream(ctx, streamName)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		stream, err = js.CreateStream(ctx, jetstream.StreamConfig{
-			Name:        streamName,
-			Subjects:    []string{string(All)},
-			Storage:     jetstream.FileStorage,
-			Discard:     jetstream.DiscardNew,
-			AllowDirect: true,
-			Metadata:    map[string]string{formatKey: strconv.Itoa(format)},
-		})
-	}
+	stream, err := js.Stream(ctx, StreamName)
 	if err != nil {
 		return nil, fmt.Errorf("open the log: %w", err)
 	}
-	if found := stream.CachedInfo().Config.Metadata[formatKey]; found != strconv.Itoa(format) {
+	info := stream.CachedInfo()
+	if found := info.Config.Metadata[formatKey]; found != strconv.Itoa(format) {
 		return nil, fmt.Errorf("the log has format %s, and this axcrew reads format %d: upgrade axcrew", found, format)
 	}
-	return &Log{conn: conn, js: js, stream: stream}, nil
+	// A direct read may be answered by a replica that lags. This makes nats.go ask the leader.
+	info.Config.AllowDirect = false
+	return &Log{conn: conn, js: js, stream: stream, replicated: info.Cluster != nil && info.Cluster.Name != ""}, nil
+}
+
+// Stream describes the stream that must exist before the log is opened.
+func Stream() jetstream.StreamConfig {
+	return jetstream.StreamConfig{
+		Name: StreamName, Subjects: []string{string(All)}, Storage: jetstream.FileStorage, AllowDirect: true,
+		Metadata: map[string]string{formatKey: strconv.Itoa(format)},
+	}
 }
 
 // Head asks where the log ends.
@@ -109,6 +116,13 @@ func (l *Log) Append(ctx context.Context, head Head, batch []events.Event) ([]Co
 		commits[i], head = c, c.Head
 	}
 	return commits, nil
+}
+
+// Copy appends a commit of another log as it is, and returns the new head.
+func (l *Log) Copy(ctx context.Context, head Head, c Commit) (Head, error) {
+	c.Position = head.Position
+	err := l.write(ctx, head, &c)
+	return c.Head, err
 }
 
 // group sorts events by subject, keeping their order within each. The crew's

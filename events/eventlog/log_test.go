@@ -8,6 +8,7 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/axcrew/axcrew/events"
 	"github.com/axcrew/axcrew/proto"
@@ -29,6 +30,9 @@ func newLog(t *testing.T) *Log {
 	conn, err := nats.Connect("", nats.InProcessServer(s))
 	must(t, err)
 	t.Cleanup(conn.Close)
+	js, _ := jetstream.New(conn)
+	_, err = js.CreateStream(t.Context(), Stream())
+	must(t, err)
 	log, err := Open(t.Context(), conn)
 	must(t, err)
 	return log

@@ -3,9 +3,10 @@ package eventlog
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"iter"
-	"time"
+	"strconv"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -17,7 +18,6 @@ import (
 const (
 	pageMessages = 1024
 	pageBytes    = 1 << 20
-	pageTimeout  = 30 * time.Second
 )
 
 // Commits yields a subject's commits that lie after one position and up to another.
@@ -26,6 +26,12 @@ func (l *Log) Commits(ctx context.Context, subject Subject, after, upTo Position
 		var data []byte
 		for at := after; at < upTo; {
 			page, more, err := l.page(ctx, subject, at)
+			if err == nil && l.replicated {
+				// A replica that lags has only the start of the log, so it is the leader that says where a subject ends.
+				if more = true; len(page) == 0 {
+					page, more, err = l.fromLeader(ctx, subject, at)
+				}
+			}
 			if err != nil {
 				yield(Commit{}, fmt.Errorf("read the log: %w", err))
 				return
@@ -57,7 +63,7 @@ func (l *Log) Commits(ctx context.Context, subject Subject, after, upTo Position
 
 // page fetches messages with JetStream's batched direct get, which nats.go does not wrap.
 func (l *Log) page(ctx context.Context, subject Subject, after Position) (page []*nats.Msg, more bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	inbox, err := l.conn.SubscribeSync(l.conn.NewInbox())
 	if err != nil {
@@ -70,7 +76,7 @@ func (l *Log) page(ctx context.Context, subject Subject, after Position) (page [
 		Batch    int      `json:"batch"`
 		MaxBytes int      `json:"max_bytes"`
 	}{after + 1, subject, pageMessages, pageBytes})
-	if err := l.conn.PublishRequest("$JS.API.DIRECT.GET."+streamName, inbox.Subject, request); err != nil {
+	if err := l.conn.PublishRequest("$JS.API.DIRECT.GET."+StreamName, inbox.Subject, request); err != nil {
 		return nil, false, err
 	}
 	for {
@@ -87,6 +93,20 @@ func (l *Log) page(ctx context.Context, subject Subject, after Position) (page [
 			return nil, false, fmt.Errorf("JetStream answered %s %s", status, msg.Header.Get("Description"))
 		}
 	}
+}
+
+// fromLeader is [Log.page] for one message.
+func (l *Log) fromLeader(ctx context.Context, subject Subject, after Position) (page []*nats.Msg, more bool, err error) {
+	msg, err := l.stream.GetMsg(ctx, uint64(after+1), jetstream.WithGetMsgSubject(string(subject)))
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return nil, false, nil
+	}
+	if err != nil {
+		return nil, false, err
+	}
+	msg.Header.Set(jetstream.SubjectHeader, msg.Subject)
+	msg.Header.Set(jetstream.SequenceHeader, strconv.FormatUint(msg.Sequence, 10))
+	return []*nats.Msg{{Header: msg.Header, Data: msg.Data}}, true, nil
 }
 
 // Records is like [Log.Commits], but yields each commit split into its records.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sort"
 	"sync"
+	"sync/atomic"
 
 	"github.com/axcrew/axcrew/events/eventlog"
 	"github.com/axcrew/axcrew/proto"
@@ -21,6 +22,8 @@ const recentBytes = 4 << 20
 // Feed follows a log. It is safe for concurrent use.
 type Feed struct {
 	log *eventlog.Log
+	// horizon is the highest seq that may have been deleted.
+	horizon atomic.Uint64
 
 	mu   sync.RWMutex
 	head eventlog.Head
@@ -81,6 +84,24 @@ func (f *Feed) moveTo(head eventlog.Head) {
 	f.head, f.moved = head, make(chan struct{})
 }
 
+// SetHorizon says that events up to seq are about to be deleted.
+func (f *Feed) SetHorizon(seq uint64) { f.horizon.Store(seq) }
+
+// Horizon returns the seq after which the log is whole.
+func (f *Feed) Horizon() uint64 { return f.horizon.Load() }
+
+// Check refuses a filter whose cursor is not in the log. A run's events are deleted all together, so its cursor is safe while it has any.
+func (f *Feed) Check(filter Filter) error {
+	const hint = "Read the present state, and subscribe after its seq."
+	switch last, horizon := f.Head().Seq, f.horizon.Load(); {
+	case filter.After > last:
+		return proto.Errorf(proto.CodeGone, "the cursor %d is not in this gateway's log, which ends at %d", filter.After, last).WithHint(hint)
+	case filter.After < horizon && filter.Run == "":
+		return proto.Errorf(proto.CodeGone, "retention has passed the cursor %d: the log is whole only after %d", filter.After, horizon).WithHint(hint)
+	}
+	return nil
+}
+
 // Filter selects events. Its zero value selects all.
 type Filter struct {
 	// After excludes events up to this seq.
@@ -117,6 +138,9 @@ func (f *Feed) Follow(ctx context.Context, filter Filter, idle func() bool) iter
 		for err == nil {
 			commits, head, moved := f.after(ctx, filter.subject(), at)
 			for records, err := range commits {
+				if err == nil && filter.After < f.horizon.Load() && len(records) > 0 && records[0].Seq > filter.After+1 {
+					err = f.Check(filter) // what it has not read has been deleted meanwhile
+				}
 				if err != nil {
 					yield(eventlog.Record{}, err)
 					return
@@ -125,6 +149,7 @@ func (f *Feed) Follow(ctx context.Context, filter Filter, idle func() bool) iter
 					if filter.selects(r) && !yield(r, nil) {
 						return
 					}
+					filter.After = max(filter.After, r.Seq)
 				}
 			}
 			if at = head; !idle() {

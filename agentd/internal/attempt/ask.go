@@ -20,10 +20,9 @@ func (a *Attempt) ask(ctx context.Context, key string, ask proto.Ask) (proto.Res
 		return proto.Resolution{Status: proto.ApprovalDenied, Reason: "This is too large to be shown for approval. Do it in smaller steps."}, nil
 	}
 	defer a.clock.pause()()
-	a.post(proto.Report{Request: &proto.Request{Key: key, Ask: ask}})
 	id := a.Attempt.RequestID(key)
 	answers := func(r proto.Resolution) bool { return r.RequestID == id }
-	order, err := a.await(ctx, func(order proto.Order) bool { return slices.ContainsFunc(order.Resolutions, answers) })
+	order, err := a.await(ctx, proto.Report{Request: &proto.Request{Key: key, Ask: ask}}, func(order proto.Order) bool { return slices.ContainsFunc(order.Resolutions, answers) })
 	if err != nil {
 		return proto.Resolution{}, err
 	}

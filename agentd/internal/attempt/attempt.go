@@ -222,13 +222,16 @@ func (a *Attempt) orders() (proto.Order, <-chan struct{}) {
 	return a.order, a.reordered
 }
 
-// await returns the first order that is wanted.
-func (a *Attempt) await(ctx context.Context, wanted func(proto.Order) bool) (proto.Order, error) {
+// await posts a report, and returns the first order that answers it. A gateway
+// that was restored from a backup may have lost the report, so after any other
+// order it is posted again.
+func (a *Attempt) await(ctx context.Context, report proto.Report, wanted func(proto.Order) bool) (proto.Order, error) {
 	for {
 		order, reordered := a.orders()
 		if err := context.Cause(ctx); err != nil || wanted(order) {
 			return order, err
 		}
+		a.post(report)
 		select {
 		case <-reordered:
 		case <-ctx.Done():

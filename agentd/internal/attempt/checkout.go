@@ -76,8 +76,7 @@ func (c *checkout) fetchBase() (proto.CommitID, error) {
 		if err := c.cache.Git.CheckCarried(c.ctx, found); err != nil {
 			return "", fmt.Errorf("%s: %w", c.repo.URL, err)
 		}
-		c.post(proto.Report{Pin: &proto.Pin{Repo: c.repo.Name, Commit: found}})
-		order, err := c.await(c.ctx, func(order proto.Order) bool { return order.Bases[c.repo.Name] != "" })
+		order, err := c.await(c.ctx, proto.Report{Pin: &proto.Pin{Repo: c.repo.Name, Commit: found}}, func(order proto.Order) bool { return order.Bases[c.repo.Name] != "" })
 		if base = order.Bases[c.repo.Name]; err != nil {
 			return "", err
 		}

@@ -22,7 +22,7 @@ const (
 	dialTimeout    = 10 * time.Second
 	requestTimeout = 15 * time.Second
 	redialWait     = 250 * time.Millisecond
-	maxRedialWait  = 2 * time.Second
+	maxRedialWait  = time.Second
 )
 
 // ErrRefused means that the gateway does not accept the device's key.
@@ -31,8 +31,10 @@ var ErrRefused = errors.New("the gateway no longer accepts this device: it has b
 
 // Gateway says where a device connects, and as whom.
 type Gateway struct {
-	URL    string         `json:"url"`
-	Pin    pairing.Pin    `json:"pin,omitempty"`
+	URL string      `json:"url"`
+	Pin pairing.Pin `json:"pin,omitempty"`
+	// Nodes lists the other addresses of a gateway that has several.
+	Nodes  string         `json:"nodes,omitempty"`
 	Device proto.DeviceID `json:"device_id"`
 }
 
@@ -54,8 +56,8 @@ type Link struct {
 }
 
 // Open starts connecting. It does not fail because the gateway is away.
-func Open(ctx context.Context, gateway Gateway, key pairing.Key) (*Link, error) {
-	l := &Link{gateway: gateway, client: pairing.HTTPClient(gateway.Pin), wake: make(chan struct{}, 1), abort: func() {}}
+func Open(ctx context.Context, client *http.Client, gateway Gateway, key pairing.Key) (*Link, error) {
+	l := &Link{gateway: gateway, client: client, wake: make(chan struct{}, 1), abort: func() {}}
 	l.open, l.close = context.WithCancel(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, l.close)() // the first dial can take a while
 	connected := func(*nats.Conn) { l.signal() }

@@ -17,7 +17,7 @@ func main() {
 		Version: proto.Release(),
 		Example: "  axcrew up --local\n  axcrew run workflow.yaml",
 	}
-	root.AddCommand(upCommand())
+	root.AddCommand(upCommand(), restoreCommand())
 	root.AddCommand(control.Commands(control.Options{Local: startThrowaway})...)
 	os.Exit(control.Execute(root))
 }

@@ -9,16 +9,19 @@ import (
 	"net/url"
 	"os"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/axcrew/axcrew/crewd/client"
 	"github.com/axcrew/axcrew/crewd/gateway"
 	"github.com/axcrew/axcrew/pairing"
+	"github.com/axcrew/axcrew/proto"
 )
 
 func upCommand() *cobra.Command {
 	config := gateway.Config{Logger: slog.New(slog.NewTextHandler(os.Stderr, nil))}
 	var local bool
+	var keepSize string
 	cmd := &cobra.Command{
 		Use:     "up",
 		Short:   "Run the gateway",
@@ -28,6 +31,9 @@ func upCommand() *cobra.Command {
 			ctx := cmd.Context()
 			if config.Home, err = client.Home(); err != nil {
 				return err
+			}
+			if config.KeepBytes, err = humanize.ParseBytes(keepSize); err != nil || config.KeepBytes == 0 || config.KeepFor <= 0 {
+				return proto.Errorf(proto.CodeInvalid, "--keep-for takes a time such as 720h, and --keep-size a size such as 50GiB")
 			}
 			g, err := gateway.Start(ctx, config)
 			if err != nil {
@@ -52,6 +58,9 @@ func upCommand() *cobra.Command {
 	cmd.Flags().StringVar(&config.Listen, "listen", "", "the `HOST:PORT` to listen on (default "+gateway.DefaultListen+")")
 	cmd.Flags().StringVar(&config.URL, "url", "", "the address that others use; given alone, its port is opened on every interface")
 	cmd.Flags().StringArrayVar(&config.PushServices, "push-service", nil, "also send Web Push through the service at `URL`, besides the browsers' own")
+	cmd.Flags().StringVar(&config.Join, "join", "", "become another node of the gateway that this `CODE` is from (see invite --role node)")
+	cmd.Flags().DurationVar(&config.KeepFor, "keep-for", gateway.DefaultKeepFor, "how long to keep a run after it has ended")
+	cmd.Flags().StringVar(&keepSize, "keep-size", "50GiB", "the most `BYTES` of history to keep; old logs go first, then commits and artifacts")
 	cmd.Flags().BoolVar(&local, "local", false, "also run this machine as a device")
 	return cmd
 }

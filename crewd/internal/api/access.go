@@ -66,6 +66,13 @@ func (s *server) redeem(ctx context.Context, in *body[proto.Redemption]) (*body[
 	if err != nil {
 		return nil, err
 	}
+	if in.Body.NodeURL != "" {
+		node, err := s.Cluster.Admit(in.Body.NodeURL, func() error {
+			_, err := s.Scheduler.Redeem(ctx, in.Body)
+			return err
+		})
+		return reply(proto.Admission{Node: node}, err)
+	}
 	admission, err := s.Scheduler.Redeem(ctx, in.Body)
 	if err == nil && admission.Token != nil {
 		admission.Token.Secret, err = s.Signer.Sign(admission.Token.Token)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"log/slog"
 	"net/http"
 	"reflect"
@@ -14,6 +15,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 	"github.com/go-chi/chi/v5"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/axcrew/axcrew/crewd/internal/access"
 	"github.com/axcrew/axcrew/crewd/internal/objects"
@@ -30,12 +33,23 @@ type Gateway struct {
 	Objects   *objects.Store
 	Signer    *pairing.Signer
 	Push      *webpush.Sender
+	// Backup writes all of the gateway's data.
+	Backup  func(context.Context, io.Writer) error
+	Cluster Cluster
 	// Link serves the devices, which prove themselves by key and not by token.
 	Link http.Handler
 	// URL and Pin are how others reach the gateway.
 	URL    string
 	Pin    pairing.Pin
 	Logger *slog.Logger
+}
+
+// Cluster is the gateway's nodes.
+type Cluster interface {
+	// Nodes is empty if there is only one.
+	Nodes(context.Context) []proto.Node
+	// Admit adds a node, if it can be one and redeem then succeeds.
+	Admit(url string, redeem func() error) (*proto.NodeAdmission, error)
 }
 
 type server struct {
@@ -55,7 +69,7 @@ type API struct {
 func New(g Gateway) API {
 	router := chi.NewRouter()
 	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
-		writeError(w, proto.Errorf(proto.CodeNotFound, "there is no route %s %s", r.Method, r.URL.Path).
+		WriteError(w, proto.Errorf(proto.CodeNotFound, "there is no route %s %s", r.Method, r.URL.Path).
 			WithHint("The routes are listed in /api/openapi.json."))
 	})
 	router.MethodNotAllowed(router.NotFoundHandler())
@@ -70,6 +84,7 @@ func New(g Gateway) API {
 	s.routeEvents()
 	s.routeObjects()
 	s.routeWork()
+	s.routeBackup()
 	s.routeSession()
 	s.routePush()
 	s.routePlugins()
@@ -132,10 +147,14 @@ func (s *server) public(ctx context.Context, err error) *proto.Error {
 		return proto.Errorf(proto.CodeUnavailable, "the gateway is stopping").WithHint("Try again.")
 	}
 	s.Logger.Error("request failed", "error", err)
+	if _, fromJetStream := errors.AsType[jetstream.JetStreamError](err); fromJetStream || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, nats.ErrNoResponders) {
+		return proto.Errorf(proto.CodeUnavailable, "the gateway cannot use its store").WithHint("Try again. If this lasts, look at its output and its free disk space.")
+	}
 	return proto.Errorf(proto.CodeInternal, "the gateway failed").WithHint("Its output says why.")
 }
 
-func writeError(w http.ResponseWriter, e *proto.Error) {
+// WriteError answers a request with a refusal.
+func WriteError(w http.ResponseWriter, e *proto.Error) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(e.GetStatus())
 	_ = json.NewEncoder(w).Encode(e)

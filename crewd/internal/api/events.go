@@ -31,8 +31,8 @@ func (s *server) routeEvents() {
 	}, s.subscribe)
 }
 
-// filter checks a selection against the log.
-func (s *server) filter(ctx context.Context, in Selection) (feed.Filter, error) {
+// filter checks a selection against the log. Without a cursor, it selects a run's events from the first, and others after start.
+func (s *server) filter(ctx context.Context, in Selection, start uint64) (feed.Filter, error) {
 	filter := feed.Filter{Run: in.Run, Task: in.Task}
 	filter.Kinds = strings.FieldsFunc(strings.Join(in.Kinds, ","), func(r rune) bool { return r == ',' })
 	if in.After != "" {
@@ -41,14 +41,15 @@ func (s *server) filter(ctx context.Context, in Selection) (feed.Filter, error) 
 			return filter, badCursor(in.After)
 		}
 	}
-	if last := s.Scheduler.Feed.Head().Seq; filter.After > last {
-		return filter, proto.Errorf(proto.CodeGone, "the cursor %d is not in this gateway's log, which ends at %d", filter.After, last).
-			WithHint("It may be from another gateway. Read the present state, and subscribe after its seq.")
-	}
 	if in.Run != "" {
-		return filter, s.Scheduler.CheckRun(ctx, in.Run)
+		if err := s.Scheduler.CheckRun(ctx, in.Run); err != nil {
+			return filter, err
+		}
 	}
-	return filter, nil
+	if in.After == "" && in.Run == "" {
+		filter.After = start
+	}
+	return filter, s.Scheduler.Feed.Check(filter)
 }
 
 func (s *server) listEvents(ctx context.Context, in *struct {
@@ -58,7 +59,7 @@ func (s *server) listEvents(ctx context.Context, in *struct {
 	if in.Cursor != "" {
 		in.After = in.Cursor
 	}
-	filter, err := s.filter(ctx, in.Selection)
+	filter, err := s.filter(ctx, in.Selection, s.Scheduler.Feed.Horizon())
 	if err != nil {
 		return nil, err
 	}

@@ -51,7 +51,7 @@ func (s *server) guard(right access.Right) func(huma.Context, func(huma.Context)
 		}
 		if err != nil {
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			writeError(w, s.public(r.Context(), err))
+			WriteError(w, s.public(r.Context(), err))
 			return
 		}
 		// A body means the same whatever it is labelled, and curl -d calls JSON a form.

@@ -24,9 +24,9 @@ func (p ObjectPath) key(run proto.RunID) objects.Key {
 	return objects.Key{Owner: string(run), Name: string(p.Kind) + "/" + p.Name}
 }
 
-// sourceKey names what a token has sent with --repo. No other token can replace it.
+// sourceKey names what a token has sent with --repo.
 func sourceKey(sender proto.TokenID, line, commit string) objects.Key {
-	return objects.Key{Owner: string(sender), Name: line + "/" + commit}
+	return objects.Key{Owner: objects.SourceOwner(sender, line), Name: commit}
 }
 
 // Upload is a body that is streamed, and the hash that it must have.
@@ -52,6 +52,7 @@ func (s *server) routeObjects() {
 			LinePath
 			Body proto.KnownSource
 		}) (*body[proto.KnownSource], error) {
+			s.Scheduler.KeepSource(actor(ctx).Token, in.Line)
 			for _, id := range in.Body.Commits {
 				_, err := s.Objects.Find(ctx, sourceKey(actor(ctx).Token, in.Line, string(id)))
 				if proto.CodeOf(err) != proto.CodeNotFound {
@@ -75,7 +76,7 @@ func (s *server) routeObjects() {
 			RunPath
 			ObjectPath
 		}) (*huma.StreamResponse, error) {
-			if err := s.Scheduler.CheckRun(ctx, in.ID); err != nil {
+			if err := s.Scheduler.CheckRun(ctx, in.ID); err != nil && proto.CodeOf(err) != proto.CodeGone {
 				return nil, err
 			}
 			return s.download(ctx, "application/octet-stream", in.key(in.ID))

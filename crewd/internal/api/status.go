@@ -2,6 +2,8 @@ package api
 
 import (
 	"context"
+	"encoding/json"
+	"net/http"
 
 	"github.com/axcrew/axcrew/crewd/internal/access"
 	"github.com/axcrew/axcrew/proto"
@@ -9,6 +11,12 @@ import (
 
 type health struct {
 	Status string `json:"status"`
+}
+
+// WriteHealth answers /healthz for a node that has no leader, and so no API.
+func WriteHealth(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(health{"ok"})
 }
 
 func (s *server) routeStatus() {
@@ -25,7 +33,7 @@ func (s *server) routeStatus() {
 		func(ctx context.Context, _ *none) (*body[proto.Status], error) {
 			status, err := s.Scheduler.Status(ctx)
 			status.Version, status.URL, status.Pin = proto.Release(), s.URL, string(s.Pin)
-			status.StartedAt, status.You = s.startedAt, actor(ctx)
+			status.StartedAt, status.You, status.Nodes = s.startedAt, actor(ctx), s.Cluster.Nodes(ctx)
 			return reply(status, err)
 		})
 }

@@ -19,14 +19,11 @@ import (
 const keepAlive = 20 * time.Second
 
 func (s *server) subscribe(ctx context.Context, in *Selection) (*huma.StreamResponse, error) {
-	filter, err := s.filter(ctx, *in)
-	if in.After == "" && in.Run == "" {
-		filter.After = s.Scheduler.Feed.Head().Seq
-	}
+	filter, err := s.filter(ctx, *in, s.Scheduler.Feed.Head().Seq)
 	return &huma.StreamResponse{Body: func(request huma.Context) {
 		r, w := humachi.Unwrap(request)
 		if r.Header.Get("Upgrade") == "" {
-			writeError(w, proto.Errorf(proto.CodeInvalid, "this route is a WebSocket").WithHint("For plain HTTP, use /api/events."))
+			WriteError(w, proto.Errorf(proto.CodeInvalid, "this route is a WebSocket").WithHint("For plain HTTP, use /api/events."))
 			return
 		}
 		w.Header().Set("Crew-Seq", strconv.FormatUint(filter.After, 10))
@@ -51,7 +48,7 @@ func (s *server) send(ctx context.Context, socket *websocket.Conn, conn *corkedC
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	for record, err := range s.Scheduler.Feed.Follow(ctx, filter, func() bool { return conn.uncork() == nil }) {
 		if err != nil {
-			if !errors.Is(err, context.Canceled) {
+			if !errors.Is(err, context.Canceled) && proto.CodeOf(err) == "" { // when it reconnects, it is told of a refusal
 				s.Logger.Error("cannot serve a subscriber", "error", err)
 			}
 			return

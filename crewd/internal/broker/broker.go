@@ -1,4 +1,4 @@
-// Package broker runs the embedded NATS server, which has no port of its own.
+// Package broker runs the embedded NATS server, which devices reach through the gateway's port.
 //
 // The log and the devices live in separate accounts. NATS does not check reply
 // subjects, so a device that shared an account with JetStream could have the
@@ -38,10 +38,10 @@ type Broker struct {
 }
 
 // Start runs a server that stores its streams in dir and flushes every write.
-// deviceOf says which device, if any, may connect with a public key.
-func Start(dir string, deviceOf func(publicKey string) (proto.DeviceID, bool), log *slog.Logger) (_ *Broker, err error) {
+// cluster is nil for one that is alone. deviceOf says which device, if any, may connect with a public key.
+func Start(dir string, cluster *Cluster, deviceOf func(publicKey string) (proto.DeviceID, bool), log *slog.Logger) (_ *Broker, err error) {
 	d := &door{password: rand.Text(), deviceOf: deviceOf, connections: map[uint64]proto.DeviceID{}}
-	s, err := server.NewServer(&server.Options{
+	opts := &server.Options{
 		DontListen: true,
 		NoSigs:     true, // the gateway decides the order in which things stop
 		JetStream:  true,
@@ -51,12 +51,19 @@ func Start(dir string, deviceOf func(publicKey string) (proto.DeviceID, bool), l
 		JetStreamMaxStore:          1 << 60,
 		JetStreamMaxMemory:         1 << 20,
 		MaxPayload:                 proto.MaxLinkMessage,
-		Accounts:                   []*server.Account{server.NewAccount(logAccount), server.NewAccount(deviceAccount), server.NewAccount(systemAccount)},
-		SystemAccount:              systemAccount,
 		CustomClientAuthentication: d,
 		AlwaysEnableNonce:          true,
 		AuthTimeout:                10,
-	})
+	}
+	// Only a configuration can give an account JetStream before the server starts.
+	err = opts.ProcessConfigString(fmt.Sprintf("accounts {%s {jetstream: enabled}, %s {}, %s {}}\nsystem_account: %[3]s", logAccount, deviceAccount, systemAccount))
+	if err == nil && cluster != nil {
+		err = cluster.configure(opts)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s, err := server.NewServer(opts)
 	if err != nil {
 		return nil, err
 	}
@@ -69,15 +76,8 @@ func Start(dir string, deviceOf func(publicKey string) (proto.DeviceID, bool), l
 		}
 	}()
 	s.Start()
-	if !s.JetStreamEnabled() || !s.ReadyForConnections(time.Minute) {
-		return nil, fmt.Errorf("JetStream did not start in %s: see the errors above", dir)
-	}
-	account, err := s.LookupAccount(logAccount)
-	if err == nil {
-		err = account.EnableJetStream(nil, nil)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("open the log in %s: %w", dir, err)
+	if !s.JetStreamEnabled() || !s.ReadyForConnections(10*time.Second) {
+		return nil, fmt.Errorf("NATS did not start in %s: see the errors above", dir)
 	}
 	connect := func(account string) *nats.Conn {
 		conn, failure := nats.Connect("", nats.InProcessServer(s), nats.UserInfo(account, d.password),

@@ -70,11 +70,11 @@ func (b *Broker) Disconnect(id proto.DeviceID) {
 	}
 }
 
-// OnDisconnect has notify called whenever a device's connection closes.
-func (b *Broker) OnDisconnect(notify func(proto.DeviceID)) error {
-	_, err := b.system.Subscribe("$SYS.ACCOUNT."+deviceAccount+".DISCONNECT", func(msg *nats.Msg) {
+// OnDisconnect has notify called whenever a device's connection to this node closes.
+func (b *Broker) OnDisconnect(notify func(proto.DeviceID)) (*nats.Subscription, error) {
+	return b.system.Subscribe("$SYS.ACCOUNT."+deviceAccount+".DISCONNECT", func(msg *nats.Msg) {
 		var event server.DisconnectEventMsg
-		if json.Unmarshal(msg.Data, &event) != nil {
+		if json.Unmarshal(msg.Data, &event) != nil || event.Server.ID != b.server.ID() {
 			return
 		}
 		b.door.mu.Lock()
@@ -85,5 +85,4 @@ func (b *Broker) OnDisconnect(notify func(proto.DeviceID)) error {
 			notify(id)
 		}
 	})
-	return err
 }

@@ -31,12 +31,14 @@ type Scheduler interface {
 // Wake asks a device to sync. If the message is lost, the device's heartbeat makes up for it.
 func (l Link) Wake(id proto.DeviceID) { _ = l.Devices.Publish(proto.WakeSubject(id), nil) }
 
-// Serve starts passing what devices say to s, until the broker is closed.
+// Serve starts passing what devices say to s, until ctx ends.
 func (l Link) Serve(ctx context.Context, s Scheduler) error {
-	if err := l.OnDisconnect(func(id proto.DeviceID) { s.Disconnected(ctx, id) }); err != nil {
+	closings, err := l.OnDisconnect(func(id proto.DeviceID) { s.Disconnected(ctx, id) })
+	if err != nil {
 		return err
 	}
-	_, err := l.Devices.Subscribe(proto.SyncSubject("*"), func(msg *nats.Msg) {
+	context.AfterFunc(ctx, func() { _ = closings.Unsubscribe() })
+	requests, err := l.Devices.Subscribe(proto.SyncSubject("*"), func(msg *nats.Msg) {
 		// NATS has checked the subject against the sender's key, but not the reply subject.
 		id := proto.DeviceID(strings.Split(msg.Subject, ".")[1])
 		if !strings.HasPrefix(msg.Reply, proto.Down(id)+".") {
@@ -60,6 +62,7 @@ func (l Link) Serve(ctx context.Context, s Scheduler) error {
 	if err != nil {
 		return err
 	}
+	context.AfterFunc(ctx, func() { _ = requests.Unsubscribe() })
 	return l.Devices.Flush()
 }
 

@@ -15,6 +15,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -27,17 +29,24 @@ const (
 	streamName = "OBJECTS"
 	chunkBytes = 1 << 20
 	// patience bounds one exchange with JetStream.
-	patience = time.Minute
+	patience = 15 * time.Second
 )
 
 // Store is safe for concurrent use.
 type Store struct {
-	js     jetstream.JetStream
-	stream jetstream.Stream
+	js jetstream.JetStream
+	// opened is set on first use, so that a gateway can schedule while this stream is still electing its leader.
+	opened atomic.Pointer[jetstream.Stream]
 }
 
-// Key names an object. Its owner is the ID of a run or a token.
-type Key struct{ Owner, Name string }
+// Key names an object. Its owner is a run's ID, or a [SourceOwner].
+type Key struct {
+	Owner string `json:"owner"`
+	Name  string `json:"name"`
+}
+
+// SourceOwner owns what a token has sent on a line. No other token can replace it.
+func SourceOwner(sender proto.TokenID, line string) string { return string(sender) + "-" + line }
 
 func (k Key) subject() string {
 	return fmt.Sprintf("object.%s.name.%x", k.Owner, sha256.Sum256([]byte(k.Name)))
@@ -45,28 +54,62 @@ func (k Key) subject() string {
 
 // Object describes stored bytes.
 type Object struct {
+	Key
 	Size   int64  `json:"size"`
 	SHA256 string `json:"sha256"`
 	// Chunks holds sequences of the stream.
 	Chunks []uint64 `json:"chunks"`
 }
 
-// Open opens the store, creating it if need be.
-func Open(ctx context.Context, conn *nats.Conn) (*Store, error) {
+// Stream describes the stream that must exist before the store is opened.
+func Stream() jetstream.StreamConfig {
+	return jetstream.StreamConfig{Name: streamName, Subjects: []string{"object.>"}, Storage: jetstream.FileStorage, AllowDirect: true}
+}
+
+// Open returns the store.
+func Open(conn *nats.Conn) (*Store, error) {
 	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(patience))
-	if err != nil {
-		return nil, err
+	return &Store{js: js}, err
+}
+
+func (s *Store) stream(ctx context.Context) (jetstream.Stream, error) {
+	if opened := s.opened.Load(); opened != nil {
+		return *opened, nil
 	}
-	stream, err := js.Stream(ctx, streamName)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		stream, err = js.CreateStream(ctx, jetstream.StreamConfig{
-			Name: streamName, Subjects: []string{"object.>"}, Storage: jetstream.FileStorage, AllowDirect: true,
-		})
-	}
+	stream, err := s.js.Stream(ctx, streamName)
 	if err != nil {
 		return nil, fmt.Errorf("open the object store: %w", err)
 	}
-	return &Store{js, stream}, nil
+	// A direct read is quicker, but may be answered by a replica that lags.
+	info := stream.CachedInfo()
+	info.Config.AllowDirect = info.Cluster == nil || info.Cluster.Name == ""
+	s.opened.Store(&stream)
+	return stream, nil
+}
+
+// get reads the message with a sequence, or the first from there that has a subject, or the last one that does.
+func (s *Store) get(ctx context.Context, sequence uint64, subject string) (*jetstream.RawStreamMsg, error) {
+	stream, err := s.stream(ctx)
+	switch {
+	case err != nil:
+		return nil, err
+	case sequence == 0:
+		return stream.GetLastMsgForSubject(ctx, subject)
+	default:
+		return stream.GetMsg(ctx, sequence, jetstream.WithGetMsgSubject(subject))
+	}
+}
+
+func (s *Store) purge(ctx context.Context, subject string) error {
+	// A purge costs a flush even if there is nothing to delete.
+	if _, err := s.get(ctx, 0, subject); errors.Is(err, jetstream.ErrMsgNotFound) {
+		return nil
+	}
+	stream, err := s.stream(ctx)
+	if err != nil {
+		return err
+	}
+	return stream.Purge(ctx, jetstream.WithPurgeSubject(subject))
 }
 
 // Put stores what r holds, but only if that has the given hash and at most limit bytes.
@@ -75,11 +118,11 @@ func (s *Store) Put(ctx context.Context, key Key, r io.Reader, sha string, limit
 	complete := false
 	defer func() {
 		if !complete {
-			_ = s.stream.Purge(context.WithoutCancel(ctx), jetstream.WithPurgeSubject(chunks))
+			_ = s.purge(context.WithoutCancel(ctx), chunks)
 		}
 	}()
 	var (
-		object Object
+		object = Object{Key: key}
 		chunk  bytes.Buffer
 		hash   = sha256.New()
 	)
@@ -113,7 +156,7 @@ func (s *Store) Put(ctx context.Context, key Key, r io.Reader, sha string, limit
 
 // Find describes an object, or returns a [proto.CodeNotFound].
 func (s *Store) Find(ctx context.Context, key Key) (object Object, err error) {
-	msg, err := s.stream.GetLastMsgForSubject(ctx, key.subject())
+	msg, err := s.get(ctx, 0, key.subject())
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return object, proto.Errorf(proto.CodeNotFound, "%s has no object %.200q", key.Owner, key.Name)
 	}
@@ -126,7 +169,7 @@ func (s *Store) Find(ctx context.Context, key Key) (object Object, err error) {
 // Copy writes an object's bytes to w.
 func (s *Store) Copy(ctx context.Context, w io.Writer, object Object) error {
 	for _, sequence := range object.Chunks {
-		msg, err := s.stream.GetMsg(ctx, sequence)
+		msg, err := s.get(ctx, sequence, "")
 		if err == nil {
 			_, err = w.Write(msg.Data)
 		}
@@ -135,4 +178,37 @@ func (s *Store) Copy(ctx context.Context, w io.Writer, object Object) error {
 		}
 	}
 	return nil
+}
+
+// All yields every object, in the order of their writing. One that was replaced comes before its replacement.
+func (s *Store) All(ctx context.Context) iter.Seq2[Object, error] {
+	return func(yield func(Object, error) bool) {
+		for next := uint64(1); ; {
+			var object Object
+			msg, err := s.get(ctx, next, "object.*.name.*")
+			if errors.Is(err, jetstream.ErrMsgNotFound) {
+				return
+			}
+			if err == nil {
+				next, err = msg.Sequence+1, json.Unmarshal(msg.Data, &object)
+			}
+			if !yield(object, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// Size returns how many bytes the store holds.
+func (s *Store) Size(ctx context.Context) (uint64, error) {
+	stream, err := s.js.Stream(ctx, streamName) // Info would replace what is set on first use
+	if err != nil {
+		return 0, err
+	}
+	return stream.CachedInfo().State.Bytes, nil
+}
+
+// Purge deletes all of an owner's objects.
+func (s *Store) Purge(ctx context.Context, owner string) error {
+	return s.purge(ctx, "object."+owner+".>")
 }

@@ -97,6 +97,11 @@ func (s *Scheduler) Redeem(ctx context.Context, r proto.Redemption) (proto.Admis
 		case !open:
 			err = proto.Errorf(proto.CodeUnauthorized, "this code has expired, has been used, or is for another gateway").
 				WithHint("Get a new one with: axcrew invite")
+		case invitation.Role == proto.RoleNode && r.NodeURL == "":
+			err = proto.Errorf(proto.CodeInvalid, "this code is for a node of the gateway").WithHint("Use it with: axcrew up --join CODE")
+		case invitation.Role != proto.RoleNode && r.NodeURL != "":
+			err = proto.Errorf(proto.CodeInvalid, "this code is not for a node").WithHint("Get one with: axcrew invite --role node")
+		case r.NodeURL != "": // the caller admits it
 		case forDevice && r.PublicKey == "":
 			err = proto.Errorf(proto.CodeInvalid, "this code is for a device").WithHint("Use it with: ax crew pair CODE")
 		case forDevice:

@@ -11,7 +11,11 @@ import (
 func (s *Scheduler) Sync(ctx context.Context, id proto.DeviceID, sync proto.Sync, reply func(proto.SyncReply)) {
 	var answer proto.SyncReply
 	_ = s.enqueue(ctx, input{
-		decide: func() { answer = s.withLimits(s.crew.Sync(id, sync)) },
+		decide: func() {
+			answer = s.withLimits(s.crew.Sync(id, sync))
+			// From an old state, a hello could get an attempt that has already run, and reports be dropped as unknown.
+			s.mustLead = s.mustLead || sync.Hello != nil || len(sync.Reports) > 0
+		},
 		done: func(err error) {
 			if err != nil {
 				answer = proto.SyncReply{Error: errUnavailable}
@@ -48,4 +52,12 @@ func (s *Scheduler) Status(ctx context.Context) (proto.Status, error) {
 		status.Seq = s.head.Seq
 		return status
 	})
+}
+
+// Claim fences out any earlier scheduler, and returns a number that is higher than that one's.
+func (s *Scheduler) Claim(ctx context.Context) (term uint64, err error) {
+	return do(ctx, s, func() error {
+		s.mustLead = true
+		return nil
+	}, func() uint64 { return uint64(s.head.Position) })
 }

@@ -8,9 +8,11 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/axcrew/axcrew/crewd/internal/access"
+	"github.com/axcrew/axcrew/crewd/internal/objects"
 	"github.com/axcrew/axcrew/crewd/internal/readmodel"
 	"github.com/axcrew/axcrew/dag/crew"
 	"github.com/axcrew/axcrew/events"
@@ -21,8 +23,7 @@ import (
 
 const (
 	// maxBatch bounds the inputs that share one commit.
-	maxBatch      = 1024
-	commitTimeout = time.Minute
+	maxBatch = 1024
 	// recoveryPause keeps a log that cannot be written from being hammered.
 	recoveryPause = 500 * time.Millisecond
 )
@@ -32,6 +33,7 @@ type Parts struct {
 	Log     *eventlog.Log
 	Feed    *feed.Feed
 	Index   *readmodel.Store
+	Objects *objects.Store
 	Access  *access.Registry
 	Devices Devices
 	Logger  *slog.Logger
@@ -48,15 +50,26 @@ type Scheduler struct {
 	Parts
 	inputs  chan input
 	stopped chan struct{}
+	// deleting is held while retention deletes. It guards purged, which says that the latest deletion is known to be complete.
+	deleting sync.Mutex
+	purged   bool
+	sources  struct {
+		sync.Mutex
+		used map[string]time.Time
+	}
 
 	// The rest belongs to the loop.
-	crew   *crew.Crew
+	crew *crew.Crew
 	agents proto.AgentSettings
-	head   eventlog.Head
-	now    time.Time
+	head eventlog.Head
+	now  time.Time
+	// horizon is the latest deletion. Its runs may be partly gone.
+	horizon events.HorizonMoved
 	// own has the events of this batch that the crew did not decide, and keys its idempotency keys.
 	own  []events.Event
 	keys map[string]readmodel.Submission
+	// mustLead says that this batch's answers would do harm if they came from a scheduler that has been replaced.
+	mustLead bool
 }
 
 // input is something for the loop to do. Both functions run on its goroutine.
@@ -72,10 +85,11 @@ var errUnavailable = proto.Errorf(proto.CodeUnavailable, "the gateway is stoppin
 // Open restores the state from the log. Nothing moves until [Scheduler.Run].
 func Open(ctx context.Context, parts Parts) (*Scheduler, error) {
 	s := &Scheduler{Parts: parts, inputs: make(chan input, maxBatch), stopped: make(chan struct{})}
+	s.sources.used = map[string]time.Time{}
 	return s, s.restore(ctx)
 }
 
-// Run schedules until ctx ends. It never stops in the middle of a commit.
+// Run schedules until ctx ends.
 func (s *Scheduler) Run(ctx context.Context) {
 	defer close(s.stopped)
 	timer := time.NewTimer(0)
@@ -95,6 +109,9 @@ func (s *Scheduler) Run(ctx context.Context) {
 		if err := s.step(ctx, batch); err != nil {
 			s.recover(ctx, err)
 		}
+		if ctx.Err() != nil {
+			return // the state may be ahead of the log
+		}
 		if deadline := s.crew.Deadline(); deadline.IsZero() {
 			timer.Stop()
 		} else {
@@ -108,6 +125,7 @@ func clock() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 
 func (s *Scheduler) step(ctx context.Context, batch []input) error {
 	s.now, s.own, s.keys = clock(), nil, map[string]readmodel.Submission{}
+	s.mustLead = false
 	s.crew.Tick(s.now)
 	for _, in := range batch {
 		in.decide()
@@ -129,11 +147,12 @@ func (s *Scheduler) step(ctx context.Context, batch []input) error {
 }
 
 func (s *Scheduler) commit(ctx context.Context, decided crew.Decisions) error {
-	if len(decided.Events)+len(s.own) == 0 {
+	if len(decided.Events)+len(s.own) == 0 && !s.mustLead {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitTimeout)
-	defer cancel()
+	if len(decided.Events)+len(s.own) == 0 {
+		s.emit(events.StillLeading{})
+	}
 	commits, err := s.Log.Append(ctx, s.head, append(s.own, decided.Events...))
 	if err != nil {
 		return err
@@ -166,7 +185,7 @@ func (s *Scheduler) commit(ctx context.Context, decided crew.Decisions) error {
 // recover replaces the state, which is ahead of the log, with what the log
 // really has. Until that works, it refuses every input.
 func (s *Scheduler) recover(ctx context.Context, err error) {
-	for ; err != nil; err = s.restore(ctx) {
+	for ; err != nil && ctx.Err() == nil; err = s.restore(ctx) {
 		s.Logger.Error("the log cannot be written; reading it again", "error", err)
 		for pause := time.After(recoveryPause); pause != nil; {
 			select {

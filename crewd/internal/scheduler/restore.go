@@ -2,8 +2,10 @@ package scheduler
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/axcrew/axcrew/crewd/internal/readmodel"
 	"github.com/axcrew/axcrew/dag"
@@ -35,22 +37,34 @@ func (s *Scheduler) restore(ctx context.Context) error {
 
 	c := crew.New()
 	var registry []events.Event
+	var restoredAt uint64
 	for e, err := range s.Log.Events(ctx, eventlog.Crew, head.Position) {
 		if err != nil {
 			return err
 		}
 		c.Apply(e)
-		registry = append(registry, e)
+		if registry = append(registry, e); e.Kind() == (events.GatewayRestored{}).Kind() {
+			restoredAt = e.Seq
+		}
 	}
 	for id, at := range point.Seen {
 		c.Seen(id, at)
 	}
+	s.horizon = events.HorizonMoved{}
+	for e, err := range s.Log.Events(ctx, eventlog.Horizon, head.Position) {
+		if err != nil {
+			return err
+		}
+		s.horizon = e.Payload.(events.HorizonMoved)
+	}
+	s.Feed.SetHorizon(s.horizon.Seq)
+	c.Tick(clock())
 	ids, err := s.runsToRead(ctx, point)
 	if err != nil {
 		return err
 	}
 	for batch := range slices.Chunk(ids, flushEvery) {
-		if err := s.restoreRuns(ctx, c, batch); err != nil {
+		if err := s.restoreRuns(ctx, c, batch, restoredAt); err != nil {
 			return err
 		}
 	}
@@ -79,23 +93,60 @@ func (s *Scheduler) runsToRead(ctx context.Context, point readmodel.RestartPoint
 	return ids, nil
 }
 
-func (s *Scheduler) restoreRuns(ctx context.Context, c *crew.Crew, ids []proto.RunID) error {
+// restoreRuns reads runs into the index, and the unfinished ones into the crew. restoredAt is the seq of the latest restore from a backup.
+func (s *Scheduler) restoreRuns(ctx context.Context, c *crew.Crew, ids []proto.RunID, restoredAt uint64) error {
 	change := readmodel.Change{Keys: map[string]readmodel.Submission{}}
 	for _, id := range ids {
-		r, err := dag.Restore(s.Log.Events(ctx, eventlog.OfRun(id), s.head.Position))
+		r, last, err := s.readRun(ctx, id)
+		if errors.Is(err, dag.ErrNoRun) {
+			if change.Runs, err = s.appendArchive(ctx, change.Runs, id); err == nil {
+				continue
+			}
+		}
 		if err != nil {
 			return fmt.Errorf("restore %s: %w", id, err)
 		}
+		indexed := s.indexed(r)
+		indexed.Seq = last
+		change.Runs, change.Approvals = append(change.Runs, indexed), append(change.Approvals, r.Approvals()...)
 		if !r.Ended() {
 			c.Adopt(r)
+		}
+		if !r.Ended() && last < restoredAt {
+			_ = c.Decide(r, func(r *dag.Run, now time.Time) ([]events.Event, error) { return r.Doubt(now), nil })
 		}
 		if r.Key != "" {
 			change.Keys[r.Key] = readmodel.Submission{Run: id, Digest: r.Digest}
 		}
-		change.Runs, change.Approvals = append(change.Runs, s.indexed(r)), append(change.Approvals, r.Approvals()...)
 	}
 	s.Index.Update(change)
 	return s.Index.Flush()
+}
+
+// readRun also returns the seq of the run's last event.
+func (s *Scheduler) readRun(ctx context.Context, id proto.RunID) (r *dag.Run, last uint64, err error) {
+	if s.expiring(id) {
+		return nil, 0, dag.ErrNoRun
+	}
+	r, err = dag.Restore(func(yield func(events.Event, error) bool) {
+		for e, err := range s.Log.Events(ctx, eventlog.OfRun(id), s.head.Position) {
+			if last = max(last, e.Seq); !yield(e, err) {
+				return
+			}
+		}
+	})
+	return r, last, err
+}
+
+// appendArchive adds what is left of a run that has lost its events, if anything is.
+func (s *Scheduler) appendArchive(ctx context.Context, runs []proto.Run, id proto.RunID) ([]proto.Run, error) {
+	for e, err := range s.Log.Events(ctx, eventlog.OfArchive(id), s.head.Position) {
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, e.Payload.(events.RunArchived).Run)
+	}
+	return runs, nil
 }
 
 // indexed returns what the index keeps of a run. An unfinished one's tasks are asked of the crew instead.

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -79,10 +80,18 @@ func (s *Scheduler) CheckRun(ctx context.Context, id proto.RunID) error {
 		return noSuchRun(id)
 	}
 	found, err := s.Log.Has(ctx, eventlog.OfRun(id))
-	if err == nil && !found {
-		err = noSuchRun(id)
+	if err != nil || found {
+		return err
 	}
-	return err
+	if archived, err := s.Log.Has(ctx, eventlog.OfArchive(id)); err != nil || archived {
+		return cmp.Or(err, eventsGone(id))
+	}
+	return noSuchRun(id)
+}
+
+func eventsGone(id proto.RunID) error {
+	return proto.Errorf(proto.CodeGone, "retention has deleted the events of %s", id).
+		WithHint("Its outcome, commits and artifacts may remain: axcrew describe run %s", id)
 }
 
 func noSuchRun(id proto.RunID) error {
@@ -120,6 +129,9 @@ func (s *Scheduler) control(ctx context.Context, id proto.RunID, by proto.Actor,
 	}
 	var r *dag.Run
 	return do(ctx, s, func() (err error) {
+		if s.expiring(id) {
+			return eventsGone(id)
+		}
 		if r = s.crew.Run(id); r == nil {
 			r, err = dag.Restore(s.Log.Events(ctx, eventlog.OfRun(id), s.head.Position))
 		}

@@ -26,16 +26,19 @@ type Crew struct {
 	Gateway     *Process
 	Credentials client.Credentials
 	Client      *client.Client
+	flags []string
 }
 
 var crews atomic.Int32
 
-// Start starts a gateway. Each has its own loopback address, so that nothing takes its port while it restarts.
-func Start(t testing.TB) *Crew {
+// Start starts a gateway with the given flags. Each has its own loopback
+// address, so that nothing takes its port while it restarts.
+func Start(t testing.TB, flags ...string) *Crew {
 	t.Helper()
-	c := &Crew{Machine: NewMachine(t)}
 	n := crews.Add(1)
-	c.up(fmt.Sprintf("127.%d.%d.%d:0", 1+os.Getpid()%200, n/250, 2+n%250))
+	c := &Crew{Machine: NewMachine(t)}
+	c.flags = append([]string{"up", "--listen", fmt.Sprintf("127.%d.%d.%d:%d", 1+os.Getpid()%200, n/250, 2+n%250, 20000+2*(os.Getpid()%5000))}, flags...)
+	c.Restart()
 	var err error
 	c.Credentials, err = client.LoadCredentials(filepath.Join(c.Home, ".axcrew"))
 	Must(t, err)
@@ -45,19 +48,20 @@ func Start(t testing.TB) *Crew {
 	return c
 }
 
-func (c *Crew) up(address string) {
-	c.t.Helper()
-	c.Gateway = c.Start("axcrew", "up", "--listen", address)
-	c.Gateway.AwaitSaid("The gateway is up")
-}
-
 // Address is the gateway's HOST:PORT.
 func (c *Crew) Address() string { return strings.TrimPrefix(c.Credentials.URL, "http://") }
 
 // Restart starts the gateway again after it has ended.
 func (c *Crew) Restart() {
 	c.t.Helper()
-	c.up(c.Address())
+	c.Launch()
+	c.Gateway.AwaitSaid("The gateway is up")
+}
+
+// Launch is [Crew.Restart] without the wait, which in a cluster lasts until most nodes are up.
+func (c *Crew) Launch() {
+	c.t.Helper()
+	c.Gateway = c.Start("axcrew", c.flags...)
 }
 
 // Axcrew runs a command that must succeed, as the admin, and returns its output.

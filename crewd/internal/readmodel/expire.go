@@ -1,0 +1,62 @@
+package readmodel
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"go.etcd.io/bbolt"
+
+	"github.com/axcrew/axcrew/proto"
+)
+
+// Oldest calls visit for each run, in the order of their starts, until it returns false.
+func (s *Store) Oldest(visit func(proto.RunSummary) bool) error {
+	return s.view(func(tx *bbolt.Tx) error {
+		c := tx.Bucket(bucketRuns).Cursor()
+		for key, data := c.First(); key != nil; key, data = c.Next() {
+			var run proto.RunSummary
+			if err := json.Unmarshal(data, &run); err != nil || !visit(run) {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Forget removes the idempotency keys and the approvals of runs that have lost
+// their logs, and everything about the deleted ones.
+func (s *Store) Forget(archived, deleted []proto.RunID) error {
+	if err := s.Flush(); err != nil || len(archived)+len(deleted) == 0 {
+		return err
+	}
+	gone := map[proto.RunID]bool{}
+	for _, id := range slices.Concat(archived, deleted) {
+		gone[id] = true
+	}
+	return s.db.Update(func(tx *bbolt.Tx) (err error) {
+		type entry struct{ bucket, key []byte }
+		var doomed []entry
+		for _, id := range deleted {
+			run, _, failure := get[proto.RunSummary](tx, bucketEnded, []byte(id))
+			doomed, err = append(doomed, entry{bucketEnded, []byte(id)}, entry{bucketRuns, byTime(run.StartedAt, string(id))}), errors.Join(err, failure)
+		}
+		err = errors.Join(err, each(tx, bucketUnfinished, func(key string, run proto.RunSummary) {
+			if gone[run.ID] { // it ended and was deleted while this index was not kept up
+				doomed = append(doomed, entry{bucketUnfinished, []byte(key)}, entry{bucketRuns, []byte(key)})
+			}
+		}), each(tx, bucketKeys, func(key string, submission Submission) {
+			if gone[submission.Run] {
+				doomed = append(doomed, entry{bucketKeys, []byte(key)})
+			}
+		}), each(tx, bucketApprovals, func(id string, a proto.Approval) {
+			if gone[a.RunID] {
+				doomed = append(doomed, entry{bucketApprovals, []byte(id)}, entry{bucketAsked, byTime(a.RequestedAt, id)})
+			}
+		}))
+		for _, e := range doomed {
+			err = errors.Join(err, tx.Bucket(e.bucket).Delete(e.key))
+		}
+		return err
+	})
+}

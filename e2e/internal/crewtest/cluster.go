@@ -1,0 +1,41 @@
+package crewtest
+
+import (
+	"slices"
+
+	"github.com/axcrew/axcrew/proto"
+)
+
+// Cluster is the nodes of one gateway. Each is a [Crew] whose commands start at that node.
+type Cluster []*Crew
+
+// Grow adds nodes to a gateway until it has n, and waits until all have its data.
+func (c *Crew) Grow(n int) Cluster {
+	c.t.Helper()
+	nodes := Cluster{c}
+	for len(nodes) < n {
+		nodes = append(nodes, Start(c.t, "--join", c.Axcrew("invite", "--role", "node")))
+	}
+	nodes.Leader()
+	return nodes
+}
+
+// Leader waits until every node is up to date, and returns the one that schedules.
+func (nodes Cluster) Leader() (leader *Crew) {
+	first := nodes[0]
+	first.t.Helper()
+	Eventually(first.t, func() bool {
+		status, err := first.Client.Status(first.Context())
+		if err != nil || len(status.Nodes) < len(nodes) || slices.ContainsFunc(status.Nodes, func(n proto.Node) bool { return !n.Current }) {
+			return false
+		}
+		leader = nodes[slices.IndexFunc(nodes, func(c *Crew) bool { return c.Credentials.URL == status.URL })]
+		return true
+	})
+	return leader
+}
+
+// Without returns the other nodes.
+func (nodes Cluster) Without(node *Crew) Cluster {
+	return slices.DeleteFunc(slices.Clone(nodes), func(c *Crew) bool { return c == node })
+}
