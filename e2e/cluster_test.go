@@ -3,11 +3,19 @@
 package e2e_test
 
 import (
-"github.com/axcrew/axcrew/crewd/client"
-"github.com/axcrew/axcrew/e2e/internal/crewtest"
-"github.com/axcrew/axcrew/events"
-"github.com/axcrew/axcrew/pairing"
-"github.com/axcrew/axcrew/proto"
+	"crypto/tls"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/axcrew/axcrew/e2e/internal/crewtest"
+	"github.com/axcrew/axcrew/pairing"
+	"github.com/axcrew/axcrew/proto"
 )
 
 const holding = `
@@ -69,9 +77,10 @@ func TestWithoutAMajorityWritesAreRefusedAndTasksGoOn(t *testing.T) {
 	status, body := leader.HTTP(leader.Credentials.Token, "POST /api/tokens", `{"role": "viewer"}`)
 	crewtest.Equal(t, status, http.StatusServiceUnavailable)
 	crewtest.Equal(t, crewtest.Decode[proto.Error](t, body).Code, proto.CodeUnavailable)
-	leader.Gateway.AwaitSaid("no node leads")
-	_, body = leader.HTTP("", "GET /readyz", "")
-	crewtest.Contains(t, body, "majority")
+	crewtest.Eventually(t, func() bool {
+		_, body := leader.HTTP("", "GET /readyz", "")
+		return strings.Contains(body, "has no leader")
+	})
 	status, _ = leader.HTTP("", "GET /healthz", "")
 	crewtest.Equal(t, status, http.StatusOK)
 

@@ -3,11 +3,15 @@
 package e2e_test
 
 import (
-"github.com/axcrew/axcrew/crewd/client"
-"github.com/axcrew/axcrew/e2e/internal/crewtest"
-"github.com/axcrew/axcrew/events"
-"github.com/axcrew/axcrew/pairing"
-"github.com/axcrew/axcrew/proto"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/axcrew/axcrew/e2e/internal/crewtest"
+	"github.com/axcrew/axcrew/proto"
 )
 
 func TestBackupUnderLoadRestoresWithoutRunningAnythingTwice(t *testing.T) {

@@ -13,25 +13,14 @@ import (
 // NodesHeader lists, with commas between, the addresses of a gateway that has several nodes.
 const NodesHeader = "Crew-Nodes"
 
-// FailoverClient is an [HTTPClient] for requests to address that moves on to the
-// gateway's other nodes when one fails. It starts with those in nodes, and calls
-// learned, if that is set, when the gateway lists different ones. All share the pin.
-func FailoverClient(address string, pin Pin, nodes string, learned func(nodes string)) *http.Client {
-	client := HTTPClient(pin)
-	first, err := url.Parse(address)
-	if err != nil {
-		return client // each request will say what is wrong
-	}
-	f := &failover{next: client.Transport, first: first, learned: learned}
-	f.setNodes(nodes)
-	client.Transport = f
-	return client
-}
+// Failover is a transport for requests to one address, that moves on to the
+// gateway's other nodes when one fails. All of them have the same pin.
+type Failover struct {
+	// Learned, if set, is called when the gateway lists different nodes.
+	Learned func(nodes string)
 
-type failover struct {
-	next    http.RoundTripper
-	first   *url.URL
-	learned func(string)
+	next  http.RoundTripper
+	first *url.URL
 
 	mu    sync.Mutex
 	nodes string
@@ -39,7 +28,36 @@ type failover struct {
 	ring []*url.URL
 }
 
-func (f *failover) setNodes(nodes string) {
+// NewFailover returns a transport that knows the given nodes to begin with.
+func NewFailover(address string, pin Pin, nodes string) (*Failover, error) {
+	if err := CheckURL(address); err != nil {
+		return nil, err
+	}
+	f := &Failover{next: Transport(pin)}
+	f.first, _ = url.Parse(strings.TrimRight(address, "/"))
+	f.setNodes(nodes)
+	return f, nil
+}
+
+// Client returns an [HTTPClient] that uses the transport.
+func (f *Failover) Client() *http.Client {
+	client := HTTPClient("")
+	client.Transport = f
+	return client
+}
+
+// Learn takes the gateway's list of its nodes, unless that is empty.
+func (f *Failover) Learn(nodes string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if nodes != "" && nodes != f.nodes {
+		if f.setNodes(nodes); f.Learned != nil {
+			f.Learned(nodes)
+		}
+	}
+}
+
+func (f *Failover) setNodes(nodes string) {
 	ring := []*url.URL{f.first}
 	for node := range strings.SplitSeq(nodes, ",") {
 		node = strings.TrimSpace(node)
@@ -52,7 +70,8 @@ func (f *failover) setNodes(nodes string) {
 	f.nodes, f.ring = nodes, slices.Concat(ring[inUse:], ring[:inUse])
 }
 
-func (f *failover) RoundTrip(req *http.Request) (*http.Response, error) {
+// RoundTrip implements [http.RoundTripper].
+func (f *Failover) RoundTrip(req *http.Request) (*http.Response, error) {
 	for tries := 1; ; tries++ {
 		f.mu.Lock()
 		node, count := f.ring[0], len(f.ring)
@@ -72,7 +91,7 @@ func (f *failover) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 }
 
-func (f *failover) redirect(req *http.Request, node *url.URL) *http.Request {
+func (f *Failover) redirect(req *http.Request, node *url.URL) *http.Request {
 	if node == f.first {
 		return req
 	}
@@ -83,20 +102,16 @@ func (f *failover) redirect(req *http.Request, node *url.URL) *http.Request {
 }
 
 // note learns from a node's response, which is nil if there was none.
-func (f *failover) note(node *url.URL, resp *http.Response) {
+func (f *Failover) note(node *url.URL, resp *http.Response) {
+	if resp != nil {
+		f.Learn(resp.Header.Get(NodesHeader))
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if resp != nil {
-		if nodes := resp.Header.Get(NodesHeader); nodes != "" && nodes != f.nodes {
-			if f.setNodes(nodes); f.learned != nil {
-				f.learned(nodes)
-			}
-		}
-	}
 	if (resp == nil || resp.StatusCode == http.StatusServiceUnavailable) && f.ring[0].Host == node.Host {
 		f.ring = append(slices.Clone(f.ring[1:]), f.ring[0])
 	}
 }
 
 // CloseIdleConnections serves [http.Client.CloseIdleConnections].
-func (f *failover) CloseIdleConnections() { f.next.(*transport).CloseIdleConnections() }
+func (f *Failover) CloseIdleConnections() { f.next.(*transport).CloseIdleConnections() }

@@ -112,6 +112,8 @@ type SyncReply struct {
 	NeedHello   bool         `json:"need_hello,omitempty"`
 	Assignments []Assignment `json:"assignments,omitempty"`
 	Orders      []Order      `json:"orders,omitempty"`
+	// Nodes lists the addresses of a gateway that has several, with commas between.
+	Nodes string `json:"nodes,omitempty"`
 }
 
 // Assignment is an attempt for a device to start.

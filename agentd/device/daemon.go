@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -49,6 +48,7 @@ type daemon struct {
 	slots    int
 	backend  *local.Backend
 	journal  *journal.Journal
+	nodes    *pairing.Failover
 	link     *uplink.Link
 	log      *slog.Logger
 
@@ -70,6 +70,9 @@ func Run(ctx context.Context, options Options) (err error) {
 	}
 	key, err := pairing.LoadKey(filepath.Join(options.Dir, keyFile))
 	if err != nil {
+		return err
+	}
+	if d.nodes, err = d.findNodes(options.Dir); err != nil {
 		return err
 	}
 	settings, ceiling, err := loadSettings()
@@ -106,7 +109,7 @@ func Run(ctx context.Context, options Options) (err error) {
 		Network: d.backend.Level() == local.Namespaces || d.backend.Level() == local.Seatbelt,
 		Dir:     filepath.Join(options.Dir, workDir), Outbox: d.journal, Confirm: d.confirm,
 		Cache:   repocache.New(filepath.Join(options.Dir, cacheDir)),
-		Courier: courier.Courier{Client: d.gatewayClient(options.Dir), URL: d.identity.URL},
+		Courier: courier.Courier{Client: d.nodes.Client(), URL: d.identity.URL},
 		Reach:   repocache.Reach{Hosts: ceiling, Folders: settings.Crew.Repositories, Private: append(hidden, userHome())},
 	}
 	if options.OwnWorkflows {
@@ -119,15 +122,20 @@ func Run(ctx context.Context, options Options) (err error) {
 	return d.serve(ctx)
 }
 
-// gatewayClient fails over among the gateway's nodes, and saves their addresses for the next start.
-func (d *daemon) gatewayClient(dir string) *http.Client {
+// findNodes returns the way to the gateway. It saves the addresses of new nodes for the next start.
+func (d *daemon) findNodes(dir string) (*pairing.Failover, error) {
 	id := d.identity
-	return pairing.FailoverClient(id.URL, id.Pin, id.Nodes, func(nodes string) {
-		id.Nodes = nodes
+	nodes, err := pairing.NewFailover(id.URL, id.Pin, id.Nodes)
+	if err != nil {
+		return nil, err
+	}
+	nodes.Learned = func(list string) {
+		id.Nodes = list
 		if err := id.Save(dir); err != nil {
 			d.log.Warn("cannot save the addresses of the gateway's nodes", "error", err)
 		}
-	})
+	}
+	return nodes, nil
 }
 
 func loadSettings() (settings config.Config, ceiling []egress.Rule, err error) {

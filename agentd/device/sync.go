@@ -95,6 +95,7 @@ func (c *conversation) sync(ctx context.Context, stopping bool) error {
 	}
 	c.journal.Acknowledge(reports)
 	c.obey(reply.Orders)
+	c.nodes.Learn(reply.Nodes)
 	if stopping || wallSince(sent) > staleAfter {
 		return nil
 	}

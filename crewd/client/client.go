@@ -41,7 +41,8 @@ type Client struct {
 
 // New returns a client with a patience of ten minutes. It makes no request.
 func New(c Credentials) (*Client, error) {
-	if err := pairing.CheckURL(c.URL); err != nil {
+	nodes, err := pairing.NewFailover(c.URL, c.Pin, c.Nodes)
+	if err != nil {
 		return nil, err
 	}
 	if strings.ContainsFunc(c.Token, func(r rune) bool { return r <= ' ' || r > '~' }) {
@@ -49,7 +50,7 @@ func New(c Credentials) (*Client, error) {
 	}
 	return &Client{
 		Patience: 10 * time.Minute, pingInterval: 10 * time.Second,
-		url: strings.TrimRight(c.URL, "/"), token: c.Token, http: pairing.FailoverClient(strings.TrimRight(c.URL, "/"), c.Pin, c.Nodes, nil),
+		url: strings.TrimRight(c.URL, "/"), token: c.Token, http: nodes.Client(),
 	}, nil
 }
 

@@ -102,7 +102,7 @@ func passOn(leader string, transport http.RoundTripper, logger *slog.Logger) (ht
 // serve answers on the listener until ctx ends.
 func (f *front) serve(ctx context.Context, listener net.Listener, logger *slog.Logger) {
 	server := &http.Server{
-		Handler: ui.Handler(f),
+		Handler:           ui.Handler(f),
 		ReadHeaderTimeout: handshakeTimeout,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    256 << 10,

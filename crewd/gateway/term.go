@@ -10,6 +10,7 @@ import (
 	"github.com/axcrew/axcrew/crewd/internal/api"
 	"github.com/axcrew/axcrew/crewd/internal/link"
 	"github.com/axcrew/axcrew/crewd/internal/scheduler"
+	"github.com/axcrew/axcrew/crewd/internal/webpush"
 	"github.com/axcrew/axcrew/events/feed"
 	"github.com/axcrew/axcrew/pairing"
 )
@@ -26,7 +27,9 @@ func (n *node) openScheduler(ctx context.Context) (*scheduler.Scheduler, error) 
 	})
 }
 
-func (n *node) link() link.Link { return link.Link{Broker: n.store.broker, Signer: n.signer} }
+func (n *node) link() link.Link {
+	return link.Link{Broker: n.store.broker, Signer: n.signer, Nodes: n.front.nodeList}
+}
 
 // lead starts all that only one node of a gateway does, for as long as its role lasts.
 func (n *node) lead(ctx context.Context) (http.Handler, error) {

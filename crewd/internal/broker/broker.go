@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -116,6 +117,12 @@ type logger struct{ *slog.Logger }
 func (logger) Noticef(string, ...any)           {}
 func (logger) Debugf(string, ...any)            {}
 func (logger) Tracef(string, ...any)            {}
-func (l logger) Warnf(format string, v ...any)  { l.Warn("NATS: " + fmt.Sprintf(format, v...)) }
 func (l logger) Errorf(format string, v ...any) { l.Error("NATS: " + fmt.Sprintf(format, v...)) }
 func (l logger) Fatalf(format string, v ...any) { l.Errorf(format, v...) }
+
+func (l logger) Warnf(format string, v ...any) {
+	// Routes are verified by their pin, which NATS cannot see.
+	if text := fmt.Sprintf(format, v...); !strings.Contains(text, "solicited routes will not be verified") {
+		l.Warn("NATS: " + text)
+	}
+}

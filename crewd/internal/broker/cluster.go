@@ -43,6 +43,7 @@ func (c *Cluster) configure(opts *server.Options) error {
 	}}
 	// A route to a node that is cut off or frozen must close, or replies keep going into it.
 	opts.Cluster.PingInterval, opts.Cluster.MaxPingsOut = routePing, 2
+	opts.Cluster.PoolSize, opts.ReconnectErrorReports = -1, 60 // one route to each node, and a complaint a minute while that is down
 	opts.Cluster.Port, _ = strconv.Atoi(port)
 	for _, other := range c.Others {
 		opts.Routes = append(opts.Routes, &url.URL{Scheme: "nats-route", Host: other})

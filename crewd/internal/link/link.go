@@ -20,6 +20,8 @@ import (
 type Link struct {
 	*broker.Broker
 	Signer *pairing.Signer
+	// Nodes gives [proto.SyncReply.Nodes].
+	Nodes func() string
 }
 
 // Scheduler is what devices talk to.
@@ -48,6 +50,7 @@ func (l Link) Serve(ctx context.Context, s Scheduler) error {
 			for _, a := range reply.Assignments {
 				l.addPass(a, id)
 			}
+			reply.Nodes = l.Nodes()
 			data, _ := json.Marshal(reply)
 			_ = msg.Respond(data) // a device that gets no reply asks again
 		}

@@ -59,10 +59,10 @@ type Scheduler struct {
 	}
 
 	// The rest belongs to the loop.
-	crew *crew.Crew
+	crew   *crew.Crew
 	agents proto.AgentSettings
-	head eventlog.Head
-	now  time.Time
+	head   eventlog.Head
+	now    time.Time
 	// horizon is the latest deletion. Its runs may be partly gone.
 	horizon events.HorizonMoved
 	// own has the events of this batch that the crew did not decide, and keys its idempotency keys.
@@ -80,7 +80,7 @@ type input struct {
 }
 
 var errUnavailable = proto.Errorf(proto.CodeUnavailable, "the gateway is stopping, or cannot write to its log").
-	WithHint("Try again. If this lasts, look at the gateway's output and its free disk space.")
+	WithHint("Try again. If this lasts, check its free disk space, and that a majority of its nodes is up.")
 
 // Open restores the state from the log. Nothing moves until [Scheduler.Run].
 func Open(ctx context.Context, parts Parts) (*Scheduler, error) {

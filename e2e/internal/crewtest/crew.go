@@ -26,7 +26,7 @@ type Crew struct {
 	Gateway     *Process
 	Credentials client.Credentials
 	Client      *client.Client
-	flags []string
+	flags       []string
 }
 
 var crews atomic.Int32
