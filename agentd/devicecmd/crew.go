@@ -18,7 +18,7 @@ import (
 	"github.com/axcrew/axcrew/proto"
 )
 
-// Commands returns `crew` and `secret`.
+// Commands returns `crew`, `secret` and `doctor`.
 func Commands() []*cobra.Command {
 	crew := &cobra.Command{
 		Use:     "crew",
@@ -26,7 +26,7 @@ func Commands() []*cobra.Command {
 		Example: "  ax crew pair CODE\n  ax crew connect",
 	}
 	crew.AddCommand(pairCommand(), connectCommand(), statusCommand(), unpairCommand())
-	return []*cobra.Command{crew, secretCommand()}
+	return []*cobra.Command{crew, secretCommand(), doctorCommand()}
 }
 
 // badInput is an error in what the user typed.
@@ -68,6 +68,9 @@ func pairCommand() *cobra.Command {
 				return err
 			}
 			fmt.Fprintf(cmd.ErrOrStderr(), "Paired with %s as %s (%s).\nTo take tasks, run: ax crew connect\n", id.URL, id.Name, id.Device)
+			if advice := adviseOnSandbox(filepath.Dir(dir)); advice != "" {
+				fmt.Fprintf(cmd.ErrOrStderr(), "\nThis device's sandbox is limited. %s\n", advice)
+			}
 			return nil
 		}),
 	}

@@ -1,0 +1,18 @@
+package device
+
+import (
+	"context"
+	"path/filepath"
+
+	"github.com/axcrew/axcrew/agentd/internal/uplink"
+	"github.com/axcrew/axcrew/pairing"
+)
+
+// TryGateway reports whether the device in dir can reach its gateway, and is let in.
+func (id Identity) TryGateway(ctx context.Context, dir string) error {
+	key, err := pairing.LoadKey(filepath.Join(dir, keyFile))
+	if err != nil {
+		return err
+	}
+	return uplink.Try(ctx, id.Gateway, key)
+}
