@@ -81,8 +81,12 @@ func (r *Run) applyToTask(t *task, e events.Event) {
 	case events.TaskStarted:
 		t.attempts, t.live, t.device, t.deviceName = e.Attempt, &attempt{}, e.Device, p.DeviceName
 		t.skipped = 0
-		t.startedAt, t.due, t.result = e.Time, time.Time{}, proto.Result{}
+		t.startedAt, t.preparedAt, t.due, t.result = e.Time, time.Time{}, time.Time{}, proto.Result{}
 		r.setStatus(t, proto.TaskRunning)
+	case events.TaskPrepared:
+		t.preparedAt = e.Time
+	case events.TaskSuspending, events.TaskSuspended, events.TaskResuming, events.TaskResumed:
+		r.applySuspension(t, e)
 	case events.TaskStalled:
 		t.live.lostAt = p.LostAt
 	case events.TaskReconnected:
@@ -173,6 +177,8 @@ func (r *Run) closeApproval(t *task, resolution proto.Resolution, at time.Time) 
 	a.Resolution, a.ResolvedAt = resolution, at
 	t.asking = slices.DeleteFunc(t.asking, func(other *proto.Approval) bool { return other == a })
 	switch {
+	case t.status == proto.TaskSuspended && t.live != nil:
+		t.live.resolutions = append(t.live.resolutions, resolution)
 	case t.status != proto.TaskWaiting: // the task has moved on, which is what closed the approval
 	case t.live == nil:
 		t.approved = resolution.Status == proto.ApprovalAllowed

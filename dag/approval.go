@@ -52,7 +52,7 @@ func commandLine(argv []string) string {
 }
 
 func (d *decision) askForAttempt(t *task, request proto.Request) {
-	if d.byRequestID[d.attemptID(t).RequestID(request.Key)] != nil || t.live.stop.Cause != "" {
+	if d.byRequestID[d.attemptID(t).RequestID(request.Key)] != nil || t.live.stop.Cause != "" || t.status == proto.TaskSuspended {
 		return
 	}
 	if request.Ask.Kind != proto.AskQuestion {

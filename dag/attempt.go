@@ -58,6 +58,8 @@ func (r *Run) Report(device proto.DeviceID, report proto.Report, now time.Time) 
 		d.pin(t, *report.Pin)
 	case report.Change != nil:
 		d.emit(t, events.WorkspaceChanged{Change: *report.Change})
+	case report.Stage != "":
+		d.reach(t, report.Stage)
 	case report.Refused != "":
 		d.emit(t, events.EgressRefused{Host: report.Refused})
 	}

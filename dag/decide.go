@@ -112,6 +112,8 @@ func (d *decision) advance(t *task) {
 		d.stop(t, proto.CauseBudget, budgetSpent)
 	case t.spec.Approval != "" && !t.approved:
 		d.askAtGate(t, spec)
+	case spec.NeedsDevice() && t.suspend:
+		d.emit(t, events.TaskSuspended{})
 	case spec.NeedsDevice():
 		d.emit(t, events.TaskReady{})
 	case t.spec.NeedsDevice():

@@ -73,6 +73,12 @@ func (r *Run) redo(e events.Event) (derived []events.Event) {
 		derived, _ = r.Cancel(p.By, e.Time)
 	case events.RunRetried:
 		derived, _ = r.Retry(p.From, p.By, e.Time)
+	case events.TaskSuspending:
+		derived, _ = r.Suspend(e.Task, p.By, e.Time)
+	case events.TaskResuming:
+		derived, _ = r.Resume(e.Task, p.By, e.Time)
+	case events.TaskEntered:
+		derived, _ = r.Enter(e.Task, p, e.Time)
 	case events.AgentSteered:
 		derived, _ = r.Steer(e.Task, p.Text, p.By, e.Time)
 	case events.PermissionResolved:
@@ -99,6 +105,12 @@ func (r *Run) redoReport(id proto.AttemptID, e events.Event) []events.Event {
 		report.Pin = &p.Pin
 	case events.WorkspaceChanged:
 		report.Change = &p.Change
+	case events.TaskPrepared:
+		report.Stage = proto.StagePrepared
+	case events.TaskSuspended:
+		report.Stage = proto.StageSuspended
+	case events.TaskResumed:
+		report.Stage = proto.StageResumed
 	case events.EgressRefused:
 		report.Refused = p.Host
 	case events.PermissionRequested:

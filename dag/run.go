@@ -74,6 +74,9 @@ type progress struct {
 	doubted  bool
 	// afterFailure is whether the task or anything upstream of it failed.
 	afterFailure bool
+	// suspend is whether a person wants the task set aside. Its status follows once it is.
+	suspend                bool
+	preparedAt, switchedAt time.Time
 
 	live               *attempt
 	device             proto.DeviceID
@@ -138,8 +141,8 @@ func (r *Run) Ended() bool { return r.status != proto.RunRunning }
 type Standing struct {
 	Position int
 	// Spec has its expressions filled in, if the task is ready or held.
-	Spec  *proto.TaskSpec
-	Ready bool
+	Spec             *proto.TaskSpec
+	Ready, Suspended bool
 	// Holder is the device that holds Attempt, if any does.
 	Holder  proto.DeviceID
 	Attempt proto.AttemptID
@@ -148,7 +151,7 @@ type Standing struct {
 // Standing returns where one of the run's tasks stands.
 func (r *Run) Standing(name string) Standing {
 	t := r.byName[name]
-	s := Standing{Position: t.position, Spec: t.filled, Ready: t.status == proto.TaskReady}
+	s := Standing{Position: t.position, Spec: t.filled, Ready: t.status == proto.TaskReady, Suspended: t.status == proto.TaskSuspended}
 	if t.live != nil {
 		s.Holder, s.Attempt = t.device, r.attemptID(t)
 	}
@@ -173,7 +176,7 @@ func (r *Run) Assignment(name string) proto.Assignment {
 	spec := *t.filled
 	// The device has no use for the graph, and a join can have a great many needs.
 	spec.Needs, spec.If, spec.Device = nil, "", nil
-	return proto.Assignment{Attempt: r.attemptID(t), Task: spec, Submitter: r.Submitter, Handover: r.handover(t)}
+	return proto.Assignment{Attempt: r.attemptID(t), Task: spec, Atespace: r.Plan.Atespace, Submitter: r.Submitter, Handover: r.handover(t)}
 }
 
 // Order returns all that device should know about an attempt that it believes it holds.
@@ -185,6 +188,7 @@ func (r *Run) Order(id proto.AttemptID, device proto.DeviceID) proto.Order {
 	return proto.Order{
 		Attempt:     id,
 		Stop:        t.live.stop.Cause,
+		Suspend:     t.suspend,
 		Bases:       maps.Clone(r.bases),
 		Resolutions: slices.Clone(t.live.resolutions),
 		Steering:    slices.Clone(t.live.steering),

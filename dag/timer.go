@@ -50,7 +50,10 @@ func (r *Run) setTimer(t *task) {
 		deadline = Earliest(deadline, t.asking[0].ExpiresAt)
 	}
 	if t.live != nil {
-		deadline = Earliest(deadline, Earliest(t.live.lostAt, t.live.stopBy))
+		deadline = Earliest(deadline, t.live.stopBy)
+	}
+	if t.live != nil && !t.setAside() {
+		deadline = Earliest(deadline, t.live.lostAt)
 	}
 	if deadline.IsZero() {
 		r.timers.Remove(t)

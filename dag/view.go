@@ -33,6 +33,8 @@ func (r *Run) View() proto.Run {
 			Attempt: t.attempts, DeviceID: t.device, DeviceName: t.deviceName,
 			ExitCode: t.result.ExitCode, Outputs: t.result.Outputs,
 			Commits: t.result.Commits, Heads: t.heads, Artifacts: t.result.Artifacts,
+			Preparing: t.preparedAt.IsZero() && t.spec.NeedsPreparing() && t.device != "", PreparedAt: t.preparedAt,
+			SwitchedAt: t.switchedAt, Stopping: t.live != nil && t.live.stop.Cause != "",
 			Needs: t.spec.Needs, Agent: t.spec.IsAgent(), StartedAt: t.startedAt, EndedAt: t.endedAt, Usage: t.usage,
 		}
 		if t.result.Outputs == nil {
@@ -46,12 +48,18 @@ func (t *task) reason() string {
 	switch {
 	case t.status.Ended():
 		return t.result.Reason
+	case t.setAside() && (t.live == nil || t.live.stop.Cause == ""):
+		return "suspended until someone resumes it"
 	case len(t.asking) > 0:
 		return fmt.Sprintf("waiting for approval %s: %s", t.asking[0].RequestID, t.asking[0].Title)
 	case t.live != nil && t.live.stop.Cause != "":
 		return "stopping: " + t.live.stop.Reason
 	case t.live != nil && !t.live.lostAt.IsZero():
 		return fmt.Sprintf("%s is unreachable, and keeps the task until %s", t.deviceName, t.live.lostAt.Format(time.RFC3339))
+	case t.status == proto.TaskSuspended:
+		return "resuming: waiting for a free slot on " + t.deviceName
+	case t.live != nil && t.suspend:
+		return "suspending"
 	case t.status != proto.TaskPending:
 		return ""
 	case t.unended == 0:

@@ -26,6 +26,8 @@ func Payloads() []Payload {
 		RunPlanned{}, RunStarted{}, RunCancelling{}, RunRetried{}, RunCompleted{}, RunFailed{}, RunCancelled{},
 		TaskReady{}, TaskStarted{}, TaskOutput{}, TaskStalled{}, TaskReconnected{}, TaskStopping{}, TaskRetrying{},
 		TaskCompleted{}, TaskFailed{}, TaskSkipped{}, TaskCancelled{}, EgressRefused{}, WorkspacePinned{}, WorkspaceChanged{},
+		TaskPrepared{}, TaskSuspending{}, TaskSuspended{}, TaskResuming{}, TaskResumed{}, TaskEntered{},
+		ResourceSaved{}, ResourceApplied{}, ResourceDeleted{},
 		AgentUpdate{}, AgentUsage{}, AgentSteered{}, PermissionRequested{}, PermissionResolved{},
 		GatewayRestored{}, RunRestored{}, RunArchived{}, HorizonMoved{}, StillLeading{},
 		DevicePaired{}, DeviceOnline{}, DeviceUnreachable{}, DeviceDraining{}, DeviceUndrained{}, DeviceRevoked{},

@@ -20,7 +20,7 @@ type Device struct {
 	Status DeviceStatus `json:"status"`
 	Labels Labels       `json:"labels"`
 	Offer
-	// Running is how many attempts it holds.
+	// Running is how many attempts it holds, apart from suspended ones.
 	Running  int       `json:"running"`
 	PairedAt time.Time `json:"paired_at"`
 	LastSeen time.Time `json:"last_seen,omitzero"`
@@ -43,6 +43,10 @@ type Offer struct {
 	// Skills and MCPServers name those of the device's own that an agent's task can use.
 	Skills     []string `json:"skills,omitempty"`
 	MCPServers []string `json:"mcp_servers,omitempty"`
+	// Providers are those that a Model can name.
+	Providers []string `json:"providers,omitempty"`
+	// Substrate is whether it can run a task that has an image.
+	Substrate bool `json:"substrate,omitempty"`
 	// Secrets and CISecrets are "name/key". Only the latter serve runs that a ci token submitted.
 	Secrets   []string `json:"secrets,omitempty"`
 	CISecrets []string `json:"ci_secrets,omitempty"`

@@ -78,8 +78,19 @@ type Report struct {
 	Change  *Change  `json:"change,omitempty"`
 	// Refused is a host that the task was kept from.
 	Refused string  `json:"refused,omitempty"`
+	Stage   Stage   `json:"stage,omitempty"`
 	Result  *Result `json:"result,omitempty"`
 }
+
+// Stage is a point that an attempt has reached.
+type Stage string
+
+// The stages.
+const (
+	StagePrepared  Stage = "prepared"
+	StageSuspended Stage = "suspended"
+	StageResumed   Stage = "resumed"
+)
 
 // Size returns about how many bytes the report has.
 func (r *Report) Size() int {
@@ -121,6 +132,7 @@ type Assignment struct {
 	Attempt AttemptID `json:"attempt"`
 	// Task has its expressions filled in.
 	Task      TaskSpec `json:"task"`
+	Atespace  string   `json:"atespace,omitempty"`
 	Submitter Actor    `json:"submitter"`
 	// Subagents can only lower the device's own limits.
 	Subagents Subagents `json:"subagents,omitzero"`
@@ -145,7 +157,9 @@ func (a *Assignment) Size() int {
 type Order struct {
 	Attempt AttemptID `json:"attempt"`
 	// Stop, if set, is why the attempt must end.
-	Stop        Cause        `json:"stop,omitempty"`
+	Stop Cause `json:"stop,omitempty"`
+	// Suspend says that the attempt must be set aside, until an order without it.
+	Suspend     bool         `json:"suspend,omitempty"`
 	Resolutions []Resolution `json:"resolutions,omitempty"`
 	// Bases is as in [Handover].
 	Bases map[string]CommitID `json:"bases,omitempty"`

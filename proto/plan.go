@@ -2,6 +2,7 @@ package proto
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -22,8 +23,9 @@ const (
 // are applied and matrices are expanded. Text may still hold ${{ }} expressions,
 // which are filled in once, when their task becomes ready.
 type Plan struct {
-	Name   string            `json:"name"`
-	Params map[string]string `json:"params,omitempty"`
+	Name     string            `json:"name"`
+	Atespace string            `json:"atespace,omitempty"`
+	Params   map[string]string `json:"params,omitempty"`
 	// Budget bounds all the run's agent tasks together.
 	Budget Budget `json:"budget,omitzero"`
 	Repos  []Repo `json:"repos,omitempty"`
@@ -46,6 +48,8 @@ type TaskSpec struct {
 	Prompt  string   `json:"prompt,omitempty"`
 	// Push is a branch.
 	Push string `json:"push,omitempty"`
+	// Idle keeps a sandbox open, with nothing in it, until the task is stopped.
+	Idle bool `json:"idle,omitempty"`
 
 	// Needs names tasks, never groups, each once.
 	Needs []string `json:"needs,omitempty"`
@@ -72,9 +76,11 @@ type TaskSpec struct {
 	Retries      int      `json:"retries,omitempty"`
 	LostAfter    Duration `json:"lostAfter,omitempty"`
 
-	Model  string `json:"model,omitempty"`
-	Check  string `json:"check,omitempty"`
-	Budget Budget `json:"budget,omitzero"`
+	// Model is as devices name it. UseModel replaces it if the task names a Model.
+	Model    string     `json:"model,omitempty"`
+	UseModel *ModelSpec `json:"useModel,omitempty"`
+	Check    string     `json:"check,omitempty"`
+	Budget   Budget     `json:"budget,omitzero"`
 	// Permissions maps a capability to allow, ask or deny.
 	Permissions map[string]string `json:"permissions,omitempty"`
 
@@ -82,6 +88,10 @@ type TaskSpec struct {
 	Egress []string `json:"egress,omitempty"`
 	// Sandbox is empty or [SandboxNone].
 	Sandbox string `json:"sandbox,omitempty"`
+	// Image runs the task on Agent Substrate.
+	Image string `json:"image,omitempty"`
+	// Debug lets operators run commands in the task's sandbox.
+	Debug bool `json:"debug,omitempty"`
 }
 
 // SandboxNone is a task's request to run unconfined, and the level of a device that cannot confine.
@@ -89,17 +99,36 @@ const SandboxNone = "none"
 
 // NeedsDevice reports whether the task has anything to run.
 func (t *TaskSpec) NeedsDevice() bool {
-	return t.Run != "" || len(t.Command) > 0 || t.Push != "" || t.IsAgent()
+	return t.Run != "" || len(t.Command) > 0 || t.Push != "" || t.Idle || t.IsAgent()
 }
 
 // IsAgent reports whether the task is an agent's goal.
 func (t *TaskSpec) IsAgent() bool { return t.Prompt != "" }
 
+// NeedsModel reports whether an agent does the task, or prepares one of its workspaces.
+func (t *TaskSpec) NeedsModel() bool {
+	return t.IsAgent() || slices.ContainsFunc(t.Workspaces, func(w Workspace) bool { return w.Goal != "" })
+}
+
+// NeedsPreparing reports whether the task's attempts report [StagePrepared].
+func (t *TaskSpec) NeedsPreparing() bool {
+	return len(t.Workspaces)+len(t.Egress) > 0 || t.Image != "" || t.Debug
+}
+
 // Size returns about how many bytes of text a device is sent for the task.
 func (t *TaskSpec) Size() int {
-	size := len(t.Name) + len(t.Run) + len(t.Prompt) + len(t.Check) + len(t.Approval) + len(t.Model) + len(t.Push)
+	size := len(t.Name) + len(t.Run) + len(t.Prompt) + len(t.Check) + len(t.Approval) + len(t.Model) + len(t.Push) + len(t.Image)
 	for _, word := range slices.Concat(t.Command, t.Egress, t.Artifacts) {
 		size += len(word) + 1
+	}
+	if m := t.UseModel; m != nil {
+		size += len(m.Provider) + len(m.Name) + len(m.SystemInstruction)
+	}
+	for _, w := range t.Workspaces {
+		size += len(w.Goal) + len(w.Skills)
+		for _, server := range w.MCP {
+			size += len(server.Name) + len(server.Endpoint) + len(strings.Join(server.Command, " "))
+		}
 	}
 	for _, v := range t.Env {
 		size += len(v.Name) + len(v.Value) + len("name=value")
@@ -115,7 +144,7 @@ func (t *TaskSpec) Checkouts() (all []Checkout) {
 	return all
 }
 
-// Secrets lists the secrets that the task reads, or that its repositories need.
+// Secrets lists the secrets that the task reads, or that its repositories or its model need.
 func (t *TaskSpec) Secrets() []SecretRef {
 	var refs []SecretRef
 	for _, v := range t.Env {
@@ -127,6 +156,9 @@ func (t *TaskSpec) Secrets() []SecretRef {
 		if c.Secret != nil {
 			refs = append(refs, *c.Secret)
 		}
+	}
+	if m := t.UseModel; m != nil && m.Key != nil {
+		refs = append(refs, *m.Key)
 	}
 	return refs
 }

@@ -22,6 +22,7 @@ const (
 	TaskReady     TaskStatus = "ready"   // waits for a device
 	TaskRunning   TaskStatus = "running"
 	TaskWaiting   TaskStatus = "waiting" // waits for a person
+	TaskSuspended TaskStatus = "suspended"
 	TaskCompleted TaskStatus = "completed"
 	TaskFailed    TaskStatus = "failed"
 	TaskSkipped   TaskStatus = "skipped"
@@ -95,6 +96,8 @@ type Run struct {
 	RunSummary
 	Repos []RepoState `json:"repos,omitempty"`
 	Tasks []Task      `json:"tasks"`
+	// Warnings, in the reply to a submission, name the fields that have no effect.
+	Warnings []Problem `json:"warnings,omitempty"`
 }
 
 // Task is a task of a run, as of its latest attempt.
@@ -117,8 +120,16 @@ type Task struct {
 	Artifacts int                 `json:"artifacts,omitempty"`
 	Agent     bool                `json:"agent,omitempty"`
 	StartedAt time.Time           `json:"started_at,omitzero"`
-	EndedAt   time.Time           `json:"ended_at,omitzero"`
-	Usage     Usage               `json:"usage,omitzero"`
+	// Preparing is set from an attempt's start until its sandbox and workspaces are in place, at PreparedAt.
+	// It stays set if the attempt ends before that.
+	Preparing  bool      `json:"preparing,omitempty"`
+	PreparedAt time.Time `json:"prepared_at,omitzero"`
+	// SwitchedAt is when the task was last suspended or resumed.
+	SwitchedAt time.Time `json:"switched_at,omitzero"`
+	// Stopping is set while its device is ending the attempt.
+	Stopping bool      `json:"stopping,omitempty"`
+	EndedAt  time.Time `json:"ended_at,omitzero"`
+	Usage    Usage     `json:"usage,omitzero"`
 }
 
 // RetryRequest is the body of POST /api/runs/{id}/retry.

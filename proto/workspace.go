@@ -55,6 +55,11 @@ type Workspace struct {
 	// Path is absolute.
 	Path      string     `json:"path"`
 	Checkouts []Checkout `json:"checkouts,omitempty"`
+	// Goal is what an agent does in it before the task starts.
+	Goal string      `json:"goal,omitempty"`
+	MCP  []MCPServer `json:"mcp,omitempty"`
+	// Skills is a folder of skills, relative to Path.
+	Skills string `json:"skills,omitempty"`
 }
 
 // Checkout places one of the run's repositories in a workspace.

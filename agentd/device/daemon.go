@@ -20,6 +20,7 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/journal"
 	"github.com/axcrew/axcrew/agentd/internal/repocache"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/substrate"
 	"github.com/axcrew/axcrew/agentd/internal/secret"
 	"github.com/axcrew/axcrew/agentd/internal/uplink"
 	"github.com/axcrew/axcrew/pairing"
@@ -47,18 +48,22 @@ type daemon struct {
 	identity Identity
 	slots    int
 	backend  *local.Backend
+	cluster  *substrate.Backend
 	journal  *journal.Journal
 	nodes    *pairing.Failover
 	link     *uplink.Link
 	log      *slog.Logger
 
 	// work ends when the attempts must stop.
-	work     context.Context
-	attempts sync.WaitGroup
+	work             context.Context
+	attempts, shells sync.WaitGroup
+	vacancies        vacancies
 
 	mu      sync.Mutex
 	running map[proto.AttemptID]*attempt.Attempt
-	contact contact
+	// lingering has what ends the stay of each `debug` sandbox, oldest first.
+	lingering []context.CancelFunc
+	contact   contact
 }
 
 // Run serves the gateway until ctx ends or the device is revoked, riding out any
@@ -104,16 +109,20 @@ func Run(ctx context.Context, options Options) (err error) {
 	}
 
 	d.slots = cmp.Or(options.Slots, settings.Crew.Slots, max(runtime.NumCPU(), minDefaultSlots))
+	d.vacancies.wanted = make(chan struct{}, 1)
 	d.Device = attempt.Device{
 		Name: d.identity.Name, Config: settings, Secrets: secret.In(settings.Home), Sandboxes: d.backend,
 		Network: d.backend.Level() == local.Namespaces || d.backend.Level() == local.Seatbelt,
-		Dir:     filepath.Join(options.Dir, workDir), Outbox: d.journal, Confirm: d.confirm,
+		Dir:     filepath.Join(options.Dir, workDir), Outbox: d.journal, Confirm: d.confirm, Slots: &d.vacancies,
 		Cache:   repocache.New(filepath.Join(options.Dir, cacheDir)),
 		Courier: courier.Courier{Client: d.nodes.Client(), URL: d.identity.URL},
 		Reach:   repocache.Reach{Hosts: ceiling, Folders: settings.Crew.Repositories, Private: append(hidden, userHome())},
 	}
 	if options.OwnWorkflows {
 		d.Reach.Folders, d.Reach.Private = []string{"/"}, nil
+	}
+	if err := d.openCluster(); err != nil {
+		return err
 	}
 	if d.link, err = uplink.Open(ctx, d.Courier.Client, d.identity.Gateway, key); err != nil {
 		return err
@@ -175,6 +184,7 @@ func (d *daemon) serve(ctx context.Context) error {
 	var chores sync.WaitGroup
 	chores.Go(func() { d.journal.SaveOverdue(d.work, d.log) })
 	chores.Go(d.sweep)
+	chores.Go(d.serveShells)
 
 	c := &conversation{daemon: d, needHello: true, interrupted: interrupted}
 	err = c.keepUp(ctx)
@@ -182,15 +192,17 @@ func (d *daemon) serve(ctx context.Context) error {
 	stopWork()
 	d.attempts.Wait()
 	chores.Wait()
+	d.shells.Wait()
 	if err == nil {
 		c.leave(context.WithoutCancel(ctx))
 	}
 	return err
 }
 
-// sweep keeps the caches within their bounds.
+// sweep keeps the caches within their bounds, and the cluster free of leftovers.
 func (d *daemon) sweep() {
 	for hourly := time.Tick(time.Hour); d.work.Err() == nil; {
+		d.sweepCluster()
 		if err := d.Cache.Sweep(time.Now(), repocache.MaxBytes); err != nil {
 			d.log.Warn("cannot trim the caches", "error", err)
 		}
@@ -202,11 +214,11 @@ func (d *daemon) sweep() {
 }
 
 // recover deals with what an earlier daemon left. A command is never run again;
-// it returns the agents, which can go on from their checkpoints.
+// it returns the agents, which can go on from their checkpoints, and the suspended.
 func (d *daemon) recover() (agents []*attempt.Attempt, err error) {
 	keep := map[string]bool{}
 	for _, assignment := range d.journal.Unfinished() {
-		if assignment.Task.IsAgent() {
+		if assignment.Task.IsAgent() || attempt.Suspended(d.Dir, assignment.Attempt) {
 			agents, keep[attempt.Slug(assignment.Attempt)] = append(agents, d.admit(assignment)), true
 			continue
 		}
@@ -239,7 +251,9 @@ func (d *daemon) admit(assignment proto.Assignment) *attempt.Attempt {
 func (d *daemon) start(a *attempt.Attempt) {
 	d.log.Info("starting", "attempt", a.Attempt)
 	d.attempts.Go(func() {
-		a.Run()
+		if a.Run(); a.Lingers() {
+			d.linger(a)
+		}
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		delete(d.running, a.Attempt)

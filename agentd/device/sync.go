@@ -24,7 +24,7 @@ type conversation struct {
 	needHello bool
 	offer     proto.Offer
 	offeredAt time.Time
-	// interrupted has the agents to resume once the gateway has had its say on them.
+	// interrupted has the attempts to resume once the gateway has had its say on them.
 	interrupted []*attempt.Attempt
 	// trouble is the last failure logged, or "" after a success.
 	trouble   string
@@ -59,6 +59,7 @@ func (c *conversation) keepUp(ctx context.Context) error {
 			return nil
 		case <-posted:
 		case <-c.link.Wake():
+		case <-c.vacancies.wanted:
 		case <-timer.C:
 		}
 	}
@@ -78,7 +79,7 @@ func (c *conversation) sync(ctx context.Context, stopping bool) error {
 	reports, held := c.journal.Batch()
 	request := proto.Sync{Serial: c.journal.NextSerial(), Reports: reports, Leaving: stopping && len(reports) == 0}
 	if !stopping {
-		request.Free = max(c.slots-held, 0)
+		request.Free = c.vacancies.grant(c.slots - held)
 	}
 	if c.needHello {
 		request.Hello = &proto.Hello{

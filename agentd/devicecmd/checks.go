@@ -14,6 +14,7 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/kernel"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/substrate"
 )
 
 // inSandbox gives try this machine's back end, and an empty workspace.
@@ -111,6 +112,19 @@ func (d doctor) tryGateway(ctx context.Context) finding {
 		return found(limited, "%s accepts %s, which takes no tasks yet\nRun: ax crew connect", id.URL, id.Name)
 	}
 	return found(works, "%s accepts %s, and its daemon is running", id.URL, id.Name)
+}
+
+// tryCluster starts no actor, since it has no image to run.
+func (d doctor) tryCluster(ctx context.Context) finding {
+	cluster, err := substrate.New(d.settings.Substrate, "doctor")
+	if err == nil {
+		defer cluster.Close()
+		_, err = cluster.Names(ctx)
+	}
+	if err != nil {
+		return found(broken, "%v\nCheck the cluster's address, token and certificate under substrate in %s.", err, d.settings.Path())
+	}
+	return found(works, "%s accepts the token", d.settings.Substrate.Endpoint)
 }
 
 // adviseOnSandbox returns what to tell the owner of a machine whose sandbox is not the best, or "".

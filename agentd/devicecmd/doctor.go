@@ -64,11 +64,17 @@ The model is sent one short request. Exits 1 if any check fails.`,
 	}
 }
 
+type check struct {
+	name string
+	try  func(context.Context) finding
+}
+
 func (d doctor) examine(cmd *cobra.Command) (err error) {
-	for _, check := range []struct {
-		name string
-		try  func(context.Context) finding
-	}{{"sandbox", d.trySandbox}, {"git", d.tryGit}, {"model", d.tryModel}, {"gateway", d.tryGateway}} {
+	checks := []check{{"sandbox", d.trySandbox}, {"git", d.tryGit}, {"model", d.tryModel}, {"gateway", d.tryGateway}}
+	if d.settings.Substrate.Endpoint != "" {
+		checks = append(checks, check{"substrate", d.tryCluster})
+	}
+	for _, check := range checks {
 		ctx, cancel := context.WithTimeout(cmd.Context(), checkPatience)
 		f := check.try(ctx)
 		if cancel(); cmd.Context().Err() != nil {

@@ -18,6 +18,10 @@ type Submission struct {
 	File string
 	// Workflow is YAML or JSON.
 	Workflow []byte
+	// Saved names a saved workflow to run, in place of File and Workflow.
+	Saved string
+	// Atespace is where saved resources are looked for.
+	Atespace string
 	Params   map[string]string
 	// Source, if set, is what the run starts from. See [Client.Send].
 	Source *proto.Source
@@ -31,7 +35,13 @@ type Submission struct {
 // Submit starts a run, once, however often the request has to be sent. It
 // reports whether the run was already there under the submission's key.
 func (c *Client) Submit(ctx context.Context, s Submission) (run proto.Run, joined bool, err error) {
-	query := queryOf("file", s.File, "author_name", s.Author.Name, "author_email", s.Author.Email)
+	query := queryOf("atespace", s.Atespace, "author_name", s.Author.Name, "author_email", s.Author.Email)
+	path := "/api/runs"
+	if s.Saved != "" {
+		path = route("/api/workflows/%s/runs", s.Saved)
+	} else if s.File != "" {
+		query.Set("file", s.File)
+	}
 	if source := s.Source; source != nil {
 		maps.Copy(query, queryOf("commit", string(source.Commit), "line", source.Line, "project", source.Project))
 		for _, id := range source.Shallow {
@@ -42,7 +52,7 @@ func (c *Client) Submit(ctx context.Context, s Submission) (run proto.Run, joine
 		query.Add("param", name+"="+s.Params[name])
 	}
 	status, err := c.do(ctx, request{
-		method: http.MethodPost, path: "/api/runs", query: query, body: s.Workflow,
+		method: http.MethodPost, path: path, query: query, body: s.Workflow,
 		key: cmp.Or(s.Key, rand.Text()), repeatable: true,
 	}, &run)
 	return run, s.Key != "" && status == http.StatusOK, err

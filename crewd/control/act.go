@@ -72,23 +72,23 @@ func answerCommand() *cobra.Command {
 }
 
 func steerCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "steer RUN/TASK TEXT",
+	return inAtespace(&cobra.Command{
+		Use:     "steer RUN/TASK | [task] NAME  TEXT",
 		Short:   "Tell a running agent something",
 		Example: `  axcrew steer run_k3v7q2m5xw4a/fix "Leave the public API alone"`,
 		Args:    takes(2, math.MaxInt),
 		RunE: connected(func(ctx context.Context, s session, args []string) error {
-			run, task := splitTask(args[0])
-			if task == "" {
-				return usagef("name the task as RUN/TASK. `axcrew get tasks %s` lists them", run)
+			run, task, words, err := s.target(ctx, args)
+			if err != nil {
+				return err
 			}
-			if err := s.Steer(ctx, run, task, strings.Join(args[1:], " ")); err != nil {
+			if err := s.Steer(ctx, run, task, strings.Join(words, " ")); err != nil {
 				return err
 			}
 			s.tell("The agent of %s will read that before its next step.", task)
 			return nil
 		}),
-	}
+	})
 }
 
 func cancelCommand() *cobra.Command {

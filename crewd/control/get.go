@@ -44,12 +44,12 @@ type shower interface {
 	show(context.Context, session, query) error
 }
 
-var kinds = []shower{runKind, taskKind, deviceKind, approvalKind, tokenKind, invitationKind}
+var kinds = []shower{runKind, anyTask{}, deviceKind, approvalKind, tokenKind, invitationKind, workflowKind, workspaceKind, gatewayKind, modelKind}
 
 func getCommand() *cobra.Command {
 	return queryCommand(query{}, &cobra.Command{
 		Use:   "get KIND [NAME]",
-		Short: "List runs, tasks, devices, approvals, tokens or invitations",
+		Short: "List runs, tasks, devices, approvals, tokens, invitations or saved resources",
 		Example: `  axcrew get runs --status failed
   axcrew get tasks run_k3v7q2m5xw4a
   axcrew get task run_k3v7q2m5xw4a/test -o json
@@ -60,7 +60,7 @@ func getCommand() *cobra.Command {
 func describeCommand() *cobra.Command {
 	return queryCommand(query{describe: true}, &cobra.Command{
 		Use:     "describe KIND [NAME]",
-		Short:   "Show all about a run, task, device, approval, token or invitation",
+		Short:   "Show all about a run, task, device, approval, token, invitation or saved resource",
 		Example: "  axcrew describe run run_k3v7q2m5xw4a\n  axcrew describe task run_k3v7q2m5xw4a/test\n  axcrew describe device mac-mini",
 	})
 }
@@ -69,7 +69,8 @@ func queryCommand(q query, cmd *cobra.Command) *cobra.Command {
 	for _, k := range kinds {
 		cmd.ValidArgs = append(cmd.ValidArgs, k.name()+"s")
 	}
-	cmd.Long = cmd.Short + ".\n\nA KIND is singular or plural. A task's NAME is RUN/TASK, and RUN alone means all of its tasks."
+	cmd.Long = cmd.Short + ".\n\nA KIND is singular or plural. A task's NAME is RUN/TASK, and RUN alone means all of its tasks.\n" +
+		"Any other is an applied Task's. The saved kinds are workflows, tasks, workspaces, gateways and models."
 	cmd.Args = takes(1, 2)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		i := slices.Index(cmd.ValidArgs, strings.TrimSuffix(strings.ToLower(args[0]), "s")+"s")
@@ -90,7 +91,7 @@ func queryCommand(q query, cmd *cobra.Command) *cobra.Command {
 	flags.StringVar(&q.workflow, "workflow", "", "only the runs or tasks of the workflow with this `NAME`")
 	flags.BoolVar(&q.all, "all", false, "approvals that are no longer pending too")
 	flags.IntVar(&q.limit, "limit", 100, "look at the latest `N` runs; 0 means all")
-	return cmd
+	return inAtespace(cmd)
 }
 
 func (k kind[T]) name() string { return k.singular }

@@ -4,8 +4,11 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"os/signal"
+	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -28,9 +31,10 @@ type runFlags struct {
 func runCommand(opts Options) *cobra.Command {
 	var f runFlags
 	cmd := &cobra.Command{
-		Use:   "run FILE",
+		Use:   "run FILE | NAME",
 		Short: "Run a workflow, and follow it to its end",
 		Long: `Run a workflow, and follow it to its end. A FILE of - is standard input.
+A NAME that is no file is that of a saved workflow.
 
 Exits 0 if the run completes, 1 if it fails, and 3 if it is cancelled.
 Ctrl-C cancels the run, unless --key joined one that was already there.`,
@@ -51,7 +55,7 @@ Ctrl-C cancels the run, unless --key joined one that was already there.`,
 	if opts.Local != nil {
 		flags.BoolVar(&f.local, "local", false, "use a throwaway gateway and device on this machine")
 	}
-	return cmd
+	return inAtespace(cmd)
 }
 
 func (f *runFlags) check() error {
@@ -71,6 +75,10 @@ func (f *runFlags) run(cmd *cobra.Command, file string, opts Options) (err error
 		return err
 	}
 	submission, err := readSubmission(cmd, file, f.params)
+	if !f.local && errors.Is(err, fs.ErrNotExist) && !looksLikeFile(file) {
+		submission.Saved, err = file, nil
+	}
+	submission.Atespace = session{cmd: cmd}.atespace()
 	if err != nil {
 		return err
 	}
@@ -119,7 +127,7 @@ func (f *runFlags) run(cmd *cobra.Command, file string, opts Options) (err error
 	if done(); err != nil {
 		return err
 	}
-	if f.detach {
+	if warn(cmd, run.Warnings); f.detach {
 		return s.print(string(run.ID) + "\n")
 	}
 	verb := "Started"
@@ -134,10 +142,14 @@ func (f *runFlags) run(cmd *cobra.Command, file string, opts Options) (err error
 	return errors.Join(err, f.offerWork(context.WithoutCancel(ctx), s, run.ID))
 }
 
+func looksLikeFile(name string) bool {
+	return name == "" || strings.ContainsAny(name, `/\`) || slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name))
+}
+
 // openRepository returns nil without --repo. It completes the submission either way.
 func (f *runFlags) openRepository(ctx context.Context, s *client.Submission) (*client.Repository, error) {
 	if f.repo == "" {
-		if bytes.Contains(s.Workflow, []byte("workspaces")) { // others make no commits, and need not wait for git
+		if s.Saved != "" || bytes.Contains(s.Workflow, []byte("workspaces")) { // others make no commits, and need not wait for git
 			s.Author = client.AuthorIn(ctx, ".")
 		}
 		return nil, nil

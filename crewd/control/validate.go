@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -32,7 +33,7 @@ func readSubmission(cmd *cobra.Command, file string, params []string) (s client.
 		return s, usagef("%w\nGive the path of a workflow file.", err)
 	}
 	if len(s.Workflow) == 0 || len(s.Workflow) > proto.MaxWorkflowBytes {
-		_, err = manifest.Validate(s.File, s.Workflow, nil) // It says why there is no point in sending it.
+		_, _, err = manifest.Validate(s.File, s.Workflow, nil) // It says why there is no point in sending it.
 	}
 	return s, err
 }
@@ -41,22 +42,24 @@ func validateCommand() *cobra.Command {
 	var params []string
 	cmd := &cobra.Command{
 		Use:     "validate FILE...",
-		Short:   "Check workflows, without a gateway",
+		Short:   "Check workflows and other manifests, without a gateway",
 		Example: "  axcrew validate fix.yaml\n  axcrew validate workflows/*.yaml",
 		Args:    takes(1, math.MaxInt),
 		RunE: func(cmd *cobra.Command, files []string) error {
 			var failures []error
 			for _, file := range files {
 				s, err := readSubmission(cmd, file, params)
-				var plan *proto.Plan
+				var docs []manifest.Document
+				var warnings []proto.Problem
 				if err == nil {
-					plan, err = manifest.Validate(s.File, s.Workflow, s.Params)
+					docs, warnings, err = manifest.Validate(s.File, s.Workflow, s.Params)
 				}
 				if e, ok := errors.AsType[*proto.Error](err); ok && e.Code == proto.CodeInvalid {
 					e.Hint = "" // It points to this command.
 				}
 				if failures = append(failures, err); err == nil {
-					fmt.Fprintf(cmd.OutOrStdout(), "%s is valid: %s, %s\n", display.Line(s.File), plan.Name, display.Plural(len(plan.Tasks), "task"))
+					warn(cmd, warnings)
+					fmt.Fprintf(cmd.OutOrStdout(), "%s is valid: %s\n", display.Line(s.File), summarize(docs))
 				}
 			}
 			return errors.Join(failures...)
@@ -64,4 +67,18 @@ func validateCommand() *cobra.Command {
 	}
 	cmd.Flags().StringArrayVarP(&params, "param", "p", nil, "check a parameter too, as `KEY=VALUE`")
 	return cmd
+}
+
+// summarize names what can be run of a file, or else counts its documents.
+func summarize(docs []manifest.Document) string {
+	var runnable []string
+	for _, doc := range docs {
+		if doc.Plan != nil {
+			runnable = append(runnable, doc.Plan.Name+", "+display.Plural(len(doc.Plan.Tasks), "task"))
+		}
+	}
+	if len(runnable) == 0 {
+		return display.Plural(len(docs), "resource")
+	}
+	return strings.Join(runnable, "; ")
 }

@@ -43,13 +43,21 @@ func watchCommand() *cobra.Command {
 		filter client.Filter
 	)
 	cmd := &cobra.Command{
-		Use:   "watch [RUN]",
-		Short: "Follow a run, or everything that happens",
+		Use:   "watch [RUN | KIND NAME]",
+		Short: "Follow a run, a saved resource, or everything that happens",
 		Long: `Follow a run from its start to its end, as "run" does, but never cancel it.
-With no run, list what happens in the whole crew from now on.`,
+With no run, list what happens in the whole crew from now on.
+With a saved resource, print each change, until it is deleted or is a Task that has ended.`,
 		Example: "  axcrew watch run_k3v7q2m5xw4a\n  axcrew watch --json --kind 'permission.*'",
-		Args:    takes(0, 1),
+		Args:    takes(0, 2),
 		RunE: connected(func(ctx context.Context, s session, args []string) error {
+			if len(args) == 2 {
+				kind, ok := savedKind(args[0])
+				if !ok {
+					return usagef("%q is not a saved kind. Usage: %s", args[0], s.cmd.UseLine())
+				}
+				return s.watchSaved(ctx, s.ref(kind, args[1]), f.json)
+			}
 			hasCursor := s.cmd.Flags().Changed("after")
 			if len(args) == 1 && !hasCursor && len(filter.Kinds) == 0 {
 				return f.attach(ctx, s, args[0])
@@ -79,7 +87,7 @@ With no run, list what happens in the whole crew from now on.`,
 	cmd.Flags().BoolVar(&f.json, "json", false, "print each event as a line of JSON")
 	cmd.Flags().StringSliceVar(&filter.Kinds, "kind", nil, "list only events of this `KIND`, which may end in *")
 	cmd.Flags().Uint64Var(&filter.After, "after", 0, "list the events after this `SEQ`")
-	return cmd
+	return inAtespace(cmd)
 }
 
 // printEvent prints an event that is not news only as JSON, or if it was asked for by kind.

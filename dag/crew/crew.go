@@ -144,7 +144,7 @@ func (c *Crew) record(r *dag.Run, decided []events.Event) {
 	c.track(r)
 	for _, e := range decided {
 		switch p := e.Payload.(type) {
-		case events.TaskReady, events.TaskStarted, events.TaskRetrying,
+		case events.TaskReady, events.TaskStarted, events.TaskRetrying, events.TaskSuspended,
 			events.TaskCompleted, events.TaskFailed, events.TaskCancelled:
 			if h := c.trackTask(r, e.Task); h != nil && e.Serial == 0 {
 				c.order(h) // it was not the device that ended the attempt
@@ -160,7 +160,7 @@ func (c *Crew) record(r *dag.Run, decided []events.Event) {
 			c.decided.Approvals = append(c.decided.Approvals, r.Approval(p.RequestID))
 			delete(c.pending, p.RequestID)
 			c.order(c.holds[place.TaskID{Run: e.Run, Name: e.Task}])
-		case events.TaskStopping, events.AgentSteered:
+		case events.TaskStopping, events.AgentSteered, events.TaskSuspending, events.TaskResuming:
 			c.order(c.holds[place.TaskID{Run: e.Run, Name: e.Task}])
 		}
 	}
@@ -199,7 +199,7 @@ func (c *Crew) trackTask(r *dag.Run, name string) (released *hold) {
 		h.device.used = h.device.used.Minus(h.requests)
 		return h
 	case h == nil && standing.Holder != "":
-		h = &hold{attempt: standing.Attempt, device: c.byID[standing.Holder], requests: standing.Spec.Resources.Requests}
+		h = &hold{attempt: standing.Attempt, device: c.byID[standing.Holder], requests: place.NeedsOf(standing.Spec, r.Submitter).Requests}
 		c.holds[id], h.device.holds[h.attempt] = h, h
 		h.device.used = h.device.used.Plus(h.requests)
 	}

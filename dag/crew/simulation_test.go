@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/axcrew/axcrew/dag"
 	"github.com/axcrew/axcrew/events"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -16,7 +17,7 @@ import (
 var histories = flag.Int("histories", 1000, "how many histories to simulate")
 
 // TestSimulation plays seeded histories in which messages are lost, repeated and
-// delayed, both sides crash, the clock jumps, and people cancel, retry and answer.
+// delayed, both sides crash, the clock jumps, and people cancel, retry, suspend and answer.
 func TestSimulation(t *testing.T) {
 	for seed := range uint64(*histories) {
 		s := &simulation{world: newWorld(seeded{t, seed}), Rand: rand.New(rand.NewPCG(seed, 0)), started: map[proto.AttemptID]bool{}}
@@ -47,9 +48,9 @@ type simulation struct {
 // simulated follows the device's side of the protocol.
 type simulated struct {
 	*machine
-	needHello bool
-	running   []proto.AttemptID
-	outbox    []proto.Report
+	needHello          bool
+	running, suspended []proto.AttemptID
+	outbox             []proto.Report
 }
 
 func pick[T any](s *simulation, items []T) T { return items[s.IntN(len(items))] }
@@ -72,6 +73,11 @@ func (s *simulation) play() {
 		}
 		for _, a := range s.PendingApprovals() {
 			_ = s.answer(a, proto.AllowOnce)
+		}
+		for _, id := range s.runIDs {
+			for _, t := range s.run(id).Plan.Tasks {
+				s.switchTask(id, t.Name, (*dag.Run).Resume)
+			}
 		}
 		for _, d := range s.fleet {
 			for len(d.running) > 0 {
@@ -108,7 +114,9 @@ func (s *simulation) submitRandom() {
 
 func (s *simulation) step() {
 	d, run := pick(s, s.fleet), pick(s, s.runIDs)
-	switch n := s.IntN(100); {
+	switch n := s.IntN(112); {
+	case n >= 100:
+		s.switchTask(run, pick(s, []string{"t0", "t1"}), pick(s, []switcher{(*dag.Run).Suspend, (*dag.Run).Suspend, (*dag.Run).Resume}))
 	case n < 35:
 		s.exchange(d, pick(s, []string{"", "", "", "", "request lost", "reply lost", "delayed"}))
 	case n < 65 && len(d.running) > 0:
@@ -140,6 +148,31 @@ func (s *simulation) step() {
 	}
 }
 
+type switcher func(*dag.Run, string, proto.Actor, time.Time) ([]events.Event, error)
+
+func (s *simulation) switchTask(id proto.RunID, name string, do switcher) {
+	_ = s.request(id, func(r *dag.Run, now time.Time) ([]events.Event, error) { return do(r, name, admin, now) })
+}
+
+func (s *simulation) obey(d *simulated, order proto.Order) {
+	id := order.Attempt
+	running, suspended := slices.Index(d.running, id), slices.Index(d.suspended, id)
+	switch {
+	case suspended >= 0 && (order.Stop != "" || !order.Suspend):
+		d.running, d.suspended = append(d.running, id), slices.Delete(d.suspended, suspended, suspended+1)
+		if order.Stop == "" {
+			s.post(d, id, proto.Report{Stage: proto.StageResumed})
+		} else {
+			s.end(d, id, proto.Result{Cause: order.Stop})
+		}
+	case running >= 0 && order.Stop != "":
+		s.end(d, id, proto.Result{Cause: order.Stop})
+	case running >= 0 && order.Suspend:
+		d.running, d.suspended = slices.Delete(d.running, running, running+1), append(d.suspended, id)
+		s.post(d, id, proto.Report{Stage: proto.StageSuspended})
+	}
+}
+
 func (s *simulation) post(d *simulated, id proto.AttemptID, r proto.Report) {
 	s.serial++
 	r.Serial, r.Attempt = s.serial, id
@@ -147,7 +180,9 @@ func (s *simulation) post(d *simulated, id proto.AttemptID, r proto.Report) {
 }
 
 func (s *simulation) work(d *simulated, id proto.AttemptID) {
-	switch s.IntN(5) {
+	switch s.IntN(6) {
+	case 5:
+		s.post(d, id, proto.Report{Stage: proto.StagePrepared})
 	case 0, 1:
 		s.printed[id]++
 		s.post(d, id, proto.Report{Output: fmt.Append(nil, s.printed[id])})
@@ -168,7 +203,7 @@ func (s *simulation) exchange(d *simulated, fault string) {
 	sync := proto.Sync{Serial: s.serial, Reports: d.outbox, Free: max(2-len(d.running), 0)}
 	if d.needHello {
 		sync.Hello = new(d.hello)
-		sync.Hello.Holding = slices.Clone(d.running)
+		sync.Hello.Holding = slices.Concat(d.running, d.suspended)
 		for _, r := range d.outbox {
 			sync.Hello.Holding = append(sync.Hello.Holding, r.Attempt)
 		}
@@ -191,9 +226,7 @@ func (s *simulation) exchange(d *simulated, fault string) {
 	}
 	d.needHello, d.outbox = false, nil
 	for _, order := range reply.Orders {
-		if order.Stop != "" && slices.Contains(d.running, order.Attempt) {
-			s.end(d, order.Attempt, proto.Result{Cause: order.Stop})
-		}
+		s.obey(d, order)
 	}
 	for _, a := range reply.Assignments {
 		if s.started[a.Attempt] {

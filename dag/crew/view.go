@@ -102,6 +102,11 @@ func (c *Crew) Devices() []proto.Device {
 	views := make([]proto.Device, len(c.devices))
 	for i, d := range c.devices {
 		views[i] = d.view()
+		for id := range d.holds {
+			if c.Run(id.Run).Standing(id.Task).Suspended {
+				views[i].Running--
+			}
+		}
 	}
 	return views
 }

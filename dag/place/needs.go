@@ -18,21 +18,28 @@ type Needs struct {
 
 // traits is the comparable part of [Needs].
 type traits struct {
-	Requests                   proto.Capacity
-	limits                     proto.Capacity
-	unconfined, network, agent bool
-	model                      string
+	Requests                          proto.Capacity
+	limits                            proto.Capacity
+	unconfined, network, agent, image bool
+	model, provider                   string
 	// forCI confines the task to the secrets that devices keep for CI.
 	forCI bool
 }
 
 // NeedsOf returns the needs of a task whose expressions are filled in.
 func NeedsOf(spec *proto.TaskSpec, submitter proto.Actor) Needs {
-	return Needs{Labels: spec.Device, secrets: spec.Secrets(), traits: traits{
+	needs := Needs{Labels: spec.Device, secrets: spec.Secrets(), traits: traits{
 		Requests: spec.Resources.Requests, limits: spec.Resources.Limits,
 		unconfined: spec.Sandbox == proto.SandboxNone, network: len(spec.Egress) > 0,
-		agent: spec.IsAgent(), model: spec.Model, forCI: submitter.Role == proto.RoleCI,
+		image: spec.Image != "", agent: spec.NeedsModel(), model: spec.Model, forCI: submitter.Role == proto.RoleCI,
 	}}
+	if spec.UseModel != nil {
+		needs.agent, needs.provider = false, spec.UseModel.Provider
+	}
+	if needs.image { // it takes nothing of the device itself, and the cluster enforces its limits
+		needs.Requests, needs.limits = proto.Capacity{}, proto.Capacity{}
+	}
+	return needs
 }
 
 // Key is equal for equal needs.
@@ -59,11 +66,15 @@ func (n Needs) MetBy(labels proto.Labels, offer *proto.Offer) bool {
 // that follow the device's name. It is empty if nothing does.
 func (n Needs) Lack(offer *proto.Offer) string {
 	switch {
+	case n.image && !offer.Substrate:
+		return "has no Substrate cluster, which a task with an image needs"
+	case n.provider != "" && !slices.Contains(offer.Providers, n.provider):
+		return "does not have the provider " + n.provider
 	case n.unconfined && !offer.Unsandboxed:
 		return "does not allow `sandbox: none` (see crew.allowUnsandboxed)"
-	case !n.unconfined && offer.Sandbox == proto.SandboxNone:
+	case !n.unconfined && !n.image && offer.Sandbox == proto.SandboxNone:
 		return "has no sandbox"
-	case !n.unconfined && n.network && !offer.Network:
+	case !n.unconfined && !n.image && n.network && !offer.Network:
 		return "has a sandbox that cannot give network access"
 	case n.agent && len(offer.Models) == 0:
 		return "has no model configured"

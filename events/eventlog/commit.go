@@ -70,7 +70,7 @@ type Subject string
 const (
 	// All stands for every subject.
 	All Subject = "log.>"
-	// Crew has devices, tokens and invitations, and is kept for ever.
+	// Crew has devices, tokens, invitations and saved resources, and is kept for ever.
 	Crew Subject = "log.crew"
 	// Presence has devices and leaders coming and going, on which no state depends.
 	Presence Subject = "log.presence"

@@ -14,7 +14,7 @@ import (
 )
 
 // shared names the commands of axcrew that ax has too.
-var shared = []string{"get", "describe", "watch"}
+var shared = []string{"apply", "get", "describe", "watch", "delete", "suspend", "resume", "ssh"}
 
 func main() {
 	root := &cobra.Command{

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent"
 	"github.com/axcrew/axcrew/agentd/internal/config"
 	"github.com/axcrew/axcrew/agentd/internal/kernel"
-	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
 	"github.com/axcrew/axcrew/agentd/internal/session"
 	"github.com/axcrew/axcrew/proto"
 	"github.com/axcrew/axcrew/proto/commits"
@@ -24,28 +24,27 @@ const (
 	checkTailBytes = 8 << 10
 )
 
-// runAgent works on the prompt until the check, if there is one, passes. Each
+// runAgent reaches the workspaces' goals, and then works on the prompt, if there is one,
+// until the check, if there is one, passes. Each
 // step is keyed, so that after a restart the session skips what it has done.
-func (a *Attempt) runAgent(result *proto.Result) (answer string, err error) {
+func (a *Attempt) runAgent(ctx context.Context, result *proto.Result) (answer string, err error) {
 	updates := &updates{attempt: a, streams: map[string]textStream{}}
 	defer updates.flush()
-	root, err := a.inTask(a.agentFolder())
+	box, err := a.openAgentBox()
 	if err != nil {
 		return "", err
 	}
-	files := hostfs.Of(root)
-	defer files.Close()
-	box, budget := agentBox{a.box, files}, a.Task.Budget
-	box.dir = a.layout.inBox(a.box, a.agentFolder())
-	proxy, err := a.proxy()
+	defer box.release()
+	budget := a.Task.Budget
+	proxy, err := a.proxy(a.output)
 	if err != nil {
 		return "", err
 	}
-	dial, stopDialling := proxy.Dialer(a.ctx)
+	dial, stopDialling := proxy.Dialer(ctx)
 	defer stopDialling()
 	k, err := kernel.Open(kernel.Options{
 		Config: a.device.Config, Sandbox: box, SessionID: Slug(a.Attempt), Crew: true,
-		Model:       config.Choice{Model: a.Task.Model},
+		Model: a.modelChoice(), Named: a.namedModel(),
 		Budget:      agent.Budget{Steps: budget.Steps, Tokens: int(budget.Tokens), USD: budget.USD},
 		Permissions: a.Task.Permissions,
 		Reach:       a.withinCeiling,
@@ -62,12 +61,16 @@ func (a *Attempt) runAgent(result *proto.Result) (answer string, err error) {
 	defer k.Close()
 	a.kernel.Store(k)
 	defer a.kernel.Store(nil)
-	ctx, cancel := context.WithCancel(a.ctx)
+	ctx, cancel := context.WithCancel(ctx)
 	var steering sync.WaitGroup
 	steering.Go(func() { a.steer(ctx, k) })
 	defer steering.Wait()
 	defer cancel()
 
+	if err := a.reachGoals(ctx, k); err != nil || !a.Task.IsAgent() {
+		return "", err
+	}
+	a.announcePrepared()
 	prompt := session.Prompt{Key: "prompt", Text: a.Task.Prompt + a.conflictBrief()}
 	for repairs := 0; ; repairs++ {
 		if answer, err = k.Run(ctx, prompt); err != nil {
@@ -75,7 +78,7 @@ func (a *Attempt) runAgent(result *proto.Result) (answer string, err error) {
 		}
 		updates.flush()
 		answer = fmt.Sprintf("%.*s", maxOutputsBytes/4, a.mask.String(answer))
-		complaint, err := a.check(result)
+		complaint, err := a.check(ctx, result)
 		switch {
 		case err != nil || complaint == "":
 			return answer, err
@@ -88,6 +91,22 @@ func (a *Attempt) runAgent(result *proto.Result) (answer string, err error) {
 	}
 }
 
+func (a *Attempt) modelChoice() config.Choice {
+	if m := a.Task.UseModel; m != nil {
+		return config.Choice{Provider: m.Provider, Model: m.Name}
+	}
+	return config.Choice{Model: a.Task.Model}
+}
+
+func (a *Attempt) namedModel() (named kernel.Named) {
+	if m := a.Task.UseModel; m != nil {
+		if named = (kernel.Named{MaxOutput: m.MaxTokens, Instruction: m.SystemInstruction}); m.Key != nil {
+			named.Key = strings.TrimSpace(a.secrets[*m.Key])
+		}
+	}
+	return named
+}
+
 func agentFailure(err error) error {
 	if limit, ok := errors.AsType[*agent.LimitError](err); ok {
 		return failf(proto.CauseBudget, "its budget of %s is spent", limit.Limit)
@@ -96,7 +115,7 @@ func agentFailure(err error) error {
 }
 
 // check looks for conflicts and runs the task's check, and returns what to tell the agent if it is not done.
-func (a *Attempt) check(result *proto.Result) (complaint string, err error) {
+func (a *Attempt) check(ctx context.Context, result *proto.Result) (complaint string, err error) {
 	if unresolved := a.unresolved(); len(unresolved) > 0 {
 		return "The work is not done yet. These files still have conflict markers: " + commits.Some(unresolved), nil
 	}
@@ -105,7 +124,7 @@ func (a *Attempt) check(result *proto.Result) (complaint string, err error) {
 	}
 	var tail lastBytes
 	masked := a.mask.Writer(&tail)
-	err = a.runScript(a.Task.Check, io.MultiWriter(a.output, masked), result)
+	err = a.runScript(ctx, a.Task.Check, io.MultiWriter(a.output, masked), result)
 	_ = masked.Close()
 	if f, ok := errors.AsType[failure](err); !ok || f.cause != proto.CauseExit {
 		return "", err

@@ -13,6 +13,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/sync/errgroup"
@@ -139,7 +140,7 @@ func matchArtifacts(root *os.Root, globs []string) ([]string, error) {
 }
 
 func (a *Attempt) sendArtifact(ctx context.Context, root *os.Root, name string) (proto.Artifact, error) {
-	file, err := root.Open(name)
+	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a `debug` task could have made it a pipe since
 	if err != nil {
 		return proto.Artifact{}, err
 	}

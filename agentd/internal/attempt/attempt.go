@@ -31,6 +31,9 @@ type Device struct {
 	Config    config.Config
 	Secrets   secret.Store
 	Sandboxes sandbox.Backend
+	// Cluster runs the tasks that have an image. It may be nil.
+	Cluster Cluster
+	Slots   Slots
 	// Network is whether a sandbox can be given a way out.
 	Network bool
 	// Dir has a folder for each attempt.
@@ -42,6 +45,13 @@ type Device struct {
 	Outbox  Outbox
 	// Confirm returns once the device is sure that it has not slept through losing its attempts.
 	Confirm func(context.Context) error
+}
+
+// Cluster is a back end whose sandboxes are [sandbox.Remote].
+type Cluster interface {
+	sandbox.Backend
+	// Discard removes what a suspended sandbox has left, if anything.
+	Discard(name string) error
 }
 
 // Outbox carries reports to the gateway.
@@ -66,6 +76,11 @@ type Attempt struct {
 	cached    []*repocache.Entry
 	box       taskBox
 	output    io.WriteCloser
+	// suspended is whether the attempt has been set aside, and has not started again.
+	suspended bool
+	// prepared is set once its workspaces are ready, and shells while an operator can have one.
+	prepared atomic.Bool
+	shells   atomic.Pointer[taskBox]
 	// kernel is set while an agent works. The proxy reads it.
 	kernel atomic.Pointer[kernel.Kernel]
 
@@ -93,7 +108,7 @@ func failf(cause proto.Cause, format string, args ...any) error {
 }
 
 // New prepares an attempt. Ending ctx interrupts it: a command then has an
-// unknown outcome, while an agent is left to be resumed.
+// unknown outcome, while an agent or a suspended task is left to be resumed.
 func New(ctx context.Context, device *Device, assignment proto.Assignment) *Attempt {
 	a := &Attempt{Assignment: assignment, device: device, reordered: make(chan struct{})}
 	a.dir = filepath.Join(device.Dir, Slug(assignment.Attempt))
@@ -112,14 +127,15 @@ func Interrupted(deviceName string) proto.Result {
 	return proto.Result{Cause: proto.CauseUnknown, Reason: "outcome unknown: " + deviceName + " stopped while the task was running"}
 }
 
-// Run does the work, and posts the result once nothing that the task started is left.
+// Run does the work, and posts the result once nothing that the task started
+// is left. A `debug` task's sandbox is the exception: see [Attempt.Lingers].
 func (a *Attempt) Run() {
 	defer a.stop(nil)
 	defer a.stopSaving()
 	timeout := a.Task.Timeout.Or(proto.DefaultTimeout)
 	a.clock = startCountdown(timeout, func() { a.stop(failf(proto.CauseTimeout, "timed out after %s", proto.Duration(timeout))) })
 	defer a.clock.stop()
-	defer a.release()
+	a.suspended = Suspended(a.device.Dir, a.Attempt)
 
 	result, err := a.execute()
 	if stopped := context.Cause(a.ctx); err != nil && stopped != nil {
@@ -132,14 +148,25 @@ func (a *Attempt) Run() {
 	case err == nil:
 	case a.ctx.Err() == nil:
 		result.Cause, result.Reason = proto.CauseSetup, err.Error()
-	case a.Task.IsAgent():
+	case a.Task.IsAgent() || a.suspended:
+		a.release()
 		return
 	default:
 		result = Interrupted(a.device.Name)
 	}
 	result.Reason = fmt.Sprintf("%.2000s", a.mask.String(result.Reason))
 	a.post(proto.Report{Result: &result})
+	if !a.Lingers() {
+		a.cleanUp()
+	}
+}
+
+func (a *Attempt) cleanUp() {
 	_ = repocache.RemoveAll(a.dir) // the next start of the device tries again
+	a.release()
+	if a.Task.Image != "" && a.device.Cluster != nil {
+		_ = a.device.Cluster.Discard(Slug(a.Attempt)) // the device's next sweep tries again
+	}
 }
 
 func (a *Attempt) post(r proto.Report) {
@@ -165,42 +192,14 @@ func (a *Attempt) execute() (result proto.Result, err error) {
 		err = a.push(&result)
 		return result, err
 	}
-	if a.box, err = a.open(); err != nil {
-		return result, err
+	answer, err := a.workInStints(&result)
+	if a.clock.stop(); a.box.Sandbox == nil && !a.suspended {
+		return result, err // nothing has run
 	}
-	answer, err := a.work(&result)
-	a.clock.stop()
 	if lost := a.handOn(a.saving, &result, answer, err == nil); err == nil && lost != nil {
 		err = failf(proto.CauseOutput, "%v", lost)
 	}
 	return result, err
-}
-
-// work runs the task in its sandbox, and closes that.
-func (a *Attempt) work(result *proto.Result) (answer string, err error) {
-	a.output = a.mask.Writer(newOutput(a))
-	if a.Task.IsAgent() {
-		answer, err = a.runAgent(result)
-	} else {
-		err = a.runCommand(result)
-	}
-	_ = a.box.Close() // it has no failure that would change the result
-	_ = a.output.Close()
-
-	outputs, outputsErr := readOutputs(filepath.Join(a.dir, exchangeDir))
-	if err == nil && outputsErr != nil {
-		err = failf(proto.CauseOutput, "AX_OUTPUT: %v", outputsErr)
-	}
-	if answer != "" {
-		outputs["result"] = answer
-	}
-	for key, value := range outputs {
-		if result.Outputs == nil {
-			result.Outputs = map[string]string{}
-		}
-		result.Outputs[a.mask.String(key)] = a.mask.String(value)
-	}
-	return answer, err
 }
 
 // Obey takes the gateway's latest word on the attempt.

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/axcrew/axcrew/agentd/internal/repocache"
-	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -95,14 +94,14 @@ func (c *checkout) remote() repocache.Remote {
 	return remote
 }
 
-// borrowIn points the checkout at the cache's objects, by the name that they have in a sandbox.
-func (c *checkout) borrowIn(box sandbox.Sandbox) error {
+// borrowAt points the checkout at the cache's objects, by the name that they have in a sandbox.
+func (c *checkout) borrowAt(objects string) error {
 	root, err := c.inTask(c.target)
 	if err == nil {
 		defer root.Close()
 		// The task may have put anything there, a pipe included, so it is replaced and not opened.
 		_ = root.Remove(repocache.Alternates)
-		err = root.WriteFile(repocache.Alternates, []byte(box.Path(c.objects)+"\n"), 0o644)
+		err = root.WriteFile(repocache.Alternates, []byte(objects+"\n"), 0o644)
 	}
 	if err != nil {
 		return fmt.Errorf("%s is no longer a git repository: %w", c.target, err)

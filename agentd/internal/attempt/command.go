@@ -7,39 +7,38 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/proto"
 )
 
-// runCommand runs a task's script or argv.
-func (a *Attempt) runCommand(result *proto.Result) error {
-	if a.Task.Run != "" {
-		return a.runScript(a.Task.Run, a.output, result)
-	}
-	return a.run(a.Task.Command, a.output, result)
-}
-
 // runScript passes the script as a file, since an argument could not hold a long one.
-func (a *Attempt) runScript(script string, output io.Writer, result *proto.Result) error {
+func (a *Attempt) runScript(ctx context.Context, script string, output io.Writer, result *proto.Result) (err error) {
 	// The task can write to that folder, so the name is one that it cannot have put a link at.
 	name := "script-" + rand.Text()[:12]
-	if err := os.WriteFile(filepath.Join(a.dir, exchangeDir, name), []byte(script), 0o600); err != nil {
+	inBox := path.Join(a.box.Path(exchangeTarget), name)
+	if a.Task.Image == "" {
+		err = os.WriteFile(filepath.Join(a.dir, exchangeDir, name), []byte(script), 0o600)
+	} else {
+		_, err = a.box.Run(ctx, sandbox.Command{Argv: []string{"sh", "-c", `cat >"$0"`, inBox}, Stdin: strings.NewReader(script), Stdout: output})
+	}
+	if err != nil {
 		return err
 	}
-	return a.run([]string{"sh", "-e", path.Join(a.box.Path(exchangeTarget), name)}, output, result)
+	return a.run(ctx, []string{"sh", "-e", inBox}, output, result)
 }
 
 // run records a command's exit code, and fails unless that is 0 and the command was left to finish.
-func (a *Attempt) run(argv []string, output io.Writer, result *proto.Result) error {
-	exit, err := a.box.Run(a.ctx, sandbox.Command{Argv: argv, Stdout: output})
+func (a *Attempt) run(ctx context.Context, argv []string, output io.Writer, result *proto.Result) error {
+	exit, err := a.box.Run(ctx, sandbox.Command{Argv: argv, Stdout: output})
 	if err != nil {
 		return err
 	}
 	result.ExitCode = &exit.Code
 	switch {
-	case a.ctx.Err() != nil:
-		return context.Cause(a.ctx)
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
 	case exit.OutOfMemory:
 		return failf(proto.CauseOutOfMemory, "out of memory: it went past resources.limits.memory")
 	case exit.Code != 0:

@@ -3,6 +3,7 @@ package attempt
 import (
 	"context"
 	"fmt"
+	"io"
 
 	"github.com/axcrew/axcrew/agentd/internal/egress"
 	"github.com/axcrew/axcrew/proto"
@@ -10,16 +11,20 @@ import (
 
 // proxy returns the sandbox's only way out. Even a task without egress has
 // one, so that it is told by name what it may not reach.
-func (a *Attempt) proxy() (*egress.Proxy, error) {
+func (a *Attempt) proxy(output io.Writer) (*egress.Proxy, error) {
 	allow, err := egress.ParseRules(a.Task.Egress)
 	if err != nil {
 		return nil, fmt.Errorf("egress: %w", err)
 	}
 	proxy := &egress.Proxy{
-		Policy:  egress.Policy{Allow: allow, Ceiling: a.device.Reach.Hosts},
-		Refused: func(r egress.Refusal) { a.post(proto.Report{Refused: a.mask.String(r.Target.String())}) },
+		Policy: egress.Policy{Allow: allow, Ceiling: a.device.Reach.Hosts},
+		Refused: func(r egress.Refusal) {
+			// Over HTTPS, most programs show only the proxy's status code.
+			fmt.Fprintf(output, "ax: %v\n", &r)
+			a.post(proto.Report{Refused: a.mask.String(r.Target.String())})
+		},
 	}
-	if a.Task.IsAgent() {
+	if a.Task.NeedsModel() {
 		proxy.Ask = func(ctx context.Context, target egress.Target) bool {
 			k := a.kernel.Load()
 			return k != nil && k.AllowHost(ctx, target.String())

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -84,7 +85,24 @@ func (b taskBox) Run(ctx context.Context, cmd sandbox.Command) (sandbox.Exit, er
 // agentBox shows an agent one of its task's folders as its whole workspace.
 type agentBox struct {
 	taskBox
-	files sandbox.FS
+	files   sandbox.FS
+	release func()
+}
+
+func (a *Attempt) openAgentBox() (agentBox, error) {
+	box := agentBox{taskBox: a.box, release: func() {}}
+	box.dir = a.layout.inBox(a.box, a.agentFolder())
+	if remote, ok := a.box.Sandbox.(sandbox.Remote); ok {
+		box.files = remote.FilesAt(box.dir)
+		return box, nil
+	}
+	root, err := a.inTask(a.agentFolder())
+	if err != nil {
+		return box, err
+	}
+	files := hostfs.Of(root)
+	box.files, box.release = files, func() { _ = files.Close() }
+	return box, nil
 }
 
 func (b agentBox) Files() sandbox.FS { return b.files }

@@ -121,3 +121,26 @@ func wholeRunes(text []byte) int {
 	}
 	return len(text)
 }
+
+// sharedOutput lets the device add lines to what a task prints. It drops what comes after Close.
+type sharedOutput struct {
+	mu sync.Mutex
+	w  io.WriteCloser
+}
+
+func (o *sharedOutput) Write(p []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.w == nil {
+		return len(p), nil
+	}
+	return o.w.Write(p)
+}
+
+func (o *sharedOutput) Close() error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	w := o.w
+	o.w = nil
+	return w.Close()
+}

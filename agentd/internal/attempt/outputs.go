@@ -3,35 +3,37 @@ package attempt
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
 )
 
 // maxOutputsBytes bounds the AX_OUTPUT file, and an agent's answer.
 const maxOutputsBytes = 128 << 10
 
-// readOutputs reads the AX_OUTPUT file in dir, once nothing can change it. The map is never nil.
+// readOutputs reads the AX_OUTPUT file in dir, which a `debug` task may still be changing. The map is never nil.
 func readOutputs(dir string) (map[string]string, error) {
-	outputs, name := map[string]string{}, filepath.Join(dir, outputsFile)
-	info, err := os.Lstat(name)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	outputs := map[string]string{}
+	files := hostfs.New(dir, nil, nil)
+	defer files.Close()
+	file, err := files.Open(outputsFile)
+	if errors.Is(err, fs.ErrNotExist) {
 		return outputs, nil
-	case err != nil:
-		return outputs, err
-	case !info.Mode().IsRegular():
+	} else if err != nil {
 		return outputs, errors.New("it must be a plain file")
-	case info.Size() > maxOutputsBytes:
-		return outputs, fmt.Errorf("it can have at most %d KiB", maxOutputsBytes>>10)
 	}
-	data, err := os.ReadFile(name)
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxOutputsBytes+1))
 	if err != nil {
-		return outputs, err
+		return outputs, errors.New("it must be a plain file")
+	}
+	if len(data) > maxOutputsBytes {
+		return outputs, fmt.Errorf("it can have at most %d KiB", maxOutputsBytes>>10)
 	}
 	return outputs, parseOutputs(string(data), outputs)
 }

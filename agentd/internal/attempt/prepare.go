@@ -17,7 +17,7 @@ import (
 	"github.com/axcrew/axcrew/proto/commits"
 )
 
-// preparedFile holds each checkout's [origin]. An agent that finds it is resuming, and its folders are no longer to be trusted.
+// preparedFile holds each checkout's [origin]. An attempt that finds it is resuming, and its folders are no longer to be trusted.
 const preparedFile = "prepared.json"
 
 // prepare makes the attempt's folders, and fills them with what it is handed. release undoes it, even after an error.
@@ -35,11 +35,14 @@ func (a *Attempt) prepare() error {
 			return err
 		}
 	}
-	origins := map[string]origin{}
 	if resuming {
+		var origins map[string]origin
 		err := json.Unmarshal(saved, &origins)
 		for _, c := range a.checkouts {
 			c.origin = origins[c.repo.Name]
+		}
+		if !a.suspended { // the last daemon may have died before it could say so
+			a.post(proto.Report{Stage: proto.StageResumed})
 		}
 		return err
 	}
@@ -47,12 +50,19 @@ func (a *Attempt) prepare() error {
 		if err := c.fill(); err != nil {
 			return err
 		}
-		origins[c.repo.Name] = c.origin
 	}
 	if err := a.receiveArtifacts(); err != nil || !a.Task.IsAgent() {
 		return err
 	}
-	saved, _ = json.Marshal(origins)
+	return a.savePrepared()
+}
+
+func (a *Attempt) savePrepared() error {
+	origins := map[string]origin{}
+	for _, c := range a.checkouts {
+		origins[c.repo.Name] = c.origin
+	}
+	saved, _ := json.Marshal(origins)
 	return pairing.WritePrivate(filepath.Join(a.dir, preparedFile), saved)
 }
 

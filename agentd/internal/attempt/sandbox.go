@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/axcrew/axcrew/agentd/internal/egress"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/secret"
 	"github.com/axcrew/axcrew/proto"
@@ -58,25 +60,53 @@ func (a *Attempt) openBare(ctx context.Context, spec sandbox.Spec) (sandbox.Sand
 		return nil, err
 	}
 	for _, c := range a.checkouts {
-		if err := c.borrowIn(box); err != nil {
+		if err := c.borrowAt(box.Path(c.objects)); err != nil {
 			return nil, errors.Join(err, box.Close())
 		}
 	}
 	return box, nil
 }
 
+func (a *Attempt) openLocal(spec sandbox.Spec, output io.Writer) (_ sandbox.Sandbox, err error) {
+	spec.Metadata = metadata{a}
+	if a.Task.Sandbox != proto.SandboxNone && (a.device.Network || len(a.Task.Egress) > 0) {
+		if spec.Egress, err = a.proxy(output); err != nil {
+			return nil, err
+		}
+	}
+	return a.openBare(a.ctx, spec)
+}
+
+// openRemote opens a sandbox on the cluster. The device's build cache is too large to go there.
+func (a *Attempt) openRemote(spec sandbox.Spec) (sandbox.Sandbox, error) {
+	if a.device.Cluster == nil {
+		return nil, errors.New("this device has no Substrate cluster, which a task with an image needs")
+	}
+	if err := egress.CheckWithin(a.Task.Egress, a.device.Reach.Hosts); err != nil {
+		return nil, err
+	}
+	for _, c := range a.checkouts {
+		if err := c.borrowAt(c.objects); err != nil {
+			return nil, err
+		}
+	}
+	spec.Name, spec.Image, spec.Hosts, spec.Workspace = Slug(a.Attempt), a.Task.Image, a.Task.Egress, a.layout[0].Source
+	spec.Mounts = slices.DeleteFunc(slices.Clone(a.layout[1:]), func(m sandbox.Mount) bool { return m.Target == buildsTarget })
+	return a.device.Cluster.Open(a.ctx, spec)
+}
+
 // open opens the task's sandbox.
-func (a *Attempt) open() (box taskBox, err error) {
+func (a *Attempt) open(output io.Writer) (box taskBox, err error) {
 	limits := a.Task.Resources.Limits
 	spec := sandbox.Spec{
 		Limits: sandbox.Limits{CPU: float64(limits.MilliCPU) / 1000, Memory: limits.Memory, Processes: int(limits.Processes)},
 	}
-	if a.Task.Sandbox != proto.SandboxNone && (a.device.Network || len(a.Task.Egress) > 0) {
-		if spec.Egress, err = a.proxy(); err != nil {
-			return box, err
-		}
+	if a.Task.Image != "" {
+		box.Sandbox, err = a.openRemote(spec)
+	} else {
+		box.Sandbox, err = a.openLocal(spec, output)
 	}
-	if box.Sandbox, err = a.openBare(a.ctx, spec); err != nil {
+	if err != nil {
 		return box, err
 	}
 	box.dir = a.layout.inBox(box, a.workingFolder())

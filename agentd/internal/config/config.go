@@ -11,6 +11,7 @@ import (
 
 	"github.com/axcrew/axcrew/agentd/internal/egress"
 	"github.com/axcrew/axcrew/agentd/internal/permission"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/substrate"
 )
 
 // Config is the content of a config.yaml. Zero values mean the defaults.
@@ -34,6 +35,7 @@ type Config struct {
 	Skills      Skills               `yaml:"skills"`
 	Agents      map[string]Agent     `yaml:"agents"`
 	Crew        Crew                 `yaml:"crew"`
+	Substrate   substrate.Settings   `yaml:"substrate"`
 }
 
 // Tools says how tool calls are run.

@@ -1,6 +1,7 @@
 package egress
 
 import (
+	"fmt"
 	"net"
 	"net/netip"
 	"slices"
@@ -84,4 +85,27 @@ func ownAddresses() (own []netip.Addr) {
 		}
 	}
 	return own
+}
+
+// CheckWithin refuses rules that could match more than a ceiling permits. It is
+// for a policy that something other than a [Proxy] will enforce, by the names alone.
+func CheckWithin(texts []string, ceiling []Rule) error {
+	rules, err := ParseRules(texts)
+	for i, r := range rules {
+		covered := slices.ContainsFunc(ceiling, func(c Rule) bool {
+			switch {
+			case c.port != 0 && c.port != r.port:
+				return false
+			case r.name != "":
+				return c.hasName(r.name)
+			case c.name == "*":
+				return r.network.IsSingleIP() && !Policy{}.private(r.network.Addr())
+			}
+			return c.network.Contains(r.network.Addr()) && c.network.Bits() <= r.network.Bits()
+		})
+		if !covered {
+			return fmt.Errorf("egress refused: %s %s", texts[i], AboveCeiling)
+		}
+	}
+	return err
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent"
 	"github.com/axcrew/axcrew/agentd/internal/config"
@@ -42,8 +43,10 @@ type Options struct {
 	Dir string
 	// Crew allows writes and commands by default, waits for a model that cannot
 	// be reached, and holds the whole session to Budget, across restarts and goals.
-	Crew   bool
-	Model  config.Choice
+	Crew  bool
+	Model config.Choice
+	// Named has what a saved Model sets.
+	Named  Named
 	Budget agent.Budget
 	// Allow lists capabilities that need not ask. It lifts no deny and no rule.
 	Allow []permission.Capability
@@ -64,6 +67,15 @@ type Options struct {
 	// Skills are further folders of skills, which win a clash of names. Their files must stay open as long as the kernel.
 	Skills []skill.Folder
 	agent.Host
+}
+
+// Named adjusts the chosen model. It cannot change the address, so a key goes only where the settings say.
+type Named struct {
+	// Key and MaxOutput, if set, replace the provider's.
+	Key       string
+	MaxOutput int
+	// Instruction is added to the system prompt.
+	Instruction string
 }
 
 // A Kernel is an agent with its session open.
@@ -119,7 +131,7 @@ func Open(o Options) (_ *Kernel, err error) {
 	k.servers = mcp.NewToolbox(running.servers(settings), min(eighth, maxServerTools))
 	k.Agent = agent.New(agent.Config{
 		Model:        m,
-		System:       systemPrompt(settings, project, workspace.Root, m.Window, o.notice),
+		System:       strings.TrimSuffix(systemPrompt(settings, project, workspace.Root, m.Window, o.notice)+"\n\n"+o.Named.Instruction, "\n\n"),
 		Tools:        tools,
 		Toolbox:      k.servers,
 		Brief:        func(_ context.Context, prompt string) string { return skills.Route(prompt, eighth) },
@@ -157,12 +169,15 @@ func (o Options) model(settings config.Config) (model.Model, error) {
 	if err != nil {
 		return model.Model{}, err
 	}
+	if o.Named.MaxOutput >= e.ContextWindow {
+		return model.Model{}, fmt.Errorf("maxTokens must be less than the context window of %s, %d", e, e.ContextWindow)
+	}
 	if o.Budget.USD > 0 && e.Price == (model.Price{}) {
 		return model.Model{}, fmt.Errorf("a budget in dollars needs a price for %s in %s", e, settings.Path())
 	}
 	return model.Model{
-		Provider: chat.Provider{BaseURL: string(e.BaseURL), Key: e.APIKeyEnv.Value(), Model: e.Name},
-		ID:       e.String(), Window: e.ContextWindow, MaxOutput: e.MaxOutputTokens, Price: e.Price,
+		Provider: chat.Provider{BaseURL: string(e.BaseURL), Key: cmp.Or(o.Named.Key, e.APIKeyEnv.Value()), Model: e.Name},
+		ID:       e.String(), Window: e.ContextWindow, MaxOutput: cmp.Or(o.Named.MaxOutput, e.MaxOutputTokens), Price: e.Price,
 	}, nil
 }
 

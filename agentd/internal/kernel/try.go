@@ -13,7 +13,7 @@ func TryModel(ctx context.Context, settings config.Config) error {
 	if err != nil {
 		return err
 	}
-	request := model.Request{Messages: []model.Message{{Role: model.User, Text: "Reply with the word ok."}}, MaxOutput: m.MaxOutput}
+	request := model.Request{System: "This is a test of the connection.", Messages: []model.Message{{Role: model.User, Text: "Reply with the word ok."}}, MaxOutput: m.MaxOutput}
 	_, err = m.Complete(ctx, request, func(model.Delta) {})
 	return err
 }

@@ -49,6 +49,11 @@ type Spec struct {
 	Metadata Server
 	// Limits bound all the sandbox's commands together.
 	Limits Limits
+
+	// The rest is for a [Remote] sandbox. Name finds one that was suspended, and
+	// Hosts, as HOST or HOST:PORT, take the place of Egress.
+	Name, Image string
+	Hosts       []string
 }
 
 // A Server answers the connections that commands make to a port on their loopback.
@@ -148,4 +153,17 @@ type FS interface {
 	// WriteFile creates missing folders. An existing file keeps its mode, and a link is followed.
 	WriteFile(name string, data []byte, perm fs.FileMode) error
 	Remove(name string) error
+}
+
+// A Remote sandbox is on another machine, and works on copies of its spec's folders.
+type Remote interface {
+	Sandbox
+	// FilesAt is Files for another folder, named as commands see it.
+	FilesAt(dir string) FS
+	// Stop ends all commands as Close does, and leaves the files to be collected.
+	Stop()
+	// Collect makes the workspace and the writable mounts the same as their copies.
+	Collect(ctx context.Context) error
+	// Suspend is like Close, but keeps the workspace's copy for the next sandbox of the same name.
+	Suspend() error
 }

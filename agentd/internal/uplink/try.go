@@ -10,7 +10,7 @@ import (
 
 // Try connects once and has the key accepted. It claims no work, so it does not disturb a running daemon.
 func Try(ctx context.Context, gateway Gateway, key pairing.Key) error {
-	l, err := Open(ctx, gateway, key)
+	l, err := Open(ctx, pairing.HTTPClient(gateway.Pin), gateway, key)
 	if err != nil {
 		return err
 	}

@@ -44,6 +44,7 @@ type Link struct {
 	client  *http.Client
 	conn    *nats.Conn
 	wake    chan struct{}
+	shells  chan proto.ShellCall
 	// open ends when the link is closed.
 	open  context.Context
 	close context.CancelFunc
@@ -58,6 +59,7 @@ type Link struct {
 // Open starts connecting. It does not fail because the gateway is away.
 func Open(ctx context.Context, client *http.Client, gateway Gateway, key pairing.Key) (*Link, error) {
 	l := &Link{gateway: gateway, client: client, wake: make(chan struct{}, 1), abort: func() {}}
+	l.shells = make(chan proto.ShellCall)
 	l.open, l.close = context.WithCancel(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, l.close)() // the first dial can take a while
 	connected := func(*nats.Conn) { l.signal() }
@@ -76,6 +78,9 @@ func Open(ctx context.Context, client *http.Client, gateway Gateway, key pairing
 	)
 	if err == nil {
 		_, err = l.conn.Subscribe(proto.WakeSubject(gateway.Device), func(*nats.Msg) { l.signal() })
+	}
+	if err == nil {
+		_, err = l.conn.Subscribe(proto.ShellSubject(gateway.Device), l.takeShell)
 	}
 	if err != nil {
 		l.Close()

@@ -20,13 +20,14 @@ const (
 	// Submit covers cancelling and retrying the runs that the same token submitted.
 	Submit     Right = "start runs"
 	Operate    Right = "control the runs of others"
+	Save       Right = "change saved resources"
 	Approve    Right = "answer approvals"
 	Administer Right = "manage devices, tokens and invitations"
 )
 
 var rights = map[proto.Role][]Right{
-	proto.RoleAdmin:    {Read, Submit, Operate, Approve, Administer},
-	proto.RoleOperator: {Read, Submit, Operate, Approve},
+	proto.RoleAdmin:    {Read, Submit, Operate, Save, Approve, Administer},
+	proto.RoleOperator: {Read, Submit, Operate, Save, Approve},
 	proto.RoleApprover: {Read, Approve},
 	proto.RoleCI:       {Read, Submit},
 	proto.RoleViewer:   {Read},

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"reflect"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -37,7 +38,10 @@ type Gateway struct {
 	Backup  func(context.Context, io.Writer) error
 	Cluster Cluster
 	// Link serves the devices, which prove themselves by key and not by token.
-	Link http.Handler
+	Link interface {
+		http.Handler
+		CallShell(proto.DeviceID, proto.ShellCall)
+	}
 	// URL and Pin are how others reach the gateway.
 	URL    string
 	Pin    pairing.Pin
@@ -57,6 +61,8 @@ type server struct {
 	api       huma.API
 	startedAt time.Time
 	guesses   *guessLimiter
+	// meetings maps each ticket that a device has yet to use to its [meeting].
+	meetings sync.Map
 }
 
 // API serves, and describes, all of the gateway's routes.
@@ -78,6 +84,9 @@ func New(g Gateway) API {
 	s := &server{Gateway: g, api: humachi.New(router, config()), startedAt: time.Now().UTC(), guesses: newGuessLimiter()}
 	s.routeStatus()
 	s.routeRuns()
+	s.routeTasks()
+	s.routeShells()
+	s.routeResources()
 	s.routeApprovals()
 	s.routeDevices()
 	s.routeAccess()

@@ -70,12 +70,18 @@ func (s *server) routeRuns() {
 		})
 }
 
-type submission struct {
+// RunOptions is the parameters of the routes that start a run.
+type RunOptions struct {
 	Origin
-	Key     string   `header:"Idempotency-Key" maxLength:"256"`
-	File    string   `query:"file" default:"workflow" maxLength:"1024" doc:"The name to use in messages about the body."`
-	Params  []string `query:"param,explode" doc:"NAME=VALUE"`
-	RawBody []byte   `contentType:"application/yaml"`
+	Key      string   `header:"Idempotency-Key" maxLength:"256"`
+	Params   []string `query:"param,explode" doc:"NAME=VALUE"`
+	Atespace string   `query:"atespace" doc:"Where saved resources are looked for, unless the workflow says."`
+}
+
+type submission struct {
+	RunOptions
+	File    string `query:"file" default:"workflow" maxLength:"1024" doc:"The name to use in messages about the body."`
+	RawBody []byte `contentType:"application/yaml"`
 }
 
 type submitted struct {
@@ -96,17 +102,18 @@ func (s *server) submit(ctx context.Context, in *submission) (*submitted, error)
 	if err != nil {
 		return nil, err
 	}
-	plan, err := manifest.Plan(in.File, in.RawBody, manifest.Arguments{Params: params, Source: source})
+	plan, warnings, err := manifest.Plan(in.File, in.RawBody,
+		manifest.Arguments{Params: params, Source: source, Atespace: in.Atespace, Saved: s.Scheduler.Catalog()})
 	if err != nil {
 		return nil, err
 	}
 	plan.Author = in.author(actor(ctx))
 	planned := events.RunPlanned{Plan: plan, Submitter: actor(ctx), Key: in.Key}
 	if in.Key != "" {
-		planned.Digest = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%x %q %s", sha256.Sum256(in.RawBody), params, in.Commit)))
+		planned.Digest = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%x %q %s %s", sha256.Sum256(in.RawBody), params, in.Commit, plan.Atespace)))
 	}
 	run, joined, err := s.Scheduler.Submit(ctx, planned)
-	if joined {
+	if run.Warnings = warnings; joined {
 		return &submitted{http.StatusOK, run}, err
 	}
 	return &submitted{http.StatusCreated, run}, err

@@ -33,6 +33,12 @@ type Scheduler interface {
 // Wake asks a device to sync. If the message is lost, the device's heartbeat makes up for it.
 func (l Link) Wake(id proto.DeviceID) { _ = l.Devices.Publish(proto.WakeSubject(id), nil) }
 
+// CallShell asks a device to serve a shell. If the message is lost, the caller's patience runs out.
+func (l Link) CallShell(id proto.DeviceID, call proto.ShellCall) {
+	data, _ := json.Marshal(call)
+	_ = l.Devices.Publish(proto.ShellSubject(id), data)
+}
+
 // Serve starts passing what devices say to s, until ctx ends.
 func (l Link) Serve(ctx context.Context, s Scheduler) error {
 	closings, err := l.OnDisconnect(func(id proto.DeviceID) { s.Disconnected(ctx, id) })

@@ -14,7 +14,7 @@ type env struct{ dict[variable] }
 
 var (
 	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	givenToTasks = []string{"AX_RUN", "AX_TASK", "AX_ATTEMPT", "AX_DEVICE", "AX_WORKSPACE", "AX_OUTPUT", "AX_ARTIFACTS"}
+	givenToTasks = []string{"AX_RUN", "AX_TASK", "AX_ATTEMPT", "AX_DEVICE", "AX_WORKSPACE", "AX_OUTPUT", "AX_ARTIFACTS", "AX_METADATA_URL"}
 )
 
 func (e *env) decode(d *decoder, n *yaml.Node, what string) {

@@ -6,109 +6,96 @@
 package manifest
 
 import (
-	"maps"
-
-	"go.yaml.in/yaml/v4"
+	"fmt"
 
 	"github.com/axcrew/axcrew/proto"
 )
 
-const apiVersion = "ax.io/v1alpha1"
+const apiVersion = proto.APIVersion
 
-// Validate is [Plan], except that a required parameter may be left out.
-func Validate(file string, data []byte, params map[string]string) (*proto.Plan, error) {
-	return Plan(file, data, Arguments{Params: params, partial: true})
-}
-
-// Plan returns the plan of the Workflow or Task in data. The name of the file
-// is only for messages. An error is a [*proto.Error]. Tasks of the plan share
-// slices and maps, so change none in place.
-func Plan(file string, data []byte, args Arguments) (*proto.Plan, error) {
+// Plan returns the plan of the Workflow or Task in data, and warnings about
+// fields that have no effect. The name of the file is only for messages. An
+// error is a [*proto.Error]. Tasks of the plan share slices and maps, so change none in place.
+func Plan(file string, data []byte, args Arguments) (*proto.Plan, []proto.Problem, error) {
 	r := &report{file: file}
-	d := &decoder{report: r}
-	found := contents{workspaces: map[string]*document[workspace]{}}
-	for _, node := range parse(r, data) {
-		found.add(d, node)
-	}
+	found := readContents(r, data, args)
+	runnable := found.runnable()
 	var plan *proto.Plan
 	switch {
 	case r.stopped:
-	case found.workflow != nil:
-		plan = newPlanner(r, found, args).plan()
+	case len(runnable) > 1:
+		r.add(runnable[1].pos, "a run has one Workflow or Task, and the file already has one at line %d. "+
+			"Give each a file of its own, or save them all with `axcrew apply -f`", runnable[0].line)
+	case len(runnable) == 1:
+		if suspend := runnable[0].suspend; suspend.value {
+			r.warn(suspend.pos, "suspend is for `axcrew apply`, so this run starts at once")
+		}
+		plan = newPlanner(r, found, runnable[0], args).plan()
 	case len(r.problems) == 0:
 		r.add(start, "the file has no Workflow or Task. One starts with `apiVersion: %s` and `kind: Workflow`", apiVersion)
 	}
 	if err := r.err(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return plan, nil
+	return plan, r.warnings, nil
 }
 
-// contents is what a file's documents define.
-type contents struct {
-	workflow   *document[workflow]
-	workspaces map[string]*document[workspace]
+// Document is a manifest that has been checked, and can be saved.
+type Document struct {
+	Resource proto.Resource
+	// Source is YAML that [Plan] and [Saved] can take.
+	Source string
+	// Plan is a Task's, or a Workflow's without its required parameters.
+	Plan *proto.Plan
+	// Suspend is a Task's spec.suspend.
+	Suspend bool
 }
 
-// kinds says how to read each kind of document.
-var kinds = map[string]func(*contents, *decoder, *yaml.Node){
-	"Workflow": func(c *contents, d *decoder, n *yaml.Node) {
-		c.setWorkflow(d, decodeDocument[workflow](d, n))
-	},
-	"Workspace": func(c *contents, d *decoder, n *yaml.Node) {
-		doc := decodeDocument[workspace](d, n)
-		doc.Spec.check(d.report)
-		if earlier := c.workspaces[doc.Metadata.Name.value]; earlier != nil {
-			d.add(doc.pos, "there is already a Workspace of this name, at line %d", earlier.line)
+// Read checks every document of a file that is to be saved. Otherwise it is like [Plan].
+func Read(file string, data []byte, args Arguments) ([]Document, []proto.Problem, error) {
+	if len(data) > proto.MaxAppliedBytes {
+		return nil, nil, tooLargeToSave(file)
+	}
+	r := &report{file: file}
+	found, docs := check(r, data, args)
+	d, size := &decoder{report: r}, 0
+	for i := 0; i < len(docs) && len(r.problems) == 0; i++ {
+		if err := docs[i].keep(d, found.all[i]); err != nil {
+			return nil, nil, fmt.Errorf("save %s: %w", docs[i].Resource.Ref(), err)
 		}
-		c.workspaces[doc.Metadata.Name.value] = doc
-	},
-	"Task": func(c *contents, d *decoder, n *yaml.Node) {
-		doc := decodeDocument[work](d, n)
-		only := task{pos: doc.pos, Name: doc.Metadata.Name, work: doc.Spec}
-		c.setWorkflow(d, &document[workflow]{pos: doc.pos, Metadata: doc.Metadata, Spec: workflow{Tasks: list[task]{items: []task{only}}}})
-	},
-}
-
-func (c *contents) add(d *decoder, n *yaml.Node) {
-	if !d.expect(n, yaml.MappingNode, "a document") {
-		return
-	}
-	var kind text
-	for key, value := range d.pairs(n) {
-		if key.Value == "kind" {
-			d.decode(value, &kind, "kind")
+		if size += len(docs[i].Source); size > 2*proto.MaxAppliedBytes {
+			return nil, nil, tooLargeToSave(file)
 		}
 	}
-	read, known := kinds[kind.value]
-	switch {
-	case known:
-		read(c, d, n)
-	case !kind.set():
-		d.add(posOf(n), "the document has no kind. Start it with `apiVersion: %s` and `kind: Workflow`", apiVersion)
-	default:
-		d.add(kind.pos, "kind %.80q is not supported%s", kind.value, d.suggest(kind.value, maps.Keys(kinds)))
-	}
+	return docs, r.warnings, r.err()
 }
 
-func (c *contents) setWorkflow(d *decoder, doc *document[workflow]) {
-	if c.workflow != nil {
-		d.add(doc.pos, "a run has one Workflow or Task, and the file already has one at line %d. Give each a file of its own", c.workflow.line)
-		return
-	}
-	c.workflow = doc
+func tooLargeToSave(file string) error {
+	return proto.Errorf(proto.CodeTooLarge, "%s is larger than the limit of %d MiB for saved resources", file, proto.MaxAppliedBytes>>20).
+		WithHint("Split it, or start it with `axcrew run FILE`.")
 }
 
-func decodeDocument[Spec any](d *decoder, n *yaml.Node) *document[Spec] {
-	doc := new(document[Spec])
-	d.decode(n, doc, "the document")
-	if doc.APIVersion.value != apiVersion {
-		d.add(doc.APIVersion.or(doc.pos), "the document needs `apiVersion: %s`", apiVersion)
+// Validate checks a file without a gateway, so a name that the file does not
+// define is only a warning. The documents have no Spec or Source.
+func Validate(file string, data []byte, params map[string]string) ([]Document, []proto.Problem, error) {
+	r := &report{file: file}
+	_, docs := check(r, data, Arguments{Params: params, offline: true})
+	return docs, r.warnings, r.err()
+}
+
+func check(r *report, data []byte, args Arguments) (*contents, []Document) {
+	args.partial = true
+	found := readContents(r, data, args)
+	docs := make([]Document, len(found.all))
+	for i, item := range found.all {
+		docs[i].Resource = proto.Resource{APIVersion: apiVersion, Kind: item.Kind, Metadata: proto.Metadata{Name: item.Name, Atespace: item.Atespace}}
+		if item.workflow != nil && !r.stopped {
+			docs[i].Plan, docs[i].Suspend = newPlanner(r, found, item, args).plan(), item.suspend.value
+			docs[i].Resource.Params = describeParams(item.workflow.Params)
+		}
 	}
-	if name := doc.Metadata.Name; name.set() {
-		d.checkName(name)
-	} else {
-		d.add(doc.Metadata.or(doc.pos), "the document needs a name, as in `metadata: {name: build}`")
+	if len(docs) == 0 && len(r.problems) == 0 {
+		r.add(start, "the file has no Workflow or Task. One starts with `apiVersion: %s` and `kind: Workflow`", apiVersion)
 	}
-	return doc
+	return found, docs
 }

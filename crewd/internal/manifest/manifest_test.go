@@ -21,7 +21,7 @@ const header = "apiVersion: ax.io/v1alpha1\nkind: Workflow\nmetadata: {name: w}\
 
 func mustPlan(t testing.TB, source string, params map[string]string) *proto.Plan {
 	t.Helper()
-	plan, err := Plan("w.yaml", []byte(source), Arguments{Params: params})
+	plan, _, err := Plan("w.yaml", []byte(source), Arguments{Params: params})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -55,7 +55,7 @@ func TestJSONAsProgramsWriteIt(t *testing.T) {
 }
 
 func TestMistakeInJSONHasItsColumn(t *testing.T) {
-	_, err := Plan("w.json", []byte(`{"kind": "Tusk"}`), Arguments{})
+	_, _, err := Plan("w.json", []byte(`{"kind": "Tusk"}`), Arguments{})
 	if err == nil || !strings.HasPrefix(err.Error(), "w.json:1:10: ") {
 		t.Errorf("got %v", err)
 	}
@@ -71,7 +71,7 @@ func TestMistakesAreRefusedWhereTheyAre(t *testing.T) {
 		"tasks: [{name: ..}]":                               `5:17: ".." cannot be a name`,
 		"tasks: [{name: a, name: b}]":                       `5:20: duplicate key "name": it is already set at line 5`,
 		"tasks: [{name: a, timout: 1s}]":                    `5:20: a task has no field "timout". Did you mean "timeout"?`,
-		"tasks: [{name: a, image: x}]":                      `5:20: a task has no field "image"`,
+		"tasks: [{name: a, picture: x}]":                    `5:20: a task has no field "picture"`,
 		"tasks: [{name: a}, {name: a}]":                     `5:28: there is already a task named "a", at line 5`,
 		"tasks: [{name: a, matrix: {x: [1]}}, {name: a}]":   `5:46: there is already a task named "a"`,
 		"tasks: [{name: build}, {name: t, needs: biuld}]":   `5:42: task "t" needs "biuld", which does not exist. Did you mean "build"?`,
@@ -110,7 +110,7 @@ func TestMistakesAreRefusedWhereTheyAre(t *testing.T) {
 		"tasks: [{name: a}, {name: b, if: tasks.a.outputs.x}]":                      `Add "a" to its needs`,
 		"tasks: [{name: a, matrix: {x: [1]}}, {name: b, if: tasks.a.outputs.x}]":    `Name one of its tasks, such as "a-1"`,
 	} {
-		_, err := Plan("w.yaml", []byte(header+" "+spec+"\n"), Arguments{})
+		_, _, err := Plan("w.yaml", []byte(header+" "+spec+"\n"), Arguments{})
 		e, _ := errors.AsType[*proto.Error](err)
 		if e == nil || e.Code != proto.CodeInvalid || len(e.Problems) != 1 || !strings.Contains(e.Message, want) {
 			t.Errorf("%s\n got: %v\nwant: %s", spec, err, want)
@@ -119,7 +119,7 @@ func TestMistakesAreRefusedWhereTheyAre(t *testing.T) {
 }
 
 func TestAllMistakesComeAtOnceInOrder(t *testing.T) {
-	_, err := Plan("w.yaml", []byte(header+" params: {issue: x}\n tasks:\n - {name: a, needs: z}\n - {name: b, rnu: x}\n"), Arguments{Params: map[string]string{"isue": ""}})
+	_, _, err := Plan("w.yaml", []byte(header+" params: {issue: x}\n tasks:\n - {name: a, needs: z}\n - {name: b, rnu: x}\n"), Arguments{Params: map[string]string{"isue": ""}})
 	e, _ := errors.AsType[*proto.Error](err)
 	if e == nil || len(e.Problems) != 3 || !strings.HasPrefix(e.Message, `w.yaml:5:10: a value was given for "isue"`) || e.Problems[2].Line != 8 {
 		t.Errorf("got %v", err)
@@ -141,14 +141,14 @@ func TestTheManualsExamplesAreValid(t *testing.T) {
 		t.Fatal("found no example")
 	}
 	for _, example := range examples {
-		if _, err := Validate("workflows.md", []byte(example[1]), nil); err != nil {
+		if _, _, err := Validate("workflows.md", []byte(example[1]), nil); err != nil {
 			t.Error(err)
 		}
 	}
 }
 
 func TestValidateNeedsNoRequiredParameter(t *testing.T) {
-	if _, err := Validate("w.yaml", []byte(read(t, "testdata/everything.yaml")), nil); err != nil {
+	if _, _, err := Validate("w.yaml", []byte(read(t, "testdata/everything.yaml")), nil); err != nil {
 		t.Error(err)
 	}
 }
@@ -179,7 +179,7 @@ func TestLimits(t *testing.T) {
 		"expand the workflow":    " tasks: [{name: a, run: " + large + ", matrix: {x: " + numbers(100) + "}}]",
 		"limit of 2000000 needs": " tasks: [{name: a, matrix: &m {x: " + numbers(1500) + "}}, {name: b, needs: a, matrix: *m}]",
 	} {
-		if _, err := Plan("w.yaml", []byte(header+spec), Arguments{}); proto.CodeOf(err) != proto.CodeTooLarge || !strings.Contains(err.Error(), want) {
+		if _, _, err := Plan("w.yaml", []byte(header+spec), Arguments{}); proto.CodeOf(err) != proto.CodeTooLarge || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %.300v, want %q", err, want)
 		}
 	}
@@ -205,7 +205,7 @@ func TestOnlyUpstreamTasksCanBeRead(t *testing.T) {
 			}
 			lines[n-1-i] = fmt.Sprintf(" - {name: t%d, needs: [%s], if: %s}\n", i, strings.Join(needs, ","), condition)
 		}
-		if _, err := Plan("w.yaml", []byte(header+" tasks:\n"+strings.Join(lines, "")), Arguments{}); (err == nil) != upstream[reader] {
+		if _, _, err := Plan("w.yaml", []byte(header+" tasks:\n"+strings.Join(lines, "")), Arguments{}); (err == nil) != upstream[reader] {
 			t.Fatalf("upstream is %t, but got %v", upstream[reader], err)
 		}
 	})

@@ -14,8 +14,22 @@ type Arguments struct {
 	Params map[string]string
 	// Source, if set, is the workflow's one repository, or every task's if it defines no Workspace.
 	Source *proto.Source
-	// partial allows required parameters to be missing.
-	partial bool
+	// Atespace is that of the documents that name none.
+	Atespace string
+	// Saved, if set, has what the file may name besides its own documents.
+	Saved Saved
+	// partial allows required parameters to be missing, and offline the resources that are named.
+	partial, offline bool
+}
+
+func (p param) required() bool { return !p.Default.set() && (!p.Required.set() || p.Required.value) }
+
+func describeParams(params dict[param]) (all []proto.Param) {
+	for _, e := range params.entries {
+		p := e.value
+		all = append(all, proto.Param{Name: e.key.value, Default: p.Default.value, Description: p.Description.value, Required: p.required()})
+	}
+	return all
 }
 
 // bind returns the value of each parameter that has one, and the names of them all.
@@ -30,7 +44,7 @@ func (a Arguments) bind(r *report, params dict[param], fallback pos) (bound map[
 		}
 		value, given := a.Params[name]
 		switch {
-		case !given && (p.Default.set() || p.Required.set() && !p.Required.value):
+		case !given && !p.required():
 			bound[name] = p.Default.value
 		case !given && !a.partial:
 			r.add(e.key.pos, "parameter %.200q is required%s. Give it with --param %.200s=VALUE", name, parenthesized(p.Description), name)

@@ -12,7 +12,8 @@ const tooManyTasks = "the workflow has more than the limit of %d tasks"
 // planner turns a workflow into a plan.
 type planner struct {
 	*report
-	doc        *document[workflow]
+	doc        *item
+	named      scope
 	params     map[string]string
 	declared   map[string]bool
 	workspaces *workspaces
@@ -27,20 +28,19 @@ type planner struct {
 	bytes, needs int
 }
 
-func newPlanner(r *report, found contents, args Arguments) *planner {
-	doc := found.workflow
-	n := len(doc.Spec.Tasks.items)
+func newPlanner(r *report, found *contents, doc *item, args Arguments) *planner {
+	n, named := len(doc.workflow.Tasks.items), scope{found, doc.Atespace}
 	p := &planner{
-		report: r, doc: doc, tasks: make([]proto.TaskSpec, 0, n), written: make([]*task, 0, n),
+		report: r, doc: doc, named: named, tasks: make([]proto.TaskSpec, 0, n), written: make([]*task, 0, n),
 		index: make(map[string]int, n), groups: map[string][]string{},
-		workspaces: &workspaces{report: r, defined: found.workspaces, source: args.Source, used: map[string]bool{}},
+		workspaces: &workspaces{scope: named, defined: named.hasWorkspaces(doc.workflow), source: args.Source, used: map[string]bool{}},
 	}
-	p.params, p.declared = args.bind(r, doc.Spec.Params, doc.pos)
+	p.params, p.declared = args.bind(r, doc.workflow.Params, doc.pos)
 	return p
 }
 
 func (p *planner) plan() *proto.Plan {
-	spec := &p.doc.Spec
+	spec := p.doc.workflow
 	if len(spec.Tasks.items) == 0 && len(p.problems) == 0 {
 		p.add(spec.Tasks.or(spec.or(p.doc.pos)), "the workflow has no tasks. List them under spec.tasks")
 	}
@@ -50,6 +50,7 @@ func (p *planner) plan() *proto.Plan {
 			t.check(p.report)
 			t.applyDefaults(&spec.Defaults)
 			t.Resources.check(p.report)
+			p.named.addGateway(t)
 			p.expand(t)
 		}
 	}
@@ -68,7 +69,11 @@ func (p *planner) plan() *proto.Plan {
 	}
 	p.checkExpressions(order)
 	p.workspaces.checkSource(p.doc.pos)
-	return &proto.Plan{Name: p.doc.Metadata.Name.value, Params: p.params, Budget: spec.Budget.spec(), Repos: p.workspaces.repos, Tasks: p.tasks}
+	plan := &proto.Plan{Name: p.doc.Name, Params: p.params, Budget: spec.Budget.spec(), Repos: p.workspaces.repos, Tasks: p.tasks}
+	if p.doc.Atespace != proto.DefaultAtespace {
+		plan.Atespace = p.doc.Atespace
+	}
+	return plan
 }
 
 // spend counts bytes against the plan's limit, and reports whether to go on.
@@ -94,6 +99,13 @@ func (p *planner) expand(t *task) {
 	spec := t.spec()
 	if t.needsDevice() {
 		spec.Workspaces = p.workspaces.bind(t)
+	}
+	if spec.UseModel = p.named.modelOf(t); spec.UseModel != nil {
+		spec.Model = ""
+	}
+	if spec.UseModel != nil || len(spec.Workspaces) > 0 { // what they bring is repeated in each task
+		size = max(size, spec.Size())
+		p.spend(t.pos, size)
 	}
 	_, isTask := p.index[spec.Name]
 	if members := p.groups[spec.Name]; members != nil || isTask && len(t.Matrix.entries) > 0 {

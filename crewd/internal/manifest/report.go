@@ -31,6 +31,7 @@ func (p *pos) place(at pos) { *p = at }
 type report struct {
 	file     string
 	problems []proto.Problem
+	warnings []proto.Problem
 	tooLarge bool
 	// inserted is how many columns the parser saw before the first line.
 	inserted int
@@ -50,6 +51,14 @@ func (r *report) add(at pos, format string, args ...any) {
 	if !slices.Contains(r.problems, p) {
 		r.problems = append(r.problems, p)
 		r.stopped = len(r.problems) == maxProblems
+	}
+}
+
+// warn notes something that does not keep the file from being used.
+func (r *report) warn(at pos, format string, args ...any) {
+	p := proto.Problem{File: r.file, Line: int(at.line), Column: int(at.column), Message: fmt.Sprintf(format, args...)}
+	if len(r.warnings) < maxProblems && !slices.Contains(r.warnings, p) {
+		r.warnings = append(r.warnings, p)
 	}
 }
 
@@ -84,7 +93,7 @@ func (r *report) err() error {
 	case len(r.problems) == maxProblems:
 		e.Hint = fmt.Sprintf("These are the first %d problems. Fix them, then check again with `axcrew validate`.", maxProblems)
 	default:
-		e.Hint = "Nothing was run. `axcrew validate FILE` checks a file without a gateway."
+		e.Hint = "Nothing was run or saved. `axcrew validate FILE` checks a file without a gateway."
 	}
 	return e
 }

@@ -53,13 +53,16 @@ func (t *task) check(r *report) {
 	}
 	if !t.Prompt.set() {
 		for _, f := range []field{{"model", t.Model.pos}, {"check", t.Check.pos}, {"budget", t.Budget.pos}, {"permissions", t.Permissions.pos}} {
-			if f.set() {
+			if f.set() && (f.name != "model" || !t.needsModel()) {
 				r.add(f.pos, "%s is for an agent, and this task has no prompt", f.name)
 			}
 		}
 	}
 	if t.Push.set() && !hasExpression(t.Push) && !proto.IsBranch(t.Push.value) {
 		r.add(t.Push.pos, "%.80q is not the name of a branch", t.Push.value)
+	}
+	if t.Push.set() && (t.Image.set() || t.Debug.set()) {
+		r.add(t.Image.or(t.Debug.pos), "a task that pushes has no sandbox, so it takes no image or debug")
 	}
 	if t.Artifacts.set() && (t.Push.set() || !t.needsDevice()) {
 		r.add(t.Artifacts.pos, "artifacts are for a task that has run, command or prompt")
@@ -72,7 +75,13 @@ func (t *task) check(r *report) {
 
 func (s *settings) check(r *report) {
 	r.checkScript(s.Check, "check")
-	r.checkFilled(s.Model, "model")
+	r.checkFilled(s.Model.Name, "model")
+	if image := s.Image; image.set() && (image.value == "" || len(image.value) > 1024 || hasExpression(image) || strings.ContainsAny(image.value, " \t\r\n")) {
+		r.add(image.pos, "image must be the plain name of a container image")
+	}
+	if s.Image.set() && s.Sandbox.value == proto.SandboxNone {
+		r.add(s.Sandbox.pos, "a task with an image is always confined. Leave out one of the two")
+	}
 	r.checkChoice(s.Sandbox, "a value of sandbox", sandboxes)
 	if s.Retries.value < 0 || s.Retries.value > maxRetries {
 		r.add(s.Retries.pos, "retries must be from 0 to %d", maxRetries)

@@ -73,10 +73,21 @@ func workflowSchema() *schema {
 	define[dict[param]](g, dictOf(anyOf(scalar(), derive[param](g))))
 	define[list[binding]](g, listOf(anyOf(scalar(), derive[binding](g))))
 	define[list[repository]](g, listOf(derive[repository](g)))
+	define[anything](g, &schema{Types: []string{"object", "array", "string", "number", "boolean", "null"}})
+	define[dict[anything]](g, &schema{Type: "object"})
+	define[reference](g, anyOf(scalar(), derive[reference](g)))
+	define[keyRef](g, anyOf(scalar(), derive[secretRef](g)))
+	define[list[listener]](g, listOf(derive[listener](g)))
+	define[list[allowedHost]](g, listOf(derive[allowedHost](g)))
+	define[list[mcpServer]](g, listOf(derive[mcpServer](g)))
+	define[mcp](g, anyOf(listOf(derive[mcpServer](g)), derive[mcp](g)))
 	define[list[task]](g, listOf(derive[task](g)))
 
 	root := &schema{Schema: "https://json-schema.org/draft/2020-12/schema", Title: "AXCrew workflow"}
-	byKind := map[string]*schema{"Workflow": derive[document[workflow]](g), "Task": derive[document[work]](g), "Workspace": derive[document[workspace]](g)}
+	byKind := map[string]*schema{
+		"Workflow": derive[document[workflow]](g), "Task": derive[document[loneTask]](g), "Workspace": derive[document[workspace]](g),
+		"Gateway": derive[document[gateway]](g), "Model": derive[document[model]](g),
+	}
 	for _, kind := range keys(kinds) {
 		doc := byKind[kind]
 		doc.Properties["apiVersion"] = &schema{Const: new(any(apiVersion))}

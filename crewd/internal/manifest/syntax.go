@@ -10,11 +10,14 @@ type document[Spec any] struct {
 	Kind       text     `json:"kind"`
 	Metadata   metadata `json:"metadata"`
 	Spec       Spec     `json:"spec"`
+	Status     anything `json:"status,omitzero" jsonschema:"Ignored, so that what get prints can be applied."`
 }
 
 type metadata struct {
 	pos
-	Name text `json:"name" jsonschema:"The name that runs are listed under."`
+	Name              text `json:"name" jsonschema:"The name that runs are listed under."`
+	Atespace          text `json:"atespace,omitzero" jsonschema:"Its namespace. The default is default."`
+	CreationTimestamp text `json:"creationTimestamp,omitzero" jsonschema:"Ignored: the gateway sets it."`
 }
 
 type workflow struct {
@@ -49,6 +52,12 @@ type task struct {
 	work
 }
 
+// loneTask is the spec of a Task document.
+type loneTask struct {
+	work
+	Suspend boolean `json:"suspend,omitzero" jsonschema:"true sets the applied task aside, and false lets it go on."`
+}
+
 // work is what a Task document has in common with a workflow's task.
 type work struct {
 	Run      text       `json:"run,omitzero" jsonschema:"A script for sh -e. Pass it values through env."`
@@ -57,6 +66,8 @@ type work struct {
 	Push     text       `json:"push,omitzero" jsonschema:"A branch to push the work to, never by force."`
 	Approval text       `json:"approval,omitzero" jsonschema:"A question that a person must agree to before the task starts."`
 	settings
+	// idle is for a Task that describes a sandbox, and nothing to run in it.
+	idle bool
 }
 
 // settings are the fields that can have defaults.
@@ -68,6 +79,9 @@ type settings struct {
 	Resources    resources  `json:"resources,omitzero"`
 	Env          env        `json:"env,omitzero" jsonschema:"Environment variables."`
 	Egress       words      `json:"egress,omitzero" jsonschema:"The hosts that the task may reach, as HOST or HOST:PORT. The default is none."`
+	Gateway      reference  `json:"gateway,omitzero" jsonschema:"A Gateway, whose hosts the task may reach."`
+	Image        text       `json:"image,omitzero" jsonschema:"A container image. The task goes to a device that has Agent Substrate."`
+	Debug        boolean    `json:"debug,omitzero" jsonschema:"true lets operators run commands in the task's sandbox, with ssh."`
 	Sandbox      text       `json:"sandbox,omitzero" jsonschema:"none runs the task unconfined, on a device that allows it."`
 	Timeout      duration   `json:"timeout,omitzero" jsonschema:"How long an attempt may run. The default is 6h."`
 	QueueTimeout duration   `json:"queueTimeout,omitzero" jsonschema:"How long the task waits for a device. The default is 24h."`
@@ -78,7 +92,7 @@ type settings struct {
 	Commit     boolean       `json:"commit,omitzero" jsonschema:"false keeps the task's changes from travelling."`
 	Artifacts  words         `json:"artifacts,omitzero" jsonschema:"Globs of files to keep, and to offer to the tasks that need this one."`
 
-	Model       text       `json:"model,omitzero" jsonschema:"The agent's model, as devices name it."`
+	Model       reference  `json:"model,omitzero" jsonschema:"A Model, or a model as devices name it."`
 	Check       text       `json:"check,omitzero" jsonschema:"A script that decides whether the agent succeeded."`
 	Budget      budget     `json:"budget,omitzero" jsonschema:"The most that the agent may spend."`
 	Permissions dict[text] `json:"permissions,omitzero" jsonschema:"Sets a capability of the agent to allow, ask or deny."`

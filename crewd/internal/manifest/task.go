@@ -3,17 +3,22 @@ package manifest
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/axcrew/axcrew/dag/expr"
 	"github.com/axcrew/axcrew/proto"
 )
 
 func (w *work) needsDevice() bool {
-	return w.Run.set() || w.Command.set() || w.Prompt.set() || w.Push.set()
+	return w.Run.set() || w.Command.set() || w.Prompt.set() || w.Push.set() || w.idle
+}
+
+func (w *work) needsModel() bool {
+	return w.Prompt.set() || !w.Push.set() && slices.ContainsFunc(w.Workspaces.items, func(b binding) bool { return b.Goal.value != "" })
 }
 
 // applyDefaults gives the task those defaults that apply to its kind of work.
-// Mappings merge key by key. A task's own egress replaces the default, so that it can narrow it.
+// Mappings merge key by key. A task's own egress or gateway replaces both defaults, so that it can narrow it.
 func (t *task) applyDefaults(d *settings) {
 	t.Priority = cmp.Or(t.Priority, d.Priority)
 	t.ApprovalTimeout = cmp.Or(t.ApprovalTimeout, d.ApprovalTimeout)
@@ -34,18 +39,23 @@ func (t *task) applyDefaults(d *settings) {
 	t.Resources.Requests = t.Resources.Requests.over(d.Resources.Requests)
 	t.Resources.Limits.capacity = t.Resources.Limits.over(d.Resources.Limits.capacity)
 	t.Resources.Limits.Processes = cmp.Or(t.Resources.Limits.Processes, d.Resources.Limits.Processes)
-	if !t.Egress.set() {
-		t.Egress = d.Egress
+	if !t.Egress.set() && !t.Gateway.set() {
+		t.Egress, t.Gateway = d.Egress, d.Gateway
+	}
+	if !t.Push.set() {
+		t.Image, t.Debug = cmp.Or(t.Image, d.Image), cmp.Or(t.Debug, d.Debug)
 	}
 	t.Sandbox = cmp.Or(t.Sandbox, d.Sandbox)
 	t.Timeout = cmp.Or(t.Timeout, d.Timeout)
 	t.QueueTimeout = cmp.Or(t.QueueTimeout, d.QueueTimeout)
 	t.Retries = cmp.Or(t.Retries, d.Retries)
 	t.LostAfter = cmp.Or(t.LostAfter, d.LostAfter)
+	if t.needsModel() {
+		t.Model = cmp.Or(t.Model, d.Model)
+	}
 	if !t.Prompt.set() {
 		return
 	}
-	t.Model = cmp.Or(t.Model, d.Model)
 	t.Check = cmp.Or(t.Check, d.Check)
 	t.Budget.Steps = cmp.Or(t.Budget.Steps, d.Budget.Steps)
 	t.Budget.Tokens = cmp.Or(t.Budget.Tokens, d.Budget.Tokens)
@@ -71,7 +81,8 @@ func (t *task) spec() proto.TaskSpec {
 			Limits:   proto.Capacity{MilliCPU: limits.CPU.value, Memory: limits.Memory.value, Processes: limits.Processes.value},
 		},
 		Timeout: t.Timeout.value, QueueTimeout: t.QueueTimeout.value, Retries: t.Retries.value, LostAfter: t.LostAfter.value,
-		Model: t.Model.value, Check: t.Check.value, Budget: t.Budget.spec(), Permissions: mapOf(t.Permissions),
+		Idle: t.idle, Image: t.Image.value, Debug: t.Debug.value,
+		Model: t.Model.Name.value, Check: t.Check.value, Budget: t.Budget.spec(), Permissions: mapOf(t.Permissions),
 	}
 	if t.Sandbox.value == proto.SandboxNone {
 		spec.Sandbox = proto.SandboxNone
@@ -96,7 +107,7 @@ func mapOf(m dict[text]) map[string]string {
 
 // templates yields the text that may hold expressions.
 func (t *task) templates(yield func(text) bool) {
-	all := append(append(make([]text, 0, 16), t.Prompt, t.Approval, t.Model, t.Push), t.Command.items...)
+	all := append(append(make([]text, 0, 16), t.Prompt, t.Approval, t.Model.Name, t.Push), t.Command.items...)
 	all = append(append(all, t.Egress.items...), t.Artifacts.items...)
 	for _, e := range t.Env.entries {
 		all = append(all, e.value.Value)
@@ -128,7 +139,7 @@ func (t *task) size() int {
 		n += len(e.key.value)
 	}
 	for _, b := range t.Workspaces.items {
-		n += len(b.Name.value) + len(b.Path.value) + 8*itemBytes
+		n += len(b.Name.value) + len(b.Path.value) + len(b.Goal.value) + 8*itemBytes
 	}
 	return n + len(t.Permissions.entries)*itemBytes
 }

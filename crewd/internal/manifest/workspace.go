@@ -2,9 +2,9 @@ package manifest
 
 import (
 	"cmp"
-	"maps"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -17,7 +17,9 @@ const maxCheckouts = 16
 
 type workspace struct {
 	pos
-	Git list[repository] `json:"git,omitzero" jsonschema:"The repositories to check out."`
+	Git    list[repository] `json:"git,omitzero" jsonschema:"The repositories to check out."`
+	MCP    mcp              `json:"mcp,omitzero" jsonschema:"Servers whose tools the task's agent gets."`
+	Skills skills           `json:"skills,omitzero"`
 }
 
 type repository struct {
@@ -41,6 +43,7 @@ type binding struct {
 	pos
 	Name text `json:"name"`
 	Path text `json:"path,omitzero" jsonschema:"The default is /workspace/NAME."`
+	Goal text `json:"goal,omitzero" jsonschema:"What an agent does in the workspace before the task starts, in ten minutes at most."`
 }
 
 func (b *binding) decode(d *decoder, n *yaml.Node, what string) {
@@ -60,6 +63,8 @@ func (g *repository) folder() string {
 }
 
 func (w *workspace) check(r *report) {
+	w.MCP.check(r)
+	w.Skills.check(r)
 	if len(w.Git.items) > maxCheckouts {
 		r.add(w.Git.pos, "a workspace can have at most %d repositories", maxCheckouts)
 		return
@@ -115,12 +120,19 @@ const sourceName = "repo"
 
 // workspaces resolves what tasks name, and gathers the repositories that they use.
 type workspaces struct {
-	*report
-	defined map[string]*document[workspace]
+	scope
+	// defined is whether the file has or names any Workspace.
+	defined bool
 	// source is what --repo sent, if anything.
 	source *proto.Source
 	repos  []proto.Repo
 	used   map[string]bool
+}
+
+func (s scope) hasWorkspaces(w *workflow) bool {
+	return len(w.Defaults.Workspaces.items) > 0 ||
+		slices.ContainsFunc(s.all, func(it *item) bool { return it.workspace != nil }) ||
+		slices.ContainsFunc(w.Tasks.items, func(t task) bool { return len(t.Workspaces.items) > 0 })
 }
 
 // bind returns a task's workspaces.
@@ -129,13 +141,16 @@ func (w *workspaces) bind(t *task) (bound []proto.Workspace) {
 		w.add(t.Workspaces.pos, "a task can have at most %d workspaces", maxCheckouts)
 		return nil
 	}
+	unknown := false
 	for _, b := range t.Workspaces.items {
-		doc := w.defined[b.Name.value]
+		doc := w.require(proto.KindWorkspace, b.Name, b.pos)
 		at := path.Clean(cmp.Or(b.Path.value, path.Join(proto.WorkspaceRoot, b.Name.value)))
 		switch {
 		case doc == nil:
-			w.add(b.Name.or(b.pos), "there is no Workspace named %.80q%s", b.Name.value, w.suggest(b.Name.value, maps.Keys(w.defined)))
+			unknown = true
 			continue
+		case hasExpression(b.Goal):
+			w.add(b.Goal.pos, "${{ }} is not allowed in a workspace's goal")
 		case !proto.IsWorkspacePath(at):
 			w.add(b.Path.pos, "a workspace cannot be at %.80q. Use an absolute path, such as /workspace/%s", b.Path.value, b.Name.value)
 		}
@@ -144,22 +159,26 @@ func (w *workspaces) bind(t *task) (bound []proto.Workspace) {
 				w.add(b.pos, "the task already has the workspace %s at %s. Use each once, with paths that do not overlap", other.Name, other.Path)
 			}
 		}
-		bound = append(bound, proto.Workspace{Name: b.Name.value, Path: at, Checkouts: w.checkouts(doc, t.Push.set())})
+		next := proto.Workspace{Name: b.Name.value, Path: at, Checkouts: w.checkouts(doc, t.Push.set())}
+		if t.needsModel() {
+			next.Goal, next.MCP, next.Skills = b.Goal.value, doc.workspace.MCP.spec(), doc.workspace.Skills.folder(at)
+		}
+		bound = append(bound, next)
 	}
-	if w.source != nil && len(w.defined) == 0 && !t.Workspaces.set() {
+	if w.source != nil && !w.defined && !t.Workspaces.set() {
 		w.use(proto.Repo{Name: sourceName})
 		bound = []proto.Workspace{{Name: sourceName, Path: proto.WorkspaceRoot, Checkouts: []proto.Checkout{{Repo: sourceName, Dir: "."}}}}
 	}
-	if spec := (proto.TaskSpec{Workspaces: bound}); t.Push.set() && (len(w.defined) == 0 || len(spec.Checkouts()) == 0) {
+	if spec := (proto.TaskSpec{Workspaces: bound}); t.Push.set() && !unknown && (!w.defined || len(spec.Checkouts()) == 0) {
 		w.add(t.Push.pos, "there is nowhere to push to. Give the task a Workspace that has a repository")
 	}
 	return bound
 }
 
-func (w *workspaces) checkouts(doc *document[workspace], pushes bool) (checkouts []proto.Checkout) {
-	for _, g := range doc.Spec.Git.items {
-		repo := proto.Repo{Name: doc.Metadata.Name.value, URL: g.Repo.value, Branch: g.Branch.value, Depth: g.Depth.value}
-		if len(doc.Spec.Git.items) > 1 {
+func (w *workspaces) checkouts(doc *item, pushes bool) (checkouts []proto.Checkout) {
+	for _, g := range doc.workspace.Git.items {
+		repo := proto.Repo{Name: doc.Name, URL: g.Repo.value, Branch: g.Branch.value, Depth: g.Depth.value}
+		if len(doc.workspace.Git.items) > 1 {
 			repo.Name += "/" + g.folder()
 		}
 		if g.Secret.set() {
@@ -185,7 +204,7 @@ func (w *workspaces) use(repo proto.Repo) {
 // checkSource sees that what --repo sent has one place to go.
 func (w *workspaces) checkSource(at pos) {
 	switch {
-	case w.source == nil || len(w.defined) == 0:
+	case w.source == nil || !w.defined:
 	case len(w.repos) == 0:
 		w.add(at, "--repo takes the place of the workflow's repository, but no task has a workspace with one. Add one, or remove the Workspace")
 	case len(w.repos) > 1:

@@ -9,9 +9,11 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/axcrew/axcrew/crewd/internal/access"
+	"github.com/axcrew/axcrew/crewd/internal/catalog"
 	"github.com/axcrew/axcrew/crewd/internal/objects"
 	"github.com/axcrew/axcrew/crewd/internal/readmodel"
 	"github.com/axcrew/axcrew/dag/crew"
@@ -50,6 +52,7 @@ type Scheduler struct {
 	Parts
 	inputs  chan input
 	stopped chan struct{}
+	saved   atomic.Pointer[catalog.Catalog]
 	// deleting is held while retention deletes. It guards purged, which says that the latest deletion is known to be complete.
 	deleting sync.Mutex
 	purged   bool
@@ -70,6 +73,8 @@ type Scheduler struct {
 	keys map[string]readmodel.Submission
 	// mustLead says that this batch's answers would do harm if they came from a scheduler that has been replaced.
 	mustLead bool
+	// draft replaces saved once this batch is committed.
+	draft *catalog.Catalog
 }
 
 // input is something for the loop to do. Both functions run on its goroutine.
@@ -124,7 +129,7 @@ func (s *Scheduler) Run(ctx context.Context) {
 func clock() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 
 func (s *Scheduler) step(ctx context.Context, batch []input) error {
-	s.now, s.own, s.keys = clock(), nil, map[string]readmodel.Submission{}
+	s.now, s.own, s.draft, s.keys = clock(), nil, nil, map[string]readmodel.Submission{}
 	s.mustLead = false
 	s.crew.Tick(s.now)
 	for _, in := range batch {
@@ -158,6 +163,9 @@ func (s *Scheduler) commit(ctx context.Context, decided crew.Decisions) error {
 		return err
 	}
 	s.head = commits[len(commits)-1].Head
+	if s.draft != nil {
+		s.saved.Store(s.draft)
+	}
 
 	change := readmodel.Change{
 		Position: s.head.Position, Keys: s.keys, Approvals: decided.Approvals, Seen: map[proto.DeviceID]time.Time{},

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/axcrew/axcrew/crewd/internal/catalog"
 	"github.com/axcrew/axcrew/crewd/internal/readmodel"
 	"github.com/axcrew/axcrew/dag"
 	"github.com/axcrew/axcrew/dag/crew"
@@ -35,7 +36,7 @@ func (s *Scheduler) restore(ctx context.Context) error {
 	}
 	s.head = head
 
-	c := crew.New()
+	c, saved := crew.New(), catalog.New()
 	var registry []events.Event
 	var restoredAt uint64
 	for e, err := range s.Log.Events(ctx, eventlog.Crew, head.Position) {
@@ -43,6 +44,7 @@ func (s *Scheduler) restore(ctx context.Context) error {
 			return err
 		}
 		c.Apply(e)
+		saved.Apply(e)
 		if registry = append(registry, e); e.Kind() == (events.GatewayRestored{}).Kind() {
 			restoredAt = e.Seq
 		}
@@ -71,6 +73,7 @@ func (s *Scheduler) restore(ctx context.Context) error {
 	s.Index.Update(readmodel.Change{Position: head.Position})
 	s.restoreLimits(registry)
 	s.Access.Reset(slices.Values(registry))
+	s.saved.Store(saved)
 	s.Feed.SkipTo(head)
 	c.Resume(clock())
 	s.crew = c

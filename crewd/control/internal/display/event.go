@@ -2,6 +2,7 @@ package display
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"github.com/axcrew/axcrew/events"
@@ -44,6 +45,20 @@ func happening(e events.Event) string {
 		return "skipped: " + p.Reason
 	case events.EgressRefused:
 		return "was kept from reaching " + p.Host + ". To allow it, list it under the task's egress"
+	case events.TaskSuspending:
+		return "suspending, as " + p.By.Name + " asked"
+	case events.TaskSuspended:
+		return "suspended"
+	case events.TaskResuming:
+		return "resuming, as " + p.By.Name + " asked"
+	case events.TaskResumed:
+		return "resumed"
+	case events.TaskEntered:
+		return p.By.Name + " asked for ssh: " + cmp.Or(strings.Join(p.Command, " "), "a shell")
+	case events.ResourceApplied:
+		return p.Resource.String() + " " + string(p.Resource.Outcome) + " by " + p.By.Name
+	case events.ResourceDeleted:
+		return p.Resource.String() + " deleted by " + p.By.Name
 	case events.AgentSteered:
 		return "steered by " + p.By.Name + ": " + p.Text
 	case events.PermissionRequested:

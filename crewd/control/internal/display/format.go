@@ -67,7 +67,7 @@ func Counts(counts map[proto.TaskStatus]int) string {
 	var parts []string
 	for _, status := range []proto.TaskStatus{
 		proto.TaskCompleted, proto.TaskFailed, proto.TaskCancelled, proto.TaskSkipped,
-		proto.TaskRunning, proto.TaskWaiting, proto.TaskReady, proto.TaskPending,
+		proto.TaskRunning, proto.TaskWaiting, proto.TaskSuspended, proto.TaskReady, proto.TaskPending,
 	} {
 		if n := counts[status]; n > 0 {
 			parts = append(parts, fmt.Sprint(n, " ", status))

@@ -73,6 +73,10 @@ func (b *board) apply(e events.Event) {
 		end(proto.TaskPending, display.Happening(e))
 	case events.TaskCompleted:
 		end(proto.TaskCompleted, "")
+	case events.TaskSuspended:
+		r.status = proto.TaskSuspended
+	case events.TaskResumed:
+		r.status = proto.TaskRunning
 	case events.TaskFailed:
 		end(proto.TaskFailed, p.Reason)
 	case events.TaskSkipped:
@@ -98,7 +102,7 @@ type look struct {
 // looks are in the order in which tasks get a row when not all of them fit.
 var looks = []look{
 	{proto.TaskWaiting, "?", "1;33"}, {proto.TaskRunning, "●", "36"}, {proto.TaskFailed, "✗", "31"},
-	{proto.TaskReady, "○", "33"}, {proto.TaskPending, "·", dim}, {proto.TaskCancelled, "⊘", dim},
+	{proto.TaskSuspended, "‖", "33"}, {proto.TaskReady, "○", "33"}, {proto.TaskPending, "·", dim}, {proto.TaskCancelled, "⊘", dim},
 	{proto.TaskCompleted, "✓", "32"}, {proto.TaskSkipped, "-", dim},
 }
 

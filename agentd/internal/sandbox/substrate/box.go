@@ -1,0 +1,84 @@
+package substrate
+
+import (
+	"context"
+	"crypto/rand"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/substrate/wire"
+)
+
+// box implements [sandbox.Remote].
+type box struct {
+	backend          *Backend
+	spec             sandbox.Spec
+	processes, files wire.Service
+	// id starts those of its commands, which count up.
+	id       string
+	commands atomic.Int64
+
+	// stopped ends when no more commands may run. running is held for reading by each that does.
+	stopped  context.Context
+	stop     context.CancelFunc
+	running  sync.RWMutex
+	stopOnce sync.Once
+
+	leaveOnce sync.Once
+}
+
+func newBox(b *Backend, spec sandbox.Spec) *box {
+	ref := b.ref(spec.Name)
+	service := func(name string) wire.Service {
+		return wire.Service{Client: b.router, URL: strings.TrimRight(b.settings.Router, "/") + "/" + name, Header: func() (http.Header, error) {
+			return http.Header{http.CanonicalHeaderKey(wire.ActorHeader): {ref.Atespace + "/" + ref.Name}}, nil
+		}}
+	}
+	s := &box{backend: b, spec: spec, processes: service(wire.Processes), files: service(wire.Files), id: rand.Text()}
+	s.stopped, s.stop = context.WithCancel(context.Background())
+	return s
+}
+
+// Path implements [sandbox.Sandbox].
+func (*box) Path(target string) string { return target }
+
+// Files implements [sandbox.Sandbox].
+func (s *box) Files() sandbox.FS { return s.FilesAt(sandbox.Workspace) }
+
+// FilesAt implements [sandbox.Remote].
+func (s *box) FilesAt(dir string) sandbox.FS { return files{s, dir} }
+
+// Stop implements [sandbox.Remote].
+func (s *box) Stop() {
+	s.stopOnce.Do(func() {
+		s.stop()
+		s.running.Lock()
+		defer s.running.Unlock()
+		ctx, cancel := context.WithTimeout(context.Background(), stopPatience)
+		defer cancel()
+		_ = s.endTree(ctx, s.id) // whatever is left ends with the actor
+	})
+}
+
+// Close implements [sandbox.Sandbox].
+func (s *box) Close() (err error) {
+	s.leaveOnce.Do(func() {
+		s.Stop()
+		err = s.backend.Discard(s.spec.Name)
+	})
+	return err
+}
+
+// Suspend implements [sandbox.Remote]. No call follows it, since the router would wake the actor for one.
+func (s *box) Suspend() (err error) {
+	s.leaveOnce.Do(func() {
+		s.Stop()
+		ctx, cancel := context.WithTimeout(context.Background(), leavePatience)
+		defer cancel()
+		err = s.backend.suspend(ctx, s.backend.ref(s.spec.Name))
+	})
+	return err
+}

@@ -1,0 +1,106 @@
+package control
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/axcrew/axcrew/crewd/control/internal/display"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// inAtespace gives a command the flag that [session.atespace] reads.
+func inAtespace(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().StringP("atespace", "a", proto.DefaultAtespace, "the `NAMESPACE` of saved resources")
+	return cmd
+}
+
+func (s session) atespace() string {
+	atespace, _ := s.cmd.Flags().GetString("atespace")
+	return atespace
+}
+
+func (s session) ref(kind proto.Kind, name string) proto.Ref {
+	return proto.Ref{Kind: kind, Atespace: s.atespace(), Name: name}
+}
+
+// savedKind reads a kind of saved resource, singular or plural.
+func savedKind(word string) (proto.Kind, bool) {
+	word = strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(word), ".ax.io"), "s")
+	kinds := proto.Kinds()
+	if i := slices.IndexFunc(kinds, func(k proto.Kind) bool { return k.Word() == word }); i >= 0 {
+		return kinds[i], true
+	}
+	return "", false
+}
+
+func warn(cmd *cobra.Command, warnings []proto.Problem) {
+	for _, w := range warnings {
+		w.Message = "warning: " + w.Message
+		fmt.Fprintln(cmd.ErrOrStderr(), display.Line(w.String()))
+	}
+}
+
+func applyCommand() *cobra.Command {
+	var file string
+	cmd := inAtespace(&cobra.Command{
+		Use:   "apply -f FILE",
+		Short: "Save the workflows, tasks, workspaces, gateways and models of a file",
+		Long: `Save all the resources of a file, or none if any has a mistake. A FILE of - is standard input.
+
+A Task starts at once. Applying it again changes nothing, unless it has changed: then its run is replaced.`,
+		Example: "  axcrew apply -f task.yaml\n  axcrew watch task my-task",
+		Args:    takes(0, 0),
+		RunE: connected(func(ctx context.Context, s session, _ []string) error {
+			read, err := readSubmission(s.cmd, file, nil)
+			if err != nil {
+				return err
+			}
+			if len(read.Workflow) > proto.MaxAppliedBytes {
+				return usagef("%s is larger than the limit of %d MiB for saved resources", read.File, proto.MaxAppliedBytes>>20)
+			}
+			applied, err := s.Apply(ctx, read.File, read.Workflow, s.atespace())
+			warn(s.cmd, applied.Warnings)
+			for _, r := range applied.Resources {
+				err = s.print(fmt.Sprintf("%s %s\n", r.Ref, r.Outcome))
+			}
+			return err
+		}),
+	})
+	cmd.Flags().StringVarP(&file, "file", "f", "", "the `FILE` to apply")
+	_ = cmd.MarkFlagRequired("file")
+	return cmd
+}
+
+func deleteCommand() *cobra.Command {
+	return inAtespace(&cobra.Command{
+		Use:     "delete KIND NAME...",
+		Short:   "Delete a saved workflow, task, workspace, gateway or model",
+		Long:    "Delete saved resources. A Task is stopped, and this waits until it has. Runs that have started keep what they named.",
+		Example: "  axcrew delete task my-task\n  axcrew delete workspace app -a staging",
+		Args:    takes(2, math.MaxInt),
+		RunE: connected(func(ctx context.Context, s session, args []string) error {
+			kind, ok := savedKind(args[0])
+			if !ok {
+				return usagef("%q cannot be deleted. The kinds that can are: workflows, tasks, workspaces, gateways, models", args[0])
+			}
+			for _, name := range args[1:] {
+				deleted, err := s.Delete(ctx, s.ref(kind, name))
+				if err == nil && deleted.Status != nil {
+					_, err = s.Wait(ctx, deleted.Status.ID)
+				}
+				if err == nil {
+					err = s.print(fmt.Sprintf("%s deleted\n", deleted.Ref()))
+				}
+				if err != nil {
+					return err
+				}
+			}
+			return nil
+		}),
+	})
+}

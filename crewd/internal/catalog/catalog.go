@@ -1,0 +1,79 @@
+// Package catalog holds the saved resources, as the log's events leave them.
+package catalog
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/axcrew/axcrew/events"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// Catalog is not safe for concurrent use, except by readers alone.
+type Catalog struct {
+	entries map[proto.Ref]events.ResourceSaved
+	// versions counts how often each Task has been saved. A deletion does not reset it.
+	versions map[proto.Ref]int
+}
+
+// New returns an empty catalog.
+func New() *Catalog {
+	return &Catalog{entries: map[proto.Ref]events.ResourceSaved{}, versions: map[proto.Ref]int{}}
+}
+
+// Clone returns a catalog that can be changed while c is read.
+func (c *Catalog) Clone() *Catalog { return &Catalog{maps.Clone(c.entries), maps.Clone(c.versions)} }
+
+// Apply takes an event into account. Most kinds mean nothing to it.
+func (c *Catalog) Apply(e events.Event) {
+	switch p := e.Payload.(type) {
+	case events.ResourceSaved:
+		if c.entries[p.Resource.Ref()] = p; p.Run != "" {
+			c.versions[p.Resource.Ref()]++
+		}
+	case events.ResourceDeleted:
+		delete(c.entries, p.Resource)
+	}
+}
+
+// Version returns how often a Task has been saved.
+func (c *Catalog) Version(ref proto.Ref) int { return c.versions[ref] }
+
+// Get returns a resource, or an error that says that there is none.
+func (c *Catalog) Get(ref proto.Ref) (events.ResourceSaved, error) {
+	entry, found := c.entries[ref]
+	if !found {
+		return entry, proto.Errorf(proto.CodeNotFound, "there is no %s %.200q in the atespace %.200s", ref.Kind, ref.Name, ref.Atespace).
+			WithHint("List them with: axcrew get %ss", ref.Kind.Word())
+	}
+	return entry, nil
+}
+
+// List returns the resources of a kind, by atespace and name. An empty atespace matches all.
+func (c *Catalog) List(kind proto.Kind, atespace string) (found []events.ResourceSaved) {
+	for ref, entry := range c.entries {
+		if ref.Kind == kind && (atespace == "" || ref.Atespace == atespace) {
+			found = append(found, entry)
+		}
+	}
+	slices.SortFunc(found, func(a, b events.ResourceSaved) int {
+		x, y := a.Resource.Metadata, b.Resource.Metadata
+		return cmp.Or(cmp.Compare(x.Atespace, y.Atespace), cmp.Compare(x.Name, y.Name))
+	})
+	return found
+}
+
+// Source returns a resource as YAML.
+func (c *Catalog) Source(ref proto.Ref) (string, bool) {
+	entry, found := c.entries[ref]
+	return entry.Source, found
+}
+
+// Names lists those of the resources of a kind.
+func (c *Catalog) Names(kind proto.Kind, atespace string) (names []string) {
+	for _, entry := range c.List(kind, atespace) {
+		names = append(names, entry.Resource.Metadata.Name)
+	}
+	return names
+}

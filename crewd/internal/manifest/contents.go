@@ -1,0 +1,198 @@
+package manifest
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/axcrew/axcrew/proto"
+)
+
+// maxDocuments bounds the documents of a file.
+const maxDocuments = 1000
+
+// Saved is the resources that a gateway has.
+type Saved interface {
+	// Source returns what [Read] made of a resource.
+	Source(proto.Ref) (string, bool)
+	Names(kind proto.Kind, atespace string) []string
+}
+
+// contents is what a file's documents define, and what they can name.
+type contents struct {
+	*report
+	args  Arguments
+	all   []*item
+	byRef map[proto.Ref]*item
+}
+
+// item is a document. Of its specs, the one that goes with its kind is set.
+type item struct {
+	proto.Ref
+	pos
+	node *yaml.Node
+
+	// A Task has a workflow too, of one task.
+	workflow  *workflow
+	suspend   boolean
+	workspace *workspace
+	gateway   *gateway
+	model     *model
+}
+
+// kinds says how to read each kind of document.
+var kinds = map[string]func(*decoder, *item) metadata{
+	"Workflow": func(d *decoder, it *item) metadata {
+		doc := decodeDocument[workflow](d, it.node)
+		it.workflow = &doc.Spec
+		return doc.Metadata
+	},
+	"Task": func(d *decoder, it *item) metadata {
+		doc := decodeDocument[loneTask](d, it.node)
+		only := task{pos: doc.pos, Name: doc.Metadata.Name, work: doc.Spec.work}
+		only.idle = !only.needsDevice() && (only.Image.set() || only.Debug.value || only.Workspaces.set())
+		it.workflow, it.suspend = &workflow{Tasks: list[task]{items: []task{only}}}, doc.Spec.Suspend
+		return doc.Metadata
+	},
+	"Workspace": func(d *decoder, it *item) metadata {
+		doc := decodeDocument[workspace](d, it.node)
+		it.workspace = &doc.Spec
+		doc.Spec.check(d.report)
+		return doc.Metadata
+	},
+	"Gateway": func(d *decoder, it *item) metadata {
+		doc := decodeDocument[gateway](d, it.node)
+		it.gateway = &doc.Spec
+		doc.Spec.check(d.report)
+		return doc.Metadata
+	},
+	"Model": func(d *decoder, it *item) metadata {
+		doc := decodeDocument[model](d, it.node)
+		it.model = &doc.Spec
+		doc.Spec.check(d, doc.pos)
+		return doc.Metadata
+	},
+}
+
+func readContents(r *report, data []byte, args Arguments) *contents {
+	c, d := &contents{report: r, args: args, byRef: map[proto.Ref]*item{}}, &decoder{report: r}
+	for i, node := range parse(r, data) {
+		if i == maxDocuments {
+			r.refuse(posOf(node), "the file has more than the limit of %d documents", maxDocuments)
+			break
+		}
+		c.read(d, node)
+	}
+	return c
+}
+
+func (c *contents) read(d *decoder, n *yaml.Node) {
+	if !d.expect(n, yaml.MappingNode, "a document") {
+		return
+	}
+	var kind text
+	for key, value := range d.pairs(n) {
+		if key.Value == "kind" {
+			d.decode(value, &kind, "kind")
+		}
+	}
+	read, known := kinds[kind.value]
+	switch {
+	case !kind.set():
+		d.add(posOf(n), "the document has no kind. Start it with `apiVersion: %s` and `kind: Workflow`", apiVersion)
+	case !known:
+		d.add(kind.pos, "kind %.80q is not supported%s", kind.value, d.suggest(kind.value, maps.Keys(kinds)))
+	default:
+		it := &item{pos: posOf(n), node: n}
+		meta := read(d, it)
+		it.Ref = proto.Ref{Kind: proto.Kind(kind.value), Name: meta.Name.value, Atespace: cmp.Or(meta.Atespace.value, c.args.Atespace, proto.DefaultAtespace)}
+		d.checkName(text{meta.Atespace.or(it.pos), it.Atespace})
+		if earlier := c.byRef[it.Ref]; earlier != nil && it.Name != "" {
+			d.add(it.pos, "there is already a %s of this name, at line %d", it.Kind, earlier.line)
+			return
+		}
+		c.all, c.byRef[it.Ref] = append(c.all, it), it
+	}
+}
+
+func decodeDocument[Spec any](d *decoder, n *yaml.Node) *document[Spec] {
+	doc := new(document[Spec])
+	d.decode(n, doc, "the document")
+	if doc.APIVersion.value != apiVersion {
+		d.add(doc.APIVersion.or(doc.pos), "the document needs `apiVersion: %s`", apiVersion)
+	}
+	if name := doc.Metadata.Name; name.set() {
+		d.checkName(name)
+	} else {
+		d.add(doc.Metadata.or(doc.pos), "the document needs a name, as in `metadata: {name: build}`")
+	}
+	return doc
+}
+
+func (c *contents) runnable() []*item {
+	return slices.DeleteFunc(slices.Clone(c.all), func(it *item) bool { return it.workflow == nil })
+}
+
+// scope is what the tasks of one atespace can name.
+type scope struct {
+	*contents
+	atespace string
+}
+
+// find returns the file's own resource, or else the saved one, or nil.
+func (s scope) find(kind proto.Kind, name string) *item {
+	ref := proto.Ref{Kind: kind, Atespace: s.atespace, Name: name}
+	if it, known := s.byRef[ref]; known || s.args.Saved == nil {
+		return it
+	}
+	s.byRef[ref] = nil
+	if source, saved := s.args.Saved.Source(ref); saved {
+		// It was checked, and its warnings were given, when it was saved.
+		s.byRef[ref] = readContents(&report{}, []byte(source), Arguments{Atespace: s.atespace}).byRef[ref]
+	}
+	return s.byRef[ref]
+}
+
+// require is [scope.find] for a name that must exist.
+func (s scope) require(kind proto.Kind, name text, at pos) *item {
+	it := s.find(kind, name.value)
+	switch {
+	case it != nil:
+	case s.args.offline && name.value != "":
+		s.warn(name.or(at), "the file has no %s named %.80q, so the gateway must have one", kind, name.value)
+	default:
+		var names []string
+		if s.args.Saved != nil {
+			names = s.args.Saved.Names(kind, s.atespace)
+		}
+		for _, other := range s.all {
+			if other.Kind == kind && other.Atespace == s.atespace && !slices.Contains(names, other.Name) {
+				names = append(names, other.Name)
+			}
+		}
+		advice := cmp.Or(s.suggest(name.value, slices.Values(names)), ". Add it to this file, or save it first with `axcrew apply -f`")
+		if s.atespace != proto.DefaultAtespace {
+			advice = " in the atespace " + s.atespace + advice
+		}
+		s.add(name.or(at), "there is no %s named %.80q%s", kind, name.value, advice)
+	}
+	return it
+}
+
+// reference names a resource. It is written as the name alone, or as a mapping.
+type reference struct {
+	pos
+	Name text `json:"name"`
+	// explicit is whether it is a mapping.
+	explicit bool
+}
+
+func (ref *reference) decode(d *decoder, n *yaml.Node, what string) {
+	if ref.pos, ref.explicit = posOf(n), n.Kind == yaml.MappingNode; ref.explicit {
+		d.decodeFields(n, ref, what)
+	} else {
+		ref.Name.decode(d, n, what)
+	}
+}
