@@ -102,13 +102,6 @@ func (k kind[T]) show(ctx context.Context, s session, q query) error {
 			return usagef("--%s does not apply to %ss. Leave it out", flag, k.singular)
 		}
 	}
-	if k.singular == "task" && q.name != "" && !strings.Contains(q.name, "/") {
-		if q.run == "" {
-			q.run, q.name = q.name, ""
-		} else {
-			q.name = q.run + "/" + q.name
-		}
-	}
 	items, err := k.fetch(ctx, s, q)
 	switch {
 	case err != nil:

@@ -109,13 +109,18 @@ type anyTask struct{}
 func (anyTask) name() string { return "task" }
 
 func (anyTask) show(ctx context.Context, s session, q query) error {
-	id, _ := splitTask(q.name)
-	if id.Valid() || strings.Contains(q.name, "/") || slices.ContainsFunc(taskKind.flags, s.cmd.Flags().Changed) {
-		return taskKind.show(ctx, s, q)
+	switch {
+	case strings.Contains(q.name, "/"):
+	case q.name != "" && q.run != "":
+		q.name = q.run + "/" + q.name
+	case namesRun(q.name):
+		q.run, q.name = q.name, ""
+	case slices.ContainsFunc(taskKind.flags, s.cmd.Flags().Changed):
+	// A bare list is of the applied Tasks for ax, as in Google AX, and of all runs' tasks for axcrew.
+	case q.name != "" || s.cmd.Root().Name() == "ax" || s.cmd.Flags().Changed("atespace"):
+		return appliedTaskKind.show(ctx, s, q)
 	}
-	// A bare list is of the applied Tasks for ax, as in Google AX, and of the runs' tasks for axcrew.
-	if q.name == "" && s.cmd.Root().Name() != "ax" && !s.cmd.Flags().Changed("atespace") {
-		return taskKind.show(ctx, s, q)
-	}
-	return appliedTaskKind.show(ctx, s, q)
+	return taskKind.show(ctx, s, q)
 }
+
+func namesRun(name string) bool { return strings.HasPrefix(name, "run_") }

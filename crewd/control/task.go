@@ -20,7 +20,7 @@ func (s session) target(ctx context.Context, args []string) (run proto.RunID, ta
 	if run, task = splitTask(args[0]); task != "" {
 		return run, task, args[1:], nil
 	}
-	if run.Valid() {
+	if namesRun(args[0]) {
 		return "", "", nil, usagef("name the task as RUN/TASK. `axcrew get tasks %s` lists them", run)
 	}
 	applied, err := s.Resource(ctx, s.ref(proto.KindTask, args[0]))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v4"
 
@@ -53,6 +54,9 @@ var kinds = map[string]func(*decoder, *item) metadata{
 		doc := decodeDocument[loneTask](d, it.node)
 		only := task{pos: doc.pos, Name: doc.Metadata.Name, work: doc.Spec.work}
 		only.idle = !only.needsDevice() && (only.Image.set() || only.Debug.value || only.Workspaces.set())
+		if strings.HasPrefix(only.Name.value, "run_") {
+			d.add(only.Name.pos, "a Task's name cannot start with run_, which commands take for a run's ID")
+		}
 		it.workflow, it.suspend = &workflow{Tasks: list[task]{items: []task{only}}}, doc.Spec.Suspend
 		return doc.Metadata
 	},
