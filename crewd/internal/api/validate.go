@@ -16,7 +16,7 @@ func (s *server) routeValidate() {
 	}, func(_ context.Context, in *struct {
 		RawBody []byte `contentType:"application/yaml"`
 	}) (*body[proto.Validation], error) {
-		plan, err := manifest.Validate("workflow", in.RawBody, nil)
+		plan, _, err := manifest.Plan("workflow", in.RawBody, manifest.Arguments{Partial: true, Saved: s.Scheduler.Catalog()})
 		if refusal, ok := errors.AsType[*proto.Error](err); ok && len(refusal.Problems) > 0 {
 			return reply(proto.Validation{Problems: refusal.Problems}, nil)
 		} else if err != nil {

@@ -84,7 +84,7 @@ func Validate(file string, data []byte, params map[string]string) ([]Document, [
 }
 
 func check(r *report, data []byte, args Arguments) (*contents, []Document) {
-	args.partial = true
+	args.Partial = true
 	found := readContents(r, data, args)
 	docs := make([]Document, len(found.all))
 	for i, item := range found.all {

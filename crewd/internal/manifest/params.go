@@ -18,8 +18,9 @@ type Arguments struct {
 	Atespace string
 	// Saved, if set, has what the file may name besides its own documents.
 	Saved Saved
-	// partial allows required parameters to be missing, and offline the resources that are named.
-	partial, offline bool
+	// Partial allows required parameters to be missing, and offline the resources that are named.
+	Partial bool
+	offline bool
 }
 
 func (p param) required() bool { return !p.Default.set() && (!p.Required.set() || p.Required.value) }
@@ -46,7 +47,7 @@ func (a Arguments) bind(r *report, params dict[param], fallback pos) (bound map[
 		switch {
 		case !given && !p.required():
 			bound[name] = p.Default.value
-		case !given && !a.partial:
+		case !given && !a.Partial:
 			r.add(e.key.pos, "parameter %.200q is required%s. Give it with --param %.200s=VALUE", name, parenthesized(p.Description), name)
 		case !utf8.ValidString(value) || strings.ContainsRune(value, 0) || len(value) > proto.MaxTaskBytes:
 			r.add(e.key.pos, "the value given for %.200q must be UTF-8 text of at most %d bytes", name, proto.MaxTaskBytes)
