@@ -26,7 +26,7 @@ func TestTaskWithAnImageWaitsForSubstrateAndHandsOnItsWork(t *testing.T) {
 	crew.Join("plain", "")
 	repo := crewtest.NewRepo(t, "file", "base\n")
 	run := crew.Submit(`
-- {name: a, `+imaged+`, run: 'git log --format=first; echo remote >> file; echo k=v >> "$AX_OUTPUT"'}
+- {name: a, `+imaged+`, run: 'git log --format=tformat:first; echo remote >> file; echo k=v >> "$AX_OUTPUT"'}
 - {name: b, needs: a, run: cat file}
 - {name: c, `+imaged+`, egress: example.org, run: echo started}`, "--repo", repo.Dir)
 	crewtest.Contains(t, run.Task("a").Reason, "plain has no Substrate cluster")

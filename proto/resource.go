@@ -51,7 +51,7 @@ type Resource struct {
 	Spec json.RawMessage `json:"spec"`
 	// Params are a Workflow's, in the order of the file.
 	Params []Param `json:"params,omitempty"`
-	// Status is a Task's. It is worked out from its run, and never stored.
+	// Status is a Task's. It is worked out from its run, and stored only once retention deletes that.
 	Status *ResourceStatus `json:"status,omitempty"`
 }
 
@@ -83,8 +83,12 @@ const (
 	PhaseSuspended   Phase = "Suspended"
 	PhaseTerminating Phase = "Terminating"
 	PhaseCompleted   Phase = "Completed"
+	PhaseUnknown     Phase = "Unknown"
 	PhaseFailed      Phase = "Failed"
 )
+
+// Ended reports whether nothing of the Task is left to run.
+func (p Phase) Ended() bool { return p == PhaseCompleted || p == PhaseFailed || p == PhaseUnknown }
 
 // ResourceStatus is the state of an applied Task.
 type ResourceStatus struct {

@@ -90,7 +90,7 @@ func deleteCommand() *cobra.Command {
 			}
 			for _, name := range args[1:] {
 				deleted, err := s.Delete(ctx, s.ref(kind, name))
-				if err == nil && deleted.Status != nil {
+				if err == nil && deleted.Status != nil && !deleted.Status.Phase.Ended() {
 					_, err = s.Wait(ctx, deleted.Status.ID)
 				}
 				if err == nil {

@@ -99,7 +99,7 @@ func (s session) watchSaved(ctx context.Context, ref proto.Ref, asJSON bool) err
 		if r.Status.Phase == proto.PhaseFailed {
 			return true, exitSilently(exitFailed)
 		}
-		return r.Status.Phase == proto.PhaseCompleted, nil
+		return r.Status.Phase.Ended(), nil
 	}
 	if over, err := show(); over || err != nil {
 		return err

@@ -25,8 +25,8 @@ const (
 )
 
 // runAgent reaches the workspaces' goals, and then works on the prompt, if there is one,
-// until the check, if there is one, passes. Each
-// step is keyed, so that after a restart the session skips what it has done.
+// until the check, if there is one, passes. Each step is keyed, so that after a
+// restart or a suspension the session skips what it has done.
 func (a *Attempt) runAgent(ctx context.Context, result *proto.Result) (answer string, err error) {
 	updates := &updates{attempt: a, streams: map[string]textStream{}}
 	defer updates.flush()
@@ -35,6 +35,10 @@ func (a *Attempt) runAgent(ctx context.Context, result *proto.Result) (answer st
 		return "", err
 	}
 	defer box.release()
+	skills, err := box.workspaceSkills(a)
+	if err != nil {
+		return "", err
+	}
 	budget := a.Task.Budget
 	proxy, err := a.proxy(a.output)
 	if err != nil {
@@ -48,6 +52,8 @@ func (a *Attempt) runAgent(ctx context.Context, result *proto.Result) (answer st
 		Budget:      agent.Budget{Steps: budget.Steps, Tokens: int(budget.Tokens), USD: budget.USD},
 		Permissions: a.Task.Permissions,
 		Reach:       a.withinCeiling,
+		MCPServers:  a.workspaceServers(),
+		Skills:      skills,
 		Dial:        dial,
 		Env:         box.env,
 		Subagents:   config.Subagents{Depth: a.Subagents.Depth, Concurrency: config.Concurrency(a.Subagents.Concurrency)},

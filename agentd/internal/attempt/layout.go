@@ -85,24 +85,35 @@ func (b taskBox) Run(ctx context.Context, cmd sandbox.Command) (sandbox.Exit, er
 // agentBox shows an agent one of its task's folders as its whole workspace.
 type agentBox struct {
 	taskBox
-	files   sandbox.FS
-	release func()
+	files  sandbox.FS
+	opened []*hostfs.FS
 }
 
-func (a *Attempt) openAgentBox() (agentBox, error) {
-	box := agentBox{taskBox: a.box, release: func() {}}
+func (a *Attempt) openAgentBox() (box agentBox, err error) {
+	box.taskBox = a.box
 	box.dir = a.layout.inBox(a.box, a.agentFolder())
-	if remote, ok := a.box.Sandbox.(sandbox.Remote); ok {
-		box.files = remote.FilesAt(box.dir)
-		return box, nil
+	box.files, err = box.open(a, a.agentFolder())
+	return box, err
+}
+
+// open gives access to one of the task's folders, until release.
+func (b *agentBox) open(a *Attempt, target string) (sandbox.FS, error) {
+	if remote, ok := b.Sandbox.(sandbox.Remote); ok {
+		return remote.FilesAt(target), nil
 	}
-	root, err := a.inTask(a.agentFolder())
+	root, err := a.inTask(target)
 	if err != nil {
-		return box, err
+		return nil, err
 	}
 	files := hostfs.Of(root)
-	box.files, box.release = files, func() { _ = files.Close() }
-	return box, nil
+	b.opened = append(b.opened, files)
+	return files, nil
+}
+
+func (b *agentBox) release() {
+	for _, files := range b.opened {
+		_ = files.Close()
+	}
 }
 
 func (b agentBox) Files() sandbox.FS { return b.files }

@@ -40,8 +40,15 @@ func (a *Attempt) workInStints(result *proto.Result) (answer string, err error) 
 		ctx, cancel := context.WithCancelCause(a.ctx)
 		var watcher sync.WaitGroup
 		watcher.Go(func() {
-			if _, err := a.await(ctx, func(order proto.Order) bool { return order.Suspend }); err == nil {
-				cancel(errSuspended)
+			for ctx.Err() == nil {
+				order, reordered := a.orders()
+				if order.Suspend {
+					cancel(errSuspended)
+				}
+				select {
+				case <-reordered:
+				case <-ctx.Done():
+				}
 			}
 		})
 		answer, err = a.work(ctx, result)
@@ -63,8 +70,7 @@ func (a *Attempt) sitOut() error {
 	defer a.clock.pause()()
 	for order := (proto.Order{Suspend: true}); order.Suspend; order, _ = a.orders() {
 		a.device.Slots.Vacate()
-		a.post(proto.Report{Stage: proto.StageSuspended})
-		_, _ = a.await(a.ctx, func(order proto.Order) bool { return !order.Suspend })
+		_, _ = a.await(a.ctx, proto.Report{Stage: proto.StageSuspended}, func(order proto.Order) bool { return !order.Suspend })
 		if a.device.Slots.Occupy(a.ctx); a.ctx.Err() != nil {
 			return context.Cause(a.ctx)
 		}

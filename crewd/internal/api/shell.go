@@ -58,7 +58,7 @@ func (s *server) openShell(ctx context.Context, in *struct {
 		select {
 		case <-ctx.Done():
 		case <-time.After(shellPatience):
-			writeError(w, proto.Errorf(proto.CodeConflict, "the task's device does not answer").WithHint("See whether it is online: axcrew get device %s", entered.Device))
+			WriteError(w, proto.Errorf(proto.CodeConflict, "the task's device does not answer").WithHint("See whether it is online: axcrew get device %s", entered.Device))
 		case device := <-m.device:
 			if operator, err := websocket.Accept(w, r, nil); err == nil {
 				s.join(ctx, operator, device)

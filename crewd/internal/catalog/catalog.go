@@ -64,6 +64,16 @@ func (c *Catalog) List(kind proto.Kind, atespace string) (found []events.Resourc
 	return found
 }
 
+// TasksOf returns the Task, if there is one, whose run has an ID.
+func (c *Catalog) TasksOf(id proto.RunID) (found []events.ResourceSaved) {
+	for _, entry := range c.entries {
+		if entry.Run == id {
+			found = append(found, entry)
+		}
+	}
+	return found
+}
+
 // Source returns a resource as YAML.
 func (c *Catalog) Source(ref proto.Ref) (string, bool) {
 	entry, found := c.entries[ref]

@@ -19,6 +19,12 @@ func Status(run proto.Run) *proto.ResourceStatus {
 	return status
 }
 
+// Unknown describes an applied Task whose run is gone.
+func Unknown(id proto.RunID) *proto.ResourceStatus {
+	gone := proto.Condition{Type: "Ready", Status: "False", Reason: "RunDeleted", Message: "its run has ended, and is no longer kept"}
+	return &proto.ResourceStatus{Phase: proto.PhaseUnknown, ID: id, Conditions: []proto.Condition{gone}}
+}
+
 func readiness(t proto.Task) (proto.Phase, proto.Condition) {
 	not := func(reason string) proto.Condition {
 		return proto.Condition{Type: "Ready", Status: "False", Reason: reason, Message: t.Reason}

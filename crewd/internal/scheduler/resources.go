@@ -66,6 +66,8 @@ func (s *Scheduler) save(doc manifest.Document, digest string, by proto.Actor) p
 	if digest != old.Digest {
 		s.cancelLive(old.Run, by)
 		saved.Run, old.Suspend = s.startTask(ref, doc.Plan, digest, by), false
+	} else {
+		saved.Resource.Status = old.Resource.Status
 	}
 	if doc.Suspend != old.Suspend {
 		s.decideOnLive(saved.Run, switchTask(ref.Name, doc.Suspend, by))
@@ -114,12 +116,23 @@ func (s *Scheduler) Delete(ctx context.Context, ref proto.Ref, by proto.Actor) (
 
 // Describe returns a resource, with its status if it is a Task.
 func (s *Scheduler) Describe(ctx context.Context, saved events.ResourceSaved) (proto.Resource, error) {
-	if saved.Run == "" {
+	if saved.Run == "" || saved.Resource.Status != nil {
 		return saved.Resource, nil
 	}
 	run, err := s.GetRun(ctx, saved.Run)
-	if err == nil {
+	switch {
+	case err == nil:
 		saved.Resource.Status = catalog.Status(run)
+	case proto.CodeOf(err) == proto.CodeNotFound: // the gateway died between deleting the run and keeping its status
+		saved.Resource.Status, err = catalog.Unknown(saved.Run), nil
 	}
 	return saved.Resource, err
+}
+
+// keepStatus stores the last status of the applied Task, if any, whose run is about to be deleted.
+func (s *Scheduler) keepStatus(run proto.Run) {
+	for _, saved := range s.drafted().TasksOf(run.ID) {
+		saved.Resource.Status = catalog.Status(run)
+		s.emitResource(saved)
+	}
 }

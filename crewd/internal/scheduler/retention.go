@@ -141,6 +141,7 @@ func (s *Scheduler) expire(ctx context.Context, runs []proto.RunSummary, archive
 				horizon.Archived, archives = append(horizon.Archived, run.ID), append(archives, run)
 			default:
 				horizon.Deleted = append(horizon.Deleted, run.ID)
+				s.keepStatus(run)
 			}
 			horizon.Seq = max(horizon.Seq, run.Seq)
 		}

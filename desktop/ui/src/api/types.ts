@@ -10,17 +10,25 @@ export type Code = "invalid" | "unauthorized" | "forbidden" | "not_found" | "con
 
 export type DeviceStatus = "online" | "unreachable" | "draining" | "revoked";
 
+export type Kind = "Workflow" | "Task" | "Workspace" | "Gateway" | "Model";
+
 export type Limit = "cpu" | "memory" | "processes";
 
 export type ObjectKind = "commit" | "blob" | "work";
 
 export type Option = "allow_once" | "allow_session" | "reject_once";
 
-export type Role = "admin" | "operator" | "approver" | "ci" | "viewer" | "device";
+export type Outcome = "created" | "configured" | "unchanged";
+
+export type Phase = "Pending" | "Running" | "Suspended" | "Terminating" | "Completed" | "Unknown" | "Failed";
+
+export type Role = "admin" | "operator" | "approver" | "ci" | "viewer" | "device" | "node";
 
 export type RunStatus = "running" | "completed" | "failed" | "cancelled";
 
-export type TaskStatus = "pending" | "ready" | "running" | "waiting" | "completed" | "failed" | "skipped" | "cancelled";
+export type Stage = "prepared" | "suspended" | "resumed";
+
+export type TaskStatus = "pending" | "ready" | "running" | "waiting" | "suspended" | "completed" | "failed" | "skipped" | "cancelled";
 
 export interface Actor {
   name: string;
@@ -30,6 +38,7 @@ export interface Actor {
 
 export interface Admission {
   device?: Device;
+  node?: NodeAdmission;
   token?: IssuedToken;
 }
 
@@ -54,6 +63,19 @@ export interface Answer {
   option_id: "allow_once" | "allow_session" | "reject_once";
   reason?: string;
   text?: string;
+}
+
+export interface Applied {
+  resources: Array<AppliedResource>;
+  warnings?: Array<Problem>;
+}
+
+export interface AppliedResource {
+  atespace: string;
+  kind: Kind;
+  name: string;
+  outcome: "created" | "configured" | "unchanged";
+  run_id?: string;
 }
 
 export interface Approval {
@@ -109,6 +131,14 @@ export interface Capacity {
   processes?: number;
 }
 
+export interface Condition {
+  lastTransitionTime: string;
+  message?: string;
+  reason: string;
+  status: "True" | "False";
+  type: "Ready" | "WorkspaceReady" | "GatewayReady";
+}
+
 export interface Device {
   capacity?: Capacity;
   ci_secrets?: Array<string>;
@@ -116,17 +146,21 @@ export interface Device {
   labels: Record<string, string>;
   last_seen?: string;
   limits?: Array<string>;
+  mcp_servers?: Array<string>;
   models?: Array<string>;
   name: string;
   network?: boolean;
   paired_at: string;
   paused?: string;
+  providers?: Array<string>;
   running: number;
   sandbox: string;
   secrets?: Array<string>;
+  skills?: Array<string>;
   slots: number;
   status: DeviceStatus;
   subagents?: Subagents;
+  substrate?: boolean;
   unsandboxed?: boolean;
 }
 
@@ -173,6 +207,10 @@ export interface Error {
   problems?: Array<Problem>;
 }
 
+export interface GatewayRestored {
+  last_seq: number;
+}
+
 export interface Health {
   status: string;
 }
@@ -186,7 +224,7 @@ export interface Invitation {
 
 export interface InvitationRequest {
   labels?: Record<string, string>;
-  role?: "device" | "admin" | "operator" | "approver" | "ci" | "viewer";
+  role?: "device" | "node" | "admin" | "operator" | "approver" | "ci" | "viewer";
   ttl?: string;
 }
 
@@ -214,6 +252,23 @@ export interface KnownSource {
   commits: Array<string>;
 }
 
+export interface Metadata {
+  atespace: string;
+  creationTimestamp?: string;
+  name: string;
+}
+
+export interface Node {
+  current: boolean;
+  leader: boolean;
+  url: string;
+}
+
+export interface NodeAdmission {
+  keys: Record<string, string>;
+  nodes: Array<string>;
+}
+
 export interface PageApproval {
   items: Array<Approval>;
   next?: string;
@@ -239,6 +294,11 @@ export interface PageInvitation {
   next?: string;
 }
 
+export interface PageResource {
+  items: Array<Resource>;
+  next?: string;
+}
+
 export interface PageRunSummary {
   items: Array<RunSummary>;
   next?: string;
@@ -247,6 +307,13 @@ export interface PageRunSummary {
 export interface PageToken {
   items: Array<Token>;
   next?: string;
+}
+
+export interface Param {
+  default: string;
+  description: string;
+  name: string;
+  required: boolean;
 }
 
 export interface PermissionRequested {
@@ -293,8 +360,15 @@ export interface Redemption {
   any_name?: boolean;
   labels?: Record<string, string>;
   name: string;
+  node_url?: string;
   public_key?: string;
   secret: string;
+}
+
+export interface Ref {
+  atespace: string;
+  kind: Kind;
+  name: string;
 }
 
 export interface Replay {
@@ -309,14 +383,44 @@ export interface RepoState {
   url?: string;
 }
 
+export interface Resource {
+  apiVersion: string;
+  kind: Kind;
+  metadata: Metadata;
+  params?: Array<Param>;
+  spec: unknown;
+  status?: ResourceStatus;
+}
+
+export interface ResourceApplied {
+  by: Actor;
+  resource: AppliedResource;
+}
+
+export interface ResourceDeleted {
+  by: Actor;
+  resource: Ref;
+}
+
+export interface ResourceStatus {
+  conditions: Array<Condition>;
+  device?: string;
+  exitCode?: number;
+  id: string;
+  phase: Phase;
+  usage?: Usage;
+}
+
 export interface RetryRequest {
   from?: string;
 }
 
 export interface Run {
+  archived?: boolean;
   counts: Record<string, number>;
   ended_at?: string;
   id: string;
+  line?: string;
   params?: Record<string, string>;
   repos?: Array<RepoState>;
   seq: number;
@@ -325,6 +429,7 @@ export interface Run {
   submitter: Actor;
   tasks: Array<Task>;
   usage?: Usage;
+  warnings?: Array<Problem>;
   workflow: string;
 }
 
@@ -342,6 +447,9 @@ export interface RunFailed {
   reason: string;
 }
 
+export interface RunRestored {
+}
+
 export interface RunRetried {
   by: Actor;
   from?: string;
@@ -355,9 +463,11 @@ export interface RunStarted {
 }
 
 export interface RunSummary {
+  archived?: boolean;
   counts: Record<string, number>;
   ended_at?: string;
   id: string;
+  line?: string;
   params?: Record<string, string>;
   seq: number;
   started_at: string;
@@ -391,6 +501,7 @@ export interface SignInLink {
 export interface Status {
   approvals_pending: number;
   devices: Record<string, number>;
+  nodes?: Array<Node>;
   pin?: string;
   runs_running: number;
   seq: number;
@@ -429,9 +540,13 @@ export interface Task {
   name: string;
   needs?: Array<string>;
   outputs: Record<string, string>;
+  prepared_at?: string;
+  preparing?: boolean;
   reason: string;
   started_at?: string;
   status: TaskStatus;
+  stopping?: boolean;
+  switched_at?: string;
   usage?: Usage;
 }
 
@@ -453,6 +568,11 @@ export interface TaskCompleted {
   reason?: string;
 }
 
+export interface TaskEntered {
+  by: Actor;
+  command?: Array<string>;
+}
+
 export interface TaskFailed {
   artifacts?: number;
   cause?: Cause;
@@ -467,10 +587,20 @@ export interface TaskOutput {
   text?: string;
 }
 
+export interface TaskPrepared {
+}
+
 export interface TaskReady {
 }
 
 export interface TaskReconnected {
+}
+
+export interface TaskResumed {
+}
+
+export interface TaskResuming {
+  by: Actor;
 }
 
 export interface TaskRetrying {
@@ -499,6 +629,13 @@ export interface TaskStarted {
 export interface TaskStopping {
   cause: Cause;
   reason: string;
+}
+
+export interface TaskSuspended {
+}
+
+export interface TaskSuspending {
+  by: Actor;
 }
 
 export interface Token {
@@ -534,7 +671,7 @@ export interface WireRawMessage {
   attempt?: number;
   device_id?: string;
   event_id: string;
-  kind: string;
+  kind: Kind;
   payload: unknown;
   run_id?: string;
   seq: number;
@@ -574,11 +711,21 @@ export interface Payloads {
   "task.cancelled": TaskCancelled;
   "egress.refused": EgressRefused;
   "workspace.pinned": WorkspacePinned;
+  "task.prepared": TaskPrepared;
+  "task.suspending": TaskSuspending;
+  "task.suspended": TaskSuspended;
+  "task.resuming": TaskResuming;
+  "task.resumed": TaskResumed;
+  "task.entered": TaskEntered;
+  "resource.applied": ResourceApplied;
+  "resource.deleted": ResourceDeleted;
   "agent.update": unknown;
   "agent.usage": AgentUsage;
   "agent.steered": AgentSteered;
   "permission.requested": PermissionRequested;
   "permission.resolved": PermissionResolved;
+  "gateway.restored": GatewayRestored;
+  "run.restored": RunRestored;
   "device.paired": DevicePaired;
   "device.online": DeviceOnline;
   "device.unreachable": DeviceUnreachable;
@@ -589,16 +736,25 @@ export interface Payloads {
 }
 
 export interface Routes {
+  "POST /api/apply": { request: { file?: string; atespace?: string; body: string; }; reply: Applied };
   "GET /api/attempt/objects/{kind}/{name}": { request: { kind: "commit" | "blob" | "work"; name: string; }; reply: string };
   "PUT /api/attempt/objects/{kind}/{name}": { request: { kind: "commit" | "blob" | "work"; name: string; sha256: string; }; reply: string };
+  "GET /api/attempt/shells/{ticket}": { request: { ticket: string; }; reply: string };
+  "GET /api/backup": { request: { }; reply: string };
   "GET /api/devices": { request: { cursor?: string; limit?: number; }; reply: PageDevice };
   "POST /api/devices/{device}/drain": { request: { device: string; }; reply: Device };
   "POST /api/devices/{device}/revoke": { request: { device: string; }; reply: Device };
   "POST /api/devices/{device}/undrain": { request: { device: string; }; reply: Device };
   "GET /api/events": { request: { after?: string; run?: string; task?: string; kind?: Array<string>; cursor?: string; limit?: number; }; reply: PageEvent };
+  "GET /api/gateways": { request: { cursor?: string; limit?: number; atespace?: string; }; reply: PageResource };
+  "GET /api/gateways/{name}": { request: { name: string; atespace?: string; }; reply: Resource };
+  "DELETE /api/gateways/{name}": { request: { name: string; atespace?: string; }; reply: Resource };
   "GET /api/invitations": { request: { cursor?: string; limit?: number; }; reply: PageInvitation };
   "POST /api/invitations": { request: { body: InvitationRequest; }; reply: IssuedInvitation };
   "DELETE /api/invitations/{id}": { request: { id: string; }; reply: string };
+  "GET /api/models": { request: { cursor?: string; limit?: number; atespace?: string; }; reply: PageResource };
+  "GET /api/models/{name}": { request: { name: string; atespace?: string; }; reply: Resource };
+  "DELETE /api/models/{name}": { request: { name: string; atespace?: string; }; reply: Resource };
   "POST /api/pairing/redeem": { request: { body: Redemption; }; reply: Admission };
   "GET /api/permissions": { request: { cursor?: string; limit?: number; status?: "pending" | "all"; run?: string; }; reply: PageApproval };
   "GET /api/permissions/{request_id}": { request: { request_id: string; }; reply: Approval };
@@ -609,7 +765,7 @@ export interface Routes {
   "PUT /api/push": { request: { body: PushSubscription; }; reply: string };
   "DELETE /api/push": { request: { }; reply: string };
   "GET /api/runs": { request: { cursor?: string; limit?: number; status?: "running" | "completed" | "failed" | "cancelled"; workflow?: string; }; reply: PageRunSummary };
-  "POST /api/runs": { request: { commit?: string; line?: string; shallow?: Array<string>; project?: string; author_name?: string; author_email?: string; file?: string; param?: Array<string>; body: string; }; reply: Run };
+  "POST /api/runs": { request: { commit?: string; line?: string; shallow?: Array<string>; project?: string; author_name?: string; author_email?: string; param?: Array<string>; atespace?: string; file?: string; body: string; }; reply: Run };
   "GET /api/runs/{id}": { request: { id: string; }; reply: Run };
   "GET /api/runs/{id}/artifacts": { request: { id: string; cursor?: string; limit?: number; task?: string; }; reply: PageArtifact };
   "POST /api/runs/{id}/cancel": { request: { id: string; }; reply: RunSummary };
@@ -617,7 +773,10 @@ export interface Routes {
   "GET /api/runs/{id}/replay": { request: { id: string; }; reply: Replay };
   "POST /api/runs/{id}/retry": { request: { id: string; body?: RetryRequest; }; reply: RunSummary };
   "GET /api/runs/{id}/tasks/{task}/diff": { request: { id: string; task: string; attempt?: number; }; reply: string };
+  "POST /api/runs/{id}/tasks/{task}/resume": { request: { id: string; task: string; }; reply: RunSummary };
+  "GET /api/runs/{id}/tasks/{task}/ssh": { request: { id: string; task: string; arg?: Array<string>; rows?: number; cols?: number; }; reply: string };
   "POST /api/runs/{id}/tasks/{task}/steer": { request: { id: string; task: string; body: SteerRequest; }; reply: string };
+  "POST /api/runs/{id}/tasks/{task}/suspend": { request: { id: string; task: string; }; reply: RunSummary };
   "GET /api/runs/{id}/tasks/{task}/work": { request: { id: string; task: string; attempt?: number; }; reply: Work };
   "POST /api/session": { request: { body: SignIn; }; reply: Session };
   "DELETE /api/session": { request: { }; reply: Session };
@@ -625,10 +784,20 @@ export interface Routes {
   "POST /api/sources/{line}/known": { request: { line: string; body: KnownSource; }; reply: KnownSource };
   "PUT /api/sources/{line}/{commit}": { request: { line: string; sha256: string; commit: string; }; reply: string };
   "GET /api/status": { request: { }; reply: Status };
+  "GET /api/tasks": { request: { cursor?: string; limit?: number; atespace?: string; }; reply: PageResource };
+  "GET /api/tasks/{name}": { request: { name: string; atespace?: string; }; reply: Resource };
+  "DELETE /api/tasks/{name}": { request: { name: string; atespace?: string; }; reply: Resource };
   "GET /api/tokens": { request: { cursor?: string; limit?: number; }; reply: PageToken };
   "POST /api/tokens": { request: { body: TokenRequest; }; reply: IssuedToken };
   "DELETE /api/tokens/{id}": { request: { id: string; }; reply: string };
   "POST /api/validate": { request: { body: string; }; reply: Validation };
+  "GET /api/workflows": { request: { cursor?: string; limit?: number; atespace?: string; }; reply: PageResource };
+  "GET /api/workflows/{name}": { request: { name: string; atespace?: string; }; reply: Resource };
+  "DELETE /api/workflows/{name}": { request: { name: string; atespace?: string; }; reply: Resource };
+  "POST /api/workflows/{name}/runs": { request: { commit?: string; line?: string; shallow?: Array<string>; project?: string; author_name?: string; author_email?: string; param?: Array<string>; atespace?: string; name: string; }; reply: Run };
+  "GET /api/workspaces": { request: { cursor?: string; limit?: number; atespace?: string; }; reply: PageResource };
+  "GET /api/workspaces/{name}": { request: { name: string; atespace?: string; }; reply: Resource };
+  "DELETE /api/workspaces/{name}": { request: { name: string; atespace?: string; }; reply: Resource };
   "GET /api/ws": { request: { after?: string; run?: string; task?: string; kind?: Array<string>; }; reply: string };
   "GET /healthz": { request: { }; reply: Health };
   "GET /readyz": { request: { }; reply: Health };
