@@ -18,10 +18,27 @@ func (d *decision) askAtGate(t *task, spec *proto.TaskSpec) {
 	d.ask(t, "gate "+strconv.Itoa(len(d.approvals)), proto.Ask{
 		Kind:   proto.AskGate,
 		Title:  spec.Approval,
-		Detail: cmp.Or(spec.Run, spec.Prompt, commandLine(spec.Command), d.pushLine(spec)),
+		Detail: cmp.Or(spec.Run, spec.Prompt, commandLine(spec.Command), d.pushLine(spec)) + surroundings(spec),
 		Diff:   d.diffAtGate(t),
 		Env:    spec.Env,
 	})
+}
+
+// surroundings says what runs besides the task's own command or agent.
+func surroundings(spec *proto.TaskSpec) string {
+	var text strings.Builder
+	if spec.Image != "" {
+		text.WriteString("\n\nIn the image " + spec.Image)
+	}
+	for _, w := range spec.Workspaces {
+		if w.Goal != "" {
+			fmt.Fprintf(&text, "\n\nFirst, an agent prepares %s: %s", w.Name, w.Goal)
+		}
+		for _, server := range w.MCP {
+			fmt.Fprintf(&text, "\n\nWith the MCP server %s: %s", server.Name, cmp.Or(commandLine(server.Command), server.Endpoint))
+		}
+	}
+	return text.String()
 }
 
 // pushLine says where a task pushes to, if it does.

@@ -110,7 +110,8 @@ func (d *decision) spend(t *task, total proto.Usage) {
 		return
 	}
 	for _, other := range d.tasks {
-		if other.spec.IsAgent() && other.status != proto.TaskPending {
+		spends := other.spec.IsAgent() || other.spec.NeedsModel() && other.preparedAt.IsZero()
+		if spends && other.status != proto.TaskPending {
 			d.stop(other, proto.CauseBudget, budgetSpent)
 		}
 	}

@@ -98,7 +98,7 @@ func (r *Run) Enter(name string, entry events.TaskEntered, now time.Time) ([]eve
 	case !t.spec.Debug:
 		return nil, proto.Errorf(proto.CodeConflict, "task %q does not allow ssh", name).WithHint("Give it `debug: true`.")
 	case t.device == "" || t.status == proto.TaskSuspended || t.status == proto.TaskCancelled:
-		return nil, proto.Errorf(proto.CodeConflict, "task %q is %s, so it has no sandbox", name, t.status).
+		return nil, proto.Errorf(proto.CodeConflict, "task %q is not running, so it has no sandbox", name).
 			WithHint("See why with: axcrew describe task %s/%s", r.id, name)
 	}
 	d := r.decide(now)

@@ -40,7 +40,7 @@ func TestApplyIsAtomicSafeToRepeatAndKept(t *testing.T) {
 
 	crewtest.Equal(t, crew.Axcrew("apply", "-a", "other", "-f", crew.Write("m.yaml", model)), "model.ax.io/m created")
 	crewtest.Equal(t, crew.Run("ax", "delete", "model", "m"), "model.ax.io/m deleted")
-	crew.Machine.Start("ax", "describe", "model", "m").Expect(2, `there is no Model "m"`)
+	crew.Start("ax", "describe", "model", "m").Expect(2, `there is no Model "m"`)
 	crewtest.Contains(t, crew.Run("ax", "describe", "model", "m", "-a", "other"), "provider: lab")
 }
 
@@ -52,7 +52,7 @@ func TestNothingStartsThatNamesWhatDoesNotExist(t *testing.T) {
 	for field, kind := range map[string]string{"gateway: {name: gone}": "Gateway", "workspaces: [gone]": "Workspace", "model: {name: gone}": "Model"} {
 		want := "there is no " + kind + ` named "gone"`
 		crew.StartApply(manifest("Task", "fine", "{run: ls}"), manifest("Task", "t", "{prompt: x, "+field+"}")).Expect(2, want)
-		crew.Machine.Start("axcrew", "run", crew.File("- {name: a, prompt: x, "+field+"}")).Expect(2, want)
+		crew.Start("axcrew", "run", crew.File("- {name: a, prompt: x, "+field+"}")).Expect(2, want)
 	}
 	crewtest.Equal(t, crew.Axcrew("get", "runs", "-o", "json"), "[]")
 
@@ -71,7 +71,7 @@ func TestSavedWorkflowRunsByNameWithParameters(t *testing.T) {
 	params := crewtest.Decode[proto.Page[proto.Resource]](t, listed).Items[0].Params
 	crewtest.Equal(t, slices.Equal(params, []proto.Param{{Name: "who", Description: "A name", Required: true}, {Name: "version", Default: "3.10"}}), true)
 
-	crew.Machine.Start("axcrew", "run", "greet").Expect(2, `"who" is required`)
+	crew.Start("axcrew", "run", "greet").Expect(2, `"who" is required`)
 	crew.Env = append(crew.Env, "AXCREW_TOKEN="+crew.Axcrew("token", "create", "--role", "ci"))
 	crewtest.Contains(t, crew.Axcrew("run", "greet", "--param", "who=you"), "you 3.10 /workspace/app")
 }
@@ -90,7 +90,7 @@ func TestAppliedTaskHasTruePhasesAndConditions(t *testing.T) {
 	task := manifest("Task", "t", `{gateway: g, run: "`+crewtest.Hold+`; exit 42"}`)
 	crew.Apply(task, manifest("Gateway", "g", allowing("example.com", "443")))
 	crewtest.Equal(t, conditions(crew.Get("task", "t")), "Pending Ready=False WorkspaceReady=False GatewayReady=False")
-	watch := crew.Machine.Start("ax", "watch", "task", "t")
+	watch := crew.Start("ax", "watch", "task", "t")
 	watch.AwaitSaid("Pending: no device is online")
 	laptop := crew.Join("laptop", "")
 	watch.AwaitSaid("Running")
@@ -143,4 +143,25 @@ func TestChangingOrDeletingATaskStopsItsRun(t *testing.T) {
 	crewtest.Equal(t, runs[1].Task("t").Status, proto.TaskCancelled)
 	crew.Apply(manifest("Task", "t", "{run: echo second; sleep 300}"))
 	crewtest.Equal(t, crew.RunOf("t").ID == runs[1].ID, false)
+}
+
+func TestTaskKeepsItsStatusAfterItsRunIsDeleted(t *testing.T) {
+	t.Parallel()
+	crew := crewtest.Start(t, "--keep-for", "1s")
+	crew.Join("laptop", "")
+	task := manifest("Task", "t", "{run: exit 3}")
+	crew.Apply(task)
+	run := crew.RunOf("t")
+	crewtest.Eventually(t, func() bool { return gone(crew, "/api/runs/"+run.String()) })
+	crewtest.Equal(t, crew.Apply(task), "task.ax.io/t unchanged")
+	crewtest.Equal(t, *crew.Get("task", "t").Status.ExitCode, 3)
+	crew.Run("ax", "delete", "task", "t")
+}
+
+func TestGateShowsWhatRunsBesidesTheCommand(t *testing.T) {
+	t.Parallel()
+	crew := crewtest.Start(t)
+	crew.Apply(manifest("Workspace", "w", "{mcp: [{name: s, command: serve, args: [a b]}]}"))
+	run := crew.Submit("- {name: a, approval: ok, run: ls, image: some-image, workspaces: [{name: w, goal: Tidy up}]}")
+	crewtest.Contains(t, run.AwaitApproval(1).Ask.Detail, "ls", "some-image", "Tidy up", `serve "a b"`)
 }

@@ -23,7 +23,7 @@ func TestSSHEntersADebugTaskEvenAfterItHasFailed(t *testing.T) {
 
 	crewtest.Equal(t, crew.Run("ax", "ssh", "t", "--", "sh", "-c", `cat /tmp/clue; printf '[%s]' "$PASSWORD" "$@"`, "sh", "a,b", "", "c d"), "left\n[***][a,b][][c d]")
 	crewtest.Equal(t, run.Await("task.entered", "t").Payload.(events.TaskEntered).By.Role, proto.RoleAdmin)
-	crew.Machine.Start("axcrew", "ssh", run.String()+"/t", "--", "sh", "-c", "echo oops >&2; exit 7").Expect(7, "oops")
+	crew.Start("axcrew", "ssh", run.String()+"/t", "--", "sh", "-c", "echo oops >&2; exit 7").Expect(7, "oops")
 	big := strings.Repeat("0123456789", 300_000)
 	cat := crew.StartWithInput(big, "ax", "ssh", "task", "t", "--", "cat")
 	cat.Expect(0)
@@ -32,7 +32,7 @@ func TestSSHEntersADebugTaskEvenAfterItHasFailed(t *testing.T) {
 	terminal.Expect(5)
 	crewtest.Contains(t, terminal.Stdout.String(), "24 80")
 
-	hung := crew.Machine.Start("ax", "ssh", "t", "--", "sh", "-c", "echo in; exec sleep 7021")
+	hung := crew.Start("ax", "ssh", "t", "--", "sh", "-c", "echo in; exec sleep 7021")
 	hung.AwaitSaid("in")
 	hung.Kill()
 	crewtest.Eventually(t, func() bool { return crewtest.Processes("sleep", "7021") == 0 })
@@ -40,7 +40,7 @@ func TestSSHEntersADebugTaskEvenAfterItHasFailed(t *testing.T) {
 
 	laptop.Daemon.Kill()
 	laptop.Connect()
-	crew.Machine.Start("ax", "ssh", "t", "--", "true").Expect(1, "has no sandbox now")
+	crew.Start("ax", "ssh", "t", "--", "true").Expect(1, "has no sandbox now")
 }
 
 func TestSSHNeedsDebug(t *testing.T) {
@@ -49,5 +49,5 @@ func TestSSHNeedsDebug(t *testing.T) {
 	crew.Join("laptop", "")
 	run := crew.Submit("- {name: a, run: echo up; sleep 300}")
 	run.AwaitOutput("a", "up")
-	crew.Machine.Start("axcrew", "ssh", run.String()+"/a", "--", "true").Expect(1, "debug: true")
+	crew.Start("axcrew", "ssh", run.String()+"/a", "--", "true").Expect(1, "debug: true")
 }

@@ -4,7 +4,7 @@ package proto
 // device each hold a WebSocket to the gateway, which passes binary messages
 // between them. A message's first byte is its [ShellFrame].
 
-// ShellPath, followed by a ticket, is where a device dials to serve a shell.
+// ShellPath is where a device dials to serve a shell. The ticket follows it.
 const ShellPath = "/api/attempt/shells/"
 
 // MaxShellMessage bounds a message, in bytes.

@@ -126,11 +126,11 @@ func (g *guest) start(r wire.StartRequest) (wire.Process, error) {
 	g.active, g.processes[id] = g.active+1, p
 	// Only the command gets its variables, and not what stands in for the guest.
 	argv := []string{"sh", "-c", untilClosed, "sh", "sh", "-c", `eval "$GUEST_EXPORTS"; unset GUEST_EXPORTS; exec "$@"`, "sh"}
-	exports := "GUEST_EXPORTS="
+	exports := []byte("GUEST_EXPORTS=")
 	for _, pair := range r.Env {
-		exports += fmt.Sprintf("export %s''='%s';", pair.Key, strings.ReplaceAll(pair.Value, "'", `'\''`))
+		exports = fmt.Appendf(exports, "export %s='%s';", pair.Key, strings.ReplaceAll(pair.Value, "'", `'\''`))
 	}
-	cmd := sandbox.Command{Argv: append(argv, r.Command...), Dir: "/", Env: []string{exports}, Stdout: logWriter{p, 0}, Stderr: logWriter{p, 1}}
+	cmd := sandbox.Command{Argv: append(argv, r.Command...), Dir: "/", Env: []string{string(exports)}, Stdout: logWriter{p, 0}, Stderr: logWriter{p, 1}}
 	stdin, typed := io.Pipe()
 	if r.Stdin {
 		cmd.Stdin, p.stdin = stdin, typed

@@ -22,6 +22,8 @@ type traits struct {
 	limits                            proto.Capacity
 	unconfined, network, agent, image bool
 	model, provider                   string
+	// commits needs the device's own sandbox, even for a task with an image.
+	commits bool
 	// forCI confines the task to the secrets that devices keep for CI.
 	forCI bool
 }
@@ -38,6 +40,7 @@ func NeedsOf(spec *proto.TaskSpec, submitter proto.Actor) Needs {
 	}
 	if needs.image { // it takes nothing of the device itself, and the cluster enforces its limits
 		needs.Requests, needs.limits = proto.Capacity{}, proto.Capacity{}
+		needs.commits = !spec.NoCommit && len(spec.Checkouts()) > 0
 	}
 	return needs
 }
@@ -72,7 +75,7 @@ func (n Needs) Lack(offer *proto.Offer) string {
 		return "does not have the provider " + n.provider
 	case n.unconfined && !offer.Unsandboxed:
 		return "does not allow `sandbox: none` (see crew.allowUnsandboxed)"
-	case !n.unconfined && !n.image && offer.Sandbox == proto.SandboxNone:
+	case !n.unconfined && (!n.image || n.commits) && offer.Sandbox == proto.SandboxNone:
 		return "has no sandbox"
 	case !n.unconfined && !n.image && n.network && !offer.Network:
 		return "has a sandbox that cannot give network access"

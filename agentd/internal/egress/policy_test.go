@@ -96,3 +96,15 @@ func TestBadRulesAreNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestRulesForAnotherEnforcerStayWithinTheCeiling(t *testing.T) {
+	ceiling, _ := ParseRules([]string{"*.example.com", "example.org:443", "10.1.0.0/16"})
+	for rule, within := range map[string]bool{
+		"a.example.com:22": true, "*.a.example.com": true, "*.example.com": true, "example.org:443": true, "10.1.2.0/24": true,
+		"example.com": false, "*": false, "*.com": false, "example.org": false, "*.example.org:443": false, "10.1.0.0/8": false, "a b": false,
+	} {
+		if err := CheckWithin([]string{rule}, ceiling); (err == nil) != within {
+			t.Errorf("%s: %v", rule, err)
+		}
+	}
+}

@@ -101,8 +101,8 @@ func (f files) ReadDir(name string) (entries []fs.DirEntry, err error) {
 
 func (f files) ReadFile(name string) ([]byte, error) {
 	var content bounded
-	err := f.do("read", name, `follow; [ -f "$real" ] || exit 5; printf %s "$real"`, func(ctx context.Context, real string) error {
-		return f.box.download(ctx, real, &content)
+	err := f.do("read", name, `follow; [ -f "$real" ] || exit 5; printf %s "$real"`, func(ctx context.Context, resolved string) error {
+		return f.box.download(ctx, resolved, &content)
 	})
 	return content.Bytes(), err
 }

@@ -134,11 +134,11 @@ func (s *box) endTree(ctx context.Context, id string) error {
 
 // inTerminal uses script(1), since the guest has no terminals of its own. The size cannot change later.
 func inTerminal(argv []string, size sandbox.Size) []string {
-	line := fmt.Sprintf("stty rows %d cols %d; exec", size.Rows, size.Cols)
+	line := fmt.Appendf(nil, "stty rows %d cols %d; exec", size.Rows, size.Cols)
 	for _, word := range argv {
-		line += " '" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		line = fmt.Appendf(line, " '%s'", strings.ReplaceAll(word, "'", `'\''`))
 	}
-	return []string{"script", "-qec", line, "/dev/null"}
+	return []string{"script", "-qec", string(line), "/dev/null"}
 }
 
 func script(text string, args ...string) wire.StartRequest {
