@@ -18,8 +18,8 @@ import (
 const (
 	// moment is how long to try a gateway that has never been reached, and how long an outage goes unmentioned.
 	moment = time.Second
-	// doubtfulPatience is for one that has never answered, but may have acted on a request.
-	doubtfulPatience = 20 * time.Second
+	// doubtfulPatience is for one that has never answered, but may have acted on a request, or be electing a leader.
+	doubtfulPatience = 40 * time.Second
 
 	firstPause, longestPause = 25 * time.Millisecond, 2 * time.Second
 )

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/axcrew/axcrew/proto"
 )
 
 // Size returns how many bytes the log holds.
@@ -24,6 +26,37 @@ func (l *Log) Purge(ctx context.Context, subject Subject, keep uint64) error {
 	return l.stream.Purge(ctx, jetstream.WithPurgeSubject(string(subject)), jetstream.WithPurgeKeep(keep))
 }
 
+// PurgeRuns deletes the events of runs. They are usually the oldest, and a purge
+// costs a flush, so all that lies before the first commit of any other run goes in one.
+func (l *Log) PurgeRuns(ctx context.Context, ids []proto.RunID) error {
+	head, err := l.Head(ctx)
+	if err != nil || len(ids) == 0 {
+		return err
+	}
+	doomed, through := map[Subject]bool{}, Position(0)
+	for _, id := range ids {
+		doomed[OfRun(id)] = true
+	}
+	for c, err := range l.Commits(ctx, OfRun("*"), 0, head.Position) {
+		if err != nil {
+			return err
+		}
+		if !doomed[c.Subject] {
+			break
+		}
+		through = c.Position
+	}
+	if err := l.purgeThrough(ctx, OfRun("*"), through); err != nil {
+		return err
+	}
+	for _, id := range ids {
+		if err := l.Purge(ctx, OfRun(id), 0); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // PurgePresence deletes the comings and goings of devices before an event.
 func (l *Log) PurgePresence(ctx context.Context, seq uint64) error {
 	head, err := l.Head(ctx)
@@ -31,8 +64,15 @@ func (l *Log) PurgePresence(ctx context.Context, seq uint64) error {
 		return err
 	}
 	at, err := l.Locate(ctx, seq, head)
-	if err != nil || at < 2 { // JetStream takes 0 and 1 to mean everything
+	if err != nil {
 		return err
 	}
-	return l.stream.Purge(ctx, jetstream.WithPurgeSubject(string(Presence)), jetstream.WithPurgeSequence(uint64(at)))
+	return l.purgeThrough(ctx, Presence, min(at, max(head.Position, 1)-1))
+}
+
+func (l *Log) purgeThrough(ctx context.Context, subject Subject, last Position) error {
+	if last == 0 {
+		return nil
+	}
+	return l.stream.Purge(ctx, jetstream.WithPurgeSubject(string(subject)), jetstream.WithPurgeSequence(uint64(last+1)))
 }

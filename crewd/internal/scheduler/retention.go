@@ -26,7 +26,7 @@ type Retention struct {
 	// Age is how long a run is kept after it has ended.
 	Age time.Duration
 	// Bytes bounds the log and the objects together. Past it, the oldest runs
-	// lose their logs, and only when none has one left, their commits and artifacts.
+	// go, but their commits and artifacts only when no run has a log left.
 	Bytes uint64
 }
 
@@ -120,7 +120,10 @@ func (s *Scheduler) oldest(n int, before time.Time, wanted func(proto.RunSummary
 	return runs, err
 }
 
-// expire archives or deletes runs, apart from any that has just been retried, and returns how many it did.
+func leftWork(t proto.Task) bool { return len(t.Commits) > 0 || t.Artifacts > 0 }
+
+// expire deletes runs, apart from any that has just been retried, and returns
+// how many it did. With archive, those that left commits or artifacts keep them.
 func (s *Scheduler) expire(ctx context.Context, runs []proto.RunSummary, archive bool) (int, error) {
 	if len(runs) == 0 {
 		return 0, nil
@@ -136,7 +139,7 @@ func (s *Scheduler) expire(ctx context.Context, runs []proto.RunSummary, archive
 				return err
 			case s.crew.Run(run.ID) != nil || run.Seq != summary.Seq:
 				continue
-			case archive:
+			case archive && slices.ContainsFunc(run.Tasks, leftWork):
 				run.Archived = true
 				horizon.Archived, archives = append(horizon.Archived, run.ID), append(archives, run)
 			default:
@@ -158,7 +161,7 @@ func (s *Scheduler) expire(ctx context.Context, runs []proto.RunSummary, archive
 	if err == nil {
 		err = s.purge(ctx, horizon)
 	}
-	if err == nil && !archive {
+	if err == nil {
 		err = s.dropSources(ctx, runs)
 	}
 	return len(horizon.Archived) + len(horizon.Deleted), err
@@ -167,10 +170,8 @@ func (s *Scheduler) expire(ctx context.Context, runs []proto.RunSummary, archive
 // purge carries out a deletion that is on record. It can be repeated.
 func (s *Scheduler) purge(ctx context.Context, horizon events.HorizonMoved) error {
 	s.Feed.SetHorizon(horizon.Seq)
-	for _, id := range slices.Concat(horizon.Archived, horizon.Deleted) {
-		if err := s.Log.Purge(ctx, eventlog.OfRun(id), 0); err != nil {
-			return err
-		}
+	if err := s.Log.PurgeRuns(ctx, slices.Concat(horizon.Archived, horizon.Deleted)); err != nil {
+		return err
 	}
 	for _, id := range horizon.Deleted {
 		if err := cmp.Or(s.Log.Purge(ctx, eventlog.OfArchive(id), 0), s.Objects.Purge(ctx, string(id))); err != nil {
