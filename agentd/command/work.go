@@ -32,9 +32,10 @@ type work struct {
 
 func (w *work) addFlags(cmd *cobra.Command) {
 	f := cmd.Flags()
-	f.StringVar(&w.model.Provider, "provider", "", "use this provider from config.yaml")
+	f.StringVar(&w.model.Provider, "provider", "", "use this provider; ax auth lists them")
 	f.StringVar(&w.model.Model, "model", "", "use this model: a `NAME`, or PROVIDER/NAME")
-	f.StringVar(&w.model.BaseURL, "base-url", "", "use the Chat Completions service at this `URL`")
+	f.StringVar(&w.model.BaseURL, "base-url", "", "use the service at this `URL`; without --provider, it speaks Chat Completions and gets no key")
+	f.StringVar(&w.model.Effort, "effort", "", "how hard the model thinks: minimal, low, medium, high, xhigh or max")
 	f.StringSliceVar(&w.allow, "allow", nil, "allow these `capabilities` without asking: read, write, shell, network, mcp, browser, subagent")
 	f.IntVar(&w.budget.Steps, "max-steps", agent.DefaultSteps, "suspend the goal after this many replies")
 	f.IntVar(&w.budget.Tokens, "max-tokens", 0, "suspend the goal after this many tokens")
@@ -117,7 +118,7 @@ func (w *work) do(cmd *cobra.Command, p place, act func(context.Context, *kernel
 // sameFlags returns the flags that carry on in a session with the same model and permissions.
 func (w *work) sameFlags(id string) string {
 	flags := []string{"--session", id}
-	for _, f := range [][2]string{{"provider", w.model.Provider}, {"base-url", w.model.BaseURL}, {"model", w.model.Model}, {"allow", strings.Join(w.allow, ",")}} {
+	for _, f := range [][2]string{{"provider", w.model.Provider}, {"base-url", w.model.BaseURL}, {"model", w.model.Model}, {"effort", w.model.Effort}, {"allow", strings.Join(w.allow, ",")}} {
 		if value, err := syntax.Quote(f[1], syntax.LangBash); f[1] != "" && err == nil {
 			flags = append(flags, "--"+f[0], value)
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/axcrew/axcrew/agentd/internal/config"
 	"github.com/axcrew/axcrew/agentd/modeltest"
 )
 
@@ -69,7 +70,7 @@ func (u *user) git(args ...string) {
 
 func (u *user) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(u.Context(), u.program, args...)
-	cmd.Dir, cmd.Env = u.dir, append(append(os.Environ(), "AX_TEST_AS_MAIN=1", "AX_HOME="+u.home), u.env...)
+	cmd.Dir, cmd.Env = u.dir, append(append(config.Config{}.WithoutKeys(os.Environ()), "AX_TEST_AS_MAIN=1", "AX_HOME="+u.home), u.env...)
 	return cmd
 }
 

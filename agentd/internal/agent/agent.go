@@ -52,6 +52,8 @@ type Toolbox interface {
 // An Agent works on one session's goals, one at a time.
 type Agent struct {
 	*family
+	// Model is the family's, or its fallback once that has taken over.
+	Model   model.Model
 	session *session.Session
 	gate    permission.Gate
 	depth   int
@@ -89,7 +91,7 @@ func New(cfg Config, s *session.Session) *Agent {
 }
 
 func (f *family) member(s *session.Session, gate permission.Gate, depth int) *Agent {
-	a := &Agent{family: f, session: s, gate: gate, depth: depth, tools: map[string]tool.Tool{}}
+	a := &Agent{family: f, Model: f.Model, session: s, gate: gate, depth: depth, tools: map[string]tool.Tool{}}
 	tools := append(slices.Clone(f.Tools), a.outputTool())
 	if depth == 0 {
 		tools = append(tools, a.questionTool())

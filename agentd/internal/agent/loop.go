@@ -16,6 +16,7 @@ func (a *Agent) Resume(ctx context.Context) (string, error) {
 		return outcome(state.Goal)
 	}
 	if a.depth == 0 {
+		a.Model = a.family.Model
 		a.meter.start(state.Spent, a.Unattended)
 	}
 	if state.Goal.Status == session.Suspended {

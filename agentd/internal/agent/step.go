@@ -25,6 +25,11 @@ func (a *Agent) step(ctx context.Context, state session.State) error {
 	}
 	defer a.meter.leave()
 	req, reply, err := a.completeWithinWindow(ctx, state)
+	if e, ok := errors.AsType[*model.Error](err); ok && e.Unavailable() && a.Model.Fallback != nil {
+		a.Model = *a.Model.Fallback
+		a.say(acp.Notice, fmt.Sprintf("%v; carrying on with %s", err, a.Model.ID))
+		return nil
+	}
 	if err != nil {
 		return err
 	}
@@ -49,7 +54,7 @@ func (a *Agent) step(ctx context.Context, state session.State) error {
 }
 
 func (a *Agent) complete(ctx context.Context, req model.Request, stream func(model.Delta)) (model.Reply, error) {
-	retry := model.Retry{Patient: a.Unattended, Waiting: func(cause error, delay time.Duration) {
+	retry := model.Retry{Patient: a.Unattended && a.Model.Fallback == nil, Waiting: func(cause error, delay time.Duration) {
 		a.say(acp.Notice, fmt.Sprintf("%v; trying again in %s", cause, delay.Round(100*time.Millisecond)))
 	}}
 	if a.blind.Load() {

@@ -62,7 +62,9 @@ func (a *Agent) delegate(ctx context.Context, key string, p subagentParams) (str
 	if p.ReadOnly {
 		gate = append(slices.Clone(gate), readOnly)
 	}
-	return a.member(s, gate, a.depth+1).Run(ctx, session.Prompt{Key: key, Text: briefing + p.Prompt})
+	child := a.member(s, gate, a.depth+1)
+	child.Model = a.Model
+	return child.Run(ctx, session.Prompt{Key: key, Text: briefing + p.Prompt})
 }
 
 // lendSlot gives up a subagent's slot for a round in which it waits for

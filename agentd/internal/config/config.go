@@ -25,8 +25,8 @@ type Config struct {
 	// ServerDirs has the project's folder for each of MCPServers that is a project's.
 	ServerDirs map[string]string `yaml:"-"`
 
-	Model       ModelRef             `yaml:"model"`
-	Providers   map[string]Provider  `yaml:"providers"`
+	Model       Model                `yaml:"model"`
+	Providers   Providers            `yaml:"providers"`
 	Permissions permission.Policy    `yaml:"permissions"`
 	Tools       Tools                `yaml:"tools"`
 	Subagents   Subagents            `yaml:"subagents"`

@@ -65,7 +65,7 @@ func TestMistakesAreReportedWithTheirPlace(t *testing.T) {
 		"permissions: {shell: }":      `is not a decision`,
 		"permissions: {rules: [{tool: bash, decision: deny}]}":            `:1:23: "bash" is neither`,
 		"permissions: {rules: [{tool: shell, match: , decision: allow}]}": `:1:44: expected text`,
-		"providers: {a: {api: chat}}":                                     `:1:16: a provider needs a baseURL`,
+		"providers: {a: {api: chat}}":                                     `:1:12: a provider needs a baseURL`,
 		"providers: {a: }":                                                `a provider needs a baseURL`,
 		"providers: {a: {baseURL: 'localhost:1'}}":                        `:1:26: "localhost:1" is not an http`,
 		"providers: {a: {apiKeyEnv: sk-123}}":                             `:1:28: apiKeyEnv takes the name`,
@@ -121,5 +121,36 @@ func TestAnUntrustedProjectOnlyTightens(t *testing.T) {
 	}
 	if c, _ = user.With(p); c.Providers["lab"].BaseURL != "http://elsewhere.test" || c.Subagents.MaxDepth() != 9 || c.Crew.AllowUnsandboxed {
 		t.Errorf("trusted: %+v", c)
+	}
+}
+
+func TestAKeyChoosesTheModelOnlyWhereTheSettingsNameNone(t *testing.T) {
+	for _, p := range presets {
+		for variable := range strings.FieldsSeq(p.keyEnv + " " + p.urlEnv) {
+			t.Setenv(variable, "")
+		}
+	}
+	t.Setenv("HF_TOKEN", "for downloads")
+	for _, p := range presets {
+		if p.model == "" || p.keyEnv == "" || p.name == "kimi-cn" {
+			continue
+		}
+		t.Setenv(p.keyEnv, "key")
+		bare := Config{Home: t.TempDir()}
+		e, err := bare.Endpoint(Choice{Model: p.name + "/" + p.model})
+		if got := bare.Models(); err != nil || len(got) != 1 || got[0] != e.String() || e.Name != p.model || e.Key != "key" || e.ContextWindow == defaultWindow {
+			t.Errorf("%s: got %q and %+v, %v", p.name, got, e, err)
+		}
+		c, _ := load(t, sample)
+		if e, _ := c.Endpoint(Choice{Model: p.name + "/x"}); e.Provider != "lab" || len(c.Models()) != 3 {
+			t.Errorf("%s beside settings: got %+v and %q", p.name, e, c.Models())
+		}
+		if e, err := bare.Endpoint(Choice{BaseURL: "http://127.0.0.1:1", Model: "x"}); err != nil || e.Key != "" || e.API != Chat {
+			t.Errorf("%s at another address: got %+v, %v", p.name, e, err)
+		}
+		t.Setenv(p.keyEnv, "")
+	}
+	if _, err := (Config{Home: t.TempDir()}).Endpoint(Choice{Provider: "groq"}); err == nil || !strings.Contains(err.Error(), "set GROQ_API_KEY") {
+		t.Errorf("without a key: %v", err)
 	}
 }

@@ -66,10 +66,11 @@ func (c Config) With(p Project) (merged Config, ignored bool) {
 				c.Skills.Enable[name] = false
 			}
 		}
-		return c, s.Permissions.Allows() || s.Model != ModelRef{} || s.Web != Web{} || len(s.Providers)+len(s.Agents)+len(s.MCPServers) > 0 ||
+		return c, s.Permissions.Allows() || s.Model != Model{} || s.Web != Web{} || len(s.Providers)+len(s.Agents)+len(s.MCPServers) > 0 ||
 			*cmp.Or(s.Subagents.Depth, new(0)) > c.Subagents.MaxDepth()
 	}
-	c.Model = ModelRef{cmp.Or(s.Model.Provider, c.Model.Provider), cmp.Or(s.Model.Name, c.Model.Name)}
+	c.Model.ModelRef = ModelRef{cmp.Or(s.Model.Provider, c.Model.Provider), cmp.Or(s.Model.Name, c.Model.Name)}
+	c.Model.Effort, c.Model.Fallback = cmp.Or(s.Model.Effort, c.Model.Effort), cmp.Or(s.Model.Fallback, c.Model.Fallback)
 	c.Providers, c.Agents = union(c.Providers, s.Providers), union(c.Agents, s.Agents)
 	c.MCPServers, c.Skills.Enable = union(c.MCPServers, s.MCPServers), union(c.Skills.Enable, s.Skills.Enable)
 	c.ServerDirs = union(c.ServerDirs, nil)

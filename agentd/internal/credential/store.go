@@ -105,7 +105,9 @@ func (s Store) Fresh(ctx context.Context, name, rejected string, renew Renew) (C
 				// Giving up halfway would lose the only refresh token that still works.
 				steady, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
 				defer cancel()
-				c, err = renew(steady, c)
+				if c, err = renew(steady, c); err == nil && c.Token == "" {
+					return errors.New("the service sent no token")
+				}
 				all[name] = c
 			}
 			return err

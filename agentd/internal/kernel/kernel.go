@@ -5,7 +5,6 @@ package kernel
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,7 +14,6 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/egress"
 	"github.com/axcrew/axcrew/agentd/internal/mcp"
 	"github.com/axcrew/axcrew/agentd/internal/model"
-	"github.com/axcrew/axcrew/agentd/internal/model/chat"
 	"github.com/axcrew/axcrew/agentd/internal/permission"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/session"
@@ -162,23 +160,6 @@ func (o Options) notice(text string) {
 	if o.Update != nil {
 		o.Update(acp.Update{Kind: acp.Notice, Text: text})
 	}
-}
-
-func (o Options) model(settings config.Config) (model.Model, error) {
-	e, err := settings.Endpoint(o.Model)
-	if err != nil {
-		return model.Model{}, err
-	}
-	if o.Named.MaxOutput >= e.ContextWindow {
-		return model.Model{}, fmt.Errorf("maxTokens must be less than the context window of %s, %d", e, e.ContextWindow)
-	}
-	if o.Budget.USD > 0 && e.Price == (model.Price{}) {
-		return model.Model{}, fmt.Errorf("a budget in dollars needs a price for %s in %s", e, settings.Path())
-	}
-	return model.Model{
-		Provider: chat.Provider{BaseURL: string(e.BaseURL), Key: cmp.Or(o.Named.Key, e.APIKeyEnv.Value()), Model: e.Name},
-		ID:       e.String(), Window: e.ContextWindow, MaxOutput: cmp.Or(o.Named.MaxOutput, e.MaxOutputTokens), Price: e.Price,
-	}, nil
 }
 
 func (o Options) gate(settings config.Config) (permission.Gate, error) {

@@ -58,6 +58,15 @@ func ProjectSettings(user config.Config, dir string) (found []config.Project, er
 	return found, nil
 }
 
+// Settings returns the user's settings with those of the project around dir.
+func Settings(user config.Config, dir string, notice func(string)) (config.Config, error) {
+	p, settings, err := Options{Config: user, Dir: dir, Host: noticing(notice)}.survey()
+	if err == nil {
+		p.close()
+	}
+	return settings, err
+}
+
 // survey opens the project, which is the caller's to close, and adds its settings to the user's.
 func (o Options) survey() (p project, settings config.Config, err error) {
 	if o.Dir == "" || o.Crew {

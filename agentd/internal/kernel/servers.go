@@ -18,13 +18,8 @@ import (
 
 // Servers returns the MCP servers that may be used in dir, none of them started.
 func Servers(user config.Config, dir string, notice func(string)) ([]*mcp.Server, error) {
-	o := Options{Config: user, Dir: dir, Host: noticing(notice)}
-	p, settings, err := o.survey()
-	if err != nil {
-		return nil, err
-	}
-	defer p.close()
-	return o.servers(settings), nil
+	settings, err := Settings(user, dir, notice)
+	return Options{Config: user, Dir: dir, Host: noticing(notice)}.servers(settings), err
 }
 
 // CrewServers names the user's own servers that crew tasks may use.

@@ -22,7 +22,6 @@ import (
 type signIn struct {
 	*Server
 	settings config.MCPServer
-	client   *http.Client
 
 	flowing sync.Mutex
 	// flow remembers the scopes granted so far, and port is where its callback is registered.
@@ -35,7 +34,6 @@ type signIn struct {
 func CredentialName(url string) string { return "mcp " + url }
 
 func (s *signIn) fresh(ctx context.Context, rejected string) (credential.Credential, error) {
-	ctx = context.WithValue(ctx, oauth2.HTTPClient, s.client)
 	return s.Credentials.Fresh(ctx, CredentialName(s.settings.URL), rejected, credential.RenewOAuth)
 }
 
@@ -79,7 +77,7 @@ func (s *signIn) Authorize(ctx context.Context, req *http.Request, res *http.Res
 func (s *signIn) flowConfig() *auth.AuthorizationCodeHandlerConfig {
 	callback, own := fmt.Sprintf("http://127.0.0.1:%d/callback", s.port), s.settings.OAuth
 	c := &auth.AuthorizationCodeHandlerConfig{
-		RedirectURL: callback, AuthorizationCodeFetcher: s.awaitCode, RequestRefreshToken: true, Client: s.client,
+		RedirectURL: callback, AuthorizationCodeFetcher: s.awaitCode, RequestRefreshToken: true, Client: credential.Client,
 		DynamicClientRegistrationConfig: &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{
 			ClientName: "ax", RedirectURIs: []string{callback}, TokenEndpointAuthMethod: "none",
 			GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"},

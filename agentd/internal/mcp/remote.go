@@ -35,7 +35,7 @@ func (s *Server) remote(settings config.MCPServer) (link, error) {
 	default:
 		t := &sdk.StreamableClientTransport{Endpoint: settings.URL, HTTPClient: client, MaxEventSize: maxMessage}
 		if s.Credentials != nil {
-			t.OAuthHandler = &signIn{Server: s, settings: settings, client: &http.Client{Transport: headed{next: base}}}
+			t.OAuthHandler = &signIn{Server: s, settings: settings}
 		}
 		l.transport = t
 	}

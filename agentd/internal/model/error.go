@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"regexp"
 	"strconv"
+	"sync"
 	"time"
 )
 
@@ -41,13 +42,22 @@ func (e *Error) Error() string {
 		text += ": " + e.Message
 	}
 	if e.Status == http.StatusUnauthorized {
-		text += " (check the key in the variable that the provider's apiKeyEnv names)"
+		text += " (check the provider's key; `ax auth` says where it comes from)"
 	}
 	return text
 }
 
-// Services have no common code for an overflow.
-var overflow = regexp.MustCompile(`(?i)context[ _](length|window|size)|prompt is too long|maximum (prompt length|number of tokens)`)
+// Unavailable reports whether another model might do what this one could not.
+func (e *Error) Unavailable() bool {
+	return e.Failure == Transient || e.Failure == Unreachable || (e.Status >= http.StatusUnauthorized && e.Status <= http.StatusNotFound)
+}
+
+var overflow = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)context[ _](length|window|size|limit)|(prompt|input) is too long|maximum (prompt length|number of tokens)`)
+})
+
+// Overflowed reports whether a service's message says that the request was too large. They have no common code for it.
+func Overflowed(message string) bool { return overflow().MatchString(message) }
 
 // HTTPError classifies a response that is not a success.
 func HTTPError(status int, header http.Header, message string) *Error {
@@ -55,7 +65,7 @@ func HTTPError(status int, header http.Header, message string) *Error {
 	switch {
 	case status == http.StatusRequestTimeout, status == http.StatusTooEarly, status == http.StatusTooManyRequests, status >= 500:
 		e.Failure = Transient
-	case status == http.StatusRequestEntityTooLarge, overflow.MatchString(message):
+	case status == http.StatusRequestEntityTooLarge, Overflowed(message):
 		e.Failure = Overflow
 	}
 	after := header.Get("Retry-After")

@@ -3,6 +3,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -25,22 +26,23 @@ type Model struct {
 	// MaxOutput is the most tokens in a reply, or 0 to leave that to the service.
 	MaxOutput int
 	Price     Price
+	// Fallback, if set, takes over when this model cannot be had.
+	Fallback *Model
 }
 
 // Price is in US dollars per million tokens.
 type Price struct {
 	Input  float64 `yaml:"input"`
 	Output float64 `yaml:"output"`
-	// CachedInput is the same as Input if zero.
+	// CachedInput and CacheWrite are the same as Input if zero.
 	CachedInput float64 `yaml:"cachedInput"`
+	CacheWrite  float64 `yaml:"cacheWrite"`
 }
 
 // Of returns the cost of u in dollars.
 func (p Price) Of(u Usage) float64 {
-	if p.CachedInput == 0 {
-		p.CachedInput = p.Input
-	}
-	return (float64(u.Input-u.Cached)*p.Input + float64(u.Cached)*p.CachedInput + float64(u.Output)*p.Output) / 1e6
+	cache := float64(u.Cached)*cmp.Or(p.CachedInput, p.Input) + float64(u.Written)*cmp.Or(p.CacheWrite, p.Input)
+	return (float64(u.Input-u.Cached-u.Written)*p.Input + cache + float64(u.Output)*p.Output) / 1e6
 }
 
 // A Request is everything that the model sees.
@@ -139,7 +141,7 @@ type Reply struct {
 	Usage *Usage
 }
 
-// Usage counts a request's tokens. Input includes Cached.
+// Usage counts a request's tokens. Input includes those read from the cache, and those written to it.
 type Usage struct {
-	Input, Cached, Output int
+	Input, Cached, Written, Output int
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/axcrew/axcrew/agentd/internal/model"
+	"github.com/axcrew/axcrew/agentd/internal/model/wire"
 	"github.com/axcrew/axcrew/agentd/modeltest"
 )
 
@@ -20,7 +21,7 @@ const finished = `{"choices":[{"delta":{},"finish_reason":"stop"}]}`
 var hello = model.Request{System: "be brief", Messages: []model.Message{{Role: model.User, Text: "hi"}}}
 
 func ask(t *testing.T, reply modeltest.Reply) (model.Reply, error) {
-	p := Provider{BaseURL: modeltest.Start(t, modeltest.Script(reply)).URL, Model: "m", Key: "sk-secret"}
+	p := Provider{Service: wire.Service{BaseURL: modeltest.Start(t, modeltest.Script(reply)).URL, Model: "m", Authorize: wire.Key("Authorization", "sk-secret")}}
 	return p.Complete(t.Context(), hello, func(model.Delta) {})
 }
 
@@ -109,7 +110,7 @@ func TestOnlySilenceCutsAStream(t *testing.T) {
 		_, _ = fmt.Fprintf(w, "data: %s\n\n", finished)
 	}))
 	complete := func(path string, idle time.Duration) error {
-		_, err := Provider{BaseURL: server.URL + path, Model: "m", Idle: idle}.Complete(t.Context(), hello, nil)
+		_, err := Provider{Service: wire.Service{BaseURL: server.URL + path, Model: "m", Idle: idle}}.Complete(t.Context(), hello, nil)
 		return err
 	}
 	if err := complete("/slow", time.Second); err != nil {
@@ -129,7 +130,7 @@ func TestImagesFollowTheRoundAndSignaturesReturn(t *testing.T) {
 	server := modeltest.Start(t, modeltest.Script(modeltest.Reply{Events: []string{
 		`{"choices":[{"delta":{"tool_calls":[{"id":"a","function":{"name":"t"},` + signature + `},{"id":"b","function":{"name":"t"}}]}}]}`, finished,
 	}}, modeltest.Say("a cat")))
-	p, req := Provider{BaseURL: server.URL, Model: "m"}, hello
+	p, req := Provider{Service: wire.Service{BaseURL: server.URL, Model: "m"}}, hello
 	reply, err := p.Complete(t.Context(), req, nil)
 	if err != nil {
 		t.Fatal(err)

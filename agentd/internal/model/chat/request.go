@@ -1,15 +1,12 @@
 package chat
 
 import (
-	"encoding/base64"
 	"encoding/json"
-	"fmt"
 	"strings"
 
 	"github.com/axcrew/axcrew/agentd/internal/model"
+	"github.com/axcrew/axcrew/agentd/internal/model/wire"
 )
-
-// The SDK's own types lack the fields that other services add for reasoning.
 
 type request struct {
 	Model         string    `json:"model"`
@@ -20,7 +17,9 @@ type request struct {
 	Stream        bool      `json:"stream"`
 	StreamOptions struct {
 		IncludeUsage bool `json:"include_usage"`
-	} `json:"stream_options"`
+	} `json:"stream_options,omitzero"`
+	Effort string          `json:"reasoning_effort,omitempty"`
+	Cache  json.RawMessage `json:"cache_control,omitempty"`
 }
 
 type tool struct {
@@ -65,9 +64,12 @@ type part struct {
 	} `json:"image_url,omitzero"`
 }
 
-func (p Provider) encode(req model.Request) ([]byte, error) {
-	out := request{Model: p.Model, Stream: true, Messages: make([]message, 0, len(req.Messages)+1)}
-	out.StreamOptions.IncludeUsage = true
+func (p Provider) encode(req model.Request) request {
+	out := request{Model: p.Model, Effort: p.Effort, Stream: true, Messages: make([]message, 0, len(req.Messages)+1)}
+	out.StreamOptions.IncludeUsage = p.Name != "mistral" // It reports usage unasked, and refuses fields that it does not know.
+	if p.Name == "openrouter" && strings.HasPrefix(p.Model, "anthropic/") {
+		out.Cache = []byte(`{"type":"ephemeral"}`) // Other models cache unasked.
+	}
 	// OpenAI's reasoning models refuse the older name, and many other services know no other.
 	if strings.HasPrefix(p.BaseURL, "https://api.openai.com/") {
 		out.MaxCompletion = req.MaxOutput
@@ -81,41 +83,39 @@ func (p Provider) encode(req model.Request) ([]byte, error) {
 	// Only a user message can hold images, and it must not come between a round's results.
 	var images []model.Image
 	for i, m := range req.Messages {
-		next, err := encodeMessage(m)
-		if err != nil {
-			return nil, err
-		}
-		out.Messages = append(out.Messages, next)
+		out.Messages = append(out.Messages, p.encodeMessage(m))
 		images = append(images, m.Images...)
 		if len(images) > 0 && (i+1 == len(req.Messages) || req.Messages[i+1].Role != model.ToolResult) {
 			out.Messages, images = append(out.Messages, encodeImages(images)), nil
 		}
 	}
-	return json.Marshal(out)
+	return out
 }
 
-func encodeMessage(m model.Message) (message, error) {
-	out := message{Role: m.Role, Content: m.Text, ToolCallID: m.CallID}
-	for _, c := range m.Calls {
-		// Some services parse old arguments, and would refuse the session for ever.
-		if !strings.HasPrefix(strings.TrimSpace(c.Arguments), "{") || !json.Valid([]byte(c.Arguments)) {
-			c.Arguments = "{}"
+func (p Provider) encodeMessage(m model.Message) message {
+	id := func(id string) string {
+		if p.Name == "mistral" && id != "" && (len(id) != 9 || strings.ContainsAny(id, "_-.:")) { // It takes nine letters and digits.
+			return wire.Digest(id)
 		}
-		out.ToolCalls = append(out.ToolCalls, call{c.ID, "function", function{c.Name, c.Arguments}, c.State})
+		return id
+	}
+	out := message{Role: m.Role, Content: m.Text, ToolCallID: id(m.CallID)}
+	for _, c := range m.Calls {
+		out.ToolCalls = append(out.ToolCalls, call{id(c.ID), "function", function{c.Name, string(wire.Arguments(c))}, c.State})
 	}
 	if m.State != nil {
-		if err := json.Unmarshal(m.State, &out.reasoning); err != nil {
-			return out, fmt.Errorf("reading saved reasoning: %w", err)
-		}
+		_ = json.Unmarshal(m.State, &out.reasoning) // It fails only if the provider spoke another protocol then.
+	} else if p.Name == "deepseek" && len(m.Calls) > 0 {
+		out.ReasoningContent = new("") // Its thinking models want the field, on another model's calls too.
 	}
-	return out, nil
+	return out
 }
 
 func encodeImages(images []model.Image) message {
 	parts := []part{{Type: "text", Text: "The images mentioned above, in order:"}}
 	for _, image := range images {
 		p := part{Type: "image_url"}
-		p.ImageURL.URL = "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
+		p.ImageURL.URL = wire.DataURL(image)
 		parts = append(parts, p)
 	}
 	return message{Role: model.User, Content: parts}

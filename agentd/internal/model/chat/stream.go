@@ -1,18 +1,17 @@
 package chat
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"strings"
 
-	"github.com/openai/openai-go/v3/packages/ssestream"
-
 	"github.com/axcrew/axcrew/agentd/internal/model"
+	"github.com/axcrew/axcrew/agentd/internal/model/wire"
 )
 
-// maxStream bounds a stream that never ends. Framing makes up most of a real one.
-const maxStream = 256 << 20
+var endings = wire.Endings{
+	Whole: "stop tool_calls function_call end_turn eos eos_token stop_sequence", Cut: "length max_tokens model_length", Blocked: "content_filter",
+}
 
 type chunk struct {
 	Choices []struct {
@@ -30,10 +29,25 @@ type chunk struct {
 }
 
 type delta struct {
-	Content   string     `json:"content"`
+	Content   content    `json:"content"`
 	Refusal   string     `json:"refusal"`
 	ToolCalls []fragment `json:"tool_calls"`
 	reasoning
+}
+
+// content is a string or, from Mistral's reasoning models, a list of parts of which some are text.
+type content string
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	if data[0] != '[' {
+		return json.Unmarshal(data, (*string)(c))
+	}
+	var parts []struct{ Text content }
+	err := json.Unmarshal(data, &parts)
+	for _, p := range parts {
+		*c += p.Text
+	}
+	return err
 }
 
 type fragment struct {
@@ -48,6 +62,7 @@ type partialCall struct {
 
 // A draft is a reply that is still arriving.
 type draft struct {
+	stream        func(model.Delta)
 	text, thought strings.Builder
 	reasoning     reasoning
 	calls         []*partialCall
@@ -57,54 +72,33 @@ type draft struct {
 	usage         *model.Usage
 }
 
-func assemble(events ssestream.Decoder, stream func(model.Delta)) (model.Reply, error) {
-	d := draft{byIndex: map[int]*partialCall{}, byID: map[string]*partialCall{}}
-	for size := 0; events.Next(); {
-		event := events.Event()
-		if bytes.HasPrefix(event.Data, []byte("[DONE]")) {
-			break
-		}
-		if size += len(event.Data); size > maxStream {
-			return model.Reply{}, &model.Error{Message: "the model's reply does not end"}
-		}
-		if len(bytes.TrimSpace(event.Data)) == 0 {
-			continue
-		}
-		var c chunk
-		err := json.Unmarshal(event.Data, &c)
-		if c.Error != nil || event.Type == "error" {
-			return model.Reply{}, broken("the model failed in mid-reply: %s", errorText(event.Data))
-		}
-		if err != nil {
-			return model.Reply{}, broken("the model's stream is malformed: %v", err)
-		}
-		if u := c.Usage; u.Prompt+u.Completion > 0 {
-			d.usage = &model.Usage{Input: u.Prompt, Cached: u.Details.Cached, Output: u.Completion}
-		}
-		for _, choice := range c.Choices {
-			d.add(choice.Delta, stream)
-			d.finish = cmp.Or(choice.FinishReason, d.finish)
-		}
+func (d *draft) take(_ string, c *chunk) error {
+	if c.Error != nil {
+		return wire.Failed(wire.ErrorText(*c.Error))
 	}
-	if err := events.Err(); err != nil && d.finish == "" {
-		return model.Reply{}, broken("the model's stream broke: %v", err)
+	if u := c.Usage; u.Prompt+u.Completion > 0 {
+		d.usage = &model.Usage{Input: u.Prompt, Cached: u.Details.Cached, Output: u.Completion}
 	}
-	return d.reply()
+	for _, choice := range c.Choices {
+		d.add(choice.Delta)
+		d.finish = cmp.Or(choice.FinishReason, d.finish)
+	}
+	return nil
 }
 
-func (d *draft) add(next delta, stream func(model.Delta)) {
+func (d *draft) add(next delta) {
 	thought := next.Reasoning
 	if next.ReasoningContent != nil {
 		thought, d.reasoning.ReasoningContent = cmp.Or(*next.ReasoningContent, thought), next.ReasoningContent
 	}
 	if thought != "" {
 		d.thought.WriteString(thought)
-		stream(model.Delta{Text: thought, Thought: true})
+		d.stream(model.Delta{Text: thought, Thought: true})
 	}
 	d.reasoning.ReasoningDetails = append(d.reasoning.ReasoningDetails, next.ReasoningDetails...)
-	if text := next.Content + next.Refusal; text != "" {
+	if text := string(next.Content) + next.Refusal; text != "" {
 		d.text.WriteString(text)
-		stream(model.Delta{Text: text})
+		d.stream(model.Delta{Text: text})
 	}
 	for _, f := range next.ToolCalls {
 		c := d.callFor(f)
@@ -136,16 +130,9 @@ func (d *draft) callFor(f fragment) *partialCall {
 
 func (d *draft) reply() (model.Reply, error) {
 	r := model.Reply{Message: model.Message{Role: model.Assistant, Text: d.text.String()}, Usage: d.usage}
-	switch strings.ToLower(d.finish) {
-	case "stop", "tool_calls", "function_call", "end_turn", "eos", "eos_token", "stop_sequence":
-	case "length", "max_tokens", "model_length":
-		r.Cut = true
-	case "":
-		return model.Reply{}, broken("the model's stream ended before the reply was finished")
-	case "content_filter":
-		return model.Reply{}, &model.Error{Message: "the provider's content filter stopped the reply"}
-	default:
-		return model.Reply{}, broken("the model stopped for the reason %q", d.finish)
+	var err error
+	if r.Cut, err = endings.Judge(strings.ToLower(d.finish)); err != nil {
+		return model.Reply{}, err
 	}
 	for _, c := range d.calls {
 		c.Arguments = string(c.arguments)

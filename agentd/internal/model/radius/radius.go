@@ -1,0 +1,64 @@
+// Package radius speaks the Pi Messages protocol of the Radius gateway.
+package radius
+
+import (
+	"cmp"
+	"context"
+	"sync/atomic"
+
+	"github.com/axcrew/axcrew/agentd/internal/model"
+	"github.com/axcrew/axcrew/agentd/internal/model/wire"
+)
+
+var endings = wire.Endings{Whole: "stop toolUse", Cut: "length"}
+
+// Provider is one model at a gateway.
+type Provider struct {
+	wire.Service
+	// messages is where the gateway said to send requests, once it has been asked.
+	messages atomic.Pointer[string]
+}
+
+type event struct {
+	Type, Delta, Reason, ErrorMessage string
+	Index                             int    `json:"contentIndex"`
+	Signature                         string `json:"contentSignature"`
+	Redacted                          bool
+	ToolCall                          part
+	Usage                             usage
+}
+
+// Complete implements [model.Provider].
+func (p *Provider) Complete(ctx context.Context, req model.Request, stream func(model.Delta)) (model.Reply, error) {
+	if p.messages.Load() == nil {
+		var config struct{ BaseURL string }
+		if err := p.Get(ctx, "/v1/config", &config); err != nil {
+			return model.Reply{}, err
+		}
+		p.messages.Store(&config.BaseURL)
+	}
+	service, d := p.Service, wire.Draft{Stream: stream}
+	service.BaseURL = cmp.Or(*p.messages.Load(), p.BaseURL+"/v1")
+	err := wire.Stream(ctx, service, "/messages", p.encode(req), wire.SSE, func(_ string, e *event) error {
+		switch u, c := e.Usage, e.ToolCall; e.Type {
+		case "text_delta", "text_end":
+			d.Add(e.Index, wire.Text, e.Delta).Signature = e.Signature
+		case "thinking_delta", "thinking_end":
+			b := d.Add(e.Index, wire.Thought, e.Delta)
+			b.Signature, b.Redacted = e.Signature, e.Redacted
+		case "toolcall_end":
+			b := d.At(e.Index, wire.Call)
+			b.Call, b.Signature = model.Call{ID: c.ID, Name: c.Name, Arguments: string(c.Arguments)}, c.CallSignature
+		case "done":
+			d.Ending, d.Usage = e.Reason, model.Usage{Input: u.Input + u.CacheRead + u.CacheWrite, Cached: u.CacheRead, Written: u.CacheWrite, Output: u.Output}
+			return wire.Done
+		case "error":
+			return wire.Failed(e.ErrorMessage)
+		}
+		return nil
+	})
+	if err != nil {
+		return model.Reply{}, err
+	}
+	return d.Reply(endings)
+}
