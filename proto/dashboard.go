@@ -56,4 +56,5 @@ type Validation struct {
 	Problems []Problem `json:"problems"`
 	Workflow string    `json:"workflow,omitempty"`
 	Tasks    int       `json:"tasks,omitempty"`
+	Params   []Param   `json:"params,omitempty"`
 }

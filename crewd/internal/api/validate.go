@@ -22,6 +22,11 @@ func (s *server) routeValidate() {
 		} else if err != nil {
 			return nil, err
 		}
-		return reply(proto.Validation{Problems: []proto.Problem{}, Workflow: plan.Name, Tasks: len(plan.Tasks)}, nil)
+		verdict := proto.Validation{Problems: []proto.Problem{}, Workflow: plan.Name, Tasks: len(plan.Tasks)}
+		docs, _, err := manifest.Validate("workflow", in.RawBody, nil) // a plan has only the parameters' values
+		for _, doc := range docs {
+			verdict.Params = append(verdict.Params, doc.Resource.Params...)
+		}
+		return reply(verdict, err)
 	})
 }

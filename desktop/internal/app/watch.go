@@ -80,8 +80,8 @@ func (a *App) watch(ctx context.Context, creds client.Credentials) {
 			}
 		}
 		announce(newest)
-		for e := range c.Subscribe(ctx, client.Filter{After: status.Seq, Kinds: []string{"permission.requested"}}) {
-			if asked, ok := e.Payload.(events.PermissionRequested); ok && !e.Time.Before(quietTo) {
+		for e, err := range c.Subscribe(ctx, client.Filter{After: status.Seq, Kinds: []string{"permission.requested"}}) {
+			if asked, ok := e.Payload.(events.PermissionRequested); err == nil && ok && !e.Time.Before(quietTo) {
 				approval, _ := c.Approval(ctx, asked.RequestID)
 				announce(approval)
 			}

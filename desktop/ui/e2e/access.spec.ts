@@ -113,3 +113,19 @@ test("the web app can be installed, shows a pushed approval, and opens while the
   await crew.up();
   await expect(page.getByText("Nothing is waiting")).toBeVisible();
 });
+
+test("over the gateway's own certificate the dashboard works, and says why notifications do not", async ({
+  crew,
+  browser,
+}) => {
+  await crew.kill();
+  await crew.up("--url", crew.url.replace("http:", "https:"));
+  const page = await (await browser.newContext({ ignoreHTTPSErrors: true })).newPage();
+  await crew.open(page);
+  expect(await page.context().cookies()).toMatchObject([{ secure: true }]);
+  await crew.submit(workflow("gated", "- {name: gate, approval: 'Go on?'}"));
+  await page.getByRole("button", { name: "Allow" }).click();
+  await expect(page.getByText("Allowed by admin")).toBeVisible();
+  await page.getByRole("link", { name: "Settings" }).click();
+  await expect(page.getByText("need a certificate that this browser trusts")).toBeVisible();
+});

@@ -29,10 +29,10 @@ export class Crew {
     await this.up();
   }
 
-  async up(): Promise<void> {
+  async up(...flags: string[]): Promise<void> {
     const [gateway, link] = await this.serve(
       "gateway",
-      ["axcrew", "up", "--listen", new URL(this.url).host],
+      ["axcrew", "up", "--listen", new URL(this.url).host, ...flags],
       /http\S+signin\S+(?=\s)/,
     );
     [this.gateway, this.link, this.url] = [gateway, link, new URL(link).origin];

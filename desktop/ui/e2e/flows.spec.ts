@@ -97,7 +97,13 @@ test("an agent started from a prompt is steered, denied, allowed by key and answ
     ],
   };
   await crew.join("laptop");
+  await crew.axcrew(
+    "apply",
+    "-f",
+    crew.write("w.yaml", "{apiVersion: ax.io/v1alpha1, kind: Workspace, metadata: {name: attic}, spec: {}}"),
+  );
   await crew.open(page, "runs/new");
+  await page.getByRole("combobox", { name: "Workspace" }).selectOption("attic");
   await page.getByLabel("What should the agent do?").fill("Tidy ${{ up }}");
   await page.getByRole("combobox", { name: "Device" }).selectOption("laptop");
   await page.getByRole("button", { name: "Start run" }).click();
@@ -121,6 +127,7 @@ test("an agent started from a prompt is steered, denied, allowed by key and answ
   ]);
   await expect.poll(() => crew.model.heard).toMatch(/Tidy \${{ up }}.*not that.*"Right"/);
   expect(crew.model.heard).toContain("Be brief");
+  expect(crew.model.heard).toContain("/workspace/attic");
 });
 
 test("an answer given elsewhere clears the card, and a run is cancelled and retried", async ({ crew, page }) => {

@@ -6,9 +6,7 @@ const percentile = (values: number[], share: number): string =>
   `${values.toSorted((a, b) => a - b)[Math.floor(values.length * share)]?.toFixed(0)} ms`;
 
 /** Returns the time from going to a place until a frame has the text. */
-async function open(page: Page, place: string, text: string): Promise<number> {
-  await page.reload();
-  await page.getByRole("heading", { name: "Approvals" }).waitFor();
+function open(page: Page, place: string, text: string): Promise<number> {
   return page.evaluate(
     async ([hash = "", sought = ""]) => {
       const began = performance.now();
@@ -36,16 +34,30 @@ function scroll(page: Page, name: string): Promise<number[]> {
 test("opening and scrolling a large run", async ({ crew, page }) => {
   const run = await largeRun(crew);
   await crew.open(page);
+  // The page's own processor time says more than the clock does on a busy machine.
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
+  const busy = async (): Promise<number> =>
+    1000 *
+    ((await devtools.send("Performance.getMetrics")).metrics.find(({ name }) => name === "TaskDuration")?.value ?? 0);
+
   for (const [what, task, text] of [
     ["10,000 tasks", "t0", "t1001"],
     ["10,000 tasks and 200,000 lines", "print", "package-200000 "],
   ] as const) {
     const times: number[] = [];
+    const work: number[] = [];
     for (let i = 0; i < 7; i++) {
       await page.goto(`${crew.url}/#/`);
+      await page.reload();
+      await page.getByRole("heading", { name: "Approvals" }).waitFor();
+      const before = await busy();
       times.push(await open(page, `#/runs/${run}/${task}`, text));
+      work.push((await busy()) - before);
     }
-    console.log(`open ${what}: median ${percentile(times, 0.5)}, slowest ${percentile(times, 0.99)}`);
+    console.log(
+      `open ${what}: median ${percentile(times, 0.5)}, slowest ${percentile(times, 0.99)}, processor ${percentile(work, 0.5)}`,
+    );
   }
   for (const name of ["Log", "Graph", "Timeline"]) {
     if (name === "Timeline") await page.getByRole("radio", { name }).check();

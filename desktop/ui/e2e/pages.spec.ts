@@ -1,6 +1,6 @@
 import { AxeBuilder } from "@axe-core/playwright";
 import { expect, type Page } from "@playwright/test";
-import { phone, test } from "./crew";
+import { phone, test, workflow } from "./crew";
 import { stage } from "./scene";
 
 /** Checks what is on the screen at both sizes and in both themes, and leaves a picture of each in test-results. */
@@ -58,6 +58,14 @@ test("every page is accessible and fits the screen", async ({ crew, page }) => {
   await page.getByRole("radio", { name: "attempts" }).check();
   await see("attempts", "Attempt 1");
   await visit("prompt", "runs/new", "What should the agent do?");
+  const params = "params: {version: {description: The tag to deploy}, region: eu-west}";
+  await crew.axcrew(
+    "apply",
+    "-f",
+    crew.write("saved.yaml", workflow("deploy", "- {name: deploy, run: 'true'}", params)),
+  );
+  await page.getByRole("radio", { name: "saved" }).check();
+  await see("saved", "The tag to deploy");
   await page.getByRole("radio", { name: "file" }).check();
   await page
     .getByLabel("Workflow file")

@@ -2,7 +2,7 @@ import { expect } from "@playwright/test";
 import { test } from "./crew";
 import { stage } from "./scene";
 
-test.use({ viewport: { width: 1280, height: 900 }, deviceScaleFactor: 1.5 });
+test.use({ viewport: { width: 1280, height: 946 }, deviceScaleFactor: 1.5 });
 
 test("take the picture for the docs", async ({ crew, page }) => {
   await crew.open(page, `runs/${(await stage(crew)).waiting}`);

@@ -21,3 +21,42 @@ test("a gate shows the diff that it lets through, and a task has its diff and ar
   expect(download.suggestedFilename()).toBe("report.html");
   expect(readFileSync(await download.path(), "utf8")).toBe("<h1>Report</h1>\n");
 });
+
+const greeting = workflow(
+  "greet",
+  `- {name: say, env: {WHO: "\${{ params.who }}", HOW: "\${{ params.how }}"}, run: 'echo "$HOW, $WHO"'}`,
+  "params: {how: Hello, who: {description: Whom to greet}}",
+);
+
+test("a saved workflow and a pasted one each start with their parameters", async ({ crew, page }) => {
+  await crew.join("laptop");
+  await crew.open(page, "runs/new");
+  await page.getByRole("radio", { name: "saved" }).check();
+  await expect(page.getByText("No workflow is saved yet")).toBeVisible();
+  await crew.axcrew("apply", "-f", crew.write("greet.yaml", greeting));
+  await page.getByLabel("who (required)").fill("a=b, & $(c)");
+  await page.getByRole("button", { name: "Start run" }).click();
+  await expect(page.getByRole("region", { name: "Log" })).toHaveText("1Hello, a=b, & $(c)");
+
+  await page.getByRole("link", { name: "New run" }).click();
+  await page.getByRole("radio", { name: "file" }).check();
+  await page.getByRole("textbox", { name: "Workflow file" }).fill(greeting);
+  await page.getByLabel("who (required)").fill("crew");
+  await page.getByRole("textbox", { name: "how", exact: true }).fill("Hi");
+  await page.getByRole("button", { name: "Start run" }).click();
+  await expect(page.getByRole("region", { name: "Log" })).toHaveText("1Hi, crew");
+});
+
+test("a suspended task is resumed, and an ended one is run again", async ({ crew, page }) => {
+  await crew.join("laptop");
+  const run = await crew.submit(
+    workflow("nap", "- {name: nap, run: 'test -e woke || { touch woke; echo asleep; sleep 600; }'}"),
+  );
+  await crew.open(page, `runs/${run}/nap`);
+  await expect(page.getByText("asleep")).toBeVisible();
+  await crew.axcrew("suspend", `${run}/nap`);
+  await page.getByRole("button", { name: "Resume" }).click();
+  await page.getByRole("button", { name: "Run again" }).click();
+  await page.getByRole("dialog").getByRole("button", { name: "Run again" }).click();
+  await expect(page.getByRole("combobox", { name: "Attempt" })).toHaveValue("2");
+});

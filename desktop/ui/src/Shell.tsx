@@ -15,8 +15,9 @@ import { useMay, usePending, useStatus } from "./api/queries";
 import { ApprovalsPage } from "./approvals/ApprovalsPage";
 import { DevicesPage } from "./devices/DevicesPage";
 import { NewRunPage } from "./newrun/NewRunPage";
+import { Boundary } from "./parts/Boundary";
 import { useKeys } from "./parts/hooks";
-import { Empty, Page } from "./parts/Page";
+import { Empty, Page, Waiting } from "./parts/Page";
 import { go, link, usePlace, type Place } from "./router";
 import { RunPage } from "./runs/RunPage";
 import { RunsPage } from "./runs/RunsPage";
@@ -106,13 +107,17 @@ export function Shell(): ReactNode {
           )}
         </output>
         <output className="unseen">{pending > 0 && `Approvals waiting: ${pending}`}</output>
-        {here?.page(place) ?? (
-          <Page title="Not found">
-            <Empty icon={Compass} title="There is no such page">
-              <a href={link()}>Go to approvals</a>
-            </Empty>
-          </Page>
-        )}
+        <Waiting value={pending}>
+          <Boundary key={place.path.slice(0, 2).join("/")}>
+            {here?.page(place) ?? (
+              <Page title="Not found">
+                <Empty icon={Compass} title="There is no such page">
+                  <a href={link()}>Go to approvals</a>
+                </Empty>
+              </Page>
+            )}
+          </Boundary>
+        </Waiting>
       </main>
     </div>
   );

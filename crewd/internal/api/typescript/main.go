@@ -114,11 +114,11 @@ func (w writer) object(s *huma.Schema, goType reflect.Type) string {
 			types[name] = f.Type.Name()
 		}
 	}
-	text := "{\n"
+	var fields []string
 	for _, name := range sorted(types) {
-		text += "  " + field(name, slices.Contains(s.Required, name), types[name]) + "\n"
+		fields = append(fields, "  "+field(name, slices.Contains(s.Required, name), types[name])+"\n")
 	}
-	return text + "}"
+	return "{\n" + strings.Join(fields, "") + "}"
 }
 
 func (w writer) typeOf(s *huma.Schema) string {

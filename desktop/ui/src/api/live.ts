@@ -1,13 +1,16 @@
 // Keeps what is on the screen current. An event only says what to read again, so the rules stay in the gateway.
 import { useEffect, useState } from "react";
-import type { Route } from "./call";
+import { call, refused, type Route } from "./call";
 import { follow, reconnectAll } from "./follow";
 import type { CrewEvent } from "./host";
 import { cache, everything, readStatus, refresh } from "./queries";
 import type { PageApproval, Status } from "./types";
 
 // Every kind but a task's output and an agent's words, which only an open task wants.
-const kinds = ["run.*,permission.*,device.*,settings.*,resource.*,agent.usage", "task.r*,task.s*,task.c*,task.failed"];
+const kinds = [
+  "run.*,permission.*,device.*,settings.*,resource.*,agent.usage",
+  "task.p*,task.r*,task.s*,task.c*,task.failed",
+];
 
 /** How often the gateway is asked whether it is still there. */
 const heartbeat = 15_000;
@@ -17,6 +20,8 @@ function outdatedBy(e: CrewEvent): Array<[Route, object?]> {
   switch (e.kind.split(".")[0]) {
     case "device":
       return [["GET /api/devices"], ["GET /api/invitations"], ["GET /api/runs/{id}"]];
+    case "resource":
+      return [["GET /api/workflows"], ["GET /api/workspaces"]];
     case "settings":
       return [["GET /api/plugins/agents"]];
     case "permission":
@@ -61,11 +66,13 @@ export function useLive(): boolean {
     let cursor = cache.getQueryData<Status>(["GET /api/status"])?.seq ?? 0;
     let lost = false;
     async function check(): Promise<void> {
-      const known = cursor;
-      const status = await readStatus().catch(() => undefined);
-      if (status && status.seq < known) location.reload(); // the gateway was restored from a backup
-      if (!status) void refresh("GET /api/status"); // which finds out if we were signed out
-      if (!status && !lost) reconnectAll();
+      try {
+        await (lost ? call("GET /api/events", { after: String(cursor), limit: 1 }) : readStatus());
+      } catch (error) {
+        if (refused(error, "gone")) location.reload(); // the log was trimmed, or restored from a backup
+        if (refused(error, "unauthorized")) void refresh("GET /api/status");
+        if (!lost) reconnectAll();
+      }
     }
     const stop = follow(
       { after: String(cursor), kind: kinds },

@@ -662,6 +662,7 @@ export interface Usage {
 }
 
 export interface Validation {
+  params?: Array<Param>;
   problems: Array<Problem>;
   tasks?: number;
   workflow?: string;

@@ -8,6 +8,7 @@ import { useSettled } from "../parts/hooks";
 import { Failure } from "../parts/Page";
 import { StatusIcon } from "../parts/Status";
 import { Editor } from "./Editor";
+import { ParamFields, paramValues } from "./Params";
 import { useDraft, useStart } from "./start";
 
 const example = `apiVersion: ax.io/v1alpha1
@@ -34,10 +35,11 @@ export function FromFile(): ReactNode {
     gcTime: 0,
   });
   const verdict = body ? check.data : undefined;
-  const start = useStart();
+  const start = useStart("POST /api/runs");
   return (
-    <Form onSubmit={() => start.mutate({ body: text })}>
+    <Form onSubmit={(field) => start.mutate({ body: text, param: paramValues(field, verdict?.params) })}>
       <Editor text={text} problems={verdict?.problems ?? []} onChange={setText} />
+      <ParamFields params={verdict?.params} />
       <Failure error={start.error ?? check.error} />
       <div className="actions">
         {verdict?.workflow && (

@@ -1,6 +1,6 @@
 import { Play } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { useDevices } from "../api/queries";
+import { everything, useDevices, useRoute } from "../api/queries";
 import { Field, Form } from "../parts/Form";
 import { Failure } from "../parts/Page";
 import { useDraft, useStart } from "./start";
@@ -9,14 +9,16 @@ export function FromPrompt(): ReactNode {
   const [prompt, setPrompt] = useDraft("prompt");
   const [ask, setAsk] = useState(true);
   const devices = useDevices().data?.items.filter((d) => d.status !== "revoked");
-  const start = useStart();
+  const workspaces = useRoute("GET /api/workspaces", { ...everything, atespace: "default" }).data?.items ?? [];
+  const start = useStart("POST /api/runs");
 
-  function submit(device: string): void {
+  function submit(device: string, workspace: string): void {
     const task = {
       name: "agent",
       // As a parameter the prompt stays text, even if it has ${{ }} in it.
       prompt: "${{ params.prompt }}",
       device: device ? { name: device } : undefined,
+      workspaces: workspace ? [{ name: workspace }] : undefined,
       permissions: ask ? { shell: "ask", write: "ask" } : undefined,
     };
     const workflow = {
@@ -29,11 +31,8 @@ export function FromPrompt(): ReactNode {
   }
 
   return (
-    <Form onSubmit={(field) => submit(field("device"))}>
-      <Field
-        label="What should the agent do?"
-        hint="It works in an empty sandbox. To give it a repository, use a workflow with a workspace."
-      >
+    <Form onSubmit={(field) => submit(field("device"), field("workspace"))}>
+      <Field label="What should the agent do?">
         <textarea
           required
           rows={7}
@@ -49,6 +48,23 @@ export function FromPrompt(): ReactNode {
             <option key={d.id} value={d.name} disabled={!d.models}>
               {d.name} ({d.status === "online" ? (d.models?.[0] ?? "no model") : d.status})
             </option>
+          ))}
+        </select>
+      </Field>
+      <Field
+        label="Workspace"
+        hint={
+          workspaces.length === 0 && (
+            <>
+              To give it a repository, save a Workspace with <code>axcrew apply -f FILE</code>.
+            </>
+          )
+        }
+      >
+        <select name="workspace">
+          <option value="">An empty folder</option>
+          {workspaces.map(({ metadata: { name } }) => (
+            <option key={name}>{name}</option>
           ))}
         </select>
       </Field>

@@ -6,8 +6,9 @@ import { Empty, Page } from "../parts/Page";
 import { link } from "../router";
 import { FromFile } from "./FromFile";
 import { FromPrompt } from "./FromPrompt";
+import { FromSaved } from "./FromSaved";
 
-const ways = { prompt: FromPrompt, "workflow file": FromFile };
+const ways = { prompt: FromPrompt, "saved workflow": FromSaved, file: FromFile };
 type Way = keyof typeof ways;
 
 export function NewRunPage(): ReactNode {

@@ -7,10 +7,12 @@ import { go, link } from "../router";
 const newKey = (): string => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
 /** Starts a run and opens it. Trying again after a lost reply joins the first run, and starts no second. */
-export function useStart(): UseMutationResult<Run, Error, Request<"POST /api/runs">> {
+export function useStart<R extends "POST /api/runs" | "POST /api/workflows/{name}/runs">(
+  route: R,
+): UseMutationResult<Run, Error, Request<R>> {
   const [key, setKey] = useState(newKey);
   return useMutation({
-    mutationFn: (request) => call("POST /api/runs", request, { headers: { "Idempotency-Key": key } }),
+    mutationFn: (request): Promise<Run> => call(route, request, { headers: { "Idempotency-Key": key } }),
     onSuccess: (run) => go(link("runs", run.id)),
     onError: (error) => void (refused(error, "unavailable") || setKey(newKey)),
     meta: { inPlace: true },

@@ -14,7 +14,7 @@ export function Dialog({
   const id = useId();
   useLayoutEffect(() => dialog.current?.showModal(), []);
   return (
-    <dialog ref={dialog} aria-labelledby={id} onClose={onClose}>
+    <dialog ref={dialog} aria-labelledby={id} onClose={(e) => e.target === e.currentTarget && onClose()}>
       <h2 id={id}>{title}</h2>
       {children}
       <button className="quiet close" aria-label="Close" onClick={() => dialog.current?.close()}>

@@ -1,7 +1,10 @@
 import { CircleAlert, type LucideIcon } from "lucide-react";
-import type { ReactNode } from "react";
+import { createContext, use, type Context, type ReactNode } from "react";
 import { Refusal } from "../api/call";
 import { capitalize } from "../format";
+
+/** How many approvals wait. It goes in the title, to be seen from another tab. */
+export const Waiting: Context<number> = createContext(0);
 
 interface PageProps {
   title: string;
@@ -15,9 +18,10 @@ interface PageProps {
 }
 
 export function Page({ title, parent, aside, actions, layout = "wide", children }: PageProps): ReactNode {
+  const waiting = use(Waiting);
   return (
     <>
-      <title>{`${title} · AXCrew`}</title>
+      <title>{`${waiting ? `(${waiting}) ` : ""}${title} · AXCrew`}</title>
       <header className="page-head">
         {parent && (
           <a className="crumb" href={parent.href}>

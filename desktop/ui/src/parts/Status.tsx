@@ -26,6 +26,7 @@ const looks: Partial<Record<State, [LucideIcon, Tone]>> = {
   ready: [Clock, "idle"],
   running: [LoaderCircle, "busy"],
   waiting: [Hand, "warn"],
+  suspended: [CirclePause, "idle"],
   completed: [CircleCheck, "good"],
   failed: [CircleX, "bad"],
   skipped: [CircleMinus, "idle"],

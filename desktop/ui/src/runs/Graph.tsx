@@ -7,10 +7,11 @@ import { Elapsed } from "../parts/Time";
 import { taskLink } from "../router";
 import { layOut, type Node } from "./layout";
 
-const size = { width: 184, height: 48 };
-const gap = { x: 48, y: 14 };
+const size = { width: 180, height: 48 };
+const gap = { x: 60, y: 14 };
 const pitch = { x: size.width + gap.x, y: size.height + gap.y };
 const margin = 24;
+const stride = 200;
 /** A node draws at most this many edges on each side. The nodes in view at their other ends draw the rest. */
 const maxEdges = 24;
 
@@ -29,11 +30,17 @@ export function Graph({ run, chosen }: { run: Run; chosen?: string }): ReactNode
     element.scrollTo(left(opening) + pitch.x - element.clientWidth, top(opening) + pitch.y - element.clientHeight);
   }, [opening]);
 
+  // What is drawn is the view and a border around it. It moves in strides, so most scrolling redraws nothing.
+  const behind = (at: number): number => Math.max(Math.floor(at / stride) - 1, 0) * stride;
+  const canvas = {
+    left: behind(view.left),
+    top: behind(view.top),
+    width: view.width + 3 * stride,
+    height: view.height + 3 * stride,
+  };
   const visible = columns
-    .slice(Math.max(Math.floor(view.left / pitch.x) - 2, 0), (view.left + view.width) / pitch.x + 2)
-    .flatMap((column) =>
-      column.filter((node) => Math.abs(top(node) - view.top - view.height / 2) < view.height / 2 + 4 * pitch.y),
-    );
+    .slice(Math.max(canvas.left / pitch.x - 1, 0), (canvas.left + canvas.width) / pitch.x + 1)
+    .flatMap((column) => column.filter((node) => top(node) >= canvas.top && top(node) < canvas.top + canvas.height));
   const edges = { plain: new Set<string>(), chosen: new Set<string>() };
   const connect = (from: Node, to: Node): unknown =>
     edges[[from, to].some((end) => run.tasks[end.index]?.name === chosen) ? "chosen" : "plain"].add(edge(from, to));
@@ -42,13 +49,6 @@ export function Graph({ run, chosen }: { run: Run; chosen?: string }): ReactNode
     for (const dependant of node.dependants.slice(0, maxEdges)) connect(node, dependant);
   }
 
-  // The edges' canvas covers only the view and a border around it.
-  const canvas = {
-    left: Math.max(view.left - 400, 0),
-    top: Math.max(view.top - 400, 0),
-    width: view.width + 800,
-    height: view.height + 800,
-  };
   return (
     <section ref={scroller} className="graph" aria-label="Graph of tasks">
       <div
@@ -104,10 +104,10 @@ function edge(from: Node, to: Node): string {
   return `M${start.x} ${start.y}${step(lane - start.y)}H${end.x - gap.x}${step(end.y - lane)}`;
 }
 
-/** Crosses the gap between two columns, going down by `drop` with rounded corners. */
+/** Crosses the gap between two columns, going down by `drop`. Curves keep near edges apart, and far ones share a trunk. */
 function step(drop: number): string {
-  const radius = Math.min(Math.abs(drop) / 2, 10);
-  const bend = Math.sign(drop) * radius;
-  const run = gap.x / 2 - radius;
-  return `h${run}q${radius} 0 ${radius} ${bend}v${drop - 2 * bend}q0 ${bend} ${radius} ${bend}h${run}`;
+  const half = gap.x / 2;
+  if (Math.abs(drop) <= 4 * pitch.y) return `c${half} 0 ${half} ${drop} ${gap.x} ${drop}`;
+  const bend = Math.sign(drop) * half;
+  return `q${half} 0 ${half} ${bend}v${drop - 2 * bend}q0 ${bend} ${half} ${bend}`;
 }

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import type { RunSummary, TaskStatus } from "../api/types";
 import { toneOf } from "../parts/Status";
 
-const drawn: TaskStatus[] = ["completed", "failed", "waiting", "running", "cancelled", "skipped"];
+const drawn: TaskStatus[] = ["completed", "failed", "waiting", "running", "suspended", "cancelled", "skipped"];
 
 export function Progress({ counts }: Pick<RunSummary, "counts">): ReactNode {
   const total = Object.values(counts).reduce((sum, n) => sum + n, 0);

@@ -7,7 +7,7 @@ import { Confirm } from "../parts/Dialog";
 import { Choice } from "../parts/Form";
 import { usePhone } from "../parts/hooks";
 import { Failure, Page } from "../parts/Page";
-import { Badge } from "../parts/Status";
+import { Badge, StatusIcon } from "../parts/Status";
 import { Elapsed, When } from "../parts/Time";
 import { link } from "../router";
 import { TaskPanel } from "../task/TaskPanel";
@@ -57,7 +57,7 @@ function RunView({ run, taskName }: { run: Run; taskName?: string }): ReactNode 
       title={run.workflow}
       parent={runs}
       layout="fill"
-      aside={<Badge state={run.status} />}
+      aside={phone ? <StatusIcon state={run.status} /> : <Badge state={run.status} />}
       actions={mayControl && <Controls run={run} />}
     >
       <div className="toolbar">

@@ -26,12 +26,16 @@ export function Log({ lines }: { lines: Lines }): ReactNode {
   const step = (by: number): void => find(search.text, (search.nth + by + found.length) % (found.length || 1));
   const row = (index: number): ReactNode => (
     <div className={index === current ? "line current" : "line"}>
-      <span className="gutter">{index + 1}</span>
-      {lines.spans(index).map(({ text, style }, i) => (
-        <span key={i} style={css(style)}>
-          {marked(text, search.text)}
-        </span>
-      ))}
+      <span className="gutter" style={{ width: `${String(length).length + 5}ch` }}>
+        {index + 1}
+      </span>
+      <span className="printed">
+        {lines.spans(index).map(({ text, style }, i) => (
+          <span key={i} style={css(style)}>
+            {marked(text, search.text)}
+          </span>
+        ))}
+      </span>
     </div>
   );
 

@@ -1,15 +1,15 @@
 import { Maximize2, Minimize2, ScrollText } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { useAction, useMay, usePending } from "../api/queries";
+import { useMay, usePending } from "../api/queries";
 import type { Run, Task } from "../api/types";
 import { ApprovalCard } from "../approvals/ApprovalCard";
 import { capitalize, spent } from "../format";
-import { Confirm } from "../parts/Dialog";
 import { Choice } from "../parts/Form";
 import { Empty } from "../parts/Page";
 import { Badge, toneOf } from "../parts/Status";
 import { Elapsed } from "../parts/Time";
 import { useAttempts, type Attempt } from "./attempts";
+import { Controls } from "./Controls";
 import { Conversation, Steer } from "./Conversation";
 import { Attempts, Details } from "./Details";
 import { Log } from "./Log";
@@ -24,8 +24,6 @@ export function TaskPanel({ run, task, mayControl }: { run: Run; task: Task; may
   const [picked, pick] = useState<number>();
   const [expanded, setExpanded] = useState(false);
   const attempt = attempts.find(({ number }) => number === picked) ?? attempts.at(-1);
-  const retry = useAction("POST /api/runs/{id}/retry");
-  const from = (): void => retry.mutate({ id: run.id, body: { from: task.name } });
 
   return (
     <section className="task" data-expanded={expanded} aria-label={`Task ${task.name}`}>
@@ -46,11 +44,7 @@ export function TaskPanel({ run, task, mayControl }: { run: Run; task: Task; may
             ))}
           </select>
         )}
-        {mayControl && (task.ended_at || task.reason.includes("unreachable")) && (
-          <Confirm verb="Run again" className="quiet" question={`Run ${task.name} again?`} onConfirm={from}>
-            It runs again with all that depends on it, even the tasks that completed.
-          </Confirm>
-        )}
+        {mayControl && <Controls run={run.id} task={task} />}
         <button
           className="quiet roomy"
           aria-label={expanded ? "Show the run" : "Fill the page"}

@@ -19,17 +19,40 @@ const escapes = /\x1b(?:\[([0-?]*)[ -/]*([@-~])|\][^\x07\x1b]*(?:\x07|\x1b\\)?|[
 
 export const plain = (line: string): string => line.replace(escapes, "");
 
-/** Splits a line that begins in `style`. The last span has the style in which it ends. */
+/** Splits a line that begins in `style`. */
 export function spans(line: string, style: Style): Span[] {
   const found: Span[] = [];
   let at = 0;
   for (const match of line.matchAll(escapes)) {
     found.push({ text: line.slice(at, match.index), style });
     at = match.index + match[0].length;
-    if (match[2] === "m") style = restyle(style, (match[1] ?? "").split(";").map(Number));
+    if (match[2] === "m") style = after(style, match[1] ?? "");
   }
   found.push({ text: line.slice(at), style });
   return found;
+}
+
+/** Returns the style in which a line ends. Every line of a log passes through here, so it makes no spans. */
+export function styleAtEnd(line: string, style: Style): Style {
+  for (let match; (match = escapes.exec(line));) if (match[2] === "m") style = after(style, match[1] ?? "");
+  return style;
+}
+
+// A log repeats a few styles a great many times, so each is made once, and each step from it worked out once.
+const maxKnown = 1000;
+const known = new Map<string, Style>();
+const steps = new WeakMap<Style, Map<string, Style>>();
+
+function after(style: Style, codes: string): Style {
+  const from = steps.get(style) ?? new Map<string, Style>();
+  let next = from.get(codes);
+  if (next) return next;
+  next = restyle(style, codes.split(";").map(Number));
+  const name = JSON.stringify(next);
+  next = known.get(name) ?? next;
+  if (known.size < maxKnown) known.set(name, next);
+  steps.set(style, from.set(codes, next));
+  return next;
 }
 
 const switches: Record<number, Style> = {

@@ -72,12 +72,18 @@ export function useAttempts(run: string, task: string): Attempt[] {
   useEffect(() => {
     const attempts: Attempt[] = [];
     let timer: ReturnType<typeof setTimeout> | undefined;
+    let due = 0;
+    function flush(): void {
+      due = 0;
+      show([...attempts]);
+    }
+    // The page is drawn when a burst of events ends, and only now and then while a long log pours in.
     const stop = follow({ run, task }, (e) => {
       apply(attempts, e);
-      timer ??= setTimeout(() => {
-        timer = undefined;
-        show([...attempts]);
-      }, 40);
+      clearTimeout(timer);
+      due ||= performance.now() + 250;
+      if (performance.now() > due) flush();
+      else timer = setTimeout(flush, 16);
     });
     return () => {
       stop();

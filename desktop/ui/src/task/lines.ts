@@ -1,4 +1,4 @@
-import { plain, spans, type Span, type Style } from "./ansi";
+import { plain, spans, styleAtEnd, type Span, type Style } from "./ansi";
 
 /** A longer line is continued on the next, so that no row is slow to draw. */
 const maxLength = 4000;
@@ -22,7 +22,7 @@ export class Lines {
         const line = piece.slice(at, (at += maxLength));
         this.texts.push(line);
         this.styles.push(style);
-        if (line.includes("\x1b")) style = spans(line, style).at(-1)?.style ?? style;
+        style = styleAtEnd(line, style);
       } while (at < piece.length);
     }
   }
