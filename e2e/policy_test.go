@@ -108,11 +108,13 @@ func TestGoalPreparesTheWorkspaceBeforeTheCommand(t *testing.T) {
 func TestMetadataAnswersInsideTheSandbox(t *testing.T) {
 	t.Parallel()
 	crew := crewtest.Start(t)
-	crew.Join("laptop", "")
-	crew.Apply(manifest("Workspace", "w", "{}"), manifest("Task", "t", `{workspaces: [w], env: {MODE: fast}, command: [bash, -ec,
+	crew.Join("laptop", crewtest.Unsandboxed)
+	for _, sandbox := range []string{"default", "none"} {
+		crew.Apply(manifest("Workspace", "w", "{}"), manifest("Task", "t", `{sandbox: `+sandbox+`, workspaces: [w], env: {MODE: fast}, command: [bash, -ec,
   'for path in readyz metadata/v1alpha1/ax/{task,workspaces}; do exec 3<> /dev/tcp/127.0.0.1/${AX_METADATA_URL##*:}; printf "GET /$path HTTP/1.0\r\n\r\n" >&3; cat <&3; done']}`))
-	run := crew.RunOf("t")
-	run.Expect(proto.RunCompleted)
-	crewtest.Equal(t, strings.Count(run.Logs("t"), "200 OK"), 3)
-	crewtest.Contains(t, run.Logs("t"), "kind: Task", "value: fast", "path: /workspace/w", "kind: Workspace\nmetadata:\n  name: w")
+		run := crew.RunOf("t")
+		run.Expect(proto.RunCompleted)
+		crewtest.Equal(t, strings.Count(run.Logs("t"), "200 OK"), 3)
+		crewtest.Contains(t, run.Logs("t"), "kind: Task", "value: fast", "path: /workspace/w", "kind: Workspace\nmetadata:\n  name: w")
+	}
 }

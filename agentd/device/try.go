@@ -14,5 +14,9 @@ func (id Identity) TryGateway(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	return uplink.Try(ctx, id.Gateway, key)
+	nodes, err := pairing.NewFailover(id.URL, id.Pin, id.Nodes)
+	if err != nil {
+		return err
+	}
+	return uplink.Try(ctx, nodes.Client(), id.Gateway, key)
 }

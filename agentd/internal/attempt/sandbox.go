@@ -67,12 +67,15 @@ func (a *Attempt) openBare(ctx context.Context, spec sandbox.Spec) (sandbox.Sand
 	return box, nil
 }
 
-func (a *Attempt) openLocal(spec sandbox.Spec, output io.Writer) (_ sandbox.Sandbox, err error) {
+func (a *Attempt) openLocal(spec sandbox.Spec, output io.Writer) (sandbox.Sandbox, error) {
 	spec.Metadata = metadata{a}
 	if a.Task.Sandbox != proto.SandboxNone && (a.device.Network || len(a.Task.Egress) > 0) {
-		if spec.Egress, err = a.proxy(output); err != nil {
+		proxy, err := a.proxy(output)
+		if err != nil {
 			return nil, err
 		}
+		proxy.Direct = metadata{a}
+		spec.Egress, spec.Metadata = proxy, proxy
 	}
 	return a.openBare(a.ctx, spec)
 }

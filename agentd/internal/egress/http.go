@@ -63,9 +63,12 @@ func (p *Proxy) serveHTTP(l handover) {
 			if p.ctx.Err() != nil {
 				return
 			}
-			if r.Method == http.MethodConnect {
+			switch {
+			case r.Method == http.MethodConnect:
 				p.connect(w, r, v)
-			} else {
+			case r.URL.Host == "" && p.Direct != nil:
+				p.Direct.ServeHTTP(w, r)
+			default:
 				p.forward(w, r, forwarder)
 			}
 		}),

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"net"
+	"net/http"
 	"net/netip"
 	"net/url"
 	"sync"
@@ -22,6 +23,8 @@ type Proxy struct {
 	Ask func(ctx context.Context, t Target) bool
 	// Refused, if set, hears of the first refusal of each target, up to 256 of them.
 	Refused func(Refusal)
+	// Direct, if set, answers the requests that are for the proxy's own address, which spares a sandbox a second port.
+	Direct http.Handler
 	// Resolve looks up a name. The default is the system's resolver.
 	Resolve func(ctx context.Context, host string) ([]netip.Addr, error)
 	// Upstream names the proxy through which a URL is reached, if any. The

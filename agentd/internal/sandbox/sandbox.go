@@ -45,7 +45,8 @@ type Spec struct {
 	// has the whole network, and ignores it.
 	Egress Server
 	// Metadata, if set, answers at AX_METADATA_URL. That variable is left out
-	// where commands can have no sockets, and on Windows.
+	// where commands can have no sockets, and on Windows. If it is Egress too,
+	// they share a port.
 	Metadata Server
 	// Limits bound all the sandbox's commands together.
 	Limits Limits

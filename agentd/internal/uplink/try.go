@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
 
 	"github.com/axcrew/axcrew/pairing"
 )
 
 // Try connects once and has the key accepted. It claims no work, so it does not disturb a running daemon.
-func Try(ctx context.Context, gateway Gateway, key pairing.Key) error {
-	l, err := Open(ctx, pairing.HTTPClient(gateway.Pin), gateway, key)
+func Try(ctx context.Context, client *http.Client, gateway Gateway, key pairing.Key) error {
+	l, err := Open(ctx, client, gateway, key)
 	if err != nil {
 		return err
 	}

@@ -13,18 +13,20 @@ import (
 
 // serve starts the spec's servers, tells commands where they are, and returns their ports.
 func (s *box) serve() (ports []int, err error) {
+	var address *net.TCPAddr
 	if s.spec.Metadata != nil {
-		address, err := s.listen(s.spec.Metadata)
-		if err != nil {
+		if address, err = s.listen(s.spec.Metadata); err != nil {
 			return nil, err
 		}
 		s.env = append(s.env, "AX_METADATA_URL=http://"+address.String())
 		ports = append(ports, address.Port)
 	}
 	if s.spec.Egress != nil && s.level != None {
-		address, err := s.listen(s.spec.Egress)
-		if err != nil {
-			return nil, err
+		if s.spec.Egress != s.spec.Metadata {
+			if address, err = s.listen(s.spec.Egress); err != nil {
+				return nil, err
+			}
+			ports = append(ports, address.Port)
 		}
 		web, socks, direct := "http://"+address.String(), "socks5h://"+address.String(), "localhost,127.0.0.1,::1"
 		s.env = append(s.env,
@@ -32,7 +34,6 @@ func (s *box) serve() (ports []int, err error) {
 			"http_proxy="+web, "https_proxy="+web, "all_proxy="+socks, "no_proxy="+direct,
 			"NODE_USE_ENV_PROXY=1",
 		)
-		ports = append(ports, address.Port)
 	}
 	return ports, nil
 }
