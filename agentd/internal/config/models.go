@@ -47,6 +47,9 @@ type Choice struct {
 	Model   string
 	BaseURL string
 	Effort  string
+	// Key and MaxOutput replace the provider's.
+	Key       string
+	MaxOutput int
 }
 
 // An Endpoint is a model, with all that it takes to call it.
@@ -117,6 +120,7 @@ func (c Config) Endpoint(choice Choice) (Endpoint, error) {
 		p.BaseURL, known = base, true
 	}
 	e := Endpoint{ModelRef: ref, Traits: p.traits(ref), API: p.API, BaseURL: p.BaseURL, APIKeyEnv: p.APIKeyEnv, Effort: cmp.Or(Effort(choice.Effort), c.Model.Effort)}
+	e.Key, e.MaxOutputTokens = choice.Key, cmp.Or(choice.MaxOutput, e.MaxOutputTokens)
 	switch {
 	case ref.Provider == "" && len(c.Providers) == 0:
 		return e, mistake("no model is set up: set a key such as ANTHROPIC_API_KEY, run `ax auth login`, pass --base-url and --model, or set model and providers in %s", c.Path())
@@ -135,7 +139,7 @@ func (c Config) Endpoint(choice Choice) (Endpoint, error) {
 }
 
 func (c Config) withKey(e Endpoint) (Endpoint, error) {
-	if e.Key = e.APIKeyEnv.Value(); e.Key != "" {
+	if e.Key = cmp.Or(e.Key, e.APIKeyEnv.Value()); e.Key != "" {
 		return e, nil
 	}
 	stored, err := credential.In(c.Home).All()
