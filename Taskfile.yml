@@ -4,7 +4,7 @@ version: "3"
 
 vars:
   TOOL: go tool -modfile=deploy/tools/go.mod
-  TAGS: root,toolchains
+  TAGS: chaos,root,toolchains
   DESKTOP_TAGS: desktop,production,webkit2_41
 
 tasks:
@@ -37,7 +37,7 @@ tasks:
     desc: Install what the race and tagged tests need, on Debian or Ubuntu
     cmd: |
       missing=
-      for need in gcc:gcc ip:iproute2 npm:npm python3:python3 cargo:cargo; do
+      for need in gcc:gcc ip:iproute2 strace:strace npm:npm python3:python3 cargo:cargo; do
         command -v "${need%:*}" >/dev/null || missing="$missing ${need#*:}"
       done
       if [ -n "$missing" ]; then
@@ -97,6 +97,11 @@ tasks:
     desc: Open the desktop app under Xvfb, and click in it
     deps: [install:ui]
     cmd: go test -tags {{.DESKTOP_TAGS}} ./desktop/cmd/...
+
+  chaos:
+    desc: Kill, freeze and cut off a three-node gateway and its devices, as root
+    deps: [install]
+    cmd: go test -tags chaos -count 1 -timeout 1h -v ./e2e/chaos {{.CLI_ARGS | default "-faults 200 -tasks 20000"}}
 
   lint:
     desc: Run the linters and check formatting

@@ -87,6 +87,10 @@ func (r *Run) applyToTask(t *task, e events.Event) {
 		t.preparedAt = e.Time
 	case events.TaskSuspending, events.TaskSuspended, events.TaskResuming, events.TaskResumed:
 		r.applySuspension(t, e)
+	case events.TaskOutput:
+		t.live.logged += len(p.Text) + len(p.Data)
+	case events.AgentUpdate:
+		t.live.logged += len(p.RawMessage)
 	case events.TaskStalled:
 		t.live.lostAt = p.LostAt
 	case events.TaskReconnected:

@@ -69,7 +69,8 @@ func commandLine(argv []string) string {
 }
 
 func (d *decision) askForAttempt(t *task, request proto.Request) {
-	if d.byRequestID[d.attemptID(t).RequestID(request.Key)] != nil || t.live.stop.Cause != "" || t.status == proto.TaskSuspended {
+	if d.byRequestID[d.attemptID(t).RequestID(request.Key)] != nil || t.live.stop.Cause != "" || t.status == proto.TaskSuspended ||
+		len(t.asking) == maxAsking {
 		return
 	}
 	if request.Ask.Kind != proto.AskQuestion {

@@ -19,6 +19,10 @@ const (
 	// stopPatience is how long a device has to confirm that it has stopped an attempt.
 	stopPatience = 30 * time.Second
 
+	// A device is not trusted to keep to its own, lower, bounds on what an attempt logs and asks at once.
+	maxLogged = 256 << 20
+	maxAsking = 1024
+
 	budgetSpent = "the run's budget is spent"
 )
 
@@ -46,6 +50,7 @@ func (r *Run) Report(device proto.DeviceID, report proto.Report, now time.Time) 
 	switch {
 	case report.Result != nil:
 		d.conclude(t, *report.Result)
+	case report.Size() > proto.MaxReportBytes+4096, (report.Output != nil || report.Update != nil) && t.live.logged > maxLogged:
 	case report.Output != nil:
 		d.emit(t, events.Output(report.Output))
 	case report.Update != nil:

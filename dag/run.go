@@ -90,6 +90,8 @@ type attempt struct {
 	// serial is that of the last report taken.
 	serial proto.Serial
 	usage  proto.Usage
+	// logged is how many bytes of output and updates it has put in the log.
+	logged int
 	// lostAt is set while the device is silent.
 	lostAt time.Time
 	// stop is set once the device is told to stop, which it has until stopBy to confirm.

@@ -161,3 +161,21 @@ func TestDeviceIsConfinedToItsOwnSubjects(t *testing.T) {
 	crewtest.Equal(t, fmt.Sprint(crewtest.FilesWith(t, crew.Home, "forged")), "[]")
 	crew.Submit(`- {name: a, run: "true"}`).Expect(proto.RunCompleted)
 }
+
+func TestCopyOfADeviceIsToldToPairAgain(t *testing.T) {
+	t.Parallel()
+	crew := crewtest.Start(t)
+	original, duplicate := crew.Join("laptop", ""), crewtest.NewMachine(t)
+	run := crew.Submit(`- {name: a, run: "` + crewtest.Hold + `"}`)
+	run.AwaitOutput("a", "holding")
+	for _, name := range []string{"device.json", "device.key", "journal.db"} {
+		data, err := os.ReadFile(filepath.Join(original.Home, ".ax/crew", name))
+		crewtest.Must(t, err)
+		duplicate.Write(".ax/crew/"+name, string(data))
+	}
+	duplicate.Start("ax", "crew", "connect").Expect(1, "is a copy", "ax crew unpair")
+	original.Release()
+	run.Expect(proto.RunCompleted)
+	_, presence := crew.HTTP(crew.Credentials.Token, "GET /api/events?kind=device.online,device.unreachable", "")
+	crewtest.Equal(t, strings.Count(presence, `"kind"`), 1)
+}

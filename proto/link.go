@@ -39,6 +39,8 @@ type Serial uint64
 type Sync struct {
 	// Serial lets the gateway ignore a request that a later one has overtaken.
 	Serial Serial `json:"serial"`
+	// Daemon is random, and new at each start. It tells a device from a copy of it.
+	Daemon string `json:"daemon"`
 	// Hello is sent first, after any request that went unanswered, and when the offer changes.
 	Hello *Hello `json:"hello,omitempty"`
 	// Reports are in order. They are sent again until a reply arrives.

@@ -4,6 +4,7 @@ package device
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -186,7 +187,7 @@ func (d *daemon) serve(ctx context.Context) error {
 	chores.Go(d.sweep)
 	chores.Go(d.serveShells)
 
-	c := &conversation{daemon: d, needHello: true, interrupted: interrupted}
+	c := &conversation{daemon: d, id: rand.Text()[:12], needHello: true, interrupted: interrupted}
 	err = c.keepUp(ctx)
 	d.journal.Stall()
 	stopWork()

@@ -21,6 +21,8 @@ const (
 // conversation is the daemon's side of the exchange with its gateway: one request at a time.
 type conversation struct {
 	*daemon
+	// id is the request's Daemon.
+	id        string
 	needHello bool
 	offer     proto.Offer
 	offeredAt time.Time
@@ -42,7 +44,7 @@ func (c *conversation) keepUp(ctx context.Context) error {
 			return nil
 		case errors.Is(err, ErrRevoked), proto.CodeOf(err) == proto.CodeUnauthorized:
 			return ErrRevoked
-		case proto.CodeOf(err) == proto.CodeInvalid:
+		case proto.CodeOf(err) == proto.CodeInvalid, proto.CodeOf(err) == proto.CodeGone:
 			return err
 		case err != nil:
 			posted, pause = nil, retryPause
@@ -77,7 +79,7 @@ func (c *conversation) noteTrouble(err error) {
 func (c *conversation) sync(ctx context.Context, stopping bool) error {
 	c.reviewOffer()
 	reports, held := c.journal.Batch()
-	request := proto.Sync{Serial: c.journal.NextSerial(), Reports: reports, Leaving: stopping && len(reports) == 0}
+	request := proto.Sync{Daemon: c.id, Serial: c.journal.NextSerial(), Reports: reports, Leaving: stopping && len(reports) == 0}
 	if !stopping {
 		request.Free = c.vacancies.grant(c.slots - held)
 	}

@@ -64,23 +64,15 @@ func (n *node) callRoll(members cluster.Members) error {
 	return n.removeLoneStore()
 }
 
-// run keeps the node in the right role until ctx ends.
-func (n *node) run(ctx context.Context) {
-	for n.cluster.Load() == nil {
-		select {
-		case <-ctx.Done():
-			return
-		case second := <-n.invitedNode:
-			n.grow(ctx, second)
-		}
-	}
+// keepRole has a node of a cluster lead or follow, until ctx ends or its store fails.
+func (n *node) keepRole(ctx context.Context) {
 	roll, self := n.cluster.Load(), n.port.url
 	n.Logger.Info("waiting for a majority of the nodes", "nodes", strings.Join(roll.Members().Nodes, ","))
 	var (
 		following string // this node itself, while it leads
 		calledAt  time.Time
 	)
-	for poll := time.Tick(leaderPoll); ctx.Err() == nil; <-poll {
+	for poll := time.Tick(leaderPoll); ctx.Err() == nil && n.store.broker.Healthy(); <-poll {
 		leader := roll.Leader()
 		if n.store.broker.Leads(eventlog.StreamName) {
 			leader = self
@@ -93,6 +85,7 @@ func (n *node) run(ctx context.Context) {
 		if time.Since(calledAt) >= cluster.Beat {
 			roll.Call(n.term)
 			n.noteNodes(roll.Members().Nodes)
+			n.keepBallast()
 			calledAt = time.Now()
 		}
 	}

@@ -19,7 +19,7 @@ import (
 // passedOnHeader marks a request that a node has passed on, so that it cannot go round in a circle.
 const passedOnHeader = "Crew-Passed-On"
 
-var errNoLeader = proto.Errorf(proto.CodeUnavailable, "this node of the gateway has no leader: an election is under way, or most nodes are out of reach").
+var errNoLeader = proto.Errorf(proto.CodeUnavailable, "this node of the gateway has no leader: an election is under way, most nodes are out of reach, or its store has failed").
 	WithHint("Try again. Nothing can change until a majority of the nodes is up, but running tasks go on.")
 
 // front is what the port serves: the handler of the node's present role.

@@ -70,6 +70,7 @@ type node struct {
 	nowServing  func()
 	cluster     atomic.Pointer[clustered]
 	invitedNode chan string
+	storeFailed atomic.Bool
 
 	// The rest belongs to the goroutine that runs the node.
 	store *store
@@ -124,19 +125,40 @@ func (n *node) start(ctx context.Context) (err error) {
 	}
 
 	n.onClose(n.closeStore)
-	members, err := cluster.Load(filepath.Join(n.dir, clusterDir))
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		err = n.standAlone(ctx)
-	case err == nil:
-		err = n.enterCluster(ctx, members)
-	}
-	if err != nil {
+	if err := n.open(ctx); err != nil {
 		return err
 	}
 	n.spawn(n.run)
 	n.spawn(func(ctx context.Context) { n.front.serve(ctx, n.port, n.Logger) })
 	return nil
+}
+
+// open opens the node's store, alone or as its cluster's replica.
+func (n *node) open(ctx context.Context) error {
+	members, err := cluster.Load(filepath.Join(n.dir, clusterDir))
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return n.standAlone(ctx)
+	case err != nil:
+		return err
+	}
+	return n.enterCluster(ctx, members)
+}
+
+// run looks after the node until ctx ends.
+func (n *node) run(ctx context.Context) {
+	for tick := time.Tick(time.Second); ctx.Err() == nil; {
+		if n.store != nil && n.cluster.Load() != nil {
+			n.keepRole(ctx)
+		}
+		select {
+		case <-ctx.Done():
+		case second := <-n.invitedNode:
+			n.grow(ctx, second)
+		case <-tick:
+			n.mindDisk(ctx)
+		}
+	}
 }
 
 // lock keeps a second gateway out of the folder. The system frees the lock when its holder dies.
@@ -155,6 +177,7 @@ func (n *node) lock() error {
 			n.dir, strings.TrimSpace(string(pid)))
 	}
 	n.onClose(lock.Close)
+	n.shedBallast()
 	return os.WriteFile(holder, fmt.Appendln(nil, os.Getpid()), 0o600)
 }
 

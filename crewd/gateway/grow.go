@@ -91,6 +91,9 @@ func (n *node) join(ctx context.Context) error {
 // that was started with other options, so the data is copied into a fresh one.
 // Until that is complete, the old store is whole, and is what a restart opens.
 func (n *node) grow(ctx context.Context, second string) {
+	if n.store == nil || n.cluster.Load() != nil {
+		return
+	}
 	n.Logger.Info("forming a cluster; requests wait until the data is copied", "with", second)
 	_ = n.role.end()
 	lone := n.store
@@ -100,9 +103,7 @@ func (n *node) grow(ctx context.Context, second string) {
 	}
 	n.Logger.Error("no cluster has formed, so this node goes on alone. Check that the nodes reach each other's route ports, then join with a new code",
 		"error", err, "route", cluster.RouteAddress(n.port.url))
-	if err := errors.Join(n.closeStore(), n.standAlone(ctx)); err != nil {
-		n.Logger.Error("cannot open the store again: restart the gateway", "error", err)
-	}
+	_ = n.closeStore() // the old one is opened again in a moment
 }
 
 func (n *node) formCluster(ctx context.Context, lone *store, members cluster.Members) error {

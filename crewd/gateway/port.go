@@ -9,8 +9,13 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/net/netutil"
+
 	"github.com/axcrew/axcrew/pairing"
 )
+
+// maxConnections bounds devices, subscribers and requests together. Further ones wait.
+const maxConnections = 20_000
 
 // port is the gateway's one listener, and the ways to reach it.
 type port struct {
@@ -35,7 +40,7 @@ func listen(config Config) (*port, error) {
 	at := func(scheme, host string) string {
 		return scheme + "://" + net.JoinHostPort(host, strconv.Itoa(bound.Port))
 	}
-	p := &port{Listener: listener}
+	p := &port{Listener: netutil.LimitListener(listener, maxConnections)}
 	switch {
 	case bound.IP.IsLoopback():
 		p.localURL = at("http", bound.IP.String())

@@ -23,7 +23,7 @@ func (n *node) openScheduler(ctx context.Context) (*scheduler.Scheduler, error) 
 	}
 	return scheduler.Open(ctx, scheduler.Parts{
 		Log: contents.Log, Objects: contents.Objects, Feed: feed.New(contents.Log), Index: n.store.index, Access: n.store.access,
-		Devices: n.link(), Logger: n.Logger,
+		Devices: n.link(), Failed: func() { n.storeFailed.Store(true) }, Logger: n.Logger,
 	})
 }
 
@@ -54,7 +54,7 @@ func (n *node) lead(ctx context.Context) (http.Handler, error) {
 	n.role.spawn(func(ctx context.Context) { push.Notify(ctx, s, restored) })
 	n.role.spawn(func(ctx context.Context) { s.Retain(ctx, scheduler.Retention{Age: n.KeepFor, Bytes: n.KeepBytes}) })
 	return api.New(api.Gateway{
-		Scheduler: s, Objects: s.Objects, Push: push, Signer: n.signer, Link: n.link(), URL: n.port.url, Pin: n.port.pin, Cluster: n, Logger: n.Logger,
+		Scheduler: s, Objects: s.Objects, Push: push, Signer: n.signer, Link: n.link(), URL: n.port.url, Pin: n.port.pin, Cluster: n, Room: n.room, Logger: n.Logger,
 		Backup: func(ctx context.Context, w io.Writer) error { return n.backup(ctx, s, w) },
 	}), nil
 }

@@ -179,6 +179,7 @@ func (w *world) checkReplay() {
 type machine struct {
 	*world
 	id      proto.DeviceID
+	daemon  string
 	hello   proto.Hello
 	holding []proto.Assignment
 	// orders are those of the last reply.
@@ -199,7 +200,7 @@ func (w *world) pair(name string, labels proto.Labels) *machine {
 
 func (m *machine) send(hello bool, free int, reports []proto.Report) proto.SyncReply {
 	m.serial++
-	sync := proto.Sync{Serial: m.serial, Free: free, Reports: reports}
+	sync := proto.Sync{Daemon: m.daemon, Serial: m.serial, Free: free, Reports: reports}
 	if hello {
 		sync.Hello = new(m.hello)
 		for _, a := range m.holding {

@@ -88,7 +88,8 @@ func TestDeviceThatLostItsJournalDoesNotGetTheAttemptAgain(t *testing.T) {
 	m := w.pair("laptop", nil)
 	id := w.submit(shell("a"))
 	m.sync(1)
-	m.holding, m.hello.Journal, m.serial = nil, "second", 0
+	w.Disconnected(m.id)
+	m.holding, m.hello.Journal, m.daemon, m.serial = nil, "second", "restarted", 0
 	same(t, len(m.send(true, 1, nil).Assignments), 0)
 	same(t, w.task(id, "a").Cause, proto.CauseUnknown)
 	w.checkReplay()

@@ -85,6 +85,7 @@ func (c *Crew) Resume(now time.Time) {
 // Disconnected notes that a connection of a device has closed. It may already have another.
 func (c *Crew) Disconnected(id proto.DeviceID) {
 	if d := c.byID[id]; d != nil && d.online {
+		d.connected = false
 		d.unreachableAt = dag.Earliest(d.unreachableAt, c.now.Add(redialPatience))
 		c.setTimer(d)
 		c.wake(d)

@@ -13,6 +13,11 @@ type session struct {
 	// greeted is whether the device's hello still holds.
 	greeted bool
 	serial  proto.Serial
+	// lastDaemon is the process that last spoke for the device, and connected whether no connection has closed since.
+	lastDaemon string
+	connected  bool
+	// rivals has the other daemons that have asked to, and whether lastDaemon has been heard from since.
+	rivals map[string]bool
 	// free is how many slots the device had left after its last claim.
 	free int
 	// unsent has attempts whose assignments were lost on the way to the device.
@@ -27,10 +32,19 @@ func (c *Crew) Sync(id proto.DeviceID, sync proto.Sync) proto.SyncReply {
 	if err := admit(d, sync); err != nil {
 		return proto.SyncReply{Error: err}
 	}
-	if sync.Hello == nil && !d.greeted {
+	if err := c.checkRival(d, sync.Daemon); err != nil {
+		return proto.SyncReply{Error: err}
+	}
+	if sync.Serial <= d.serial && sync.Daemon == d.lastDaemon {
+		return proto.SyncReply{Error: proto.Errorf(proto.CodeConflict, "a later request from this device has already arrived")}
+	}
+	if sync.Hello == nil && (!d.greeted || sync.Daemon != d.lastDaemon) {
 		return proto.SyncReply{NeedHello: true}
 	}
-	d.serial = sync.Serial
+	d.serial, d.lastDaemon, d.connected = sync.Serial, sync.Daemon, true
+	for rival := range d.rivals {
+		d.rivals[rival] = true
+	}
 	if !d.answerBy.IsZero() {
 		c.reconsiderAll() // the device may not take all that it was woken for
 	}
@@ -68,8 +82,6 @@ func admit(d *device, sync proto.Sync) *proto.Error {
 		}
 		return proto.Errorf(proto.CodeInvalid, "the device speaks protocol %d and the gateway %d", sync.Hello.Version, proto.Version).
 			WithHint("Upgrade %s.", older)
-	case sync.Serial <= d.serial && (sync.Hello == nil || sync.Hello.Journal == d.described.Journal):
-		return proto.Errorf(proto.CodeConflict, "a later request from this device has already arrived")
 	case sync.Hello != nil:
 		if err := sync.Hello.Labels.Check(); err != nil {
 			return proto.Errorf(proto.CodeInvalid, "%v", err).WithHint("Correct crew.labels in the device's config.yaml.")
@@ -78,10 +90,32 @@ func admit(d *device, sync proto.Sync) *proto.Error {
 	return nil
 }
 
+// checkRival keeps two copies of a device from both acting as it. The one that
+// is in touch keeps the identity; the other waits until that is certain, and is then sent away.
+func (c *Crew) checkRival(d *device, daemon string) *proto.Error {
+	const maxRivals = 16
+	switch {
+	case d.rivals[daemon] && d.online:
+		return proto.Errorf(proto.CodeGone, "another machine is connected as this device: one of the two is a copy").
+			WithHint("Run ax crew unpair here, then pair with a new code.")
+	case daemon == d.lastDaemon:
+		return nil
+	case !d.online || !d.connected:
+		d.rivals = nil
+		return nil
+	}
+	if d.rivals == nil || len(d.rivals) == maxRivals {
+		d.rivals = map[string]bool{}
+	}
+	d.rivals[daemon] = false
+	c.wake(d)
+	return proto.Errorf(proto.CodeUnavailable, "the gateway is checking whether this device's earlier daemon is still there")
+}
+
 // greet compares what the device holds with what is bound to it.
 func (c *Crew) greet(d *device, hello *proto.Hello) {
 	if d.described.Journal != "" && hello.Journal != d.described.Journal {
-		c.abandonAll(d, proto.CauseUnknown, "outcome unknown: "+d.paired.Name+" has lost its journal")
+		c.abandonAll(d, proto.CauseUnknown, "outcome unknown: "+d.paired.Name+" has lost its journal, or is now a copy")
 	}
 	described := events.DeviceDescribed{Journal: hello.Journal, Labels: hello.Labels, Offer: hello.Offer}
 	if !reflect.DeepEqual(described, d.described) {

@@ -8,11 +8,13 @@ package journal
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -88,7 +90,8 @@ func (j *Journal) load(tx *bbolt.Tx) error {
 		return fmt.Errorf("it has format %d, and this ax reads format %d: upgrade ax", m.Format, format)
 	}
 	m.Boots++
-	j.id, j.serial = m.ID, proto.Serial(m.Boots)<<32
+	machine, _ := os.ReadFile("/etc/machine-id")
+	j.id, j.serial = fmt.Sprintf("%.12x", sha256.Sum256(fmt.Append(machine, m.ID, j.db.Path()))), proto.Serial(m.Boots)<<32
 	j.saved = j.serial
 	return errors.Join(
 		put(tx, bucketMeta, bucketMeta, m),
@@ -100,7 +103,7 @@ func (j *Journal) load(tx *bbolt.Tx) error {
 // Close saves the outbox and closes the journal.
 func (j *Journal) Close() error { return errors.Join(j.write(j.NextSerial(), nil), j.db.Close()) }
 
-// ID is random, and stays with the file.
+// ID stays the same while the file stays where it is. A copy does not know what the original has started since.
 func (j *Journal) ID() string { return j.id }
 
 // NextSerial returns a serial above all earlier ones, those before a restart included.

@@ -62,3 +62,19 @@ func TestHowTextIsCutIntoWritesMakesNoDifference(t *testing.T) {
 		}
 	}
 }
+
+func FuzzMask(f *testing.F) {
+	f.Add("token", "a token and a tok", "en")
+	f.Add("aa\naa", "aaa\na", "aa\naaa")
+	f.Fuzz(func(t *testing.T, value, first, second string) {
+		m := NewMask(value)
+		var got collector
+		w := m.Writer(&got)
+		_, _ = w.Write([]byte(first))
+		_, _ = w.Write([]byte(second))
+		_ = w.Close()
+		if got.String() != m.String(first+second) || value != "" && !strings.Contains(value, "*") && strings.Contains(got.String(), value) {
+			t.Errorf("got %q, and at once %q", got.String(), m.String(first+second))
+		}
+	})
+}

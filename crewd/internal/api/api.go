@@ -37,6 +37,8 @@ type Gateway struct {
 	// Backup writes all of the gateway's data.
 	Backup  func(context.Context, io.Writer) error
 	Cluster Cluster
+	// Room refuses if the disk is too full for new work.
+	Room func() error
 	// Link serves the devices, which prove themselves by key and not by token.
 	Link interface {
 		http.Handler
@@ -60,6 +62,7 @@ type server struct {
 	Gateway
 	api       huma.API
 	startedAt time.Time
+	large     sync.Mutex
 	guesses   *guessLimiter
 	// meetings maps each ticket that a device has yet to use to its [meeting].
 	meetings sync.Map

@@ -112,6 +112,9 @@ func (s *server) routeObjects() {
 func (s *server) putOnce(ctx context.Context, key objects.Key, upload Upload) error {
 	_, err := s.Objects.Find(ctx, key)
 	if proto.CodeOf(err) == proto.CodeNotFound {
+		if err := s.Room(); err != nil {
+			return err
+		}
 		return s.Objects.Put(ctx, key, upload.body, upload.SHA256, proto.MaxObjectBytes)
 	}
 	if err == nil {

@@ -78,6 +78,9 @@ type RunOptions struct {
 	Atespace string   `query:"atespace" doc:"Where saved resources are looked for, unless the workflow says."`
 }
 
+// Workflows of more than largeWorkflow bytes are read one at a time, since each can take a lot of memory.
+const largeWorkflow = 256 << 10
+
 type submission struct {
 	RunOptions
 	File    string `query:"file" default:"workflow" maxLength:"1024" doc:"The name to use in messages about the body."`
@@ -90,6 +93,9 @@ type submitted struct {
 }
 
 func (s *server) submit(ctx context.Context, in *submission) (*submitted, error) {
+	if err := s.Room(); err != nil {
+		return nil, err
+	}
 	params := map[string]string{}
 	for _, pair := range in.Params {
 		name, value, ok := strings.Cut(pair, "=")
@@ -101,6 +107,10 @@ func (s *server) submit(ctx context.Context, in *submission) (*submitted, error)
 	source, err := s.source(ctx, in.Origin)
 	if err != nil {
 		return nil, err
+	}
+	if len(in.RawBody) > largeWorkflow {
+		s.large.Lock()
+		defer s.large.Unlock()
 	}
 	plan, warnings, err := manifest.Plan(in.File, in.RawBody,
 		manifest.Arguments{Params: params, Source: source, Atespace: in.Atespace, Saved: s.Scheduler.Catalog()})

@@ -51,6 +51,7 @@ func Start(dir string, cluster *Cluster, deviceOf func(publicKey string) (proto.
 		// The default is a share of the disk that happens to be free at start-up.
 		JetStreamMaxStore:          1 << 60,
 		JetStreamMaxMemory:         1 << 20,
+		MaxSubs:                    10_000,
 		MaxPayload:                 proto.MaxLinkMessage,
 		CustomClientAuthentication: d,
 		AlwaysEnableNonce:          true,
@@ -98,6 +99,9 @@ func Start(dir string, cluster *Cluster, deviceOf func(publicKey string) (proto.
 
 // Dial returns a connection on which a device has yet to prove who it is.
 func (b *Broker) Dial() (net.Conn, error) { return b.server.InProcessConn() }
+
+// Healthy is false once JetStream has shut itself down, as it does when the disk is full.
+func (b *Broker) Healthy() bool { return b.server.JetStreamEnabled() }
 
 // Close stops the server and waits until its files are closed.
 func (b *Broker) Close() error {

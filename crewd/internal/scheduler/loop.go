@@ -38,7 +38,9 @@ type Parts struct {
 	Objects *objects.Store
 	Access  *access.Registry
 	Devices Devices
-	Logger  *slog.Logger
+	// Failed is called, and must not wait, whenever the log cannot be written or read back.
+	Failed func()
+	Logger *slog.Logger
 }
 
 // Devices is how the scheduler reaches devices unasked. Neither method waits for them.
@@ -195,6 +197,7 @@ func (s *Scheduler) commit(ctx context.Context, decided crew.Decisions) error {
 func (s *Scheduler) recover(ctx context.Context, err error) {
 	for ; err != nil && ctx.Err() == nil; err = s.restore(ctx) {
 		s.Logger.Error("the log cannot be written; reading it again", "error", err)
+		s.Failed()
 		for pause := time.After(recoveryPause); pause != nil; {
 			select {
 			case <-ctx.Done():

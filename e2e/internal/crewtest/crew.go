@@ -35,8 +35,15 @@ var crews atomic.Int32
 // address, so that nothing takes its port while it restarts.
 func Start(t testing.TB, flags ...string) *Crew {
 	t.Helper()
+	return StartOn(NewMachine(t), flags...)
+}
+
+// StartOn is [Start] on a given machine.
+func StartOn(m *Machine, flags ...string) *Crew {
+	t := m.t
+	t.Helper()
 	n := crews.Add(1)
-	c := &Crew{Machine: NewMachine(t)}
+	c := &Crew{Machine: m}
 	c.flags = append([]string{"up", "--listen", fmt.Sprintf("127.%d.%d.%d:%d", 1+os.Getpid()%200, n/250, 2+n%250, 20000+2*(os.Getpid()%5000))}, flags...)
 	c.Restart()
 	var err error
