@@ -31,7 +31,7 @@ func TestDoctorTriesEachPart(t *testing.T) {
 
 	bare := crewtest.NewMachine(t)
 	bare.Env = append(bare.Env, "PATH="+t.TempDir())
-	diagnose(t, bare, 1, "Install git", "Set model and providers", "ax crew pair")
+	diagnose(t, bare, 1, "Install git", "set model and providers", "ax crew pair")
 }
 
 func TestForbiddenNamespacesAreFoundAndNoTaskGetsLessThanItAskedFor(t *testing.T) {

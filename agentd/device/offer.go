@@ -1,7 +1,6 @@
 package device
 
 import (
-	"maps"
 	"runtime"
 	"slices"
 	"strings"
@@ -21,7 +20,7 @@ func (d *daemon) currentOffer() proto.Offer {
 	offer := proto.Offer{
 		Slots: d.slots, Sandbox: string(d.backend.Level()), Unsandboxed: d.Config.Crew.AllowUnsandboxed, Network: d.Network,
 		Capacity: proto.Capacity{MilliCPU: int64(runtime.NumCPU()) * 1000}, Models: d.Config.Models(),
-		Providers: slices.Sorted(maps.Keys(d.Config.Providers)), Substrate: d.Cluster != nil,
+		Providers: d.Config.InUse(), Substrate: d.Cluster != nil,
 		Subagents: proto.Subagents{Depth: new(d.Config.Subagents.MaxDepth()), Concurrency: d.Config.Subagents.Concurrency.Limit()},
 	}
 	for _, model := range offer.Models {

@@ -84,8 +84,8 @@ func (d doctor) tryGit(ctx context.Context) finding {
 
 func (d doctor) tryModel(ctx context.Context) finding {
 	endpoint, err := d.settings.Endpoint(config.Choice{})
-	if err != nil && len(d.settings.Providers) == 0 && d.settings.Model.Name == "" {
-		return found(limited, "none, so agents do not run here\nSet model and providers in %s.", d.settings.Path())
+	if err != nil && len(d.settings.InUse()) == 0 {
+		return found(limited, "none, so agents do not run here\nRun `ax auth login`, or set model and providers in %s.", d.settings.Path())
 	}
 	if err != nil {
 		return found(broken, "%v", err)

@@ -29,6 +29,9 @@ func (a *Attempt) checkAllowed() error {
 	if a.Task.Sandbox == proto.SandboxNone && !a.device.Config.Crew.AllowUnsandboxed {
 		return errors.New("this device does not allow `sandbox: none`: see crew.allowUnsandboxed")
 	}
+	if m := a.Task.UseModel; m != nil && !slices.Contains(a.device.Config.InUse(), m.Provider) {
+		return fmt.Errorf("this device does not have the provider %s", m.Provider)
+	}
 	for _, w := range a.Task.Workspaces {
 		outside := func(c proto.Checkout) bool { return c.Dir != "." && !proto.IsRelativePath(c.Dir) }
 		if !proto.IsWorkspacePath(w.Path) || slices.ContainsFunc(w.Checkouts, outside) {

@@ -73,7 +73,7 @@ func (c Config) Models() []string {
 		}
 	}
 	offer(Choice{})
-	for _, provider := range c.inUse() {
+	for _, provider := range c.InUse() {
 		if name := presetFor(provider).model; name != "" && len(c.Providers[provider].Models) == 0 && provider != c.Model.Provider {
 			offer(Choice{Provider: provider, Model: name})
 		}
@@ -84,9 +84,9 @@ func (c Config) Models() []string {
 	return ids
 }
 
-// inUse names the providers that the settings mention. Only if there are none
+// InUse names the providers that the settings mention. Only if there are none
 // does a key that happens to be there decide where the user's code is sent.
-func (c Config) inUse() []string {
+func (c Config) InUse() []string {
 	names := slices.Sorted(maps.Keys(c.Providers))
 	if c.Model.Provider != "" && !slices.Contains(names, c.Model.Provider) {
 		names = append(names, c.Model.Provider)
@@ -167,7 +167,7 @@ func (p Provider) traits(ref ModelRef) Traits {
 }
 
 func (c Config) choose(choice Choice) ModelRef {
-	ref, names := c.Model.ModelRef, c.inUse()
+	ref, names := c.Model.ModelRef, c.InUse()
 	if ref.Provider == "" && (len(names) == 1 || (len(names) > 1 && len(c.Providers) == 0)) {
 		ref.Provider = names[0]
 	}
