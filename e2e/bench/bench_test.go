@@ -6,6 +6,9 @@ package bench
 import (
 	"context"
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -17,19 +20,43 @@ import (
 
 func TestMain(m *testing.M) { crewtest.Main(m) }
 
-var sandboxes = []struct{ name, field string }{{"sandboxed", ""}, {"unsandboxed", "sandbox: none, "}}
+// A kind of task runs on a certain build of ax.
+type kind struct {
+	name, fields, slots string
+	program             func(*testing.B) string
+	fanOuts             []int
+}
+
+func asBuilt(*testing.B) string { return "ax" }
+
+var kinds = []kind{
+	{"sandboxed", "", "16", asBuilt, []int{1000, 10_000}},
+	{"unsandboxed", "sandbox: none, ", "16", asBuilt, []int{1000, 10_000}},
+	{"no-op", "", "1000", withoutProcesses, []int{10_000, 100_000}},
+}
+
+// withoutProcesses builds an ax whose attempts succeed at once. They still cross the link, the journal and the log.
+func withoutProcesses(b *testing.B) string {
+	const step = "result, err := a.execute()"
+	path, dir := filepath.Join(crewtest.Root, "agentd/internal/attempt/attempt.go"), b.TempDir()
+	source, err := os.ReadFile(path)
+	crewtest.Must(b, err)
+	crewtest.Equal(b, strings.Count(string(source), step), 1)
+	changed, overlay := filepath.Join(dir, "attempt.go"), filepath.Join(dir, "overlay.json")
+	crewtest.Must(b, os.WriteFile(changed, []byte(strings.Replace(string(source), step, "result, err := proto.Result{}, error(nil)", 1)), 0o644))
+	crewtest.Must(b, os.WriteFile(overlay, fmt.Appendf(nil, `{"Replace": {%q: %q}}`, path, changed), 0o644))
+	build := exec.Command("go", "build", "-overlay", overlay, "-o", crewtest.Program("ax-no-op"), "./agentd/cmd/ax")
+	build.Dir, build.Stderr = crewtest.Root, os.Stderr
+	crewtest.Must(b, build.Run())
+	return "ax-no-op"
+}
 
 // BenchmarkChain reports the time from one task's start to the next one's.
 func BenchmarkChain(b *testing.B) {
-	for _, sandbox := range sandboxes {
+	for _, k := range kinds {
 		for _, n := range []int{100, 1000} {
-			b.Run(fmt.Sprintf("%s/%d", sandbox.name, n), func(b *testing.B) {
-				each := timeRun(b, n, func(i int) string {
-					if i == 0 {
-						return sandbox.field
-					}
-					return fmt.Sprintf("%sneeds: [t%d], ", sandbox.field, i-1)
-				})
+			b.Run(fmt.Sprintf("%s/%d", k.name, n), func(b *testing.B) {
+				each := k.timeRun(b, crewtest.Start(b), n, chained)
 				b.ReportMetric(each.Seconds()*1000, "ms/hop")
 			})
 		}
@@ -38,26 +65,61 @@ func BenchmarkChain(b *testing.B) {
 
 // BenchmarkFanOut reports how many independent tasks end in a second.
 func BenchmarkFanOut(b *testing.B) {
-	for _, sandbox := range sandboxes {
-		for _, n := range []int{1000, 10_000} {
-			b.Run(fmt.Sprintf("%s/%d", sandbox.name, n), func(b *testing.B) {
-				b.ReportMetric(1/timeRun(b, n, func(int) string { return sandbox.field }).Seconds(), "tasks/s")
+	for _, k := range kinds {
+		for _, n := range k.fanOuts {
+			b.Run(fmt.Sprintf("%s/%d", k.name, n), func(b *testing.B) {
+				b.ReportMetric(1/k.timeRun(b, crewtest.Start(b), n, independent).Seconds(), "tasks/s")
 			})
 		}
 	}
 }
 
-// timeRun times `axcrew run` of n /bin/true tasks on one device, and returns the time for each.
-func timeRun(b *testing.B, n int, fields func(i int) string) time.Duration {
+// BenchmarkCluster is the two above on a gateway of three nodes.
+func BenchmarkCluster(b *testing.B) {
+	noOp := kinds[2]
+	b.Run("chain", func(b *testing.B) {
+		b.ReportMetric(noOp.timeRun(b, crewtest.Start(b).Grow(3).Leader(), 1000, chained).Seconds()*1000, "ms/hop")
+	})
+	b.Run("fan-out", func(b *testing.B) {
+		b.ReportMetric(1/noOp.timeRun(b, crewtest.Start(b).Grow(3).Leader(), 10_000, independent).Seconds(), "tasks/s")
+	})
+}
+
+// BenchmarkSmallRuns reports how many runs of one no-op task end in a second, with 32 clients submitting.
+func BenchmarkSmallRuns(b *testing.B) {
+	const n = 10_000
 	crew := crewtest.Start(b)
-	crew.Pair("bench", crewtest.Unsandboxed).Connect("--slots", "16")
+	kinds[2].join(b, crew)
+	for b.Loop() {
+		submitMany(b, crew, n, "- {name: a, command: [/bin/true]}")
+		crew.Submit("- {name: last, priority: -1, command: [/bin/true]}").Await("run.completed", "")
+	}
+	b.ReportMetric(float64(b.N*n)/b.Elapsed().Seconds(), "runs/s")
+}
+
+func independent(int) string { return "" }
+
+func chained(i int) string {
+	if i == 0 {
+		return ""
+	}
+	return fmt.Sprintf("needs: [t%d], ", i-1)
+}
+
+func (k kind) join(b *testing.B, crew *crewtest.Crew) {
+	crew.Pair("bench", crewtest.Unsandboxed).Start(k.program(b), "crew", "connect", "--slots", k.slots).AwaitSaid("msg=connected")
+}
+
+// timeRun times n /bin/true tasks on one device, from submission to the run's end, and returns the time for each.
+func (k kind) timeRun(b *testing.B, crew *crewtest.Crew, n int, needs func(i int) string) time.Duration {
+	k.join(b, crew)
 	var tasks strings.Builder
 	for i := range n {
-		fmt.Fprintf(&tasks, "- {name: t%d, %scommand: [/bin/true]}\n", i, fields(i))
+		fmt.Fprintf(&tasks, "- {name: t%d, %s%scommand: [/bin/true]}\n", i, k.fields, needs(i))
 	}
 	file := crew.File(tasks.String())
 	for b.Loop() {
-		crew.Axcrew("run", file)
+		crew.SubmitFile(file).Await("run.completed", "")
 	}
 	return b.Elapsed() / time.Duration(b.N*n)
 }
