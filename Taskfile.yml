@@ -4,7 +4,7 @@ version: "3"
 
 vars:
   TOOL: go tool -modfile=deploy/tools/go.mod
-  TAGS: chaos,root,toolchains
+  TAGS: chaos,peers,root,toolchains
   DESKTOP_TAGS: desktop,production,webkit2_41
 
 tasks:
@@ -26,8 +26,8 @@ tasks:
     cmd: go test -race ./...
 
   test:tagged:
-    desc: Run the packages that have tests for root and for other toolchains
-    deps: [install]
+    desc: Run the packages that have tests for root, for other toolchains and against peers
+    deps: [install:peers]
     vars:
       PACKAGES:
         sh: git grep -lE '^//go:build.*({{.TAGS | replace "," "|"}})' -- '*_test.go' | sed 's|^|./|; s|/[^/]*$||' | sort -u
@@ -45,6 +45,16 @@ tasks:
         DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends $missing
       fi
     silent: true
+
+  install:peers:
+    desc: Install the npm programs that the peer tests talk to, and Node.js 22 for them if yours is older
+    deps: [install]
+    dir: agentd/internal/peers
+    cmds:
+      - npm ci --ignore-scripts --no-audit --no-fund
+      - node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)' || micromamba create -qy -p "$PWD/node_modules/.node" -c conda-forge nodejs=22
+      - touch node_modules/.installed
+    status: [test node_modules/.installed -nt package-lock.json]
 
   install:ui:
     desc: Install what the dashboard's and the desktop app's tests need, on Debian

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -48,7 +49,8 @@ func (a *Attempt) runAgent(ctx context.Context, result *proto.Result) (answer st
 	defer stopDialling()
 	k, err := kernel.Open(kernel.Options{
 		Config: a.device.Config, Sandbox: box, SessionID: Slug(a.Attempt), Crew: true,
-		Model: a.modelChoice(), Named: a.namedModel(),
+		Project: a.project(),
+		Model:   a.modelChoice(), Named: a.namedModel(),
 		Budget:      agent.Budget{Steps: budget.Steps, Tokens: int(budget.Tokens), USD: budget.USD},
 		Permissions: a.Task.Permissions,
 		Reach:       a.withinCeiling,
@@ -95,6 +97,16 @@ func (a *Attempt) runAgent(ctx context.Context, result *proto.Result) (answer st
 		}
 		prompt = session.Prompt{Key: "repair " + strconv.Itoa(repairs), Text: complaint}
 	}
+}
+
+// project is the same for the tasks that share a build cache, and so already trust what the others leave.
+func (a *Attempt) project() string {
+	for _, m := range a.layout {
+		if m.Target == buildsTarget {
+			return filepath.Base(m.Source)
+		}
+	}
+	return ""
 }
 
 func (a *Attempt) modelChoice() config.Choice {

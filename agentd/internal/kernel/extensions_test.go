@@ -81,3 +81,21 @@ func TestSkillsLoadOnlyOnAHit(t *testing.T) {
 		t.Errorf("the first request is %s", first)
 	}
 }
+
+func TestCrewTasksShareTheirRepositorysMemoryAndHaveNoneOfTheOwners(t *testing.T) {
+	remember := func(scope string) modeltest.Reply {
+		return call("memory", map[string]string{"operation": "add", "scope": scope, "text": "The task is slow"})
+	}
+	r := newRig(t, script(together(remember("project"), remember("global")), say("done")))
+	owners := Memory(r.Config, r.dir, "")
+	defer owners.Close()
+	_, err := owners.Add(t.Context(), "global", "The owner's task", true)
+	r.must(err)
+	for i, project := range []string{"a", "b", "a"} {
+		r.Project, r.SessionID = project, "s"+strings.Repeat("x", i)
+		r.want(r.finish(), "Remembered", "no global memory")
+		if prompt := r.lastRequest().Prompt(); strings.Contains(prompt, "slow") != (i == 2) || strings.Contains(prompt, "owner") {
+			t.Errorf("task %d was told %q", i, prompt)
+		}
+	}
+}

@@ -4,7 +4,6 @@ package kernel
 
 import (
 	"cmp"
-	"context"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/config"
 	"github.com/axcrew/axcrew/agentd/internal/egress"
 	"github.com/axcrew/axcrew/agentd/internal/mcp"
+	"github.com/axcrew/axcrew/agentd/internal/memory"
 	"github.com/axcrew/axcrew/agentd/internal/model"
 	"github.com/axcrew/axcrew/agentd/internal/permission"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
@@ -39,6 +39,8 @@ type Options struct {
 	SessionID string
 	// Dir is the user's own folder that Sandbox works in. It is empty for a crew task.
 	Dir string
+	// Project names a crew task's repository. Tasks that give the same share their project memory.
+	Project string
 	// Crew allows writes and commands by default, waits for a model that cannot
 	// be reached, and holds the whole session to Budget, across restarts and goals.
 	Crew  bool
@@ -82,6 +84,7 @@ type Kernel struct {
 	Session *session.Session
 	shell   *shell.Shell
 	servers *mcp.Toolbox
+	memory  memory.View
 	project project
 }
 
@@ -122,7 +125,8 @@ func Open(o Options) (_ *Kernel, err error) {
 	if len(skills) > 0 {
 		tools = append(tools, skills.Tool(workspace, min(eighth/4, maxSkillList)))
 	}
-	k := &Kernel{Session: s, shell: sh, project: project}
+	k := &Kernel{Session: s, shell: sh, project: project, memory: o.memory(s.ID)}
+	tools = append(tools, k.memory.Tool(o.mask))
 	// Servers give notices while calls run, and the agent delivers updates one at a time.
 	running := o
 	running.Host = noticing(func(text string) { k.Notice(text) })
@@ -132,7 +136,7 @@ func Open(o Options) (_ *Kernel, err error) {
 		System:       strings.TrimSuffix(systemPrompt(settings, project, workspace.Root, m.Window, o.notice)+"\n\n"+o.Named.Instruction, "\n\n"),
 		Tools:        tools,
 		Toolbox:      k.servers,
-		Brief:        func(_ context.Context, prompt string) string { return skills.Route(prompt, eighth) },
+		Brief:        k.briefing(skills, eighth),
 		Gate:         gate,
 		Host:         o.Host,
 		Budget:       o.Budget,
@@ -148,6 +152,7 @@ func Open(o Options) (_ *Kernel, err error) {
 func (k *Kernel) Close() error {
 	k.servers.Close()
 	k.shell.Close()
+	k.memory.Close()
 	k.project.close()
 	return k.Session.Close()
 }

@@ -20,7 +20,7 @@ type Rule struct {
 	Decision Decision `yaml:"decision"`
 }
 
-var fileTools = []string{"read", "write", "filesystem", "patch", "search", "find_files", "glob", "view_image"}
+var fileTools = []string{"read", "write", "filesystem", "patch", "search", "find_files", "glob", "view_image", "skill", "memory"}
 
 // Validate refuses a rule that could never match.
 func (r Rule) Validate() error {

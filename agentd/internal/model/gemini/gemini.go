@@ -12,8 +12,9 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/model/wire"
 )
 
+// FUNCTION_CALL is not Google's, but imitators send it.
 var endings = wire.Endings{
-	Whole: "STOP", Cut: "MAX_TOKENS CONTINUATION",
+	Whole: "STOP FUNCTION_CALL", Cut: "MAX_TOKENS CONTINUATION",
 	Blocked: "SAFETY RECITATION LANGUAGE BLOCKLIST PROHIBITED_CONTENT SPII IMAGE_SAFETY ESCALATION PUP_LIMITED_DISABLED MODEL_ARMOR",
 }
 

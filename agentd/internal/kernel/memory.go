@@ -1,0 +1,55 @@
+package kernel
+
+import (
+	"context"
+	"strings"
+
+	"github.com/axcrew/axcrew/agentd/internal/config"
+	"github.com/axcrew/axcrew/agentd/internal/memory"
+	"github.com/axcrew/axcrew/agentd/internal/skill"
+)
+
+// maxRecalled bounds what memory adds to a prompt, in bytes.
+const maxRecalled = 3000
+
+// Memory returns what is remembered in dir, and in a session if one is named. It is the caller's to close.
+func Memory(c config.Config, dir, session string) memory.View {
+	return Options{Config: c, Dir: dir}.memory(session)
+}
+
+// memory puts the default scope first. Other people send crew tasks and read
+// what they print, so those have none of the user's own memory.
+func (o Options) memory(session string) memory.View {
+	v := memory.View{Store: memory.In(o.Config.Home)}
+	if !o.Crew && o.Dir != "" {
+		v.Owners = []memory.Owner{{Scope: memory.Project, Name: RepositoryRoot(o.Dir)}, {Scope: memory.Global}}
+	} else if o.Project != "" {
+		v.Owners = []memory.Owner{{Scope: memory.Project, Name: "crew " + o.Project}}
+	}
+	if session != "" {
+		v.Owners = append(v.Owners, memory.Owner{Scope: memory.Session, Name: session})
+	}
+	return v
+}
+
+// briefing tells the model of the skills and the facts that suit a prompt, in about room bytes.
+func (k *Kernel) briefing(skills skill.Set, room int) func(context.Context, string) string {
+	return func(ctx context.Context, prompt string) string {
+		facts, err := k.memory.Recall(ctx, prompt)
+		if err != nil {
+			k.Notice("memory was left out: " + err.Error())
+		}
+		recalled := memory.Summary(facts, min(room/2, maxRecalled))
+		if recalled != "" {
+			recalled = "From your memory, which may be out of date:\n" + recalled
+		}
+		return strings.TrimSpace(recalled + skills.Route(prompt, max(room-len(recalled), 0)))
+	}
+}
+
+func (o Options) mask(text string) string {
+	if o.Mask == nil {
+		return text
+	}
+	return o.Mask(text)
+}
