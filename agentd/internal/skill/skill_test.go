@@ -1,7 +1,9 @@
 package skill
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -66,6 +68,24 @@ func TestPromptsInAnyLanguageFindTheirSkill(t *testing.T) {
 		got := Set(skills).Route(prompt, 1000)
 		if (want == "" && got != "") || (want != "" && (strings.Count(got, "BODY") != 1 || !strings.Contains(got, `name="`+want))) {
 			t.Errorf("%q gives %q, want the skill %q", prompt, got, want)
+		}
+	}
+}
+
+func BenchmarkFindAndRoute(b *testing.B) {
+	root, err := os.OpenRoot(b.TempDir())
+	for i := 0; i < 200 && err == nil; i++ {
+		dir := fmt.Sprint(".ax/skills/report-", i)
+		text := "---\ndescription: Prepares a report from spreadsheets and sends it to its reviewers. Use when the user mentions quarterly figures, invoices or budgets.\n---\n"
+		err = errors.Join(root.MkdirAll(dir, 0o700), root.WriteFile(dir+"/SKILL.md", []byte(text+strings.Repeat("A step.\n", 500)), 0o600))
+	}
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer root.Close()
+	for b.Loop() {
+		if skills, _ := Find([]Folder{{Files: root.FS(), Dir: ".ax/skills"}}); !strings.Contains(Set(skills).Route("prepare report 7", 1<<20), "A step") {
+			b.Fatal("no skill was chosen")
 		}
 	}
 }
