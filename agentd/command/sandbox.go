@@ -62,6 +62,7 @@ func (p place) openSandbox(ctx context.Context, w *work, out *printer, allow fun
 	if root := kernel.RepositoryRoot(p.dir); root != p.dir {
 		spec.Mounts = []sandbox.Mount{{Source: root, Target: root}}
 	}
+	spec.Mounts = append(spec.Mounts, kernel.SkillMounts(p.config, p.dir)...)
 	if !w.noSandbox && backend.Level() != local.Landlock {
 		spec.Egress = &egress.Proxy{
 			Policy:  egress.Policy{Ceiling: p.reachable()},

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/axcrew/axcrew/agentd/internal/config"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
 	"github.com/axcrew/axcrew/agentd/internal/tool"
 )
 
@@ -106,7 +107,8 @@ func openFolder(dir string) (project, error) {
 	if err != nil {
 		return p, err
 	}
-	p.files, p.close = root.FS(), func() { _ = root.Close() }
+	files := hostfs.Of(root)
+	p.files, p.close = files, func() { _ = files.Close() }
 	return p, nil
 }
 

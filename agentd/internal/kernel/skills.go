@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/axcrew/axcrew/agentd/internal/config"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/skill"
 )
 
@@ -25,10 +26,34 @@ func Skills(user config.Config, dir string, notice func(string)) ([]skill.Skill,
 	return o.skills(settings, p, dir), nil
 }
 
+// SkillMounts lets the commands that run in dir, the user's own folder, read the user's skills and so run their scripts.
+func SkillMounts(c config.Config, dir string) (mounts []sandbox.Mount) {
+	for _, folder := range c.SkillFolders() {
+		if mountable(folder, RepositoryRoot(dir)) {
+			mounts = append(mounts, sandbox.Mount{Source: folder, Target: folder})
+		}
+	}
+	return mounts
+}
+
+// mountable reports whether a folder exists, and neither holds the project nor lies in it.
+func mountable(folder, project string) bool {
+	within := func(outer, inner string) bool {
+		below, err := filepath.Rel(outer, inner)
+		return err == nil && filepath.IsLocal(below)
+	}
+	info, err := os.Stat(folder)
+	return err == nil && info.IsDir() && !within(project, folder) && !within(folder, project)
+}
+
 func (o Options) skills(settings config.Config, p project, workspace string) []skill.Skill {
 	var folders []skill.Folder
 	for _, dir := range settings.SkillFolders() {
-		folders = append(folders, skill.Folder{Files: os.DirFS(filepath.Dir(dir)), Dir: filepath.Base(dir), Scope: "user"})
+		f := skill.Folder{Files: os.DirFS(filepath.Dir(dir)), Dir: filepath.Base(dir), Scope: "user"}
+		if o.Sandbox != nil && p.root != "" && mountable(dir, p.root) {
+			f.Shown = o.Sandbox.Path(dir)
+		}
+		folders = append(folders, f)
 	}
 	if p.root != "" {
 		workspace = filepath.ToSlash(p.root)

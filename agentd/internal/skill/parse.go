@@ -24,7 +24,7 @@ func parse(text string) (s Skill, body string, err error) {
 			return s, "", errors.New("its front matter does not end with a line of ---")
 		}
 		var line string
-		if line, rest, _ = strings.Cut(rest, "\n"); strings.TrimRight(line, " \t") == "---" {
+		if line, rest, _ = strings.Cut(rest, "\n"); strings.TrimRight(line, " \t\r") == "---" {
 			break
 		}
 		if name, value, ok := strings.Cut(line, ":"); ok && name != "" && !strings.ContainsAny(strings.TrimRight(name, " "), " \t#") {

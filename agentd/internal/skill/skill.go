@@ -2,6 +2,7 @@
 package skill
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -96,14 +97,29 @@ func (f Folder) packages() (homes []Folder, err error) {
 	return homes, err
 }
 
+// load reads the whole file only if its start is not enough, since this is done for every skill at every start.
 func load(home Folder) (Skill, error) {
-	text, err := home.read(fileName)
+	s, _, err := parse(home.head())
 	if err != nil {
-		return Skill{}, err
+		var text string
+		if text, err = home.read(fileName); err == nil {
+			s, _, err = parse(text)
+		}
 	}
-	s, _, err := parse(text)
 	s.Name, s.Scope, s.home = cmp.Or(s.Name, path.Base(home.Dir)), home.Scope, home
 	return s, err
+}
+
+// head returns the first lines of the SKILL.md, as far as they can be read.
+func (f Folder) head() string {
+	file, err := f.Files.Open(path.Join(f.Dir, fileName))
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	start := make([]byte, 1024)
+	n, _ := file.Read(start)
+	return strings.ToValidUTF8(string(start[:bytes.LastIndexByte(start[:n], '\n')+1]), "\uFFFD")
 }
 
 func (f Folder) read(name string) (string, error) {

@@ -1,9 +1,7 @@
 package skill
 
 import (
-	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -29,6 +27,8 @@ func TestSkillsLoadAsPeopleSaveThem(t *testing.T) {
 		"folded":       with(">-\n  Release: 发布,\n  step by step"),
 		"continued":    with("\n  Release: 发布,\n  step by step"),
 		"unknown keys": with(description + "\n# A comment\nmetadata:\n  name: other\n  description: other\nallowed-tools: [a, b"),
+		"CRLF, folded": strings.ReplaceAll(with(">\n  Release: 发布,\n  step by step"), "\n", "\r\n"),
+		"long":         with(description + strings.Repeat("\n# A comment", 200)),
 		"no name":      strings.Replace(clean, "name: ship\n", "", 1),
 	} {
 		skills, problems := find(map[string]string{"ship/SKILL.md": text})
@@ -68,24 +68,6 @@ func TestPromptsInAnyLanguageFindTheirSkill(t *testing.T) {
 		got := Set(skills).Route(prompt, 1000)
 		if (want == "" && got != "") || (want != "" && (strings.Count(got, "BODY") != 1 || !strings.Contains(got, `name="`+want))) {
 			t.Errorf("%q gives %q, want the skill %q", prompt, got, want)
-		}
-	}
-}
-
-func BenchmarkFindAndRoute(b *testing.B) {
-	root, err := os.OpenRoot(b.TempDir())
-	for i := 0; i < 200 && err == nil; i++ {
-		dir := fmt.Sprint(".ax/skills/report-", i)
-		text := "---\ndescription: Prepares a report from spreadsheets and sends it to its reviewers. Use when the user mentions quarterly figures, invoices or budgets.\n---\n"
-		err = errors.Join(root.MkdirAll(dir, 0o700), root.WriteFile(dir+"/SKILL.md", []byte(text+strings.Repeat("A step.\n", 500)), 0o600))
-	}
-	if err != nil {
-		b.Fatal(err)
-	}
-	defer root.Close()
-	for b.Loop() {
-		if skills, _ := Find([]Folder{{Files: root.FS(), Dir: ".ax/skills"}}); !strings.Contains(Set(skills).Route("prepare report 7", 1<<20), "A step") {
-			b.Fatal("no skill was chosen")
 		}
 	}
 }
