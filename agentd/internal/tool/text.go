@@ -14,5 +14,5 @@ func LoadText(fsys fs.FS, name string, limit int64) (string, error) {
 	if err == nil {
 		data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
 	}
-	return strings.ReplaceAll(string(data), "\r\n", "\n"), err
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), err
 }
