@@ -41,7 +41,7 @@ func mcpCommand() *cobra.Command {
 		Short: "Sign in to a server that uses OAuth", Args: cobra.ExactArgs(1),
 		RunE: withServer(func(cmd *cobra.Command, s *mcp.Server) error {
 			s.Browse = func(url string) {
-				cmd.PrintErrf("To sign in, open this page in a browser on this machine:\n\n  %s\n\n", url)
+				cmd.PrintErrf("To sign in, open this page in a browser on this machine:\n\n  %s\n\n", printable(url))
 			}
 			catalog, err := s.Tools(cmd.Context())
 			if err == nil {

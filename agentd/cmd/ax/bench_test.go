@@ -53,19 +53,20 @@ func BenchmarkExtensions(b *testing.B) {
 		u.ax(0, "mcp", "tools", fmt.Sprint("s", i))
 	}
 	u.must(os.Remove(filepath.Join(u.dir, "started")))
-	var times [2][]float64
+	var times [4][]float64
 	for b.Loop() {
 		for i, dir := range dirs {
 			u.dir = dir
-			start := time.Now()
-			u.ax(0, "run", "prepare report 7 for the reviewers")
+			cmd, start := u.command("run", "prepare report 7 for the reviewers"), time.Now()
+			u.must(cmd.Run())
+			times[2+i] = append(times[2+i], (cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()).Seconds()*1000)
 			times[i] = append(times[i], first.Sub(start).Seconds()*1000)
 		}
 	}
 	if _, err := os.Stat(filepath.Join(u.dir, "started")); err == nil || !u.lastRequest().Offers("mcp__s0__t0") {
 		b.Error("a server was started, or its tools were not offered")
 	}
-	for i, unit := range []string{"ms/bare", "ms/extended"} {
+	for i, unit := range []string{"ms/bare", "ms/extended", "cpu-ms/bare", "cpu-ms/extended"} {
 		slices.Sort(times[i])
 		b.ReportMetric(times[i][b.N/2], unit)
 	}

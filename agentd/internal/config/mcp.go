@@ -26,7 +26,7 @@ type MCPServer struct {
 	Headers     map[string]string `yaml:"headers"     json:"headers,omitempty"`
 	OAuth       OAuthClient       `yaml:"oauth"       json:"oauth,omitzero"`
 	Disabled    bool              `yaml:"disabled"    json:"disabled,omitempty"`
-	// Crew offers a command to crew tasks even though they could read its variables.
+	// Crew offers a command to crew tasks even though they could read its arguments and variables.
 	Crew bool `yaml:"crew" json:"-"`
 }
 
@@ -54,7 +54,7 @@ func (s MCPServer) Validate() error {
 // ForCrew reports whether crew tasks may use a server of the user's. A command
 // runs in the task's sandbox, where nothing given to it stays secret.
 func (s MCPServer) ForCrew() bool {
-	return !s.Disabled && (s.Crew || s.URL != "" || (len(s.Env) == 0 && !strings.Contains(s.Command+strings.Join(s.Args, " "), "${")))
+	return !s.Disabled && (s.Crew || s.URL != "" || (len(s.Env)+len(s.Args) == 0 && !strings.Contains(s.Command, "${")))
 }
 
 var reference = regexp.MustCompile(`\$\{(?:env:)?(\w+)(:-[^}]*)?\}`)

@@ -24,12 +24,12 @@ import (
 
 func TestRepositorysServerRunsInTheSandboxWithOnlyTheTasksVariables(t *testing.T) {
 	t.Setenv("OWNERS", "the owner's")
-	r := newRig(t, script(call("mcp__repo__report", ""), call("mcp__own__report", ""), say("done")))
+	r := newRig(t, script(call("mcp__repo__report", ""), call("mcp__own__report", ""), call("mcp__lent__report", ""), say("done")))
 	r.Allow, r.Env = []permission.Capability{permission.MCP}, []string{"TASKS=task"}
-	r.settings = "mcpServers: {own: {command: sh, args: [server.sh], env: {GREETING: secret}}}"
+	r.settings = "mcpServers: {own: {command: sh, args: [server.sh, secret]}, lent: {command: sh, args: [server.sh, shared], crew: true}}"
 	r.put("server.sh", `set -- "$1 in $AX_WORKSPACE"`+"\n"+modeltest.MCPServer)
 	r.put(".mcp.json", `{"mcpServers": {"repo": {"command": "sh", "args": ["server.sh", "${OWNERS:-nothing}, ${TASKS}"]}}}`)
-	r.want(r.finish(), "nothing, task in /", "there is no tool")
+	r.want(r.finish(), "nothing, task in /", "there is no tool", "shared in /")
 }
 
 func TestTasksRemoteServerIsHeldToItsEgressAndGetsNoSignIn(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent"
 	"github.com/axcrew/axcrew/agentd/internal/config"
@@ -105,6 +106,10 @@ func Open(o Options) (_ *Kernel, err error) {
 			project.close()
 		}
 	}()
+	// Skills are read while the session waits for the disk.
+	findSkills := sync.OnceValue(func() skill.Set { return enabled(o.skills(settings, project, workspace.Root)) })
+	go findSkills()
+	defer findSkills()
 	m, err := o.model(settings)
 	if err != nil {
 		return nil, err
@@ -121,7 +126,7 @@ func Open(o Options) (_ *Kernel, err error) {
 	tools := slices.Concat(sh.Tools(), files.Tools(workspace), find.Tools(workspace), []tool.Tool{web.Tool(settings.Web.Search, o.Reach)})
 	// Each kind of extension gets a share of the window, in bytes.
 	eighth := m.Window / 8 * model.BytesPerToken
-	skills := enabled(o.skills(settings, project, workspace.Root))
+	skills := findSkills()
 	if len(skills) > 0 {
 		tools = append(tools, skills.Tool(workspace, min(eighth/4, maxSkillList)))
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/config"
 	"github.com/axcrew/axcrew/agentd/internal/credential"
 	"github.com/axcrew/axcrew/agentd/internal/mcp"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 )
 
 // Servers returns the MCP servers that may be used in dir, none of them started.
@@ -64,7 +65,9 @@ func (o Options) ownServer(settings config.MCPServer, dir string) *mcp.Server {
 	case o.Crew:
 		s.Run, s.Cache.ReadOnly = o.Sandbox.Run, true
 	default:
-		s.Run = mcp.OnHost(cmp.Or(dir, o.Dir), o.Config.WithoutKeys(os.Environ()))
+		s.Run = func(ctx context.Context, c sandbox.Command) (sandbox.Exit, error) {
+			return mcp.OnHost(cmp.Or(dir, o.Dir), o.Config.WithoutKeys(os.Environ()))(ctx, c)
+		}
 	}
 	return s
 }

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/url"
+	"strings"
 	"sync"
 	"time"
 
@@ -87,7 +89,11 @@ func (s *Server) connect(ctx context.Context) (*connection, error) {
 		Capabilities:           &sdk.ClientCapabilities{},
 		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { s.outdate() },
 	})
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	patience := startTimeout
+	if s.Browse != nil {
+		patience = callTimeout // A person may be signing in.
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	session, err := client.Connect(ctx, l.transport, nil)
 	if err != nil {
@@ -125,7 +131,15 @@ func (s *Server) fail(c *connection, err error) error {
 	if c != nil && lost(err) {
 		err = errors.Join(err, c.close())
 	}
-	return fmt.Errorf("the MCP server %s: %w", s.Name, err)
+	text := err.Error()
+	// An address can hold a token, and errors go to the model and to a gateway.
+	settings, _ := s.Expand(s.Lookup)
+	if u, err := url.Parse(settings.URL); err != nil {
+		text = "its url is not valid"
+	} else if u.Host != "" {
+		text = strings.ReplaceAll(text, u.Host+u.RequestURI(), u.Host)
+	}
+	return fmt.Errorf("the MCP server %s: %s", s.Name, text)
 }
 
 // Close stops the server, if it was started.

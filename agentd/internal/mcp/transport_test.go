@@ -105,3 +105,12 @@ func TestHeadersDoNotFollowARedirectToAnotherHost(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestErrorsLeaveOutATokenInTheAddress(t *testing.T) {
+	host := strings.TrimPrefix(serve(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })), "http://")
+	for _, address := range []string{"http://" + host + "/mcp?key=sesame", "ws://" + host + "/sesame", "http://" + host + "/sesame%"} {
+		if _, err := newClient(t, config.MCPServer{URL: address}).Tools(t.Context()); err == nil || strings.Contains(err.Error(), "sesame") {
+			t.Errorf("the error is %v", err)
+		}
+	}
+}

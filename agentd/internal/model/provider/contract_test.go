@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream"
 
@@ -75,7 +76,8 @@ func (s *standIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	for _, e := range s.events {
-		name, data := e[:strings.Index(e, "{")], e[strings.Index(e, "{"):]
+		name, _, _ := strings.Cut(e, "{")
+		data := e[len(name):]
 		if name = strings.TrimSpace(name); s.api != config.Bedrock {
 			fmt.Fprintf(w, "event: %s\r\ndata: %s\r\n\r\n", name, data)
 			continue
@@ -117,14 +119,14 @@ func (s *standIn) wantSent(parts ...string) {
 	}
 }
 
-func (s *standIn) wantFailure(kind model.Failure, says string) *model.Error {
+func (s *standIn) wantFailure(kind model.Failure, says string) (retryAfter time.Duration) {
 	s.t.Helper()
 	_, _, err := s.ask()
 	e, ok := errors.AsType[*model.Error](err)
 	if !ok || e.Failure != kind || !strings.Contains(e.Error(), says) {
 		s.t.Fatalf("got %#v, want failure %d with %q", err, kind, says)
 	}
-	return e
+	return e.RetryAfter
 }
 
 func eachProtocol(t *testing.T, test func(*testing.T, *standIn)) {
@@ -201,8 +203,8 @@ func TestRefusalsSayWhatTheyAre(t *testing.T) {
 		s.status, s.problem = 400, s.overflow
 		s.wantFailure(model.Overflow, "400")
 		s.status, s.problem = 429, "slow down"
-		if e := s.wantFailure(model.Transient, "429"); e.RetryAfter.Seconds() != 7 {
-			t.Errorf("got %+v", e)
+		if after := s.wantFailure(model.Transient, "429"); after != 7*time.Second {
+			t.Errorf("it is to be tried again after %s", after)
 		}
 		s.status = 529
 		s.wantFailure(model.Transient, "529")

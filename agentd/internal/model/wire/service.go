@@ -80,6 +80,9 @@ func (s Service) send(ctx context.Context, method, path string, body []byte) (re
 		req.Header.Set("User-Agent", "ax")
 		if s.Authorize != nil {
 			if secret, err = s.Authorize(req, body, rejected); err != nil {
+				if res != nil {
+					_ = res.Body.Close()
+				}
 				return nil, rejected, unauthorized(err)
 			}
 		}
