@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -23,7 +24,7 @@ import (
 )
 
 var (
-	faults = flag.Int("faults", 16, "how many faults to cause")
+	faults = flag.Int("faults", 16, "how many faults to cause, at least")
 	tasks  = flag.Int("tasks", 1000, "how many tasks to run, at least")
 	seed   = flag.Uint64("seed", 1, "chooses the faults")
 )
@@ -48,8 +49,11 @@ func TestChaos(t *testing.T) {
 	w := build(t)
 	subscriber := w.client.Start("axcrew", "watch", "--json", "--after", "0")
 	var trouble sync.WaitGroup
-	trouble.Go(w.causeFaults)
+	var submitted atomic.Bool
+	trouble.Go(func() { w.causeFaults(func(caused int) bool { return caused >= *faults && submitted.Load() || t.Failed() }) })
+	defer trouble.Wait()
 	w.submitAll(time.Now(), time.Duration(*faults)*faultEvery)
+	submitted.Store(true)
 	trouble.Wait()
 
 	var runs []proto.Run
@@ -101,13 +105,14 @@ func (w *world) insist(args ...string) string {
 	return ""
 }
 
-// submitAll spreads the runs over the time that the faults take.
+// submitAll spreads the runs over a period. A retry is slow, so that the attempt
+// that it replaced can come back with a result while it is still running.
 func (w *world) submitAll(began time.Time, period time.Duration) {
 	var workflow strings.Builder
 	workflow.WriteString("- {name: gate, approval: ok}\n")
 	for i := range width {
 		fmt.Fprintf(&workflow, `- {name: t%d, needs: [%s], sandbox: none, retries: 30, lostAfter: 1s, run: 'echo $AX_RUN $AX_TASK $AX_ATTEMPT $AX_DEVICE >> %s; `+
-			`sleep 0.1; echo "by=$AX_ATTEMPT $AX_DEVICE" > $AX_OUTPUT'}`+"\n", i, []string{"gate", fmt.Sprint("t", i-20)}[min(i/20, 1)], w.ledger)
+			`sleep $((AX_ATTEMPT > 1 ? 8 : 0)).1; echo "by=$AX_ATTEMPT $AX_DEVICE" > $AX_OUTPUT'}`+"\n", i, []string{"gate", fmt.Sprint("t", i-20)}[min(i/20, 1)], w.ledger)
 	}
 	file, runs := w.client.File(workflow.String()), (*tasks+width-1)/width
 	for i := range runs {
@@ -126,14 +131,14 @@ func (w *world) submitAll(began time.Time, period time.Duration) {
 }
 
 // causeFaults harms at most one node of the gateway at a time, and any number of devices.
-func (w *world) causeFaults() {
+func (w *world) causeFaults(enough func(caused int) bool) {
 	random := rand.New(rand.NewPCG(*seed, 0))
 	type harm struct {
 		until time.Time
 		heal  func()
 	}
 	harmed, counts := map[*host]harm{}, map[string]int{}
-	for caused := 0; caused < *faults || len(harmed) > 0; time.Sleep(faultEvery) {
+	for caused := 0; !enough(caused) || len(harmed) > 0; time.Sleep(faultEvery) {
 		for h, harm := range harmed {
 			if time.Now().After(harm.until) {
 				harm.heal()
@@ -145,7 +150,7 @@ func (w *world) causeFaults() {
 			candidates = append(candidates, w.gateways...)
 		}
 		candidates = slices.DeleteFunc(candidates, func(h *host) bool { return harmed[h].heal != nil })
-		if caused == *faults || len(candidates) == 0 {
+		if enough(caused) || len(candidates) == 0 {
 			continue
 		}
 		h, kind := candidates[random.IntN(len(candidates))], []string{"kill", "freeze", "cut"}[random.IntN(3)]
