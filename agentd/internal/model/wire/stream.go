@@ -45,7 +45,7 @@ func SSE(res *http.Response) func() (Frame, error) {
 }
 
 // Done is what a handler returns for the last event that it needs.
-var Done = io.EOF //nolint:staticcheck // Like fs.SkipAll, it is no failure.
+var Done = io.EOF
 
 // Stream posts a request, and hands each event of the answer to handle. It is
 // for the caller to know whether the reply was finished when the stream ended.
