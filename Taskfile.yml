@@ -52,7 +52,7 @@ tasks:
     dir: agentd/internal/peers
     cmds:
       - npm ci --ignore-scripts --no-audit --no-fund
-      - node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)' || micromamba create -qy -p "$PWD/node_modules/.node" -c conda-forge nodejs=22
+      - node -e 'process.exit(Number(parseInt(process.versions.node) < 22))' || micromamba create -qy -p "$PWD/node_modules/.node" -c conda-forge nodejs=22
       - touch node_modules/.installed
     status: [test node_modules/.installed -nt package-lock.json]
 
