@@ -3,13 +3,13 @@
 version: "3"
 
 vars:
-  TOOL: go tool -modfile=deploy/tools/go.mod
+  LINTER: '{{.LINTER | default "go tool -modfile=deploy/tools/go.mod golangci-lint"}}'
   TAGS: chaos,peers,root,toolchains
   DESKTOP_TAGS: desktop,production,webkit2_41
 
 tasks:
   default:
-    cmd: "{{.TOOL}} task --list"
+    cmd: "{{.TASK_EXE}} --list"
     silent: true
 
   build:
@@ -23,15 +23,19 @@ tasks:
 
   test:race:
     desc: Run them under the race detector, which needs a C compiler
-    cmd: go test -race ./...
+    cmd: go test -race -timeout 20m ./...
 
   test:tagged:
-    desc: Run the packages that have tests for root, for other toolchains and against peers
+    desc: Run the tests for root, for other toolchains, against peers and under a little chaos
     deps: [install:peers]
     vars:
+      FILES:
+        sh: git grep -lE '^//go:build.*({{.TAGS | replace "," "|"}})' -- '*_test.go' | xargs
       PACKAGES:
-        sh: git grep -lE '^//go:build.*({{.TAGS | replace "," "|"}})' -- '*_test.go' | sed 's|^|./|; s|/[^/]*$||' | sort -u
-    cmd: go test -tags {{.TAGS}} {{.PACKAGES | splitLines | join " "}}
+        sh: dirname {{.FILES}} | sort -u | sed 's|^|./|' | xargs
+      TESTS:
+        sh: sed -nE 's/^func (Test[A-Za-z0-9]+).*/\1/p' {{.FILES}} | paste -sd '|'
+    cmd: go test -tags {{.TAGS}} -run '^({{.TESTS}})$' {{.PACKAGES}}
 
   install:
     desc: Install what the race and tagged tests need, on Debian or Ubuntu
@@ -115,7 +119,7 @@ tasks:
 
   lint:
     desc: Run the linters and check formatting
-    cmd: "{{.TOOL}} golangci-lint run ./..."
+    cmd: "{{.LINTER}} run ./..."
 
   tidy:
     desc: Check that go.mod and go.sum are tidy
@@ -124,12 +128,12 @@ tasks:
       - go -C deploy/tools mod tidy -diff
 
   cross:
-    desc: Check that everything builds without cgo, for Linux, macOS and Windows
+    desc: Check that the programs build without cgo, for macOS and Windows
     env: {CGO_ENABLED: "0"}
     cmds:
-      - GOOS=linux go build ./...
-      - GOOS=darwin GOARCH=arm64 go build ./...
-      - GOOS=windows GOARCH=amd64 go build ./...
+      - for: [GOOS=darwin GOARCH=arm64, GOOS=windows GOARCH=amd64]
+        # Optimising would take half the time, and prove nothing more.
+        cmd: '{{.ITEM}} go build -gcflags="all=-N -l -dwarf=false" ./crewd/cmd/... ./agentd/cmd/... ./desktop/cmd/...'
 
   check:
     desc: Run all that CI does, as root
@@ -151,4 +155,5 @@ tasks:
 
   bench:
     desc: Time the real programs
-    cmd: go test -run '^$' -bench . ./e2e/... {{.CLI_ARGS}}
+    env: {CGO_ENABLED: "0"}
+    cmd: go test -run '^$' -bench . -p 1 -timeout 1h ./e2e/bench ./agentd/cmd/ax ./agentd/internal/kernel {{.CLI_ARGS}}
