@@ -19,7 +19,7 @@ test("an invited viewer has no controls, and is signed out when the token is rev
     "": "not answer it",
     [`runs/${run}`]: "not answer it",
     devices: "Ask an admin",
-    plugins: "Global",
+    "plugins/agents": "Global",
   })) {
     if (place) await guest.goto(`${crew.url}/#/${place}`);
     await expect(guest.getByText(text).first()).toBeVisible();
@@ -43,9 +43,20 @@ test("a link works once, its cookie is hidden from scripts, and signing out ends
   await expect(page.getByRole("alert")).toContainText("has expired, or has been used");
 });
 
+test("Plugins lists each device's models, skills and MCP servers", async ({ crew, page }) => {
+  crew.write("laptop/.ax/skills/release/SKILL.md", "---\ndescription: Cut a release.\n---\nTag it.\n");
+  await crew.join("laptop", { config: "mcpServers: {tracker: {command: tracker-mcp}}\n" });
+  await crew.join("studio");
+  await crew.open(page, "plugins");
+  const offers = (name: string) => page.getByRole("listitem").filter({ hasText: name }).getByRole("definition");
+  await expect(offers("laptop")).toHaveText(["test/scripted", "release", "tracker"]);
+  await expect(offers("studio")).toHaveText(["test/scripted", "None", "None"]);
+});
+
 test("an admin limits subagents, makes a token, and drains and revokes a device", async ({ crew, page }) => {
   await crew.join("laptop");
   await crew.open(page, "plugins");
+  await page.getByRole("link", { name: "Subagent limits" }).click();
   await page.getByLabel("Depth").fill("0");
   await page.getByRole("button", { name: "Save" }).click();
   await page.getByRole("button", { name: "Add a project" }).click();

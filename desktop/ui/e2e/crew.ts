@@ -49,8 +49,8 @@ export class Crew {
   }
 
   /** Pairs and connects a device. */
-  async join(name: string, options: { code?: string; labels?: string[] } = {}): Promise<void> {
-    this.write(`${name}/.ax/config.yaml`, this.config);
+  async join(name: string, options: { code?: string; labels?: string[]; config?: string } = {}): Promise<void> {
+    this.write(`${name}/.ax/config.yaml`, this.config + (options.config ?? ""));
     const labels = options.labels?.flatMap((label) => ["--label", label]) ?? [];
     await this.run(name, [
       "ax",

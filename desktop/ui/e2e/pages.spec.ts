@@ -79,5 +79,6 @@ test("every page is accessible and fits the screen", async ({ crew, page }) => {
   await page.getByRole("button", { name: "Create a code" }).click();
   await see("pair", "Waiting for the device");
   await visit("plugins", "plugins", "build-01");
+  await visit("agents", "plugins/agents", "build-01");
   await visit("settings", "settings", "in use here");
 });

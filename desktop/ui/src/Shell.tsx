@@ -22,6 +22,7 @@ import { go, link, usePlace, type Place } from "./router";
 import { RunPage } from "./runs/RunPage";
 import { RunsPage } from "./runs/RunsPage";
 import { AgentsPage } from "./settings/AgentsPage";
+import { PluginsPage } from "./settings/PluginsPage";
 import { SettingsPage } from "./settings/SettingsPage";
 
 interface Area {
@@ -35,13 +36,17 @@ const areas: Area[] = [
   { segment: "", name: "Approvals", icon: Inbox, page: () => <ApprovalsPage /> },
   { segment: "runs", name: "Runs", icon: Workflow, page: runsArea },
   { segment: "devices", name: "Devices", icon: MonitorSmartphone, page: () => <DevicesPage /> },
-  { segment: "plugins", name: "Plugins", icon: Blocks, page: () => <AgentsPage /> },
+  { segment: "plugins", name: "Plugins", icon: Blocks, page: pluginsArea },
   { segment: "settings", name: "Settings", icon: Settings, page: () => <SettingsPage /> },
 ];
 
 function runsArea({ path: [, id, task], query }: Place): ReactNode {
   if (id === "new") return <NewRunPage />;
   return id ? <RunPage key={id} id={id} taskName={task} /> : <RunsPage query={query} />;
+}
+
+function pluginsArea({ path: [, page] }: Place): ReactNode {
+  return page === "agents" ? <AgentsPage /> : <PluginsPage />;
 }
 
 export function Shell(): ReactNode {
