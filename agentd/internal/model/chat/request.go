@@ -83,18 +83,31 @@ func (p Provider) encode(req model.Request) request {
 	// Only a user message can hold images, and it must not come between a round's results.
 	var images []model.Image
 	for i, m := range req.Messages {
-		out.Messages = append(out.Messages, p.encodeMessage(m))
+		out.Messages = p.follow(out.Messages, p.encodeMessage(m))
 		images = append(images, m.Images...)
 		if len(images) > 0 && (i+1 == len(req.Messages) || req.Messages[i+1].Role != model.ToolResult) {
-			out.Messages, images = append(out.Messages, encodeImages(images)), nil
+			out.Messages, images = p.follow(out.Messages, encodeImages(images)), nil
 		}
 	}
 	return out
 }
 
+// mistral reports whether the model is Mistral's, whose rules for a conversation hold wherever it is served.
+func (p Provider) mistral() bool {
+	return p.Name == "mistral" || strings.Contains(strings.ToLower(p.Model), "stral")
+}
+
+// follow adds a message. Mistral refuses the user's straight after a tool's result, as an image, steering or a cancelled round has it.
+func (p Provider) follow(messages []message, next message) []message {
+	if next.Role == model.User && messages[len(messages)-1].Role == model.ToolResult && p.mistral() {
+		messages = append(messages, message{Role: model.Assistant, Content: "I have the results."})
+	}
+	return append(messages, next)
+}
+
 func (p Provider) encodeMessage(m model.Message) message {
 	id := func(id string) string {
-		if p.Name == "mistral" && id != "" && (len(id) != 9 || strings.ContainsAny(id, "_-.:")) { // It takes nine letters and digits.
+		if id != "" && (len(id) != 9 || strings.ContainsAny(id, "_-.:")) && p.mistral() { // It takes nine letters and digits.
 			return wire.Digest(id)
 		}
 		return id
@@ -105,8 +118,9 @@ func (p Provider) encodeMessage(m model.Message) message {
 	}
 	if m.State != nil {
 		_ = json.Unmarshal(m.State, &out.reasoning) // It fails only if the provider spoke another protocol then.
-	} else if p.Name == "deepseek" && len(m.Calls) > 0 {
-		out.ReasoningContent = new("") // Its thinking models want the field, on another model's calls too.
+	}
+	if p.Name == "deepseek" && m.Role == model.Assistant && out.ReasoningContent == nil {
+		out.ReasoningContent = new("") // Its thinking models want the field on every reply, another model's too.
 	}
 	return out
 }
