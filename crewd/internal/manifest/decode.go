@@ -1,9 +1,11 @@
 package manifest
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 
@@ -65,6 +67,9 @@ func (d *decoder) expect(n *yaml.Node, kind yaml.Kind, what string) bool {
 	return n.Kind == kind
 }
 
+// snakeCase has the other spelling that Google AX v0.3 takes for each of its fields of several words.
+var snakeCase = map[string]string{"api_version": "apiVersion", "creation_timestamp": "creationTimestamp", "secret_key": "secretKey"}
+
 func (d *decoder) decodeFields(n *yaml.Node, into any, what string) {
 	if !d.expect(n, yaml.MappingNode, what) {
 		return
@@ -75,8 +80,11 @@ func (d *decoder) decodeFields(n *yaml.Node, into any, what string) {
 	v := reflect.ValueOf(into).Elem()
 	fields := fieldsOf(v.Type())
 	for key, value := range d.pairs(n) {
-		index, known := fields[key.Value]
+		name := cmp.Or(snakeCase[key.Value], key.Value)
+		index, known := fields[name]
 		switch {
+		case known && name != key.Value && slices.ContainsFunc(n.Content, func(other *yaml.Node) bool { return other.Value == name }):
+			d.add(posOf(key), "%s and %s are the same field. Keep one", key.Value, name)
 		case known:
 			// A null leaves the field out, but text such as "run:" with nothing after it is empty.
 			field := v.FieldByIndex(index).Addr().Interface()

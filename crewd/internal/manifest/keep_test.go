@@ -41,18 +41,27 @@ func TestAnAliasThatLeadsToItselfIsNotSaved(t *testing.T) {
 
 func TestMistakesInResourcesAreNamed(t *testing.T) {
 	for doc, want := range map[string]string{
-		"Task\nspec: {profile: {image: x}}":                              `no field "profile"`,
-		"Task\nspec: {prompt: x, model: {name: m}}":                      `no Model named "m"`,
-		"Task\nspec: {image: x, sandbox: none}":                          "always confined",
-		"Model\nspec: {provider: p, model: m, baseURL: 'http://x.test'}": `no field "baseURL"`,
-		"Model\nspec: {model: m}":                                        "needs spec.provider",
-		"Gateway\nspec: {egress: {allowlist: {hosts: [{host: 'a b'}]}}}": "is not a host",
-		"Workspace\nspec: {mcp: [{name: a}]}":                            "either an endpoint or a command",
-		"Workspace\nspec: {skills: {path: ../x}}":                        "not a folder inside",
+		"Task\nspec: {profile: {image: x}}":                                 `no field "profile"`,
+		"Task\nspec: {prompt: x, model: {name: m}}":                         `no Model named "m"`,
+		"Task\nspec: {image: x, sandbox: none}":                             "always confined",
+		"Model\nspec: {provider: p, model: m, baseURL: 'http://x.test'}":    `no field "baseURL"`,
+		"Model\nspec: {provider: p, model: m, secretKey: a, secret_key: b}": "the same field",
+		"Model\nspec: {model: m}":                                           "needs spec.provider",
+		"Gateway\nspec: {egress: {allowlist: {hosts: [{host: 'a b'}]}}}":    "is not a host",
+		"Workspace\nspec: {mcp: [{name: a}]}":                               "either an endpoint or a command",
+		"Workspace\nspec: {skills: {path: ../x}}":                           "not a folder inside",
 	} {
 		_, _, err := Read("w.yaml", []byte("apiVersion: ax.io/v1alpha1\nmetadata: {name: a}\nkind: "+doc), Arguments{})
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", doc, err, want)
 		}
+	}
+}
+
+func TestSnakeCaseSpellingsAreRead(t *testing.T) {
+	plan := mustPlan(t, "api_version: ax.io/v1alpha1\nkind: Model\nmetadata: {name: m, creation_timestamp: 2026-01-02T03:04:05Z}\n"+
+		"spec: {provider: p, model: big, secret_key: {name: team, key: key}}\n---\n"+header+" tasks: [{name: a, prompt: x, model: {name: m}}]\n", nil)
+	if key := plan.Tasks[0].UseModel.Key; key == nil || key.Name != "team" || key.Key != "key" {
+		t.Errorf("the key is %+v", key)
 	}
 }
