@@ -2,6 +2,7 @@ package memory
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"database/sql"
@@ -79,7 +80,7 @@ func (s *Store) append(ctx context.Context, entries ...entry) error {
 	return s.write(ctx, entries)
 }
 
-// write brings the index up to date, and then adds entries to the history.
+// write adds entries, if any, to the history, and brings the index up to date.
 func (s *Store) write(ctx context.Context, entries []entry) error {
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return err
@@ -102,25 +103,40 @@ func (s *Store) write(ctx context.Context, entries []entry) error {
 		return err
 	}
 	out := bufio.NewWriter(io.NewOffsetWriter(file, s.indexed))
+	if last := []byte{'\n'}; s.indexed > 0 {
+		if _, err = file.ReadAt(last, s.indexed-1); last[0] != '\n' { // An editor has dropped it.
+			err = cmp.Or(err, out.WriteByte('\n'))
+		}
+	}
 	for _, e := range entries {
 		e.Version = version
 		err = cmp.Or(err, json.NewEncoder(out).Encode(e))
 	}
-	return cmp.Or(err, out.Flush(), file.Sync())
+	if err := cmp.Or(err, out.Flush(), file.Sync()); err != nil {
+		return err
+	}
+	// An index that was left behind could not tell, by the history's size, that a line had been deleted.
+	return s.index(ctx, file)
 }
 
-// replay hands apply each whole line after an offset, and returns where the last one ends.
+// replay hands apply each whole entry after an offset, and returns where the last one ends.
+// People edit the file, so it takes a byte order mark, blank lines and a last line without its end.
 func replay(history *os.File, offset int64, apply func(entry) error) (int64, error) {
 	lines := bufio.NewReader(io.NewSectionReader(history, offset, 1<<62))
 	for {
 		line, err := lines.ReadBytes('\n')
-		if errors.Is(err, io.EOF) {
+		text := bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))
+		switch {
+		case errors.Is(err, io.EOF) && !json.Valid(text):
 			return offset, nil
-		} else if err != nil {
+		case err != nil && !errors.Is(err, io.EOF):
 			return 0, err
+		case len(text) == 0:
+			offset += int64(len(line))
+			continue
 		}
 		var e entry
-		if err := json.Unmarshal(line, &e); e.Version > version {
+		if err := json.Unmarshal(text, &e); e.Version > version {
 			return 0, fmt.Errorf("%s is from a newer ax. Upgrade this one", history.Name())
 		} else if err != nil {
 			return 0, fmt.Errorf("%s is damaged at byte %d. Mend or remove that line", history.Name(), offset)

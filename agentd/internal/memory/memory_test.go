@@ -96,6 +96,23 @@ func TestTheHistoryOutlivesItsIndexAndACrash(t *testing.T) {
 	}
 }
 
+func TestDeletingALineInAnEditorErasesThatFactAlone(t *testing.T) {
+	for _, saved := range []string{"%s\n", "%s", "\uFEFF%s\r\n\r\n"} {
+		v := view(t, t.TempDir(), "p")
+		add(t, v, Project, "The code is 1234")
+		add(t, v, Project, "The code is kept")
+		history, _ := os.ReadFile(v.history())
+		if err := os.WriteFile(v.history(), fmt.Appendf(nil, saved, strings.Split(string(history), "\n")[1]), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		wantRecall(t, v, "code", "The code is kept")
+		add(t, v, Project, "The code is new")
+		v.Close()
+		_ = os.Remove(filepath.Join(v.dir, indexFile))
+		wantRecall(t, v, "code", "The code is new|The code is kept")
+	}
+}
+
 // crowded holds the fact that is wanted, and then n others whose words are as unevenly common as a language's.
 func crowded(t testing.TB, n int) (v View, query, want string) {
 	v, want = view(t, t.TempDir(), "p"), "w0 w1 staging certificate expires"
