@@ -32,10 +32,12 @@ func TestSSHEntersADebugTaskEvenAfterItHasFailed(t *testing.T) {
 	terminal.Expect(5)
 	crewtest.Contains(t, terminal.Stdout.String(), "24 80")
 
-	hung := crew.Start("ax", "ssh", "t", "--", "sh", "-c", "echo in; exec sleep 7021")
-	hung.AwaitSaid("in")
-	hung.Kill()
-	crewtest.Eventually(t, func() bool { return crewtest.Processes("sleep", "7021") == 0 })
+	for _, unread := range []string{"", big} {
+		hung := crew.StartWithInput(unread, "ax", "ssh", "t", "--", "sh", "-c", "head -c 200000 >/dev/null; echo in; exec sleep 7021")
+		hung.AwaitSaid("in")
+		hung.Kill()
+		crewtest.Eventually(t, func() bool { return crewtest.Processes("sleep", "7021") == 0 })
+	}
 	run.Expect(proto.RunFailed)
 
 	laptop.Daemon.Kill()

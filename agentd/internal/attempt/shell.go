@@ -18,6 +18,9 @@ import (
 // debugStay is how long a `debug` task's sandbox outlives its command.
 const debugStay = time.Hour
 
+// probeInterval is how often a shell with unread input checks that its operator is still there.
+const probeInterval = 250 * time.Millisecond
+
 // ErrNoSandbox means that there is nothing to run a shell in.
 var ErrNoSandbox = errors.New("the task has no sandbox now. It has one while it runs, and for an hour after, unless it was stopped or its device restarted")
 
@@ -87,7 +90,7 @@ func readShell(ctx context.Context, socket *websocket.Conn, typed io.WriteCloser
 		case err != nil:
 			return
 		case frame == proto.ShellInput:
-			_, _ = typed.Write(data) // the command need not read it
+			deliver(ctx, socket, typed, data)
 		case frame == proto.ShellEOF:
 			_ = typed.Close()
 		case frame == proto.ShellResize && len(data) == 4:
@@ -98,6 +101,27 @@ func readShell(ctx context.Context, socket *websocket.Conn, typed io.WriteCloser
 			resize <- sandbox.Size{Rows: binary.BigEndian.Uint16(data), Cols: binary.BigEndian.Uint16(data[2:])}
 		}
 	}
+}
+
+// deliver waits for the command to take its input, which it need not do. The socket is not
+// read meanwhile, so only a write can find that the operator has left, which ends the wait.
+func deliver(ctx context.Context, socket *websocket.Conn, typed io.WriteCloser, data []byte) {
+	taken := make(chan struct{})
+	defer close(taken)
+	go func() {
+		for probes := time.Tick(probeInterval); ; {
+			select {
+			case <-taken:
+				return
+			case <-probes:
+			}
+			if socket.Write(ctx, websocket.MessageBinary, proto.ShellStdout.With(nil)) != nil {
+				_, _ = socket.CloseNow(), typed.Close()
+				return
+			}
+		}
+	}()
+	_, _ = typed.Write(data)
 }
 
 // frameWriter sends what is written to it as one kind of frame.
