@@ -94,14 +94,19 @@ func TestSuspendInAManifestHoldsTheSameRun(t *testing.T) {
 	crew := crewtest.Start(t)
 	crew.Join("laptop", "")
 	task := func(suspend bool) string {
-		return manifest("Task", "t", fmt.Sprintf("{debug: true, suspend: %t}", suspend))
+		return manifest("Task", "t", fmt.Sprintf("{debug: true, gateway: g, suspend: %t}", suspend))
 	}
-	crew.Apply(task(true))
+	gateway := func(host string) string {
+		return manifest("Gateway", "g", "{egress: {allowlist: {hosts: [{host: "+host+"}]}}}")
+	}
+	crew.Apply(gateway("a.test"), task(true))
 	run := crew.RunOf("t")
 	crewtest.Equal(t, run.Task("t").Status, proto.TaskSuspended)
 	crew.Apply(task(false))
 	run.Await("task.prepared", "t")
+	crew.Apply(gateway("b.test"))
 	crew.Apply(task(true))
+	crewtest.Equal(t, crew.RunOf("t").ID, run.ID)
 	run.AwaitNth(2, "task.suspended", "t")
 	crew.Run("ax", "delete", "task", "t")
 	run.Expect(proto.RunCancelled)

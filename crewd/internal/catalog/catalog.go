@@ -45,7 +45,7 @@ func (c *Catalog) Get(ref proto.Ref) (events.ResourceSaved, error) {
 	entry, found := c.entries[ref]
 	if !found {
 		return entry, proto.Errorf(proto.CodeNotFound, "there is no %s %.200q in the atespace %.200s", ref.Kind, ref.Name, ref.Atespace).
-			WithHint("List them with: axcrew get %ss", ref.Kind.Word())
+			WithHint("List them with: axcrew get %ss -a %.200s", ref.Kind.Word(), ref.Atespace)
 	}
 	return entry, nil
 }

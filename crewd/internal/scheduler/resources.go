@@ -62,8 +62,10 @@ func (s *Scheduler) save(doc manifest.Document, digest string, by proto.Actor) p
 	case old.Source == doc.Source:
 		applied.Outcome = proto.Unchanged
 		return applied
+	case digest != "" && sameButForSuspend(old.Resource.Spec, doc.Resource.Spec):
+		saved.Digest = old.Digest // what it names may have changed since, and that must not cost it its workspace
 	}
-	if digest != old.Digest {
+	if saved.Digest != old.Digest {
 		s.cancelLive(old.Run, by)
 		saved.Run, old.Suspend = s.startTask(ref, doc.Plan, digest, by), false
 	} else {
@@ -76,6 +78,17 @@ func (s *Scheduler) save(doc manifest.Document, digest string, by proto.Actor) p
 	s.emitResource(saved)
 	s.emitResource(events.ResourceApplied{Resource: applied, By: by})
 	return applied
+}
+
+func sameButForSuspend(a, b json.RawMessage) bool {
+	rest := func(spec json.RawMessage) string {
+		var fields map[string]json.RawMessage
+		_ = json.Unmarshal(spec, &fields) // a saved spec is an object
+		delete(fields, "suspend")
+		sorted, _ := json.Marshal(fields)
+		return string(sorted)
+	}
+	return rest(a) == rest(b)
 }
 
 // startTask starts an applied Task's run. That is written before the Task is,
