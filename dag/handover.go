@@ -173,12 +173,21 @@ func (r *Run) independent(heads []proto.CommitID) []proto.CommitID {
 	return slices.DeleteFunc(slices.Clone(heads), func(id proto.CommitID) bool { return included[id] })
 }
 
-// repoStates says where the run's last tasks have left each repository.
+// repoStates says where the run's last tasks have left each repository. It adds
+// what none of them builds on: the work of a task retried after its dependants completed.
 func (r *Run) repoStates() (states []proto.RepoState) {
 	if len(r.Plan.Repos) == 0 {
 		return nil
 	}
-	heads := meet(slices.DeleteFunc(slices.Clone(r.tasks), func(t *task) bool { return len(t.dependants) > 0 }))
+	var last, earlier []*task
+	for _, t := range r.tasks {
+		if len(t.dependants) == 0 {
+			last = append(last, t)
+		} else if r.Ended() && len(t.result.Commits) > 0 {
+			earlier = append(earlier, t)
+		}
+	}
+	heads := meet(append(last, earlier...))
 	for _, repo := range r.Plan.Repos {
 		states = append(states, proto.RepoState{Name: repo.Name, URL: repo.URL, Base: r.bases[repo.Name], Heads: r.independent(heads[repo.Name])})
 	}

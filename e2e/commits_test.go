@@ -243,3 +243,14 @@ func TestThrowawayCrewBringsItsWorkHome(t *testing.T) {
 	kept, _ := filepath.Glob(filepath.Join(m.Home, "artifacts-*/build-*/*.tar"))
 	crewtest.Equal(t, len(kept), 2)
 }
+
+func TestPullHasTheWorkOfARetriedTaskWhoseDependantHadAlreadyCompleted(t *testing.T) {
+	crew, repo := repoCrew(t, "", "a", "1")
+	run := crew.Submit(`
+- {name: fix, run: 'echo fixed > fix; test $AX_ATTEMPT = 2'}
+- {name: note, needs: [fix], if: always(), run: touch note}`, "--repo", repo.Dir)
+	run.Expect(proto.RunFailed)
+	crew.Axcrew("retry", run.String())
+	run.Expect(proto.RunCompleted)
+	crewtest.Equal(t, repo.Git("diff", "--name-only", "HEAD", crew.Pull(repo, run.String())), "fix\nnote")
+}
