@@ -22,8 +22,8 @@ func (g Git) Merge(ctx context.Context, heads []proto.CommitID, by proto.Author,
 		message := fmt.Sprintf("Merge %.12s", head)
 		err := g.Do(ctx, "merge", "--quiet", "--message", message, string(head))
 		if Refused(err) {
-			var files []string
-			if files, err = g.List(ctx, "diff", "--name-only", "--diff-filter=U", "-z"); err == nil {
+			// Without files in conflict, git has refused to begin, and a commit would leave this head out.
+			if files, listErr := g.List(ctx, "diff", "--name-only", "--diff-filter=U", "-z"); listErr == nil && len(files) > 0 {
 				conflicts, err = append(conflicts, files...), g.Do(ctx, "commit", "--quiet", "--all", "--message", message+", with conflicts")
 			}
 		}
