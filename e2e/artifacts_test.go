@@ -30,8 +30,10 @@ func TestArtifactsReachDependantsAndCanBeDownloaded(t *testing.T) {
 - {name: join, needs: [build]}
 - {name: use, needs: [join], device: {name: two}, run: 'cd $AX_ARTIFACTS; build/dist/tool; find . -type f | sort'}
 - {name: fails, artifacts: [report.txt], run: echo why > report.txt; false}
-- {name: typo, artifacts: [dsit/*], run: "true"}`)
+- {name: typo, artifacts: [dsit/*], run: "true"}
+- {name: latin, artifacts: [out], run: 'mkdir out; touch out/plain out/$(printf "caf\351")'}`)
 	run.Expect(proto.RunFailed)
+	crewtest.Contains(t, run.Task("latin").Reason, `"out/caf\xe9"`, "UTF-8")
 	crewtest.Equal(t, run.Logs("use"), "works\n./build/dist/sub/größe 1.bin\n./build/dist/tool\n./build/reports/empty.xml")
 	crewtest.Equal(t, run.Task("typo").Reason, "no file matches its artifacts: dsit/*")
 

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/sync/errgroup"
@@ -105,6 +106,9 @@ func matchArtifacts(root *os.Root, globs []string) ([]string, error) {
 	add := func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
+		}
+		if !utf8.ValidString(name) {
+			return fmt.Errorf("the name of the artifact %q is not UTF-8. Put it in an archive", name)
 		}
 		if entry.IsDir() && entry.Name() == ".git" {
 			return fs.SkipDir
