@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -78,6 +79,8 @@ type Attempt struct {
 	output    io.WriteCloser
 	// suspended is whether the attempt has been set aside, and has not started again.
 	suspended bool
+	// resumed is whether its folders are those of an earlier daemon.
+	resumed bool
 	// prepared is set once its workspaces are ready, and shells while an operator can have one.
 	prepared atomic.Bool
 	shells   atomic.Pointer[taskBox]
@@ -162,7 +165,8 @@ func (a *Attempt) Run() {
 }
 
 func (a *Attempt) cleanUp() {
-	_ = repocache.RemoveAll(a.dir) // the next start of the device tries again
+	_ = os.Remove(filepath.Join(a.dir, preparedFile)) // first, so that nothing resumes in what a crash leaves of the rest
+	_ = repocache.RemoveAll(a.dir)                    // the next start of the device tries again
 	a.release()
 	if a.Task.Image != "" && a.device.Cluster != nil {
 		_ = a.device.Cluster.Discard(Slug(a.Attempt)) // the device's next sweep tries again
@@ -193,7 +197,7 @@ func (a *Attempt) execute() (result proto.Result, err error) {
 		return result, err
 	}
 	answer, err := a.workInStints(&result)
-	if a.clock.stop(); a.box.Sandbox == nil && !a.suspended {
+	if a.clock.stop(); a.box.Sandbox == nil && !a.suspended && !a.resumed {
 		return result, err // nothing has run
 	}
 	if lost := a.handOn(a.saving, &result, answer, err == nil); err == nil && lost != nil {

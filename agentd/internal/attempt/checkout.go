@@ -39,13 +39,8 @@ func (c *checkout) fill() (err error) {
 	if c.Heads = c.Handover.Heads[c.repo.Name]; len(c.Heads) == 0 {
 		c.Heads = []proto.CommitID{c.Base}
 	}
-	download := func(ctx context.Context, id proto.CommitID, to *os.File) error {
-		return c.courier().Get(ctx, proto.ObjectCommit, string(id), to)
-	}
-	for _, head := range c.Heads {
-		if err := c.cache.Write(c.ctx, func() error { return c.cache.Git.Obtain(c.ctx, head, download) }); err != nil {
-			return fmt.Errorf("cannot get %s of %s: %w", head, c.repo.Name, err)
-		}
+	if err := c.obtainHeads(c.ctx); err != nil {
+		return err
 	}
 	git, err := c.cache.Clone(c.ctx, c.layout.onDevice(c.target), "axcrew/"+string(c.Attempt.Attempt.Run))
 	if err == nil {
@@ -56,6 +51,28 @@ func (c *checkout) fill() (err error) {
 	}
 	if err != nil {
 		return fmt.Errorf("cannot check out %s: %w", c.repo.Name, err)
+	}
+	return nil
+}
+
+// refill gives a resumed checkout back what it borrows, in case the cache was dropped while no daemon was using it.
+func (c *checkout) refill(ctx context.Context) error {
+	if c.repo.Source == nil && !c.cache.Git.Has(ctx, c.Base) {
+		if _, err := c.cache.Fetch(ctx, c.remote(), c.Base); err != nil {
+			return err
+		}
+	}
+	return c.obtainHeads(ctx)
+}
+
+func (c *checkout) obtainHeads(ctx context.Context) error {
+	download := func(ctx context.Context, id proto.CommitID, to *os.File) error {
+		return c.courier().Get(ctx, proto.ObjectCommit, string(id), to)
+	}
+	for _, head := range c.Heads {
+		if err := c.cache.Write(ctx, func() error { return c.cache.Git.Obtain(ctx, head, download) }); err != nil {
+			return fmt.Errorf("cannot get %s of %s: %w", head, c.repo.Name, err)
+		}
 	}
 	return nil
 }

@@ -1,6 +1,8 @@
 package attempt
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +12,7 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"github.com/axcrew/axcrew/agentd/internal/kernel"
 	"github.com/axcrew/axcrew/agentd/internal/repocache"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/pairing"
@@ -23,27 +26,17 @@ const preparedFile = "prepared.json"
 // prepare makes the attempt's folders, and fills them with what it is handed. release undoes it, even after an error.
 func (a *Attempt) prepare() error {
 	a.layout = newLayout(a.dir, a.Task.Workspaces)
-	saved, err := os.ReadFile(filepath.Join(a.dir, preparedFile))
-	resuming := err == nil
-	if !resuming {
-		if err := a.makeFolders(); err != nil {
-			return err
-		}
+	if saved, err := os.ReadFile(filepath.Join(a.dir, preparedFile)); err == nil {
+		return a.resume(saved)
 	}
-	if a.Handover != nil {
-		if err := a.useCaches(); err != nil {
-			return err
-		}
+	// A session that went on in a fresh checkout would report work that is not there.
+	if kernel.Sessions(a.device.Config).Has(Slug(a.Attempt)) {
+		return failf(proto.CauseUnknown, "outcome unknown: %s stopped, and no longer has the task's workspace", a.device.Name)
 	}
-	if resuming {
-		var origins map[string]origin
-		err := json.Unmarshal(saved, &origins)
-		for _, c := range a.checkouts {
-			c.origin = origins[c.repo.Name]
-		}
-		if !a.suspended { // the last daemon may have died before it could say so
-			a.post(proto.Report{Stage: proto.StageResumed})
-		}
+	if err := a.makeFolders(); err != nil {
+		return err
+	}
+	if err := a.useCaches(a.ctx); err != nil {
 		return err
 	}
 	for _, c := range a.checkouts {
@@ -55,6 +48,25 @@ func (a *Attempt) prepare() error {
 		return err
 	}
 	return a.savePrepared()
+}
+
+// resume takes over what an earlier daemon prepared. It does so even if the attempt
+// has been stopped meanwhile, so that its work can still be handed on.
+func (a *Attempt) resume(saved []byte) error {
+	var origins map[string]origin
+	if err := cmp.Or(json.Unmarshal(saved, &origins), a.useCaches(a.saving)); err != nil {
+		return err
+	}
+	for _, c := range a.checkouts {
+		c.origin = origins[c.repo.Name]
+		if err := c.refill(a.saving); err != nil {
+			return err
+		}
+	}
+	if a.resumed = true; !a.suspended { // the last daemon may have died before it could say so
+		a.post(proto.Report{Stage: proto.StageResumed})
+	}
+	return nil
 }
 
 func (a *Attempt) savePrepared() error {
@@ -81,7 +93,10 @@ func (a *Attempt) makeFolders() error {
 }
 
 // useCaches finds the cache of each repository, and adds those to the layout.
-func (a *Attempt) useCaches() error {
+func (a *Attempt) useCaches(ctx context.Context) error {
+	if a.Handover == nil {
+		return nil
+	}
 	for _, w := range a.Task.Workspaces {
 		for _, placed := range w.Checkouts {
 			n := len(a.checkouts)
@@ -90,7 +105,7 @@ func (a *Attempt) useCaches() error {
 			}
 			c := &checkout{Attempt: a, repo: a.Handover.Repos[n], target: path.Join(w.Path, placed.Dir), objects: "/ax/git/" + strconv.Itoa(n)}
 			var err error
-			if c.cache, err = a.device.Cache.Repo(a.ctx, c.repo, a.Submitter.Token); err != nil {
+			if c.cache, err = a.device.Cache.Repo(ctx, c.repo, a.Submitter.Token); err != nil {
 				return err
 			}
 			a.checkouts, a.cached = append(a.checkouts, c), append(a.cached, c.cache.Entry)

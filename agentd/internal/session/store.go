@@ -44,6 +44,15 @@ func (st Store) path(id string) (string, error) {
 	return filepath.Join(st.Dir, id+Ext), nil
 }
 
+// Has reports whether a session has been begun.
+func (st Store) Has(id string) bool {
+	path, err := st.path(id)
+	if err == nil {
+		_, err = os.Stat(path)
+	}
+	return err == nil
+}
+
 // Open takes the only right to write a session, and begins it with h if it is new.
 func (st Store) Open(id string, h Header) (*Session, error) {
 	path, err := st.path(id)
