@@ -72,7 +72,7 @@ func (p Provider) encode(req model.Request) request {
 	if t := &out.Config.Thinking; p.Effort != "" && older {
 		t.Include, t.Budget = true, wire.Budget(p.Effort)
 	} else if p.Effort != "" {
-		t.Include, t.Level = true, strings.ToUpper(strings.Replace(p.Effort, "max", "high", 1))
+		t.Include, t.Level = true, strings.ToUpper(strings.NewReplacer("max", "high", "xhigh", "high").Replace(p.Effort))
 	}
 	var functions []declaration
 	for _, t := range req.Tools {
