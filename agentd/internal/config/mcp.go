@@ -26,7 +26,7 @@ type MCPServer struct {
 	Headers     map[string]string `yaml:"headers"     json:"headers,omitempty"`
 	OAuth       OAuthClient       `yaml:"oauth"       json:"oauth,omitzero"`
 	Disabled    bool              `yaml:"disabled"    json:"disabled,omitempty"`
-	// Crew offers a command to crew tasks even though they could read its arguments and variables.
+	// Crew offers it to crew tasks, though they then act with its sign-in, or can read its arguments and variables.
 	Crew bool `yaml:"crew" json:"-"`
 }
 
@@ -52,9 +52,10 @@ func (s MCPServer) Validate() error {
 }
 
 // ForCrew reports whether crew tasks may use a server of the user's. A command
-// runs in the task's sandbox, where nothing given to it stays secret.
+// runs in the task's sandbox, where nothing given to it stays secret. A url is
+// called as the user, from their network, on an approval that anyone in the crew may give.
 func (s MCPServer) ForCrew() bool {
-	return !s.Disabled && (s.Crew || s.URL != "" || (len(s.Env)+len(s.Args) == 0 && !strings.Contains(s.Command, "${")))
+	return !s.Disabled && (s.Crew || (s.URL == "" && len(s.Env)+len(s.Args) == 0 && !strings.Contains(s.Command, "${")))
 }
 
 var reference = regexp.MustCompile(`\$\{(?:env:)?(\w+)(:-[^}]*)?\}`)

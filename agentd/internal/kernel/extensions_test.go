@@ -62,6 +62,15 @@ func TestTasksRemoteServerIsHeldToItsEgressAndGetsNoSignIn(t *testing.T) {
 	}
 }
 
+func TestOwnersRemoteServerServesTheCrewOnlyIfLent(t *testing.T) {
+	server := httptest.NewServer(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return sdk.NewServer(&sdk.Implementation{Name: "t"}, nil) }, nil))
+	defer server.Close()
+	r := newRig(t, script(call("mcp__own__list_tools", ""), call("mcp__lent__list_tools", ""), say("done")))
+	r.Allow = []permission.Capability{permission.MCP}
+	r.settings = "mcpServers: {own: {url: '" + server.URL + "'}, lent: {url: '" + server.URL + "', crew: true}}"
+	r.want(r.finish(), "there is no tool", "load it")
+}
+
 func TestSkillsLoadOnlyOnAHit(t *testing.T) {
 	file := func(name string) modeltest.Reply {
 		return call("skill", map[string]string{"name": "pdf", "file": name})
