@@ -26,6 +26,7 @@ var mayImport = map[string][]string{
 	"agentd":  {"proto/...", "events", "pairing/..."},
 	"desktop": {"proto/...", "events", "pairing/...", "crewd/client"},
 	"deploy":  {},
+	"docs":    {},
 	"e2e":     {"..."},
 
 	// Only the programs join the gateway and the device.
@@ -108,7 +109,7 @@ func TestClientsLinkNoServerCode(t *testing.T) {
 	for start, allowed := range map[string][]string{
 		"crewd/client": client,
 		// To check a workflow offline takes the language and the graph checks.
-		"crewd/control": slices.Concat(client, []string{"crewd/control/...", "crewd/internal/manifest/...", "dag", "dag/expr", "dag/internal/..."}),
+		"crewd/control": slices.Concat(client, []string{"crewd/control/...", "crewd/internal/manifest/...", "crewd/internal/calendar", "dag", "dag/expr", "dag/internal/..."}),
 	} {
 		linked := []string{modulePath + start}
 		for i := 0; i < len(linked); i++ {

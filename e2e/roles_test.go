@@ -78,6 +78,17 @@ var allowed = map[string]string{
 	"POST /api/runs/{id}/tasks/{task}/suspend": "admin operator",
 	"POST /api/runs/{id}/tasks/{task}/resume":  "admin operator",
 
+	"GET /metrics":                      "admin operator approver ci viewer",
+	"GET /api/schedules":                "admin operator approver ci viewer",
+	"GET /api/schedules/{name}":         "admin operator approver ci viewer",
+	"DELETE /api/schedules/{name}":      "admin operator",
+	"POST /api/schedules/{name}/runs":   "admin operator",
+	"POST /api/schedules/{name}/pause":  "admin operator",
+	"POST /api/schedules/{name}/resume": "admin operator",
+	"GET /api/notifiers":                "admin",
+	"PUT /api/notifiers/{name}":         "admin",
+	"DELETE /api/notifiers/{name}":      "admin",
+
 	"POST /api/devices/{device}/revoke":  "admin",
 	"POST /api/devices/{device}/drain":   "admin",
 	"POST /api/devices/{device}/undrain": "admin",

@@ -28,6 +28,7 @@ func Payloads() []Payload {
 		TaskCompleted{}, TaskFailed{}, TaskSkipped{}, TaskCancelled{}, EgressRefused{}, WorkspacePinned{}, WorkspaceChanged{},
 		TaskPrepared{}, TaskSuspending{}, TaskSuspended{}, TaskResuming{}, TaskResumed{}, TaskEntered{},
 		ResourceSaved{}, ResourceApplied{}, ResourceDeleted{},
+		ScheduleMoved{}, ScheduleFired{}, ScheduleSwitched{}, NotifierSaved{}, NotifierChanged{}, NotifierMoved{},
 		AgentUpdate{}, AgentUsage{}, AgentSteered{}, PermissionRequested{}, PermissionResolved{},
 		GatewayRestored{}, RunRestored{}, RunArchived{}, HorizonMoved{}, StillLeading{},
 		DevicePaired{}, DeviceOnline{}, DeviceUnreachable{}, DeviceDraining{}, DeviceUndrained{}, DeviceRevoked{},

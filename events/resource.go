@@ -7,6 +7,8 @@ type ResourceSaved struct {
 	Resource proto.Resource `json:"resource"`
 	// Source is the manifest as YAML, with every value as it was typed.
 	Source string `json:"source"`
+	// Schedule is a Schedule's spec.
+	Schedule *proto.ScheduleSpec `json:"schedule,omitempty"`
 	// The rest is a Task's: its run, a hash of that run's plan, and its spec.suspend.
 	Run     proto.RunID `json:"run,omitempty"`
 	Digest  string      `json:"digest,omitempty"`

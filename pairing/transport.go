@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"net/netip"
@@ -17,6 +18,10 @@ import (
 
 // ErrUntrusted means that the server's certificate neither has the pin nor is publicly trusted.
 var ErrUntrusted = errors.New("the server's certificate is not the gateway's")
+
+// PinnedProtocol is offered in the handshake by a client that has a pin, to ask
+// a gateway that has several certificates for its own. It is never agreed on.
+const PinnedProtocol = "axcrew-pinned"
 
 const connectTimeout = 10 * time.Second
 
@@ -40,6 +45,10 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	host := req.URL.Hostname()
 	known, ok := t.byHost.Load(host)
 	if !ok {
+		var protocols []string
+		if t.pin != "" {
+			protocols = []string{"http/1.1", PinnedProtocol}
+		}
 		known, _ = t.byHost.LoadOrStore(host, &http.Transport{
 			Proxy:               t.proxy,
 			DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
@@ -47,10 +56,17 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 			IdleConnTimeout:     time.Minute,
 			MaxIdleConnsPerHost: 8,
 			TLSClientConfig: &tls.Config{
+				NextProtos:         protocols,
 				InsecureSkipVerify: true, // VerifyConnection takes its place.
 				VerifyConnection:   func(state tls.ConnectionState) error { return t.verify(host, state) },
 			},
 		})
+	}
+	if upgrade, ok := req.Header["Upgrade"]; ok {
+		// net/http offers no protocols for a request that it sees is for a WebSocket. To a server, the case means nothing.
+		req = req.Clone(req.Context())
+		delete(req.Header, "Upgrade")
+		maps.Copy(req.Header, http.Header{"upgrade": upgrade})
 	}
 	return known.(*http.Transport).RoundTrip(req)
 }

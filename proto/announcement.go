@@ -13,11 +13,15 @@ func (a Approval) Announcement() (title, body string) {
 	if a.Kind == AskQuestion {
 		title = "An agent has a question"
 	}
-	body = fmt.Sprintf("%.60s / %.60s: %.200s", a.Workflow, a.TaskID, strings.Join(strings.Fields(a.Title), " "))
-	return title, strings.Map(func(r rune) rune {
+	return title, fmt.Sprintf("%.60s / %.60s: %s", Glance(a.Workflow), Glance(a.TaskID), Glance(a.Title))
+}
+
+// Glance returns the start of a user's text, as one line in which nothing is invisible.
+func Glance(text string) string {
+	return strings.Map(func(r rune) rune {
 		if !unicode.IsPrint(r) {
 			return unicode.ReplacementChar
 		}
 		return r
-	}, body)
+	}, fmt.Sprintf("%.200s", strings.Join(strings.Fields(text), " ")))
 }

@@ -25,10 +25,13 @@ const (
 	KindWorkspace Kind = "Workspace"
 	KindGateway   Kind = "Gateway"
 	KindModel     Kind = "Model"
+	KindSchedule  Kind = "Schedule"
 )
 
 // Kinds lists them all.
-func Kinds() []Kind { return []Kind{KindWorkflow, KindTask, KindWorkspace, KindGateway, KindModel} }
+func Kinds() []Kind {
+	return []Kind{KindWorkflow, KindTask, KindWorkspace, KindGateway, KindModel, KindSchedule}
+}
 
 // Word is the kind as commands have it. Routes add an s.
 func (k Kind) Word() string { return strings.ToLower(string(k)) }
@@ -51,7 +54,7 @@ type Resource struct {
 	Spec json.RawMessage `json:"spec"`
 	// Params are a Workflow's, in the order of the file.
 	Params []Param `json:"params,omitempty"`
-	// Status is a Task's. It is worked out from its run, and stored only once retention deletes that.
+	// Status is a Schedule's or a Task's. A Task's is worked out from its run, and stored only once retention deletes that.
 	Status *ResourceStatus `json:"status,omitempty"`
 }
 
@@ -73,7 +76,7 @@ type Param struct {
 	Required    bool   `json:"required"`
 }
 
-// Phase is where an applied Task stands.
+// Phase is where an applied Task or a Schedule stands.
 type Phase string
 
 // The phases. A Task is Running only once its workspaces and its egress policy are in place.
@@ -85,20 +88,27 @@ const (
 	PhaseCompleted   Phase = "Completed"
 	PhaseUnknown     Phase = "Unknown"
 	PhaseFailed      Phase = "Failed"
+
+	// These two are a Schedule's.
+	PhaseScheduled Phase = "Scheduled"
+	PhasePaused    Phase = "Paused"
 )
 
 // Ended reports whether nothing of the Task is left to run.
 func (p Phase) Ended() bool { return p == PhaseCompleted || p == PhaseFailed || p == PhaseUnknown }
 
-// ResourceStatus is the state of an applied Task.
+// ResourceStatus is the state of an applied Task or a Schedule.
 type ResourceStatus struct {
 	Phase Phase `json:"phase"`
-	// ID is its run's.
+	// ID is its latest run's.
 	ID         RunID       `json:"id"`
 	Device     string      `json:"device,omitempty"`
 	ExitCode   *int        `json:"exitCode,omitempty"`
 	Usage      Usage       `json:"usage,omitzero"`
 	Conditions []Condition `json:"conditions"`
+	// Next is when a Schedule is due, and History its latest firings, newest first.
+	Next    time.Time `json:"next,omitzero"`
+	History []Firing  `json:"history,omitempty"`
 }
 
 // Condition is one fact about an applied Task.

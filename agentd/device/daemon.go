@@ -185,6 +185,7 @@ func (d *daemon) serve(ctx context.Context) error {
 	var chores sync.WaitGroup
 	chores.Go(func() { d.journal.SaveOverdue(d.work, d.log) })
 	chores.Go(d.sweep)
+	chores.Go(d.stayAwake)
 	chores.Go(d.serveShells)
 
 	c := &conversation{daemon: d, id: rand.Text()[:12], needHello: true, interrupted: interrupted}

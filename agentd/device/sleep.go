@@ -3,11 +3,17 @@ package device
 import (
 	"context"
 	"time"
+
+	"github.com/axcrew/axcrew/agentd/internal/awake"
 )
+
+// awakeCheck is how often the daemon looks at whether the machine must stay awake.
+const awakeCheck = 10 * time.Second
 
 // contact is when the gateway last confirmed what the device holds.
 type contact struct {
-	at time.Time
+	// at is read by the monotonic clock, which stands still during sleep, and wall by one that does not.
+	at, wall time.Time
 	// renewed is closed when at changes.
 	renewed chan struct{}
 }
@@ -16,7 +22,7 @@ func (d *daemon) renewContact(at time.Time) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	close(d.contact.renewed)
-	d.contact = contact{at, make(chan struct{})}
+	d.contact = contact{at, at.Round(0), make(chan struct{})}
 }
 
 // confirm holds up an agent's next tool call if the machine has slept since the
@@ -27,8 +33,7 @@ func (d *daemon) confirm(ctx context.Context) error {
 		d.mu.Lock()
 		last := d.contact
 		d.mu.Unlock()
-		// The monotonic clock stands still during sleep, and the wall clock does not.
-		if slept := wallSince(last.at) - time.Since(last.at); slept < staleAfter {
+		if slept := wallSince(last.wall) - time.Since(last.at); slept < staleAfter {
 			return context.Cause(ctx)
 		}
 		select {
@@ -40,3 +45,16 @@ func (d *daemon) confirm(ctx context.Context) error {
 }
 
 func wallSince(t time.Time) time.Duration { return time.Now().Round(0).Sub(t.Round(0)) }
+
+func (d *daemon) stayAwake() { awake.While(d.work, time.Tick(awakeCheck), d.working, d.log) }
+
+func (d *daemon) working() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, a := range d.running {
+		if a.Working() {
+			return true
+		}
+	}
+	return false
+}

@@ -49,7 +49,7 @@ func applyCommand() *cobra.Command {
 	var file string
 	cmd := inAtespace(&cobra.Command{
 		Use:   "apply -f FILE",
-		Short: "Save the workflows, tasks, workspaces, gateways and models of a file",
+		Short: "Save the workflows, tasks, workspaces, gateways, models and schedules of a file",
 		Long: `Save all the resources of a file, or none if any has a mistake. A FILE of - is standard input.
 
 A Task starts at once. Applying it again changes nothing, unless it has changed: then its run is replaced.`,
@@ -79,18 +79,18 @@ A Task starts at once. Applying it again changes nothing, unless it has changed:
 func deleteCommand() *cobra.Command {
 	return inAtespace(&cobra.Command{
 		Use:     "delete KIND NAME...",
-		Short:   "Delete a saved workflow, task, workspace, gateway or model",
+		Short:   "Delete a saved workflow, task, workspace, gateway, model or schedule",
 		Long:    "Delete saved resources. A Task is stopped, and this waits until it has. Runs that have started keep what they named.",
 		Example: "  axcrew delete task my-task\n  axcrew delete workspace app -a staging",
 		Args:    takes(2, math.MaxInt),
 		RunE: connected(func(ctx context.Context, s session, args []string) error {
 			kind, ok := savedKind(args[0])
 			if !ok {
-				return usagef("%q cannot be deleted. The kinds that can are: workflows, tasks, workspaces, gateways, models", args[0])
+				return usagef("%q cannot be deleted. The kinds that can are: workflows, tasks, workspaces, gateways, models, schedules", args[0])
 			}
 			for _, name := range args[1:] {
 				deleted, err := s.Delete(ctx, s.ref(kind, name))
-				if err == nil && deleted.Status != nil && !deleted.Status.Phase.Ended() {
+				if err == nil && kind == proto.KindTask && !deleted.Status.Phase.Ended() {
 					_, err = s.Wait(ctx, deleted.Status.ID)
 				}
 				if err == nil {

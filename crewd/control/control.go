@@ -27,7 +27,7 @@ func Commands(opts Options) []*cobra.Command {
 	return []*cobra.Command{
 		runCommand(opts), validateCommand(), waitCommand(), watchCommand(), logsCommand(), getCommand(), describeCommand(),
 		approveCommand(), denyCommand(), answerCommand(), steerCommand(), cancelCommand(), retryCommand(), replayCommand(),
-		applyCommand(), deleteCommand(), suspendCommand(), resumeCommand(), sshCommand(),
+		applyCommand(), deleteCommand(), suspendCommand(), resumeCommand(), sshCommand(), scheduleCommand(), notifyCommand(),
 		pullCommand(), diffCommand(), artifactsCommand(),
 		dashboardCommand(), inviteCommand(), loginCommand(), tokenCommand(), revokeCommand(), drainCommand(), statusCommand(), backupCommand(),
 	}

@@ -44,7 +44,7 @@ type shower interface {
 	show(context.Context, session, query) error
 }
 
-var kinds = []shower{runKind, anyTask{}, deviceKind, approvalKind, tokenKind, invitationKind, workflowKind, workspaceKind, gatewayKind, modelKind}
+var kinds = []shower{runKind, anyTask{}, deviceKind, approvalKind, tokenKind, invitationKind, workflowKind, workspaceKind, gatewayKind, modelKind, scheduleKind, notifierKind}
 
 func getCommand() *cobra.Command {
 	return queryCommand(query{}, &cobra.Command{
@@ -70,7 +70,7 @@ func queryCommand(q query, cmd *cobra.Command) *cobra.Command {
 		cmd.ValidArgs = append(cmd.ValidArgs, k.name()+"s")
 	}
 	cmd.Long = cmd.Short + ".\n\nA KIND is singular or plural. A task's NAME is RUN/TASK, and RUN alone means all of its tasks.\n" +
-		"Any other is an applied Task's. The saved kinds are workflows, tasks, workspaces, gateways and models."
+		"Any other is an applied Task's. The saved kinds are workflows, tasks, workspaces, gateways, models and schedules."
 	cmd.Args = takes(1, 2)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		i := slices.Index(cmd.ValidArgs, strings.TrimSuffix(strings.ToLower(args[0]), "s")+"s")

@@ -42,8 +42,10 @@ func saved(k proto.Kind, header []string, columns func(proto.Resource) []string)
 
 func describeSaved(r proto.Resource) string {
 	pairs := []string{string(r.Kind), r.Metadata.Name, "Atespace", r.Metadata.Atespace, "Created", moment(r.Metadata.CreationTimestamp)}
-	conditions := ""
-	if status := r.Status; status != nil {
+	table := ""
+	if status := r.Status; r.Kind == proto.KindSchedule {
+		pairs, table = append(pairs, "Phase", string(status.Phase), "Next", moment(status.Next)), "\n"+historyTable(status.History)
+	} else if status != nil {
 		pairs = append(pairs, "Phase", string(status.Phase), "Run", string(status.ID), "Device", status.Device, "Usage", display.Usage(status.Usage))
 		if status.ExitCode != nil {
 			pairs = append(pairs, "Exit code", fmt.Sprint(*status.ExitCode))
@@ -52,10 +54,10 @@ func describeSaved(r proto.Resource) string {
 		for _, c := range status.Conditions {
 			rows = append(rows, []string{c.Type, c.Status, c.Reason, display.When(c.LastTransitionTime), c.Message})
 		}
-		conditions = "\n" + display.Table(rows)
+		table = "\n" + display.Table(rows)
 	}
 	spec, _ := toYAML(r.Spec) // it was JSON a moment ago
-	return fields(pairs...) + conditions + "\n" + display.Text(string(spec))
+	return fields(pairs...) + table + "\n" + display.Text(string(spec))
 }
 
 // specOf returns the fields of T that a resource's spec has, as far as they fit.

@@ -82,7 +82,10 @@ func (s session) watchSaved(ctx context.Context, ref proto.Ref, asJSON bool) err
 			return true, err
 		}
 		line, state := ref.String()+" saved", ""
-		if r.Status != nil {
+		if ref.Kind == proto.KindSchedule {
+			line = fmt.Sprintf("%s %s %s", ref, r.Status.Phase, moment(r.Status.Next))
+			state = line + string(r.Status.ID)
+		} else if r.Status != nil {
 			state = strings.TrimSuffix(string(r.Status.Phase)+": "+r.Status.Conditions[0].Message, ": ")
 			line, state = ref.String()+" "+state, state+string(r.Status.ID)
 		}
@@ -104,7 +107,7 @@ func (s session) watchSaved(ctx context.Context, ref proto.Ref, asJSON bool) err
 	if over, err := show(); over || err != nil {
 		return err
 	}
-	kinds := []string{"resource.*", "permission.*", "task.ready", "task.prepared", "task.s*", "task.re*", "task.c*", "task.failed"}
+	kinds := []string{"resource.*", "schedule.*", "permission.*", "task.ready", "task.prepared", "task.s*", "task.re*", "task.c*", "task.failed"}
 	for e, err := range s.Subscribe(ctx, client.Filter{After: status.Seq, Kinds: kinds}) {
 		if err != nil {
 			return err

@@ -41,9 +41,12 @@ type Config struct {
 	// Join is an invitation for a node. It is not used by one that has joined already.
 	Join string
 	// KeepFor and KeepBytes bound the history of runs that have ended.
-	KeepFor   time.Duration
-	KeepBytes uint64
-	Logger    *slog.Logger
+	KeepFor     time.Duration
+	KeepBytes   uint64
+	Certificate Certificate
+	// Clock, if set, replaces the system's for scheduling.
+	Clock  func() time.Time
+	Logger *slog.Logger
 }
 
 // Gateway is a running gateway.
@@ -82,6 +85,9 @@ type node struct {
 // Start returns once the gateway is serving, which in a cluster takes a majority of the nodes. ctx bounds only the start.
 func Start(ctx context.Context, config Config) (*Gateway, error) {
 	config.KeepFor, config.KeepBytes = cmp.Or(config.KeepFor, DefaultKeepFor), cmp.Or(config.KeepBytes, DefaultKeepBytes)
+	if config.Clock == nil {
+		config.Clock = time.Now
+	}
 	n := &node{Config: config, dir: filepath.Join(config.Home, gatewayDir), serving: make(chan struct{}), invitedNode: make(chan string, 1)}
 	n.nowServing = sync.OnceFunc(func() { close(n.serving) })
 	err := n.start(ctx)
@@ -117,7 +123,7 @@ func (n *node) start(ctx context.Context) (err error) {
 	if err := n.join(ctx); err != nil {
 		return err
 	}
-	if err := n.port.secure(n.dir); err != nil {
+	if err := n.secure(); err != nil {
 		return err
 	}
 	if n.signer, err = pairing.LoadSigner(filepath.Join(n.dir, tokenKeyFile)); err != nil {

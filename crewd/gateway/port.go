@@ -55,14 +55,19 @@ func listen(config Config) (*port, error) {
 	return p, nil
 }
 
-// secure has the port speak TLS, with the certificate in dir, unless it is only ever used on loopback.
-func (p *port) secure(dir string) error {
-	if p.Addr().(*net.TCPAddr).IP.IsLoopback() && !strings.HasPrefix(p.url, "https:") {
+// secure has the port speak TLS, unless it is only ever used on loopback.
+func (n *node) secure() error {
+	p := n.port
+	if p.Addr().(*net.TCPAddr).IP.IsLoopback() && !strings.HasPrefix(p.url, "https:") && n.Certificate == (Certificate{}) {
 		return nil
 	}
-	certificate, pin, err := pairing.Certificate(dir)
+	certificate, pin, err := pairing.Certificate(n.dir)
+	if err != nil {
+		return err
+	}
+	config, err := n.tlsConfig(certificate)
 	if err == nil {
-		p.Listener, p.pin = newTLSListener(p.Listener, certificate), pin
+		p.Listener, p.pin = newTLSListener(p.Listener, config), pin
 	}
 	return err
 }

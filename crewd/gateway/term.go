@@ -9,6 +9,7 @@ import (
 
 	"github.com/axcrew/axcrew/crewd/internal/api"
 	"github.com/axcrew/axcrew/crewd/internal/link"
+	"github.com/axcrew/axcrew/crewd/internal/notify"
 	"github.com/axcrew/axcrew/crewd/internal/scheduler"
 	"github.com/axcrew/axcrew/crewd/internal/webpush"
 	"github.com/axcrew/axcrew/events/feed"
@@ -23,7 +24,7 @@ func (n *node) openScheduler(ctx context.Context) (*scheduler.Scheduler, error) 
 	}
 	return scheduler.Open(ctx, scheduler.Parts{
 		Log: contents.Log, Objects: contents.Objects, Feed: feed.New(contents.Log), Index: n.store.index, Access: n.store.access,
-		Devices: n.link(), Failed: func() { n.storeFailed.Store(true) }, Logger: n.Logger,
+		Devices: n.link(), Failed: func() { n.storeFailed.Store(true) }, Room: n.room, Clock: n.Clock, Logger: n.Logger,
 	})
 }
 
@@ -52,6 +53,7 @@ func (n *node) lead(ctx context.Context) (http.Handler, error) {
 	}
 	restored := s.Feed.Head().Seq
 	n.role.spawn(func(ctx context.Context) { push.Notify(ctx, s, restored) })
+	n.role.spawn(func(ctx context.Context) { notify.Run(ctx, s, n.port.url) })
 	n.role.spawn(func(ctx context.Context) { s.Retain(ctx, scheduler.Retention{Age: n.KeepFor, Bytes: n.KeepBytes}) })
 	return api.New(api.Gateway{
 		Scheduler: s, Objects: s.Objects, Push: push, Signer: n.signer, Link: n.link(), URL: n.port.url, Pin: n.port.pin, Cluster: n, Room: n.room, Logger: n.Logger,

@@ -33,10 +33,10 @@ type accepted struct {
 	err  error
 }
 
-func newTLSListener(inner net.Listener, certificate tls.Certificate) *tlsListener {
+func newTLSListener(inner net.Listener, config *tls.Config) *tlsListener {
 	l := &tlsListener{
 		Listener: inner,
-		config:   &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12},
+		config:   config,
 		accepted: make(chan accepted),
 	}
 	l.open, l.shut = context.WithCancel(context.Background())

@@ -50,7 +50,9 @@ func TestChaos(t *testing.T) {
 	subscriber := w.client.Start("axcrew", "watch", "--json", "--after", "0")
 	var trouble sync.WaitGroup
 	var submitted atomic.Bool
-	trouble.Go(func() { w.causeFaults(func(caused int) bool { return caused >= *faults && submitted.Load() || t.Failed() }) })
+	trouble.Go(func() {
+		w.causeFaults(func(caused int) bool { return caused >= *faults && submitted.Load() || t.Failed() })
+	})
 	defer trouble.Wait()
 	w.submitAll(time.Now(), time.Duration(*faults)*faultEvery)
 	submitted.Store(true)

@@ -2,6 +2,7 @@ package eventlog
 
 import (
 	"bytes"
+	"encoding/hex"
 	"errors"
 	"strconv"
 	"strings"
@@ -72,11 +73,14 @@ const (
 	All Subject = "log.>"
 	// Crew has devices, tokens, invitations and saved resources, and is kept for ever.
 	Crew Subject = "log.crew"
-	// Presence has devices and leaders coming and going, on which no state depends.
+	// Presence has devices and leaders coming and going, and schedules firing, on which no state depends.
 	Presence Subject = "log.presence"
 	// Horizon has the latest deletion by retention.
 	Horizon Subject = "log.horizon"
+	// Marks stands for a subject for each key of an [events.Mark], of which only the last message counts.
+	Marks Subject = markPrefix + "*"
 
+	markPrefix    = "log.mark."
 	runPrefix     = "log.run."
 	archivePrefix = "log.archive."
 )
@@ -96,9 +100,22 @@ func (s Subject) Run() (proto.RunID, bool) {
 	return proto.RunID(id), ok
 }
 
+// turn orders the subjects of a batch. See [group].
+func (s Subject) turn() int {
+	switch {
+	case s == Crew:
+		return 2
+	case strings.HasPrefix(string(s), markPrefix):
+		return 1
+	}
+	return 0
+}
+
 func subjectOf(e events.Event) Subject {
-	switch e.Payload.(type) {
-	case events.DeviceOnline, events.DeviceUnreachable, events.StillLeading:
+	switch p := e.Payload.(type) {
+	case events.Mark:
+		return Subject(markPrefix + hex.EncodeToString([]byte(p.Key())))
+	case events.DeviceOnline, events.DeviceUnreachable, events.StillLeading, events.ScheduleFired:
 		return Presence
 	case events.HorizonMoved:
 		return Horizon

@@ -128,19 +128,18 @@ func (l *Log) Copy(ctx context.Context, head Head, c Commit) (Head, error) {
 // group sorts events by subject, keeping their order within each. The crew's
 // subject comes last, so that a device is never on record as revoked or as
 // having a new journal while the runs still think that it holds their tasks.
+// Marks come before it, and after the runs that they may name.
 func group(batch []events.Event) ([]Subject, map[Subject][]events.Event) {
 	var subjects []Subject
 	groups := map[Subject][]events.Event{}
 	for _, e := range batch {
 		subject := subjectOf(e)
-		if groups[subject] == nil && subject != Crew {
+		if groups[subject] == nil {
 			subjects = append(subjects, subject)
 		}
 		groups[subject] = append(groups[subject], e)
 	}
-	if groups[Crew] != nil {
-		subjects = append(subjects, Crew)
-	}
+	slices.SortStableFunc(subjects, func(a, b Subject) int { return a.turn() - b.turn() })
 	return subjects, groups
 }
 

@@ -117,3 +117,27 @@ func TestNewerFormatIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestMarksFollowTheirRunsAndOnlyTheLastIsKept(t *testing.T) {
+	log := newLog(t)
+	mark := func(name string, seq uint64) events.Event {
+		return events.Event{Payload: events.NotifierMoved{Name: name, Seq: seq}}
+	}
+	commits, err := log.Append(t.Context(), Head{}, []events.Event{mark("quiet", 1), output("a", 1)})
+	if must(t, err); commits[0].Subject != OfRun("a") {
+		t.Errorf("%s was written before the run", commits[0].Subject)
+	}
+	var head Head
+	for seq := range uint64(100) {
+		head = log.add(t, mark("busy", seq))
+	}
+	must(t, log.PurgeMarks(t.Context()))
+	var left []events.Payload
+	for e, err := range log.Events(t.Context(), Marks, head.Position) {
+		must(t, err)
+		left = append(left, e.Payload)
+	}
+	if want := []events.Payload{mark("quiet", 1).Payload, mark("busy", 99).Payload}; !slices.Equal(left, want) {
+		t.Errorf("got %v, want %v", left, want)
+	}
+}

@@ -26,6 +26,25 @@ func (l *Log) Purge(ctx context.Context, subject Subject, keep uint64) error {
 	return l.stream.Purge(ctx, jetstream.WithPurgeSubject(string(subject)), jetstream.WithPurgeKeep(keep))
 }
 
+// PurgeMarks deletes the marks that later ones have replaced, once a key has many.
+func (l *Log) PurgeMarks(ctx context.Context) error {
+	const many = 64
+	stream, err := l.js.Stream(ctx, StreamName)
+	if err != nil {
+		return err
+	}
+	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(string(Marks)))
+	if err != nil {
+		return err
+	}
+	for subject, count := range info.State.Subjects {
+		if count >= many && err == nil {
+			err = l.Purge(ctx, Subject(subject), 1)
+		}
+	}
+	return err
+}
+
 // PurgeRuns deletes the events of runs. They are usually the oldest, and a purge
 // costs a flush, so all that lies before the first commit of any other run goes in one.
 func (l *Log) PurgeRuns(ctx context.Context, ids []proto.RunID) error {

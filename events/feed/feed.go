@@ -110,6 +110,8 @@ type Filter struct {
 	Task  string
 	// Kinds holds kinds, or prefixes that end in *.
 	Kinds []string
+
+	gapsAllowed bool
 }
 
 func (f Filter) subject() eventlog.Subject {
@@ -138,7 +140,7 @@ func (f *Feed) Follow(ctx context.Context, filter Filter, idle func() bool) iter
 		for err == nil {
 			commits, head, moved := f.after(ctx, filter.subject(), at)
 			for records, err := range commits {
-				if err == nil && filter.After < f.horizon.Load() && len(records) > 0 && records[0].Seq > filter.After+1 {
+				if err == nil && !filter.gapsAllowed && filter.After < f.horizon.Load() && len(records) > 0 && records[0].Seq > filter.After+1 {
 					err = f.Check(filter) // what it has not read has been deleted meanwhile
 				}
 				if err != nil {

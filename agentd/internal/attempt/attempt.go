@@ -136,7 +136,9 @@ func (a *Attempt) Run() {
 	defer a.stop(nil)
 	defer a.stopSaving()
 	timeout := a.Task.Timeout.Or(proto.DefaultTimeout)
+	a.mu.Lock()
 	a.clock = startCountdown(timeout, func() { a.stop(failf(proto.CauseTimeout, "timed out after %s", proto.Duration(timeout))) })
+	a.mu.Unlock()
 	defer a.clock.stop()
 	a.suspended = Suspended(a.device.Dir, a.Attempt)
 

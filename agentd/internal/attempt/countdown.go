@@ -39,3 +39,16 @@ func (c *countdown) pause() (resume func()) {
 		}
 	}
 }
+
+// Working reports whether the attempt's timeout is counting: it has started, has not ended, and waits for no person.
+func (a *Attempt) Working() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.clock != nil && a.clock.counting()
+}
+
+func (c *countdown) counting() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.pauses == 0
+}

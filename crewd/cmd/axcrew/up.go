@@ -19,9 +19,9 @@ import (
 )
 
 func upCommand() *cobra.Command {
-	config := gateway.Config{Logger: slog.New(slog.NewTextHandler(os.Stderr, nil))}
+	var config gateway.Config
 	var local bool
-	var keepSize string
+	var keepSize, logFormat string
 	cmd := &cobra.Command{
 		Use:     "up",
 		Short:   "Run the gateway",
@@ -35,6 +35,10 @@ func upCommand() *cobra.Command {
 			if config.KeepBytes, err = humanize.ParseBytes(keepSize); err != nil || config.KeepBytes == 0 || config.KeepFor <= 0 {
 				return proto.Errorf(proto.CodeInvalid, "--keep-for takes a time such as 720h, and --keep-size a size such as 50GiB")
 			}
+			if config.Logger, err = newLogger(logFormat); err != nil {
+				return err
+			}
+			config.Certificate.ACME = config.Certificate.ACME || config.Certificate.ACMEDirectory != ""
 			g, err := gateway.Start(ctx, config)
 			if err != nil {
 				if ctx.Err() != nil {
@@ -43,7 +47,9 @@ func upCommand() *cobra.Command {
 				return err
 			}
 			defer func() { err = errors.Join(err, g.Close()) }()
-			if err := welcome(ctx, cmd.ErrOrStderr(), g); err != nil && ctx.Err() == nil {
+			if logFormat == "json" { // which is collected somewhere, so it gets no sign-in link
+				config.Logger.Info("The gateway is up", "url", g.URL)
+			} else if err := welcome(ctx, cmd.ErrOrStderr(), g); err != nil && ctx.Err() == nil {
 				return err
 			}
 			if local {
@@ -62,7 +68,25 @@ func upCommand() *cobra.Command {
 	cmd.Flags().DurationVar(&config.KeepFor, "keep-for", gateway.DefaultKeepFor, "how long to keep a run after it has ended")
 	cmd.Flags().StringVar(&keepSize, "keep-size", "50GiB", "the most `BYTES` of history to keep; old logs go first, then commits and artifacts")
 	cmd.Flags().BoolVar(&local, "local", false, "also run this machine as a device")
+	cmd.Flags().StringVar(&logFormat, "log-format", "text", "text, or json for an object a line")
+	cmd.Flags().StringVar(&config.Certificate.CertFile, "tls-cert", "", "serve browsers the certificate chain in this PEM `FILE`, which is read again when it changes")
+	cmd.Flags().StringVar(&config.Certificate.KeyFile, "tls-key", "", "the PEM `FILE` with that certificate's key")
+	cmd.Flags().BoolVar(&config.Certificate.ACME, "acme", false, "get a certificate for --url from Let's Encrypt, and accept its terms; port 443 must lead here")
+	cmd.Flags().StringVar(&config.Certificate.ACMEDirectory, "acme-directory", "", "like --acme, from the authority with this directory `URL`")
+	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
+	cmd.MarkFlagsMutuallyExclusive("tls-cert", "acme")
+	cmd.MarkFlagsMutuallyExclusive("tls-cert", "acme-directory")
 	return cmd
+}
+
+func newLogger(format string) (*slog.Logger, error) {
+	switch format {
+	case "text":
+		return slog.New(slog.NewTextHandler(os.Stderr, nil)), nil
+	case "json":
+		return slog.New(slog.NewJSONHandler(os.Stderr, nil)), nil
+	}
+	return nil, proto.Errorf(proto.CodeInvalid, "--log-format is text or json, not %q", format)
 }
 
 func welcome(ctx context.Context, w io.Writer, g *gateway.Gateway) error {

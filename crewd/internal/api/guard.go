@@ -37,8 +37,7 @@ func actor(ctx context.Context) proto.Actor { return callerOf(ctx).token.Actor()
 func (s *server) guard(right access.Right) func(huma.Context, func(huma.Context)) {
 	return func(ctx huma.Context, next func(huma.Context)) {
 		r, w := humachi.Unwrap(ctx)
-		c := caller{calls: r.Host}
-		c.host, _, _ = net.SplitHostPort(r.RemoteAddr)
+		c := caller{host: sender(r), calls: r.Host}
 		var err error
 		switch right {
 		case access.None:
@@ -58,6 +57,17 @@ func (s *server) guard(right access.Right) func(huma.Context, func(huma.Context)
 		r.Header.Set("Content-Type", "application/json")
 		next(huma.WithValue(ctx, callerKey{}, c))
 	}
+}
+
+// sender returns the address that a request came from. Only a proxy on this machine
+// is believed, and only about the hop that it saw itself, which it lists last.
+func sender(r *http.Request) string {
+	host, _, _ := net.SplitHostPort(r.RemoteAddr)
+	hops := strings.Join(r.Header.Values("X-Forwarded-For"), ",")
+	if last := net.ParseIP(strings.TrimSpace(hops[strings.LastIndexByte(hops, ',')+1:])); last != nil && pairing.IsLoopback(host) {
+		return last.String()
+	}
+	return host
 }
 
 func (s *server) authenticateAttempt(r *http.Request) (pairing.Pass, error) {

@@ -1,4 +1,4 @@
-// Package catalog holds the saved resources, as the log's events leave them.
+// Package catalog holds the saved resources and the notifiers, as the log's events leave them.
 package catalog
 
 import (
@@ -14,16 +14,25 @@ import (
 type Catalog struct {
 	entries map[proto.Ref]events.ResourceSaved
 	// versions counts how often each Task has been saved. A deletion does not reset it.
-	versions map[proto.Ref]int
+	versions  map[proto.Ref]int
+	notifiers map[string]events.NotifierSaved
+	// The marks may outlive what they are about.
+	schedules map[proto.Ref]events.ScheduleMoved
+	cursors   map[string]events.NotifierMoved
 }
 
 // New returns an empty catalog.
 func New() *Catalog {
-	return &Catalog{entries: map[proto.Ref]events.ResourceSaved{}, versions: map[proto.Ref]int{}}
+	return &Catalog{
+		entries: map[proto.Ref]events.ResourceSaved{}, versions: map[proto.Ref]int{}, notifiers: map[string]events.NotifierSaved{},
+		schedules: map[proto.Ref]events.ScheduleMoved{}, cursors: map[string]events.NotifierMoved{},
+	}
 }
 
 // Clone returns a catalog that can be changed while c is read.
-func (c *Catalog) Clone() *Catalog { return &Catalog{maps.Clone(c.entries), maps.Clone(c.versions)} }
+func (c *Catalog) Clone() *Catalog {
+	return &Catalog{maps.Clone(c.entries), maps.Clone(c.versions), maps.Clone(c.notifiers), maps.Clone(c.schedules), maps.Clone(c.cursors)}
+}
 
 // Apply takes an event into account. Most kinds mean nothing to it.
 func (c *Catalog) Apply(e events.Event) {
@@ -34,6 +43,16 @@ func (c *Catalog) Apply(e events.Event) {
 		}
 	case events.ResourceDeleted:
 		delete(c.entries, p.Resource)
+	case events.ScheduleMoved:
+		c.schedules[p.Schedule] = p
+	case events.NotifierSaved:
+		c.notifiers[p.Name] = p
+	case events.NotifierChanged:
+		if p.Deleted {
+			delete(c.notifiers, p.Name)
+		}
+	case events.NotifierMoved:
+		c.cursors[p.Name] = p
 	}
 }
 

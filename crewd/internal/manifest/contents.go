@@ -41,6 +41,7 @@ type item struct {
 	workspace *workspace
 	gateway   *gateway
 	model     *model
+	schedule  *schedule
 }
 
 // kinds says how to read each kind of document.
@@ -70,6 +71,11 @@ var kinds = map[string]func(*decoder, *item) metadata{
 		doc := decodeDocument[gateway](d, it.node)
 		it.gateway = &doc.Spec
 		doc.Spec.check(d.report)
+		return doc.Metadata
+	},
+	"Schedule": func(d *decoder, it *item) metadata {
+		doc := decodeDocument[schedule](d, it.node)
+		it.schedule = &doc.Spec
 		return doc.Metadata
 	},
 	"Model": func(d *decoder, it *item) metadata {

@@ -20,6 +20,11 @@ func Plan(file string, data []byte, args Arguments) (*proto.Plan, []proto.Proble
 	r := &report{file: file}
 	found := readContents(r, data, args)
 	runnable := found.runnable()
+	for _, item := range found.all {
+		if item.schedule != nil {
+			r.warn(item.pos, "a Schedule is for `axcrew apply`, so this one has no effect")
+		}
+	}
 	var plan *proto.Plan
 	switch {
 	case r.stopped:
@@ -49,6 +54,8 @@ type Document struct {
 	Plan *proto.Plan
 	// Suspend is a Task's spec.suspend.
 	Suspend bool
+	// Schedule is a Schedule's spec.
+	Schedule *proto.ScheduleSpec
 }
 
 // Read checks every document of a file that is to be saved. Otherwise it is like [Plan].
@@ -89,6 +96,9 @@ func check(r *report, data []byte, args Arguments) (*contents, []Document) {
 	docs := make([]Document, len(found.all))
 	for i, item := range found.all {
 		docs[i].Resource = proto.Resource{APIVersion: apiVersion, Kind: item.Kind, Metadata: proto.Metadata{Name: item.Name, Atespace: item.Atespace}}
+		if item.schedule != nil {
+			docs[i].Schedule = scope{found, item.Atespace}.checkSchedule(item)
+		}
 		if item.workflow != nil && !r.stopped {
 			docs[i].Plan, docs[i].Suspend = newPlanner(r, found, item, args).plan(), item.suspend.value
 			docs[i].Resource.Params = describeParams(item.workflow.Params)

@@ -102,7 +102,7 @@ func TestMistakesAreRefusedWhereTheyAre(t *testing.T) {
 		"tasks: [{name: a, if: '1 +'}]":                     "5:24: in `1 +`: unexpected end",
 		"tasks: [{name: a, prompt: '${{ matrix.os }}'}]":    `5:28: task "a" has no matrix.os`,
 		"params: {x: }\n tasks: [{name: a}]":                `5:11: parameter "x" is required. Give it with --param x=VALUE`,
-		"tasks: [{name: a}]\n---\nkind: Schedule":           `7:7: kind "Schedule" is not supported`,
+		"tasks: [{name: a}]\n---\nkind: CronJob":            `7:7: kind "CronJob" is not supported`,
 
 		"tasks: [{name: a, resources: {limits: {memory: 512m}}}]":                   `memory must be a size`,
 		"tasks: [{name: a, resources: {limits: {cpu: 1}, requests: {cpu: 1100m}}}]": `the request for cpu is above its limit`,

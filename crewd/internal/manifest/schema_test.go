@@ -86,7 +86,7 @@ func workflowSchema() *schema {
 	root := &schema{Schema: "https://json-schema.org/draft/2020-12/schema", Title: "AXCrew workflow"}
 	byKind := map[string]*schema{
 		"Workflow": derive[document[workflow]](g), "Task": derive[document[loneTask]](g), "Workspace": derive[document[workspace]](g),
-		"Gateway": derive[document[gateway]](g), "Model": derive[document[model]](g),
+		"Gateway": derive[document[gateway]](g), "Model": derive[document[model]](g), "Schedule": derive[document[schedule]](g),
 	}
 	for _, kind := range keys(kinds) {
 		doc := byKind[kind]

@@ -8,6 +8,8 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -40,6 +42,10 @@ type Parts struct {
 	Devices Devices
 	// Failed is called, and must not wait, whenever the log cannot be written or read back.
 	Failed func()
+	// Room refuses if the disk is too full for new work.
+	Room func() error
+	// Clock tells the time that decisions go by.
+	Clock  func() time.Time
 	Logger *slog.Logger
 }
 
@@ -54,6 +60,7 @@ type Scheduler struct {
 	Parts
 	inputs  chan input
 	stopped chan struct{}
+	metrics metrics
 	saved   atomic.Pointer[catalog.Catalog]
 	// deleting is held while retention deletes. It guards purged, which says that the latest deletion is known to be complete.
 	deleting sync.Mutex
@@ -68,6 +75,8 @@ type Scheduler struct {
 	agents proto.AgentSettings
 	head   eventlog.Head
 	now    time.Time
+	// nextDue is the earliest time that a Schedule waits for.
+	nextDue time.Time
 	// horizon is the latest deletion. Its runs may be partly gone.
 	horizon events.HorizonMoved
 	// own has the events of this batch that the crew did not decide, and keys its idempotency keys.
@@ -91,7 +100,7 @@ var errUnavailable = proto.Errorf(proto.CodeUnavailable, "the gateway is stoppin
 
 // Open restores the state from the log. Nothing moves until [Scheduler.Run].
 func Open(ctx context.Context, parts Parts) (*Scheduler, error) {
-	s := &Scheduler{Parts: parts, inputs: make(chan input, maxBatch), stopped: make(chan struct{})}
+	s := &Scheduler{Parts: parts, inputs: make(chan input, maxBatch), stopped: make(chan struct{}), metrics: newMetrics()}
 	s.sources.used = map[string]time.Time{}
 	return s, s.restore(ctx)
 }
@@ -119,21 +128,30 @@ func (s *Scheduler) Run(ctx context.Context) {
 		if ctx.Err() != nil {
 			return // the state may be ahead of the log
 		}
-		if deadline := s.crew.Deadline(); deadline.IsZero() {
-			timer.Stop()
-		} else {
-			timer.Reset(time.Until(deadline))
-		}
+		timer.Reset(s.rest())
 	}
 }
 
+// rest returns how long the loop has nothing to do, if no input comes.
+func (s *Scheduler) rest() time.Duration {
+	now, rest := s.Clock(), time.Duration(math.MaxInt64)
+	if deadline := s.crew.Deadline(); !deadline.IsZero() {
+		rest = deadline.Sub(now)
+	}
+	if !s.nextDue.IsZero() {
+		rest = min(rest, s.nextDue.Sub(now), wallCheck)
+	}
+	return rest
+}
+
 // clock returns the time as the log stores it, so that a replay sees the same.
-func clock() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
+func (s *Scheduler) clock() time.Time { return s.Clock().UTC().Truncate(time.Millisecond) }
 
 func (s *Scheduler) step(ctx context.Context, batch []input) error {
-	s.now, s.own, s.draft, s.keys = clock(), nil, nil, map[string]readmodel.Submission{}
+	s.now, s.own, s.draft, s.keys = s.clock(), nil, nil, map[string]readmodel.Submission{}
 	s.mustLead = false
 	s.crew.Tick(s.now)
+	s.fireSchedules()
 	for _, in := range batch {
 		in.decide()
 	}
@@ -160,13 +178,16 @@ func (s *Scheduler) commit(ctx context.Context, decided crew.Decisions) error {
 	if len(decided.Events)+len(s.own) == 0 {
 		s.emit(events.StillLeading{})
 	}
-	commits, err := s.Log.Append(ctx, s.head, append(s.own, decided.Events...))
+	batch, began := slices.Concat(s.own, decided.Events), time.Now()
+	commits, err := s.Log.Append(ctx, s.head, batch)
 	if err != nil {
 		return err
 	}
+	s.metrics.committed(batch, time.Since(began))
 	s.head = commits[len(commits)-1].Head
 	if s.draft != nil {
 		s.saved.Store(s.draft)
+		s.nextDue = s.draft.NextDue()
 	}
 
 	change := readmodel.Change{

@@ -55,7 +55,7 @@ func (s *Scheduler) save(doc manifest.Document, digest string, by proto.Actor) p
 	ref := doc.Resource.Ref()
 	old, missing := s.drafted().Get(ref)
 	applied := proto.AppliedResource{Ref: ref, Outcome: proto.Configured, Run: old.Run}
-	saved := events.ResourceSaved{Resource: doc.Resource, Source: doc.Source, Run: old.Run, Digest: digest, Suspend: doc.Suspend}
+	saved := events.ResourceSaved{Resource: doc.Resource, Source: doc.Source, Schedule: doc.Schedule, Run: old.Run, Digest: digest, Suspend: doc.Suspend}
 	switch saved.Resource.Metadata.CreationTimestamp = old.Resource.Metadata.CreationTimestamp; {
 	case missing != nil:
 		applied.Outcome, saved.Resource.Metadata.CreationTimestamp = proto.Created, s.now
@@ -73,6 +73,13 @@ func (s *Scheduler) save(doc manifest.Document, digest string, by proto.Actor) p
 	}
 	if doc.Suspend != old.Suspend {
 		s.decideOnLive(saved.Run, switchTask(ref.Name, doc.Suspend, by))
+	}
+	if doc.Schedule != nil {
+		state := s.drafted().Schedule(ref)
+		if missing != nil {
+			state = events.ScheduleMoved{Schedule: ref}
+		}
+		s.advance(state, doc.Schedule)
 	}
 	applied.Run = saved.Run
 	s.emitResource(saved)
@@ -127,8 +134,11 @@ func (s *Scheduler) Delete(ctx context.Context, ref proto.Ref, by proto.Actor) (
 	})
 }
 
-// Describe returns a resource, with its status if it is a Task.
+// Describe returns a resource, with its status if it is a Task or a Schedule.
 func (s *Scheduler) Describe(ctx context.Context, saved events.ResourceSaved) (proto.Resource, error) {
+	if saved.Schedule != nil {
+		return s.describeSchedule(ctx, saved.Resource)
+	}
 	if saved.Run == "" || saved.Resource.Status != nil {
 		return saved.Resource, nil
 	}

@@ -49,6 +49,12 @@ func (s *Scheduler) restore(ctx context.Context) error {
 			restoredAt = e.Seq
 		}
 	}
+	for e, err := range s.Log.Events(ctx, eventlog.Marks, head.Position) {
+		if err != nil {
+			return err
+		}
+		saved.Apply(e)
+	}
 	for id, at := range point.Seen {
 		c.Seen(id, at)
 	}
@@ -60,7 +66,7 @@ func (s *Scheduler) restore(ctx context.Context) error {
 		s.horizon = e.Payload.(events.HorizonMoved)
 	}
 	s.Feed.SetHorizon(s.horizon.Seq)
-	c.Tick(clock())
+	c.Tick(s.clock())
 	ids, err := s.runsToRead(ctx, point)
 	if err != nil {
 		return err
@@ -74,8 +80,9 @@ func (s *Scheduler) restore(ctx context.Context) error {
 	s.restoreLimits(registry)
 	s.Access.Reset(slices.Values(registry))
 	s.saved.Store(saved)
+	s.nextDue = saved.NextDue()
 	s.Feed.SkipTo(head)
-	c.Resume(clock())
+	c.Resume(s.clock())
 	s.crew = c
 	return nil
 }

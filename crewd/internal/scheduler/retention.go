@@ -61,7 +61,10 @@ func (s *Scheduler) sweep(ctx context.Context, limits Retention) error {
 			return err
 		}
 	}
-	cutoff := time.Now().Add(-limits.Age)
+	if err := s.Log.PurgeMarks(ctx); err != nil {
+		return err
+	}
+	cutoff := s.clock().Add(-limits.Age)
 	for expired := maxExpiry; expired == maxExpiry; {
 		runs, err := s.oldest(maxExpiry, cutoff, func(run proto.RunSummary) bool { return run.EndedAt.Before(cutoff) })
 		if err == nil {
@@ -78,13 +81,13 @@ func (s *Scheduler) sweep(ctx context.Context, limits Retention) error {
 		if err = cmp.Or(logErr, err); err != nil || logBytes+objectBytes <= limits.Bytes {
 			return err
 		}
-		runs, err := s.oldest(n, time.Now(), func(run proto.RunSummary) bool { return run.Archived != archive })
+		runs, err := s.oldest(n, s.clock(), func(run proto.RunSummary) bool { return run.Archived != archive })
 		if err != nil || len(runs) == 0 && !archive {
 			return err
 		}
 		if len(runs) == 0 {
 			n, archive = 1, false
-			runs, err = s.oldest(n, time.Now(), func(run proto.RunSummary) bool { return run.Archived })
+			runs, err = s.oldest(n, s.clock(), func(run proto.RunSummary) bool { return run.Archived })
 		}
 		if _, failure := s.expire(ctx, runs, archive); err != nil || failure != nil {
 			return cmp.Or(err, failure)

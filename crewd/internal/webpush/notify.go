@@ -23,17 +23,7 @@ func (s *Sender) Notify(ctx context.Context, crew *scheduler.Scheduler, after ui
 	defer s.client.CloseIdleConnections()
 	defer n.couriers.Wait()
 	filter := feed.Filter{After: after, Kinds: []string{string(events.PermissionRequested{}.Kind())}}
-	for ctx.Err() == nil {
-		for record, err := range crew.Feed.Follow(ctx, filter, func() bool { return true }) {
-			var e events.Event
-			if err != nil || e.UnmarshalJSON(record.JSON) != nil {
-				sleep(ctx, time.Second)
-				break
-			}
-			filter.After = e.Seq
-			n.announce(ctx, e.Payload.(events.PermissionRequested).RequestID)
-		}
-	}
+	crew.Feed.Each(ctx, filter, func(e events.Event) { n.announce(ctx, e.Payload.(events.PermissionRequested).RequestID) })
 }
 
 type notifier struct {

@@ -99,7 +99,8 @@ export class Crew {
   }
 
   private env(machine: string): NodeJS.ProcessEnv {
-    return { PATH: process.env.PATH, HOME: join(this.dir, machine) };
+    const noBus = `unix:path=${join(this.dir, "no-bus")}`; // so that no test keeps the real machine awake
+    return { PATH: process.env.PATH, HOME: join(this.dir, machine), DBUS_SYSTEM_BUS_ADDRESS: noBus };
   }
 
   private async run(machine: string, [program = "", ...args]: string[]): Promise<string> {

@@ -1,5 +1,6 @@
 import {
   Blocks,
+  CalendarClock,
   Compass,
   Inbox,
   LoaderCircle,
@@ -21,6 +22,7 @@ import { Empty, Page, Waiting } from "./parts/Page";
 import { go, link, usePlace, type Place } from "./router";
 import { RunPage } from "./runs/RunPage";
 import { RunsPage } from "./runs/RunsPage";
+import { SchedulesPage } from "./schedules/SchedulesPage";
 import { AgentsPage } from "./settings/AgentsPage";
 import { PluginsPage } from "./settings/PluginsPage";
 import { SettingsPage } from "./settings/SettingsPage";
@@ -33,8 +35,9 @@ interface Area {
 }
 
 const areas: Area[] = [
-  { segment: "", name: "Approvals", icon: Inbox, page: () => <ApprovalsPage /> },
+  { segment: "", name: "Approvals", icon: Inbox, page: ({ query }) => <ApprovalsPage first={query.get("approval")} /> },
   { segment: "runs", name: "Runs", icon: Workflow, page: runsArea },
+  { segment: "schedules", name: "Schedules", icon: CalendarClock, page: () => <SchedulesPage /> },
   { segment: "devices", name: "Devices", icon: MonitorSmartphone, page: () => <DevicesPage /> },
   { segment: "plugins", name: "Plugins", icon: Blocks, page: pluginsArea },
   { segment: "settings", name: "Settings", icon: Settings, page: () => <SettingsPage /> },

@@ -40,19 +40,29 @@ func Start(t testing.TB, flags ...string) *Crew {
 
 // StartOn is [Start] on a given machine.
 func StartOn(m *Machine, flags ...string) *Crew {
-	t := m.t
-	t.Helper()
-	n := crews.Add(1)
+	m.t.Helper()
 	c := &Crew{Machine: m}
-	c.flags = append([]string{"up", "--listen", fmt.Sprintf("127.%d.%d.%d:%d", 1+os.Getpid()%200, n/250, 2+n%250, 20000+2*(os.Getpid()%5000))}, flags...)
+	c.flags = append([]string{"up", "--listen", FreeAddress()}, flags...)
 	c.Restart()
+	c.connect()
+	return c
+}
+
+// FreeAddress returns a HOST:PORT on loopback that no other test has.
+func FreeAddress() string {
+	n := crews.Add(1)
+	return fmt.Sprintf("127.%d.%d.%d:%d", 1+os.Getpid()%200, n/250, 2+n%250, 20000+2*(os.Getpid()%5000))
+}
+
+func (c *Crew) connect() {
+	t := c.t
+	t.Helper()
 	var err error
 	c.Credentials, err = client.LoadCredentials(filepath.Join(c.Home, ".axcrew"))
 	Must(t, err)
 	c.Client, err = client.New(c.Credentials)
 	Must(t, err)
 	t.Cleanup(c.Client.Close)
-	return c
 }
 
 // Address is the gateway's HOST:PORT.

@@ -27,7 +27,10 @@ type Machine struct {
 func NewMachine(t testing.TB) *Machine {
 	dependOnSources()
 	home := t.TempDir()
-	return &Machine{t: t, Home: home, Dir: home, Env: []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "GORACE=halt_on_error=1 atexit_sleep_ms=0"}}
+	return &Machine{t: t, Home: home, Dir: home, Env: []string{
+		"HOME=" + home, "PATH=" + os.Getenv("PATH"), "GORACE=halt_on_error=1 atexit_sleep_ms=0",
+		"DBUS_SYSTEM_BUS_ADDRESS=unix:path=" + filepath.Join(home, "no-bus"), // so that no test keeps the real machine awake
+	}}
 }
 
 // Write creates a file under the home, and returns its path.

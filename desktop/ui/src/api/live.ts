@@ -8,7 +8,7 @@ import type { PageApproval, Status } from "./types";
 
 // Every kind but a task's output and an agent's words, which only an open task wants.
 const kinds = [
-  "run.*,permission.*,device.*,settings.*,resource.*,agent.usage",
+  "run.*,permission.*,device.*,settings.*,resource.*,schedule.*,agent.usage",
   "task.p*,task.r*,task.s*,task.c*,task.failed",
 ];
 
@@ -21,13 +21,15 @@ function outdatedBy(e: CrewEvent): Array<[Route, object?]> {
     case "device":
       return [["GET /api/devices"], ["GET /api/invitations"], ["GET /api/runs/{id}"]];
     case "resource":
-      return [["GET /api/workflows"], ["GET /api/workspaces"]];
+      return [["GET /api/workflows"], ["GET /api/workspaces"], ["GET /api/schedules"]];
+    case "schedule":
+      return [["GET /api/schedules"]];
     case "settings":
       return [["GET /api/plugins/agents"]];
     case "permission":
       return [...run, ["GET /api/permissions"]];
     case "run":
-      return [...run, ["GET /api/status"]];
+      return [...run, ["GET /api/status"], ["GET /api/schedules"]];
     default:
       return [...run, ["GET /api/devices"]];
   }

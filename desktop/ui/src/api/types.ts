@@ -4,15 +4,19 @@ export type ApprovalStatus = "pending" | "allowed" | "denied" | "expired" | "can
 
 export type AskKind = "gate" | "tool" | "question";
 
+export type CatchUp = "once" | "skip";
+
 export type Cause = "exit" | "timeout" | "queue_timeout" | "lost" | "outcome_unknown" | "setup" | "out_of_memory" | "output" | "conflict" | "push" | "denied" | "expired" | "agent" | "check" | "budget" | "cancelled";
 
 export type Code = "invalid" | "unauthorized" | "forbidden" | "not_found" | "conflict" | "gone" | "too_large" | "rate_limited" | "internal" | "unavailable";
 
 export type DeviceStatus = "online" | "unreachable" | "draining" | "revoked";
 
-export type Kind = "Workflow" | "Task" | "Workspace" | "Gateway" | "Model";
+export type Kind = "Workflow" | "Task" | "Workspace" | "Gateway" | "Model" | "Schedule";
 
 export type Limit = "cpu" | "memory" | "processes";
+
+export type NotifierFormat = "webhook" | "slack" | "ntfy";
 
 export type ObjectKind = "commit" | "blob" | "work";
 
@@ -20,7 +24,9 @@ export type Option = "allow_once" | "allow_session" | "reject_once";
 
 export type Outcome = "created" | "configured" | "unchanged";
 
-export type Phase = "Pending" | "Running" | "Suspended" | "Terminating" | "Completed" | "Unknown" | "Failed";
+export type Overlap = "skip" | "allow" | "replace";
+
+export type Phase = "Pending" | "Running" | "Suspended" | "Terminating" | "Completed" | "Unknown" | "Failed" | "Scheduled" | "Paused";
 
 export type Role = "admin" | "operator" | "approver" | "ci" | "viewer" | "device" | "node";
 
@@ -207,6 +213,14 @@ export interface Error {
   problems?: Array<Problem>;
 }
 
+export interface Firing {
+  by?: Actor;
+  due: string;
+  reason?: string;
+  run_id?: string;
+  status?: RunStatus;
+}
+
 export interface GatewayRestored {
   last_seq: number;
 }
@@ -269,6 +283,27 @@ export interface NodeAdmission {
   nodes: Array<string>;
 }
 
+export interface Notifier {
+  error?: string;
+  format: NotifierFormat;
+  name: string;
+  on: Array<string>;
+  seq: number;
+}
+
+export interface NotifierChanged {
+  by: Actor;
+  deleted?: boolean;
+  name: string;
+}
+
+export interface NotifierSpec {
+  format: "webhook" | "slack" | "ntfy";
+  on?: Array<"permission.requested" | "run.completed" | "run.failed" | "run.cancelled">;
+  secret?: string;
+  url: string;
+}
+
 export interface PageApproval {
   items: Array<Approval>;
   next?: string;
@@ -291,6 +326,11 @@ export interface PageEvent {
 
 export interface PageInvitation {
   items: Array<Invitation>;
+  next?: string;
+}
+
+export interface PageNotifier {
+  items: Array<Notifier>;
   next?: string;
 }
 
@@ -406,7 +446,9 @@ export interface ResourceStatus {
   conditions: Array<Condition>;
   device?: string;
   exitCode?: number;
+  history?: Array<Firing>;
   id: string;
+  next?: string;
   phase: Phase;
   usage?: Usage;
 }
@@ -475,6 +517,17 @@ export interface RunSummary {
   submitter: Actor;
   usage?: Usage;
   workflow: string;
+}
+
+export interface ScheduleFired {
+  firing: Firing;
+  schedule: Ref;
+}
+
+export interface ScheduleSwitched {
+  by: Actor;
+  paused: boolean;
+  schedule: Ref;
 }
 
 export interface SecretRef {
@@ -720,6 +773,9 @@ export interface Payloads {
   "task.entered": TaskEntered;
   "resource.applied": ResourceApplied;
   "resource.deleted": ResourceDeleted;
+  "schedule.fired": ScheduleFired;
+  "schedule.switched": ScheduleSwitched;
+  "settings.notifier_changed": NotifierChanged;
   "agent.update": unknown;
   "agent.usage": AgentUsage;
   "agent.steered": AgentSteered;
@@ -756,6 +812,9 @@ export interface Routes {
   "GET /api/models": { request: { cursor?: string; limit?: number; atespace?: string; }; reply: PageResource };
   "GET /api/models/{name}": { request: { name: string; atespace?: string; }; reply: Resource };
   "DELETE /api/models/{name}": { request: { name: string; atespace?: string; }; reply: Resource };
+  "GET /api/notifiers": { request: { cursor?: string; limit?: number; }; reply: PageNotifier };
+  "PUT /api/notifiers/{name}": { request: { name: string; body: NotifierSpec; }; reply: Notifier };
+  "DELETE /api/notifiers/{name}": { request: { name: string; }; reply: Notifier };
   "POST /api/pairing/redeem": { request: { body: Redemption; }; reply: Admission };
   "GET /api/permissions": { request: { cursor?: string; limit?: number; status?: "pending" | "all"; run?: string; }; reply: PageApproval };
   "GET /api/permissions/{request_id}": { request: { request_id: string; }; reply: Approval };
@@ -779,6 +838,12 @@ export interface Routes {
   "POST /api/runs/{id}/tasks/{task}/steer": { request: { id: string; task: string; body: SteerRequest; }; reply: string };
   "POST /api/runs/{id}/tasks/{task}/suspend": { request: { id: string; task: string; }; reply: RunSummary };
   "GET /api/runs/{id}/tasks/{task}/work": { request: { id: string; task: string; attempt?: number; }; reply: Work };
+  "GET /api/schedules": { request: { cursor?: string; limit?: number; atespace?: string; }; reply: PageResource };
+  "GET /api/schedules/{name}": { request: { name: string; atespace?: string; }; reply: Resource };
+  "DELETE /api/schedules/{name}": { request: { name: string; atespace?: string; }; reply: Resource };
+  "POST /api/schedules/{name}/pause": { request: { name: string; atespace?: string; }; reply: Resource };
+  "POST /api/schedules/{name}/resume": { request: { name: string; atespace?: string; }; reply: Resource };
+  "POST /api/schedules/{name}/runs": { request: { name: string; atespace?: string; }; reply: Firing };
   "POST /api/session": { request: { body: SignIn; }; reply: Session };
   "DELETE /api/session": { request: { }; reply: Session };
   "POST /api/session/links": { request: { }; reply: SignInLink };
@@ -801,6 +866,7 @@ export interface Routes {
   "DELETE /api/workspaces/{name}": { request: { name: string; atespace?: string; }; reply: Resource };
   "GET /api/ws": { request: { after?: string; run?: string; task?: string; kind?: Array<string>; }; reply: string };
   "GET /healthz": { request: { }; reply: Health };
+  "GET /metrics": { request: { }; reply: string };
   "GET /readyz": { request: { }; reply: Health };
 }
 

@@ -10,9 +10,11 @@ import { History } from "./History";
 
 const pageSize = 25;
 
-export function ApprovalsPage(): ReactNode {
+/** `first` is the approval that a notification's link names. */
+export function ApprovalsPage({ first }: { first: string | null }): ReactNode {
   const pending = usePending();
   const waiting = pending.data?.items.length ?? 0;
+  const linked = (a: Approval): number => Number(a.request_id === first);
   return (
     <Page
       title="Approvals"
@@ -27,8 +29,13 @@ export function ApprovalsPage(): ReactNode {
         )
       }
     >
+      {first && waiting > 0 && !pending.data?.items.some(linked) && (
+        <p className="muted">The approval in your link is no longer waiting. These are others.</p>
+      )}
       <Loaded query={pending}>
-        {({ items }) => (items.length > 0 ? <Queue approvals={items} /> : <NothingWaits />)}
+        {({ items }) =>
+          items.length > 0 ? <Queue approvals={items.toSorted((a, b) => linked(b) - linked(a))} /> : <NothingWaits />
+        }
       </Loaded>
       <History />
     </Page>

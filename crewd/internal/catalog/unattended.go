@@ -1,0 +1,53 @@
+package catalog
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/axcrew/axcrew/events"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// Schedule returns where a Schedule stands.
+func (c *Catalog) Schedule(ref proto.Ref) events.ScheduleMoved { return c.schedules[ref] }
+
+// NextDue returns the earliest time that any Schedule waits for, or zero.
+func (c *Catalog) NextDue() (earliest time.Time) {
+	for ref, state := range c.schedules {
+		if _, exists := c.entries[ref]; exists && !state.Next.IsZero() && (earliest.IsZero() || state.Next.Before(earliest)) {
+			earliest = state.Next
+		}
+	}
+	return earliest
+}
+
+// ScheduleStatus describes a Schedule, apart from how its runs have fared.
+func ScheduleStatus(state events.ScheduleMoved) *proto.ResourceStatus {
+	status := &proto.ResourceStatus{Phase: proto.PhaseScheduled, ID: state.Run, Next: state.Next, History: slices.Clone(state.History), Conditions: []proto.Condition{}}
+	if state.Paused {
+		status.Phase = proto.PhasePaused
+	}
+	return status
+}
+
+// Notifiers returns them all, by name.
+func (c *Catalog) Notifiers() (all []events.NotifierSaved) {
+	for _, name := range slices.Sorted(maps.Keys(c.notifiers)) {
+		all = append(all, c.notifiers[name])
+	}
+	return all
+}
+
+// Notifier returns what may be shown of a notifier.
+func (c *Catalog) Notifier(name string) (proto.Notifier, error) {
+	saved, found := c.notifiers[name]
+	if !found {
+		return proto.Notifier{}, proto.Errorf(proto.CodeNotFound, "there is no notifier %.200q", name).WithHint("List them with: axcrew get notifiers")
+	}
+	shown := proto.Notifier{Name: name, Format: saved.Spec.Format, On: saved.Spec.On, Seq: saved.After}
+	if cursor := c.cursors[name]; cursor.Seq >= saved.After { // or else it is from an earlier one of this name
+		shown.Seq, shown.Error = cursor.Seq, cursor.Error
+	}
+	return shown, nil
+}

@@ -1,0 +1,28 @@
+package feed
+
+import (
+	"context"
+	"time"
+
+	"github.com/axcrew/axcrew/events"
+)
+
+// Each calls handle for each selected event, in order, until ctx ends. Unlike
+// [Feed.Follow], it waits out a log that cannot be read, and passes over what retention has deleted.
+func (f *Feed) Each(ctx context.Context, filter Filter, handle func(events.Event)) {
+	filter.gapsAllowed = true
+	for ctx.Err() == nil {
+		for record, err := range f.Follow(ctx, filter, func() bool { return true }) {
+			var e events.Event
+			if err != nil || ctx.Err() != nil || e.UnmarshalJSON(record.JSON) != nil {
+				break
+			}
+			filter.After = e.Seq
+			handle(e)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(time.Second):
+		}
+	}
+}
