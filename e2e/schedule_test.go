@@ -44,6 +44,14 @@ func TestScheduleFiresOnceWhenTheClocksChange(t *testing.T) {
 	crewtest.Equal(t, len(history), 1)
 	crewtest.Equal(t, history[0].Due, in2027("11-07 05:30"))
 	crewtest.Equal(t, crew.Runs(), 2)
+
+	// A schedule that has forgotten that it fired, as after a crash, finds the run.
+	crew.Jump(in2027("11-07 05:29"))
+	crew.Axcrew("schedule", "pause", "nightly")
+	crew.Axcrew("schedule", "resume", "nightly")
+	crew.DownUntil(in2027("11-07 05:31"))
+	crewtest.Equal(t, crew.History("nightly")[1].Run, history[0].Run)
+	crewtest.Equal(t, crew.Runs(), 2)
 }
 
 func TestMissedTimesAreCaughtUpOnceOrNotAtAll(t *testing.T) {

@@ -86,8 +86,8 @@ function History({ firings }: { firings: Firing[] }): ReactNode {
         </tr>
       </thead>
       <tbody>
-        {firings.map(({ due, by, run_id, reason = "", status }) => (
-          <tr key={run_id ?? due}>
+        {firings.map(({ due, by, run_id, reason = "", status }, i) => (
+          <tr key={i}>
             <td>
               <When time={due} />
               {by && <small>Run by {by.name}</small>}
