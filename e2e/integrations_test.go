@@ -74,10 +74,9 @@ func startNginx(t *testing.T, address, gateway string) string {
 	m := crewtest.NewMachine(t)
 	certificate := m.Write("fullchain.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw})))
 	m.Write("privkey.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
-	config := "daemon off; master_process off; pid nginx.pid; events {} http { access_log off;\n"
-	for _, kind := range []string{"client_body", "proxy", "fastcgi", "uwsgi", "scgi"} {
-		config += kind + "_temp_path temp;\n"
-	}
+	config := `daemon off; master_process off; pid nginx.pid; events {} http { access_log off;
+client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp; uwsgi_temp_path temp; scgi_temp_path temp;
+`
 	config += strings.NewReplacer("listen 443", "listen "+address, "127.0.0.1:8765", gateway, "/etc/ssl/crew", m.Home).Replace(string(site)) + "}"
 	nginx := exec.Command("/usr/sbin/nginx", "-p", m.Home, "-e", "stderr", "-c", m.Write("nginx.conf", config))
 	nginx.Stderr = t.Output()
