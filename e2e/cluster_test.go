@@ -62,6 +62,16 @@ func TestNodeGrowsIntoAClusterWithItsDataAndSurvivesItsLeader(t *testing.T) {
 	}
 }
 
+func TestNodesThatJoinAtOnceAllGetIn(t *testing.T) {
+	t.Parallel()
+	first := crewtest.Start(t)
+	old := first.Submit("- {name: join}")
+	old.Expect(proto.RunCompleted)
+	for _, node := range first.GrowAtOnce(3) {
+		node.Axcrew("wait", old.String())
+	}
+}
+
 func TestWithoutAMajorityWritesAreRefusedAndTasksGoOn(t *testing.T) {
 	t.Parallel()
 	nodes := crewtest.Start(t).Grow(3)

@@ -74,6 +74,8 @@ type node struct {
 	cluster     atomic.Pointer[clustered]
 	invitedNode chan string
 	storeFailed atomic.Bool
+	// admitting is held while a node is admitted, so that all get the same certificate and none loses its code to [node.grow].
+	admitting sync.Mutex
 
 	// The rest belongs to the goroutine that runs the node.
 	store *store

@@ -23,6 +23,8 @@ const formingPatience = time.Minute
 
 // Admit implements [api.Cluster].
 func (n *node) Admit(address string, redeem func() error) (*proto.NodeAdmission, error) {
+	n.admitting.Lock()
+	defer n.admitting.Unlock()
 	nodes := []string{n.port.url}
 	if c := n.cluster.Load(); c != nil {
 		nodes = c.Members().Nodes
@@ -73,7 +75,7 @@ func (n *node) join(ctx context.Context) error {
 	if err != nil {
 		return proto.Errorf(proto.CodeInvalid, "--join: %v", err)
 	}
-	admission, err := pairing.Redeem(ctx, code, proto.Redemption{Name: "node", NodeURL: n.port.url})
+	admission, err := n.redeem(ctx, code, notMember != nil)
 	if err != nil && notMember == nil {
 		return nil // it has used this code before, and its cluster may still form
 	}
@@ -87,6 +89,24 @@ func (n *node) join(ctx context.Context) error {
 	return members.Save(dir)
 }
 
+// redeem uses an invitation. If patient, it waits for a gateway that has no leader, as while that copies its data for another new node.
+func (n *node) redeem(ctx context.Context, code pairing.Code, patient bool) (proto.Admission, error) {
+	for first := true; ; first = false {
+		admission, err := pairing.Redeem(ctx, code, proto.Redemption{Name: "node", NodeURL: n.port.url})
+		if !patient || proto.CodeOf(err) != proto.CodeUnavailable {
+			return admission, err
+		}
+		if first {
+			n.Logger.Info("waiting to join", "why", err)
+		}
+		select {
+		case <-ctx.Done():
+			return admission, err
+		case <-time.After(time.Second):
+		}
+	}
+}
+
 // grow turns a lone node into the first of a cluster. NATS would delete a store
 // that was started with other options, so the data is copied into a fresh one.
 // Until that is complete, the old store is whole, and is what a restart opens.
@@ -95,7 +115,9 @@ func (n *node) grow(ctx context.Context, second string) {
 		return
 	}
 	n.Logger.Info("forming a cluster; requests wait until the data is copied", "with", second)
+	n.admitting.Lock()
 	_ = n.role.end()
+	n.admitting.Unlock()
 	lone := n.store
 	err := n.formCluster(ctx, lone, cluster.Members{Self: n.port.url, Nodes: []string{n.port.url, second}})
 	if err == nil || ctx.Err() != nil {

@@ -20,6 +20,27 @@ func (c *Crew) Grow(n int) Cluster {
 	return nodes
 }
 
+// GrowAtOnce is [Crew.Grow] with all the new nodes started together.
+func (c *Crew) GrowAtOnce(n int) Cluster {
+	c.t.Helper()
+	var codes []string
+	for range n - 1 {
+		codes = append(codes, c.Axcrew("invite", "--role", "node"))
+	}
+	nodes := Cluster{c}
+	for _, code := range codes {
+		node := &Crew{Machine: NewMachine(c.t), flags: []string{"up", "--listen", FreeAddress(), "--join", code}}
+		node.Launch()
+		nodes = append(nodes, node)
+	}
+	for _, node := range nodes[1:] {
+		node.Gateway.AwaitSaid("The gateway is up")
+		node.connect()
+	}
+	nodes.Leader()
+	return nodes
+}
+
 // Leader waits until every node is up to date, and returns the one that schedules.
 func (nodes Cluster) Leader() (leader *Crew) {
 	first := nodes[0]
