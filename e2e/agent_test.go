@@ -101,3 +101,15 @@ func TestWebToolKeepsToTheDevicesCeiling(t *testing.T) {
 	crew.Submit("- {name: agent, prompt: Read the docs}").Expect(proto.RunCompleted)
 	crewtest.Contains(t, lastResults(model)[0], "crew.egress")
 }
+
+func TestRetriedAgentStartsAfreshEachTime(t *testing.T) {
+	crew, _, model := agentCrew(t, modeltest.Script(modeltest.Shell("echo $AX_ATTEMPT >> tries"), modeltest.Say("Done."), modeltest.Say("No."), modeltest.Say("No."), modeltest.Say("No.")))
+	repo := crewtest.NewRepo(t, "a", "1")
+	run := crew.Submit("- {name: agent, prompt: Do it, retries: 1, check: grep 3 tries}", "--repo", repo.Dir)
+	run.Expect(proto.RunFailed)
+	crew.Axcrew("retry", run.String())
+	run.Expect(proto.RunCompleted)
+	crewtest.Equal(t, len(model.Requests()), 5+5+2)
+	crewtest.Equal(t, repo.Git("show", crew.Pull(repo, run.String())+":tries"), "3")
+	crewtest.Equal(t, repo.Git("show", crew.Pull(repo, run.String()+"/agent", "--attempt", "1")+":tries"), "1")
+}
