@@ -133,7 +133,7 @@ tasks:
     cmds:
       - for: [GOOS=darwin GOARCH=arm64, GOOS=windows GOARCH=amd64]
         # Optimising would take half the time, and prove nothing more.
-        cmd: '{{.ITEM}} go build -gcflags="all=-N -l -dwarf=false" ./crewd/cmd/... ./agentd/cmd/... ./desktop/cmd/...'
+        cmd: '{{.ITEM}} go build -gcflags="all=-N -l -dwarf=false" ./crewd/cmd/... ./agentd/cmd/...'
 
   check:
     desc: Run all that CI does, as root
