@@ -13,7 +13,7 @@ import (
 
 // Commands returns the commands, for the root of ax.
 func Commands() []*cobra.Command {
-	return []*cobra.Command{runCommand(), sessionsCommand(), goalCommand(), trustCommand(), modelsCommand(), authCommand(), mcpCommand(), memoryCommand(), skillsCommand()}
+	return []*cobra.Command{runCommand(), acpCommand(), sessionsCommand(), goalCommand(), trustCommand(), modelsCommand(), authCommand(), mcpCommand(), memoryCommand(), skillsCommand()}
 }
 
 type badInput struct{ error }

@@ -53,7 +53,7 @@ type ownSandbox struct {
 func (s ownSandbox) Close() error { return s.backend.Close() }
 
 // openSandbox confines commands to the current folder. They reach the hosts that allow agrees to.
-func (p place) openSandbox(ctx context.Context, w *work, out *printer, allow func(context.Context, string) bool) (sandbox.Sandbox, error) {
+func (p place) openSandbox(ctx context.Context, w *work, notice func(string), allow func(context.Context, string) bool) (sandbox.Sandbox, error) {
 	backend, err := local.New(local.Options{StateDir: filepath.Join(p.config.Home, "sandbox"), Hide: p.private()})
 	if err != nil {
 		return nil, err
@@ -67,7 +67,7 @@ func (p place) openSandbox(ctx context.Context, w *work, out *printer, allow fun
 		spec.Egress = &egress.Proxy{
 			Policy:  egress.Policy{Ceiling: p.reachable()},
 			Ask:     func(ctx context.Context, t egress.Target) bool { return allow(ctx, t.String()) },
-			Refused: func(r egress.Refusal) { out.notice(fmt.Sprintf("a command was kept from connecting to %s", r.Target)) },
+			Refused: func(r egress.Refusal) { notice(fmt.Sprintf("a command was kept from connecting to %s", r.Target)) },
 		}
 	}
 	box, err := backend.Open(ctx, spec)

@@ -31,6 +31,11 @@ type work struct {
 }
 
 func (w *work) addFlags(cmd *cobra.Command) {
+	w.addAgentFlags(cmd)
+	cmd.Flags().BoolVar(&w.json, "json", false, "print each update as a line of JSON, and then the outcome")
+}
+
+func (w *work) addAgentFlags(cmd *cobra.Command) {
 	f := cmd.Flags()
 	f.StringVar(&w.model.Provider, "provider", "", "use this provider; ax auth lists them")
 	f.StringVar(&w.model.Model, "model", "", "use this model: a `NAME`, or PROVIDER/NAME")
@@ -41,7 +46,6 @@ func (w *work) addFlags(cmd *cobra.Command) {
 	f.IntVar(&w.budget.Tokens, "max-tokens", 0, "suspend the goal after this many tokens")
 	f.Float64Var(&w.budget.USD, "max-usd", 0, "suspend the goal after this many dollars")
 	f.DurationVar(&w.budget.Time, "max-time", 0, "suspend the goal after this long, not counting waits for you")
-	f.BoolVar(&w.json, "json", false, "print each update as a line of JSON, and then the outcome")
 	f.BoolVar(&w.allowCommits, "allow-commits", false, "let commands write to .git, apart from its hooks and config")
 	f.BoolVar(&w.noSandbox, "no-sandbox", false, "run commands with all your own rights")
 }
@@ -74,6 +78,22 @@ func (w *work) resume(cmd *cobra.Command, p place) error {
 	return w.do(cmd, p, func(ctx context.Context, k *kernel.Kernel) (string, error) { return k.Resume(ctx) })
 }
 
+// open puts an agent and its sandbox together in o.Dir.
+func (w *work) open(ctx context.Context, o kernel.Options) (_ *kernel.Kernel, release func(), err error) {
+	var k *kernel.Kernel // Set before any command can run.
+	o.Sandbox, err = place{o.Config, o.Dir}.openSandbox(ctx, w,
+		func(text string) { k.Notice(text) },
+		func(ctx context.Context, host string) bool { return k.AllowHost(ctx, host) })
+	if err != nil {
+		return nil, nil, err
+	}
+	if k, err = kernel.Open(o); err != nil {
+		_ = o.Sandbox.Close()
+		return nil, nil, err
+	}
+	return k, func() { _, _ = k.Close(), o.Sandbox.Close() }, nil
+}
+
 // do opens an agent in the current folder, has it act, and reports the outcome.
 func (w *work) do(cmd *cobra.Command, p place, act func(context.Context, *kernel.Kernel) (string, error)) error {
 	o, err := w.options(p)
@@ -84,19 +104,13 @@ func (w *work) do(cmd *cobra.Command, p place, act func(context.Context, *kernel
 	user := newUser(cmd, out, w.reply)
 	o.Host = agent.Host{Update: out.update, Approve: user.approve, Ask: user.ask, OneAtATime: true}
 
-	var k *kernel.Kernel // Set before any command can run.
-	box, err := p.openSandbox(cmd.Context(), w, out, func(ctx context.Context, host string) bool { return k.AllowHost(ctx, host) })
-	if err != nil {
-		return err
-	}
-	defer box.Close()
-	o.Sandbox = box
-	if k, err = kernel.Open(o); errors.Is(err, session.ErrBadID) {
+	k, release, err := w.open(cmd.Context(), o)
+	if errors.Is(err, session.ErrBadID) {
 		return badInput{err}
 	} else if err != nil {
 		return err
 	}
-	defer k.Close()
+	defer release()
 	user.listen(func(line string) error { return k.Steer(session.Prompt{Text: line}) })
 
 	answer, err := act(cmd.Context(), k)

@@ -106,7 +106,8 @@ func (f *family) member(s *session.Session, gate permission.Gate, depth int) *Ag
 	return a
 }
 
-func (a *Agent) offer() []model.Tool { return slices.Concat(a.offered, a.Toolbox.Offered()) }
+// Offered returns the tools that the model is shown.
+func (a *Agent) Offered() []model.Tool { return slices.Concat(a.offered, a.Toolbox.Offered()) }
 
 func (a *Agent) find(name string) (tool.Tool, bool) {
 	if t, ok := a.tools[name]; ok {

@@ -31,7 +31,7 @@ func (a *Agent) capacity(scale float64) int {
 
 // room is the part of the capacity that is left for the summary and the messages.
 func (a *Agent) room(state session.State) int {
-	return a.capacity(state.Scale) - model.Request{System: a.System, Tools: a.offer()}.Tokens() - model.Tokens(recap("", state.Goal.Text))
+	return a.capacity(state.Scale) - model.Request{System: a.System, Tools: a.Offered()}.Tokens() - model.Tokens(recap("", state.Goal.Text))
 }
 
 // resultRoom is how many bytes each result of the open round may take.
@@ -43,7 +43,7 @@ func (a *Agent) resultRoom(state session.State) int {
 // request is the context as the model sees it. Between compactions it only
 // grows at the end, so that providers can cache the rest.
 func (a *Agent) request(state session.State) model.Request {
-	req := model.Request{System: a.System, Tools: a.offer(), MaxOutput: a.Model.MaxOutput}
+	req := model.Request{System: a.System, Tools: a.Offered(), MaxOutput: a.Model.MaxOutput}
 	req.Messages = make([]model.Message, 0, len(state.Messages)+1)
 	if state.Summary != "" {
 		var goal string

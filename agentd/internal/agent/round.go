@@ -74,7 +74,7 @@ func (a *Agent) planRound(state session.State) ([]*call, error) {
 		if round.Results[i] != nil {
 			continue
 		}
-		name := fmt.Sprintf("%d.%d", round.Checkpoint, i)
+		name := callName(round.Checkpoint, i)
 		c := &call{Call: wish, index: i, name: name, key: a.session.ID + "." + name, room: room, decided: make(chan struct{}), done: make(chan struct{})}
 		var err error
 		c.plan, err = a.plan(c)
@@ -133,10 +133,14 @@ func (a *Agent) finish(c *call, r tool.Result) error {
 	if err := a.session.Append(session.Record{Result: &session.Result{Call: c.index, Text: text, Images: r.Images, Failed: r.Failed}}); err != nil {
 		return err
 	}
+	a.emit(ended(c.key, text, r.Failed))
+	return nil
+}
+
+func ended(key, output string, failed bool) acp.Update {
 	status := acp.Completed
-	if r.Failed {
+	if failed {
 		status = acp.Failed
 	}
-	a.emit(acp.Update{Kind: acp.ToolCallUpdated, Call: acp.ToolCall{ID: c.key, Status: status, Output: text}})
-	return nil
+	return acp.Update{Kind: acp.ToolCallUpdated, Call: acp.ToolCall{ID: key, Status: status, Output: output}}
 }
