@@ -108,7 +108,7 @@ func (d *decision) advance(t *task) {
 		}
 	}
 	switch {
-	case spec.NeedsModel() && d.overBudget():
+	case (spec.IsAgent() || spec.NeedsModel()) && d.overBudget():
 		d.stop(t, proto.CauseBudget, budgetSpent)
 	case t.spec.Approval != "" && !t.approved:
 		d.askAtGate(t, spec)

@@ -43,6 +43,9 @@ type Offer struct {
 	// Skills and MCPServers name those of the device's own that an agent's task can use.
 	Skills     []string `json:"skills,omitempty"`
 	MCPServers []string `json:"mcp_servers,omitempty"`
+	// Agents names its outside agents. Only CIAgents serve runs that a ci token submitted.
+	Agents   []string `json:"agents,omitempty"`
+	CIAgents []string `json:"ci_agents,omitempty"`
 	// Providers are those that a Model can name.
 	Providers []string `json:"providers,omitempty"`
 	// Substrate is whether it can run a task that has an image.

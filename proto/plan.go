@@ -76,6 +76,8 @@ type TaskSpec struct {
 	Retries      int      `json:"retries,omitempty"`
 	LostAfter    Duration `json:"lostAfter,omitempty"`
 
+	// Agent names an outside agent of the device's, which takes the place of the built-in loop.
+	Agent string `json:"agent,omitempty"`
 	// Model is as devices name it. UseModel replaces it if the task names a Model.
 	Model    string     `json:"model,omitempty"`
 	UseModel *ModelSpec `json:"useModel,omitempty"`
@@ -105,9 +107,12 @@ func (t *TaskSpec) NeedsDevice() bool {
 // IsAgent reports whether the task is an agent's goal.
 func (t *TaskSpec) IsAgent() bool { return t.Prompt != "" }
 
-// NeedsModel reports whether an agent does the task, or prepares one of its workspaces.
+// IsBuiltInAgent reports whether that agent is the built-in loop, which can go on from a checkpoint.
+func (t *TaskSpec) IsBuiltInAgent() bool { return t.IsAgent() && t.Agent == "" }
+
+// NeedsModel reports whether the built-in loop does the task, or prepares one of its workspaces.
 func (t *TaskSpec) NeedsModel() bool {
-	return t.IsAgent() || slices.ContainsFunc(t.Workspaces, func(w Workspace) bool { return w.Goal != "" })
+	return t.IsBuiltInAgent() || slices.ContainsFunc(t.Workspaces, func(w Workspace) bool { return w.Goal != "" })
 }
 
 // NeedsPreparing reports whether the task's attempts report [StagePrepared].
@@ -117,7 +122,7 @@ func (t *TaskSpec) NeedsPreparing() bool {
 
 // Size returns about how many bytes of text a device is sent for the task.
 func (t *TaskSpec) Size() int {
-	size := len(t.Name) + len(t.Run) + len(t.Prompt) + len(t.Check) + len(t.Approval) + len(t.Model) + len(t.Push) + len(t.Image)
+	size := len(t.Name) + len(t.Run) + len(t.Prompt) + len(t.Check) + len(t.Approval) + len(t.Agent) + len(t.Model) + len(t.Push) + len(t.Image)
 	for _, word := range slices.Concat(t.Command, t.Egress, t.Artifacts) {
 		size += len(word) + 1
 	}

@@ -220,7 +220,7 @@ func (d *daemon) sweep() {
 func (d *daemon) recover() (agents []*attempt.Attempt, err error) {
 	keep := map[string]bool{}
 	for _, assignment := range d.journal.Unfinished() {
-		if assignment.Task.IsAgent() || attempt.Suspended(d.Dir, assignment.Attempt) {
+		if assignment.Task.IsBuiltInAgent() || attempt.Suspended(d.Dir, assignment.Attempt) {
 			agents, keep[attempt.Slug(assignment.Attempt)] = append(agents, d.admit(assignment)), true
 			continue
 		}

@@ -1,6 +1,7 @@
 package device
 
 import (
+	"maps"
 	"runtime"
 	"slices"
 	"strings"
@@ -29,6 +30,11 @@ func (d *daemon) currentOffer() proto.Offer {
 		}
 	}
 	offer.Skills, offer.MCPServers = d.skills(), kernel.CrewServers(d.Config)
+	for _, name := range slices.Sorted(maps.Keys(d.Config.Agents)) {
+		if offer.Agents = append(offer.Agents, name); d.Config.Agents[name].CI {
+			offer.CIAgents = append(offer.CIAgents, name)
+		}
+	}
 	for _, resource := range d.backend.Limitable() {
 		offer.Limits = append(offer.Limits, proto.Limit(resource))
 	}

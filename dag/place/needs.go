@@ -21,7 +21,7 @@ type traits struct {
 	Requests                          proto.Capacity
 	limits                            proto.Capacity
 	unconfined, network, agent, image bool
-	model, provider                   string
+	model, provider, outsider         string
 	// commits needs the device's own sandbox, even for a task with an image.
 	commits bool
 	// forCI confines the task to the secrets that devices keep for CI.
@@ -33,7 +33,7 @@ func NeedsOf(spec *proto.TaskSpec, submitter proto.Actor) Needs {
 	needs := Needs{Labels: spec.Device, secrets: spec.Secrets(), traits: traits{
 		Requests: spec.Resources.Requests, limits: spec.Resources.Limits,
 		unconfined: spec.Sandbox == proto.SandboxNone, network: len(spec.Egress) > 0,
-		image: spec.Image != "", agent: spec.NeedsModel(), model: spec.Model, forCI: submitter.Role == proto.RoleCI,
+		image: spec.Image != "", agent: spec.NeedsModel(), model: spec.Model, outsider: spec.Agent, forCI: submitter.Role == proto.RoleCI,
 	}}
 	if spec.UseModel != nil {
 		needs.agent, needs.provider = false, spec.UseModel.Provider
@@ -73,6 +73,10 @@ func (n Needs) Lack(offer *proto.Offer) string {
 		return "has no Substrate cluster, which a task with an image needs"
 	case n.provider != "" && !slices.Contains(offer.Providers, n.provider):
 		return "does not have the provider " + n.provider
+	case n.outsider != "" && !slices.Contains(offer.Agents, n.outsider):
+		return "does not have the agent " + n.outsider
+	case n.outsider != "" && n.forCI && !slices.Contains(offer.CIAgents, n.outsider):
+		return "does not offer the agent " + n.outsider + " to CI"
 	case n.unconfined && !offer.Unsandboxed:
 		return "does not allow `sandbox: none` (see crew.allowUnsandboxed)"
 	case !n.unconfined && (!n.image || n.commits) && offer.Sandbox == proto.SandboxNone:

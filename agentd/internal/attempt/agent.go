@@ -75,13 +75,18 @@ func (a *Attempt) runAgent(ctx context.Context, result *proto.Result) (answer st
 	defer steering.Wait()
 	defer cancel()
 
-	if err := a.reachGoals(ctx, k); err != nil || !a.Task.IsAgent() {
+	if err := a.reachGoals(ctx, k); err != nil || !a.Task.IsBuiltInAgent() {
 		return "", err
 	}
 	a.announcePrepared()
+	return a.converse(ctx, result, updates, k.Run)
+}
+
+// converse gives an agent the prompt, and then each complaint of the check.
+func (a *Attempt) converse(ctx context.Context, result *proto.Result, updates *updates, turn func(context.Context, session.Prompt) (string, error)) (answer string, err error) {
 	prompt := session.Prompt{Key: "prompt", Text: a.Task.Prompt + a.conflictBrief()}
 	for repairs := 0; ; repairs++ {
-		if answer, err = k.Run(ctx, prompt); err != nil {
+		if answer, err = turn(ctx, prompt); err != nil {
 			return "", agentFailure(err)
 		}
 		updates.flush()

@@ -71,6 +71,7 @@ type Attempt struct {
 
 	// These are set as the attempt gets under way.
 	secrets   map[proto.SecretRef]string
+	grant     grant
 	mask      secret.Mask
 	layout    layout
 	checkouts []*checkout
@@ -153,7 +154,7 @@ func (a *Attempt) Run() {
 	case err == nil:
 	case a.ctx.Err() == nil:
 		result.Cause, result.Reason = proto.CauseSetup, err.Error()
-	case a.Task.IsAgent() || a.suspended:
+	case a.Task.IsBuiltInAgent() || a.suspended:
 		a.release()
 		return
 	default:
@@ -183,6 +184,9 @@ func (a *Attempt) post(r proto.Report) {
 // execute does the task. With an error, the result has all but its cause and reason.
 func (a *Attempt) execute() (result proto.Result, err error) {
 	if err := a.checkAllowed(); err != nil {
+		return result, err
+	}
+	if a.grant, err = a.readGrant(); err != nil {
 		return result, err
 	}
 	if a.secrets, err = a.readSecrets(); err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/axcrew/axcrew/agentd/internal/egress"
 	"github.com/axcrew/axcrew/proto"
@@ -16,15 +17,16 @@ func (a *Attempt) proxy(output io.Writer) (*egress.Proxy, error) {
 	if err != nil {
 		return nil, fmt.Errorf("egress: %w", err)
 	}
+	granted, _ := egress.ParseRules(a.grant.Egress) // checked when the settings were read
 	proxy := &egress.Proxy{
-		Policy: egress.Policy{Allow: allow, Ceiling: a.device.Reach.Hosts},
+		Policy: egress.Policy{Allow: slices.Concat(allow, granted), Ceiling: slices.Concat(a.device.Reach.Hosts, granted)},
 		Refused: func(r egress.Refusal) {
 			// Over HTTPS, most programs show only the proxy's status code.
 			fmt.Fprintf(output, "ax: %v\n", &r)
 			a.post(proto.Report{Refused: a.mask.String(r.Target.String())})
 		},
 	}
-	if a.Task.NeedsModel() {
+	if a.Task.NeedsModel() && a.Task.Agent == "" {
 		proxy.Ask = func(ctx context.Context, target egress.Target) bool {
 			k := a.kernel.Load()
 			return k != nil && k.AllowHost(ctx, target.String())

@@ -44,7 +44,7 @@ func (a *Attempt) prepare() error {
 			return err
 		}
 	}
-	if err := a.receiveArtifacts(); err != nil || !a.Task.IsAgent() {
+	if err := a.receiveArtifacts(); err != nil || !a.Task.IsBuiltInAgent() {
 		return err
 	}
 	return a.savePrepared()

@@ -51,7 +51,7 @@ func (a *Attempt) readSecrets() (map[proto.SecretRef]string, error) {
 		}
 		secrets[ref] = value
 	}
-	a.mask = secret.NewMask(slices.Collect(maps.Values(secrets))...)
+	a.mask = secret.NewMask(slices.AppendSeq(a.grant.hidden, maps.Values(secrets))...)
 	return secrets, nil
 }
 
@@ -72,7 +72,7 @@ func (a *Attempt) openBare(ctx context.Context, spec sandbox.Spec) (sandbox.Sand
 
 func (a *Attempt) openLocal(spec sandbox.Spec, output io.Writer) (sandbox.Sandbox, error) {
 	spec.Metadata = metadata{a}
-	if a.Task.Sandbox != proto.SandboxNone && (a.device.Network || len(a.Task.Egress) > 0) {
+	if a.Task.Sandbox != proto.SandboxNone && (a.device.Network || len(a.Task.Egress)+len(a.grant.Egress) > 0) {
 		proxy, err := a.proxy(output)
 		if err != nil {
 			return nil, err

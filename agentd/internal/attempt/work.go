@@ -47,12 +47,14 @@ func (a *Attempt) work(ctx context.Context, result *proto.Result) (answer string
 
 func (a *Attempt) perform(ctx context.Context, result *proto.Result) (answer string, err error) {
 	if a.Task.NeedsModel() {
-		if answer, err = a.runAgent(ctx, result); err != nil || a.Task.IsAgent() {
+		if answer, err = a.runAgent(ctx, result); err != nil || a.Task.IsBuiltInAgent() {
 			return answer, err
 		}
 	}
 	a.announcePrepared()
 	switch {
+	case a.Task.Agent != "":
+		return a.runOutside(ctx, result)
 	case a.Task.Idle:
 		<-ctx.Done()
 		return "", context.Cause(ctx)

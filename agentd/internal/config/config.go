@@ -104,19 +104,6 @@ func (s Search) Validate() error {
 	return errors.New("search needs api: searxng with a url, or api: brave with an apiKeyEnv")
 }
 
-// Agent is an outside agent that speaks the Agent Client Protocol.
-type Agent struct {
-	Command []string `yaml:"command"`
-}
-
-// Validate refuses an agent that could not be started.
-func (a Agent) Validate() error {
-	if len(a.Command) == 0 {
-		return errors.New("an agent needs a command")
-	}
-	return nil
-}
-
 // Crew is the most that this device does for a gateway.
 type Crew struct {
 	AllowUnsandboxed bool `yaml:"allowUnsandboxed"`

@@ -11,6 +11,10 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/axcrew/axcrew/agentd/command"
 )
 
 // TestMain runs the tests in a network that has only loopback, with none of the user's variables.
@@ -18,6 +22,10 @@ func TestMain(m *testing.M) {
 	switch os.Getenv("PEERS_ROLE") {
 	case "client":
 		conformanceClient(os.Args[len(os.Args)-1])
+	case "ax":
+		ax := &cobra.Command{}
+		ax.AddCommand(command.Commands()...)
+		exitIf(ax.Execute())
 	case "tests":
 		exitIf(exec.Command("ip", "link", "set", "lo", "up").Run())
 		m.Run()

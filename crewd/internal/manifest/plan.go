@@ -50,6 +50,7 @@ func (p *planner) plan() *proto.Plan {
 			t.check(p.report)
 			t.applyDefaults(&spec.Defaults)
 			t.Resources.check(p.report)
+			t.checkOutsideAgent(p.report)
 			p.named.addGateway(t)
 			p.expand(t)
 		}

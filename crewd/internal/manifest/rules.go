@@ -52,12 +52,13 @@ func (t *task) check(r *report) {
 		r.add(t.Approval.pos, "approval is the question to ask, such as `approval: Deploy this?`. Leave it out for none")
 	}
 	if !t.Prompt.set() {
-		for _, f := range []field{{"model", t.Model.pos}, {"check", t.Check.pos}, {"budget", t.Budget.pos}, {"permissions", t.Permissions.pos}} {
+		for _, f := range []field{{"agent", t.Agent.pos}, {"model", t.Model.pos}, {"check", t.Check.pos}, {"budget", t.Budget.pos}, {"permissions", t.Permissions.pos}} {
 			if f.set() && (f.name != "model" || !t.needsModel()) {
 				r.add(f.pos, "%s is for an agent, and this task has no prompt", f.name)
 			}
 		}
 	}
+	r.checkFilled(t.Agent, "agent")
 	if t.Push.set() && !hasExpression(t.Push) && !proto.IsBranch(t.Push.value) {
 		r.add(t.Push.pos, "%.80q is not the name of a branch", t.Push.value)
 	}
@@ -155,4 +156,19 @@ func isDestination(s string) bool {
 	_, notAddress := netip.ParseAddr(s)
 	_, notNetwork := netip.ParsePrefix(s)
 	return notAddress == nil || notNetwork == nil || hostPattern().MatchString(s)
+}
+
+// checkOutsideAgent refuses what only the built-in loop can honour. It comes after the defaults, so that none is dropped unseen.
+func (t *task) checkOutsideAgent(r *report) {
+	if !t.Agent.set() || !t.Prompt.set() {
+		return
+	}
+	for _, f := range []field{{"model", t.Model.pos}, {"budget", t.Budget.Steps.or(t.Budget.Tokens.or(t.Budget.USD.pos))}, {"image", t.Image.pos}} {
+		if f.set() && (f.name != "model" || !t.needsModel()) {
+			r.add(t.Agent.pos, "an outside agent takes no %s, from the task or from defaults", f.name)
+		}
+	}
+	if len(t.Permissions.entries) > 0 {
+		r.add(t.Agent.pos, "an outside agent decides for itself what to ask, so it takes no permissions, from the task or from defaults")
+	}
 }

@@ -63,6 +63,7 @@ type work struct {
 	Run      text       `json:"run,omitzero" jsonschema:"A script for sh -e. Pass it values through env."`
 	Command  list[text] `json:"command,omitzero" jsonschema:"A program and its arguments, run without a shell."`
 	Prompt   text       `json:"prompt,omitzero" jsonschema:"A goal for an agent."`
+	Agent    text       `json:"agent,omitzero" jsonschema:"An outside agent of the device's, to work on the prompt in place of the built-in one."`
 	Push     text       `json:"push,omitzero" jsonschema:"A branch to push the work to, never by force."`
 	Approval text       `json:"approval,omitzero" jsonschema:"A question that a person must agree to before the task starts."`
 	settings

@@ -14,7 +14,7 @@ func (w *work) needsDevice() bool {
 }
 
 func (w *work) needsModel() bool {
-	return w.Prompt.set() || !w.Push.set() && slices.ContainsFunc(w.Workspaces.items, func(b binding) bool { return b.Goal.value != "" })
+	return w.Prompt.set() && !w.Agent.set() || !w.Push.set() && slices.ContainsFunc(w.Workspaces.items, func(b binding) bool { return b.Goal.value != "" })
 }
 
 // applyDefaults gives the task those defaults that apply to its kind of work.
@@ -82,7 +82,7 @@ func (t *task) spec() proto.TaskSpec {
 		},
 		Timeout: t.Timeout.value, QueueTimeout: t.QueueTimeout.value, Retries: t.Retries.value, LostAfter: t.LostAfter.value,
 		Idle: t.idle, Image: t.Image.value, Debug: t.Debug.value,
-		Model: t.Model.Name.value, Check: t.Check.value, Budget: t.Budget.spec(), Permissions: mapOf(t.Permissions),
+		Agent: t.Agent.value, Model: t.Model.Name.value, Check: t.Check.value, Budget: t.Budget.spec(), Permissions: mapOf(t.Permissions),
 	}
 	if t.Sandbox.value == proto.SandboxNone {
 		spec.Sandbox = proto.SandboxNone

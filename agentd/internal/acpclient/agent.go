@@ -1,0 +1,154 @@
+// Package acpclient drives an outside agent, in a sandbox, over the Agent Client Protocol.
+package acpclient
+
+import (
+	"bufio"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"strings"
+	"sync"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/axcrew/axcrew/agentd/internal/agent"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/acp"
+)
+
+const (
+	// maxMessage is below the SDK's own limit on a line, so that the error is ours.
+	maxMessage = 8 << 20
+	// maxAnswer bounds what is kept of an agent's words.
+	maxAnswer = 1 << 20
+)
+
+// An Agent is a running program with one session open.
+type Agent struct {
+	host    agent.Host
+	conn    *sdk.Connection
+	session sdk.SessionId
+	stop    context.CancelFunc
+	// exited closes once the program has ended, and fate says how.
+	exited chan struct{}
+	fate   error
+	// nonce keeps the keys of approvals apart from those of an earlier start.
+	nonce string
+
+	mu sync.Mutex
+	// words is what the agent has said since its last tool call.
+	words strings.Builder
+	// calls holds the unfinished ones, since a request for permission need not repeat what they are.
+	calls    map[string]acp.ToolCall
+	requests int
+}
+
+// Start runs cmd, whose Dir must be absolute, until ctx ends or the agent is closed. Of host, it uses Update and Approve.
+func Start(ctx context.Context, box sandbox.Sandbox, cmd sandbox.Command, host agent.Host) (*Agent, error) {
+	a := &Agent{host: host, exited: make(chan struct{}), nonce: rand.Text()[:8], calls: map[string]acp.ToolCall{}}
+	ctx, a.stop = context.WithCancel(ctx)
+	stdin, toAgent := io.Pipe()
+	fromAgent, stdout := io.Pipe()
+	toConn, rest := io.Pipe()
+	cmd.Stdin, cmd.Stdout = stdin, stdout
+	var program sync.WaitGroup
+	program.Go(func() {
+		exit, err := box.Run(ctx, cmd)
+		if a.fate = err; err == nil {
+			a.fate = fmt.Errorf("%s ended with exit code %d", cmd.Argv[0], exit.Code)
+		}
+		_, _ = stdin.Close(), stdout.Close()
+	})
+	go func() {
+		err := a.sift(fromAgent, rest)
+		_ = fromAgent.Close()
+		a.stop()
+		if program.Wait(); err != nil {
+			a.fate = fmt.Errorf("%s sent a message that cannot be read: %w", cmd.Argv[0], err)
+		}
+		close(a.exited)
+		_ = rest.Close()
+	}()
+	a.conn = sdk.NewConnection(a.serve, toAgent, toConn)
+	a.conn.SetLogger(slog.New(slog.DiscardHandler))
+	if err := a.greet(ctx, cmd.Dir); err != nil {
+		a.Close()
+		return nil, err
+	}
+	return a, nil
+}
+
+func (a *Agent) greet(ctx context.Context, dir string) error {
+	hello, err := call[struct{ ProtocolVersion int }](ctx, a, sdk.AgentMethodInitialize, sdk.InitializeRequest{
+		ProtocolVersion: sdk.ProtocolVersionNumber, ClientInfo: &sdk.Implementation{Name: "ax", Version: proto.Release()},
+	})
+	if err != nil {
+		return err
+	} else if hello.ProtocolVersion != sdk.ProtocolVersionNumber {
+		return fmt.Errorf("it speaks version %d of the protocol, not %d", hello.ProtocolVersion, sdk.ProtocolVersionNumber)
+	}
+	opened, err := call[struct{ SessionID sdk.SessionId }](ctx, a, sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: dir, McpServers: []sdk.McpServer{}})
+	a.session = opened.SessionID
+	return err
+}
+
+// Prompt runs one turn, and returns what the agent said after its last tool call.
+func (a *Agent) Prompt(ctx context.Context, text string) (string, error) {
+	end, err := call[struct{ StopReason sdk.StopReason }](ctx, a, sdk.AgentMethodSessionPrompt,
+		sdk.PromptRequest{SessionId: a.session, Prompt: []sdk.ContentBlock{sdk.TextBlock(text)}})
+	if err == nil && end.StopReason != sdk.StopReasonEndTurn {
+		err = fmt.Errorf("it stopped before it was done: %s", end.StopReason)
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	defer a.words.Reset()
+	return strings.TrimSpace(a.words.String()), err
+}
+
+// Close ends the program, and waits for it.
+func (a *Agent) Close() {
+	a.stop()
+	<-a.exited
+}
+
+// call blames the program's end, rather than the broken pipe that follows from it.
+func call[T any](ctx context.Context, a *Agent, method string, params any) (T, error) {
+	result, err := sdk.SendRequest[T](a.conn, ctx, method, params)
+	refusal, ok := errors.AsType[*sdk.RequestError](err)
+	if !ok {
+		return result, err
+	}
+	if strings.Contains(refusal.Error(), io.ErrClosedPipe.Error()) || ctx.Err() != nil {
+		a.Close()
+	}
+	select {
+	case <-a.exited:
+		return result, a.fate
+	default:
+		return result, fmt.Errorf("%s: %w", method, err)
+	}
+}
+
+// sift takes the updates out of the agent's messages, and passes on the rest. The SDK
+// would hang up on an agent that talks faster than the host listens; here the agent waits.
+func (a *Agent) sift(messages io.Reader, rest io.Writer) error {
+	lines := bufio.NewScanner(messages)
+	lines.Buffer(nil, maxMessage)
+	for lines.Scan() {
+		var m struct {
+			Method string
+			Params struct{ Update acp.Update }
+		}
+		if err := json.Unmarshal(lines.Bytes(), &m); err == nil && m.Method == sdk.ClientMethodSessionUpdate {
+			a.hear(m.Params.Update)
+		} else if _, err := fmt.Fprintf(rest, "%s\n", lines.Bytes()); err != nil {
+			return err
+		}
+	}
+	return lines.Err()
+}

@@ -1,0 +1,107 @@
+package attempt
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/axcrew/axcrew/agentd/internal/acpclient"
+	"github.com/axcrew/axcrew/agentd/internal/agent"
+	"github.com/axcrew/axcrew/agentd/internal/config"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+	"github.com/axcrew/axcrew/agentd/internal/session"
+	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/acp"
+)
+
+// tokenLike finds what may be a credential in a file of any format.
+var tokenLike = regexp.MustCompile(`[\w.+-]{32,}`)
+
+// A grant is what the device's owner gives an outside agent. It is empty for any other task.
+type grant struct {
+	config.Agent
+	env []string
+	// files has the content of each of Agent.Files, and hidden what is to be masked.
+	files, hidden []string
+}
+
+func (a *Attempt) readGrant() (g grant, err error) {
+	name, known := a.Task.Agent, false
+	if name == "" {
+		return g, nil
+	}
+	if g.Agent, known = a.device.Config.Agents[name]; !known {
+		return g, fmt.Errorf("this device does not have the agent %s", name)
+	} else if a.Submitter.Role == proto.RoleCI && !g.CI {
+		return g, fmt.Errorf("this device does not offer the agent %s to CI", name)
+	}
+	for variable, value := range g.Env {
+		g.env = append(g.env, variable+"="+value)
+	}
+	for _, key := range g.Keys {
+		value := os.Getenv(string(key))
+		if value == "" {
+			return g, fmt.Errorf("the agent %s needs %s, which is not set where `ax crew connect` runs", name, key)
+		}
+		g.env, g.hidden = append(g.env, string(key)+"="+value), append(g.hidden, value)
+	}
+	for _, file := range g.Files {
+		home, _ := os.UserHomeDir() // without one, the file is reported as missing
+		data, err := os.ReadFile(filepath.Join(home, file))
+		if err != nil {
+			return g, fmt.Errorf("a file of the agent %s: %w", name, err)
+		}
+		g.files, g.hidden = append(g.files, string(data)), append(g.hidden, tokenLike.FindAllString(string(data), -1)...)
+	}
+	return g, nil
+}
+
+// runOutside has the device's outside agent work on the prompt. What people tell it meanwhile is its next turn.
+func (a *Attempt) runOutside(ctx context.Context, result *proto.Result) (string, error) {
+	if err := a.copyGrantedFiles(ctx); err != nil {
+		return "", err
+	}
+	updates := &updates{attempt: a, streams: map[string]textStream{}}
+	defer updates.flush()
+	outsider, err := acpclient.Start(ctx, a.box,
+		sandbox.Command{Argv: a.grant.Command, Env: a.grant.env, Dir: a.layout.inBox(a.box, a.agentFolder()), Stderr: a.output},
+		agent.Host{Update: updates.send, Approve: a.approve})
+	if err != nil {
+		return "", failf(proto.CauseAgent, "the agent %s did not start: %v", a.Task.Agent, err)
+	}
+	defer outsider.Close()
+	told := 0
+	return a.converse(ctx, result, updates, func(ctx context.Context, p session.Prompt) (string, error) {
+		for text := p.Text; ; {
+			updates.send(acp.Update{Kind: acp.UserMessageChunk, Text: text})
+			answer, err := outsider.Prompt(ctx, text)
+			order, _ := a.orders()
+			if err != nil || told >= len(order.Steering) {
+				return answer, err
+			}
+			text, told = strings.Join(order.Steering[told:], "\n\n"), len(order.Steering)
+		}
+	})
+}
+
+// copyGrantedFiles makes copies, since agents rewrite their files. An unconfined task has the real home.
+func (a *Attempt) copyGrantedFiles(ctx context.Context) error {
+	if a.Task.Sandbox == proto.SandboxNone {
+		return nil
+	}
+	for i, file := range a.grant.Files {
+		exit, err := a.box.Run(ctx, sandbox.Command{
+			Argv:  []string{"sh", "-c", `umask 077; mkdir -p "$(dirname "$HOME/$0")" && cat >"$HOME/$0"`, filepath.ToSlash(file)},
+			Stdin: strings.NewReader(a.grant.files[i]), Stdout: a.output,
+		})
+		if err != nil {
+			return err
+		} else if exit.Code != 0 {
+			return fmt.Errorf("%s cannot be copied into the sandbox", file)
+		}
+	}
+	return nil
+}
