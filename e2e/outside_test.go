@@ -64,9 +64,9 @@ func TestOutsideAgentThatIsMissingCrashesOrIsStopped(t *testing.T) {
 	crew, laptop := outsideCrew(t)
 	crew.Start("axcrew", "run", crew.File(`- {name: a, agent: scripted, prompt: Go, permissions: {shell: deny}}`)).Expect(2, "takes no permissions")
 	run := crew.Submit(`
-- {name: missing, agent: other, prompt: Go, queueTimeout: 1s}
+- {name: missing, agent: other, prompt: Go}
 - {name: crash, agent: scripted, prompt: crash}`)
-	run.Expect(proto.RunFailed)
+	run.Await("task.failed", "crash")
 	crewtest.Contains(t, run.Task("missing").Reason, "does not have the agent other")
 	crewtest.Contains(t, run.Task("crash").Reason, "exit code 3")
 
