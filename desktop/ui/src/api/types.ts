@@ -146,7 +146,9 @@ export interface Condition {
 }
 
 export interface Device {
+  agents?: Array<string>;
   capacity?: Capacity;
+  ci_agents?: Array<string>;
   ci_secrets?: Array<string>;
   id: string;
   labels: Record<string, string>;
