@@ -76,7 +76,7 @@ func (s *Store) stream(ctx context.Context) (jetstream.Stream, error) {
 	if opened := s.opened.Load(); opened != nil {
 		return *opened, nil
 	}
-	stream, err := s.js.Stream(ctx, streamName)
+	stream, err := ask(ctx, func(ctx context.Context) (jetstream.Stream, error) { return s.js.Stream(ctx, streamName) })
 	if err != nil {
 		return nil, fmt.Errorf("open the object store: %w", err)
 	}
@@ -90,14 +90,15 @@ func (s *Store) stream(ctx context.Context) (jetstream.Stream, error) {
 // get reads the message with a sequence, or the first from there that has a subject, or the last one that does.
 func (s *Store) get(ctx context.Context, sequence uint64, subject string) (*jetstream.RawStreamMsg, error) {
 	stream, err := s.stream(ctx)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case sequence == 0:
-		return stream.GetLastMsgForSubject(ctx, subject)
-	default:
-		return stream.GetMsg(ctx, sequence, jetstream.WithGetMsgSubject(subject))
 	}
+	return ask(ctx, func(ctx context.Context) (*jetstream.RawStreamMsg, error) {
+		if sequence == 0 {
+			return stream.GetLastMsgForSubject(ctx, subject)
+		}
+		return stream.GetMsg(ctx, sequence, jetstream.WithGetMsgSubject(subject))
+	})
 }
 
 func (s *Store) purge(ctx context.Context, subject string) error {
