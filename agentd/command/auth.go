@@ -13,6 +13,7 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/config"
 	"github.com/axcrew/axcrew/agentd/internal/credential"
 	"github.com/axcrew/axcrew/agentd/internal/credential/account"
+	"github.com/axcrew/axcrew/agentd/internal/tui"
 )
 
 func authCommand() *cobra.Command {
@@ -59,8 +60,8 @@ func login(cmd *cobra.Command, p place, args []string) (err error) {
 		return badInputf("name one of these providers: %s", strings.Join(p.config.ProviderNames(), ", "))
 	}
 	prompt := func(page, code string) {
-		if cmd.PrintErrf("To sign in, open %s\n", printable(page)); code != "" {
-			cmd.PrintErrf("and enter the code %s\n", printable(code))
+		if cmd.PrintErrf("To sign in, open %s\n", tui.Printable(page)); code != "" {
+			cmd.PrintErrf("and enter the code %s\n", tui.Printable(code))
 		}
 	}
 	var c credential.Credential

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/axcrew/axcrew/agentd/internal/session"
+	"github.com/axcrew/axcrew/agentd/internal/tui"
 )
 
 func goalCommand() *cobra.Command {
@@ -20,7 +21,7 @@ func goalCommand() *cobra.Command {
 		RunE: here(func(cmd *cobra.Command, p place, _ []string) error {
 			id, state, err := p.find(cmd.Context(), w.session)
 			if err == nil {
-				_, err = fmt.Fprint(cmd.OutOrStdout(), printable(describeGoal(id, state)))
+				_, err = fmt.Fprint(cmd.OutOrStdout(), tui.Printable(describeGoal(id, state)))
 			}
 			return err
 		}),
@@ -96,7 +97,7 @@ func describeGoal(id string, state session.State) string {
 	if spent.Estimated {
 		b.WriteString(" (estimated; the provider did not report usage)")
 	}
-	if goal.Status == session.Completed {
+	if goal.Status == session.Completed && goal.Answer != "" {
 		b.WriteString("\nAnswer:  " + goal.Answer)
 	}
 	return b.String() + "\n"

@@ -11,6 +11,7 @@ import (
 
 	"github.com/axcrew/axcrew/agentd/internal/kernel"
 	"github.com/axcrew/axcrew/agentd/internal/mcp"
+	"github.com/axcrew/axcrew/agentd/internal/tui"
 )
 
 func mcpCommand() *cobra.Command {
@@ -41,7 +42,7 @@ func mcpCommand() *cobra.Command {
 		Short: "Sign in to a server that uses OAuth", Args: cobra.ExactArgs(1),
 		RunE: withServer(func(cmd *cobra.Command, s *mcp.Server) error {
 			s.Browse = func(url string) {
-				cmd.PrintErrf("To sign in, open this page in a browser on this machine:\n\n  %s\n\n", printable(url))
+				cmd.PrintErrf("To sign in, open this page in a browser on this machine:\n\n  %s\n\n", tui.Printable(url))
 			}
 			catalog, err := s.Tools(cmd.Context())
 			if err == nil {

@@ -5,16 +5,15 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"strings"
 	"sync"
-	"unicode"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"github.com/axcrew/axcrew/agentd/internal/session"
 	"github.com/axcrew/axcrew/agentd/internal/tool"
+	"github.com/axcrew/axcrew/agentd/internal/tui"
 	"github.com/axcrew/axcrew/proto/acp"
 )
 
@@ -42,19 +41,6 @@ func isTerminal(stream any) bool {
 	return ok && term.IsTerminal(int(f.Fd()))
 }
 
-// printable spells out the characters that could make a terminal show something else.
-func printable(text string) string {
-	var b strings.Builder
-	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
-}
-
 func (p *printer) notice(text string) { p.update(acp.Update{Kind: acp.Notice, Text: text}) }
 
 func (p *printer) update(u acp.Update) {
@@ -71,7 +57,7 @@ func (p *printer) update(u acp.Update) {
 	switch call := u.Call; {
 	case u.Kind == acp.AgentMessageChunk:
 		if p.words.WriteString(u.Text); p.live {
-			_, _ = io.WriteString(p.stdout, printable(u.Text))
+			_, _ = io.WriteString(p.stdout, tui.Printable(u.Text))
 		}
 	case u.Kind == acp.Notice:
 		p.line(indent + "! " + u.Text)
@@ -94,7 +80,7 @@ func (p *printer) update(u acp.Update) {
 
 func (p *printer) line(text string) {
 	p.endWords()
-	if text = printable(text) + "\n"; p.held != nil {
+	if text = tui.Printable(text) + "\n"; p.held != nil {
 		p.held.WriteString(text)
 	} else {
 		_, _ = io.WriteString(p.stderr, text)
@@ -108,7 +94,7 @@ func (p *printer) endWords() {
 	switch {
 	case strings.TrimSpace(words) == "":
 	case !p.live:
-		_, _ = fmt.Fprintln(p.stderr, printable(strings.TrimSpace(words)))
+		_, _ = fmt.Fprintln(p.stderr, tui.Printable(strings.TrimSpace(words)))
 	case !strings.HasSuffix(words, "\n"):
 		_, _ = fmt.Fprintln(p.stdout)
 	}
@@ -120,7 +106,7 @@ func (p *printer) prompt(text string) (done func()) {
 	defer p.mu.Unlock()
 	p.endWords()
 	p.held = &strings.Builder{}
-	_, _ = io.WriteString(p.stderr, printable(text))
+	_, _ = io.WriteString(p.stderr, tui.Printable(text))
 	return func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
@@ -151,7 +137,7 @@ func (p *printer) finish(id string, state session.State, answer string, failure 
 	case failure != nil, p.live && p.words.Len() > 0:
 		p.endWords()
 	case p.live:
-		_, err = fmt.Fprintln(p.stdout, printable(answer))
+		_, err = fmt.Fprintln(p.stdout, tui.Printable(answer))
 	default:
 		_, err = fmt.Fprintln(p.stdout, strings.TrimSuffix(answer, "\n"))
 	}

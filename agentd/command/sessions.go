@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -16,6 +17,7 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/session"
 	"github.com/axcrew/axcrew/agentd/internal/session/index"
 	"github.com/axcrew/axcrew/agentd/internal/tool"
+	"github.com/axcrew/axcrew/agentd/internal/tui"
 )
 
 func (p place) store() session.Store { return kernel.Sessions(p.config) }
@@ -35,6 +37,15 @@ func (p place) find(ctx context.Context, id string) (string, session.State, erro
 	}
 	state, err := p.store().Read(id, func(session.Record) {})
 	return id, state, unknownSession(err)
+}
+
+// findHere refuses another folder's session, whose pending calls would act on the wrong files.
+func (p place) findHere(ctx context.Context, id string) (string, error) {
+	id, state, err := p.find(ctx, id)
+	if err == nil && state.Dir != p.dir {
+		err = badInputf("session %s belongs to %s; resume it there, or give it a new prompt", id, cmp.Or(state.Dir, "a crew task or a subagent"))
+	}
+	return id, err
 }
 
 func unknownSession(err error) error {
@@ -63,7 +74,7 @@ func sessionsCommand() *cobra.Command {
 			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 			_, _ = fmt.Fprintln(table, "ID\tUPDATED\tSTATUS\tTOKENS\tGOAL")
 			for _, e := range entries {
-				_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\n", e.ID, e.Updated.Format("2006-01-02 15:04"), e.Status, e.Tokens, printable(e.Goal))
+				_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\n", e.ID, e.Updated.Format("2006-01-02 15:04"), e.Status, e.Tokens, tui.Printable(e.Goal))
 			}
 			return table.Flush()
 		}),
@@ -93,7 +104,7 @@ func showCommand() *cobra.Command {
 			_, err := p.store().Read(args[0], func(r session.Record) {
 				n++
 				if kind, text := describe(r); kind != "" {
-					_, _ = fmt.Fprintf(cmd.OutOrStdout(), "%4d  %-7s %s\n", n, kind, printable(tool.Line(text)))
+					_, _ = fmt.Fprintf(cmd.OutOrStdout(), "%4d  %-7s %s\n", n, kind, tui.Printable(tool.Line(text)))
 				}
 			})
 			return unknownSession(err)

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/axcrew/axcrew/agentd/internal/tool"
+	"github.com/axcrew/axcrew/agentd/internal/tui"
 )
 
 // table prints a row for each item. The cells may be a stranger's text.
@@ -17,7 +18,7 @@ func table[T any](cmd *cobra.Command, items []T, header string, row func(T) []st
 	for _, item := range items {
 		cells := row(item)
 		for i, cell := range cells {
-			cells[i] = printable(tool.Line(cell))
+			cells[i] = tui.Printable(tool.Line(cell))
 		}
 		fmt.Fprintln(w, strings.Join(cells, "\t"))
 	}
@@ -25,5 +26,5 @@ func table[T any](cmd *cobra.Command, items []T, header string, row func(T) []st
 }
 
 func notices(cmd *cobra.Command) func(string) {
-	return func(text string) { cmd.PrintErrln(printable(text)) }
+	return func(text string) { cmd.PrintErrln(tui.Printable(text)) }
 }

@@ -18,8 +18,10 @@ import (
 // A user is the person at the terminal, if there is one. A line that they type
 // answers the prompt on the screen, or else steers the agent.
 type user struct {
-	in  io.Reader
-	out *printer
+	// read shows a prompt, and returns the reply.
+	read func(ctx context.Context, prompt string) (string, error)
+	in   io.Reader
+	out  *printer
 	// turn lets one prompt be on the screen at a time.
 	turn sync.Mutex
 	// gone closes when no more can be read.
@@ -35,6 +37,7 @@ type user struct {
 
 func newUser(cmd *cobra.Command, out *printer, reply string) *user {
 	u := &user{out: out, reply: reply, gone: make(chan struct{})}
+	u.read = u.readLine
 	if isTerminal(cmd.InOrStdin()) && isTerminal(cmd.ErrOrStderr()) {
 		u.in = cmd.InOrStdin()
 	}
@@ -66,7 +69,7 @@ func (u *user) expect(next chan string) (previous chan string) {
 	return previous
 }
 
-func (u *user) read(ctx context.Context, prompt string) (string, error) {
+func (u *user) readLine(ctx context.Context, prompt string) (string, error) {
 	if u.in == nil {
 		return "", agent.ErrNobody
 	}

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,16 +64,10 @@ func (w *work) options(p place) (kernel.Options, error) {
 	return o, nil
 }
 
-// resume refuses another folder's goal, whose pending calls would act on the wrong files.
-func (w *work) resume(cmd *cobra.Command, p place) error {
-	id, state, err := p.find(cmd.Context(), w.session)
-	if err != nil {
+func (w *work) resume(cmd *cobra.Command, p place) (err error) {
+	if w.session, err = p.findHere(cmd.Context(), w.session); err != nil {
 		return err
 	}
-	if state.Dir != p.dir {
-		return badInputf("session %s belongs to %s; resume it there, or give it a new prompt", id, cmp.Or(state.Dir, "a crew task or a subagent"))
-	}
-	w.session = id
 	return w.do(cmd, p, func(ctx context.Context, k *kernel.Kernel) (string, error) { return k.Resume(ctx) })
 }
 

@@ -21,8 +21,10 @@ func main() {
 		Use:     "ax",
 		Short:   "A coding agent, on its own or as a device in a crew",
 		Version: proto.Release(),
-		Example: `  ax run "find the failing test and fix it"`,
+		Example: `  ax    # the terminal UI
+  ax run "find the failing test and fix it"`,
 	}
+	command.Chat(root)
 	root.AddCommand(command.Commands()...)
 	root.AddCommand(devicecmd.Commands()...)
 	for _, cmd := range control.Commands(control.Options{}) {

@@ -28,8 +28,24 @@ func (a *Agent) compact(ctx context.Context, state session.State) error {
 	room := a.room(state)
 	cut := cutPoint(state.Messages, room/4, room*2/3)
 	a.say(acp.Notice, fmt.Sprintf("the context is full; summarising %d earlier messages", cut))
+	return a.summarise(ctx, state, cut)
+}
 
-	size := min(room/4, maxSummary)
+// Compact replaces all the messages with a summary, full or not. Run must not be under way.
+func (a *Agent) Compact(ctx context.Context) error {
+	state := a.session.State()
+	if state.Goal.Status.Open() || len(state.Messages) == 0 {
+		return errors.New("there is nothing to summarise until a goal has ended")
+	}
+	err := a.summarise(ctx, state, len(state.Messages))
+	if err == nil {
+		a.Notice(fmt.Sprintf("summarised %d messages", len(state.Messages)))
+	}
+	return err
+}
+
+func (a *Agent) summarise(ctx context.Context, state session.State, cut int) error {
+	size := min(a.room(state)/4, maxSummary)
 	system := fmt.Sprintf(summarise, size/2)
 	portion := a.capacity(state.Scale)*9/10 - size - model.Tokens(system)
 	summary := shorten(state.Summary, size)

@@ -29,11 +29,12 @@ type grant struct {
 }
 
 func (a *Attempt) readGrant() (g grant, err error) {
-	name, known := a.Task.Agent, false
+	name := a.Task.Agent
 	if name == "" {
 		return g, nil
 	}
-	if g.Agent, known = a.device.Config.Agents[name]; !known {
+	entry, known := a.device.Config.Agents[name]
+	if g.Agent = entry; !known {
 		return g, fmt.Errorf("this device does not have the agent %s", name)
 	} else if a.Submitter.Role == proto.RoleCI && !g.CI {
 		return g, fmt.Errorf("this device does not offer the agent %s to CI", name)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // A Capability is a kind of thing that tools do.
@@ -130,4 +131,16 @@ func (p Policy) decide(tool string, n Need) Decision {
 func (p Policy) Allows() bool {
 	return slices.Contains(slices.Collect(maps.Values(p.Settings)), Allow) ||
 		slices.ContainsFunc(p.Rules, func(r Rule) bool { return r.Decision == Allow })
+}
+
+// String lists the settings and the rules, one to a line.
+func (p Policy) String() string {
+	var b strings.Builder
+	for _, c := range slices.Sorted(maps.Keys(p.Settings)) {
+		fmt.Fprintf(&b, "%-6s%s\n", p.Settings[c], c)
+	}
+	for _, r := range p.Rules {
+		fmt.Fprintf(&b, "%-6s%s %s\n", r.Decision, r.Tool, r.Match)
+	}
+	return b.String()
 }

@@ -1,0 +1,113 @@
+//go:build linux && toolchains
+
+package main
+
+import (
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	m "github.com/axcrew/axcrew/agentd/modeltest"
+)
+
+// A pane is ax in an 80×24 tmux of its own.
+type pane struct {
+	*user
+	socket string
+}
+
+func (u *user) pane() pane {
+	p := pane{u, filepath.Join(u.TempDir(), "s")}
+	p.tmux("new-session", "-d", "-x", "80", "-y", "24", "sh", "-c", `"$0"; echo "left with $?"; read x`, u.program)
+	u.Cleanup(func() { _ = exec.Command("tmux", "-S", p.socket, "kill-server").Run() })
+	return p
+}
+
+func (p pane) tmux(args ...string) string {
+	p.Helper()
+	cmd := exec.Command("tmux", append([]string{"-u", "-f", "/dev/null", "-S", p.socket}, args...)...)
+	cmd.Dir, cmd.Env = p.dir, p.command().Env
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		p.Fatalf("tmux %q: %v\n%s", args, err, out)
+	}
+	return string(out)
+}
+
+// await returns the scrollback once it has the text. A terminal has no events to wait on.
+func (p pane) await(text string) string {
+	p.Helper()
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
+		if screen := p.tmux("capture-pane", "-p", "-S", "-"); strings.Contains(screen, text) {
+			return screen
+		} else if time.Now().After(deadline) {
+			p.Fatalf("%q never showed:\n%s", text, screen)
+		}
+	}
+}
+
+func (p pane) enter(line, wanted string) {
+	p.Helper()
+	p.tmux("send-keys", line, "Enter")
+	p.await(wanted)
+}
+
+const idle = "\n/help · "
+
+func TestTerminalUITurnWithAnApproval(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, m.Sequence(
+		m.Call("patch", `{"edits":[{"path":"sum.go","old":"a - b","new":"a + b"}]}`),
+		m.Shell("seq 50; sleep 300"),
+		m.Say("# Fixed\n\n- **Sum** now adds, in `sum.go` \x1b[2J\n"+strings.Repeat("filler\n", 30)+"The end."),
+		m.Say("Notes on the sum."),
+		m.Say("Still here."),
+	))
+	u.put("sum.go", "return a - b\n")
+	p := u.pane()
+	p.await(idle)
+	p.tmux("send-keys", "fix @su", "Tab", " ")
+	p.tmux("set-buffer", "one\n\ttwo")
+	p.tmux("paste-buffer", "-p")
+	p.await("fix @sum.go [paste 1: 2 lines]")
+	p.enter("", "[y] once")
+	u.wantIn(u.lastRequest().Prompt(), "fix @sum.go one\n\ttwo")
+	u.wantIn(p.await("Allow write?"), "-return a - b", "+return a + b")
+	p.enter("y", "Allow shell?")
+	p.await("[y] once")
+	p.enter("y", "• $ seq 50")
+	p.enter("be brief", "next step")
+	p.tmux("send-keys", "Escape")
+	p.await("/goal resume")
+	p.await(idle)
+	p.enter("/goal resume", "The end.")
+	u.wantIn(p.await(idle), "\nFixed\n", `• Sum now adds, in sum.go \x1b[2J`, "tokens")
+	u.wantIn(string(u.lastRequest().Body)+u.file("sum.go"), "be brief", "a + b\n")
+	p.enter("/compact", "summarised")
+	p.await(idle)
+	p.enter("more", "Still here.")
+	u.wantIn(u.lastRequest().Prompt(), "Notes on the sum.")
+	p.await(idle)
+	for _, c := range [][2]string{
+		{"/status", "Spent:"}, {"/permissions", "ask   shell"}, {"/system", " MiB"}, {"/agents", "nest 1 deep"}, {"/model", "WINDOW"},
+		{"/memory add tabs please", "/memory add"}, {"/memory", "FACT"}, {"/resume", "UPDATED"}, {"/nope", "no command /nope"}, {"/new", "a new session"},
+	} {
+		p.enter(c[0], c[1])
+	}
+	p.tmux("send-keys", "C-d")
+	t.Log(p.await("left with 0"))
+}
+
+func TestTerminalUIGuidesAFirstStartToAModel(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, m.Script())
+	u.home = t.TempDir()
+	p := u.pane()
+	p.await("/login PROVIDER")
+	p.await("no model\n")
+	p.enter("/login deepseek", "API key:")
+	p.enter("made-up-key", "· deepseek/")
+	t.Log(p.await("Stored."))
+}

@@ -1,0 +1,171 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/axcrew/axcrew/agentd/internal/agent"
+	"github.com/axcrew/axcrew/agentd/internal/config"
+	"github.com/axcrew/axcrew/agentd/internal/kernel"
+	"github.com/axcrew/axcrew/agentd/internal/session"
+	"github.com/axcrew/axcrew/agentd/internal/tui"
+	"github.com/axcrew/axcrew/proto/acp"
+)
+
+// Chat makes root, when it is given no command, the terminal UI.
+func Chat(root *cobra.Command) {
+	var c chat
+	c.addAgentFlags(root)
+	run := here(func(cmd *cobra.Command, p place, _ []string) error {
+		c.place = p
+		return c.run(cmd)
+	})
+	root.RunE = func(cmd *cobra.Command, args []string) error {
+		if !isTerminal(cmd.InOrStdin()) || !isTerminal(cmd.OutOrStdout()) {
+			return cmd.Help()
+		}
+		return run(cmd, args)
+	}
+}
+
+// A chat is a conversation in the terminal UI. One goroutine uses it.
+type chat struct {
+	work
+	place
+	screen *tui.Screen
+	// kernel is nil until there is something for it to do, so that looking around leaves no session.
+	kernel  *kernel.Kernel
+	release func()
+	// interrupt and done are set while the agent works.
+	interrupt context.CancelFunc
+	done      chan error
+	leaving   bool
+}
+
+func (c *chat) run(cmd *cobra.Command) error {
+	if _, err := c.options(c.place); err != nil {
+		return err
+	}
+	ctx := cmd.Context()
+	c.screen = tui.Open(cmd.InOrStdin(), cmd.OutOrStdout(), c.dir, slashNames())
+	c.screen.Print("ax in " + c.dir)
+	if _, err := c.endpoint(); err != nil {
+		c.screen.Print(err.Error() + "\n\n" + firstSteps)
+	}
+	for c.showStatus(); !c.leaving; c.showStatus() {
+		select {
+		case <-ctx.Done():
+			c.leaving = true
+		case err := <-c.done:
+			c.finish(err)
+		case in, open := <-c.screen.Inputs:
+			if c.leaving = !open; in.Interrupt && c.interrupt != nil {
+				c.interrupt()
+			} else if in.Line != "" {
+				c.report(c.hear(ctx, in.Line))
+			}
+		}
+	}
+	if c.interrupt != nil {
+		c.interrupt()
+		<-c.done
+	}
+	c.closeAgent()
+	return c.screen.Close()
+}
+
+const firstSteps = `To begin, store a key with /login PROVIDER, such as /login anthropic. /login alone lists the providers.
+For a model on this machine, type /model ollama/NAME.`
+
+func (c *chat) settings() (config.Config, error) {
+	return kernel.Settings(c.config, c.dir, func(string) {}) // the agent gives the notices when it opens
+}
+
+func (c *chat) endpoint() (config.Endpoint, error) {
+	settings, err := c.settings()
+	if err != nil {
+		return config.Endpoint{}, err
+	}
+	return settings.Endpoint(c.model)
+}
+
+func (c *chat) showStatus() {
+	status := tui.Status{Model: "no model", Busy: c.done != nil}
+	if e, err := c.endpoint(); err == nil {
+		status.Model = e.Provider + "/" + e.Name
+	}
+	c.screen.Show(status)
+}
+
+func (c *chat) report(err error) {
+	if err != nil {
+		c.screen.Update(acp.Update{Kind: acp.Notice, Text: err.Error()})
+	}
+}
+
+func (c *chat) hear(ctx context.Context, line string) error {
+	// A path such as /etc/hosts begins a prompt.
+	if words := strings.Fields(line); strings.LastIndex(words[0], "/") == 0 {
+		c.screen.Update(acp.Update{Kind: acp.UserMessageChunk, Text: line})
+		return c.slash(ctx, words[0], strings.TrimSpace(strings.TrimPrefix(line, words[0])))
+	}
+	if c.done != nil {
+		c.screen.Update(acp.Update{Kind: acp.Notice, Text: "the agent will read that at its next step"})
+		return c.kernel.Steer(session.Prompt{Text: line})
+	}
+	return c.start(ctx, func(ctx context.Context, k *kernel.Kernel) (string, error) {
+		return k.Run(ctx, session.Prompt{Text: line})
+	})
+}
+
+// start has the agent act in the background.
+func (c *chat) start(ctx context.Context, act func(context.Context, *kernel.Kernel) (string, error)) error {
+	if err := c.openAgent(ctx); err != nil {
+		return err
+	}
+	ctx, interrupt := context.WithCancel(ctx)
+	k, done := c.kernel, make(chan error, 1)
+	c.interrupt, c.done = interrupt, done
+	go func() {
+		_, err := act(ctx, k)
+		done <- err
+	}()
+	return nil
+}
+
+func (c *chat) finish(err error) {
+	c.interrupt()
+	c.interrupt, c.done = nil, nil
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
+	}
+	if c.report(err); err != nil && c.kernel.Session.State().Goal.Status.Open() {
+		c.screen.Print("Carry on with /goal resume, or say what to do instead.")
+	}
+}
+
+func (c *chat) openAgent(ctx context.Context) error {
+	if c.kernel != nil {
+		return nil
+	}
+	o, err := c.options(c.place)
+	if err != nil {
+		return err
+	}
+	person := &user{read: c.screen.Read}
+	o.Host = agent.Host{Update: c.screen.Update, Approve: person.approve, Ask: person.ask, OneAtATime: true}
+	if c.kernel, c.release, err = c.open(ctx, o); err == nil {
+		c.session = c.kernel.Session.ID
+	}
+	return err
+}
+
+func (c *chat) closeAgent() {
+	if c.kernel != nil {
+		c.release()
+		c.kernel = nil
+	}
+}
