@@ -56,14 +56,14 @@ func TestStoredSamplesStillOpen(t *testing.T) {
 			crewtest.Contains(t, crew.Axcrew("artifacts", id, "--download", t.TempDir()), "kept")
 			crewtest.Equal(t, pending(t, crew)[0].Detail, "echo ${#TOKEN}")
 			if home == m {
-				checkJournal(t, crew, id)
+				checkJournal(crew, id)
 			}
 		}
 	}
 }
 
 // checkJournal connects the sample's device. It has moved, so it is a copy, and gives up the attempt that its journal holds.
-func checkJournal(t *testing.T, crew *crewtest.Crew, run string) {
+func checkJournal(crew *crewtest.Crew, run string) {
 	identity, _ := os.ReadFile(filepath.Join(crew.Home, ".ax/crew/device.json"))
 	crew.Write(".ax/crew/device.json", regexp.MustCompile(`http://[^"]+`).ReplaceAllString(string(identity), crew.Credentials.URL))
 	crew.Start("ax", "crew", "connect").AwaitSaid("attempt=" + run + "/agent/1")

@@ -1,6 +1,7 @@
 package attempt
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -25,12 +26,13 @@ func (c *checkout) gitIn(box sandbox.Sandbox) commits.Git {
 			Argv: append([]string{"git"}, call.Args...), Dir: c.layout.inBox(box, c.target), Env: call.Env,
 			Stdin: call.Stdin, Stdout: cmp.Or(call.Stdout, io.Discard), Stderr: &stderr,
 		})
-		if err == nil && exit.Code != 0 {
+		// Git only warns of a folder that it cannot read, and leaves its files out.
+		if err == nil && (exit.Code != 0 || bytes.Contains(stderr, []byte("could not open directory"))) {
 			err = &commits.Error{Code: exit.Code, Stderr: string(stderr)}
 		}
 		return err
 	})
-	return git.As(c.Handover.Author).Env("GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_DIR=.git")
+	return git.As(c.Handover.Author).Env("GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_DIR=.git", "LC_ALL=C")
 }
 
 // stage is `git add --all`. That alone would store a copy of every file that
