@@ -25,7 +25,7 @@ func Commands() []*cobra.Command {
 		Short:   "Make this machine a device in a crew",
 		Example: "  ax crew pair CODE\n  ax crew connect",
 	}
-	crew.AddCommand(pairCommand(), connectCommand(), statusCommand(), unpairCommand())
+	crew.AddCommand(pairCommand(), connectCommand(), installCommand(), uninstallCommand(), statusCommand(), unpairCommand())
 	return []*cobra.Command{crew, secretCommand(), doctorCommand()}
 }
 
@@ -67,7 +67,7 @@ func pairCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			fmt.Fprintf(cmd.ErrOrStderr(), "Paired with %s as %s (%s).\nTo take tasks, run: ax crew connect\n", id.URL, id.Name, id.Device)
+			fmt.Fprintf(cmd.ErrOrStderr(), "Paired with %s as %s (%s).\nTo take tasks, run: ax crew connect\nTo take them whenever you are logged in: ax crew install\n", id.URL, id.Name, id.Device)
 			if advice := adviseOnSandbox(filepath.Dir(dir)); advice != "" {
 				fmt.Fprintf(cmd.ErrOrStderr(), "\nThis device's sandbox is limited. %s\n", advice)
 			}
