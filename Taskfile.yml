@@ -41,7 +41,7 @@ tasks:
     desc: Install what the race and tagged tests need, on Debian or Ubuntu
     cmd: |
       missing=
-      for need in gcc:gcc ip:iproute2 strace:strace tmux:tmux npm:npm python3:python3 cargo:cargo /usr/sbin/nginx:nginx-light; do
+      for need in gcc:gcc ip:iproute2 strace:strace tmux:tmux chromium:chromium npm:npm python3:python3 cargo:cargo /usr/sbin/nginx:nginx-light; do
         command -v "${need%:*}" >/dev/null || missing="$missing ${need#*:}"
       done
       if [ -n "$missing" ]; then

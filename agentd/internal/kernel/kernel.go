@@ -20,6 +20,7 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/session"
 	"github.com/axcrew/axcrew/agentd/internal/skill"
 	"github.com/axcrew/axcrew/agentd/internal/tool"
+	"github.com/axcrew/axcrew/agentd/internal/tool/browser"
 	"github.com/axcrew/axcrew/agentd/internal/tool/files"
 	"github.com/axcrew/axcrew/agentd/internal/tool/find"
 	"github.com/axcrew/axcrew/agentd/internal/tool/shell"
@@ -84,6 +85,7 @@ type Kernel struct {
 	*agent.Agent
 	Session *session.Session
 	shell   *shell.Shell
+	browser *browser.Browser
 	servers *mcp.Toolbox
 	memory  memory.View
 	project project
@@ -132,6 +134,10 @@ func Open(o Options) (_ *Kernel, err error) {
 	}
 	k := &Kernel{Session: s, shell: sh, project: project, memory: o.memory(s.ID)}
 	tools = append(tools, k.memory.Tool(o.mask))
+	program := browser.Program()
+	if k.browser = browser.New(o.Sandbox, program); program != "" {
+		tools = append(tools, k.browser.Tool())
+	}
 	// Servers give notices while calls run, and the agent delivers updates one at a time.
 	running := o
 	running.Host = noticing(func(text string) { k.Notice(text) })
@@ -156,6 +162,7 @@ func Open(o Options) (_ *Kernel, err error) {
 // Close stops MCP servers and background jobs, and releases the session. Run must have returned.
 func (k *Kernel) Close() error {
 	k.servers.Close()
+	k.browser.Close()
 	k.shell.Close()
 	k.memory.Close()
 	k.project.close()

@@ -32,9 +32,9 @@ const (
 var errPrivate = errors.New("refused: the address is not public")
 
 func (w web) fetch(ctx context.Context, env tool.Env, u *url.URL) (string, error) {
-	approved, _ := need(u)
+	approved, _ := Need(u)
 	client := http.Client{Transport: w, CheckRedirect: func(next *http.Request, via []*http.Request) error {
-		n, err := need(next.URL)
+		n, err := Need(next.URL)
 		switch {
 		case len(via) > maxRedirects:
 			return errors.New("too many redirects")
@@ -89,7 +89,7 @@ func get(ctx context.Context, client *http.Client, u *url.URL, header http.Heade
 // RoundTrip makes one request, to a public address only. The address is checked
 // as it is dialled, so that a name cannot change its meaning in between.
 func (w web) RoundTrip(req *http.Request) (*http.Response, error) {
-	n, err := need(req.URL)
+	n, err := Need(req.URL)
 	if err != nil {
 		return nil, err
 	}

@@ -62,7 +62,7 @@ func (w web) plan(p params) (tool.Plan, error) {
 	if err != nil {
 		return tool.Plan{}, err
 	}
-	host, err := need(u)
+	host, err := Need(u)
 	return tool.Plan{
 		Title: title, Kind: acp.Fetch, Subject: u.String(), Needs: []permission.Need{host}, Effects: tool.Effects{Scope: tool.Listed},
 		Run: func(ctx context.Context, env tool.Env) (tool.Result, error) {
@@ -74,8 +74,8 @@ func (w web) plan(p params) (tool.Plan, error) {
 	}, err
 }
 
-// need names u's host and port in the one spelling that rules see.
-func need(u *url.URL) (permission.Need, error) {
+// Need names u's host and port in the one spelling that rules see.
+func Need(u *url.URL) (permission.Need, error) {
 	port := map[string]string{"http": "80", "https": "443"}[u.Scheme]
 	if port == "" || u.Hostname() == "" {
 		return permission.Need{}, fmt.Errorf("%q is not an http:// or https:// address", u)
