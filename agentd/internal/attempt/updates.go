@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/axcrew/axcrew/agentd/internal/tool/browser"
 	"github.com/axcrew/axcrew/proto"
 	"github.com/axcrew/axcrew/proto/acp"
 )
@@ -57,6 +58,19 @@ func (u *updates) send(update acp.Update) {
 		masked.Call.Title, masked.Call.Input, masked.Call.Output = mask.String(call.Title), mask.JSON(call.Input), mask.String(call.Output)
 		u.post(masked)
 	}
+}
+
+// sendView leaves out the picture if the task has secrets, which could not be masked in it.
+func (u *updates) sendView(v browser.View) {
+	const kind = "_ax/browser"
+	if len(u.attempt.secrets) > 0 {
+		v.Picture = nil
+	}
+	raw, _ := json.Marshal(struct {
+		Kind acp.Kind `json:"sessionUpdate"`
+		browser.View
+	}{kind, v})
+	u.send(acp.Update{Kind: kind, Raw: raw})
 }
 
 // flush sends the text that is still held.

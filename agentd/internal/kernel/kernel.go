@@ -68,6 +68,8 @@ type Options struct {
 	Env []string
 	// Skills are further folders of skills, which win a clash of names. Their files must stay open as long as the kernel.
 	Skills []skill.Folder
+	// WatchBrowser, if set, is shown the tabs after each use of the browser.
+	WatchBrowser func(browser.View)
 	agent.Host
 }
 
@@ -135,7 +137,7 @@ func Open(o Options) (_ *Kernel, err error) {
 	k := &Kernel{Session: s, shell: sh, project: project, memory: o.memory(s.ID)}
 	tools = append(tools, k.memory.Tool(o.mask))
 	program := browser.Program()
-	if k.browser = browser.New(o.Sandbox, program); program != "" {
+	if k.browser = browser.New(o.Sandbox, program, o.WatchBrowser); program != "" {
 		tools = append(tools, k.browser.Tool())
 	}
 	// Servers give notices while calls run, and the agent delivers updates one at a time.

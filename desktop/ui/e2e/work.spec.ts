@@ -1,5 +1,8 @@
 import { expect } from "@playwright/test";
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { test, workflow } from "./crew";
 
 test("a gate shows the diff that it lets through, and a task has its diff and artifacts", async ({ crew, page }) => {
@@ -59,4 +62,19 @@ test("a suspended task is resumed, and an ended one is run again", async ({ crew
   await page.getByRole("button", { name: "Run again" }).click();
   await page.getByRole("dialog").getByRole("button", { name: "Run again" }).click();
   await expect(page.getByRole("combobox", { name: "Attempt" })).toHaveValue("2");
+});
+
+test("an agent's browser shows beside its conversation", async ({ crew, page }) => {
+  const site = createServer((_, response) => response.setHeader("Content-Type", "text/html").end("<h1>The shop</h1>"));
+  await once(site.listen(0, "127.0.0.1").unref(), "listening");
+  const host = `127.0.0.1:${(site.address() as AddressInfo).port}`;
+  crew.model.scripts = { Look: [{ call: ["browser", { operation: "open", url: `http://${host}/` }] }] };
+  await crew.join("laptop", { config: `crew: {egress: ["${host}"]}` });
+  const run = await crew.submit(workflow("look", `- {name: look, prompt: Look, egress: ["${host}"]}`));
+  await crew.open(page, `runs/${run}/look`);
+  await page.getByRole("button", { name: "Allow once" }).click();
+  const browser = page.getByRole("region", { name: "Browser" });
+  await expect(browser).toContainText(host, { timeout: 60_000 });
+  await expect(browser.getByRole("img")).toHaveJSProperty("naturalWidth", 1280);
+  await expect.poll(() => crew.model.heard).toContain("The shop");
 });

@@ -14,6 +14,7 @@ import (
 	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
 
+	"github.com/axcrew/axcrew/agentd/internal/model"
 	"github.com/axcrew/axcrew/agentd/internal/permission"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/tool"
@@ -27,6 +28,7 @@ const timeout = time.Minute
 type Browser struct {
 	box     sandbox.Sandbox
 	program string
+	watch   func(View)
 	chrome  *chrome
 	// tabs are in the order in which they were first seen.
 	tabs    []*tab
@@ -35,9 +37,9 @@ type Browser struct {
 	opened map[permission.Grant]bool
 }
 
-// New returns a browser that will run program in box.
-func New(box sandbox.Sandbox, program string) *Browser {
-	return &Browser{box: box, program: program, opened: map[permission.Grant]bool{}}
+// New returns a browser that will run program in box. If watch is set, it is called after each call.
+func New(box sandbox.Sandbox, program string, watch func(View)) *Browser {
+	return &Browser{box: box, program: program, watch: watch, opened: map[permission.Grant]bool{}}
 }
 
 // Close ends the browser, and so removes its profile.
@@ -82,6 +84,9 @@ func (b *Browser) plan(p params) (tool.Plan, error) {
 		if err != nil && ctx.Err() != nil {
 			err = context.Cause(ctx)
 		}
+		if b.watch != nil && len(b.tabs) > 0 {
+			b.watch(b.view(ctx, env))
+		}
 		return result, err
 	}
 	return plan, nil
@@ -112,7 +117,8 @@ func (b *Browser) run(ctx context.Context, env tool.Env, p params) (result tool.
 	}
 	switch p.Operation {
 	case "screenshot":
-		return t.screenshot(ctx)
+		picture, err := t.picture(ctx, 80)
+		return tool.Result{Text: "A screenshot of " + t.url, Images: []model.Image{{MediaType: "image/jpeg", Data: picture}}}, err
 	case "open":
 		err = t.do(ctx, chromedp.Navigate(p.URL))
 	case "click":

@@ -10,9 +10,6 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
-
-	"github.com/axcrew/axcrew/agentd/internal/model"
-	"github.com/axcrew/axcrew/agentd/internal/tool"
 )
 
 type step = chromedp.Action[chromedp.Void]
@@ -90,14 +87,17 @@ func settle(ctx context.Context, t *chromedp.Target) (chromedp.Void, error) {
 	}
 }
 
-func (t *tab) screenshot(ctx context.Context) (tool.Result, error) {
+// picture returns a JPEG.
+func (t *tab) picture(ctx context.Context, quality int) ([]byte, error) {
 	var shot struct {
 		Data []byte `json:"data"`
 	}
-	if err := t.do(ctx, send("Page.bringToFront", nil, nil), send("Page.captureScreenshot", map[string]string{"format": "jpeg"}, &shot)); err != nil {
-		return tool.Result{}, err
-	}
-	return tool.Result{Text: "A screenshot of " + t.url, Images: []model.Image{{MediaType: "image/jpeg", Data: shot.Data}}}, nil
+	format := struct {
+		Format  string `json:"format"`
+		Quality int    `json:"quality"`
+	}{"jpeg", quality}
+	err := t.do(ctx, send("Page.bringToFront", nil, nil), send("Page.captureScreenshot", format, &shot))
+	return shot.Data, err
 }
 
 // An element is a node of the accessibility tree.

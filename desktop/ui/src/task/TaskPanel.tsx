@@ -10,6 +10,7 @@ import { Badge, toneOf } from "../parts/Status";
 import { Elapsed } from "../parts/Time";
 import { useAttempts, type Attempt } from "./attempts";
 import { Controls } from "./Controls";
+import { Browser } from "./Browser";
 import { Conversation, Steer } from "./Conversation";
 import { Attempts, Details } from "./Details";
 import { Log } from "./Log";
@@ -99,9 +100,12 @@ function Part({ tab, run, task, attempt, attempts }: PartProps): ReactNode {
     case "conversation":
       return (
         <>
-          <Conversation transcript={attempt.transcript} ended={attempt.ended_at !== undefined}>
-            {cards}
-          </Conversation>
+          <div className="watching">
+            <Conversation transcript={attempt.transcript} ended={attempt.ended_at !== undefined}>
+              {cards}
+            </Conversation>
+            {attempt.transcript.browser && <Browser view={attempt.transcript.browser} />}
+          </div>
           {maySteer && !attempt.ended_at && <Steer run={run} task={task.name} />}
         </>
       );

@@ -9,6 +9,9 @@ interface Update {
   rawInput?: unknown;
   used?: unknown;
   size?: unknown;
+  tabs?: unknown;
+  current?: unknown;
+  picture?: unknown;
   _meta?: { subagent?: unknown } | null;
 }
 
@@ -27,6 +30,13 @@ export interface Call {
   input: unknown;
   output: string;
   subagent: string;
+}
+
+export interface BrowserView {
+  tabs: string[];
+  current: number;
+  /** A JPEG in base64, or "". */
+  picture: string;
 }
 
 export type Entry = Words | Call;
@@ -50,6 +60,7 @@ export class Transcript {
   readonly entries: Entry[] = [];
   /** How full the model's context is. */
   context?: { used: number; size: number };
+  browser?: BrowserView;
   private readonly calls = new Map<string, Call>();
   /** The latest entry of each agent, since subagents speak at the same time. */
   private readonly latest = new Map<string, Entry>();
@@ -68,7 +79,13 @@ export class Transcript {
     else if (kind) this.add({ kind, subagent, text: textOf(update.content) });
     else if (update.sessionUpdate === "notice") this.add({ kind: "notice", subagent, text: textOf(update.title) });
     else if (update.toolCallId) this.applyToCall(update, subagent);
-    else if (typeof update.used === "number" && typeof update.size === "number" && !subagent) {
+    else if (update.sessionUpdate === "_ax/browser" && Array.isArray(update.tabs)) {
+      this.browser = {
+        tabs: update.tabs.map(textOf),
+        current: Number(update.current),
+        picture: textOf(update.picture),
+      };
+    } else if (typeof update.used === "number" && typeof update.size === "number" && !subagent) {
       this.context = { used: update.used, size: update.size };
     }
   }
