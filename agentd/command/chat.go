@@ -64,7 +64,7 @@ func (c *chat) run(cmd *cobra.Command) error {
 		case in, open := <-c.screen.Inputs:
 			if c.leaving = !open; in.Interrupt && c.interrupt != nil {
 				c.interrupt()
-			} else if in.Line != "" {
+			} else if strings.TrimSpace(in.Line) != "" {
 				c.report(c.hear(ctx, in.Line))
 			}
 		}

@@ -107,6 +107,9 @@ func TestTerminalUIGuidesAFirstStartToAModel(t *testing.T) {
 	p := u.pane()
 	p.await("/login PROVIDER")
 	p.await("no model\n")
+	p.tmux("set-buffer", "\n\n")
+	p.tmux("paste-buffer", "-p")
+	p.enter("", idle) // a blank paste is no prompt
 	p.enter("/login deepseek", "API key:")
 	p.enter("made-up-key", "· deepseek/")
 	t.Log(p.await("Stored."))
