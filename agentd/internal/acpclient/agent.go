@@ -76,6 +76,10 @@ func Start(ctx context.Context, box sandbox.Sandbox, cmd sandbox.Command, host a
 	}()
 	a.conn = sdk.NewConnection(a.serve, toAgent, toConn)
 	a.conn.SetLogger(slog.New(slog.DiscardHandler))
+	go func() {
+		<-a.conn.Done()
+		_ = toConn.Close() // it has stopped reading, and sift must not wait for it
+	}()
 	if err := a.greet(ctx, cmd.Dir); err != nil {
 		a.Close()
 		return nil, err

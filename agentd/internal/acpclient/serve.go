@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/aymanbagabas/go-udiff"
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent"
@@ -74,12 +76,28 @@ func (a *Agent) approval(asked sdk.ToolCallUpdate) agent.Approval {
 	title, _ := asked.Title.Value()
 	kind, _ := asked.Kind.Value()
 	input, _ := asked.RawInput.Value()
+	content, _ := asked.Content.Value()
+	places, _ := asked.Locations.Value()
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.requests++
 	c := merged(acp.ToolCall{Title: title, Kind: acp.ToolKind(kind), Input: input}, a.calls[string(asked.ToolCallId)])
+	// An agent need not send the call's input, and may describe it in content and locations alone.
+	subject, diff := cmp.Or(string(c.Input), c.Title), ""
+	for _, place := range places {
+		if !strings.Contains(subject, place.Path) {
+			subject += "\n" + place.Path
+		}
+	}
+	for _, part := range content {
+		if d := part.Diff; d != nil {
+			diff += udiff.Unified(d.Path, d.Path, *cmp.Or(d.OldText, new("")), d.NewText)
+		} else if part.Content != nil && part.Content.Content.Text != nil {
+			subject += "\n" + part.Content.Content.Text.Text
+		}
+	}
 	return agent.Approval{
 		Key: fmt.Sprintf("%s.%d", a.nonce, a.requests), Tool: string(cmp.Or(c.Kind, acp.Other)),
-		Title: tool.Line(cmp.Or(c.Title, "A tool call")), Subject: cmp.Or(string(c.Input), c.Title), Arguments: c.Input,
+		Title: tool.Line(cmp.Or(c.Title, "A tool call")), Subject: subject, Diff: diff, Arguments: c.Input,
 	}
 }
