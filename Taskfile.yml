@@ -23,7 +23,8 @@ tasks:
 
   test:race:
     desc: Run them under the race detector, which needs a C compiler
-    cmd: go test -race -timeout 20m ./...
+    # dag has no goroutines, and its simulation would take minutes.
+    cmd: go test -race -timeout 20m $(go list ./... | grep -v /dag)
 
   test:tagged:
     desc: Run the tests for root, for other toolchains, against peers and under a little chaos
