@@ -9,6 +9,7 @@ import (
 	"io"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -147,8 +148,7 @@ func TestAnEditorApprovesATurnAndLoadsItLater(t *testing.T) {
 	e.choice = "allow_once"
 	u.wantIn(e.prompt(id, "second try"), "end_turn")
 	u.wantIn(u.file("a")+e.heard, "allowed\n", "out2", "usage_update")
-	var live struct{ Update struct{ ToolCallID string } }
-	u.must(json.NewDecoder(strings.NewReader(e.heard[strings.LastIndex(e.heard[:strings.Index(e.heard, "toolCallId")], `{"sessionId"`):])).Decode(&live))
+	live := regexp.MustCompile(`"toolCallId":"[^"]+"`).FindStringSubmatch(e.heard)[0]
 	e.stop()
 
 	e = u.editor()
@@ -158,7 +158,7 @@ func TestAnEditorApprovesATurnAndLoadsItLater(t *testing.T) {
 		t.Errorf("resuming gave %s and told %s", got, e.heard)
 	}
 	e.call("session/load", where)
-	u.wantIn(e.heard, "first try", "Not done.", "second try", "out2", "Done.", `"`+live.Update.ToolCallID+`"`)
+	u.wantIn(e.heard, "first try", "Not done.", "second try", "out2", "Done.", live)
 	u.wantIn(e.prompt(id, "more"), "end_turn")
 	u.wantIn(u.lastRequest().Results()[1], "out2")
 	e.stop()

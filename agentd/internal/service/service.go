@@ -139,14 +139,14 @@ func logonTask(d Daemon) Service {
 	const name = "AXCrew"
 	file, log := filepath.Join(d.Home, "crew.cmd"), filepath.Join(d.Home, "crew.log")
 	escape := strings.NewReplacer("%", "%%", `"`, "").Replace
-	script := "@chcp 65001 >nul\r\n"
+	var env strings.Builder
 	for _, pair := range d.Env {
-		script += `@set "` + escape(pair) + "\"\r\n"
+		fmt.Fprintf(&env, "@set \"%s\"\r\n", escape(pair))
 	}
 	end := []string{"schtasks", "/End", "/TN", name}
 	return Service{
 		File:    file,
-		content: script + `@"` + escape(d.Program) + `" crew connect 2>>"` + escape(log) + "\"\r\n",
+		content: fmt.Sprintf("@chcp 65001 >nul\r\n%s@\"%s\" crew connect 2>>\"%s\"\r\n", &env, escape(d.Program), escape(log)),
 		Advice:  "Its log is " + log,
 		start:   [][]string{end, {"schtasks", "/Create", "/F", "/SC", "ONLOGON", "/TN", name, "/TR", `"` + file + `"`}, {"schtasks", "/Run", "/TN", name}},
 		stop:    [][]string{end, {"schtasks", "/Delete", "/F", "/TN", name}},

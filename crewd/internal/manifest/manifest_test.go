@@ -163,9 +163,10 @@ func numbers(n int) string {
 }
 
 func TestLimits(t *testing.T) {
-	doubling := " x-0: &m0 {}\n"
+	var doubling strings.Builder
+	doubling.WriteString(" x-0: &m0 {}\n")
 	for i := 1; i < 30; i++ {
-		doubling += fmt.Sprintf(" x-%d: &m%d {<<: [*m%d, *m%[3]d]}\n", i, i, i-1)
+		fmt.Fprintf(&doubling, " x-%d: &m%d {<<: [*m%d, *m%[3]d]}\n", i, i, i-1)
 	}
 	large := strings.Repeat("x", 900_000)
 	for want, spec := range map[string]string{
@@ -173,7 +174,7 @@ func TestLimits(t *testing.T) {
 		"3000000 keys":           " tasks: [" + strings.Repeat("a,", maxEntries) + "]",
 		"nested deeper":          " tasks: " + strings.Repeat("[", 100_000),
 		"into itself":            " tasks: [&a {<<: *a}]",
-		"aliases expand":         doubling + " tasks: [*m29]",
+		"aliases expand":         doubling.String() + " tasks: [*m29]",
 		"limit of 100000 tasks":  " tasks: [{name: a, matrix: {x: &n " + numbers(1000) + ", y: *n, z: *n, t: *n, u: *n, v: *n, w: *n}}]",
 		"limit of 1048576 bytes": " tasks: [{name: a, run: " + large + large + "}]",
 		"expand the workflow":    " tasks: [{name: a, run: " + large + ", matrix: {x: " + numbers(100) + "}}]",

@@ -156,12 +156,12 @@ func (t *tab) snapshot(ctx context.Context) (string, error) {
 // line is empty for an element that adds nothing to what its parent has said.
 func (e element) line(said string) string {
 	role, name := e.Role.String(), e.Name.String()
-	var states string
+	var states strings.Builder
 	focusable := false
 	for _, p := range e.Properties {
 		focusable = focusable || p.Name == "focusable"
 		if (p.Name == "checked" || p.Name == "disabled" || p.Name == "selected") && p.Value.String() == "true" {
-			states += " " + p.Name
+			states.WriteString(" " + p.Name)
 		}
 	}
 	switch {
@@ -170,7 +170,7 @@ func (e element) line(said string) string {
 	case role == "StaticText" && strings.Contains("\n"+said+"\n", "\n"+name+"\n"):
 		return ""
 	case e.Value.String() != "":
-		states += fmt.Sprintf(" = %q", e.Value)
+		fmt.Fprintf(&states, " = %q", e.Value)
 	}
-	return fmt.Sprintf("[%d] %s %q%s", e.Ref, strings.Replace(role, "StaticText", "text", 1), name, states)
+	return fmt.Sprintf("[%d] %s %q%s", e.Ref, strings.Replace(role, "StaticText", "text", 1), name, &states)
 }
