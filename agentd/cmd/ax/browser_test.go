@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	m "github.com/axcrew/axcrew/agentd/modeltest"
 )
@@ -66,4 +67,43 @@ func TestBrowserFillsInAFormAndReachesOnlyWhatIsAllowed(t *testing.T) {
 	if strays.Load() > 0 || strings.Contains(string(u.lastRequest().Body), "private words") || strings.Contains(progress, "google") {
 		t.Errorf("%d requests reached the forbidden server, with:\n%s%q", strays.Load(), progress, results)
 	}
+}
+
+func TestBrowserLeavesAPageWhoseScriptNeverEnds(t *testing.T) {
+	t.Parallel()
+	read, stuck := make(chan struct{}), make(chan struct{})
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/":
+			fmt.Fprint(w, `<!doctype html><script>fetch("/wait").then(() => { const x = new XMLHttpRequest; x.open("GET", "/stuck", false); x.send(); for (;;); })</script>`)
+		case "/wait":
+			select {
+			case <-read:
+			case <-r.Context().Done():
+			}
+		case "/stuck":
+			close(stuck)
+		default:
+			fmt.Fprint(w, `<!doctype html><script>document.write("<h1>Moved" + " on</h1>")</script>`)
+		}
+	}))
+	defer site.Close()
+	u := newUser(t, func(r m.Request) m.Reply {
+		switch r.Turn() {
+		case 0:
+			return m.Call("browser", fmt.Sprintf(`{"operation":"open","url":%q}`, site.URL))
+		case 1:
+			close(read)
+			select {
+			case <-stuck:
+			case <-time.After(time.Minute):
+				t.Error("the script never ran")
+			}
+			return m.Call("browser", fmt.Sprintf(`{"operation":"open","url":%q}`, site.URL+"/next"))
+		}
+		return m.Say("Done.")
+	})
+	u.configure(fmt.Sprintf("permissions: {rules: [{tool: browser, match: %q, decision: allow}, {tool: network, match: %[1]q, decision: allow}]}", site.Listener.Addr()))
+	u.ax(0, "run", "look")
+	u.wantIn(u.lastRequest().Results()[1], "Moved on")
 }

@@ -120,6 +120,7 @@ func (b *Browser) run(ctx context.Context, env tool.Env, p params) (result tool.
 		picture, err := t.picture(ctx, 80)
 		return tool.Result{Text: "A screenshot of " + t.url, Images: []model.Image{{MediaType: "image/jpeg", Data: picture}}}, err
 	case "open":
+		t.unstick(ctx)
 		err = t.do(ctx, chromedp.Navigate(p.URL))
 	case "click":
 		err = t.do(ctx, click(p.Ref), settle)

@@ -46,6 +46,18 @@ func (t *tab) do(ctx context.Context, steps ...step) error {
 	return chromedp.Do(inTab, steps...)
 }
 
+// unstick ends a script that never yields, which would keep the tab from leaving its page.
+func (t *tab) unstick(ctx context.Context) {
+	briefly := func(s step) error {
+		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+		defer cancel()
+		return t.do(ctx, s)
+	}
+	if briefly(chromedp.Evaluate[chromedp.Void]("void 0")) != nil {
+		_ = briefly(send("Runtime.terminateExecution", nil, nil)) // if it is still stuck, the next step says so
+	}
+}
+
 func send(method string, params, result any) step {
 	return chromedp.Func(func(ctx context.Context, t *chromedp.Target) error { return t.Call(ctx, method, params, result) })
 }
