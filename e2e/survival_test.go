@@ -16,6 +16,8 @@ import (
 	"testing"
 	"time"
 
+	"go.etcd.io/bbolt"
+
 	"github.com/axcrew/axcrew/crewd/client"
 	"github.com/axcrew/axcrew/e2e/internal/crewtest"
 	"github.com/axcrew/axcrew/proto"
@@ -92,6 +94,24 @@ func TestGatewayDowntimeDoesNotCountTowardsLostAfter(t *testing.T) {
 	crewtest.Equal(t, len(run.Events("task.started", "task.retrying", "task.failed", "task.completed")), 2)
 }
 
+// hasSavedResult opens a copy of the journal, since the file has a result's bytes before their transaction is committed.
+func hasSavedResult(t *testing.T, d *crewtest.Device) (saved bool) {
+	const result = `"result":{"exit_code":0}`
+	for _, path := range crewtest.FilesWith(t, d.Home, result) {
+		data, err := os.ReadFile(path)
+		crewtest.Must(t, err)
+		db, err := bbolt.Open(crewtest.NewMachine(t).Write("journal", string(data)), 0o600, &bbolt.Options{ReadOnly: true})
+		crewtest.Must(t, err)
+		crewtest.Must(t, db.View(func(tx *bbolt.Tx) error {
+			_, last := tx.Bucket([]byte("outbox")).Cursor().Last()
+			saved = strings.Contains(string(last), result)
+			return nil
+		}))
+		crewtest.Must(t, db.Close())
+	}
+	return saved
+}
+
 func TestResultMadeOfflineSurvivesARestartOfTheDevice(t *testing.T) {
 	t.Parallel()
 	crew := crewtest.Start(t)
@@ -100,7 +120,7 @@ func TestResultMadeOfflineSurvivesARestartOfTheDevice(t *testing.T) {
 	run.AwaitOutput("a", "holding")
 	crew.Gateway.Kill()
 	laptop.Release()
-	crewtest.Eventually(t, func() bool { return len(crewtest.FilesWith(t, laptop.Home, `"result":{"exit_code":0}`)) > 0 })
+	crewtest.Eventually(t, func() bool { return hasSavedResult(t, laptop) })
 	laptop.Daemon.Kill()
 	crew.Restart()
 	laptop.Connect()

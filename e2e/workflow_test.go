@@ -181,16 +181,20 @@ func TestOutputIsExactUpToItsBoundAndMarkedBeyond(t *testing.T) {
 	t.Parallel()
 	crew := crewtest.Start(t)
 	crew.Join("laptop", "")
+	size := 1_000_000_000
+	if crewtest.Race() {
+		size /= 20
+	}
 	run := crew.Submit(`
 - {name: bytes, run: 'printf "caf\303"; sleep 0.1; printf "\251 \377\000"; echo err >&2'}
-- {name: flood, run: 'echo first; head -c 900000000 /dev/zero | tr "\0" x; head -c 100000000 /dev/urandom; echo; echo last'}`)
+- {name: flood, run: 'echo first; head -c ` + strconv.Itoa(size/10*9) + ` /dev/zero | tr "\0" x; head -c ` + strconv.Itoa(size/10) + ` /dev/urandom; echo; echo last'}`)
 	run.Expect(proto.RunCompleted)
 	crewtest.Equal(t, run.Logs("bytes"), "café \xff\x00err")
 
 	flood := run.Logs("flood") + "\n"
 	marker := regexp.MustCompile(`\n\[… (\d+) bytes of output left out …\]\n`).FindStringSubmatch(flood[32<<20:])
 	left, _ := strconv.Atoi(marker[1])
-	crewtest.Equal(t, len(flood)-len(marker[0])+left, 1_000_000_000+len("first\n\nlast\n"))
+	crewtest.Equal(t, len(flood)-len(marker[0])+left, size+len("first\n\nlast\n"))
 	crewtest.Equal(t, len(flood) < 33<<20 && strings.HasPrefix(flood, "first\nxxx") && strings.HasSuffix(flood, "\nlast\n"), true)
 	crewtest.Equal(t, len(run.Events("task.stalled")), 0)
 }

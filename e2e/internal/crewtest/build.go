@@ -41,7 +41,7 @@ func build() error {
 		return err
 	}
 	args := []string{"build", "-ldflags=-w", "-o", bin}
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if Race() {
 		args = append(args, "-race")
 	}
 	cmd := exec.Command("go", append(args, "./crewd/cmd/axcrew", "./agentd/cmd/ax")...)
@@ -65,3 +65,9 @@ var dependOnSources = sync.OnceFunc(func() {
 		return nil
 	})
 })
+
+// Race reports whether the programs have the race detector, which makes them many times slower.
+func Race() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
