@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -39,6 +40,8 @@ type Agent struct {
 	fate   error
 	// nonce keeps the keys of approvals apart from those of an earlier start.
 	nonce string
+	// waiting counts the requests for permission that have no answer yet.
+	waiting atomic.Int32
 
 	mu sync.Mutex
 	// words is what the agent has said since its last tool call.

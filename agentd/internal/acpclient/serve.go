@@ -16,7 +16,7 @@ import (
 	"github.com/axcrew/axcrew/proto/acp"
 )
 
-// maxOpenCalls bounds what is remembered of calls that never finish.
+// maxOpenCalls bounds what is remembered of calls that never finish, and the requests that wait.
 const maxOpenCalls = 64
 
 // wanted lists, for each of a person's choices, the agent's options that honour it, the best first.
@@ -42,6 +42,7 @@ func (a *Agent) hear(u acp.Update) {
 	}
 	a.mu.Unlock()
 	if u.Kind != "" {
+		u.Subagent = "" // a host keeps a stream for each
 		a.host.Update(u)
 	}
 }
@@ -58,6 +59,10 @@ func merged(c, earlier acp.ToolCall) acp.ToolCall {
 func (a *Agent) serve(ctx context.Context, method string, params json.RawMessage) (any, *sdk.RequestError) {
 	if method != sdk.ClientMethodSessionRequestPermission {
 		return nil, sdk.NewMethodNotFound(method)
+	}
+	defer a.waiting.Add(-1)
+	if a.waiting.Add(1) > maxOpenCalls {
+		return nil, sdk.NewInvalidRequest("too many requests are waiting for an answer")
 	}
 	var r sdk.RequestPermissionRequest
 	if err := json.Unmarshal(params, &r); err != nil {
