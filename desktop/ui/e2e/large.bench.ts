@@ -32,7 +32,8 @@ function scroll(page: Page, name: string): Promise<number[]> {
 }
 
 test("opening and scrolling a large run", async ({ crew, page }) => {
-  const run = await largeRun(crew);
+  await crew.join("laptop");
+  const [run, logAlone] = [await largeRun(crew), await largeRun(crew, 1)];
   await crew.open(page);
   // The page's own processor time says more than the clock does on a busy machine.
   const devtools = await page.context().newCDPSession(page);
@@ -41,9 +42,10 @@ test("opening and scrolling a large run", async ({ crew, page }) => {
     1000 *
     ((await devtools.send("Performance.getMetrics")).metrics.find(({ name }) => name === "TaskDuration")?.value ?? 0);
 
-  for (const [what, task, text] of [
-    ["10,000 tasks", "t0", "t1001"],
-    ["10,000 tasks and 200,000 lines", "print", "package-200000 "],
+  for (const [what, place, text] of [
+    ["10,000 tasks", `${run}/t0`, "t1001"],
+    ["200,000 lines", `${logAlone}/print`, "package-200000 "],
+    ["10,000 tasks and 200,000 lines", `${run}/print`, "package-200000 "],
   ] as const) {
     const times: number[] = [];
     const work: number[] = [];
@@ -52,7 +54,7 @@ test("opening and scrolling a large run", async ({ crew, page }) => {
       await page.reload();
       await page.getByRole("heading", { name: "Approvals" }).waitFor();
       const before = await busy();
-      times.push(await open(page, `#/runs/${run}/${task}`, text));
+      times.push(await open(page, `#/runs/${place}`, text));
       work.push((await busy()) - before);
     }
     console.log(

@@ -6,6 +6,7 @@ test("of 10,000 tasks and 200,000 lines, only what is in view is drawn, and all 
   crew,
   page,
 }) => {
+  await crew.join("laptop");
   await crew.open(page, `runs/${await largeRun(crew)}`);
   await expect(page.getByText("package-200000 ")).toBeInViewport();
   await page.getByLabel("Search the log").fill("PACKAGE-123456 ");
