@@ -52,6 +52,7 @@ func (u *user) editor(flags ...string) *editor {
 	schema := (&user{dir: filepath.Join(strings.TrimSpace(string(sdk)), "schema")}).file("schema.json")
 	u.must(json.Unmarshal([]byte(schema), &e.schema))
 	cmd := u.command(append([]string{"acp"}, flags...)...)
+	cmd.Stderr = u.Output()
 	e.stdin, err = cmd.StdinPipe()
 	u.must(err)
 	out, err := cmd.StdoutPipe()

@@ -34,8 +34,7 @@ type Options struct {
 
 type server struct {
 	Options
-	// client waits until the connection exists, since a request can arrive sooner.
-	client func() *sdk.AgentSideConnection
+	client *sdk.AgentSideConnection
 
 	mu sync.Mutex
 	// sessions is nil once the server has stopped.
@@ -44,14 +43,14 @@ type server struct {
 
 // Serve answers one client until in ends or ctx is done. Turns that are under way are then suspended.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, o Options) {
-	connected := make(chan *sdk.AgentSideConnection, 1)
 	s := &server{Options: o, sessions: map[sdk.SessionId]*conversation{}}
-	s.client = sync.OnceValue(func() *sdk.AgentSideConnection { return <-connected })
-	conn := sdk.NewAgentSideConnection(s, out, in)
-	conn.SetLogger(o.Log)
-	connected <- conn
+	// The SDK starts to read before its connection is whole, so the input is held back until then.
+	held, release := io.Pipe()
+	s.client = sdk.NewAgentSideConnection(s, out, io.MultiReader(held, in))
+	s.client.SetLogger(o.Log)
+	_ = release.Close()
 	select {
-	case <-conn.Done():
+	case <-s.client.Done():
 	case <-ctx.Done():
 	}
 	s.mu.Lock()
@@ -129,7 +128,7 @@ func (s *server) open(ctx context.Context, id sdk.SessionId, cwd string, servers
 	if err != nil || !filepath.IsAbs(cwd) {
 		return nil, invalid("cwd must be the absolute path of a folder, and %q is not", cwd)
 	}
-	c := newConversation(id, s.client(), s.Log)
+	c := newConversation(id, s.client, s.Log)
 	o := s.Agent
 	o.SessionID, o.Dir, o.Host = string(id), dir, c.host()
 	if o.MCPServers, err = mcpServers(servers); err != nil {
