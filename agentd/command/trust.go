@@ -35,6 +35,9 @@ settings can start programs, allow commands, and choose where your code and keys
 					return err
 				}
 				cmd.PrintErrln(done, project.Path())
+				for _, remark := range project.Remarks {
+					notices(cmd)(remark)
+				}
 			}
 			return nil
 		}),

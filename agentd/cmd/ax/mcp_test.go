@@ -47,3 +47,16 @@ func TestProjectsServerNeedsTrustAndSleepsUntilItIsCalled(t *testing.T) {
 	u.put(".mcp.json", `{"mcpServers": {"local": {"command": "other"}}}`)
 	u.ax(2, "mcp", "tools", "local")
 }
+
+func TestAPluginsServersRunFromItsFolderBesideABadOne(t *testing.T) {
+	u := newUser(t, m.Script())
+	u.put("server.sh", m.MCPServer)
+	u.put(".mcp.json", `{
+		"bad": {"args": []},
+		"good": {"command": "sh", "args": ["${CLAUDE_PLUGIN_ROOT}/server.sh"], "cwd": "${workspaceFolder}/.."}, // ours
+	}`)
+	_, said := u.ax(0, "trust")
+	u.wantIn(said, `.mcp.json:2: the MCP server "bad" was left out`)
+	out, said := u.ax(0, "mcp", "tools", "good")
+	u.wantIn(out+said, "mcp__good__report", `"bad" was left out`)
+}

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,9 +8,6 @@ import (
 	"slices"
 	"strings"
 )
-
-// MCPFile is where a project lists its MCP servers for any agent.
-const MCPFile = ".mcp.json"
 
 // An MCPServer has a Command or a URL. Its texts may hold ${NAME} and ${NAME:-default}.
 type MCPServer struct {
@@ -58,18 +54,26 @@ func (s MCPServer) ForCrew() bool {
 	return !s.Disabled && (s.Crew || (s.URL == "" && len(s.Env)+len(s.Args) == 0 && !strings.Contains(s.Command, "${")))
 }
 
-var reference = regexp.MustCompile(`\$\{(?:env:)?(\w+)(:-[^}]*)?\}`)
+var reference = regexp.MustCompile(`\$\{(?:env:)?(\w+|input:[\w.-]+)(:-[^}]*)?\}`)
+
+// variable names the one that a reference stands for. An editor would ask the user for "input:api-key"; here it is API_KEY.
+func variable(name string) string {
+	if id, ok := strings.CutPrefix(name, "input:"); ok {
+		return strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(id))
+	}
+	return name
+}
 
 // Expand fills in the variables. One that has neither a value nor a default is an error.
 func (s MCPServer) Expand(lookup func(string) (string, bool)) (_ MCPServer, err error) {
 	expand := func(text string) string {
 		return reference.ReplaceAllStringFunc(text, func(whole string) string {
 			m := reference.FindStringSubmatch(whole)
-			value, set := lookup(m[1])
+			value, set := lookup(variable(m[1]))
 			if value == "" && m[2] != "" {
 				return m[2][len(":-"):]
 			} else if !set {
-				err = fmt.Errorf("the variable %s is not set", m[1])
+				err = fmt.Errorf("the variable %s is not set", variable(m[1]))
 			}
 			return value
 		})
@@ -87,26 +91,4 @@ func (s MCPServer) Expand(lookup func(string) (string, bool)) (_ MCPServer, err 
 		}
 	}
 	return s, err
-}
-
-// decodeMCP passes over the keys that it does not know, which are other agents'.
-func decodeMCP(file, text string) (map[string]MCPServer, error) {
-	var doc struct{ MCPServers, Servers map[string]MCPServer }
-	if strings.TrimSpace(text) == "" {
-		return nil, nil
-	}
-	err := json.Unmarshal([]byte(text), &doc)
-	line := func(offset int64) int { return 1 + strings.Count(text[:offset], "\n") }
-	if e, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return nil, mistake("%s:%d: %v", file, line(e.Offset), e)
-	} else if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return nil, mistake("%s:%d: a %s does not belong here", file, line(e.Offset), e.Value)
-	}
-	servers := union(doc.Servers, doc.MCPServers)
-	for _, name := range slices.Sorted(maps.Keys(servers)) {
-		if err := servers[name].Validate(); err != nil {
-			return nil, mistake("%s: %s: %v", file, name, err)
-		}
-	}
-	return servers, err
 }

@@ -27,7 +27,9 @@ var ProjectFiles = []string{MCPFile, ProjectFile}
 type Project struct {
 	// Dir is the project's folder on this machine. It is empty for a crew
 	// task's copy, which can never be trusted.
-	Dir      string
+	Dir string
+	// Remarks name the parts of the file that were left out, and why.
+	Remarks  []string
 	file     string
 	settings Config
 	digest   [sha256.Size]byte
@@ -42,7 +44,7 @@ func LoadProject(fsys fs.FS, dir, file string) (Project, error) {
 	}
 	p := Project{Dir: dir, file: file, digest: sha256.Sum256([]byte(text))}
 	if file == MCPFile {
-		p.settings.MCPServers, err = decodeMCP(p.Path(), text)
+		err = p.decodeMCP(text)
 	} else {
 		err = decode(p.Path(), []byte(text), &p.settings)
 	}

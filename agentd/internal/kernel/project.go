@@ -85,6 +85,9 @@ func (o Options) survey() (p project, settings config.Config, err error) {
 			p.close()
 			return p, settings, err
 		default:
+			for _, remark := range own.Remarks {
+				o.notice(remark)
+			}
 			var ignored bool
 			if settings, ignored = settings.With(own); ignored && !o.Crew {
 				o.notice(own.Path() + " is not trusted, so it can only tighten your settings, and starts no server; read it, then run `ax trust`")

@@ -15,6 +15,7 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/credential"
 	"github.com/axcrew/axcrew/agentd/internal/mcp"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+	"github.com/axcrew/axcrew/agentd/internal/tool"
 )
 
 // Servers returns the MCP servers that may be used in dir, none of them started.
@@ -57,7 +58,7 @@ func (o Options) servers(settings config.Config) (servers []*mcp.Server) {
 // ownServer is one that the user chose, in their own settings or in those of the project in dir.
 func (o Options) ownServer(settings config.MCPServer, dir string) *mcp.Server {
 	s := &mcp.Server{
-		MCPServer: settings, Lookup: os.LookupEnv, Credentials: new(credential.In(o.Config.Home)),
+		MCPServer: settings, Lookup: o.variables(dir, os.LookupEnv), Credentials: new(credential.In(o.Config.Home)),
 		Cache: mcp.Cache{Dir: filepath.Join(o.Config.Home, "cache", "mcp"), Scope: dir},
 	}
 	switch {
@@ -74,18 +75,36 @@ func (o Options) ownServer(settings config.MCPServer, dir string) *mcp.Server {
 
 // taskServer is one that a workflow or a repository names. It has only what the task has.
 func (o Options) taskServer(settings config.MCPServer) *mcp.Server {
-	s := &mcp.Server{MCPServer: settings, Run: o.Sandbox.Run, Dial: o.Dial, Lookup: func(name string) (string, bool) {
+	s := &mcp.Server{MCPServer: settings, Run: o.Sandbox.Run, Dial: o.Dial, Lookup: o.variables("", func(name string) (string, bool) {
 		for _, pair := range slices.Backward(o.Env) {
 			if value, ok := strings.CutPrefix(pair, name+"="); ok {
 				return value, true
 			}
 		}
 		return "", false
-	}}
+	})}
 	if s.Dial == nil {
 		s.Dial = func(context.Context, string, string) (net.Conn, error) {
 			return nil, errors.New("this task has no network")
 		}
 	}
 	return s
+}
+
+// variables adds to an environment the names that other agents have for the project's folder, dir, and for the home folder.
+func (o Options) variables(dir string, env func(string) (string, bool)) func(string) (string, bool) {
+	return func(name string) (string, bool) {
+		switch name {
+		case "workspaceFolder", "CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_ROOT":
+			if o.Crew {
+				return tool.WorkspaceOf(o.Sandbox).Root, true
+			}
+			return cmp.Or(dir, o.Dir), true
+		case "userHome":
+			if home, err := os.UserHomeDir(); !o.Crew {
+				return home, err == nil
+			}
+		}
+		return env(name)
+	}
 }
