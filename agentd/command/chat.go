@@ -2,7 +2,10 @@ package command
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -50,7 +53,9 @@ func (c *chat) run(cmd *cobra.Command) error {
 		return err
 	}
 	ctx := cmd.Context()
-	c.screen = tui.Open(cmd.InOrStdin(), cmd.OutOrStdout(), c.dir, slashNames())
+	// Each folder has its own, and the format's version is in the name.
+	history := filepath.Join(c.config.Home, "history", fmt.Sprintf("v1-%.16x.jsonl", sha256.Sum256([]byte(c.dir))))
+	c.screen = tui.Open(cmd.InOrStdin(), cmd.OutOrStdout(), c.dir, slashNames(), tui.History(history))
 	c.screen.Print("ax in " + c.dir)
 	if _, err := c.endpoint(); err != nil {
 		c.screen.Print(err.Error() + "\n\n" + firstSteps)
@@ -60,7 +65,7 @@ func (c *chat) run(cmd *cobra.Command) error {
 		case <-ctx.Done():
 			c.leaving = true
 		case err := <-c.done:
-			c.finish(err)
+			c.finish(ctx, err)
 		case in, open := <-c.screen.Inputs:
 			if c.leaving = !open; in.Interrupt && c.interrupt != nil {
 				c.interrupt()
@@ -136,15 +141,27 @@ func (c *chat) start(ctx context.Context, act func(context.Context, *kernel.Kern
 	return nil
 }
 
-func (c *chat) finish(err error) {
+func (c *chat) finish(ctx context.Context, err error) {
 	c.interrupt()
 	c.interrupt, c.done = nil, nil
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted")
 	}
-	if c.report(err); err != nil && c.kernel.Session.State().Goal.Status.Open() {
+	c.report(err)
+	switch state := c.kernel.Session.State(); {
+	case err != nil && state.Goal.Status.Open():
 		c.screen.Print("Carry on with /goal resume, or say what to do instead.")
+	case err == nil && len(state.Inbox) > 0 && state.Goal.Status != session.Cancelled:
+		c.report(c.start(ctx, readLateLines))
 	}
+}
+
+// readLateLines opens the goal again for what was typed after the agent last looked.
+func readLateLines(ctx context.Context, k *kernel.Kernel) (string, error) {
+	if err := k.Session.Append(session.Record{Status: &session.Change{To: session.Active}}); err != nil {
+		return "", err
+	}
+	return k.Resume(ctx)
 }
 
 func (c *chat) openAgent(ctx context.Context) error {

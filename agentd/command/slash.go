@@ -94,7 +94,23 @@ func (c *chat) chooseModel(ctx context.Context, name string) error {
 	if name == "" {
 		return c.relay(ctx, "models")
 	}
-	return c.useModel(config.Choice{Model: name, Effort: c.model.Effort})
+	settings, err := c.settings()
+	if err != nil {
+		return err
+	}
+	choice := config.Choice{Model: name, Effort: c.model.Effort}
+	// With --model, a name whose first part is no provider in use goes whole to the default one. Here it must be listed there.
+	e, _ := settings.Endpoint(choice)
+	provider, rest, qualified := strings.Cut(name, "/")
+	if !qualified || e.Name != name || slices.Contains(settings.Models(), e.String()) {
+		return c.useModel(choice)
+	}
+	if _, known := settings.Provider(provider); !known {
+		return fmt.Errorf("there is no provider %q; /model lists the models, and /login the providers. For a name that has a slash, type /model %s/%s",
+			provider, cmp.Or(e.Provider, "PROVIDER"), name)
+	}
+	choice.Provider, choice.Model = provider, rest
+	return c.useModel(choice)
 }
 
 func (c *chat) useModel(choice config.Choice) error {
@@ -134,12 +150,14 @@ func (c *chat) resumeSession(ctx context.Context, id string) error {
 	}
 	c.closeAgent()
 	c.session = id
+	c.screen.ForgetUsage()
 	return agent.Replay(c.store(), id, c.screen.Update)
 }
 
 func (c *chat) newSession(context.Context, string) error {
 	c.closeAgent()
 	c.session = ""
+	c.screen.ForgetUsage()
 	c.screen.Print("This is a new session.")
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -92,12 +93,42 @@ func TestTerminalUITurnWithAnApproval(t *testing.T) {
 	p.await(idle)
 	for _, c := range [][2]string{
 		{"/status", "Spent:"}, {"/permissions", "ask   shell"}, {"/system", " MiB"}, {"/agents", "nest 1 deep"}, {"/model", "WINDOW"},
-		{"/memory add tabs please", "/memory add"}, {"/memory", "FACT"}, {"/resume", "UPDATED"}, {"/nope", "no command /nope"}, {"/new", "a new session"},
+		{"/memory add tabs please", "/memory add"}, {"/memory", "FACT"}, {"/resume", "UPDATED"}, {"/nope", "no command /nope"},
+		{"/model nope/x", `no provider "nope"`}, {"/model ollama/org/x", "· ollama/org/x · "}, {"/new", "· ollama/org/x\n"},
 	} {
 		p.enter(c[0], c[1])
 	}
 	p.tmux("send-keys", "C-d")
 	t.Log(p.await("left with 0"))
+}
+
+func TestTerminalUIAnswersALateLineAndRecallsItNextTime(t *testing.T) {
+	t.Parallel()
+	typed, replies := make(chan struct{}), m.Sequence(m.Say("First."), m.Say("A summary."), m.Say("Second."))
+	var requests atomic.Int32
+	u := newUser(t, func(r m.Request) m.Reply {
+		if requests.Add(1) == 2 {
+			select {
+			case <-typed:
+			case <-t.Context().Done():
+			}
+		}
+		return replies(r)
+	})
+	p := u.pane()
+	p.await(idle)
+	p.enter("begin", "First.")
+	p.await(idle)
+	p.enter("/compact", "working")
+	p.enter("one more thing", "next step")
+	close(typed)
+	p.await("Second.")
+	u.wantIn(string(u.lastRequest().Body), "one more thing")
+
+	p = u.pane()
+	p.await(idle)
+	p.tmux("send-keys", "Up")
+	p.await("› one more thing")
 }
 
 func TestTerminalUIGuidesAFirstStartToAModel(t *testing.T) {

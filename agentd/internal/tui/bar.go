@@ -48,11 +48,12 @@ type bar struct {
 	pastes  []string
 	choices []string
 	history []string
+	saved   History
 	// back is how far the user has gone into history.
 	back int
 }
 
-func newBar(inputs chan<- Input, c completer) *bar {
+func newBar(inputs chan<- Input, c completer, saved History) *bar {
 	draft := textarea.New()
 	draft.Prompt, draft.ShowLineNumbers, draft.DynamicHeight = "› ", false, true
 	draft.MaxHeight, draft.MaxContentHeight = draftRows, 1<<20
@@ -62,7 +63,7 @@ func newBar(inputs chan<- Input, c completer) *bar {
 	draft.SetVirtualCursor(false)
 	draft.SetHeight(1)
 	draft.Focus()
-	return &bar{inputs: inputs, completer: c, draft: draft}
+	return &bar{inputs: inputs, completer: c, draft: draft, history: saved.load(), saved: saved}
 }
 
 func (*bar) Init() tea.Cmd { return nil }
@@ -126,17 +127,27 @@ func (b *bar) recall(back int) {
 	if b.back = back; back == 0 {
 		b.draft.Reset()
 	} else {
-		b.draft.SetValue(b.history[len(b.history)-back])
+		entry := &b.history[len(b.history)-back]
+		if strings.Contains(*entry, "\t") {
+			*entry = b.hold(*entry)
+		}
+		b.draft.SetValue(*entry)
 	}
 }
 
 func (b *bar) paste(text string) {
 	const longest = 500
 	if len(text) > longest || strings.ContainsAny(text, "\n\t") {
-		placeholder := fmt.Sprintf("[paste %d: %d lines]", len(b.pastes)/2+1, strings.Count(strings.TrimSuffix(text, "\n"), "\n")+1)
-		b.pastes, text = append(b.pastes, placeholder, text), placeholder
+		text = b.hold(text)
 	}
 	b.draft.InsertString(text)
+}
+
+// hold returns a placeholder for text.
+func (b *bar) hold(text string) string {
+	placeholder := fmt.Sprintf("[paste %d: %d lines]", len(b.pastes)/2+1, strings.Count(strings.TrimSuffix(text, "\n"), "\n")+1)
+	b.pastes = append(b.pastes, placeholder, text)
+	return placeholder
 }
 
 func (b *bar) enter() {
@@ -150,6 +161,7 @@ func (b *bar) enter() {
 		return
 	default:
 		b.history = append(b.history, typed)
+		b.saved.add(line)
 	}
 	b.recall(0)
 }

@@ -12,6 +12,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/axcrew/axcrew/proto/acp"
 )
 
 // An Input is something that the user does.
@@ -44,12 +46,12 @@ type Screen struct {
 }
 
 // Open takes over a terminal. "@" completes the names of files in dir, and "/" those of commands.
-func Open(in io.Reader, out io.Writer, dir string, commands []string) *Screen {
+func Open(in io.Reader, out io.Writer, dir string, commands []string, history History) *Screen {
 	inputs := make(chan Input, 64)
 	s := &Screen{Inputs: inputs, closed: make(chan struct{})}
 	s.transcript = transcript{print: s.print, calls: map[string]call{}}
 	sized := make(chan struct{})
-	b := newBar(inputs, completer{dir, commands})
+	b := newBar(inputs, completer{dir, commands}, history)
 	ready := sync.OnceFunc(func() { close(sized) })
 	b.resized = func(width int) { s.width.Store(int32(width)); ready() } //nolint:gosec // a terminal's width
 	s.program = tea.NewProgram(b, tea.WithInput(in), tea.WithOutput(out), tea.WithoutSignalHandler())
@@ -81,6 +83,9 @@ func (s *Screen) Show(status Status) {
 	})
 	s.program.Send(status)
 }
+
+// ForgetUsage takes the count of tokens off the last row, for when another session is opened.
+func (s *Screen) ForgetUsage() { s.write(func(t *transcript) { t.usage = acp.Usage{} }) }
 
 // Print adds text to the scrollback.
 func (s *Screen) Print(text string) {
