@@ -2,6 +2,9 @@
 #   go tool -modfile=deploy/tools/go.mod task NAME
 version: "3"
 
+includes:
+  deploy: {taskfile: deploy/Taskfile.yml, flatten: true}
+
 vars:
   LINTER: '{{.LINTER | default "go tool -modfile=deploy/tools/go.mod golangci-lint"}}'
   TAGS: chaos,peers,root,toolchains
