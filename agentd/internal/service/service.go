@@ -5,9 +5,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"html"
 	"os"
 	"os/exec"
+	"os/user"
 	"path/filepath"
 	"strings"
 
@@ -17,11 +17,15 @@ import (
 // A Service is a file, and the commands that make the system heed it.
 type Service struct {
 	File, content string
+	// definition, if there is one, is a file that is there only while the commands to start run.
+	definition file
 	// Advice says how to watch it.
 	Advice string
 	// Of the commands to start, only the last must succeed, since it may not have been there before.
 	start, stop [][]string
 }
+
+type file struct{ path, content string }
 
 // A Daemon is `ax crew connect` as it should be started.
 type Daemon struct {
@@ -41,7 +45,11 @@ func For(system string, d Daemon) (Service, error) {
 	case "darwin":
 		return launchd(home, d), err
 	case "windows":
-		return logonTask(d), err
+		owner, err := user.Current()
+		if err != nil {
+			return Service{}, err
+		}
+		return logonTask(owner.Uid, d), nil
 	}
 	return Service{}, fmt.Errorf("ax knows no service manager on %s; have it start `ax crew connect`", system)
 }
@@ -50,6 +58,12 @@ func For(system string, d Daemon) (Service, error) {
 func (s Service) Install(ctx context.Context) error {
 	if err := pairing.WritePrivate(s.File, []byte(s.content)); err != nil {
 		return err
+	}
+	if s.definition.path != "" {
+		if err := pairing.WritePrivate(s.definition.path, []byte(s.definition.content)); err != nil {
+			return err
+		}
+		defer os.Remove(s.definition.path)
 	}
 	return run(ctx, s.start)
 }
@@ -73,82 +87,4 @@ func run(ctx context.Context, commands [][]string) error {
 		}
 	}
 	return nil
-}
-
-func systemd(settings string, d Daemon) Service {
-	const name = "ax-crew.service"
-	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "%", "%%", "\n", `\n`).Replace
-	var env strings.Builder
-	for _, pair := range d.Env {
-		fmt.Fprintf(&env, "Environment=\"%s\"\n", escape(pair))
-	}
-	return Service{
-		File: filepath.Join(settings, "systemd", "user", name),
-		content: fmt.Sprintf(`[Unit]
-Description=AXCrew device
-# A device that has been revoked stops trying.
-StartLimitIntervalSec=300
-StartLimitBurst=10
-
-[Service]
-ExecStart="%s" crew connect
-%sRestart=on-failure
-RestartSec=5
-# The daemon stops its own tasks, and limits each in a cgroup.
-KillMode=mixed
-Delegate=yes
-OOMPolicy=continue
-
-[Install]
-WantedBy=default.target
-`, escape(d.Program), &env),
-		Advice: "See its log with: journalctl --user -u ax-crew\nTo keep it running while you are logged out: loginctl enable-linger",
-		start:  [][]string{{"systemctl", "--user", "enable", name}, {"systemctl", "--user", "daemon-reload"}, {"systemctl", "--user", "restart", name}},
-		stop:   [][]string{{"systemctl", "--user", "disable", "--now", name}},
-	}
-}
-
-func launchd(home string, d Daemon) Service {
-	const label = "io.ax.crew"
-	file, log := filepath.Join(home, "Library", "LaunchAgents", label+".plist"), filepath.Join(d.Home, "crew.log")
-	var env strings.Builder
-	for _, pair := range d.Env {
-		name, value, _ := strings.Cut(html.EscapeString(pair), "=")
-		fmt.Fprintf(&env, "<key>%s</key><string>%s</string>", name, value)
-	}
-	domain := fmt.Sprintf("gui/%d", os.Getuid())
-	stop := []string{"launchctl", "bootout", domain, file}
-	return Service{
-		File: file,
-		content: fmt.Sprintf(`<?xml version="1.0" encoding="UTF-8"?>
-<plist version="1.0"><dict>
-<key>Label</key><string>%s</string>
-<key>ProgramArguments</key><array><string>%s</string><string>crew</string><string>connect</string></array>
-<key>EnvironmentVariables</key><dict>%s</dict>
-<key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
-<key>StandardErrorPath</key><string>%s</string>
-</dict></plist>
-`, label, html.EscapeString(d.Program), &env, html.EscapeString(log)),
-		Advice: "Its log is " + log,
-		start:  [][]string{stop, {"launchctl", "bootstrap", domain, file}},
-		stop:   [][]string{stop},
-	}
-}
-
-func logonTask(d Daemon) Service {
-	const name = "AXCrew"
-	file, log := filepath.Join(d.Home, "crew.cmd"), filepath.Join(d.Home, "crew.log")
-	escape := strings.NewReplacer("%", "%%", `"`, "").Replace
-	var env strings.Builder
-	for _, pair := range d.Env {
-		fmt.Fprintf(&env, "@set \"%s\"\r\n", escape(pair))
-	}
-	end := []string{"schtasks", "/End", "/TN", name}
-	return Service{
-		File:    file,
-		content: fmt.Sprintf("@chcp 65001 >nul\r\n%s@\"%s\" crew connect 2>>\"%s\"\r\n", &env, escape(d.Program), escape(log)),
-		Advice:  "Its log is " + log,
-		start:   [][]string{end, {"schtasks", "/Create", "/F", "/SC", "ONLOGON", "/TN", name, "/TR", `"` + file + `"`}, {"schtasks", "/Run", "/TN", name}},
-		stop:    [][]string{end, {"schtasks", "/Delete", "/F", "/TN", name}},
-	}
 }
