@@ -42,10 +42,10 @@ tasks:
     cmd: go test -tags {{.TAGS}} -run '^({{.TESTS}})$' {{.PACKAGES}}
 
   install:
-    desc: Install what the race and tagged tests need, on Debian or Ubuntu
+    desc: Install what the race, tagged and release tests need, on Debian or Ubuntu
     cmd: |
       missing=
-      for need in gcc:gcc ip:iproute2 strace:strace tmux:tmux chromium:chromium npm:npm python3:python3 cargo:cargo /usr/sbin/nginx:nginx-light; do
+      for need in gcc:gcc curl:curl systemd-analyze:systemd ip:iproute2 strace:strace tmux:tmux chromium:chromium npm:npm python3:python3 cargo:cargo /usr/sbin/nginx:nginx-light; do
         command -v "${need%:*}" >/dev/null || missing="$missing ${need#*:}"
       done
       if [ -n "$missing" ]; then
@@ -150,6 +150,8 @@ tasks:
       - task: ui:check
       - task: ui:test
       - task: desktop:test
+      - task: release:lint
+      - task: release:test
       - task: test:race
       - task: cross
 

@@ -6,11 +6,12 @@ vars:
 
 tasks:
   release:
-    desc: Build a release into dist/, on Linux amd64. With PUBLISH=1, on a tag, also draft it on GitHub
+    desc: Build a release into dist/, on Linux amd64. VERSION=1.2.3 names it; PUBLISH=1, on a tag, drafts it on GitHub
     deps: [install:release]
     preconditions:
       - sh: pkg-config --exists webkit2gtk-4.1
         msg: The desktop app needs gcc, pkg-config, libgtk-3-dev and libwebkit2gtk-4.1-dev. Install them.
+    env: {AX_VERSION: '{{.VERSION | default "" | trimPrefix "v"}}'}
     cmd: '"{{.RELEASE_TOOLS}}/bin/goreleaser" release --clean --timeout 2h --config deploy/release/goreleaser.yaml {{if not .PUBLISH}}--snapshot{{end}} {{.CLI_ARGS}}'
 
   release:test:

@@ -8,7 +8,8 @@ before:
   hooks: [deploy/release/prepare.sh]
 
 snapshot:
-  version_template: "{{ incpatch .Version }}-snapshot.g{{ .ShortCommit }}"
+  version_template: >-
+    {{ envOrDefault "AX_VERSION" (printf "%s-snapshot.g%s" (incpatch .Version) .ShortCommit) }}
 
 builds:
   - &program

@@ -78,7 +78,9 @@ func awaitAllCurrent(t *testing.T, node *container) {
 func TestImagesOwnCommandRunsAGateway(t *testing.T) {
 	t.Parallel()
 	h := newEngine(t)
-	words := func(list string) []string { return crewtest.Decode[[]string](t, list[strings.Index(list, "["):]) }
+	words := func(line string) []string {
+		return crewtest.Decode[[]string](t, regexp.MustCompile(`\[.*`).FindString(line))
+	}
 	c := h.newContainer(append(words(dockerfile(t, "ENTRYPOINT")), words(dockerfile(t, "CMD"))...))
 	c.process.AwaitSaid("The gateway is up")
 	health := words(dockerfile(t, "HEALTHCHECK"))
