@@ -110,7 +110,7 @@ func Open(o Options) (_ *Kernel, err error) {
 			project.close()
 		}
 	}()
-	// Skills are read while the session waits for the disk.
+	// Skills and catalogs are read while the session waits for the disk.
 	findSkills := sync.OnceValue(func() skill.Set { return enabled(o.skills(settings, project, workspace.Root)) })
 	go findSkills()
 	defer findSkills()
@@ -122,28 +122,32 @@ func Open(o Options) (_ *Kernel, err error) {
 	if err != nil {
 		return nil, err
 	}
+	k := &Kernel{project: project}
+	// Each kind of extension gets a share of the window, in bytes.
+	eighth := m.Window / 8 * model.BytesPerToken
+	// Servers give notices while calls run, and the agent delivers updates one at a time.
+	running := o
+	running.Host = noticing(func(text string) { k.Notice(text) })
+	k.servers = mcp.NewToolbox(running.servers(settings), min(eighth, maxServerTools))
+	var catalogs sync.WaitGroup
+	catalogs.Go(func() { k.servers.Offered() })
+	defer catalogs.Wait()
 	s, err := Sessions(settings).Open(cmp.Or(o.SessionID, session.NewID()), session.Header{Dir: o.Dir})
 	if err != nil {
 		return nil, err
 	}
 	sh, subagents := shell.New(o.Sandbox), settings.Subagents.Within(o.Subagents)
 	tools := slices.Concat(sh.Tools(), files.Tools(workspace), find.Tools(workspace), []tool.Tool{web.Tool(settings.Web.Search, o.Reach)})
-	// Each kind of extension gets a share of the window, in bytes.
-	eighth := m.Window / 8 * model.BytesPerToken
 	skills := findSkills()
 	if len(skills) > 0 {
 		tools = append(tools, skills.Tool(workspace, min(eighth/4, maxSkillList)))
 	}
-	k := &Kernel{Session: s, shell: sh, project: project, memory: o.memory(s.ID)}
+	k.Session, k.shell, k.memory = s, sh, o.memory(s.ID)
 	tools = append(tools, k.memory.Tool(o.mask))
 	program := browser.Program()
 	if k.browser = browser.New(o.Sandbox, program, o.WatchBrowser); program != "" {
 		tools = append(tools, k.browser.Tool())
 	}
-	// Servers give notices while calls run, and the agent delivers updates one at a time.
-	running := o
-	running.Host = noticing(func(text string) { k.Notice(text) })
-	k.servers = mcp.NewToolbox(running.servers(settings), min(eighth, maxServerTools))
 	k.Agent = agent.New(agent.Config{
 		Model:        m,
 		System:       strings.TrimSuffix(systemPrompt(settings, project, workspace.Root, m.Window, o.notice)+"\n\n"+o.Named.Instruction, "\n\n"),

@@ -17,30 +17,34 @@ const common = " a about all an and any are as at be but by can do does for from
 
 // Terms returns the distinct terms of text, in order. A term is the stem of a
 // word or, in a script that is written without spaces, a pair of characters.
-func Terms(text string) []string {
-	var terms []string
+func Terms(text string) (terms []string) {
 	seen := map[string]bool{}
-	add := func(term string) {
-		if term != "" && !seen[term] {
+	Each(text, func(term string) {
+		if !seen[term] {
 			terms, seen[term] = append(terms, term), true
 		}
-	}
+	})
+	return terms
+}
+
+// Each calls add with every term of text, as often as it occurs.
+func Each(text string, add func(term string)) {
 	for word := range strings.FieldsFuncSeq(strings.ToLower(norm.NFKC.String(text)), separates) {
 		for word != "" {
 			first, _ := utf8.DecodeRuneInString(word)
-			end := strings.IndexFunc(word, func(r rune) bool { return unspaced(r) != unspaced(first) })
+			paired := unspaced(first)
+			end := strings.IndexFunc(word, func(r rune) bool { return unspaced(r) != paired })
 			if end < 0 {
 				end = len(word)
 			}
-			if unspaced(first) {
+			if paired {
 				pairs([]rune(word[:end]), add)
-			} else {
-				add(stem(word[:end]))
+			} else if term := stem(word[:end]); term != "" {
+				add(term)
 			}
 			word = word[end:]
 		}
 	}
-	return terms
 }
 
 func separates(r rune) bool {

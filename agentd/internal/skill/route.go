@@ -21,7 +21,7 @@ const (
 type Set []Skill
 
 type hit struct {
-	Skill
+	*Skill
 	score float64
 	// named says that the query asks for it as $name or /name.
 	named bool
@@ -38,28 +38,30 @@ func (set Set) rank(query string) (hits []hit) {
 	}
 	shared := make([][]string, len(set))
 	for i, s := range set {
-		shared[i] = slices.DeleteFunc(lexical.Terms(s.Name+" "+s.Description), func(term string) bool { return !asked[term] })
-		for _, term := range shared[i] {
-			holders[term]++
+		for _, term := range s.terms {
+			if asked[term] && !slices.Contains(shared[i], term) {
+				shared[i] = append(shared[i], term)
+				holders[term]++
+			}
 		}
 	}
 	words := strings.FieldsFunc(query, func(r rune) bool { return strings.ContainsRune(" \t\r\n,.;:!?()`\"'，。、", r) })
 	for i, s := range set {
-		h := hit{Skill: s, named: slices.Contains(words, "$"+s.Name) || slices.Contains(words, "/"+s.Name)}
+		h := hit{Skill: &set[i], named: slices.Contains(words, "$"+s.Name) || slices.Contains(words, "/"+s.Name)}
 		if !h.named && (s.Manual || len(shared[i]) == 0) {
 			continue
 		}
-		name, inName, telling := lexical.Terms(s.Name), 0, 0
+		inName, telling := 0, 0
 		for _, term := range shared[i] {
 			weight := math.Log(1 + float64(len(set))/float64(holders[term]))
-			if slices.Contains(name, term) {
+			if slices.Contains(s.nameTerms, term) {
 				weight, inName = 2*weight, inName+1
 			}
 			if h.score += weight; holders[term] <= max(2, len(set)/10) {
 				telling++
 			}
 		}
-		h.strong = (inName > 0 && inName == len(name)) || telling >= 3 || (telling == 2 && 4*telling >= len(asked))
+		h.strong = (inName > 0 && inName == len(s.nameTerms)) || telling >= 3 || (telling == 2 && 4*telling >= len(asked))
 		if h.named {
 			h.score = math.Inf(1)
 		}
@@ -84,7 +86,7 @@ func (set Set) Route(prompt string, room int) string {
 				continue
 			}
 		}
-		others = append(others, h.Skill)
+		others = append(others, *h.Skill)
 	}
 	if len(parts) > 0 {
 		parts = slices.Insert(parts, 0, "Follow these skills where they apply to the request:")

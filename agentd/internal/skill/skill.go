@@ -8,17 +8,21 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/axcrew/axcrew/agentd/internal/lexical"
 	"github.com/axcrew/axcrew/agentd/internal/tool"
 )
 
 const (
 	fileName = "SKILL.md"
 	maxFile  = 1 << 20
+	// headSize holds the front matter of most skills.
+	headSize   = 1024
+	maxReaders = 4
 )
 
 // ProjectFolders are where a project keeps skills. The later wins a clash of names.
@@ -45,6 +49,8 @@ type Skill struct {
 	Disabled bool `json:"disabled,omitempty"`
 
 	home Folder
+	// terms are those of the name and the description, with repeats.
+	nameTerms, terms []string
 }
 
 // Find returns the skills in order of name, and an error for each that cannot
@@ -59,15 +65,18 @@ func Find(folders []Folder) (skills []Skill, problems []error) {
 		homes = append(homes, inner...)
 	}
 	found, errs := make([]Skill, len(homes)), make([]error, len(homes))
-	var readers errgroup.Group
-	readers.SetLimit(4)
-	for i, home := range homes {
-		readers.Go(func() error {
-			found[i], errs[i] = load(home)
-			return nil
+	var readers sync.WaitGroup
+	n := min(runtime.GOMAXPROCS(0), maxReaders, len(homes))
+	for first := range n {
+		readers.Go(func() {
+			buffer := make([]byte, headSize)
+			for i := first; i < len(homes); i += n {
+				found[i], errs[i] = load(homes[i], buffer)
+			}
 		})
 	}
-	_ = readers.Wait()
+	readers.Wait()
+	skills = found[:0]
 	for i, err := range errs {
 		if err == nil {
 			skills = append(skills, found[i])
@@ -98,8 +107,8 @@ func (f Folder) packages() (homes []Folder, err error) {
 }
 
 // load reads the whole file only if its start is not enough, since this is done for every skill at every start.
-func load(home Folder) (Skill, error) {
-	s, _, err := parse(home.head())
+func load(home Folder, buffer []byte) (Skill, error) {
+	s, _, err := parse(home.head(buffer))
 	if err != nil {
 		var text string
 		if text, err = home.read(fileName); err == nil {
@@ -107,17 +116,19 @@ func load(home Folder) (Skill, error) {
 		}
 	}
 	s.Name, s.Scope, s.home = cmp.Or(s.Name, path.Base(home.Dir)), home.Scope, home
+	s.nameTerms = lexical.Terms(s.Name)
+	s.terms = append(make([]string, 0, len(s.Description)/6), s.nameTerms...)
+	lexical.Each(s.Description, func(term string) { s.terms = append(s.terms, term) })
 	return s, err
 }
 
 // head returns the first lines of the SKILL.md, as far as they can be read.
-func (f Folder) head() string {
+func (f Folder) head(start []byte) string {
 	file, err := f.Files.Open(path.Join(f.Dir, fileName))
 	if err != nil {
 		return ""
 	}
 	defer file.Close()
-	start := make([]byte, 1024)
 	n, _ := file.Read(start)
 	return strings.ToValidUTF8(string(start[:bytes.LastIndexByte(start[:n], '\n')+1]), "\uFFFD")
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/axcrew/axcrew/agentd/internal/permission"
 	"github.com/axcrew/axcrew/agentd/internal/tool"
@@ -22,8 +23,14 @@ type params struct {
 // room bytes. Files in the workspace are read under the same rules as any other.
 func (set Set) Tool(workspace tool.Workspace, room int) tool.Tool {
 	description := "Load a skill: the user's instructions for one kind of work. Do so before you begin such work."
-	if list := slices.DeleteFunc(slices.Clone(set), func(s Skill) bool { return s.Manual }).describe(); len(list) <= room {
-		description += " The skills:\n" + list
+	var list strings.Builder
+	for i, s := range set {
+		if !s.Manual && list.Len() <= room {
+			list.WriteString(set[i : i+1].describe())
+		}
+	}
+	if list.Len() <= room {
+		description += " The skills:\n" + list.String()
 	} else {
 		description += fmt.Sprintf(" There are %d; find them with a query.", len(set))
 	}
@@ -55,7 +62,7 @@ func (set Set) Tool(workspace tool.Workspace, room int) tool.Tool {
 func (set Set) search(query string) string {
 	var found Set
 	for _, h := range set.rank(query) {
-		found = append(found, h.Skill)
+		found = append(found, *h.Skill)
 	}
 	return cmp.Or(found.describe(), "No skill matches.")
 }

@@ -12,13 +12,25 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/model"
 )
 
+// A shape is the schema of a type of parameters.
+type shape struct {
+	parameters json.RawMessage
+	resolve    func() (*jsonschema.Resolved, error)
+}
+
+// shapes has each by its [reflect.Type], since they are slow to make, and tools are made for every agent and MCP server.
+var shapes sync.Map
+
 // New makes a tool whose parameters are the fields of P. A field is required
 // unless it is "omitempty"; the tags "jsonschema" and "enum" describe it.
 func New[P any](name, description string, plan func(P) (Plan, error)) Tool {
-	schema, parameters := describe[P]()
-	resolve := sync.OnceValues(func() (*jsonschema.Resolved, error) { return schema.Resolve(nil) })
+	known, ok := shapes.Load(reflect.TypeFor[P]())
+	if !ok {
+		known, _ = shapes.LoadOrStore(reflect.TypeFor[P](), describe[P]())
+	}
+	shape := known.(shape)
 	return Tool{
-		Tool: model.Tool{Name: name, Description: description, Parameters: parameters},
+		Tool: model.Tool{Name: name, Description: description, Parameters: shape.parameters},
 		Plan: func(arguments string) (Plan, error) {
 			if strings.TrimSpace(arguments) == "" {
 				arguments = "{}"
@@ -29,7 +41,7 @@ func New[P any](name, description string, plan func(P) (Plan, error)) Tool {
 			}
 			dropNulls(fields)
 			var p P
-			resolved, err := resolve()
+			resolved, err := shape.resolve()
 			if err == nil {
 				err = resolved.Validate(fields)
 			}
@@ -45,7 +57,7 @@ func New[P any](name, description string, plan func(P) (Plan, error)) Tool {
 }
 
 // describe panics if P has no schema, which is a mistake in the program.
-func describe[P any]() (*jsonschema.Schema, json.RawMessage) {
+func describe[P any]() shape {
 	schema, err := jsonschema.For[P](nil)
 	if err != nil {
 		panic(err)
@@ -62,7 +74,7 @@ func describe[P any]() (*jsonschema.Schema, json.RawMessage) {
 	if err != nil {
 		panic(err)
 	}
-	return schema, parameters
+	return shape{parameters, sync.OnceValues(func() (*jsonschema.Resolved, error) { return schema.Resolve(nil) })}
 }
 
 // forbidNulls simplifies each type ["null", T], which not every service takes.
