@@ -6,7 +6,7 @@ includes:
   deploy: {taskfile: deploy/Taskfile.yml, flatten: true}
 
 vars:
-  LINTER: '{{.LINTER | default "go tool -modfile=deploy/tools/go.mod golangci-lint"}}'
+  LINTER: '{{.LINTER | default (printf "go tool -modfile=%q golangci-lint" (joinPath .ROOT_DIR "deploy/tools/go.mod"))}}'
   TAGS: chaos,peers,root,toolchains
   DESKTOP_TAGS: desktop,production,webkit2_41
 
@@ -123,13 +123,16 @@ tasks:
 
   lint:
     desc: Run the linters and check formatting
-    cmd: "{{.LINTER}} run ./..."
+    cmds:
+      - "{{.LINTER}} run ./..."
+      - cd e2e/peers && {{.LINTER}} run ./...
 
   tidy:
     desc: Check that go.mod and go.sum are tidy
     cmds:
       - go mod tidy -diff
       - go -C deploy/tools mod tidy -diff
+      - go -C e2e/peers mod tidy -diff
 
   cross:
     desc: Check that the programs build without cgo, for macOS and Windows
@@ -163,3 +166,19 @@ tasks:
     desc: Time the real programs
     env: {CGO_ENABLED: "0"}
     cmd: go test -run '^$' -bench . -p 1 -timeout 1h ./e2e/bench ./agentd/cmd/ax ./agentd/internal/kernel {{.CLI_ARGS}}
+
+  bench:peers:
+    desc: Time the real programs beside River, Temporal, Codex CLI and, if it is on PATH, Dagu (flags after --, such as -help)
+    deps: [install:rivals]
+    dir: e2e/peers
+    env: {CGO_ENABLED: "0"}
+    cmd: go run . {{.CLI_ARGS}}
+
+  install:rivals:
+    desc: Install Codex CLI with npm, and PostgreSQL and Temporal with micromamba, under e2e/peers
+    dir: e2e/peers
+    cmds:
+      - npm ci --ignore-scripts --no-audit --no-fund
+      - micromamba create -qy -p "$PWD/node_modules/.servers" -c conda-forge postgresql=18.6 temporalio-cli=1.7.0
+      - touch node_modules/.installed
+    status: [test node_modules/.installed -nt package-lock.json]

@@ -22,12 +22,16 @@ const Patience = 2 * time.Minute
 var Root, bin string
 
 // Main builds the programs once, with the race detector if the tests have it, and runs the tests.
+// If CREWTEST_BIN names a folder, they are kept there, which saves linking them at the next run.
 func Main(m *testing.M) {
+	bin = os.Getenv("CREWTEST_BIN")
+	if bin == "" {
+		defer func() { os.RemoveAll(bin) }()
+	}
 	if err := build(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
-	defer os.RemoveAll(bin)
 	m.Run()
 }
 
@@ -37,10 +41,12 @@ func build() error {
 		return err
 	}
 	Root = filepath.Dir(strings.TrimSpace(string(gomod)))
-	if bin, err = os.MkdirTemp("", "axcrew-bin-"); err != nil {
-		return err
+	if bin == "" {
+		if bin, err = os.MkdirTemp("", "axcrew-bin-"); err != nil {
+			return err
+		}
 	}
-	args := []string{"build", "-ldflags=-w", "-o", bin}
+	args := []string{"build", "-ldflags=-w", "-o", bin + "/"}
 	if Race() {
 		args = append(args, "-race")
 	}
