@@ -27,13 +27,16 @@ func (r *Run) scope(t *task) expr.Scope {
 	}
 }
 
-// fill returns the task's spec with its expressions replaced by their values.
+// fill returns the task's spec with its expressions replaced by their values: the spec itself, if it has none.
 func (r *Run) fill(t *task) (*proto.TaskSpec, error) {
-	var firstErr error
+	var (
+		firstErr error
+		changed  bool
+	)
 	scope := r.scope(t)
 	render := func(text string) string {
 		filled, err := expr.Render(text, scope)
-		firstErr = cmp.Or(firstErr, err)
+		firstErr, changed = cmp.Or(firstErr, err), changed || filled != text
 		return filled
 	}
 	renderAll := func(texts []string) []string {
@@ -61,5 +64,8 @@ func (r *Run) fill(t *task) (*proto.TaskSpec, error) {
 	if firstErr == nil && spec.Size() > proto.MaxTaskBytes {
 		firstErr = fmt.Errorf("with its expressions filled in, the task is larger than %d bytes", proto.MaxTaskBytes)
 	}
-	return &spec, firstErr
+	if !changed {
+		return t.spec, firstErr
+	}
+	return new(spec), firstErr
 }

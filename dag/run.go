@@ -42,6 +42,7 @@ type Run struct {
 }
 
 type task struct {
+	heap.Seat
 	spec              *proto.TaskSpec
 	position          int
 	needs, dependants []*task

@@ -4,8 +4,8 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base32"
-	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 )
 
@@ -53,7 +53,7 @@ type AttemptID struct {
 	Number int    `json:"number"`
 }
 
-func (a AttemptID) String() string { return fmt.Sprintf("%s/%s/%d", a.Run, a.Task, a.Number) }
+func (a AttemptID) String() string { return string(a.Run) + "/" + a.Task + "/" + strconv.Itoa(a.Number) }
 
 // RequestID derives the ID of the approval that the attempt knows by key.
 // Asking again after a restart therefore finds the same approval.

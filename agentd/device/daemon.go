@@ -188,7 +188,7 @@ func (d *daemon) serve(ctx context.Context) error {
 	chores.Go(d.stayAwake)
 	chores.Go(d.serveShells)
 
-	c := &conversation{daemon: d, id: rand.Text()[:12], needHello: true, interrupted: interrupted}
+	c := &conversation{daemon: d, id: rand.Text()[:12], needHello: true, interrupted: interrupted, dropped: make(chan error, 1)}
 	err = c.keepUp(ctx)
 	d.journal.Stall()
 	stopWork()
@@ -220,10 +220,12 @@ func (d *daemon) sweep() {
 func (d *daemon) recover() (agents []*attempt.Attempt, err error) {
 	keep := map[string]bool{}
 	for _, assignment := range d.journal.Unfinished() {
-		if assignment.Task.IsBuiltInAgent() || attempt.Suspended(d.Dir, assignment.Attempt) {
-			agents, keep[attempt.Slug(assignment.Attempt)] = append(agents, d.admit(assignment)), true
+		a := d.admit(assignment)
+		if a.Recover() {
+			agents, keep[attempt.Slug(a.Attempt)] = append(agents, a), true
 			continue
 		}
+		d.forget(a)
 		result := attempt.Interrupted(d.Name)
 		d.journal.Post(proto.Report{Attempt: assignment.Attempt, Result: &result})
 	}
@@ -242,7 +244,7 @@ func (d *daemon) recover() (agents []*attempt.Attempt, err error) {
 }
 
 // admit makes an attempt ready to take orders.
-func (d *daemon) admit(assignment proto.Assignment) *attempt.Attempt {
+func (d *daemon) admit(assignment *proto.Assignment) *attempt.Attempt {
 	a := attempt.New(d.work, &d.Device, assignment)
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -250,16 +252,30 @@ func (d *daemon) admit(assignment proto.Assignment) *attempt.Attempt {
 	return a
 }
 
-func (d *daemon) start(a *attempt.Attempt) {
-	d.log.Info("starting", "attempt", a.Attempt)
-	d.attempts.Go(func() {
-		if a.Run(); a.Lingers() {
-			d.linger(a)
-		}
-		d.mu.Lock()
-		defer d.mu.Unlock()
+// forget undoes admit. The gateway may have sent the same attempt again meanwhile.
+func (d *daemon) forget(a *attempt.Attempt) {
+	a.Close()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.running[a.Attempt] == a {
 		delete(d.running, a.Attempt)
-	})
+	}
+}
+
+func (d *daemon) start(attempts []*attempt.Attempt) {
+	for _, a := range attempts {
+		d.attempts.Go(func() {
+			defer d.forget(a)
+			if a.Run(); a.Lingers() {
+				d.linger(a)
+			}
+		})
+	}
+	if n := len(attempts); n == 1 {
+		d.log.Info("starting", "attempt", attempts[0].Attempt)
+	} else if n > 1 {
+		d.log.Info("starting", "attempt", attempts[0].Attempt, "others", n-1)
+	}
 }
 
 func (d *daemon) obey(orders []proto.Order) {

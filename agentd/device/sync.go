@@ -28,6 +28,8 @@ type conversation struct {
 	offeredAt time.Time
 	// interrupted has the attempts to resume once the gateway has had its say on them.
 	interrupted []*attempt.Attempt
+	// dropped gets the reason when attempts were taken, but could not be recorded. A hello asks for them again.
+	dropped chan error
 	// trouble is the last failure logged, or "" after a success.
 	trouble   string
 	connected bool
@@ -39,7 +41,14 @@ func (c *conversation) keepUp(ctx context.Context) error {
 	defer timer.Stop()
 	for {
 		posted, pause := c.journal.Posted(), proto.Heartbeat
-		switch err := c.sync(ctx, false); {
+		var err error
+		select {
+		case err = <-c.dropped:
+			c.needHello = true
+		default:
+			err = c.sync(ctx, false)
+		}
+		switch {
 		case ctx.Err() != nil:
 			return nil
 		case errors.Is(err, ErrRevoked), proto.CodeOf(err) == proto.CodeUnauthorized:
@@ -102,20 +111,38 @@ func (c *conversation) sync(ctx context.Context, stopping bool) error {
 	if stopping || wallSince(sent) > staleAfter {
 		return nil
 	}
-	fresh, err := c.journal.Begin(reply.Assignments)
-	if err != nil {
-		return err
-	}
 	c.needHello = false
 	c.renewContact(sent)
-	for _, assignment := range fresh {
-		c.start(c.admit(assignment))
-	}
-	for _, a := range c.interrupted {
-		c.start(a)
-	}
+	c.take(reply.Assignments)
+	c.start(c.interrupted)
 	c.interrupted = nil
 	return nil
+}
+
+// take starts new attempts once they are on disk, which the next sync does not wait for.
+func (c *conversation) take(assignments []proto.Assignment) {
+	taken := c.journal.Take(assignments)
+	if len(taken) == 0 {
+		return
+	}
+	attempts := make([]*attempt.Attempt, len(taken))
+	for i, assignment := range taken {
+		attempts[i] = c.admit(assignment)
+	}
+	c.attempts.Go(func() {
+		err := c.journal.Begin(taken)
+		if err == nil {
+			c.start(attempts)
+			return
+		}
+		for _, a := range attempts {
+			c.forget(a)
+		}
+		select {
+		case c.dropped <- err:
+		default:
+		}
+	})
 }
 
 // reviewOffer notices a new secret or a filling disk within a heartbeat.

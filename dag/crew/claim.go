@@ -7,9 +7,13 @@ import (
 	"github.com/axcrew/axcrew/proto"
 )
 
-// replyBudget is the task text after which a reply is full. With one more task
-// of the greatest size, all of it escaped, the reply still fits the link.
-const replyBudget = 256 << 10
+const (
+	// replyBudget is the task text after which a reply is full. With one more task
+	// of the greatest size, all of it escaped, the reply still fits the link.
+	replyBudget = 256 << 10
+	// replyTasks fills a reply too, so that a device with many slots starts some tasks while it asks for more.
+	replyTasks = 256
+)
 
 // assign answers a device's claim: first with what was lost on the way to it, then from the queue.
 func (c *Crew) assign(d *device) []proto.Assignment {
@@ -22,7 +26,8 @@ func (c *Crew) assign(d *device) []proto.Assignment {
 		assignments, size = append(assignments, a), size+a.Size()
 		d.free--
 	}
-	for len(d.unsent) > 0 && size < replyBudget {
+	full := func() bool { return size >= replyBudget || len(assignments) == replyTasks }
+	for len(d.unsent) > 0 && !full() {
 		id := d.unsent[0]
 		d.unsent = d.unsent[1:]
 		if c.stillWanted(d, id) {
@@ -38,7 +43,7 @@ func (c *Crew) assign(d *device) []proto.Assignment {
 			open, shares[class] = append(open, class), c.share(d, class)
 		}
 	}
-	for len(open) > 0 && size < replyBudget {
+	for len(open) > 0 && !full() {
 		id, class := c.queue.Take(open)
 		r := c.Run(id.Run)
 		c.record(r, r.Bind(id.Name, d.id, d.paired.Name, c.now))
@@ -46,7 +51,7 @@ func (c *Crew) assign(d *device) []proto.Assignment {
 		shares[class]--
 		open = slices.DeleteFunc(open, func(class *place.Class) bool { return shares[class] == 0 || !d.hasRoomFor(class) })
 	}
-	if size >= replyBudget {
+	if full() {
 		c.wake(d)
 	}
 	return assignments

@@ -39,6 +39,7 @@ type Crew struct {
 }
 
 type liveRun struct {
+	heap.Seat
 	*dag.Run
 	deadline time.Time
 }

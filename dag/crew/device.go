@@ -7,11 +7,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/axcrew/axcrew/dag/internal/heap"
 	"github.com/axcrew/axcrew/events"
 	"github.com/axcrew/axcrew/proto"
 )
 
 type device struct {
+	heap.Seat
 	id        proto.DeviceID
 	paired    events.DevicePaired
 	pairedAt  time.Time

@@ -45,12 +45,14 @@ type run struct {
 
 // lane is one run's tasks in one class. It is never empty.
 type lane struct {
+	heap.Seat
 	run     *run
 	class   *Class
 	entries *heap.Set[*entry]
 }
 
 type entry struct {
+	heap.Seat
 	id                 TaskID
 	priority, position int
 	lane               *lane

@@ -64,12 +64,12 @@ type Outbox interface {
 
 // Attempt is one try at a task.
 type Attempt struct {
-	proto.Assignment
+	*proto.Assignment
 	device *Device
-	dir    string
 	clock  *countdown
 
 	// These are set as the attempt gets under way.
+	dir       string
 	secrets   map[proto.SecretRef]string
 	grant     grant
 	mask      secret.Mask
@@ -113,12 +113,28 @@ func failf(cause proto.Cause, format string, args ...any) error {
 
 // New prepares an attempt. Ending ctx interrupts it: a command then has an
 // unknown outcome, while an agent or a suspended task is left to be resumed.
-func New(ctx context.Context, device *Device, assignment proto.Assignment) *Attempt {
+func New(ctx context.Context, device *Device, assignment *proto.Assignment) *Attempt {
 	a := &Attempt{Assignment: assignment, device: device, reordered: make(chan struct{})}
-	a.dir = filepath.Join(device.Dir, Slug(assignment.Attempt))
 	a.saving, a.stopSaving = context.WithCancel(ctx)
 	a.ctx, a.stop = context.WithCancelCause(ctx)
 	return a
+}
+
+// Recover looks at what an earlier daemon left of the attempt, and reports whether it can go on.
+// A command is never run again, unless it was suspended.
+func (a *Attempt) Recover() bool {
+	a.locate()
+	_, err := os.Stat(filepath.Join(a.dir, suspendedFile))
+	a.suspended = err == nil
+	return a.suspended || a.Task.IsBuiltInAgent()
+}
+
+func (a *Attempt) locate() { a.dir = filepath.Join(a.device.Dir, Slug(a.Attempt)) }
+
+// Close frees an attempt that has run, or never will.
+func (a *Attempt) Close() {
+	a.stop(nil)
+	a.stopSaving()
 }
 
 // Slug names an attempt's folder and its agent's session.
@@ -134,14 +150,12 @@ func Interrupted(deviceName string) proto.Result {
 // Run does the work, and posts the result once nothing that the task started
 // is left. A `debug` task's sandbox is the exception: see [Attempt.Lingers].
 func (a *Attempt) Run() {
-	defer a.stop(nil)
-	defer a.stopSaving()
+	defer a.Close()
 	timeout := a.Task.Timeout.Or(proto.DefaultTimeout)
 	a.mu.Lock()
 	a.clock = startCountdown(timeout, func() { a.stop(failf(proto.CauseTimeout, "timed out after %s", proto.Duration(timeout))) })
 	a.mu.Unlock()
 	defer a.clock.stop()
-	a.suspended = Suspended(a.device.Dir, a.Attempt)
 
 	result, err := a.execute()
 	if stopped := context.Cause(a.ctx); err != nil && stopped != nil {
@@ -168,8 +182,7 @@ func (a *Attempt) Run() {
 }
 
 func (a *Attempt) cleanUp() {
-	_ = os.Remove(filepath.Join(a.dir, preparedFile)) // first, so that nothing resumes in what a crash leaves of the rest
-	_ = repocache.RemoveAll(a.dir)                    // the next start of the device tries again
+	a.removeFolders()
 	a.release()
 	if a.Task.Image != "" && a.device.Cluster != nil {
 		_ = a.device.Cluster.Discard(Slug(a.Attempt)) // the device's next sweep tries again

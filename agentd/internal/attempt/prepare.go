@@ -25,6 +25,7 @@ const preparedFile = "prepared.json"
 
 // prepare makes the attempt's folders, and fills them with what it is handed. release undoes it, even after an error.
 func (a *Attempt) prepare() error {
+	a.locate()
 	a.layout = newLayout(a.dir, a.Task.Workspaces)
 	if saved, err := os.ReadFile(filepath.Join(a.dir, preparedFile)); err == nil {
 		return a.resume(saved)
@@ -90,6 +91,14 @@ func (a *Attempt) makeFolders() error {
 		err = errors.Join(err, os.MkdirAll(a.layout.onDevice(w.Path), 0o755))
 	}
 	return err
+}
+
+func (a *Attempt) removeFolders() {
+	if a.dir == "" {
+		return
+	}
+	_ = os.Remove(filepath.Join(a.dir, preparedFile)) // first, so that nothing resumes in what a crash leaves of the rest
+	_ = repocache.RemoveAll(a.dir)                    // the next start of the device tries again
 }
 
 // useCaches finds the cache of each repository, and adds those to the layout.

@@ -23,12 +23,6 @@ type Slots interface {
 	Occupy(ctx context.Context)
 }
 
-// Suspended reports whether an earlier daemon left an attempt suspended in dir, a [Device.Dir].
-func Suspended(dir string, id proto.AttemptID) bool {
-	_, err := os.Stat(filepath.Join(dir, Slug(id), suspendedFile))
-	return err == nil
-}
-
 // workInStints runs the task until it ends, with a new sandbox after each suspension.
 func (a *Attempt) workInStints(result *proto.Result) (answer string, err error) {
 	for {

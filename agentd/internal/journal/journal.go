@@ -55,7 +55,7 @@ type Journal struct {
 	mu     sync.Mutex
 	serial proto.Serial
 	// held has the attempts whose results have not been acknowledged.
-	held map[proto.AttemptID]proto.Assignment
+	held map[proto.AttemptID]*proto.Assignment
 	outbox
 }
 
@@ -68,7 +68,7 @@ func Open(path string) (*Journal, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
-	j := &Journal{db: db, posted: make(chan struct{}, 1), unsaved: make(chan struct{}, 1), held: map[proto.AttemptID]proto.Assignment{}}
+	j := &Journal{db: db, posted: make(chan struct{}, 1), unsaved: make(chan struct{}, 1), held: map[proto.AttemptID]*proto.Assignment{}}
 	j.drained = sync.NewCond(&j.mu)
 	if err := db.Update(j.load); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.Close())
@@ -95,7 +95,7 @@ func (j *Journal) load(tx *bbolt.Tx) error {
 	j.saved = j.serial
 	return errors.Join(
 		put(tx, bucketMeta, bucketMeta, m),
-		each(tx, bucketAttempts, func(a proto.Assignment) { j.held[a.Attempt] = a }),
+		each(tx, bucketAttempts, func(a *proto.Assignment) { j.held[a.Attempt] = a }),
 		each(tx, bucketOutbox, j.push),
 	)
 }
@@ -122,7 +122,7 @@ func (j *Journal) Holding() []proto.AttemptID {
 }
 
 // Unfinished returns the attempts that have no result. Just after [Open], these are the ones that were interrupted.
-func (j *Journal) Unfinished() []proto.Assignment {
+func (j *Journal) Unfinished() []*proto.Assignment {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	unfinished := maps.Clone(j.held)
@@ -134,30 +134,34 @@ func (j *Journal) Unfinished() []proto.Assignment {
 	return slices.Collect(maps.Values(unfinished))
 }
 
-// Begin records attempts, and returns the ones that may now start: those that it did not already hold.
-func (j *Journal) Begin(assignments []proto.Assignment) ([]proto.Assignment, error) {
-	j.mu.Lock()
-	fresh := slices.DeleteFunc(assignments, func(a proto.Assignment) bool {
-		_, held := j.held[a.Attempt]
-		return held
-	})
-	j.mu.Unlock()
-	if len(fresh) == 0 {
-		return nil, nil
-	}
-	if err := j.write(0, fresh); err != nil {
-		return nil, err
-	}
+// Take holds attempts, and returns those that it did not already hold. They may start after [Journal.Begin].
+func (j *Journal) Take(assignments []proto.Assignment) []*proto.Assignment {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	for _, a := range fresh {
-		j.held[a.Attempt] = a
+	fresh := make([]*proto.Assignment, 0, len(assignments))
+	for _, a := range assignments {
+		if j.held[a.Attempt] == nil {
+			j.held[a.Attempt], fresh = &a, append(fresh, &a)
+		}
 	}
-	return fresh, nil
+	return fresh
+}
+
+// Begin puts attempts that were just taken on disk. If it fails, they are no longer held.
+func (j *Journal) Begin(taken []*proto.Assignment) error {
+	err := j.write(0, taken)
+	if err != nil {
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		for _, a := range taken {
+			delete(j.held, a.Attempt)
+		}
+	}
+	return err
 }
 
 // write stores new attempts and the reports up to a serial, and drops what has been acknowledged.
-func (j *Journal) write(upTo proto.Serial, begun []proto.Assignment) error {
+func (j *Journal) write(upTo proto.Serial, begun []*proto.Assignment) error {
 	j.writing.Lock()
 	defer j.writing.Unlock()
 	j.mu.Lock()

@@ -24,11 +24,15 @@ func TestWhatWasNotAcknowledgedSurvivesARestart(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "journal.db")
 	j := open(t, path)
 	attempt := func(task string) proto.AttemptID { return proto.AttemptID{Run: "run", Task: task, Number: 1} }
-	begin := func(tasks ...string) (fresh []proto.Assignment) {
+	begin := func(tasks ...string) []*proto.Assignment {
+		var sent []proto.Assignment
 		for _, task := range tasks {
-			fresh = append(fresh, proto.Assignment{Attempt: attempt(task)})
+			sent = append(sent, proto.Assignment{Attempt: attempt(task)})
 		}
-		fresh, _ = j.Begin(fresh)
+		fresh := j.Take(sent)
+		if err := j.Begin(fresh); err != nil {
+			t.Fatal(err)
+		}
 		return fresh
 	}
 	begin("delivered", "undelivered", "running")

@@ -162,11 +162,11 @@ func (s *Scheduler) step(ctx context.Context, batch []input) error {
 		}
 		return err
 	}
-	for _, in := range batch {
-		in.done(nil)
-	}
 	for _, id := range decided.Wake {
 		s.Devices.Wake(id)
+	}
+	for _, in := range batch {
+		in.done(nil)
 	}
 	return nil
 }
