@@ -2,6 +2,7 @@ package eventlog
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -139,5 +140,29 @@ func TestMarksFollowTheirRunsAndOnlyTheLastIsKept(t *testing.T) {
 	}
 	if want := []events.Payload{mark("quiet", 1).Payload, mark("busy", 99).Payload}; !slices.Equal(left, want) {
 		t.Errorf("got %v, want %v", left, want)
+	}
+}
+
+func TestCommitsOfManyRunsAreWrittenInOrderAndFenced(t *testing.T) {
+	log := newLog(t)
+	stale := log.add(t, output("a", 1))
+	var batch []events.Event
+	var want []uint64
+	for i := range maxBatch + minBatch + 3 {
+		batch, want = append(batch, output(proto.RunID(strconv.Itoa(i)), 1)), append(want, uint64(i+2))
+	}
+	batch[5] = output("5", 2*partBytes)
+	head := log.add(t, batch...)
+	if got := log.seqs(t, All, stale.Position, head); !slices.Equal(got, want) {
+		t.Errorf("got %v", got)
+	}
+	if got := log.seqs(t, OfRun("5"), 0, head); !slices.Equal(got, []uint64{7}) {
+		t.Errorf("the large commit has %v", got)
+	}
+	if _, err := log.Append(t.Context(), stale, batch[10:50]); err == nil {
+		t.Error("a writer that has been replaced could write")
+	}
+	if now, _ := log.Head(t.Context()); now != head {
+		t.Errorf("the log ends at %v, want %v", now, head)
 	}
 }
