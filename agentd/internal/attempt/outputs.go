@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,12 +21,13 @@ const maxOutputsBytes = 128 << 10
 // readOutputs reads the AX_OUTPUT file in dir, which a `debug` task may still be changing. The map is never nil.
 func readOutputs(dir string) (map[string]string, error) {
 	outputs := map[string]string{}
+	if _, err := os.Lstat(filepath.Join(dir, outputsFile)); errors.Is(err, fs.ErrNotExist) {
+		return outputs, nil
+	}
 	files := hostfs.New(dir, nil, nil)
 	defer files.Close()
 	file, err := files.Open(outputsFile)
-	if errors.Is(err, fs.ErrNotExist) {
-		return outputs, nil
-	} else if err != nil {
+	if err != nil {
 		return outputs, errors.New("it must be a plain file")
 	}
 	defer file.Close()

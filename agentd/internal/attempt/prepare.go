@@ -98,7 +98,9 @@ func (a *Attempt) removeFolders() {
 		return
 	}
 	_ = os.Remove(filepath.Join(a.dir, preparedFile)) // first, so that nothing resumes in what a crash leaves of the rest
-	_ = repocache.RemoveAll(a.dir)                    // the next start of the device tries again
+	for _, dir := range []string{filepath.Join(a.dir, workspaceDir), filepath.Join(a.dir, exchangeDir), a.dir} {
+		_ = repocache.RemoveAll(dir) // the next start of the device tries again
+	}
 }
 
 // useCaches finds the cache of each repository, and adds those to the layout.

@@ -7,6 +7,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -49,7 +50,7 @@ func (h *host) confineByNamespaces(s *box) error {
 	}
 	if s.spec.UserCaches {
 		for i, cache := range toolchain.Caches(h.hidden) {
-			if err := errors.Join(p.overlay(cache, fmt.Sprintf("%s/cache%d", sp.scratch, i)), sp.scratch.offer(s, cache)); err != nil {
+			if err := errors.Join(p.overlay(cache, filepath.Join(sp.scratch.caches(), strconv.Itoa(i))), sp.scratch.offer(s, cache)); err != nil {
 				return err
 			}
 		}

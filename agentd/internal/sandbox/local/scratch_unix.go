@@ -10,20 +10,22 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/toolchain"
 )
 
-// scratch is a folder on disk that holds a sandbox's private home and temporary files.
+// scratch is how the paths begin of a sandbox's private folders on disk. They have
+// no parent of their own, since a folder costs as much as several mounts.
 type scratch string
 
-func (d scratch) home() string { return filepath.Join(string(d), "home") }
-func (d scratch) tmp() string  { return filepath.Join(string(d), "tmp") }
+func (d scratch) home() string   { return string(d) + "-home" }
+func (d scratch) tmp() string    { return string(d) + "-tmp" }
+func (d scratch) caches() string { return string(d) + "-caches" }
 
 func (h *host) newScratch() (scratch, error) {
 	d := scratch(filepath.Join(h.slot.dir, h.nextName()))
-	return d, errors.Join(os.Mkdir(string(d), 0o700), os.Mkdir(d.home(), 0o700), os.Mkdir(d.tmp(), 0o700))
+	return d, errors.Join(os.Mkdir(d.home(), 0o700), os.Mkdir(d.tmp(), 0o700))
 }
 
 // discard removes d in the background: a build can leave a great many files.
 func (h *host) discard(d scratch) {
-	h.chores.Go(func() { _ = removeTree(string(d)) })
+	h.chores.Go(func() { _, _, _ = removeTree(d.home()), removeTree(d.tmp()), removeTree(d.caches()) })
 }
 
 // offer leads a tool in s to one of the user's caches.

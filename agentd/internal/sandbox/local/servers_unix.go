@@ -40,13 +40,7 @@ func (s *box) serve() (ports []int, err error) {
 
 // listen runs server in this process, on a port of the guest's loopback, until the sandbox closes.
 func (s *box) listen(server sandbox.Server) (*net.TCPAddr, error) {
-	reply, err := s.guest.call(&guest.Message{Op: guest.Listen})
-	if err != nil {
-		return nil, err
-	}
-	file := os.NewFile(uintptr(reply.FDs[0]), "listener")
-	defer file.Close()
-	listener, err := net.FileListener(file)
+	listener, err := s.listener()
 	if err != nil {
 		return nil, err
 	}
@@ -61,4 +55,17 @@ func (s *box) listen(server sandbox.Server) (*net.TCPAddr, error) {
 		<-done
 	})
 	return listener.Addr().(*net.TCPAddr), nil
+}
+
+func (s *box) listener() (net.Listener, error) {
+	if s.level != Namespaces {
+		return net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	}
+	reply, err := s.guest.call(&guest.Message{Op: guest.Listen})
+	if err != nil {
+		return nil, err
+	}
+	file := os.NewFile(uintptr(reply.FDs[0]), "listener")
+	defer file.Close()
+	return net.FileListener(file)
 }
