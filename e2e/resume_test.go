@@ -3,6 +3,7 @@
 package e2e_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -63,4 +64,33 @@ func TestWorkOfAnAgentCancelledWhileItsDaemonWasDownCanBePulled(t *testing.T) {
 		return len(work.Commits) > 0
 	})
 	crewtest.Equal(t, repo.Git("show", crew.Pull(repo, run.String()+"/agent")+":new"), "work")
+}
+
+func TestWorkThatWasWaitingForTheGatewayOutlivesItsDaemon(t *testing.T) {
+	t.Parallel()
+	crew, repo := crewtest.Start(t), crewtest.NewRepo(t, "old", "1")
+	laptop := crew.Join("laptop", "")
+	run := crew.Submit(`
+- {name: good, artifacts: [new], run: "`+crewtest.Hold+`; echo good > new; echo key=value > $AX_OUTPUT"}
+- {name: bad, debug: true, run: "`+crewtest.Hold+`; echo bad > new; exit 7"}`, "--repo", repo.Dir)
+	run.AwaitOutput("good", "holding")
+	run.AwaitOutput("bad", "holding")
+	crew.Gateway.Kill()
+	laptop.Release()
+	crewtest.Eventually(t, func() bool {
+		bundles, _ := filepath.Glob(filepath.Join(laptop.Home, ".ax/crew/work/*/*.bundle"))
+		return len(bundles) == 2
+	})
+	laptop.Daemon.Signal(os.Interrupt)
+	laptop.Daemon.Expect(0)
+
+	crew.Restart()
+	laptop.Connect()
+	run.Expect(proto.RunFailed)
+	good, bad := run.Task("good"), run.Task("bad")
+	crewtest.Equal(t, fmt.Sprintln(good.Status, good.Outputs, good.Artifacts, bad.Cause, *bad.ExitCode), "completed map[key:value] 1 exit 7\n")
+	for _, task := range []string{"good", "bad"} {
+		crewtest.Equal(t, repo.Git("show", crew.Pull(repo, run.String()+"/"+task)+":new"), task)
+		crewtest.Equal(t, run.Logs(task), "holding")
+	}
 }

@@ -216,13 +216,13 @@ func (d *daemon) sweep() {
 }
 
 // recover deals with what an earlier daemon left. A command is never run again;
-// it returns the agents, which can go on from their checkpoints, and the suspended.
-func (d *daemon) recover() (agents []*attempt.Attempt, err error) {
+// it returns the attempts that can go on.
+func (d *daemon) recover() (resumed []*attempt.Attempt, err error) {
 	keep := map[string]bool{}
 	for _, assignment := range d.journal.Unfinished() {
 		a := d.admit(assignment)
 		if a.Recover() {
-			agents, keep[attempt.Slug(a.Attempt)] = append(agents, a), true
+			resumed, keep[attempt.Slug(a.Attempt)] = append(resumed, a), true
 			continue
 		}
 		d.forget(a)
@@ -240,7 +240,7 @@ func (d *daemon) recover() (agents []*attempt.Attempt, err error) {
 			}
 		}
 	}
-	return agents, err
+	return resumed, err
 }
 
 // admit makes an attempt ready to take orders.

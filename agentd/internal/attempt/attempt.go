@@ -82,6 +82,8 @@ type Attempt struct {
 	suspended bool
 	// resumed is whether its folders are those of an earlier daemon.
 	resumed bool
+	// ending is set if an earlier daemon has left only its work to hand on.
+	ending *ending
 	// prepared is set once its workspaces are ready, and shells while an operator can have one.
 	prepared atomic.Bool
 	shells   atomic.Pointer[taskBox]
@@ -89,9 +91,10 @@ type Attempt struct {
 	kernel atomic.Pointer[kernel.Kernel]
 
 	// ctx ends, with a cause, when the task must stop. What it did can be handed on until saving ends.
-	ctx, saving context.Context
-	stop        context.CancelCauseFunc
-	stopSaving  context.CancelFunc
+	// Both end when the daemon stops serving.
+	ctx, saving, serving context.Context
+	stop                 context.CancelCauseFunc
+	stopSaving           context.CancelFunc
 
 	mu    sync.Mutex
 	order proto.Order
@@ -112,9 +115,9 @@ func failf(cause proto.Cause, format string, args ...any) error {
 }
 
 // New prepares an attempt. Ending ctx interrupts it: a command then has an
-// unknown outcome, while an agent or a suspended task is left to be resumed.
+// unknown outcome, while an agent, a suspended task or an upload is left to be resumed.
 func New(ctx context.Context, device *Device, assignment *proto.Assignment) *Attempt {
-	a := &Attempt{Assignment: assignment, device: device, reordered: make(chan struct{})}
+	a := &Attempt{Assignment: assignment, device: device, serving: ctx, reordered: make(chan struct{})}
 	a.saving, a.stopSaving = context.WithCancel(ctx)
 	a.ctx, a.stop = context.WithCancelCause(ctx)
 	return a
@@ -125,9 +128,11 @@ func New(ctx context.Context, device *Device, assignment *proto.Assignment) *Att
 func (a *Attempt) Recover() bool {
 	a.locate()
 	_, err := os.Stat(filepath.Join(a.dir, suspendedFile))
-	a.suspended = err == nil
-	return a.suspended || a.Task.IsBuiltInAgent()
+	a.suspended, a.ending = err == nil, a.savedEnding()
+	return a.resumable()
 }
+
+func (a *Attempt) resumable() bool { return a.suspended || a.ending != nil || a.Task.IsBuiltInAgent() }
 
 func (a *Attempt) locate() { a.dir = filepath.Join(a.device.Dir, Slug(a.Attempt)) }
 
@@ -158,6 +163,10 @@ func (a *Attempt) Run() {
 	defer a.clock.stop()
 
 	result, err := a.execute()
+	if errors.Is(err, errLeft) {
+		a.leave()
+		return
+	}
 	if stopped := context.Cause(a.ctx); err != nil && stopped != nil {
 		err = stopped
 	}
@@ -168,8 +177,8 @@ func (a *Attempt) Run() {
 	case err == nil:
 	case a.ctx.Err() == nil:
 		result.Cause, result.Reason = proto.CauseSetup, err.Error()
-	case a.Task.IsBuiltInAgent() || a.suspended:
-		a.release()
+	case a.resumable():
+		a.leave()
 		return
 	default:
 		result = Interrupted(a.device.Name)
@@ -179,6 +188,14 @@ func (a *Attempt) Run() {
 	if !a.Lingers() {
 		a.cleanUp()
 	}
+}
+
+// leave keeps the attempt's folders for the next daemon.
+func (a *Attempt) leave() {
+	if box := a.shells.Swap(nil); box != nil {
+		_ = box.Close()
+	}
+	a.release()
 }
 
 func (a *Attempt) cleanUp() {
@@ -208,6 +225,12 @@ func (a *Attempt) execute() (result proto.Result, err error) {
 	if err := a.prepare(); err != nil {
 		return result, err
 	}
+	if e := a.ending; e != nil && a.resumed {
+		a.clock.stop()
+		return a.finish(e.Result, e.Answer, e.err())
+	} else if e != nil {
+		return result, failf(proto.CauseOutput, "%s stopped, and no longer has the task's work", a.device.Name)
+	}
 	if conflicts := a.conflicts(); len(conflicts) > 0 && !a.Task.IsAgent() {
 		return result, failf(proto.CauseConflict, "the work of its needs conflicts in %s", commits.Some(conflicts))
 	}
@@ -219,10 +242,7 @@ func (a *Attempt) execute() (result proto.Result, err error) {
 	if a.clock.stop(); a.box.Sandbox == nil && !a.suspended && !a.resumed {
 		return result, err // nothing has run
 	}
-	if lost := a.handOn(a.saving, &result, answer, err == nil); err == nil && lost != nil {
-		err = failf(proto.CauseOutput, "%v", lost)
-	}
-	return result, err
+	return a.finish(result, answer, err)
 }
 
 // Obey takes the gateway's latest word on the attempt.

@@ -38,7 +38,7 @@ func (o *outbox) AwaitRoom() bool     { return !o.full }
 
 func TestOutputThatFindsNoRoomLeavesAMarkerAndItsEnd(t *testing.T) {
 	box := &outbox{}
-	w := newOutput(&Attempt{device: &Device{Outbox: box}})
+	w := newOutput(&Attempt{Assignment: &proto.Assignment{}, device: &Device{Outbox: box}})
 	write := func(letter string, n int) { _, _ = w.Write(bytes.Repeat([]byte(letter), n)) }
 	write("a", chunkBytes)
 	box.full = true
