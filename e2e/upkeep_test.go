@@ -3,12 +3,14 @@
 package e2e_test
 
 import (
+	"crypto/rand"
 	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/axcrew/axcrew/e2e/internal/crewtest"
 	"github.com/axcrew/axcrew/proto"
@@ -96,4 +98,28 @@ func TestLogsGoBeforeCommitsWhenHistoryIsTooLarge(t *testing.T) {
 
 	crew.Submit("- {name: a, artifacts: [f], run: head -c 2000000 /dev/zero > f}")
 	crewtest.Eventually(t, func() bool { return gone(crew, "/api/runs/"+chatty.String()) })
+}
+
+func TestRepositoryThatWasSentForNoRunIsDeleted(t *testing.T) {
+	t.Parallel()
+	crew := crewtest.StartClocked(t)
+	const size = 100_000
+	noise := func() string {
+		data := make([]byte, size)
+		rand.Read(data)
+		return string(data)
+	}
+	crew.Submit("- {name: a, run: 'true'}", "--repo", crewtest.NewRepo(t, "used", noise()).Dir)
+	crew.Start("axcrew", "run", crew.File("- {name: a, needs: [b]}"), "--repo", crewtest.NewRepo(t, "stray", noise()).Dir).Expect(2, "does not exist")
+	stored := func() int64 {
+		file := filepath.Join(t.TempDir(), "backup")
+		crew.Axcrew("backup", file)
+		info, err := os.Stat(file)
+		crewtest.Must(t, err)
+		return info.Size() / size
+	}
+	crewtest.Equal(t, stored(), 2)
+	crew.Jump(time.Now().Add(2 * time.Hour))
+	crewtest.Eventually(t, func() bool { return stored() < 2 })
+	crewtest.Equal(t, stored(), 1)
 }

@@ -65,10 +65,7 @@ type Scheduler struct {
 	// deleting is held while retention deletes. It guards purged, which says that the latest deletion is known to be complete.
 	deleting sync.Mutex
 	purged   bool
-	sources  struct {
-		sync.Mutex
-		used map[string]time.Time
-	}
+	sources  sources
 
 	// The rest belongs to the loop.
 	crew   *crew.Crew
@@ -101,7 +98,7 @@ var errUnavailable = proto.Errorf(proto.CodeUnavailable, "the gateway is stoppin
 // Open restores the state from the log. Nothing moves until [Scheduler.Run].
 func Open(ctx context.Context, parts Parts) (*Scheduler, error) {
 	s := &Scheduler{Parts: parts, inputs: make(chan input, maxBatch), stopped: make(chan struct{}), metrics: newMetrics()}
-	s.sources.used = map[string]time.Time{}
+	s.sources.used, s.sources.searched = map[string]time.Time{}, s.Clock()
 	return s, s.restore(ctx)
 }
 

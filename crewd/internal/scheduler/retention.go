@@ -3,23 +3,17 @@ package scheduler
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"time"
 
-	"github.com/axcrew/axcrew/crewd/internal/objects"
 	"github.com/axcrew/axcrew/crewd/internal/readmodel"
 	"github.com/axcrew/axcrew/events"
 	"github.com/axcrew/axcrew/events/eventlog"
 	"github.com/axcrew/axcrew/proto"
 )
 
-const (
-	// maxExpiry bounds the runs that are expired in one step.
-	maxExpiry = 1024
-	// sourceGrace keeps a source that was just sent or found, for the run that is about to start from it.
-	sourceGrace = time.Hour
-)
+// maxExpiry bounds the runs that are expired in one step.
+const maxExpiry = 1024
 
 // Retention says how much history is kept. A run that has not ended is never touched.
 type Retention struct {
@@ -61,7 +55,7 @@ func (s *Scheduler) sweep(ctx context.Context, limits Retention) error {
 			return err
 		}
 	}
-	if err := s.Log.PurgeMarks(ctx); err != nil {
+	if err := cmp.Or(s.Log.PurgeMarks(ctx), s.dropStraySources(ctx)); err != nil {
 		return err
 	}
 	cutoff := s.clock().Add(-limits.Age)
@@ -165,7 +159,7 @@ func (s *Scheduler) expire(ctx context.Context, runs []proto.RunSummary, archive
 		err = s.purge(ctx, horizon)
 	}
 	if err == nil {
-		err = s.dropSources(ctx, runs)
+		err = s.dropSourcesOf(ctx, runs)
 	}
 	return len(horizon.Archived) + len(horizon.Deleted), err
 }
@@ -183,36 +177,6 @@ func (s *Scheduler) purge(ctx context.Context, horizon events.HorizonMoved) erro
 	}
 	err := cmp.Or(s.Index.Forget(horizon.Archived, horizon.Deleted), s.Log.Purge(ctx, eventlog.Horizon, 1), s.Log.PurgePresence(ctx, horizon.Seq))
 	s.purged = err == nil
-	return err
-}
-
-// KeepSource keeps what a token has sent on a line from being deleted for a while.
-func (s *Scheduler) KeepSource(sender proto.TokenID, line string) {
-	s.sources.Lock()
-	defer s.sources.Unlock()
-	maps.DeleteFunc(s.sources.used, func(_ string, at time.Time) bool { return time.Since(at) > sourceGrace })
-	s.sources.used[objects.SourceOwner(sender, line)] = time.Now()
-}
-
-// dropSources deletes what was sent for runs that are gone, unless another run starts from the same line.
-func (s *Scheduler) dropSources(ctx context.Context, deleted []proto.RunSummary) error {
-	owners := map[string]bool{}
-	for _, run := range deleted {
-		if run.Line != "" {
-			owners[objects.SourceOwner(run.Submitter.Token, run.Line)] = true
-		}
-	}
-	err := s.Index.Oldest(func(run proto.RunSummary) bool {
-		delete(owners, objects.SourceOwner(run.Submitter.Token, run.Line))
-		return len(owners) > 0
-	})
-	s.sources.Lock()
-	defer s.sources.Unlock()
-	for owner := range owners {
-		if err == nil && time.Since(s.sources.used[owner]) > sourceGrace {
-			err = s.Objects.Purge(ctx, owner)
-		}
-	}
 	return err
 }
 
