@@ -46,7 +46,11 @@ func (d *daemon) confirm(ctx context.Context) error {
 
 func wallSince(t time.Time) time.Duration { return time.Now().Round(0).Sub(t.Round(0)) }
 
-func (d *daemon) stayAwake() { awake.While(d.work, time.Tick(awakeCheck), d.working, d.log) }
+func (d *daemon) stayAwake() {
+	if !d.Config.Crew.AllowSleep {
+		awake.While(d.work, time.Tick(awakeCheck), d.working, d.log)
+	}
+}
 
 func (d *daemon) working() bool {
 	d.mu.Lock()

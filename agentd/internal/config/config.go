@@ -107,6 +107,8 @@ func (s Search) Validate() error {
 // Crew is the most that this device does for a gateway.
 type Crew struct {
 	AllowUnsandboxed bool `yaml:"allowUnsandboxed"`
+	// AllowSleep lets the machine sleep while tasks work.
+	AllowSleep bool `yaml:"allowSleep"`
 	// Egress is the hosts that a task may ask for. It is ["*"] if not set.
 	Egress Hosts `yaml:"egress"`
 	// Repositories lists the folders whose git repositories a workflow may name by path. It is the temporary folder if not set.
