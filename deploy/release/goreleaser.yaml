@@ -9,7 +9,7 @@ before:
 
 snapshot:
   version_template: >-
-    {{ envOrDefault "AX_VERSION" (printf "%s-snapshot.g%s" (incpatch .Version) .ShortCommit) }}
+    {{ or (index .Env "AX_VERSION") (printf "%s-snapshot.g%s" (incpatch .Version) .ShortCommit) }}
 
 builds:
   - &program
@@ -66,7 +66,7 @@ nfpms:
     package_name: axcrew
     file_name_template: "{{ .PackageName }}_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
     formats: [deb, rpm]
-    maintainer: '{{ envOrDefault "AX_MAINTAINER" "AXCrew <axcrew@example.invalid>" }}'
+    maintainer: '{{ or (index .Env "AX_MAINTAINER") "AXCrew <axcrew@example.invalid>" }}'
     section: devel
     mtime: "{{ .CommitDate }}"
     description: |-

@@ -37,6 +37,7 @@ func newEngine(t *testing.T) host {
 // A container runs commands as the image's user, with a volume of its own.
 type container struct {
 	*crewtest.Machine
+	volume  string
 	command []string
 	process *crewtest.Process
 }
@@ -46,7 +47,7 @@ func (h host) newContainer(command []string, network ...string) *container {
 	volume := h.t.TempDir()
 	h.Run("chown", user, volume)
 	env := strings.Replace(dockerfile(h.t, "ENV"), dockerfile(h.t, "VOLUME"), volume, 1)
-	c := &container{Machine: via(h.Machine, slices.Concat(network, become(user), []string{"env", env})...), command: command}
+	c := &container{Machine: via(h.Machine, slices.Concat(network, become(user), []string{"env", env})...), volume: volume, command: command}
 	c.start()
 	return c
 }
@@ -75,7 +76,7 @@ func awaitAllCurrent(t *testing.T, node *container) {
 	})
 }
 
-func TestImagesOwnCommandRunsAGateway(t *testing.T) {
+func TestImageRunsAGatewayAndANodeRestoresIt(t *testing.T) {
 	t.Parallel()
 	h := newEngine(t)
 	words := func(line string) []string {
@@ -85,7 +86,17 @@ func TestImagesOwnCommandRunsAGateway(t *testing.T) {
 	c.process.AwaitSaid("The gateway is up")
 	health := words(dockerfile(t, "HEALTHCHECK"))
 	c.Run(health[0], health[1:]...)
-	doMainJob(t, c.Machine, h.newUser(), "https://localhost:8765")
+	user := h.newUser()
+	doMainJob(t, c.Machine, user, "https://localhost:8765")
+
+	backup := filepath.Join(c.volume, "crew.tar.gz")
+	c.Run("axcrew", "backup", backup)
+	c.stop()
+	node := h.newContainer([]string{"axcrew-node", "up", "--listen=0.0.0.0:8765"})
+	node.process.AwaitSaid("This node is empty")
+	node.Run("axcrew", "restore", backup)
+	node.process.AwaitSaid("The gateway is up")
+	runAndPull(t, user)
 }
 
 func TestComposeFileFormsAClusterThatOutlivesADisk(t *testing.T) {
