@@ -17,7 +17,9 @@ tasks:
   release:test:
     desc: Install a release in each way and use it, as root. `-- -dist DIR` takes one that is built already
     deps: [install:release]
-    cmd: PATH="$PATH:{{.RELEASE_TOOLS}}/bin" go test -tags release -count 1 -timeout 20m ./e2e/release {{.CLI_ARGS}}
+    cmds:
+      - go mod download # the test of `go install` has no network
+      - PATH="$PATH:{{.RELEASE_TOOLS}}/bin" go test -tags release -count 1 -timeout 20m ./e2e/release {{.CLI_ARGS}}
 
   release:lint:
     desc: Check the scripts and the GitHub workflows

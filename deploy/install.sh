@@ -38,7 +38,7 @@ check_address() {
 
 # fetch PATH saves a release's file in the staging folder.
 fetch() {
-  curl --fail --silent --show-error --location --proto-redir =https --connect-timeout 30 --speed-time 60 \
+  curl --fail --silent --show-error --location --proto-redir '=https' --connect-timeout 30 --speed-time 60 \
     --output "$staging/${1##*/}" "$releases/$1" ||
     fail "cannot download $releases/$1" 'Nothing was installed. Check AX_RELEASE_URL and AX_VERSION, or try again.'
 }

@@ -37,5 +37,25 @@ jobs:
           GITHUB_TOKEN: ${{ github.token }}
           AX_RELEASE_URL: ${{ github.server_url }}/${{ github.repository }}/releases
           AX_MAINTAINER: ${{ vars.AX_MAINTAINER }}
-      - name: Install it, and use it
-        run: sudo env "PATH=$PATH" go tool -modfile=deploy/tools/go.mod task release:test -- -dist "$PWD/dist"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: dist
+          path: |
+            dist/axcrew_*_linux_amd64.*
+            dist/SHA256SUMS
+            dist/metadata.json
+
+  use:
+    needs: release
+    runs-on: ubuntu-24.04
+    container: {image: "golang:1.26-bookworm", options: --privileged --init}
+    steps:
+      - uses: actions/checkout@v4
+        with: {persist-credentials: false}
+      - uses: mamba-org/setup-micromamba@v2
+        with: {micromamba-binary-path: /usr/local/bin/micromamba, init-shell: none}
+      - uses: actions/download-artifact@v4
+        with: {name: dist, path: dist}
+      - run: apt-get update -q && apt-get install -qy --no-install-recommends iproute2 systemd
+      - run: mount -t tmpfs -o exec tmpfs /tmp && git config --global --add safe.directory "$PWD"
+      - run: go tool -modfile=deploy/tools/go.mod task release:test -- -dist ../../dist

@@ -82,6 +82,9 @@ nfpms:
     contents:
       - {src: deploy/linux/axcrew.service, dst: /usr/lib/systemd/system/axcrew.service}
       - {src: deploy/linux/axcrew.default, dst: /etc/default/axcrew, type: config|noreplace}
+      - {dst: /usr/share/axcrew, type: dir}
+      - {dst: /usr/share/axcrew/apparmor, type: dir}
+      - {dst: /usr/share/doc/axcrew, type: dir}
       - {src: deploy/apparmor/axcrew, dst: /usr/share/axcrew/apparmor/axcrew}
       - {src: README.md, dst: /usr/share/doc/axcrew/README.md}
       - {src: CHANGELOG.md, dst: /usr/share/doc/axcrew/CHANGELOG.md}

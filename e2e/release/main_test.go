@@ -49,7 +49,7 @@ func TestMain(m *testing.M) {
 func prepare(work string) error {
 	crewtest.Root, _ = filepath.Abs("../..")
 	source = filepath.Join(work, "source")
-	err := shell(`mkdir "$1" && git -c safe.directory='*' ls-files -z --cached --others --exclude-standard | tar -c --null --ignore-failed-read -T - | tar -xoC "$1" &&
+	err := shell(`mkdir "$1" && git ls-files -z --cached --others --exclude-standard | tar -c --null --ignore-failed-read -T - | tar -xoC "$1" &&
 		cd "$1" && git init -q && git add -Af && git -c user.name=Test -c user.email=test@example.com commit -qm Test && git tag "$2"`, source, sourceTag)
 	if err == nil && *dist == "" {
 		*dist = filepath.Join(work, "dist")
