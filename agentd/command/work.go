@@ -14,6 +14,7 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/config"
 	"github.com/axcrew/axcrew/agentd/internal/kernel"
 	"github.com/axcrew/axcrew/agentd/internal/permission"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/session"
 )
 
@@ -74,17 +75,20 @@ func (w *work) resume(cmd *cobra.Command, p place) (err error) {
 // open puts an agent and its sandbox together in o.Dir.
 func (w *work) open(ctx context.Context, o kernel.Options) (_ *kernel.Kernel, release func(), err error) {
 	var k *kernel.Kernel // Set before any command can run.
-	o.Sandbox, err = place{o.Config, o.Dir}.openSandbox(ctx, w,
-		func(text string) { k.Notice(text) },
-		func(ctx context.Context, host string) bool { return k.AllowHost(ctx, host) })
-	if err != nil {
-		return nil, nil, err
+	var box sandbox.Sandbox
+	o.OpenSandbox = func() (_ sandbox.Sandbox, err error) {
+		box, err = place{o.Config, o.Dir}.openSandbox(ctx, w,
+			func(text string) { k.Notice(text) },
+			func(ctx context.Context, host string) bool { return k.AllowHost(ctx, host) })
+		return box, err
 	}
 	if k, err = kernel.Open(o); err != nil {
-		_ = o.Sandbox.Close()
+		if box != nil {
+			_ = box.Close()
+		}
 		return nil, nil, err
 	}
-	return k, func() { _, _ = k.Close(), o.Sandbox.Close() }, nil
+	return k, func() { _, _ = k.Close(), box.Close() }, nil
 }
 
 // do opens an agent in the current folder, has it act, and reports the outcome.

@@ -37,6 +37,8 @@ type Options struct {
 	Config config.Config
 	// Sandbox stays the caller's, to close after the kernel.
 	Sandbox sandbox.Sandbox
+	// OpenSandbox may stand in for Sandbox in the user's own folder. Skills and catalogs are read while it waits.
+	OpenSandbox func() (sandbox.Sandbox, error)
 	// SessionID names the session to begin or carry on with. If empty, a new one is made up.
 	SessionID string
 	// Dir is the user's own folder that Sandbox works in. It is empty for a crew task.
@@ -100,7 +102,6 @@ func Sessions(c config.Config) session.Store {
 
 // Open makes no network call, and runs nothing.
 func Open(o Options) (_ *Kernel, err error) {
-	workspace := tool.WorkspaceOf(o.Sandbox)
 	project, settings, err := o.survey()
 	if err != nil {
 		return nil, err
@@ -110,8 +111,8 @@ func Open(o Options) (_ *Kernel, err error) {
 			project.close()
 		}
 	}()
-	// Skills and catalogs are read while the session waits for the disk.
-	findSkills := sync.OnceValue(func() skill.Set { return enabled(o.skills(settings, project, workspace.Root)) })
+	// Skills and catalogs are read while the sandbox starts, and the session waits for the disk.
+	findSkills := sync.OnceValue(func() skill.Set { return enabled(o.skills(settings, project)) })
 	go findSkills()
 	defer findSkills()
 	m, err := o.model(settings)
@@ -132,11 +133,18 @@ func Open(o Options) (_ *Kernel, err error) {
 	var catalogs sync.WaitGroup
 	catalogs.Go(func() { k.servers.Offered() })
 	defer catalogs.Wait()
+	box := o.Sandbox
+	if box == nil {
+		if box, err = o.OpenSandbox(); err != nil {
+			return nil, err
+		}
+	}
+	workspace := tool.WorkspaceOf(box)
 	s, err := Sessions(settings).Open(cmp.Or(o.SessionID, session.NewID()), session.Header{Dir: o.Dir})
 	if err != nil {
 		return nil, err
 	}
-	sh, subagents := shell.New(o.Sandbox), settings.Subagents.Within(o.Subagents)
+	sh, subagents := shell.New(box), settings.Subagents.Within(o.Subagents)
 	tools := slices.Concat(sh.Tools(), files.Tools(workspace), find.Tools(workspace), []tool.Tool{web.Tool(settings.Web.Search, o.Reach)})
 	skills := findSkills()
 	if len(skills) > 0 {
@@ -145,7 +153,7 @@ func Open(o Options) (_ *Kernel, err error) {
 	k.Session, k.shell, k.memory = s, sh, o.memory(s.ID)
 	tools = append(tools, k.memory.Tool(o.mask))
 	program := browser.Program()
-	if k.browser = browser.New(o.Sandbox, program, o.WatchBrowser); program != "" {
+	if k.browser = browser.New(box, program, o.WatchBrowser); program != "" {
 		tools = append(tools, k.browser.Tool())
 	}
 	k.Agent = agent.New(agent.Config{

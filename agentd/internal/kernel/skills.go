@@ -8,11 +8,12 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/config"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/skill"
+	"github.com/axcrew/axcrew/agentd/internal/tool"
 )
 
 // UserSkills returns the user's own skills that are enabled.
 func UserSkills(c config.Config) skill.Set {
-	return enabled(Options{}.skills(c, project{}, ""))
+	return enabled(Options{}.skills(c, project{}))
 }
 
 // Skills returns every skill that is found from dir, enabled or not.
@@ -23,7 +24,7 @@ func Skills(user config.Config, dir string, notice func(string)) ([]skill.Skill,
 		return nil, err
 	}
 	defer p.close()
-	return o.skills(settings, p, dir), nil
+	return o.skills(settings, p), nil
 }
 
 // SkillMounts lets the commands that run in dir, the user's own folder, read the user's skills and so run their scripts.
@@ -46,17 +47,18 @@ func mountable(folder, project string) bool {
 	return err == nil && info.IsDir() && !within(project, folder) && !within(folder, project)
 }
 
-func (o Options) skills(settings config.Config, p project, workspace string) []skill.Skill {
+func (o Options) skills(settings config.Config, p project) []skill.Skill {
 	var folders []skill.Folder
 	for _, dir := range settings.SkillFolders() {
 		f := skill.Folder{Files: os.DirFS(filepath.Dir(dir)), Dir: filepath.Base(dir), Scope: "user"}
-		if o.Sandbox != nil && p.root != "" && mountable(dir, p.root) {
-			f.Shown = o.Sandbox.Path(dir)
+		if p.root != "" && mountable(dir, p.root) {
+			f.Shown = dir
 		}
 		folders = append(folders, f)
 	}
-	if p.root != "" {
-		workspace = filepath.ToSlash(p.root)
+	workspace := filepath.ToSlash(p.root)
+	if p.root == "" && o.Sandbox != nil {
+		workspace = tool.WorkspaceOf(o.Sandbox).Root
 	}
 	for _, folder := range p.folders {
 		for _, dir := range skill.ProjectFolders {
