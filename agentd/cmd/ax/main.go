@@ -9,6 +9,7 @@ import (
 
 	"github.com/axcrew/axcrew/agentd/command"
 	"github.com/axcrew/axcrew/agentd/devicecmd"
+	_ "github.com/axcrew/axcrew/agentd/internal/startup"
 	"github.com/axcrew/axcrew/crewd/control"
 	"github.com/axcrew/axcrew/proto"
 )

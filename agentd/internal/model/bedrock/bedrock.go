@@ -3,11 +3,13 @@ package bedrock
 
 import (
 	"context"
-	"fmt"
+	"encoding/base64"
+	"errors"
 	"net/http"
-	"net/url"
 
-	"github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream"
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/bedrockruntime/types"
+	"github.com/aws/smithy-go"
 
 	"github.com/axcrew/axcrew/agentd/internal/model"
 	"github.com/axcrew/axcrew/agentd/internal/model/wire"
@@ -17,43 +19,27 @@ var endings = wire.Endings{
 	Whole: "end_turn tool_use stop_sequence", Cut: "max_tokens model_context_window_exceeded", Blocked: "guardrail_intervened content_filtered",
 }
 
-// Provider is one model in one region.
-type Provider struct{ wire.Service }
-
-type event struct {
-	Index int `json:"contentBlockIndex"`
-	Start struct{ ToolUse *toolUse }
-	Delta struct {
-		Text             string
-		ToolUse          *struct{ Input string }
-		ReasoningContent *struct{ Text, Signature, RedactedContent string }
-	}
-	StopReason string
-	Usage      struct{ InputTokens, CacheReadInputTokens, CacheWriteInputTokens, OutputTokens int }
-}
-
 // Complete implements [model.Provider].
 func (p Provider) Complete(ctx context.Context, req model.Request, stream func(model.Delta)) (model.Reply, error) {
-	d := wire.Draft{Stream: stream}
-	// A model's ID or ARN has colons and slashes, and the service expects both escaped.
-	err := wire.Stream(ctx, p.Service, "/model/"+url.QueryEscape(p.Model)+"/converse-stream", p.encode(req), frames, func(name string, e *event) error {
-		switch u, thought := e.Usage, e.Delta.ReasoningContent; {
-		case e.Start.ToolUse != nil:
-			d.At(e.Index, wire.Call).Call = model.Call{ID: e.Start.ToolUse.ID, Name: e.Start.ToolUse.Name}
-		case e.Delta.ToolUse != nil:
-			d.Add(e.Index, wire.Call, e.Delta.ToolUse.Input)
-		case thought != nil:
-			b := d.Add(e.Index, wire.Thought, thought.Text)
-			b.Signature, b.Redacted = b.Signature+thought.Signature+thought.RedactedContent, b.Redacted || thought.RedactedContent != ""
-		case name == "contentBlockDelta":
-			d.Add(e.Index, wire.Text, e.Delta.Text)
-		case name == "messageStop":
-			d.Ending = e.StopReason
-		case name == "metadata":
-			read, written := u.CacheReadInputTokens, u.CacheWriteInputTokens
-			d.Usage = model.Usage{Input: u.InputTokens + read + written, Cached: read, Written: written, Output: u.OutputTokens}
+	d := draft{wire.Draft{Stream: stream}}
+	err := p.Call(ctx, wire.Untouched, func(ctx context.Context, transport *http.Client) error {
+		client, err := p.client(ctx, transport)
+		if err != nil {
+			return err
 		}
-		return nil
+		res, err := client.ConverseStream(ctx, p.encode(req))
+		if err != nil {
+			return err
+		}
+		events := res.GetStream()
+		for e := range events.Events() {
+			d.take(e)
+		}
+		err = events.Close()
+		if failure, ok := errors.AsType[smithy.APIError](err); ok {
+			return wire.Failed(failure.ErrorMessage())
+		}
+		return err
 	})
 	if err != nil {
 		return model.Reply{}, err
@@ -61,18 +47,43 @@ func (p Provider) Complete(ctx context.Context, req model.Request, stream func(m
 	return d.Reply(endings)
 }
 
-func frames(res *http.Response) func() (wire.Frame, error) {
-	decoder := eventstream.NewDecoder()
-	return func() (wire.Frame, error) {
-		m, err := decoder.Decode(res.Body, nil)
-		if err != nil {
-			return wire.Frame{}, err
+type draft struct{ wire.Draft }
+
+func number(n *int32) int { return int(aws.ToInt32(n)) }
+
+func (d *draft) take(e types.ConverseStreamOutput) {
+	switch e := e.(type) {
+	case *types.ConverseStreamOutputMemberContentBlockStart:
+		if use, ok := e.Value.Start.(*types.ContentBlockStartMemberToolUse); ok {
+			d.At(number(e.Value.ContentBlockIndex), wire.Call).Call = model.Call{ID: aws.ToString(use.Value.ToolUseId), Name: aws.ToString(use.Value.Name)}
 		}
-		if name := m.Headers.Get(":event-type"); name != nil {
-			return wire.Frame{Name: name.String(), Data: m.Payload}, nil
-		} else if text := m.Headers.Get(":error-message"); text != nil {
-			m.Payload = fmt.Append(nil, text)
+	case *types.ConverseStreamOutputMemberContentBlockDelta:
+		d.add(number(e.Value.ContentBlockIndex), e.Value.Delta)
+	case *types.ConverseStreamOutputMemberMessageStop:
+		d.Ending = string(e.Value.StopReason)
+	case *types.ConverseStreamOutputMemberMetadata:
+		if u := e.Value.Usage; u != nil {
+			read, written := number(u.CacheReadInputTokens), number(u.CacheWriteInputTokens)
+			d.Usage = model.Usage{Input: number(u.InputTokens) + read + written, Cached: read, Written: written, Output: number(u.OutputTokens)}
 		}
-		return wire.Frame{Name: "error", Data: m.Payload}, nil
+	}
+}
+
+func (d *draft) add(index int, delta types.ContentBlockDelta) {
+	switch delta := delta.(type) {
+	case *types.ContentBlockDeltaMemberText:
+		d.Add(index, wire.Text, delta.Value)
+	case *types.ContentBlockDeltaMemberToolUse:
+		d.Add(index, wire.Call, aws.ToString(delta.Value.Input))
+	case *types.ContentBlockDeltaMemberReasoningContent:
+		switch b := d.At(index, wire.Thought); thought := delta.Value.(type) {
+		case *types.ReasoningContentBlockDeltaMemberText:
+			d.Add(index, wire.Thought, thought.Value)
+		case *types.ReasoningContentBlockDeltaMemberSignature:
+			b.Signature += thought.Value
+		case *types.ReasoningContentBlockDeltaMemberRedactedContent:
+			earlier, _ := base64.StdEncoding.DecodeString(b.Signature)
+			b.Signature, b.Redacted = base64.StdEncoding.EncodeToString(append(earlier, thought.Value...)), true
+		}
 	}
 }

@@ -2,116 +2,93 @@ package bedrock
 
 import (
 	"cmp"
+	"encoding/base64"
 	"encoding/json"
+	"math"
 	"strings"
+
+	sdk "github.com/aws/aws-sdk-go-v2/service/bedrockruntime"
+	"github.com/aws/aws-sdk-go-v2/service/bedrockruntime/document"
+	"github.com/aws/aws-sdk-go-v2/service/bedrockruntime/types"
 
 	"github.com/axcrew/axcrew/agentd/internal/model"
 	"github.com/axcrew/axcrew/agentd/internal/model/anthropic"
 	"github.com/axcrew/axcrew/agentd/internal/model/wire"
 )
 
-type request struct {
-	System    []block   `json:"system"`
-	Messages  []message `json:"messages"`
-	Inference struct {
-		MaxTokens int `json:"maxTokens"`
-	} `json:"inferenceConfig,omitzero"`
-	Tools struct {
-		Tools []tool `json:"tools"`
-	} `json:"toolConfig,omitzero"`
-	Reasoning anthropic.Reasoning `json:"additionalModelRequestFields,omitzero"`
+// verbatim is a document that is JSON already. The SDK's own would round large numbers, and refuse an empty key.
+type verbatim struct {
+	document.Interface
+	text json.RawMessage
 }
 
-type tool struct {
-	Spec struct {
-		Name        string `json:"name"`
-		Description string `json:"description,omitempty"`
-		Schema      struct {
-			JSON json.RawMessage `json:"json"`
-		} `json:"inputSchema"`
-	} `json:"toolSpec"`
-}
+func (v verbatim) MarshalSmithyDocument() ([]byte, error) { return v.text, nil }
 
-type message struct {
-	Role    model.Role `json:"role"`
-	Content []block    `json:"content"`
-}
-
-// A block has one field set.
-type block struct {
-	Text  string `json:"text,omitempty"`
-	Image struct {
-		Format string `json:"format"`
-		Source struct {
-			Bytes []byte `json:"bytes"`
-		} `json:"source"`
-	} `json:"image,omitzero"`
-	Reasoning struct {
-		Signed struct {
-			Text      string `json:"text"`
-			Signature string `json:"signature,omitempty"`
-		} `json:"reasoningText,omitzero"`
-		Redacted string `json:"redactedContent,omitempty"`
-	} `json:"reasoningContent,omitzero"`
-	ToolUse    *toolUse        `json:"toolUse,omitempty"`
-	ToolResult *toolUse        `json:"toolResult,omitempty"`
-	CachePoint json.RawMessage `json:"cachePoint,omitempty"`
-}
-
-type toolUse struct {
-	ID      string          `json:"toolUseId"`
-	Name    string          `json:"name,omitempty"`
-	Input   json.RawMessage `json:"input,omitempty"`
-	Content []block         `json:"content,omitempty"`
-}
-
-func (p Provider) encode(req model.Request) request {
-	out := request{System: []block{{Text: req.System}}}
-	out.Inference.MaxTokens = req.MaxOutput
+func (p Provider) encode(req model.Request) *sdk.ConverseStreamInput {
+	out := &sdk.ConverseStreamInput{ModelId: &p.Model, System: []types.SystemContentBlock{&types.SystemContentBlockMemberText{Value: req.System}}}
 	for _, t := range req.Tools {
-		var next tool
-		next.Spec.Name, next.Spec.Description, next.Spec.Schema.JSON = t.Name, t.Description, t.Parameters
-		out.Tools.Tools = append(out.Tools.Tools, next)
+		spec := types.ToolSpecification{Name: &t.Name, InputSchema: &types.ToolInputSchemaMemberJson{Value: verbatim{text: t.Parameters}}}
+		if t.Description != "" {
+			spec.Description = &t.Description
+		}
+		out.ToolConfig = cmp.Or(out.ToolConfig, &types.ToolConfiguration{})
+		out.ToolConfig.Tools = append(out.ToolConfig.Tools, &types.ToolMemberToolSpec{Value: spec})
 	}
-	wire.Alternating(req.Messages, encodeMessage, func(role model.Role, blocks []block) {
-		out.Messages = append(out.Messages, message{role, blocks})
+	wire.Alternating(req.Messages, encodeMessage, func(role model.Role, blocks []types.ContentBlock) {
+		out.Messages = append(out.Messages, types.Message{Role: types.ConversationRole(role), Content: blocks})
 	})
-	// Other models refuse these.
-	if strings.Contains(p.Model, "claude") {
-		out.Inference.MaxTokens = cmp.Or(req.MaxOutput, anthropic.DefaultMaxTokens)
-		out.Reasoning = anthropic.Reason(p.Model, p.Effort, out.Inference.MaxTokens)
-		point, last := block{CachePoint: []byte(`{"type":"default"}`)}, &out.Messages[len(out.Messages)-1]
-		out.System, last.Content = append(out.System, point), append(last.Content, point)
+	limit := req.MaxOutput
+	if strings.Contains(p.Model, "claude") { // Other models refuse these.
+		limit = cmp.Or(limit, anthropic.DefaultMaxTokens)
+		if reasoning, err := json.Marshal(anthropic.Reason(p.Model, p.Effort, limit)); err == nil && string(reasoning) != "{}" {
+			out.AdditionalModelRequestFields = verbatim{text: reasoning}
+		}
+		point, last := types.CachePointBlock{Type: types.CachePointTypeDefault}, &out.Messages[len(out.Messages)-1]
+		out.System = append(out.System, &types.SystemContentBlockMemberCachePoint{Value: point})
+		last.Content = append(last.Content, &types.ContentBlockMemberCachePoint{Value: point})
+	}
+	if limit > 0 {
+		out.InferenceConfig = &types.InferenceConfiguration{MaxTokens: new(int32(min(limit, math.MaxInt32)))}
 	}
 	return out
 }
 
-func encodeMessage(m model.Message) (blocks []block) {
+func encodeMessage(m model.Message) (blocks []types.ContentBlock) {
+	if m.Role == model.ToolResult {
+		return []types.ContentBlock{encodeResult(m)}
+	}
 	for _, b := range wire.Blocks(m) {
-		var next block
 		switch {
 		case b.Kind == wire.Text:
-			next.Text = b.Text
+			blocks = append(blocks, &types.ContentBlockMemberText{Value: b.Text})
 		case b.Kind == wire.Call:
-			next.ToolUse = &toolUse{ID: wire.CallID(b.Call.ID), Name: b.Call.Name, Input: wire.Arguments(b.Call)}
+			use := types.ToolUseBlock{ToolUseId: new(wire.CallID(b.Call.ID)), Name: &b.Call.Name, Input: verbatim{text: wire.Arguments(b.Call)}}
+			blocks = append(blocks, &types.ContentBlockMemberToolUse{Value: use})
 		case b.Redacted:
-			next.Reasoning.Redacted = b.Signature
+			data, _ := base64.StdEncoding.DecodeString(b.Signature)
+			blocks = append(blocks, &types.ContentBlockMemberReasoningContent{Value: &types.ReasoningContentBlockMemberRedactedContent{Value: data}})
 		case b.Signature != "":
-			next.Reasoning.Signed.Text, next.Reasoning.Signed.Signature = b.Text, b.Signature
-		default:
-			continue
+			thought := types.ReasoningTextBlock{Text: &b.Text, Signature: &b.Signature}
+			blocks = append(blocks, &types.ContentBlockMemberReasoningContent{Value: &types.ReasoningContentBlockMemberReasoningText{Value: thought}})
 		}
-		blocks = append(blocks, next)
 	}
 	for _, image := range m.Images {
-		var next block
-		next.Image.Format, next.Image.Source.Bytes = strings.TrimPrefix(image.MediaType, "image/"), image.Data
-		blocks = append(blocks, next)
+		blocks = append(blocks, &types.ContentBlockMemberImage{Value: encodeImage(image)})
 	}
-	if m.Role != model.ToolResult {
-		return blocks
-	} else if blocks == nil {
-		blocks = []block{{Text: "(blank)"}}
+	return blocks
+}
+
+func encodeResult(m model.Message) types.ContentBlock {
+	if strings.TrimSpace(m.Text) == "" {
+		m.Text = "(blank)"
 	}
-	return []block{{ToolResult: &toolUse{ID: wire.CallID(m.CallID), Content: blocks}}}
+	content := []types.ToolResultContentBlock{&types.ToolResultContentBlockMemberText{Value: m.Text}}
+	for _, image := range m.Images {
+		content = append(content, &types.ToolResultContentBlockMemberImage{Value: encodeImage(image)})
+	}
+	return &types.ContentBlockMemberToolResult{Value: types.ToolResultBlock{ToolUseId: new(wire.CallID(m.CallID)), Content: content}}
+}
+
+func encodeImage(image model.Image) types.ImageBlock {
+	return types.ImageBlock{Format: types.ImageFormat(strings.TrimPrefix(image.MediaType, "image/")), Source: &types.ImageSourceMemberBytes{Value: image.Data}}
 }

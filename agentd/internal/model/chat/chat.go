@@ -3,6 +3,9 @@ package chat
 
 import (
 	"context"
+	"net/http"
+
+	"github.com/openai/openai-go/v3"
 
 	"github.com/axcrew/axcrew/agentd/internal/model"
 	"github.com/axcrew/axcrew/agentd/internal/model/wire"
@@ -17,8 +20,13 @@ type Provider struct {
 
 // Complete implements [model.Provider].
 func (p Provider) Complete(ctx context.Context, req model.Request, stream func(model.Delta)) (model.Reply, error) {
-	d := draft{stream: stream, byIndex: map[int]*partialCall{}, byID: map[string]*partialCall{}}
-	if err := wire.Stream(ctx, p.Service, "/chat/completions", p.encode(req), wire.SSE, d.take); err != nil {
+	d := draft{stream: stream, byIndex: map[int64]*partialCall{}, byID: map[string]*partialCall{}}
+	err := p.Call(ctx, wire.Events(""), func(ctx context.Context, client *http.Client) error {
+		service := openai.NewChatCompletionService(p.OpenAI(client)...)
+		// In any other mode, it takes "error": null for a failure.
+		return wire.Each(service.NewStreaming(ctx, p.encode(req)).WithEventsMode(), d.take)
+	})
+	if err != nil {
 		return model.Reply{}, err
 	}
 	return d.reply()

@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"testing"
@@ -19,6 +20,20 @@ var interrupted = model.Request{Messages: []model.Message{
 	{Role: model.Assistant, Text: "Stopped."},
 }}
 
+type sentMessage struct {
+	Role       model.Role
+	ToolCalls  []struct{ ID string } `json:"tool_calls"`
+	ToolCallID string                `json:"tool_call_id"`
+	reasoning
+}
+
+func sentBy(t *testing.T, p Provider) (sent []sentMessage) {
+	if data, err := json.Marshal(p.encode(interrupted).Messages); err != nil || json.Unmarshal(data, &sent) != nil || len(sent) == 0 {
+		t.Fatalf("got %s, %v", data, err)
+	}
+	return sent
+}
+
 func TestMistralGetsItsOrderOfRolesAndItsIDs(t *testing.T) {
 	const plain, padded = "[system user assistant tool user assistant tool user assistant]",
 		"[system user assistant tool assistant user assistant tool assistant user assistant]"
@@ -27,7 +42,7 @@ func TestMistralGetsItsOrderOfRolesAndItsIDs(t *testing.T) {
 		{"vllm", "mistralai/Devstral-Small", padded, `^[a-zA-Z0-9]{9}$`},
 		{"vllm", "qwen3", plain, `^call_1$`},
 	} {
-		sent := Provider{Name: c.provider, Service: wire.Service{Model: c.model}}.encode(interrupted).Messages
+		sent := sentBy(t, Provider{Name: c.provider, Service: wire.Service{Model: c.model}})
 		var roles []model.Role
 		for _, m := range sent {
 			roles = append(roles, m.Role)
@@ -39,7 +54,7 @@ func TestMistralGetsItsOrderOfRolesAndItsIDs(t *testing.T) {
 }
 
 func TestDeepSeekGetsReasoningOnEveryReply(t *testing.T) {
-	for i, m := range (Provider{Name: "deepseek"}).encode(interrupted).Messages {
+	for i, m := range sentBy(t, Provider{Name: "deepseek"}) {
 		if (m.ReasoningContent != nil) != (m.Role == model.Assistant) {
 			t.Errorf("message %d, from %s, has reasoning_content %v", i, m.Role, m.ReasoningContent)
 		}

@@ -5,6 +5,9 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/packages/respjson"
+
 	"github.com/axcrew/axcrew/agentd/internal/model"
 	"github.com/axcrew/axcrew/agentd/internal/model/wire"
 )
@@ -13,46 +16,28 @@ var endings = wire.Endings{
 	Whole: "stop tool_calls function_call end_turn eos eos_token stop_sequence", Cut: "length max_tokens model_length", Blocked: "content_filter",
 }
 
-type chunk struct {
-	Choices []struct {
-		Delta        delta  `json:"delta"`
-		FinishReason string `json:"finish_reason"`
-	} `json:"choices"`
-	Usage struct {
-		Prompt     int `json:"prompt_tokens"`
-		Completion int `json:"completion_tokens"`
-		Details    struct {
-			Cached int `json:"cached_tokens"`
-		} `json:"prompt_tokens_details"`
-	} `json:"usage"`
-	Error *json.RawMessage `json:"error"`
-}
+type fragment = openai.ChatCompletionChunkChoiceDeltaToolCall
 
-type delta struct {
-	Content   content    `json:"content"`
-	Refusal   string     `json:"refusal"`
-	ToolCalls []fragment `json:"tool_calls"`
-	reasoning
-}
-
-// content is a string or, from Mistral's reasoning models, a list of parts of which some are text.
-type content string
-
-func (c *content) UnmarshalJSON(data []byte) error {
-	if data[0] != '[' {
-		return json.Unmarshal(data, (*string)(c))
+// extra returns a field that is not OpenAI's own, unless it is missing or null.
+func extra(fields map[string]respjson.Field, name string) json.RawMessage {
+	if raw := fields[name].Raw(); raw != respjson.Omitted && raw != respjson.Null {
+		return json.RawMessage(raw)
 	}
-	var parts []struct{ Text content }
-	err := json.Unmarshal(data, &parts)
+	return nil
+}
+
+// words returns the content, which from Mistral's reasoning models is a list of parts of which some are text.
+func words(delta *openai.ChatCompletionChunkChoiceDelta) (text string) {
+	raw := delta.JSON.Content.Raw()
+	if !strings.HasPrefix(raw, "[") {
+		return delta.Content
+	}
+	var parts []openai.ChatCompletionContentPartText
+	_ = json.Unmarshal([]byte(raw), &parts) // A part of another shape has no text.
 	for _, p := range parts {
-		*c += p.Text
+		text += p.Text
 	}
-	return err
-}
-
-type fragment struct {
-	Index int `json:"index"`
-	call
+	return text
 }
 
 type partialCall struct {
@@ -66,27 +51,34 @@ type draft struct {
 	text, thought strings.Builder
 	reasoning     reasoning
 	calls         []*partialCall
-	byIndex       map[int]*partialCall
+	byIndex       map[int64]*partialCall
 	byID          map[string]*partialCall
 	finish        string
 	usage         *model.Usage
 }
 
-func (d *draft) take(_ string, c *chunk) error {
-	if c.Error != nil {
-		return wire.Failed(wire.ErrorText(*c.Error))
+func (d *draft) take(c *openai.ChatCompletionChunk) error {
+	if failure := extra(c.JSON.ExtraFields, "error"); failure != nil {
+		return wire.Failed(wire.ErrorText(failure))
 	}
-	if u := c.Usage; u.Prompt+u.Completion > 0 {
-		d.usage = &model.Usage{Input: u.Prompt, Cached: u.Details.Cached, Output: u.Completion}
+	if u := &c.Usage; u.PromptTokens+u.CompletionTokens > 0 {
+		d.usage = &model.Usage{Input: int(u.PromptTokens), Cached: int(u.PromptTokensDetails.CachedTokens), Output: int(u.CompletionTokens)}
 	}
 	for _, choice := range c.Choices {
-		d.add(choice.Delta)
+		if delta := &choice.Delta; len(delta.JSON.ExtraFields) > 0 {
+			var r reasoning
+			if err := json.Unmarshal([]byte(delta.RawJSON()), &r); err != nil {
+				return err
+			}
+			d.think(r)
+		}
+		d.add(&choice.Delta)
 		d.finish = cmp.Or(choice.FinishReason, d.finish)
 	}
 	return nil
 }
 
-func (d *draft) add(next delta) {
+func (d *draft) think(next reasoning) {
 	thought := next.Reasoning
 	if next.ReasoningContent != nil {
 		thought, d.reasoning.ReasoningContent = cmp.Or(*next.ReasoningContent, thought), next.ReasoningContent
@@ -96,7 +88,10 @@ func (d *draft) add(next delta) {
 		d.stream(model.Delta{Text: thought, Thought: true})
 	}
 	d.reasoning.ReasoningDetails = append(d.reasoning.ReasoningDetails, next.ReasoningDetails...)
-	if text := string(next.Content) + next.Refusal; text != "" {
+}
+
+func (d *draft) add(next *openai.ChatCompletionChunkChoiceDelta) {
+	if text := words(next) + next.Refusal; text != "" {
 		d.text.WriteString(text)
 		d.stream(model.Delta{Text: text})
 	}
@@ -104,8 +99,8 @@ func (d *draft) add(next delta) {
 		c := d.callFor(f)
 		c.ID, c.Name = cmp.Or(c.ID, f.ID), cmp.Or(c.Name, f.Function.Name)
 		c.arguments = append(c.arguments, f.Function.Arguments...)
-		if f.Extra != nil && string(f.Extra) != "null" {
-			c.State = f.Extra
+		if state := extra(f.JSON.ExtraFields, signature); state != nil {
+			c.State = state
 		}
 		d.byIndex[f.Index] = c
 	}

@@ -1,128 +1,95 @@
 package gemini
 
 import (
+	"encoding/base64"
 	"encoding/json"
+	"math"
 	"slices"
 	"strings"
+
+	"google.golang.org/genai"
 
 	"github.com/axcrew/axcrew/agentd/internal/model"
 	"github.com/axcrew/axcrew/agentd/internal/model/wire"
 )
 
-// unsigned is the signature that Google prescribes for a call that another model made.
-const unsigned = "skip_thought_signature_validator"
+// unsigned is the signature that Google prescribes for a call that another model
+// made, "skip_thought_signature_validator", in the other alphabet of base 64.
+const unsigned = "skip/thought/signature/validator"
 
 // named is the state of a call that the service gave an ID. Only such a call goes back with one.
 var named = json.RawMessage(`{}`)
 
-type request struct {
-	System   content   `json:"systemInstruction"`
-	Contents []content `json:"contents"`
-	Tools    []tools   `json:"tools,omitempty"`
-	Config   struct {
-		MaxOutput int `json:"maxOutputTokens,omitempty"`
-		Thinking  struct {
-			Include bool   `json:"includeThoughts"`
-			Level   string `json:"thinkingLevel,omitempty"`
-			Budget  int    `json:"thinkingBudget,omitempty"`
-		} `json:"thinkingConfig,omitzero"`
-	} `json:"generationConfig"`
-}
+// older reports whether the model is from before levels of thought and required signatures.
+func (p Provider) older() bool { return strings.Contains(p.Model, "gemini-2") }
 
-type tools struct {
-	Functions []declaration `json:"functionDeclarations"`
-}
-
-type declaration struct {
-	Name        string          `json:"name"`
-	Description string          `json:"description"`
-	Schema      json.RawMessage `json:"parametersJsonSchema"`
-}
-
-type content struct {
-	Role  string `json:"role,omitempty"`
-	Parts []part `json:"parts"`
-}
-
-type part struct {
-	Text      *string   `json:"text,omitempty"`
-	Thought   bool      `json:"thought,omitempty"`
-	Signature string    `json:"thoughtSignature,omitempty"`
-	Call      *function `json:"functionCall,omitempty"`
-	Result    *function `json:"functionResponse,omitempty"`
-	Image     *blob     `json:"inlineData,omitempty"`
-}
-
-type function struct {
-	ID       string            `json:"id,omitempty"`
-	Name     string            `json:"name"`
-	Args     json.RawMessage   `json:"args,omitempty"`
-	Response map[string]string `json:"response,omitempty"`
-}
-
-type blob struct {
-	MIMEType string `json:"mimeType"`
-	Data     []byte `json:"data"`
-}
-
-func (p Provider) encode(req model.Request) request {
-	out := request{System: content{Parts: []part{{Text: &req.System}}}}
-	out.Config.MaxOutput = req.MaxOutput
-	older := strings.Contains(p.Model, "gemini-2")
-	if t := &out.Config.Thinking; p.Effort != "" && older {
-		t.Include, t.Budget = true, wire.Budget(p.Effort)
+func (p Provider) settings(req model.Request) *genai.GenerateContentConfig {
+	out := &genai.GenerateContentConfig{
+		SystemInstruction: &genai.Content{Parts: []*genai.Part{{Text: req.System}}}, MaxOutputTokens: int32(min(req.MaxOutput, math.MaxInt32)),
+	}
+	if p.Effort != "" && p.older() {
+		out.ThinkingConfig = &genai.ThinkingConfig{IncludeThoughts: true, ThinkingBudget: new(int32(wire.Budget(p.Effort)))}
 	} else if p.Effort != "" {
-		t.Include, t.Level = true, strings.ToUpper(strings.NewReplacer("max", "high", "xhigh", "high").Replace(p.Effort))
+		level := strings.ToUpper(strings.NewReplacer("max", "high", "xhigh", "high").Replace(p.Effort))
+		out.ThinkingConfig = &genai.ThinkingConfig{IncludeThoughts: true, ThinkingLevel: genai.ThinkingLevel(level)}
 	}
-	var functions []declaration
+	var functions []*genai.FunctionDeclaration
 	for _, t := range req.Tools {
-		functions = append(functions, declaration{t.Name, t.Description, t.Parameters})
-		out.Tools = []tools{{functions}}
+		functions = append(functions, &genai.FunctionDeclaration{Name: t.Name, Description: t.Description, ParametersJsonSchema: t.Parameters})
+		out.Tools = []*genai.Tool{{FunctionDeclarations: functions}}
 	}
-	e := encoder{calls: map[string]function{}, mustSign: !older}
-	wire.Alternating(req.Messages, e.message, func(role model.Role, parts []part) {
+	return out
+}
+
+func (p Provider) contents(req model.Request) (contents []*genai.Content) {
+	e := encoder{calls: map[string]genai.FunctionCall{}, mustSign: !p.older()}
+	wire.Alternating(req.Messages, e.message, func(role model.Role, parts []*genai.Part) {
 		// A round's results make a turn of their own, which images and words follow.
-		results := slices.DeleteFunc(slices.Clone(parts), func(p part) bool { return p.Result == nil })
-		for _, group := range [][]part{results, slices.DeleteFunc(parts, func(p part) bool { return p.Result != nil })} {
+		results := slices.DeleteFunc(slices.Clone(parts), func(p *genai.Part) bool { return p.FunctionResponse == nil })
+		for _, group := range [][]*genai.Part{results, slices.DeleteFunc(parts, func(p *genai.Part) bool { return p.FunctionResponse != nil })} {
 			if len(group) > 0 {
-				out.Contents = append(out.Contents, content{strings.Replace(string(role), "assistant", "model", 1), group})
+				contents = append(contents, &genai.Content{Role: strings.Replace(string(role), "assistant", genai.RoleModel, 1), Parts: group})
 			}
 		}
 	})
-	return out
+	return contents
 }
 
 type encoder struct {
 	// calls holds how the service knows each call so far.
-	calls    map[string]function
+	calls    map[string]genai.FunctionCall
 	mustSign bool
 }
 
-func (e encoder) message(m model.Message) (parts []part) {
+func (e encoder) message(m model.Message) (parts []*genai.Part) {
 	if m.Role == model.ToolResult {
-		result := e.calls[m.CallID]
-		if result.Response = map[string]string{"output": m.Text}; m.Failed {
-			result.Response = map[string]string{"error": m.Text}
+		call, key := e.calls[m.CallID], "output"
+		if m.Failed {
+			key = "error"
 		}
-		parts, m.Text = []part{{Result: &result}}, ""
+		result := genai.FunctionResponse{ID: call.ID, Name: call.Name, Response: map[string]any{key: m.Text}}
+		parts, m.Text = []*genai.Part{{FunctionResponse: &result}}, ""
 	}
 	for _, b := range wire.Blocks(m) {
+		part := genai.Part{Text: b.Text, Thought: b.Kind == wire.Thought}
 		if b.Kind == wire.Call {
-			f := function{Name: b.Call.Name}
+			call := genai.FunctionCall{Name: b.Call.Name}
 			if b.Call.State != nil {
-				f.ID = b.Call.ID
+				call.ID = b.Call.ID
 			}
-			if e.calls[b.Call.ID] = f; e.mustSign && m.State == nil && b.Call.ID == m.Calls[0].ID {
+			if e.calls[b.Call.ID] = call; e.mustSign && m.State == nil && b.Call.ID == m.Calls[0].ID {
 				b.Signature = unsigned
 			}
-			f.Args = wire.Arguments(b.Call)
-			parts = append(parts, part{Call: &f, Signature: b.Signature})
-		} else if b.Kind == wire.Text || b.Signature != "" {
-			parts = append(parts, part{Text: &b.Text, Thought: b.Kind == wire.Thought, Signature: b.Signature})
+			_ = json.Unmarshal(wire.Arguments(b.Call), &call.Args) // Only a number out of range is left out.
+			part.FunctionCall = &call
+		} else if b.Text == "" || (part.Thought && b.Signature == "") {
+			continue // The SDK would send empty text as a part with no content, and only a call must have its signature.
 		}
+		part.ThoughtSignature, _ = base64.StdEncoding.DecodeString(b.Signature)
+		parts = append(parts, &part)
 	}
 	for _, image := range m.Images {
-		parts = append(parts, part{Image: &blob{image.MediaType, image.Data}})
+		parts = append(parts, genai.NewPartFromBytes(image.Data, image.MediaType))
 	}
 	return parts
 }

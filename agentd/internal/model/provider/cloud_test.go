@@ -19,6 +19,7 @@ func TestBedrockSignsWithTheAccountsCredentials(t *testing.T) {
 	s.wantFailure(model.Refused, "no AWS credentials")
 	t.Setenv("AWS_ACCESS_KEY_ID", "AKID")
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "secret")
+	t.Setenv("AWS_BEARER_TOKEN_BEDROCK", "another provider's")
 	t.Setenv("AWS_REGION", "eu-west-3")
 	_, _, err := s.ask()
 	if err != nil || !regexp.MustCompile(`^AWS4-HMAC-SHA256 Credential=AKID/\d{8}/eu-west-3/bedrock/aws4_request`).MatchString(s.last.Header.Get("Authorization")) {

@@ -44,8 +44,11 @@ type standIn struct {
 	events   []string
 	status   int
 	problem  string
-	last     *http.Request
-	body     string
+	// elsewhere is where a redirect leads.
+	elsewhere string
+	requests  int
+	last      *http.Request
+	body      string
 }
 
 func newStandIn(t *testing.T, p protocol) *standIn {
@@ -69,9 +72,11 @@ func (s *standIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, `{"baseUrl":"http://%s/named"}`, r.Host)
 		return
 	}
+	s.requests++
 	body, _ := io.ReadAll(r.Body)
 	if s.last, s.body = r, string(body); s.status != 0 {
 		w.Header().Set("Retry-After", "7")
+		w.Header().Set("Location", s.elsewhere)
 		http.Error(w, s.problem, s.status)
 		return
 	}
@@ -82,11 +87,14 @@ func (s *standIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			fmt.Fprintf(w, "event: %s\r\ndata: %s\r\n\r\n", name, data)
 			continue
 		}
-		header := eventstream.Header{Name: ":event-type", Value: eventstream.StringValue(name)}
+		kind := "event"
 		if name == "error" {
-			header = eventstream.Header{Name: ":exception-type", Value: eventstream.StringValue("modelStreamErrorException")}
+			kind, name = "exception", "modelStreamErrorException"
 		}
-		_ = eventstream.NewEncoder().Encode(w, eventstream.Message{Headers: eventstream.Headers{header}, Payload: []byte(data)})
+		var headers eventstream.Headers
+		headers.Set(":message-type", eventstream.StringValue(kind))
+		headers.Set(":"+kind+"-type", eventstream.StringValue(name))
+		_ = eventstream.NewEncoder().Encode(w, eventstream.Message{Headers: headers, Payload: []byte(data)})
 	}
 }
 

@@ -42,11 +42,13 @@ var messages = protocol{
 	failure:  `error {"type":"error","error":{"type":"overloaded_error","message":"melted"}}`,
 	overflow: `{"type":"error","error":{"type":"invalid_request_error","message":"prompt is too long: 9 tokens > 8 maximum"}}`,
 	sent: []string{
-		`{"role":"assistant","content":[{"type":"thinking","thinking":"Hmm","signature":"SIG1"},{"type":"text","text":"Let me"},{"type":"redacted_thinking","data":"SIG2"},` +
-			`{"type":"tool_use","id":"c1","name":"f","input":{"a":1}},{"type":"tool_use","id":"c2","name":"g","input":{}}]},{"role":"user","content":[{"type":"tool_result","tool_use_id":"c1"`,
-		`{"type":"image","source":{"type":"base64","media_type":"image/png","data":"eA=="}}`, `"tool_use_id":"c2"`, `"is_error":true`, `"input_schema":{"type":"object"}`,
+		`{"content":[{"signature":"SIG1","thinking":"Hmm","type":"thinking"},{"text":"Let me","type":"text"},{"data":"SIG2","type":"redacted_thinking"},` +
+			`{"id":"c1","input":{"a":1},"name":"f","type":"tool_use"},{"id":"c2","input":{},"name":"g","type":"tool_use"}],"role":"assistant"},{"content":[{"tool_use_id":"c1"`,
+		`{"source":{"data":"eA==","media_type":"image/png","type":"base64"},"type":"image"}],"type":"tool_result"}`, `"tool_use_id":"c2"`, `"is_error":true`,
+		`"cache_control":{"type":"ephemeral"}`, `"type":"tool_result"}],"role":"user"}]`, `"input_schema":{"type":"object"}`,
 	},
-	effort: `"thinking":{"type":"adaptive"},"output_config":{"effort":"high"}`, cache: `"cache_control":{"type":"ephemeral"}}]}]`,
+	effort: `"output_config":{"effort":"high"},"system":[{"text":"Be brief","cache_control":{"type":"ephemeral"},"type":"text"}],"thinking":{"type":"adaptive"}`,
+	cache:  `"cache_control":{"type":"ephemeral"},"type":"text"}],"role":"user"}]`,
 }
 
 var completions = protocol{
@@ -63,7 +65,8 @@ var completions = protocol{
 	failure:  `{"error":{"message":"melted"}}`,
 	overflow: `{"error":{"message":"This model's maximum context length is 8 tokens."}}`,
 	sent: []string{
-		`"arguments":"{\"a\":1}"},"extra_content":{"google":{"thought_signature":"SIG1"}}},{"id":"c2","type":"function","function":{"name":"g","arguments":"{}"}}],"reasoning_content":"Hmm"`,
+		`"arguments":"{\"a\":1}","name":"f"},"type":"function","extra_content":{"google":{"thought_signature":"SIG1"}}},` +
+			`{"id":"c2","function":{"arguments":"{}","name":"g"},"type":"function"}],"role":"assistant","reasoning_content":"Hmm"`,
 		`"tool_call_id":"c1"`, `"tool_call_id":"c2"`, `"url":"data:image/png;base64,eA=="`,
 	},
 	effort: `"reasoning_effort":"high"`,
@@ -88,9 +91,10 @@ var items = protocol{
 	failure:  `{"type":"response.failed","response":{"error":{"code":"server_error","message":"melted"}}}`,
 	overflow: `{"error":{"message":"Your input exceeds the context window of this model.","code":"context_length_exceeded"}}`,
 	sent: []string{
-		`{"type":"reasoning","summary":[],"encrypted_content":"SIG1"},{"type":"message","role":"assistant","content":[{"type":"output_text","text":"Let me"}],"phase":"commentary"},` +
-			`{"type":"function_call","call_id":"c1","name":"f","arguments":"{\"a\":1}"}`,
-		`{"type":"input_image","image_url":"data:image/png;base64,eA=="}`, `{"type":"function_call_output","call_id":"c2","output":"two"}`, `"strict":false`, `"store":false`,
+		`"store":false`,
+		`{"summary":[],"encrypted_content":"SIG1","type":"reasoning"},{"content":[{"text":"Let me","type":"output_text"}],"phase":"commentary","role":"assistant","type":"message"},` +
+			`{"arguments":"{\"a\":1}","call_id":"c1","name":"f","type":"function_call"}`,
+		`{"image_url":"data:image/png;base64,eA==","type":"input_image"}`, `{"output":"two","call_id":"c2","type":"function_call_output"}`, `"strict":false`,
 	},
 	effort: `"reasoning":{"effort":"high"}`, cache: `"prompt_cache_key":"`,
 }
@@ -108,9 +112,9 @@ var contents = protocol{
 	failure:  `{"error":{"code":503,"message":"melted","status":"UNAVAILABLE"}}`,
 	overflow: `{"error":{"code":400,"message":"The input token count (9) exceeds the maximum number of tokens allowed (8)."}}`,
 	sent: []string{
-		`{"role":"model","parts":[{"text":"Let me"},{"thoughtSignature":"SIG1","functionCall":{"id":"c1","name":"f","args":{"a":1}}},{"functionCall":{"name":"g","args":{}}}]},` +
-			`{"role":"user","parts":[{"functionResponse":{"id":"c1","name":"f","response":{"output":"one"}}},{"functionResponse":{"name":"g","response":{"error":"two"}}}]}`,
-		`{"inlineData":{"mimeType":"image/png","data":"eA=="}}`, `"parametersJsonSchema":{"type":"object"}`,
+		`{"parts":[{"text":"Let me"},{"functionCall":{"args":{"a":1},"id":"c1","name":"f"},"thoughtSignature":"SIG1"},{"functionCall":{"name":"g"}}],"role":"model"},` +
+			`{"parts":[{"functionResponse":{"id":"c1","name":"f","response":{"output":"one"}}},{"functionResponse":{"name":"g","response":{"error":"two"}}}],"role":"user"}`,
+		`{"inlineData":{"data":"eA==","mimeType":"image/png"}}`, `"parametersJsonSchema":{"type":"object"}`,
 	},
 	effort: `"thinkingLevel":"HIGH"`,
 }
@@ -132,8 +136,8 @@ var converse = protocol{
 	failure:  `error {"message":"melted"}`,
 	overflow: `{"message":"Input is too long for requested model."}`,
 	sent: []string{
-		`[{"reasoningContent":{"reasoningText":{"text":"Hmm","signature":"SIG1"}}},{"reasoningContent":{"redactedContent":"SIG2"}},{"text":"Let me"},{"toolUse":{"toolUseId":"c1","name":"f","input":{"a":1}}}`,
-		`{"toolResult":{"toolUseId":"c1","content":[{"text":"one"},{"image":{"format":"png","source":{"bytes":"eA=="}}}]}},{"toolResult":{"toolUseId":"c2"`,
+		`[{"reasoningContent":{"reasoningText":{"signature":"SIG1","text":"Hmm"}}},{"reasoningContent":{"redactedContent":"SIG2"}},{"text":"Let me"},{"toolUse":{"input":{"a":1},"name":"f","toolUseId":"c1"}}`,
+		`{"toolResult":{"content":[{"text":"one"},{"image":{"format":"png","source":{"bytes":"eA=="}}}],"toolUseId":"c1"}},{"toolResult":{"content":[{"text":"two"}],"toolUseId":"c2"`,
 		`"inputSchema":{"json":{"type":"object"}}`,
 	},
 	effort: `"additionalModelRequestFields":{"thinking":{"type":"adaptive"}`, cache: `{"cachePoint":{"type":"default"}}`,

@@ -24,18 +24,20 @@ import (
 )
 
 // Open makes no network call.
-func Open(e config.Endpoint, store credential.Store) (model.Model, error) {
-	s, err := service(e, store)
-	m := model.Model{ID: e.String(), Window: e.ContextWindow, MaxOutput: e.MaxOutputTokens, Price: e.Price}
+func Open(e config.Endpoint, store credential.Store) (m model.Model, err error) {
+	s := service(e, store)
+	m = model.Model{ID: e.String(), Window: e.ContextWindow, MaxOutput: e.MaxOutputTokens, Price: e.Price}
 	switch e.API {
 	case config.Responses, config.Azure, config.Codex:
 		m.Provider = responses.Provider{Service: s, Unlimited: e.API == config.Codex}
 	case config.Anthropic:
 		m.Provider = anthropic.Provider{Service: s}
-	case config.Gemini, config.Vertex:
+	case config.Gemini:
 		m.Provider = gemini.Provider{Service: s}
+	case config.Vertex:
+		m.Provider, err = vertex(e, s)
 	case config.Bedrock:
-		m.Provider = bedrock.Provider{Service: s}
+		m.Provider, err = bedrock.Open(s, e.Key)
 	case config.Radius:
 		m.Provider = &radius.Provider{Service: s}
 	case config.Chat, config.WorkBuddy:
@@ -44,12 +46,24 @@ func Open(e config.Endpoint, store credential.Store) (model.Model, error) {
 	return m, err
 }
 
-func service(e config.Endpoint, store credential.Store) (wire.Service, error) {
-	s := wire.Service{BaseURL: string(e.BaseURL), Model: e.Name, Effort: string(e.Effort), Header: http.Header{}, Authorize: wire.Key("Authorization", e.Key)}
+func vertex(e config.Endpoint, s wire.Service) (gemini.Provider, error) {
+	p := gemini.Provider{Service: s, Vertex: true}
+	if e.Key == "" {
+		p.Project, p.Location = os.Getenv("GOOGLE_CLOUD_PROJECT"), cmp.Or(os.Getenv("GOOGLE_CLOUD_LOCATION"), "global")
+		if p.Authorize = gemini.DefaultCredentials(); p.Project == "" {
+			return p, fmt.Errorf("%s needs GOOGLE_CLOUD_PROJECT, or a key in %s", e.Provider, e.APIKeyEnv)
+		}
+	}
+	return p, nil
+}
+
+func service(e config.Endpoint, store credential.Store) wire.Service {
+	s := wire.Service{Model: e.Name, Effort: string(e.Effort), Authorize: wire.Key("Authorization", e.Key)}
+	s.BaseURL, s.Query, _ = strings.Cut(string(e.BaseURL), "?")
 	// Vendors' own variables name a host without the version, and people often add it.
-	versioned := func(version string) string {
-		if base := strings.TrimSuffix(s.BaseURL, "/"); !strings.Contains(base, "/v1") {
-			return base + version
+	versioned := func(usual string) string {
+		if root, version := s.Root(); version == "" {
+			return root + usual
 		}
 		return s.BaseURL
 	}
@@ -58,36 +72,22 @@ func service(e config.Endpoint, store credential.Store) (wire.Service, error) {
 		s.BaseURL, s.Authorize = versioned("/openai/v1"), wire.Key("Api-Key", e.Key)
 	case config.Anthropic:
 		s.BaseURL, s.Authorize = versioned("/v1"), wire.Key("X-Api-Key", e.Key)
-		s.Header.Set("Anthropic-Version", anthropic.Version)
+		s.Header = http.Header{"Anthropic-Version": {anthropic.Version}}
 	case config.Gemini:
 		s.BaseURL, s.Authorize = versioned("/v1beta"), wire.Key("X-Goog-Api-Key", e.Key)
 	case config.Vertex:
-		project, location := "", "global"
-		if s.Authorize = wire.Key("X-Goog-Api-Key", e.Key); e.Key == "" {
-			project, location = os.Getenv("GOOGLE_CLOUD_PROJECT"), cmp.Or(os.Getenv("GOOGLE_CLOUD_LOCATION"), location)
-			if s.Authorize = gemini.DefaultCredentials(); project == "" {
-				return s, fmt.Errorf("%s needs GOOGLE_CLOUD_PROJECT, or a key in %s", e.Provider, e.APIKeyEnv)
-			}
-		}
-		s.BaseURL = cmp.Or(s.BaseURL, gemini.VertexHost(location))
-		s.BaseURL = versioned(gemini.VertexPath(project, location))
-	case config.Bedrock:
-		aws, err := bedrock.LoadAccount()
-		if s.BaseURL = cmp.Or(s.BaseURL, aws.URL()); e.Key == "" {
-			s.Authorize = aws.Sign
-		}
-		return s, err
+		s.Authorize = wire.Key("X-Goog-Api-Key", e.Key)
 	case config.Codex:
 		s.Authorize = signedIn(e.Provider, store, account.RenewCodex, "Chatgpt-Account-Id")
 	case config.WorkBuddy:
 		s.Authorize = signedIn(e.Provider, store, account.RenewWorkBuddy, "X-User-Id")
-	case config.Chat, config.Responses, config.Radius:
+	case config.Chat, config.Responses, config.Radius, config.Bedrock:
 	}
-	return s, nil
+	return s
 }
 
 func signedIn(provider string, store credential.Store, renew credential.Renew, accountHeader string) wire.Authorize {
-	return func(req *http.Request, _ []byte, rejected string) (string, error) {
+	return func(req *http.Request, rejected string) (string, error) {
 		c, err := store.Fresh(req.Context(), provider, rejected, renew)
 		if err != nil {
 			return "", fmt.Errorf("%w; sign in with `ax auth login %s`", err, provider)
@@ -109,10 +109,7 @@ func List(ctx context.Context, e config.Endpoint, store credential.Store) (names
 		return nil, fmt.Errorf("ax cannot list the models of %s; its own console does", e.Provider)
 	}
 	var list struct{ Data, Models []struct{ ID, Name string } }
-	s, err := service(e, store)
-	if err == nil {
-		err = s.Get(ctx, path, &list)
-	}
+	err = service(e, store).Get(ctx, path, &list)
 	for _, m := range append(list.Data, list.Models...) {
 		names = append(names, strings.TrimPrefix(cmp.Or(m.ID, m.Name), "models/"))
 	}

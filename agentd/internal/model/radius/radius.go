@@ -1,10 +1,16 @@
-// Package radius speaks the Pi Messages protocol of the Radius gateway.
+// Package radius speaks the Pi Messages protocol of the Radius gateway, which has no SDK for Go.
 package radius
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
+	"net/http"
+	"strings"
 	"sync/atomic"
+
+	"github.com/openai/openai-go/v3/packages/ssestream"
 
 	"github.com/axcrew/axcrew/agentd/internal/model"
 	"github.com/axcrew/axcrew/agentd/internal/model/wire"
@@ -37,9 +43,8 @@ func (p *Provider) Complete(ctx context.Context, req model.Request, stream func(
 		}
 		p.messages.Store(&config.BaseURL)
 	}
-	service, d := p.Service, wire.Draft{Stream: stream}
-	service.BaseURL = cmp.Or(*p.messages.Load(), p.BaseURL+"/v1")
-	err := wire.Stream(ctx, service, "/messages", p.encode(req), wire.SSE, func(_ string, e *event) error {
+	d := wire.Draft{Stream: stream}
+	err := p.post(ctx, cmp.Or(*p.messages.Load(), p.BaseURL+"/v1"), req, func(e *event) error {
 		switch u, c := e.Usage, e.ToolCall; e.Type {
 		case "text_delta", "text_end":
 			d.Add(e.Index, wire.Text, e.Delta).Signature = e.Signature
@@ -61,4 +66,20 @@ func (p *Provider) Complete(ctx context.Context, req model.Request, stream func(
 		return model.Reply{}, err
 	}
 	return d.Reply(endings)
+}
+
+func (p *Provider) post(ctx context.Context, baseURL string, req model.Request, handle func(*event) error) error {
+	body, err := json.Marshal(p.encode(req))
+	if err != nil {
+		return err
+	}
+	return p.Call(ctx, wire.Events(""), func(ctx context.Context, client *http.Client) error {
+		post, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimSuffix(baseURL, "/")+"/messages", bytes.NewReader(body))
+		if err != nil {
+			return err
+		}
+		post.Header.Set("Content-Type", "application/json")
+		res, err := client.Do(post)
+		return wire.Each(ssestream.NewStream[event](ssestream.NewDecoder(res), err).WithEventsMode(), handle)
+	})
 }

@@ -3,90 +3,86 @@ package responses
 import (
 	"strings"
 
+	"github.com/openai/openai-go/v3/packages/param"
+	sdk "github.com/openai/openai-go/v3/responses"
+	"github.com/openai/openai-go/v3/shared"
+
 	"github.com/axcrew/axcrew/agentd/internal/model"
 	"github.com/axcrew/axcrew/agentd/internal/model/wire"
 )
 
-type request struct {
-	Model        string   `json:"model"`
-	Instructions string   `json:"instructions"`
-	Input        []item   `json:"input"`
-	Tools        []tool   `json:"tools,omitempty"`
-	MaxOutput    int      `json:"max_output_tokens,omitempty"`
-	Include      []string `json:"include,omitempty"`
-	CacheKey     string   `json:"prompt_cache_key"`
-	Store        bool     `json:"store"`
-	Stream       bool     `json:"stream"`
-	Reasoning    struct {
-		Effort string `json:"effort"`
-	} `json:"reasoning,omitzero"`
-}
+type item = sdk.ResponseInputItemUnionParam
 
-type tool struct {
-	Type string `json:"type"`
-	model.Tool
-	// Strict is on unless it is sent, and allows no optional parameter.
-	Strict bool `json:"strict"`
-}
-
-type item struct {
-	Type      string     `json:"type"`
-	Role      model.Role `json:"role,omitempty"`
-	Content   []part     `json:"content,omitempty"`
-	Phase     string     `json:"phase,omitempty"`
-	CallID    string     `json:"call_id,omitempty"`
-	Name      string     `json:"name,omitempty"`
-	Arguments string     `json:"arguments,omitempty"`
-	// Output is a string or a list of parts.
-	Output    any    `json:"output,omitempty"`
-	Summary   []part `json:"summary,omitzero"`
-	Encrypted string `json:"encrypted_content,omitempty"`
-}
-
-type part struct {
-	Type     string `json:"type"`
-	Text     string `json:"text,omitempty"`
-	ImageURL string `json:"image_url,omitempty"`
-}
-
-func (p Provider) encode(req model.Request) request {
-	out := request{Model: p.Model, Instructions: req.System, CacheKey: wire.Digest(req.System + req.Messages[0].Text), Stream: true}
-	if out.Reasoning.Effort = p.Effort; !p.Unlimited {
-		out.MaxOutput = req.MaxOutput
+func (p Provider) encode(req model.Request) sdk.ResponseNewParams {
+	out := sdk.ResponseNewParams{
+		Model: p.Model, Instructions: param.NewOpt(req.System), Store: param.NewOpt(false),
+		PromptCacheKey: param.NewOpt(wire.Digest(req.System + req.Messages[0].Text)),
+		Reasoning:      shared.ReasoningParam{Effort: shared.ReasoningEffort(p.Effort)},
+	}
+	if req.MaxOutput > 0 && !p.Unlimited {
+		out.MaxOutputTokens = param.NewOpt(int64(req.MaxOutput))
 	}
 	if !strings.HasPrefix(p.Model, "gpt-4") { // They do not reason, and refuse to be asked.
-		out.Include = []string{"reasoning.encrypted_content"}
+		out.Include = []sdk.ResponseIncludable{sdk.ResponseIncludableReasoningEncryptedContent}
 	}
 	for _, t := range req.Tools {
-		out.Tools = append(out.Tools, tool{Type: "function", Tool: t})
+		// Strict is on unless it is sent, and allows no optional parameter.
+		out.Tools = append(out.Tools, sdk.ToolUnionParam{OfFunction: &sdk.FunctionToolParam{
+			Name: t.Name, Description: param.NewOpt(t.Description), Parameters: wire.Fields(t.Parameters), Strict: param.NewOpt(false),
+		}})
 	}
+	items := &out.Input.OfInputItemList
 	for _, m := range req.Messages {
-		out.Input = append(out.Input, encodeMessage(m)...)
+		switch m.Role {
+		case model.User:
+			*items = append(*items, encodePrompt(m))
+		case model.ToolResult:
+			*items = append(*items, encodeResult(m))
+		case model.Assistant:
+			*items = append(*items, encodeReply(m)...)
+		}
 	}
 	return out
 }
 
-func encodeMessage(m model.Message) (items []item) {
-	parts := []part{{Type: "input_text", Text: m.Text}}
+func encodePrompt(m model.Message) item {
+	parts := sdk.ResponseInputMessageContentListParam{sdk.ResponseInputContentParamOfInputText(m.Text)}
 	for _, image := range m.Images {
-		parts = append(parts, part{Type: "input_image", ImageURL: wire.DataURL(image)})
+		parts = append(parts, sdk.ResponseInputContentUnionParam{OfInputImage: &sdk.ResponseInputImageParam{
+			ImageURL: param.NewOpt(wire.DataURL(image)), Detail: sdk.ResponseInputImageDetailAuto,
+		}})
 	}
-	switch {
-	case m.Role == model.User:
-		return []item{{Type: "message", Role: m.Role, Content: parts}}
-	case m.Role == model.ToolResult && len(m.Images) > 0:
-		return []item{{Type: "function_call_output", CallID: wire.CallID(m.CallID), Output: parts}}
-	case m.Role == model.ToolResult:
-		return []item{{Type: "function_call_output", CallID: wire.CallID(m.CallID), Output: m.Text}}
+	return item{OfInputMessage: &sdk.ResponseInputItemMessageParam{Type: "message", Role: string(m.Role), Content: parts}}
+}
+
+func encodeResult(m model.Message) item {
+	result := sdk.ResponseInputItemFunctionCallOutputParam{CallID: param.NewOpt(wire.CallID(m.CallID))}
+	if len(m.Images) == 0 {
+		result.Output.OfString = param.NewOpt(m.Text)
+		return item{OfFunctionCallOutput: &result}
 	}
+	parts := sdk.ResponseFunctionCallOutputItemListParam{{OfInputText: &sdk.ResponseInputTextContentParam{Text: m.Text}}}
+	for _, image := range m.Images {
+		parts = append(parts, sdk.ResponseFunctionCallOutputItemUnionParam{OfInputImage: &sdk.ResponseInputImageContentParam{ImageURL: param.NewOpt(wire.DataURL(image))}})
+	}
+	result.Output.OfResponseFunctionCallOutputItemArray = parts
+	return item{OfFunctionCallOutput: &result}
+}
+
+func encodeReply(m model.Message) (items []item) {
 	for _, b := range wire.Blocks(m) {
 		switch {
 		case b.Kind == wire.Text && b.Text != "":
-			items = append(items, item{Type: "message", Role: m.Role, Phase: b.Signature, Content: []part{{Type: "output_text", Text: b.Text}}})
+			items = append(items, item{OfOutputMessage: &sdk.ResponseOutputMessageParam{
+				Phase:   sdk.ResponseOutputMessagePhase(b.Signature),
+				Content: []sdk.ResponseOutputMessageContentUnionParam{{OfOutputText: &sdk.ResponseOutputTextParam{Text: b.Text}}},
+			}})
 		case b.Kind == wire.Call:
-			items = append(items, item{Type: "function_call", CallID: wire.CallID(b.Call.ID), Name: b.Call.Name, Arguments: string(wire.Arguments(b.Call))})
+			items = append(items, sdk.ResponseInputItemParamOfFunctionCall(string(wire.Arguments(b.Call)), wire.CallID(b.Call.ID), b.Call.Name))
 		case b.Kind == wire.Thought && b.Signature != "":
-			items = append(items, item{Type: "reasoning", Summary: []part{}, Encrypted: b.Signature})
+			thought := sdk.ResponseReasoningItemParam{Summary: []sdk.ResponseReasoningItemSummaryParam{}, EncryptedContent: param.NewOpt(b.Signature)}
+			thought.SetExtraFields(map[string]any{"id": param.Omit}) // The service stored nothing that an ID could name.
+			items = append(items, item{OfReasoning: &thought})
 		}
 	}
 	return items

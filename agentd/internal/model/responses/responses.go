@@ -4,6 +4,9 @@ package responses
 import (
 	"cmp"
 	"context"
+	"net/http"
+
+	sdk "github.com/openai/openai-go/v3/responses"
 
 	"github.com/axcrew/axcrew/agentd/internal/model"
 	"github.com/axcrew/axcrew/agentd/internal/model/wire"
@@ -18,50 +21,12 @@ type Provider struct {
 	Unlimited bool
 }
 
-type event struct {
-	Type, Delta, Message string
-	Index                int `json:"output_index"`
-	Item                 struct {
-		Type, Name, Arguments, Phase string
-		CallID                       string `json:"call_id"`
-		Encrypted                    string `json:"encrypted_content"`
-	}
-	Response struct {
-		Error      struct{ Code, Message string }
-		Incomplete struct{ Reason string } `json:"incomplete_details"`
-		Usage      struct {
-			Input   int `json:"input_tokens"`
-			Output  int `json:"output_tokens"`
-			Details struct {
-				Cached int `json:"cached_tokens"`
-			} `json:"input_tokens_details"`
-		}
-	}
-}
-
 // Complete implements [model.Provider].
 func (p Provider) Complete(ctx context.Context, req model.Request, stream func(model.Delta)) (model.Reply, error) {
-	d := wire.Draft{Stream: stream}
-	err := wire.Stream(ctx, p.Service, "/responses", p.encode(req), wire.SSE, func(_ string, e *event) error {
-		switch r := e.Response; e.Type {
-		case "response.output_text.delta", "response.refusal.delta":
-			d.Add(e.Index, wire.Text, e.Delta)
-		case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
-			d.Add(e.Index, wire.Thought, e.Delta)
-		case "response.output_item.done":
-			finish(&d, e)
-		case "response.completed", "response.incomplete":
-			d.Usage = model.Usage{Input: r.Usage.Input, Cached: r.Usage.Details.Cached, Output: r.Usage.Output}
-			d.Ending = cmp.Or(r.Incomplete.Reason, e.Type[len("response."):])
-			return wire.Done
-		case "response.failed", "error":
-			err := wire.Failed(cmp.Or(e.Message, r.Error.Code+": "+r.Error.Message))
-			if code := r.Error.Code; err.Failure == model.Transient && code != "" && code != "server_error" && code != "rate_limit_exceeded" {
-				err.Failure = model.Refused
-			}
-			return err
-		}
-		return nil
+	d := draft{wire.Draft{Stream: stream}}
+	err := p.Call(ctx, wire.Events(""), func(ctx context.Context, client *http.Client) error {
+		service := sdk.NewResponseService(p.OpenAI(client)...)
+		return wire.Each(service.NewStreaming(ctx, p.encode(req)).WithEventsMode(), d.take)
 	})
 	if err != nil {
 		return model.Reply{}, err
@@ -69,13 +34,41 @@ func (p Provider) Complete(ctx context.Context, req model.Request, stream func(m
 	return d.Reply(endings)
 }
 
-func finish(d *wire.Draft, e *event) {
-	switch item := e.Item; item.Type {
+type draft struct{ wire.Draft }
+
+func (d *draft) take(e *sdk.ResponseStreamEventUnion) error {
+	switch index, r := int(e.OutputIndex), &e.Response; e.Type {
+	case "response.output_text.delta", "response.refusal.delta":
+		d.Add(index, wire.Text, e.Delta)
+	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
+		d.Add(index, wire.Thought, e.Delta)
+	case "response.output_item.done":
+		d.finish(index, &e.Item)
+	case "response.completed", "response.incomplete":
+		u := r.Usage
+		d.Usage = model.Usage{
+			Input: int(u.InputTokens), Cached: int(u.InputTokensDetails.CachedTokens), Written: int(u.InputTokensDetails.CacheWriteTokens), Output: int(u.OutputTokens),
+		}
+		d.Ending = cmp.Or(r.IncompleteDetails.Reason, e.Type[len("response."):])
+		return wire.Done
+	case "response.failed", "error":
+		code := r.Error.Code
+		err := wire.Failed(cmp.Or(e.Message, string(code)+": "+r.Error.Message))
+		if err.Failure == model.Transient && code != "" && code != sdk.ResponseErrorCodeServerError && code != sdk.ResponseErrorCodeRateLimitExceeded {
+			err.Failure = model.Refused
+		}
+		return err
+	}
+	return nil
+}
+
+func (d *draft) finish(index int, item *sdk.ResponseOutputItemUnion) {
+	switch item.Type {
 	case "function_call":
-		d.At(e.Index, wire.Call).Call = model.Call{ID: item.CallID, Name: item.Name, Arguments: item.Arguments}
+		d.At(index, wire.Call).Call = model.Call{ID: item.CallID, Name: item.Name, Arguments: item.Arguments.OfString}
 	case "reasoning":
-		d.At(e.Index, wire.Thought).Signature = item.Encrypted
+		d.At(index, wire.Thought).Signature = item.EncryptedContent
 	case "message":
-		d.At(e.Index, wire.Text).Signature = item.Phase
+		d.At(index, wire.Text).Signature = string(item.Phase)
 	}
 }
