@@ -4,6 +4,7 @@ package release_test
 
 import (
 	"os"
+	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
@@ -59,16 +60,17 @@ func TestMainJobFromTheDebianPackage(t *testing.T) {
 func TestMainJobFromGoInstall(t *testing.T) {
 	t.Parallel()
 	h := newHost(t)
-	// The machine's own caches spare a build from cold. The module cache is also the proxy.
-	outside := crewtest.NewMachine(t)
-	outside.Env = os.Environ()
-	goEnv := strings.Split(outside.Run("go", "env", "GOROOT", "GOMODCACHE", "GOCACHE"), "\n")
-	goroot, modules, cache := goEnv[0], goEnv[1], goEnv[2]
+	// The machine's own caches spare a build from cold, and its module cache is also the proxy.
+	// Go's index of modules is off, since it would remember other files under this tag.
+	out, err := exec.Command("go", "env", "GOMODCACHE").Output()
+	crewtest.Must(t, err)
+	modules := strings.TrimSpace(string(out))
 	h.protect(modules)
-	h.Run("git", "config", "--global", "url.file://"+source+".insteadOf", "https://github.com/axcrew/axcrew")
-	h.Run("env", "GOMODCACHE="+modules, "GOCACHE="+cache, "GOPROXY=file://"+modules+"/cache/download", "GOSUMDB=off",
-		"GOPRIVATE=github.com/axcrew", "GOBIN=/usr/local/bin", goroot+"/bin/go", "install",
-		"github.com/axcrew/axcrew/crewd/cmd/axcrew@"+sourceTag, "github.com/axcrew/axcrew/agentd/cmd/ax@"+sourceTag)
+	const module = "github.com/axcrew/axcrew"
+	crewtest.Must(t, shell(`exec "$@"`, append(h.Via,
+		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://"+source+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+module,
+		"GOPRIVATE="+module, "GOPROXY=file://"+modules+"/cache/download", "GOSUMDB=off", "GODEBUG=goindex=0", "GOBIN=/usr/local/bin",
+		"go", "install", module+"/crewd/cmd/axcrew@"+sourceTag, module+"/agentd/cmd/ax@"+sourceTag)...))
 
 	user := h.newUser()
 	checkVersion(t, user, sourceTag)
