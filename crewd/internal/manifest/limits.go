@@ -6,6 +6,8 @@ const (
 	maxDepth = 32
 	// maxEntries bounds a file's keys and list items, before and after aliases are expanded.
 	maxEntries = 3_000_000
+	// maxBracketed bounds those within one pair of brackets, in a file that is not JSON.
+	maxBracketed = 250_000
 	// maxPlanBytes bounds a plan's text once aliases, defaults and matrices are expanded.
 	maxPlanBytes = 64 << 20
 	maxNeeds     = 2_000_000

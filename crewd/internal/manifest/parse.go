@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 	"go.yaml.in/yaml/v4/plugin/loaderlimits"
@@ -24,21 +24,18 @@ func parse(r *report, data []byte) []*yaml.Node {
 		r.refuse(start, "the file has more than the limit of %d keys and list items", maxEntries)
 		return nil
 	}
-	data = jsonAsYAML(bytes.TrimPrefix(data, []byte("\uFEFF")))
-	if bytes.HasPrefix(data, []byte("{")) {
-		// The parser would hold every token of a JSON file, in case the whole is a
-		// key, at four times the memory. Nothing can be a key after this marker.
-		const marker = "--- "
-		data, r.inserted = append([]byte(marker), data...), len(marker)
+	if data = bytes.TrimPrefix(data, []byte("\uFEFF")); !json.Valid(data) || !utf8.Valid(data) {
+		return parseYAML(r, data)
 	}
-	depth := loaderlimits.DepthFunc(func(depth int, _ *yaml.DepthContext) error {
-		if depth <= maxDepth {
-			return nil
-		}
-		r.tooLarge = true
-		return fmt.Errorf("nested deeper than the limit of %d levels", maxDepth)
-	})
-	loader, err := yaml.NewLoader(bytes.NewReader(data), yaml.WithPlugin(loaderlimits.New(depth)))
+	if root := parseJSON(r, data); !r.stopped && !isNull(root) {
+		return []*yaml.Node{root}
+	}
+	return nil
+}
+
+func parseYAML(r *report, data []byte) []*yaml.Node {
+	in := &meter{report: r, rest: data}
+	loader, err := yaml.NewLoader(in, yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthFunc(in.enter))))
 	var roots []*yaml.Node
 	for err == nil {
 		var doc yaml.Node
@@ -63,21 +60,43 @@ func mostEntries(data []byte) int {
 	return n
 }
 
-var jsonEscape = regexp.MustCompile(`(?:\\u[dD][89a-fA-F]..){1,2}|\\.`)
+var errTooDeep = fmt.Errorf("nested deeper than the limit of %d levels", maxDepth)
 
-// jsonAsYAML rewrites the escapes that JSON has and the YAML parser lacks:
-// surrogate pairs, which is how many programs write an emoji, and \/.
-func jsonAsYAML(data []byte) []byte {
-	if !bytes.ContainsRune(data, '\\') || !json.Valid(data) {
-		return data
+// meter feeds the YAML parser, and stops it at the limits. The parser holds on to every token between
+// a pair of brackets in case the whole is a key, which takes several times the memory of the nodes.
+type meter struct {
+	*report
+	rest []byte
+	line int32
+	// bracketed counts the entries since the outermost bracket opened, if opened is set.
+	bracketed int
+	opened    bool
+}
+
+// enter is told of each list and mapping that begins. Nothing is told of their ends.
+func (m *meter) enter(depth int, in *yaml.DepthContext) error {
+	if inBrackets := in.Kind == yaml.DepthKindFlow; !inBrackets || depth == 1 {
+		m.opened, m.bracketed = inBrackets, 0
 	}
-	return jsonEscape.ReplaceAllFunc(data, func(escape []byte) []byte {
-		var s string
-		if len(escape) == 2 && escape[1] != '/' || json.Unmarshal(fmt.Appendf(nil, `"%s"`, escape), &s) != nil {
-			return escape
-		}
-		return []byte(s)
-	})
+	if depth > maxDepth {
+		m.tooLarge = true
+		return errTooDeep
+	}
+	return nil
+}
+
+func (m *meter) Read(p []byte) (int, error) {
+	if m.opened && m.bracketed > maxBracketed {
+		m.refuse(pos{m.line + 1, 1}, "a list or mapping in brackets has more than the limit of %d keys and items. "+
+			"Write it without brackets, or make the whole file valid JSON", maxBracketed)
+		return 0, io.ErrUnexpectedEOF
+	}
+	n := copy(p, m.rest)
+	if n == 0 {
+		return 0, io.EOF
+	}
+	m.rest, m.bracketed, m.line = m.rest[n:], m.bracketed+mostEntries(p[:n]), m.line+int32(bytes.Count(p[:n], []byte("\n")))
+	return n, nil
 }
 
 func reportSyntax(r *report, data []byte, err error) {

@@ -33,8 +33,6 @@ type report struct {
 	problems []proto.Problem
 	warnings []proto.Problem
 	tooLarge bool
-	// inserted is how many columns the parser saw before the first line.
-	inserted int
 	// compared counts the names that suggestions have been sought among.
 	compared int
 	// stopped is set once there is no point in reading on.
@@ -79,11 +77,7 @@ func (r *report) err() error {
 	}
 	slices.SortStableFunc(r.problems, func(a, b proto.Problem) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) })
 	lines := make([]string, len(r.problems))
-	for i := range r.problems {
-		p := &r.problems[i]
-		if p.Line == 1 {
-			p.Column = max(1, p.Column-r.inserted)
-		}
+	for i, p := range r.problems {
 		lines[i] = p.String()
 	}
 	e := &proto.Error{Code: proto.CodeInvalid, Message: strings.Join(lines, "\n"), Problems: r.problems}
