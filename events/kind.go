@@ -51,7 +51,7 @@ func decodePayload(kind Kind, data json.RawMessage) (Payload, error) {
 		return Unknown{Name: kind, RawMessage: data}, nil
 	}
 	p := reflect.New(t)
-	err := json.Unmarshal(data, p.Interface())
+	err := unmarshal(data, p.Interface())
 	return p.Elem().Interface().(Payload), err
 }
 

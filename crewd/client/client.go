@@ -8,7 +8,6 @@ package client
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +16,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1" // encoding/json, but quicker to read large replies
 
 	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"

@@ -5,11 +5,16 @@ import (
 	"iter"
 	"maps"
 	"net/url"
+	"strconv"
 
 	"github.com/axcrew/axcrew/proto"
 )
 
+// largestPage is the most items that the gateway puts on a page.
+const largestPage = 10_000
+
 // list yields the items of every page, fetching each as it is reached. An error is the last thing yielded.
+// Pages grow, since each can cost the gateway a pass over the whole list.
 func list[T any](ctx context.Context, c *Client, path string, first url.Values) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		query := queryOf()
@@ -30,6 +35,7 @@ func list[T any](ctx context.Context, c *Client, path string, first url.Values) 
 			}
 			query.Del("after")
 			query.Set("cursor", page.Next)
+			query.Set("limit", strconv.Itoa(min(max(10*len(page.Items), 100), largestPage)))
 		}
 	}
 }

@@ -112,7 +112,7 @@ func config() huma.Config {
 	c.OpenAPIPath, c.DocsPath, c.SchemasPath, c.CreateHooks = "/api/openapi", "", "", nil
 	c.RejectUnknownQueryParameters = true // a misspelt filter must not select everything
 	c.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer", BearerFormat: "JWT"}}
-	c.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[events.Event](), reflect.TypeFor[events.Wire[json.RawMessage]]())
+	c.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[event](), reflect.TypeFor[events.Wire[json.RawMessage]]())
 	return c
 }
 

@@ -1,19 +1,24 @@
 package api
 
 import (
+	"bytes"
 	"context"
 	"net/http"
 	"strconv"
 	"strings"
 
 	"github.com/axcrew/axcrew/crewd/internal/access"
-	"github.com/axcrew/axcrew/events"
 	"github.com/axcrew/axcrew/events/feed"
 	"github.com/axcrew/axcrew/proto"
 )
 
 // maxEventPageBytes ends a page of events early when they are large.
 const maxEventPageBytes = 8 << 20
+
+// An event is served as the log has it, without being decoded.
+type event []byte
+
+func (e event) MarshalJSON() ([]byte, error) { return e, nil }
 
 // Selection is the parameters that choose events.
 type Selection struct {
@@ -55,7 +60,7 @@ func (s *server) filter(ctx context.Context, in Selection, start uint64) (feed.F
 func (s *server) listEvents(ctx context.Context, in *struct {
 	Selection
 	Paging
-}) (*body[proto.Page[events.Event]], error) {
+}) (*body[proto.Page[event]], error) {
 	if in.Cursor != "" {
 		in.After = in.Cursor
 	}
@@ -63,20 +68,18 @@ func (s *server) listEvents(ctx context.Context, in *struct {
 	if err != nil {
 		return nil, err
 	}
-	page, size := proto.Page[events.Event]{Items: []events.Event{}}, 0
+	page, size := proto.Page[event]{Items: []event{}}, 0
+	var last uint64
 	for record, err := range s.Scheduler.Feed.History(ctx, filter) {
 		if err != nil {
 			return nil, err
 		}
 		if len(page.Items) == in.Limit || size > maxEventPageBytes {
-			page.Next = strconv.FormatUint(page.Items[len(page.Items)-1].Seq, 10)
+			page.Next = strconv.FormatUint(last, 10)
 			break
 		}
-		var e events.Event
-		if err := e.UnmarshalJSON(record.JSON); err != nil {
-			return nil, err
-		}
-		page.Items, size = append(page.Items, e), size+len(record.JSON)
+		// A copy does not keep the rest of its commit in memory.
+		page.Items, size, last = append(page.Items, bytes.Clone(record.JSON)), size+len(record.JSON), record.Seq
 	}
 	return reply(page, nil)
 }
