@@ -104,10 +104,30 @@ func (l Link) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	inbound := make(chan struct{})
 	go func() {
 		defer close(inbound)
-		_, _ = io.Copy(inner, outer)
+		relay(inner, outer)
 		_ = inner.Close()
 	}()
-	_, _ = io.Copy(outer, inner)
+	relay(outer, inner)
 	_ = socket.CloseNow()
 	<-inbound
+}
+
+// relay copies until either side fails. Unlike [io.Copy], it has a large buffer
+// only once it needs one, since most of a large crew's devices say little.
+func relay(to io.Writer, from io.Reader) {
+	const smallest, largest = 1 << 10, 64 << 10
+	for buffer := make([]byte, smallest); ; {
+		n, err := from.Read(buffer)
+		if n > 0 {
+			if _, err := to.Write(buffer[:n]); err != nil {
+				return
+			}
+		}
+		if err != nil {
+			return
+		}
+		if n == len(buffer) && n < largest {
+			buffer = make([]byte, 2*n)
+		}
+	}
 }
