@@ -13,9 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/axcrew/axcrew/crewd/client"
 	"github.com/axcrew/axcrew/e2e/internal/crewtest"
-	"github.com/axcrew/axcrew/proto"
 )
 
 func TestMain(m *testing.M) { crewtest.Main(m) }
@@ -97,6 +95,15 @@ func BenchmarkSmallRuns(b *testing.B) {
 	b.ReportMetric(float64(b.N*n)/b.Elapsed().Seconds(), "runs/s")
 }
 
+// tasks returns n /bin/true tasks, t0 and on, with more fields that each end in a comma.
+func tasks(n int, fields func(i int) string) string {
+	var text strings.Builder
+	for i := range n {
+		fmt.Fprintf(&text, "- {name: t%d, %scommand: [/bin/true]}\n", i, fields(i))
+	}
+	return text.String()
+}
+
 func independent(int) string { return "" }
 
 func chained(i int) string {
@@ -113,35 +120,17 @@ func (k kind) join(b *testing.B, crew *crewtest.Crew) {
 // timeRun times n /bin/true tasks on one device, from submission to the run's end, and returns the time for each.
 func (k kind) timeRun(b *testing.B, crew *crewtest.Crew, n int, needs func(i int) string) time.Duration {
 	k.join(b, crew)
-	var tasks strings.Builder
-	for i := range n {
-		fmt.Fprintf(&tasks, "- {name: t%d, %s%scommand: [/bin/true]}\n", i, k.fields, needs(i))
-	}
-	file := crew.File(tasks.String())
+	file := crew.File(tasks(n, func(i int) string { return k.fields + needs(i) }))
 	for b.Loop() {
 		crew.SubmitFile(file).Await("run.completed", "")
 	}
 	return b.Elapsed() / time.Duration(b.N*n)
 }
 
-// crewWithEvents returns a gateway whose log has a million events, in 100 runs that have ended.
-func crewWithEvents(b *testing.B) *crewtest.Crew {
-	crew := crewtest.Start(b)
-	var tasks strings.Builder
-	for i := range 10_000 - 2 {
-		fmt.Fprintf(&tasks, "- name: t%d\n", i)
-	}
-	for range 100 {
-		run, _, err := crew.Client.Submit(b.Context(), client.Submission{Workflow: []byte(crewtest.Workflow(tasks.String()))})
-		crewtest.Must(b, err)
-		crewtest.Equal(b, run.Status, proto.RunCompleted)
-	}
-	return crew
-}
-
 // BenchmarkMillionEvents times a restart after kill -9, and a subscriber that reads the whole log.
 func BenchmarkMillionEvents(b *testing.B) {
-	crew := crewWithEvents(b)
+	crew := crewtest.Start(b)
+	addEvents(b, crew, 100)
 	b.Run("restart", func(b *testing.B) {
 		for b.Loop() {
 			crew.Gateway.Kill()

@@ -37,8 +37,11 @@ func (c *Crew) Submit(tasks string, flags ...string) *Run {
 // SubmitFile starts a workflow with `axcrew run`.
 func (c *Crew) SubmitFile(path string, flags ...string) *Run {
 	c.t.Helper()
-	return &Run{proto.RunID(c.Axcrew(append([]string{"run", "--detach", path}, flags...)...)), c}
+	return c.RunWithID(c.Axcrew(append([]string{"run", "--detach", path}, flags...)...))
 }
+
+// RunWithID returns a run that has been submitted.
+func (c *Crew) RunWithID(id string) *Run { return &Run{proto.RunID(id), c} }
 
 func (r *Run) String() string { return string(r.ID) }
 
