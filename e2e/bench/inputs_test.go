@@ -114,6 +114,7 @@ var inputs = []input{
 	GET /api/permissions?status=all&run=run_other
 	GET /api/permissions/$ID
 	axcrew approve $ID
+	! axcrew deny $ID
 	axcrew cancel $RUN`},
 
 	{"devices", 200, func(w *world, n int) {
@@ -169,7 +170,41 @@ var inputs = []input{
 	axcrew logs $RUN quiet
 	axcrew describe run $RUN
 	axcrew wait $RUN
-	axcrew replay $RUN`},
+	axcrew replay $RUN
+	axcrew retry $RUN --from quiet`},
+
+	{"busy", 2000, func(w *world, n int) {
+		w.device = w.Join("bench", "")
+		run := w.Submit("- {name: a, debug: true, run: echo up; exec sleep 300}\n" + tasks(n, func(int) string { return "needs: a, " }))
+		run.AwaitOutput("a", "up")
+		w.names["RUN"] = run.String()
+	}, `
+	axcrew ssh $RUN/a -- true
+	axcrew logs $RUN a
+	! axcrew steer $RUN/a stop
+	axcrew suspend $RUN/a
+	await task.suspended
+	axcrew resume $RUN/a
+	axcrew cancel $RUN
+	await run.cancelled`},
+
+	{"settings", 20, func(w *world, n int) {
+		for i := range n {
+			w.StartWithInput("a value", "ax", "secret", "set", fmt.Sprint("s", i), "key").Expect(0)
+			w.Run("ax", "memory", "add", fmt.Sprint("Fact ", i, " is about tea."))
+		}
+		for i := range 10 * n {
+			w.Write(fmt.Sprintf(".ax/skills/s%d/SKILL.md", i), fmt.Sprintf("---\nname: s%d\ndescription: Makes tea.\n---\nBoil water.\n", i))
+		}
+		w.Write(".ax/config.yaml", "mcpServers:\n"+lines(n, "  m#: {command: cat}\n"))
+	}, `
+	ax skills list
+	ax mcp list
+	ax auth status
+	ax secret list
+	ax secret delete s5 key
+	ax memory add coffee
+	ax memory list tea`},
 
 	{"saved", 30, func(w *world, n int) {
 		w.Write("all.yaml", lines(n, crewtest.Manifest(proto.KindWorkflow, "w#", "{tasks: [{name: a}]}")+
@@ -199,6 +234,7 @@ var inputs = []input{
 	axcrew get invitations
 	axcrew token create --role ci
 	axcrew notify
+	axcrew dashboard
 	POST /api/session/links
 	GET /api/plugins/agents`},
 
