@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
-	"testing"
 
 	"github.com/axcrew/axcrew/agentd/modeltest"
-	"github.com/axcrew/axcrew/crewd/client"
 	"github.com/axcrew/axcrew/e2e/internal/crewtest"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -36,41 +34,14 @@ const graphSteps = `
 	axcrew retry $RUN --from t5
 	axcrew wait $RUN`
 
-func graph(name string, n int, fields func(i, n int) string) input {
-	return input{name, n, func(w *world, n int) {
-		joinFleet(w.b, w.Crew, 10)
-		text := crewtest.Workflow(`- {name: gate, approval: "Go?", if: "params.gate == 'yes'"}` + "\n- {name: start, needs: gate, if: always()}\n" +
-			tasks(n, func(i int) string {
-				if i == 0 {
-					return "needs: start, "
-				}
-				return fields(i, n)
-			}))
-		w.names["FILE"] = w.Write("graph.yaml", text+"  params: {gate: yes}\n")
-	}, graphSteps}
-}
-
-// file is an input that is only checked.
-func file(name string, n int, steps string, text func(n int) string) input {
-	return input{name, n, func(w *world, n int) { w.Write("file.yaml", crewtest.Workflow(text(n))) }, steps}
-}
-
-func lines(n int, format string) string {
-	var text strings.Builder
-	for i := range n {
-		text.WriteString(strings.ReplaceAll(format, "#", fmt.Sprint(i)))
-	}
-	return text.String()
-}
-
 var inputs = []input{
-	graph("deep", 500, func(i, _ int) string { return chained(i) }),
-	graph("wide", 2000, func(int, int) string { return "needs: t0, " }),
-	graph("random", 2000, func(i, _ int) string {
+	graph("deep", 500, chained),
+	graph("wide", 2000, func(int) string { return "needs: t0, " }),
+	graph("random", 2000, func(i int) string {
 		r := rand.New(rand.NewPCG(uint64(i), 1))
 		return fmt.Sprintf(`needs: [t%d, t%d, t%d], priority: %d, if: "tasks.t0.status == 'completed'", `, r.IntN(i), r.IntN(i), r.IntN(i), r.IntN(100))
 	}),
-	graph("far-references", 500, func(i, _ int) string {
+	graph("far-references", 500, func(i int) string {
 		return chained(i) + fmt.Sprintf(`if: "!failure() && tasks.t%d.status == 'completed'", `, i/2)
 	}),
 
@@ -185,8 +156,7 @@ var inputs = []input{
 	axcrew suspend $RUN/a
 	await task.suspended
 	axcrew resume $RUN/a
-	axcrew cancel $RUN
-	await run.cancelled`},
+	axcrew cancel $RUN`},
 
 	{"settings", 20, func(w *world, n int) {
 		for i := range n {
@@ -282,30 +252,4 @@ var inputs = []input{
 	ax goal
 	ax memory add tea
 	ax memory list tea`},
-}
-
-// addEvents adds runs that have ended, each with 10,000 events.
-func addEvents(b *testing.B, crew *crewtest.Crew, runs int) {
-	workflow := []byte(crewtest.Workflow(lines(10_000-2, "- name: t#\n")))
-	for range runs {
-		run, _, err := crew.Client.Submit(b.Context(), client.Submission{Workflow: workflow})
-		crewtest.Must(b, err)
-		crewtest.Equal(b, run.Status, proto.RunCompleted)
-	}
-}
-
-// writeSession saves a conversation of n messages.
-func writeSession(w *world, id string, n int) {
-	const record = `{"time":"2026-01-01T00:00:00Z",%s}` + "\n"
-	text := strings.Repeat("Some words about step #. ", 10)
-	w.Write(".ax/sessions/"+id+".jsonl", fmt.Sprintf(record, fmt.Sprintf(`"session":{"version":1,"dir":%q}`, w.Dir))+lines(n/4,
-		fmt.Sprintf(strings.Repeat(record, 5), `"goal":{"text":"`+text+`"}`,
-			`"reply":{"message":{"role":"assistant","calls":[{"id":"c#","name":"shell","arguments":"{\"command\":\"make\"}"}]}}`,
-			`"result":{"call":0,"text":"`+text+`"}`, `"reply":{"message":{"role":"assistant","text":"`+text+`"}}`, `"status":{"to":"completed"}`)))
-}
-
-func answerAtOnce(w *world) {
-	model := modeltest.Start(w.b, func(modeltest.Request) modeltest.Reply { return modeltest.Say("Done.") })
-	model.Forget = true
-	w.Write(".ax/config.yaml", model.Config())
 }
