@@ -17,15 +17,15 @@ func BenchmarkDagu(b *testing.B) {
 	for _, s := range []shape{{true, 100}, {false, 100}} {
 		b.Run("true/"+s.String(), func(b *testing.B) {
 			home := b.TempDir()
-			text := "type: graph\nmax_active_steps: 16\nsteps:\n"
+			text := []byte("type: graph\nmax_active_steps: 16\nsteps:\n")
 			for i := range s.n {
-				text += fmt.Sprintf("  - name: t%d\n    command: /bin/true\n", i)
+				text = fmt.Appendf(text, "  - name: t%d\n    command: /bin/true\n", i)
 				if s.chain && i > 0 {
-					text += fmt.Sprintf("    depends: [t%d]\n", i-1)
+					text = fmt.Appendf(text, "    depends: [t%d]\n", i-1)
 				}
 			}
 			file := filepath.Join(home, "bench.yaml")
-			must(b, os.WriteFile(file, []byte(text), 0o644))
+			must(b, os.WriteFile(file, text, 0o644))
 			s.time(b, func() {
 				cmd := exec.Command("dagu", "start", "--quiet", file)
 				cmd.Env = []string{"HOME=" + home, "DAGU_HOME=" + home, "PATH=" + os.Getenv("PATH")}

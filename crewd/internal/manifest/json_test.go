@@ -12,11 +12,11 @@ import (
 )
 
 func outline(n *yaml.Node) string {
-	text := fmt.Sprintf("%d:%d %d %s %q\n", n.Line, n.Column, n.Kind, n.Tag, n.Value)
+	var children []string
 	for _, child := range n.Content {
-		text += outline(child)
+		children = append(children, outline(child))
 	}
-	return text + "end\n"
+	return fmt.Sprintf("%d:%d %d %s %q %s\n", n.Line, n.Column, n.Kind, n.Tag, n.Value, children)
 }
 
 func TestJSONGivesTheNodesThatTheYAMLParserWould(t *testing.T) {

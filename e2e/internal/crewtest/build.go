@@ -24,13 +24,14 @@ var Root, bin string
 // Main builds the programs once, with the race detector if the tests have it, and runs the tests.
 // If CREWTEST_BIN names a folder, they are kept there, which saves linking them at the next run.
 func Main(m *testing.M) {
-	bin = os.Getenv("CREWTEST_BIN")
-	if bin == "" {
-		defer func() { os.RemoveAll(bin) }()
-	}
+	kept := os.Getenv("CREWTEST_BIN")
+	bin = kept
 	if err := build(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
+	}
+	if kept == "" {
+		defer os.RemoveAll(bin)
 	}
 	m.Run()
 }
