@@ -1,6 +1,7 @@
 package readmodel
 
 import (
+	"bytes"
 	"encoding/json"
 	"time"
 
@@ -59,10 +60,23 @@ func (s *Store) Runs(status proto.RunStatus, workflow string, paging Paging) (pr
 	if status == proto.RunRunning {
 		bucket = bucketUnfinished
 	}
+	statusText, workflowText := fieldText("status", string(status)), fieldText("workflow", workflow)
 	return newestFirst(s, bucket, paging, func(_ *bbolt.Tx, data []byte) (run proto.RunSummary, wanted bool, err error) {
+		if !bytes.Contains(data, statusText) || !bytes.Contains(data, workflowText) {
+			return run, false, nil // A rare match is sought among all runs, which must not all be decoded.
+		}
 		err = json.Unmarshal(data, &run)
 		return run, (status == "" || run.Status == status) && (workflow == "" || run.Workflow == workflow), err
 	})
+}
+
+// fieldText returns a field as it is stored, or nothing if value is empty.
+func fieldText(name, value string) []byte {
+	if value == "" {
+		return nil
+	}
+	quoted, _ := json.Marshal(value)
+	return append([]byte(`"`+name+`":`), quoted...)
 }
 
 // Approvals lists approvals in any state, newest first. An empty run matches all.
