@@ -76,7 +76,9 @@ func (c *chat) run(cmd *cobra.Command) error {
 	}
 	if c.interrupt != nil {
 		c.interrupt()
-		<-c.done
+		if err := <-c.done; !errors.Is(err, context.Canceled) {
+			c.report(err)
+		}
 	}
 	c.closeAgent()
 	return c.screen.Close()
