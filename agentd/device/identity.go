@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/axcrew/axcrew/agentd/internal/journal"
-	"github.com/axcrew/axcrew/agentd/internal/repocache"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
 	"github.com/axcrew/axcrew/agentd/internal/uplink"
 	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
@@ -114,7 +114,7 @@ func Unpair(dir string) error {
 	if Running(dir) {
 		return errors.New("this device is connected\nStop `ax crew connect` first")
 	}
-	return repocache.RemoveAll(dir)
+	return hostfs.RemoveAll(dir)
 }
 
 // Running reports whether a daemon is using a device's folder.

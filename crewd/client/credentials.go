@@ -25,18 +25,6 @@ type Credentials struct {
 // ErrNoCredentials means that neither the environment nor a login says which gateway to use, and how.
 var ErrNoCredentials = errors.New("not logged in to a gateway")
 
-// Home returns the folder for this user's state: AXCREW_HOME, or else ~/.axcrew.
-func Home() (string, error) {
-	if home := os.Getenv("AXCREW_HOME"); home != "" {
-		return filepath.Abs(home)
-	}
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return "", fmt.Errorf("%w. Set AXCREW_HOME to a folder for AXCrew's state", err)
-	}
-	return filepath.Join(home, ".axcrew"), nil
-}
-
 const (
 	credentialsFile    = "credentials.json"
 	credentialsVersion = 1

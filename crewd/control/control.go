@@ -11,6 +11,7 @@ import (
 
 	"github.com/axcrew/axcrew/crewd/client"
 	"github.com/axcrew/axcrew/crewd/control/internal/display"
+	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -56,7 +57,7 @@ func connected(run func(ctx context.Context, s session, args []string) error) fu
 }
 
 func credentials() (client.Credentials, error) {
-	home, _ := client.Home() // With no home, the environment may still say enough.
+	home, _ := pairing.Home() // With no home, the environment may still say enough.
 	return client.LoadCredentials(home)
 }
 

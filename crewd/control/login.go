@@ -39,7 +39,7 @@ func loginCommand() *cobra.Command {
 }
 
 func login(cmd *cobra.Command, code pairing.Code, name string) error {
-	home, err := client.Home()
+	home, err := pairing.Home()
 	if err == nil {
 		err = os.MkdirAll(home, 0o700) // Fail while the code is still unused.
 	}

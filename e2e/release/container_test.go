@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/axcrew/axcrew/e2e/internal/crewtest"
 )

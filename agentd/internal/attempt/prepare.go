@@ -13,8 +13,8 @@ import (
 	"strconv"
 
 	"github.com/axcrew/axcrew/agentd/internal/kernel"
-	"github.com/axcrew/axcrew/agentd/internal/repocache"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
 	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
 	"github.com/axcrew/axcrew/proto/commits"
@@ -82,7 +82,7 @@ func (a *Attempt) savePrepared() error {
 func (a *Attempt) makeFolders() error {
 	err := os.Mkdir(a.dir, 0o700)
 	if errors.Is(err, fs.ErrExist) { // an earlier daemon got part of the way
-		err = errors.Join(repocache.RemoveAll(a.dir), os.Mkdir(a.dir, 0o700))
+		err = errors.Join(hostfs.RemoveAll(a.dir), os.Mkdir(a.dir, 0o700))
 	}
 	for _, mount := range a.layout {
 		err = errors.Join(err, os.Mkdir(mount.Source, 0o700))
@@ -99,7 +99,7 @@ func (a *Attempt) removeFolders() {
 	}
 	_ = os.Remove(filepath.Join(a.dir, preparedFile)) // first, so that nothing resumes in what a crash leaves of the rest
 	for _, dir := range []string{filepath.Join(a.dir, workspaceDir), filepath.Join(a.dir, exchangeDir), a.dir} {
-		_ = repocache.RemoveAll(dir) // the next start of the device tries again
+		_ = hostfs.RemoveAll(dir) // the next start of the device tries again
 	}
 }
 

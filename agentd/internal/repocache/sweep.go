@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
 )
 
 // An entry is dropped when it has not been used for MaxAge, or when those used more recently fill MaxBytes.
@@ -32,11 +34,11 @@ func (c *Cache) Sweep(now time.Time, maxBytes int64) (err error) {
 	for _, entry := range entries {
 		dir := filepath.Join(c.dir, entry.Name())
 		if strings.HasSuffix(dir, droppedSuffix) {
-			err = errors.Join(err, RemoveAll(dir))
+			err = errors.Join(err, hostfs.RemoveAll(dir))
 		} else if size := sizeOf(dir); now.Sub(entry.ModTime()) < MaxAge && kept+size <= maxBytes || !c.drop(dir) {
 			kept += size
 		} else {
-			err = errors.Join(err, RemoveAll(dir+droppedSuffix))
+			err = errors.Join(err, hostfs.RemoveAll(dir+droppedSuffix))
 		}
 	}
 	return err
@@ -59,18 +61,4 @@ func sizeOf(dir string) (size int64) {
 		return nil
 	})
 	return size
-}
-
-// RemoveAll deletes a folder that tasks wrote to, even if they left parts of it read-only.
-func RemoveAll(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(name, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -32,7 +33,7 @@ func TestSweepKeepsWhatIsRecentOrInUse(t *testing.T) {
 		_ = os.Mkdir(readOnly, 0o700)
 		_ = os.WriteFile(filepath.Join(readOnly, "file"), make([]byte, size), 0o400)
 		_ = os.Chmod(readOnly, 0o500)
-		t.Cleanup(func() { _ = RemoveAll(entry.Dir) })
+		t.Cleanup(func() { _ = hostfs.RemoveAll(entry.Dir) })
 		_ = os.Chtimes(entry.Dir, now, now.Add(-f.age))
 		if dirs[entry.Dir] = f; !f.inUse {
 			entry.Release()

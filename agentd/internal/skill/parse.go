@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/axcrew/axcrew/agentd/internal/tool"
 )

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/axcrew/axcrew/crewd/client"
 	"github.com/axcrew/axcrew/crewd/gateway"
+	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -22,7 +22,7 @@ get an unknown outcome, unless their devices are still running them.`,
 		Example: "  axcrew restore crew.tar.gz\n  axcrew up --url https://crew.example.com:8765",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			home, err := client.Home()
+			home, err := pairing.Home()
 			if err != nil {
 				return err
 			}

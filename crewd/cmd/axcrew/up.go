@@ -29,7 +29,7 @@ func upCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			ctx := cmd.Context()
-			if config.Home, err = client.Home(); err != nil {
+			if config.Home, err = pairing.Home(); err != nil {
 				return err
 			}
 			if config.KeepBytes, err = humanize.ParseBytes(keepSize); err != nil || config.KeepBytes == 0 || config.KeepFor <= 0 {

@@ -13,8 +13,8 @@ import (
 	"github.com/wailsapp/wails/v2/pkg/options"
 	"github.com/wailsapp/wails/v2/pkg/options/assetserver"
 
-	"github.com/axcrew/axcrew/crewd/client"
 	"github.com/axcrew/axcrew/desktop/internal/app"
+	"github.com/axcrew/axcrew/pairing"
 )
 
 func main() {
@@ -24,7 +24,7 @@ func main() {
 }
 
 func run() error {
-	home, err := client.Home()
+	home, err := pairing.Home()
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/toolchain"
 )
 
@@ -25,7 +26,7 @@ func (h *host) newScratch() (scratch, error) {
 
 // discard removes d in the background: a build can leave a great many files.
 func (h *host) discard(d scratch) {
-	h.chores.Go(func() { _, _, _ = removeTree(d.home()), removeTree(d.tmp()), removeTree(d.caches()) })
+	h.chores.Go(func() { _, _, _ = hostfs.RemoveAll(d.home()), hostfs.RemoveAll(d.tmp()), hostfs.RemoveAll(d.caches()) })
 }
 
 // offer leads a tool in s to one of the user's caches.

@@ -6,12 +6,13 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
 )
 
 const (
@@ -79,7 +80,7 @@ func sweep(dir string) (dead bool, err error) {
 	if err := awaitGuests(dir); err != nil {
 		return false, err
 	}
-	_ = removeTree(dir) // What stays is tried again next time.
+	_ = hostfs.RemoveAll(dir) // What stays is tried again next time.
 	return true, nil
 }
 
@@ -104,7 +105,7 @@ func (s *slot) release() error {
 	if err := awaitGuests(s.dir); err != nil {
 		return err
 	}
-	return removeTree(s.dir)
+	return hostfs.RemoveAll(s.dir)
 }
 
 func lock(path string, flags, how int) (*os.File, error) {
@@ -123,23 +124,4 @@ func lock(path string, flags, how int) (*os.File, error) {
 func unlock(file *os.File) {
 	_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
 	_ = file.Close()
-}
-
-// removeTree also removes folders that are not writable, as Go's module cache's are.
-func removeTree(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	_ = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = root.Chmod(name, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
 }
