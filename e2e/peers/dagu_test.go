@@ -28,7 +28,7 @@ func BenchmarkDagu(b *testing.B) {
 			must(b, os.WriteFile(file, text, 0o644))
 			s.time(b, func() {
 				cmd := exec.Command("dagu", "start", "--quiet", file)
-				cmd.Env = []string{"HOME=" + home, "DAGU_HOME=" + home, "PATH=" + os.Getenv("PATH")}
+				cmd.Env = []string{"HOME=" + home, "DAGU_HOME=" + home, "DAGU_SKIP_EXAMPLES=true", "PATH=" + os.Getenv("PATH")}
 				run(b, cmd)
 			})
 			equal(b, "steps stored as succeeded", daguSuccesses(b, home), b.N*s.n)
