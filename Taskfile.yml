@@ -7,7 +7,7 @@ includes:
 
 vars:
   LINTER: '{{.LINTER | default (printf "go tool -modfile=%q golangci-lint" (joinPath .ROOT_DIR "deploy/tools/go.mod"))}}'
-  TAGS: chaos,peers,root,toolchains
+  TAGS: chaos,cross,peers,root,toolchains
   DESKTOP_TAGS: desktop,production,webkit2_41
 
 tasks:
@@ -26,11 +26,14 @@ tasks:
 
   test:race:
     desc: Run them under the race detector, which needs a C compiler
+    env:
+      # Optimising the two largest SDKs would take a minute and a half.
+      GOFLAGS: "'-gcflags=github.com/openai/...=-N -l -dwarf=false' '-gcflags=github.com/anthropics/...=-N -l -dwarf=false'"
     # dag has no goroutines, and its simulation would take minutes.
     cmd: go test -race -timeout 20m $(go list ./... | grep -v /dag)
 
   test:tagged:
-    desc: Run the tests for root, for other toolchains, against peers and under a little chaos
+    desc: Run the tests for root, for other systems and toolchains, against peers and under a little chaos
     deps: [install:peers]
     vars:
       FILES:
@@ -134,14 +137,6 @@ tasks:
       - go -C deploy/tools mod tidy -diff
       - go -C e2e/peers mod tidy -diff
 
-  cross:
-    desc: Check that the programs build without cgo, for macOS and Windows
-    env: {CGO_ENABLED: "0"}
-    cmds:
-      - for: [GOOS=darwin GOARCH=arm64, GOOS=windows GOARCH=amd64]
-        # Optimising would take half the time, and prove nothing more.
-        cmd: '{{.ITEM}} go build -gcflags="all=-N -l -dwarf=false" ./crewd/cmd/... ./agentd/cmd/...'
-
   check:
     desc: Run all that CI does, as root
     cmds:
@@ -156,7 +151,6 @@ tasks:
       - task: release:lint
       - task: release:test
       - task: test:race
-      - task: cross
 
   generate:
     desc: Rewrite the files that are generated from Go types
