@@ -31,10 +31,9 @@ model_providers.test = { name = "test", base_url = "%s/v1", wire_api = "response
 
 // BenchmarkCodex is BenchmarkLoop of agentd/cmd/ax, for Codex CLI's native program and the Responses API.
 func BenchmarkCodex(b *testing.B) {
-	const rounds = 100
 	var first, replied time.Time
 	var toFirst, inRounds time.Duration
-	var turn int
+	var turn, rounds int
 	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path != "/v1/responses" {
 			http.NotFound(w, r)
@@ -63,16 +62,24 @@ func BenchmarkCodex(b *testing.B) {
 	must(b, os.WriteFile(filepath.Join(home, "config.toml"), fmt.Appendf(nil, codexConfig, model.URL), 0o600))
 	run(b, exec.Command("git", "init", "--quiet", project))
 	env := []string{"HOME=" + home, "CODEX_HOME=" + home, "TMPDIR=" + b.TempDir(), "PATH=" + os.Getenv("PATH")}
-	var peak int64
-	for b.Loop() {
-		cmd, start := exec.Command(program, "exec", "go"), time.Now()
-		cmd.Dir, cmd.Env, turn = project, env, 0
+	session := func(n int) *exec.Cmd {
+		cmd := exec.Command(program, "exec", "go")
+		cmd.Dir, cmd.Env, turn, rounds, inRounds = project, env, 0, n, 0
 		run(b, cmd)
 		equal(b, "requests", turn, rounds+1)
+		return cmd
+	}
+	session(1) // The first one sets up its home.
+	var peak int64
+	var allRounds time.Duration
+	for b.Loop() {
+		start := time.Now()
+		cmd := session(100)
+		allRounds += inRounds
 		toFirst += first.Sub(start)
 		peak = max(peak, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
 	}
 	b.ReportMetric(toFirst.Seconds()*1000/float64(b.N), "ms/first-request")
-	b.ReportMetric(inRounds.Seconds()*1000/float64(b.N*rounds), "ms/shell-round")
+	b.ReportMetric(allRounds.Seconds()*1000/float64(b.N*rounds), "ms/shell-round")
 	b.ReportMetric(float64(peak)/1024, "MiB-peak")
 }
