@@ -58,8 +58,12 @@ func LoadCredentials(home string) (Credentials, error) {
 		c = Credentials{saved.URL, cmp.Or(c.Token, saved.Token), cmp.Or(c.Pin, saved.Pin), cmp.Or(c.Nodes, saved.Nodes)}
 	}
 	switch {
+	case c.URL == "" && c.Token != "":
+		return Credentials{}, fmt.Errorf("%w\nSet AXCREW_URL as well as AXCREW_TOKEN", ErrNoCredentials)
 	case c.URL == "":
-		return Credentials{}, fmt.Errorf("%w\nStart one with `axcrew up`, join one with `axcrew login CODE`, or set AXCREW_URL and AXCREW_TOKEN", ErrNoCredentials)
+		return Credentials{}, fmt.Errorf("%w\nTo start one here: axcrew up\n"+
+			"To use another machine's, get a code there with `axcrew invite --role operator`, then run: axcrew login CODE\n"+
+			"In CI, set AXCREW_URL and AXCREW_TOKEN", ErrNoCredentials)
 	case c.Token == "":
 		return Credentials{}, fmt.Errorf("%w at %s\nSet AXCREW_TOKEN as well as AXCREW_URL", ErrNoCredentials, c.URL)
 	}

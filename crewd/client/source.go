@@ -34,11 +34,11 @@ func OpenRepository(ctx context.Context, dir string) (*Repository, error) {
 	}
 	git := commits.Own(dir).Env("GIT_OPTIONAL_LOCKS=0")
 	if err := git.Do(ctx, "rev-parse", "--git-dir"); err != nil {
-		return nil, fmt.Errorf("%s: %w", dir, err)
+		return nil, fmt.Errorf("%s: %w\nName a folder in a git repository, or make one with `git init` and a commit", dir, err)
 	}
 	head, err := git.ID(ctx, "rev-parse", "--quiet", "--verify", "HEAD^{commit}")
 	if commits.Refused(err) {
-		err = errors.New("it has no commit yet")
+		err = errors.New("it has no commit yet, and a run gets only what is committed\nMake one with `git add .` and `git commit`")
 	}
 	if err == nil {
 		err = git.CheckCarried(ctx, head)

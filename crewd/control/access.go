@@ -41,7 +41,7 @@ func inviteCommand() *cobra.Command {
 		Short:   "Print a one-time code that admits a device or a person",
 		Long:    "Print a one-time code that admits a device or, with --role, a person.\nThe role node admits another node of the gateway, which gets all of its keys.\n\n" + rolesHelp,
 		Example: "  axcrew invite --label gpu=yes\n  axcrew invite --role approver --ttl 1h",
-		Args:    takes(0, 0),
+		Args:    cobra.NoArgs,
 		RunE: connected(func(ctx context.Context, s session, _ []string) (err error) {
 			request.Labels, err = pairs("label", labels)
 			if err = cmp.Or(err, checkRole(request.Role, append([]string{"device", "node"}, peopleRoles...))); err != nil {
@@ -77,7 +77,7 @@ func tokenCommand() *cobra.Command {
 		Short:   "Print a new token",
 		Long:    "Print a new token, for CI or a script to use as AXCREW_TOKEN. It is shown this once.\n\n" + rolesHelp,
 		Example: "  axcrew token create --role ci --name github --ttl 720h",
-		Args:    takes(0, 0),
+		Args:    cobra.NoArgs,
 		RunE: connected(func(ctx context.Context, s session, _ []string) error {
 			if err := checkRole(request.Role, peopleRoles); err != nil {
 				return err
@@ -106,7 +106,7 @@ func tokenCommand() *cobra.Command {
 		Use:     "revoke ID",
 		Short:   "End a token's use at once",
 		Example: "  axcrew get tokens\n  axcrew token revoke tok_m4w7c2kq5xna",
-		Args:    takes(1, 1),
+		Args:    cobra.ExactArgs(1),
 		RunE: connected(func(ctx context.Context, s session, args []string) error {
 			if !strings.HasPrefix(args[0], "tok_") {
 				// It may be the secret itself, which must not go into a URL or a message.

@@ -3,7 +3,6 @@ package control
 import (
 	"context"
 	"fmt"
-	"math"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -26,7 +25,7 @@ func approveCommand() *cobra.Command {
 		Use:     "approve ID",
 		Short:   "Allow what an approval asks",
 		Example: "  axcrew get approvals\n  axcrew describe approval req_p2xk4n7cw3ma\n  axcrew approve req_p2xk4n7cw3ma",
-		Args:    takes(1, 1),
+		Args:    cobra.ExactArgs(1),
 		RunE: connected(func(ctx context.Context, s session, args []string) error {
 			if forTask {
 				return s.resolve(ctx, args[0], proto.Answer{Option: proto.AllowSession})
@@ -44,7 +43,7 @@ func denyCommand() *cobra.Command {
 		Use:     "deny ID",
 		Short:   "Refuse what an approval asks",
 		Example: `  axcrew deny req_p2xk4n7cw3ma --reason "not during the freeze"`,
-		Args:    takes(1, 1),
+		Args:    cobra.ExactArgs(1),
 		RunE:    connected(func(ctx context.Context, s session, args []string) error { return s.resolve(ctx, args[0], answer) }),
 	}
 	cmd.Flags().StringVar(&answer.Reason, "reason", "", "say why, in `TEXT` that the agent or the task's status gets")
@@ -56,7 +55,7 @@ func answerCommand() *cobra.Command {
 		Use:     "answer ID TEXT",
 		Short:   "Answer an agent's question",
 		Example: `  axcrew answer req_p2xk4n7cw3ma "Use the staging database"`,
-		Args:    takes(2, math.MaxInt),
+		Args:    cobra.MinimumNArgs(2),
 		RunE: connected(func(ctx context.Context, s session, args []string) error {
 			// On any other approval an answer would allow it, even one that says "no".
 			a, err := s.Approval(ctx, proto.RequestID(args[0]))
@@ -76,7 +75,7 @@ func steerCommand() *cobra.Command {
 		Use:     "steer RUN/TASK | [task] NAME  TEXT",
 		Short:   "Tell a running agent something",
 		Example: `  axcrew steer run_k3v7q2m5xw4a/fix "Leave the public API alone"`,
-		Args:    takes(2, math.MaxInt),
+		Args:    cobra.MinimumNArgs(2),
 		RunE: connected(func(ctx context.Context, s session, args []string) error {
 			run, task, words, err := s.target(ctx, args)
 			if err != nil {
@@ -96,7 +95,7 @@ func cancelCommand() *cobra.Command {
 		Use:     "cancel RUN",
 		Short:   "Stop a run, and wait until its tasks have stopped",
 		Example: "  axcrew cancel run_k3v7q2m5xw4a",
-		Args:    takes(1, 1),
+		Args:    cobra.ExactArgs(1),
 		RunE: connected(func(ctx context.Context, s session, args []string) error {
 			if _, err := s.Cancel(ctx, proto.RunID(args[0])); err != nil {
 				return err
@@ -116,7 +115,7 @@ func retryCommand() *cobra.Command {
 		Use:     "retry RUN",
 		Short:   "Run again the tasks that did not complete",
 		Example: "  axcrew retry run_k3v7q2m5xw4a\n  axcrew retry run_k3v7q2m5xw4a --from build && axcrew wait run_k3v7q2m5xw4a",
-		Args:    takes(1, 1),
+		Args:    cobra.ExactArgs(1),
 		RunE: connected(func(ctx context.Context, s session, args []string) error {
 			run, err := s.Retry(ctx, proto.RunID(args[0]), request)
 			if err == nil {
@@ -135,7 +134,7 @@ func replayCommand() *cobra.Command {
 		Short:   "Check that a run's decisions follow from its log",
 		Long:    "Derive every decision of a run again from its log, and exit 0 only if all match. No task runs.",
 		Example: "  axcrew replay run_k3v7q2m5xw4a",
-		Args:    takes(1, 1),
+		Args:    cobra.ExactArgs(1),
 		RunE: connected(func(ctx context.Context, s session, args []string) error {
 			replay, err := s.Replay(ctx, proto.RunID(args[0]))
 			if err != nil {

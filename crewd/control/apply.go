@@ -3,7 +3,6 @@ package control
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -54,7 +53,7 @@ func applyCommand() *cobra.Command {
 
 A Task starts at once. Applying it again changes nothing, unless it has changed: then its run is replaced.`,
 		Example: "  axcrew apply -f task.yaml\n  axcrew watch task my-task",
-		Args:    takes(0, 0),
+		Args:    cobra.NoArgs,
 		RunE: connected(func(ctx context.Context, s session, _ []string) error {
 			read, err := readSubmission(s.cmd, file, nil)
 			if err != nil {
@@ -82,7 +81,7 @@ func deleteCommand() *cobra.Command {
 		Short:   "Delete a saved workflow, task, workspace, gateway, model or schedule",
 		Long:    "Delete saved resources. A Task is stopped, and this waits until it has. Runs that have started keep what they named.",
 		Example: "  axcrew delete task my-task\n  axcrew delete workspace app -a staging",
-		Args:    takes(2, math.MaxInt),
+		Args:    cobra.MinimumNArgs(2),
 		RunE: connected(func(ctx context.Context, s session, args []string) error {
 			kind, ok := savedKind(args[0])
 			if !ok {

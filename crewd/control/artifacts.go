@@ -26,7 +26,7 @@ func artifactsCommand() *cobra.Command {
 		Use:     "artifacts RUN[/TASK]",
 		Short:   "List or download the files that tasks kept",
 		Example: "  axcrew artifacts run_k3v7q2m5xw4a\n  axcrew artifacts run_k3v7q2m5xw4a/build --download dist",
-		Args:    takes(1, 1),
+		Args:    cobra.ExactArgs(1),
 		RunE: connected(func(ctx context.Context, s session, args []string) error {
 			id, task := splitTask(args[0])
 			artifacts, err := client.Collect(s.Artifacts(ctx, id, task))

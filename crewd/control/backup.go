@@ -15,7 +15,7 @@ func backupCommand() *cobra.Command {
 		Short:   "Save all of a running gateway's data",
 		Long:    "Save all of a running gateway's data. The file has its keys too, so keep it as safe as the gateway.",
 		Example: "  axcrew backup crew.tar.gz",
-		Args:    takes(1, 1),
+		Args:    cobra.ExactArgs(1),
 		RunE: connected(func(ctx context.Context, s session, args []string) error {
 			// An earlier backup of that name stays until this one is whole.
 			file, err := os.CreateTemp(filepath.Dir(args[0]), ".axcrew-backup-*")

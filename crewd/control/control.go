@@ -89,19 +89,6 @@ func (s session) tell(format string, args ...any) {
 	fmt.Fprintln(s.cmd.ErrOrStderr(), display.Line(fmt.Sprintf(format, args...)))
 }
 
-// takes checks that a command has from least to most arguments, which its Use names.
-func takes(least, most int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		switch {
-		case len(args) < least:
-			return fmt.Errorf("an argument is missing. Usage: %s", cmd.UseLine())
-		case len(args) > most:
-			return fmt.Errorf("%q is one argument too many. Usage: %s", args[most], cmd.UseLine())
-		}
-		return nil
-	}
-}
-
 // pairs reads the values of a repeated KEY=VALUE flag.
 func pairs(flag string, values []string) (map[string]string, error) {
 	all := map[string]string{}

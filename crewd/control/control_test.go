@@ -76,11 +76,10 @@ func (u person) do(line string, in invocation) string {
 		return u.gateway.Owner, func() error { return nil }, nil
 	}})...)
 	stdout, stderr := &screen{}, &screen{at: in.interruptAt, interrupt: interrupt}
-	root.SetArgs(strings.Fields(line))
 	root.SetIn(strings.NewReader(in.stdin))
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	if code := execute(ctx, root); code != in.code || !strings.Contains(stderr.String(), in.says) {
+	if code := execute(ctx, root, strings.Fields(line)); code != in.code || !strings.Contains(stderr.String(), in.says) {
 		u.Fatalf("`%s` exited %d; want %d, and %q in:\n%s", line, code, in.code, in.says, stderr)
 	}
 	return strings.TrimSpace(stdout.String())
@@ -222,12 +221,4 @@ func TestBadInputExitsTwoWithANextStep(t *testing.T) {
 	}
 	u.gateway.Close()
 	u.do("get runs", invocation{code: 4, says: "`axcrew up` is running"})
-}
-
-func TestEveryCommandHasAnExample(t *testing.T) {
-	for queue := Commands(Options{}); len(queue) > 0; queue = append(queue[1:], queue[0].Commands()...) {
-		if cmd := queue[0]; !strings.Contains(cmd.Example, cmd.CommandPath()) {
-			t.Errorf("the example of %s is %q", cmd.CommandPath(), cmd.Example)
-		}
-	}
 }

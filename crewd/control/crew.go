@@ -18,7 +18,7 @@ func revokeCommand() *cobra.Command {
 		Short:   "Cut a device off, or withdraw an invitation",
 		Long:    "Cut off the device with this name or ID, at once and for good. Its tasks are lost.\nGiven an invitation's ID, withdraw that.",
 		Example: "  axcrew revoke old-laptop\n  axcrew revoke inv_c5n2xq7km4wa",
-		Args:    takes(1, 1),
+		Args:    cobra.ExactArgs(1),
 		RunE: connected(func(ctx context.Context, s session, args []string) error {
 			device, err := s.RevokeDevice(ctx, args[0])
 			if err == nil {
@@ -40,7 +40,7 @@ func drainCommand() *cobra.Command {
 		Use:     "drain DEVICE",
 		Short:   "Let a device finish its tasks, and give it no more",
 		Example: "  axcrew drain mac-mini\n  axcrew drain --undo mac-mini",
-		Args:    takes(1, 1),
+		Args:    cobra.ExactArgs(1),
 		RunE: connected(func(ctx context.Context, s session, args []string) error {
 			change := s.DrainDevice
 			if undo {
@@ -67,7 +67,7 @@ func statusCommand() *cobra.Command {
 		Use:     "status",
 		Short:   "Show the gateway, and what its crew is doing",
 		Example: "  axcrew status\n  axcrew status -o json",
-		Args:    takes(0, 0),
+		Args:    cobra.NoArgs,
 		RunE: connected(func(ctx context.Context, s session, _ []string) error {
 			status, err := s.Status(ctx)
 			if err != nil {

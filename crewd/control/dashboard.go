@@ -20,7 +20,7 @@ func dashboardCommand() *cobra.Command {
 		Short:   "Print a one-time link that signs a browser in",
 		Long:    "Print a one-time link that signs a browser in to the dashboard, with your name and role.",
 		Example: "  axcrew dashboard\n  axcrew dashboard --qr",
-		Args:    takes(0, 0),
+		Args:    cobra.NoArgs,
 		RunE: connected(func(ctx context.Context, s session, _ []string) error {
 			link, err := s.SignInLink(ctx)
 			if err != nil {

@@ -16,7 +16,7 @@ func diffCommand() *cobra.Command {
 		Use:     "diff RUN/TASK",
 		Short:   "Show what a task changed",
 		Example: "  axcrew diff run_k3v7q2m5xw4a/fix",
-		Args:    takes(1, 1),
+		Args:    cobra.ExactArgs(1),
 		RunE: connected(func(ctx context.Context, s session, args []string) error {
 			id, task := splitTask(args[0])
 			if task == "" {

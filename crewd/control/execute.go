@@ -36,14 +36,19 @@ func Execute(root *cobra.Command) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)
-	return execute(ctx, root)
+	return execute(ctx, root, os.Args[1:])
 }
 
-func execute(ctx context.Context, root *cobra.Command) int {
+func execute(ctx context.Context, root *cobra.Command, args []string) int {
+	root.SetArgs(args)
 	root.SilenceErrors, root.SilenceUsage = true, true
 	started := false
-	noteStart(root, &started)
-	cmd, err := root.ExecuteContextC(ctx)
+	addBuiltins(root)
+	prepare(root, &started)
+	cmd, err := checkCommand(root, args)
+	if err == nil {
+		cmd, err = root.ExecuteContextC(ctx)
+	}
 	if err == nil {
 		return 0
 	}
@@ -61,8 +66,11 @@ func execute(ctx context.Context, root *cobra.Command) int {
 	return code
 }
 
-// noteStart has every command set started once cobra has accepted its flags and arguments.
-func noteStart(cmd *cobra.Command, started *bool) {
+// prepare has every command explain a wrong number of arguments, and set started once cobra has accepted them and its flags.
+func prepare(cmd *cobra.Command, started *bool) {
+	if cmd.Args != nil {
+		cmd.Args = explained(cmd.Args)
+	}
 	if run := cmd.RunE; run != nil {
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			*started = true
@@ -70,7 +78,7 @@ func noteStart(cmd *cobra.Command, started *bool) {
 		}
 	}
 	for _, child := range cmd.Commands() {
-		noteStart(child, started)
+		prepare(child, started)
 	}
 }
 

@@ -71,7 +71,7 @@ func queryCommand(q query, cmd *cobra.Command) *cobra.Command {
 	}
 	cmd.Long = cmd.Short + ".\n\nA KIND is singular or plural. A task's NAME is RUN/TASK, and RUN alone means all of its tasks.\n" +
 		"Any other is an applied Task's. The saved kinds are workflows, tasks, workspaces, gateways, models and schedules."
-	cmd.Args = takes(1, 2)
+	cmd.Args = cobra.RangeArgs(1, 2)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		i := slices.Index(cmd.ValidArgs, strings.TrimSuffix(strings.ToLower(args[0]), "s")+"s")
 		if i < 0 {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"os/user"
 	"strings"
@@ -23,7 +22,7 @@ func loginCommand() *cobra.Command {
 		Short:   "Use a gateway from this machine",
 		Long:    "Trade a code from `axcrew invite --role ROLE` for a token, and keep that in AXCREW_HOME.",
 		Example: "  axcrew login axc1_IBx3…\n  axcrew login axc1_IBx3… --gateway https://10.8.0.1:8765",
-		Args:    takes(1, math.MaxInt),
+		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			code, err := pairing.ParseCode(strings.Join(args, ""))
 			code.URL = strings.TrimRight(cmp.Or(gateway, code.URL), "/")

@@ -26,7 +26,7 @@ func logsCommand() *cobra.Command {
 		Long: `Print exactly what a task printed in its latest attempt, or an agent's conversation.
 With no task, print every attempt of every task, each line behind its task's name.`,
 		Example: "  axcrew logs run_k3v7q2m5xw4a test\n  axcrew logs -f run_k3v7q2m5xw4a",
-		Args:    takes(1, 2),
+		Args:    cobra.RangeArgs(1, 2),
 		RunE: connected(func(ctx context.Context, s session, args []string) error {
 			id, task := splitTask(args[0])
 			if len(args) == 2 {

@@ -36,7 +36,7 @@ func notifyCommand() *cobra.Command {
 		Example: "  axcrew notify add team \"$SLACK_URL\" --format slack\n  axcrew get notifiers",
 	}
 	cmd.AddCommand(addNotifierCommand(), &cobra.Command{
-		Use: "remove NAME", Short: "Delete a notifier", Example: "  axcrew notify remove team", Args: takes(1, 1),
+		Use: "remove NAME", Short: "Delete a notifier", Example: "  axcrew notify remove team", Args: cobra.ExactArgs(1),
 		RunE: connected(func(ctx context.Context, s session, args []string) error {
 			_, err := s.DeleteNotifier(ctx, args[0])
 			if err == nil {
@@ -57,7 +57,7 @@ func addNotifierCommand() *cobra.Command {
 
 AXCREW_NOTIFY_SECRET is a webhook's signing secret, or an access token for ntfy. A webhook without one gets a new one, which is printed.`,
 		Example: "  axcrew notify add phone https://ntfy.example.com/crew --format ntfy --on permission.requested,run.failed",
-		Args:    takes(2, 2),
+		Args:    cobra.ExactArgs(2),
 		RunE: connected(func(ctx context.Context, s session, args []string) error {
 			spec.URL, spec.Secret = args[1], os.Getenv("AXCREW_NOTIFY_SECRET")
 			made := spec.Format == proto.FormatWebhook && spec.Secret == ""

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/axcrew/axcrew/crewd/client"
@@ -33,7 +34,10 @@ func (f *follower) conclude(ctx context.Context, unwritten error) error {
 		f.tell("  %s failed: %s", t.Name, t.Reason)
 	}
 	if len(failed) > 0 && !f.local {
-		f.tell("See `axcrew logs %s %s`. To run what did not complete again: `axcrew retry %[1]s`", run.ID, failed[0].Name)
+		if i := slices.IndexFunc(failed, func(t proto.Task) bool { return t.Attempt > 0 }); i >= 0 {
+			f.tell("See `axcrew logs %s %s`.", run.ID, failed[i].Name)
+		}
+		f.tell("To run what did not complete again: axcrew retry %s", run.ID)
 	}
 
 	if errors.Is(unwritten, syscall.EPIPE) {

@@ -31,7 +31,7 @@ func pullCommand() *cobra.Command {
 		Long: `Bring the merge of a run's last tasks, or the work of one task, into the current
 repository as a new branch, and print its name. Nothing that is checked out changes.`,
 		Example: "  axcrew pull run_k3v7q2m5xw4a\n  axcrew pull run_k3v7q2m5xw4a/fix --attempt 1 --branch first-try",
-		Args:    takes(1, 1),
+		Args:    cobra.ExactArgs(1),
 		RunE: connected(func(ctx context.Context, s session, args []string) error {
 			branch, err := p.into(ctx, s, ".", args[0])
 			if err != nil {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/signal"
@@ -41,7 +42,7 @@ Ctrl-C cancels the run, unless --key joined one that was already there.`,
 		Example: `  axcrew run fix.yaml --param issue="the flaky login test"
   axcrew run --local docs/examples/hello.yaml
   axcrew run ci.yaml --key "$GITHUB_SHA" --on-approval deny --junit report.xml`,
-		Args: takes(1, 1),
+		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0], opts) },
 	}
 	flags := cmd.Flags()
@@ -103,7 +104,9 @@ func (f *runFlags) run(cmd *cobra.Command, file string, opts Options) (err error
 		var forget context.CancelFunc
 		ctx, forget = signal.NotifyContext(ctx, syscall.SIGHUP)
 		defer forget()
-	} else if creds, err = credentials(); err != nil {
+	} else if creds, err = credentials(); errors.Is(err, client.ErrNoCredentials) && opts.Local != nil {
+		return fmt.Errorf("%w\nTo run it on this machine, with no gateway, add --local", err)
+	} else if err != nil {
 		return err
 	}
 	s, err := open(cmd, creds)

@@ -51,7 +51,7 @@ func scheduleCommand() *cobra.Command {
 	}
 	cmd.AddCommand(
 		inAtespace(&cobra.Command{
-			Use: "run NAME", Short: "Start its workflow now, and print the run's ID", Example: "  axcrew watch $(axcrew schedule run nightly)", Args: takes(1, 1),
+			Use: "run NAME", Short: "Start its workflow now, and print the run's ID", Example: "  axcrew watch $(axcrew schedule run nightly)", Args: cobra.ExactArgs(1),
 			RunE: connected(func(ctx context.Context, s session, args []string) error {
 				firing, err := s.RunSchedule(ctx, s.ref(proto.KindSchedule, args[0]))
 				if err != nil {
@@ -60,8 +60,8 @@ func scheduleCommand() *cobra.Command {
 				return s.print(fmt.Sprintln(firing.Run))
 			}),
 		}),
-		inAtespace(&cobra.Command{Use: "pause NAME", Short: "Keep it from firing", Example: "  axcrew schedule pause nightly", Args: takes(1, 1), RunE: pause(true)}),
-		inAtespace(&cobra.Command{Use: "resume NAME", Short: "Let it fire again, from now on", Example: "  axcrew schedule resume nightly", Args: takes(1, 1), RunE: pause(false)}),
+		inAtespace(&cobra.Command{Use: "pause NAME", Short: "Keep it from firing", Example: "  axcrew schedule pause nightly", Args: cobra.ExactArgs(1), RunE: pause(true)}),
+		inAtespace(&cobra.Command{Use: "resume NAME", Short: "Let it fire again, from now on", Example: "  axcrew schedule resume nightly", Args: cobra.ExactArgs(1), RunE: pause(false)}),
 	)
 	return cmd
 }

@@ -2,7 +2,6 @@ package control
 
 import (
 	"context"
-	"math"
 	"os"
 	"time"
 
@@ -24,7 +23,7 @@ func sshCommand() *cobra.Command {
 		Long: `Open a shell, or run a command, inside a task that has debug: true. Exits as the command does.
 The task's sandbox stays for an hour after its own command has ended.`,
 		Example: "  axcrew ssh my-task\n  axcrew ssh run_k3v7q2m5xw4a/test -- ls -la /workspace",
-		Args:    takes(1, math.MaxInt),
+		Args:    cobra.MinimumNArgs(1),
 		RunE: connected(func(ctx context.Context, s session, args []string) error {
 			run, task, command, err := s.target(ctx, args)
 			if err != nil {

@@ -49,7 +49,7 @@ func resumeCommand() *cobra.Command {
 
 func switchCommand(ask func(*client.Client, context.Context, proto.RunID, string) (proto.RunSummary, error), doing string, cmd *cobra.Command) *cobra.Command {
 	cmd.Example = fmt.Sprintf("  axcrew %s run_k3v7q2m5xw4a/fix\n  axcrew %[1]s task my-task", cmd.Use)
-	cmd.Use, cmd.Args = cmd.Use+" RUN/TASK | [task] NAME", takes(1, 2)
+	cmd.Use, cmd.Args = cmd.Use+" RUN/TASK | [task] NAME", cobra.RangeArgs(1, 2)
 	cmd.RunE = connected(func(ctx context.Context, s session, args []string) error {
 		run, task, rest, err := s.target(ctx, args)
 		if err == nil && len(rest) > 0 {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"strings"
 
@@ -44,7 +43,7 @@ func validateCommand() *cobra.Command {
 		Use:     "validate FILE...",
 		Short:   "Check workflows and other manifests, without a gateway",
 		Example: "  axcrew validate fix.yaml\n  axcrew validate workflows/*.yaml",
-		Args:    takes(1, math.MaxInt),
+		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, files []string) error {
 			var failures []error
 			for _, file := range files {

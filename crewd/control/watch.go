@@ -21,7 +21,7 @@ func waitCommand() *cobra.Command {
 		Use:     "wait RUN",
 		Short:   "Wait for a run to end, and exit as `run` would",
 		Example: "  id=$(axcrew run --detach fix.yaml)\n  axcrew wait \"$id\" --junit report.xml",
-		Args:    takes(1, 1),
+		Args:    cobra.ExactArgs(1),
 		RunE:    connected(func(ctx context.Context, s session, args []string) error { return f.attach(ctx, s, args[0]) }),
 	}
 	cmd.Flags().StringVar(&f.junit, "junit", "", "write a JUnit report to `FILE`")
@@ -49,7 +49,7 @@ func watchCommand() *cobra.Command {
 With no run, list what happens in the whole crew from now on.
 With a saved resource, print each change, until it is deleted or is a Task that has ended.`,
 		Example: "  axcrew watch run_k3v7q2m5xw4a\n  axcrew watch --json --kind 'permission.*'",
-		Args:    takes(0, 2),
+		Args:    cobra.MaximumNArgs(2),
 		RunE: connected(func(ctx context.Context, s session, args []string) error {
 			if len(args) == 2 {
 				kind, ok := savedKind(args[0])

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/net/netutil"
 
 	"github.com/axcrew/axcrew/pairing"
+	"github.com/axcrew/axcrew/proto"
 )
 
 // maxConnections bounds devices, subscribers and requests together. Further ones wait.
@@ -83,7 +84,7 @@ func listenAddress(config Config) (string, error) {
 		return cmp.Or(config.Listen, DefaultListen), nil
 	}
 	if err := pairing.CheckURL(config.URL); err != nil {
-		return "", err
+		return "", proto.Errorf(proto.CodeInvalid, "%v", err)
 	}
 	u, _ := url.Parse(config.URL)
 	host := ""

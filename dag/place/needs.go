@@ -84,7 +84,7 @@ func (n Needs) Lack(offer *proto.Offer) string {
 	case !n.unconfined && !n.image && n.network && !offer.Network:
 		return "has a sandbox that cannot give network access"
 	case n.agent && len(offer.Models) == 0:
-		return "has no model configured"
+		return "has no model (run `ax auth login` there)"
 	case n.agent && n.model != "" && !slices.Contains(offer.Models, n.model):
 		return "does not have the model " + n.model
 	case !n.Requests.Within(offer.Capacity):

@@ -4,6 +4,7 @@ package main
 import (
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -30,8 +31,13 @@ func main() {
 	root.AddCommand(devicecmd.Commands()...)
 	for _, cmd := range control.Commands(control.Options{}) {
 		if slices.Contains(shared, cmd.Name()) {
+			cmd.Example = strings.ReplaceAll(cmd.Example, "axcrew ", "ax ")
 			root.AddCommand(cmd)
 		}
 	}
+	control.Group(root, "Work with the agent", "run", "goal", "sessions", "acp")
+	control.Group(root, "Set it up", "auth", "models", "mcp", "skills", "memory", "trust", "doctor")
+	control.Group(root, "Be a device in a crew", "crew", "secret")
+	control.Group(root, "Use a gateway (axcrew has more)", shared...)
 	os.Exit(control.Execute(root))
 }

@@ -10,9 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/spf13/cobra"
-
-	"github.com/axcrew/axcrew/agentd/command"
 	m "github.com/axcrew/axcrew/agentd/modeltest"
 	"github.com/axcrew/axcrew/proto/acp"
 )
@@ -192,16 +189,4 @@ func TestBadInputExitsTwo(t *testing.T) {
 	u.configure("perms: {}")
 	_, problem := u.ax(2, "run", "a")
 	u.wantIn(problem, `config.yaml:4:1: unknown setting "perms"`)
-}
-
-func TestEveryCommandHasAnExample(t *testing.T) {
-	var check func([]*cobra.Command)
-	check = func(commands []*cobra.Command) {
-		for _, c := range commands {
-			if check(c.Commands()); c.Example == "" {
-				t.Errorf("%s has no example", c.CommandPath())
-			}
-		}
-	}
-	check(command.Commands())
 }

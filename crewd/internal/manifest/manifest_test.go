@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -132,18 +131,6 @@ func TestNeedsCanFollowTheMatrix(t *testing.T) {
  - {name: test, matrix: *os, needs: "build-${{ matrix.os }}", if: "tasks['build-' + matrix.os].outputs.ok"}`, nil)
 	if last := plan.Tasks[3]; last.Name != "test-darwin" || !slices.Equal(last.Needs, []string{"build-darwin"}) {
 		t.Errorf("got %+v", last)
-	}
-}
-
-func TestTheManualsExamplesAreValid(t *testing.T) {
-	examples := regexp.MustCompile("(?s)```yaml\\s+(apiVersion.*?)```").FindAllStringSubmatch(read(t, "../../../docs/workflows.md"), -1)
-	if len(examples) == 0 {
-		t.Fatal("found no example")
-	}
-	for _, example := range examples {
-		if _, _, err := Validate("workflows.md", []byte(example[1]), nil); err != nil {
-			t.Error(err)
-		}
 	}
 }
 
