@@ -59,7 +59,18 @@ func (m *Machine) Start(program string, args ...string) *Process {
 // StartWithInput is [Machine.Start] with text on standard input.
 func (m *Machine) StartWithInput(stdin, program string, args ...string) *Process {
 	m.t.Helper()
-	argv := slices.Concat(m.Via, []string{Program(program)}, args)
+	return m.start(stdin, Program(program), args...)
+}
+
+// StartShell starts a script in sh, with both programs on its PATH. The first command that fails ends it.
+func (m *Machine) StartShell(stdin, script string) *Process {
+	m.t.Helper()
+	return m.start(stdin, "sh", "-ec", `PATH=$1:$PATH; `+script, "sh", bin)
+}
+
+func (m *Machine) start(stdin, program string, args ...string) *Process {
+	m.t.Helper()
+	argv := slices.Concat(m.Via, []string{program}, args)
 	p := &Process{t: m.t, cmd: exec.Command(argv[0], argv[1:]...), exited: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Env, p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = m.Dir, m.Env, strings.NewReader(stdin), &p.Stdout, &p.Stderr
 	p.cmd.WaitDelay = time.Second
@@ -79,7 +90,7 @@ func (m *Machine) StartWithInput(stdin, program string, args ...string) *Process
 			m.t.Fail()
 		}
 		if m.t.Failed() {
-			m.t.Logf("%s %.200s:\n%.6000s", program, strings.Join(args, " "), p.Stderr.String())
+			m.t.Logf("%s %.200s:\n%.6000s", filepath.Base(program), strings.Join(args, " "), p.Stderr.String())
 		}
 	})
 	return p
