@@ -113,6 +113,9 @@ func TestANewcomersMistakeNamesTheNextStep(t *testing.T) {
 	t.Parallel()
 	m := crewtest.NewMachine(t)
 	m.Write("w.yaml", crewtest.Workflow("- {name: a, run: a}"))
+	stopped := crewtest.Start(t)
+	m.Env = append(m.Env, "CODE="+stopped.Axcrew("invite"))
+	stopped.Gateway.Kill()
 	for _, mistake := range []struct {
 		script string
 		code   int
@@ -130,6 +133,8 @@ func TestANewcomersMistakeNamesTheNextStep(t *testing.T) {
 		{"ax 'fix the bug'", 2, "`ax run \"fix the bug\"`?"},
 		{"ax run fix the bug", 2, `"the" is one argument too many; put quotes`},
 		{"ax crew pair", 2, "an argument is missing. Usage: ax crew pair CODE"},
+		{"ax crew pair $CODE", 1, "Check that `axcrew up` is running"},
+		{"axcrew login $CODE", 4, "Check that `axcrew up` is running"},
 		{"axcrew up --url server:8765", 2, "such as https://"},
 		{"axcrew run w.yaml", 4, "add --local"},
 		{"axcrew status", 4, "`axcrew invite --role operator`"},

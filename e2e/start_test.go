@@ -108,7 +108,7 @@ func TestTheStartPageDoesWhatItSays(t *testing.T) {
 		case <-request.Context.Done():
 		}
 		file := regexp.MustCompile(`spelling in (\w+\.txt)`).FindStringSubmatch(request.Prompt())[1]
-		return modeltest.Shell("sed -i s/teh/the/ " + file)
+		return modeltest.Shell("sed -i s/teh/the/ " + file) //nolint:misspell // the mistake to correct
 	})
 	model.Key = "the-key"
 	r := &reader{T: t, address: crewtest.FreeAddress(), machines: map[string]*crewtest.Machine{}}
@@ -118,10 +118,10 @@ func TestTheStartPageDoesWhatItSays(t *testing.T) {
 		m.Env = append(m.Env, "DEEPSEEK_BASE_URL="+model.URL)
 		r.machines[name] = m
 	}
-	blocks := append(readPage(t, "docs/start.md").blocks, block{})
+	blocks := readPage(t, "docs/start.md").blocks
 	for i, b := range blocks {
 		switch {
-		case b.language == "sh" && blocks[i+1].language == "text":
+		case b.language == "sh" && i+1 < len(blocks) && blocks[i+1].language == "text":
 			r.follow(b.text, blocks[i+1].text)
 		case b.language == "sh":
 			r.follow(b.text, "")

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -64,7 +65,9 @@ func pairCommand() *cobra.Command {
 				return badInput{err}
 			}
 			id, err := device.Pair(cmd.Context(), dir, code, name, labels)
-			if err != nil {
+			if _, unreachable := errors.AsType[*url.Error](err); unreachable {
+				return fmt.Errorf("%w\nCheck that `axcrew up` is running there. If this machine knows it by another address, add --gateway URL", err)
+			} else if err != nil {
 				return err
 			}
 			fmt.Fprintf(cmd.ErrOrStderr(), "Paired with %s as %s (%s).\nTo take tasks, run: ax crew connect\nTo take them whenever you are logged in: ax crew install\n", id.URL, id.Name, id.Device)

@@ -48,7 +48,7 @@ func login(cmd *cobra.Command, code pairing.Code, name string) error {
 	admission, err := pairing.Redeem(cmd.Context(), code, proto.Redemption{Name: name})
 	switch {
 	case err != nil && proto.CodeOf(err) == "":
-		return exitError{fmt.Errorf("%w\nIf this machine knows the gateway by another address, add --gateway URL", err), exitUnreachable}
+		return exitError{fmt.Errorf("%w\nCheck that `axcrew up` is running there. If this machine knows it by another address, add --gateway URL", err), exitUnreachable}
 	case err != nil:
 		return err
 	case admission.Token == nil:

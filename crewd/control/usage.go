@@ -86,9 +86,9 @@ func explained(check cobra.PositionalArgs) cobra.PositionalArgs {
 		if check(cmd, args) == nil {
 			return nil
 		}
-		for n := len(args) - 1; n >= 0; n-- {
+		for n, extra := range slices.Backward(args) {
 			if check(cmd, args[:n]) == nil {
-				return fmt.Errorf("%q is one argument too many; put quotes around one that has spaces. Usage: %s", args[n], cmd.UseLine())
+				return fmt.Errorf("%q is one argument too many; put quotes around one that has spaces. Usage: %s", extra, cmd.UseLine())
 			}
 		}
 		return fmt.Errorf("an argument is missing. Usage: %s", cmd.UseLine())
