@@ -16,11 +16,9 @@ func (h *host) probe(spares int) finding {
 	h.spares = make(chan *spare, max(spares, 1))
 	h.keepReady = spares > 0
 	h.landlockABI = landlockABI()
+	h.prepareSpares() // beside the trial's own, so that the first sandbox need not wait for one
 	cause := h.try(Namespaces)
 	if cause == nil {
-		if !h.keepReady {
-			h.prepareSpares()
-		}
 		return finding{level: Namespaces}
 	}
 	h.keepReady = false
