@@ -38,7 +38,7 @@ func (c *Crew) assign(d *device) []proto.Assignment {
 
 	shares := map[*place.Class]int{}
 	var open []*place.Class
-	for _, class := range c.queue.Classes() {
+	for _, class := range c.queue.Candidates(d.labels) {
 		if d.canTake(class) {
 			open, shares[class] = append(open, class), c.share(d, class)
 		}
@@ -84,7 +84,7 @@ func (d *device) hasRoomFor(class *place.Class) bool {
 // as many for each idle device, so that a fan-out spreads over the crew.
 func (c *Crew) share(claimant *device, class *place.Class) int {
 	takers := 1
-	for _, d := range c.devices {
+	for _, d := range c.roster.Candidates(class) {
 		if takers == class.Len() {
 			break
 		}
@@ -95,35 +95,49 @@ func (c *Crew) share(claimant *device, class *place.Class) int {
 	return (class.Len() + takers - 1) / takers
 }
 
-func (c *Crew) reconsiderAll() {
-	for _, class := range c.queue.Classes() {
-		c.unserved[class] = true
+// reconsider has devices woken afresh for the tasks that may have been counting on one.
+func (c *Crew) reconsider(d *device) {
+	for _, class := range c.queue.Candidates(d.labels) {
+		c.unserved.add(class)
+	}
+}
+
+// classSet keeps its members in the order of adding.
+type classSet struct {
+	list []*place.Class
+	has  map[*place.Class]bool
+}
+
+func (s *classSet) add(class *place.Class) {
+	if !s.has[class] {
+		s.has[class], s.list = true, append(s.list, class)
 	}
 }
 
 // wakeForUnserved wakes an idle device for each waiting task, and then busy
 // ones until there are slots enough. Work is bound only when a device claims it.
 func (c *Crew) wakeForUnserved() {
-	if len(c.unserved) == 0 {
-		return
-	}
-	for _, class := range c.queue.Classes() {
-		if !c.unserved[class] {
-			continue
-		}
-		woken, slots := 0, 0
-		for _, d := range c.devices {
-			if woken < class.Len() && len(d.holds) == 0 && d.canTake(class) {
+	for _, class := range c.unserved.list {
+		delete(c.unserved.has, class)
+		woken, slots, devices := 0, 0, c.roster.Candidates(class)
+		for _, d := range devices {
+			if woken == class.Len() {
+				break
+			}
+			if len(d.holds) == 0 && d.canTake(class) {
 				c.wake(d)
 				woken, slots = woken+1, slots+d.free
 			}
 		}
-		for _, d := range c.devices {
-			if slots < class.Len() && len(d.holds) > 0 && d.canTake(class) {
+		for _, d := range devices {
+			if slots >= class.Len() {
+				break
+			}
+			if len(d.holds) > 0 && d.canTake(class) {
 				c.wake(d)
 				slots += d.free
 			}
 		}
 	}
-	clear(c.unserved)
+	c.unserved.list = nil
 }

@@ -27,12 +27,13 @@ type Crew struct {
 
 	devices      []*device // in the order of pairing
 	byID         map[proto.DeviceID]*device
+	roster       place.Roster[*device]
 	deviceTimers *heap.Set[*device]
 
 	queue *place.Queue
 	holds map[place.TaskID]*hold
 	// unserved has the classes for which devices may have to be woken.
-	unserved map[*place.Class]bool
+	unserved classSet
 
 	decided Decisions
 	touched map[*dag.Run]bool
@@ -71,7 +72,8 @@ func New() *Crew {
 		byID:     map[proto.DeviceID]*device{},
 		queue:    place.NewQueue(),
 		holds:    map[place.TaskID]*hold{},
-		unserved: map[*place.Class]bool{},
+		unserved: classSet{has: map[*place.Class]bool{}},
+		roster:   place.NewRoster[*device](),
 		touched:  map[*dag.Run]bool{},
 		runTimers: heap.New(func(a, b *liveRun) bool {
 			return cmp.Or(a.deadline.Compare(b.deadline), cmp.Compare(a.ID(), b.ID())) < 0
@@ -189,7 +191,7 @@ func (c *Crew) trackTask(r *dag.Run, name string) (released *hold) {
 		c.queue.Remove(id)
 	} else if c.queue.ClassOf(id) == nil {
 		needs := place.NeedsOf(standing.Spec, r.Submitter)
-		c.unserved[c.queue.Add(id, needs, standing.Spec.Priority, standing.Position)] = true
+		c.unserved.add(c.queue.Add(id, needs, standing.Spec.Priority, standing.Position))
 	}
 
 	h := c.holds[id]

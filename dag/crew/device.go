@@ -37,10 +37,14 @@ func (c *Crew) Apply(e events.Event) {
 		d = &device{id: e.Device, paired: p, pairedAt: e.Time, labels: p.Labels, holds: map[proto.AttemptID]*hold{}}
 		d.uninformed = map[proto.AttemptID]bool{}
 		c.devices, c.byID[d.id] = append(c.devices, d), d
+		c.roster.Add(d)
+		c.roster.Relabel(d, nil, d.labels)
 	case events.DeviceDescribed:
+		before := d.labels
 		d.described, d.labels = p, proto.Labels{}
 		maps.Copy(d.labels, p.Labels)
 		maps.Copy(d.labels, d.paired.Labels)
+		c.roster.Relabel(d, before, d.labels)
 	case events.DeviceDraining:
 		d.draining = true
 	case events.DeviceUndrained:
@@ -95,7 +99,7 @@ func (c *Crew) Revoke(ref string, by proto.Actor) (proto.Device, error) {
 	if !d.revoked {
 		c.emit(d.id, events.DeviceRevoked{By: by})
 		c.abandonAll(d, proto.CauseLost, fmt.Sprintf("outcome unknown: %s was revoked by %s", d.paired.Name, by.Name))
-		c.reconsiderAll()
+		c.reconsider(d)
 	}
 	return d.view(), nil
 }
@@ -112,7 +116,7 @@ func (c *Crew) SetDraining(ref string, draining bool, by proto.Actor) (proto.Dev
 	default:
 		c.emit(d.id, events.DeviceUndrained{By: by})
 	}
-	c.reconsiderAll()
+	c.reconsider(d)
 	return d.view(), nil
 }
 

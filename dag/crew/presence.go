@@ -57,7 +57,7 @@ func (c *Crew) Tick(now time.Time) {
 		}
 		d.answerBy, d.free = time.Time{}, 0
 		c.setTimer(d)
-		c.reconsiderAll()
+		c.reconsider(d)
 	}
 	for r, ok := c.runTimers.Min(); ok && !r.deadline.After(now); r, ok = c.runTimers.Min() {
 		c.record(r.Run, r.Expire(now))
@@ -122,7 +122,7 @@ func (c *Crew) markUnreachable(d *device) {
 			c.record(r, r.Stall(id, d.id, d.silentSince, c.now))
 		}
 	}
-	c.reconsiderAll()
+	c.reconsider(d)
 }
 
 // wake asks a device to sync, unless it has been asked already.

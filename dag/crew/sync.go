@@ -46,7 +46,7 @@ func (c *Crew) Sync(id proto.DeviceID, sync proto.Sync) proto.SyncReply {
 		d.rivals[rival] = true
 	}
 	if !d.answerBy.IsZero() {
-		c.reconsiderAll() // the device may not take all that it was woken for
+		c.reconsider(d) // the device may not take all that it was woken for
 	}
 	c.markOnline(d)
 	if sync.Hello != nil {

@@ -32,9 +32,7 @@ func (c *Crew) View(r *dag.Run) proto.Run {
 // whyWaiting tells of the devices that come closest to taking a class of tasks.
 func (c *Crew) whyWaiting(class *place.Class) string {
 	var able, unable, away []string
-	paired := false
-	for _, d := range c.devices {
-		paired = paired || !d.revoked
+	for _, d := range c.roster.Candidates(class) {
 		if d.revoked || !d.labels.Has(class.Needs.Labels) {
 			continue
 		}
@@ -62,7 +60,7 @@ func (c *Crew) whyWaiting(class *place.Class) string {
 		return "no online device can take it: " + few(unable, "; ")
 	case len(away) > 0:
 		return nobody + " (" + few(away, "; ") + ")"
-	case paired:
+	case slices.ContainsFunc(c.devices, func(d *device) bool { return !d.revoked }):
 		return nobody
 	default:
 		return nobody + " (none is paired yet: see axcrew invite)"

@@ -20,7 +20,8 @@ type TaskID struct {
 // Tasks with equal needs form a [Class], so a claim looks at each set of needs
 // once, however many tasks wait.
 type Queue struct {
-	classes []*Class
+	// byLabel has each class under one of its labels.
+	byLabel index[*Class]
 	byKey   map[Key]*Class
 	runs    map[proto.RunID]*run
 	entries map[TaskID]*entry
@@ -30,8 +31,11 @@ type Queue struct {
 // Class is the ready tasks that have the same needs.
 type Class struct {
 	Needs Needs
-	lanes *heap.Set[*lane]
-	size  int
+	// labels are those of Needs, and filed is the one that the queue has it under.
+	labels []label
+	filed  label
+	lanes  *heap.Set[*lane]
+	size   int
 }
 
 // Len returns how many tasks of the class wait.
@@ -78,11 +82,19 @@ func (c *Class) first() *entry {
 
 // NewQueue returns an empty queue.
 func NewQueue() *Queue {
-	return &Queue{byKey: map[Key]*Class{}, runs: map[proto.RunID]*run{}, entries: map[TaskID]*entry{}}
+	return &Queue{byLabel: index[*Class]{}, byKey: map[Key]*Class{}, runs: map[proto.RunID]*run{}, entries: map[TaskID]*entry{}}
 }
 
-// Classes returns those that have tasks, oldest first. The slice is valid until the queue changes.
-func (q *Queue) Classes() []*Class { return q.classes }
+// Candidates returns classes among which are all that a device with the given labels could take.
+func (q *Queue) Candidates(labels proto.Labels) []*Class {
+	classes := slices.Clone(q.byLabel[label{}])
+	if len(classes) < len(q.byKey) {
+		for _, l := range inOrder(labels) {
+			classes = append(classes, q.byLabel[l]...)
+		}
+	}
+	return classes
+}
 
 // ClassOf returns the class of a task, or nil if it is not queued.
 func (q *Queue) ClassOf(id TaskID) *Class {
@@ -98,7 +110,9 @@ func (q *Queue) Add(id TaskID, needs Needs, priority, position int) *Class {
 	class := q.byKey[key]
 	if class == nil {
 		class = &Class{Needs: needs, lanes: heap.New(func(a, b *lane) bool { return a.first().before(b.first()) })}
-		q.byKey[key], q.classes = class, append(q.classes, class)
+		class.labels = inOrder(needs.Labels)
+		class.filed = q.byLabel.rarest(class.labels)
+		q.byKey[key], q.byLabel[class.filed] = class, append(q.byLabel[class.filed], class)
 	}
 	r := q.runs[id.Run]
 	if r == nil {
@@ -139,7 +153,7 @@ func (q *Queue) Remove(id TaskID) {
 	}
 	if class.size == 0 {
 		delete(q.byKey, class.Needs.Key())
-		q.classes = slices.DeleteFunc(q.classes, func(other *Class) bool { return other == class })
+		q.byLabel.remove(class.filed, class)
 	}
 }
 

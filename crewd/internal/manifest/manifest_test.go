@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"slices"
@@ -217,3 +218,5 @@ func BenchmarkPlan(b *testing.B) {
 		}
 	}
 }
+
+func init() { _ = flag.Set("rapid.seed", "1") } // the command line can give another

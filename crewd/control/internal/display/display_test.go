@@ -2,6 +2,7 @@ package display
 
 import (
 	"encoding/json"
+	"flag"
 	"strings"
 	"testing"
 
@@ -95,3 +96,5 @@ func TestTableAlignsWideCharacters(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func init() { _ = flag.Set("rapid.seed", "1") } // the command line can give another
