@@ -80,13 +80,22 @@ func (l *Log) Head(ctx context.Context) (Head, error) {
 	return Head{Position(last.Sequence), number(last.Header, headerSeq)}, nil
 }
 
+// End returns the position of a subject's last message, or 0 if it has none.
+func (l *Log) End(ctx context.Context, subject Subject) (Position, error) {
+	last, err := l.stream.GetLastMsgForSubject(ctx, string(subject))
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return 0, nil
+	}
+	if err != nil {
+		return 0, err
+	}
+	return Position(last.Sequence), nil
+}
+
 // Has reports whether anything has been written to a subject.
 func (l *Log) Has(ctx context.Context, subject Subject) (bool, error) {
-	_, err := l.stream.GetLastMsgForSubject(ctx, string(subject))
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return false, nil
-	}
-	return err == nil, err
+	end, err := l.End(ctx, subject)
+	return end > 0, err
 }
 
 // number returns a header's value, or 0 if it has none.

@@ -127,13 +127,18 @@ func (s *Scheduler) control(ctx context.Context, id proto.RunID, by proto.Actor,
 	if err := s.CheckRun(ctx, id); err != nil {
 		return proto.RunSummary{}, err
 	}
+	// A long log takes seconds to read, so that is done here, and again in the loop only if it has changed meanwhile.
+	restored := restoration{id: id}
+	if ended, _ := look(ctx, s, func() bool { return s.crew.Run(id) == nil }); ended {
+		_, _ = restored.from(ctx, s.Log)
+	}
 	var r *dag.Run
 	return do(ctx, s, func() (err error) {
 		if s.expiring(id) {
 			return eventsGone(id)
 		}
 		if r = s.crew.Run(id); r == nil {
-			r, err = dag.Restore(s.Log.Events(ctx, eventlog.OfRun(id), s.head.Position))
+			r, err = restored.from(ctx, s.Log)
 		}
 		switch {
 		case errors.Is(err, dag.ErrNoRun):
@@ -150,4 +155,21 @@ func (s *Scheduler) control(ctx context.Context, id proto.RunID, by proto.Actor,
 		summary.Seq = s.head.Seq
 		return summary
 	})
+}
+
+// restoration is a run as read from the log, which ended for it at end.
+type restoration struct {
+	id  proto.RunID
+	run *dag.Run
+	end eventlog.Position
+}
+
+// from returns the run as the log has it now.
+func (r *restoration) from(ctx context.Context, log *eventlog.Log) (*dag.Run, error) {
+	end, err := log.End(ctx, eventlog.OfRun(r.id))
+	if err == nil && (r.run == nil || end != r.end) {
+		r.run, err = dag.Restore(log.Events(ctx, eventlog.OfRun(r.id), end))
+		r.end = end
+	}
+	return r.run, err
 }
