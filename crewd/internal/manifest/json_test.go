@@ -45,3 +45,10 @@ func TestOnlyYAMLIsLimitedBetweenBrackets(t *testing.T) {
 		}
 	}
 }
+
+func TestTextThatFollowsBracketsIsNotCountedAsInThem(t *testing.T) {
+	table := strings.Repeat("1,2,3,4,5,é\n     ", maxBracketed/4)
+	for _, script := range []string{"|\n     " + table, `"` + table + `"`, "'" + table + "'"} {
+		mustPlan(t, header+" tasks:\n - name: a\n   needs: []\n   run: "+script+"\n", nil)
+	}
+}

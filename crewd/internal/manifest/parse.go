@@ -34,69 +34,26 @@ func parse(r *report, data []byte) []*yaml.Node {
 }
 
 func parseYAML(r *report, data []byte) []*yaml.Node {
-	in := &meter{report: r, rest: data}
-	loader, err := yaml.NewLoader(in, yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthFunc(in.enter))))
-	var roots []*yaml.Node
+	in := &meter{report: r, data: data}
+	roots, err := load(in, yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthFunc(in.enter))))
+	if err != nil {
+		reportSyntax(r, data, err)
+	}
+	return roots
+}
+
+func load(in io.Reader, options ...yaml.Option) (roots []*yaml.Node, err error) {
+	loader, err := yaml.NewLoader(in, options...)
 	for err == nil {
 		var doc yaml.Node
 		if err = loader.Load(&doc); err == nil && !isNull(doc.Content[0]) {
 			roots = append(roots, doc.Content[0])
 		}
 	}
-	if !errors.Is(err, io.EOF) {
-		reportSyntax(r, data, err)
+	if errors.Is(err, io.EOF) {
+		return roots, nil
 	}
-	return roots
-}
-
-// mostEntries is an upper bound, taken before the parser spends memory on each entry.
-func mostEntries(data []byte) int {
-	n := 0
-	for i, c := range data {
-		if c == ',' || c == ':' || c == '[' || c == '{' || c <= ' ' && i > 0 && (data[i-1] == '-' || data[i-1] == '?') {
-			n++
-		}
-	}
-	return n
-}
-
-var errTooDeep = fmt.Errorf("nested deeper than the limit of %d levels", maxDepth)
-
-// meter feeds the YAML parser, and stops it at the limits. The parser holds on to every token between
-// a pair of brackets in case the whole is a key, which takes several times the memory of the nodes.
-type meter struct {
-	*report
-	rest []byte
-	line int32
-	// bracketed counts the entries since the outermost bracket opened, if opened is set.
-	bracketed int
-	opened    bool
-}
-
-// enter is told of each list and mapping that begins. Nothing is told of their ends.
-func (m *meter) enter(depth int, in *yaml.DepthContext) error {
-	if inBrackets := in.Kind == yaml.DepthKindFlow; !inBrackets || depth == 1 {
-		m.opened, m.bracketed = inBrackets, 0
-	}
-	if depth > maxDepth {
-		m.tooLarge = true
-		return errTooDeep
-	}
-	return nil
-}
-
-func (m *meter) Read(p []byte) (int, error) {
-	if m.opened && m.bracketed > maxBracketed {
-		m.refuse(pos{m.line + 1, 1}, "a list or mapping in brackets has more than the limit of %d keys and items. "+
-			"Write it without brackets, or make the whole file valid JSON", maxBracketed)
-		return 0, io.ErrUnexpectedEOF
-	}
-	n := copy(p, m.rest)
-	if n == 0 {
-		return 0, io.EOF
-	}
-	m.rest, m.bracketed, m.line = m.rest[n:], m.bracketed+mostEntries(p[:n]), m.line+int32(bytes.Count(p[:n], []byte("\n")))
-	return n, nil
+	return roots, err
 }
 
 func reportSyntax(r *report, data []byte, err error) {
