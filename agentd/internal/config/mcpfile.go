@@ -28,6 +28,8 @@ func (p *Project) decodeMCP(text string) error {
 	if strings.Count(text, "[")+strings.Count(text, "{") > maxBrackets {
 		return mistake("%s: it is limited to %d lists and objects", p.Path(), maxBrackets)
 	}
+	// Only here is a plugin's folder the project's. In the user's settings it must not lead to code that nobody has trusted.
+	text = strings.ReplaceAll(text, "${CLAUDE_PLUGIN_ROOT", "${workspaceFolder")
 	doc, err := hujson.Parse([]byte(text + "\n")) // A comment needs its line's end.
 	if err != nil {
 		if _, err := hujson.Parse([]byte(text + "\n{}")); err == nil {

@@ -108,3 +108,15 @@ func TestCrewTasksShareTheirRepositorysMemoryAndHaveNoneOfTheOwners(t *testing.T
 		}
 	}
 }
+
+func TestAPluginsFolderInTheUsersSettingsIsNeverTheProject(t *testing.T) {
+	t.Setenv("CLAUDE_PLUGIN_ROOT", "/plugin")
+	user := config.Config{Home: t.TempDir(), MCPServers: map[string]config.MCPServer{"own": {Command: "${CLAUDE_PLUGIN_ROOT}/server"}}}
+	servers, err := Servers(user, t.TempDir(), func(string) {})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, err := servers[0].Expand(servers[0].Lookup); got.Command != "/plugin/server" {
+		t.Errorf("it would start %q, %v", got.Command, err)
+	}
+}

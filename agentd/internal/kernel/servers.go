@@ -95,7 +95,7 @@ func (o Options) taskServer(settings config.MCPServer) *mcp.Server {
 func (o Options) variables(dir string, env func(string) (string, bool)) func(string) (string, bool) {
 	return func(name string) (string, bool) {
 		switch name {
-		case "workspaceFolder", "CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_ROOT":
+		case "workspaceFolder", "CLAUDE_PROJECT_DIR":
 			if o.Crew {
 				return tool.WorkspaceOf(o.Sandbox).Root, true
 			}
