@@ -4,6 +4,7 @@ package e2e_test
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"os"
@@ -119,7 +120,14 @@ func TestRepositoryThatWasSentForNoRunIsDeleted(t *testing.T) {
 		return info.Size() / size
 	}
 	crewtest.Equal(t, stored(), 2)
-	crew.Jump(time.Now().Add(2 * time.Hour))
-	crewtest.Eventually(t, func() bool { return stored() < 2 })
-	crewtest.Equal(t, stored(), 1)
+
+	// One that has just arrived stays, even if its sender has asked nothing first.
+	crew.Jump(time.Now().Add(50 * time.Minute))
+	fresh := noise()
+	put := fmt.Sprintf("PUT /api/sources/%032d/%040d?sha256=%x", 1, 1, sha256.Sum256([]byte(fresh)))
+	status, _ := crew.HTTP(crew.Credentials.Token, put, fresh)
+	crewtest.Equal(t, status, http.StatusNoContent)
+	crew.Jump(time.Now().Add(70 * time.Minute))
+	crewtest.Eventually(t, func() bool { return stored() < 3 })
+	crewtest.Equal(t, stored(), 2)
 }

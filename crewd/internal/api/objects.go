@@ -68,7 +68,8 @@ func (s *server) routeObjects() {
 			Upload
 			Commit string `path:"commit" pattern:"^[0-9a-f]{40}$"`
 		}) (*none, error) {
-			return nil, s.putOnce(ctx, sourceKey(actor(ctx).Token, in.Line, in.Commit), in.Upload)
+			sender := actor(ctx).Token
+			return nil, s.Scheduler.ReceiveSource(sender, in.Line, func() error { return s.putOnce(ctx, sourceKey(sender, in.Line, in.Commit), in.Upload) })
 		})
 
 	handle(s, route{pattern: "GET /api/runs/{id}/objects/{kind}/{name}", id: "getObject", summary: "Download a run's bundle, artifact or record of work", right: access.Read},

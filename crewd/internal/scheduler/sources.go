@@ -3,6 +3,7 @@ package scheduler
 import (
 	"context"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -17,6 +18,8 @@ const sourceGrace = time.Hour
 type sources struct {
 	sync.Mutex
 	used map[string]time.Time
+	// arriving has the owner of each upload that is under way.
+	arriving []string
 	// searched is when strays were last looked for. It starts as the time from which used is complete.
 	searched time.Time
 }
@@ -28,6 +31,22 @@ func (s *Scheduler) KeepSource(sender proto.TokenID, line string) {
 	now := s.Clock()
 	maps.DeleteFunc(s.sources.used, func(_ string, at time.Time) bool { return now.Sub(at) > sourceGrace })
 	s.sources.used[objects.SourceOwner(sender, line)] = now
+}
+
+// ReceiveSource calls upload, and keeps the line however long that takes, and for a while after.
+func (s *Scheduler) ReceiveSource(sender proto.TokenID, line string, upload func() error) error {
+	owner := objects.SourceOwner(sender, line)
+	s.sources.Lock()
+	s.sources.arriving = append(s.sources.arriving, owner)
+	s.sources.Unlock()
+	defer func() {
+		s.KeepSource(sender, line)
+		s.sources.Lock()
+		defer s.sources.Unlock()
+		i := slices.Index(s.sources.arriving, owner)
+		s.sources.arriving = slices.Delete(s.sources.arriving, i, i+1)
+	}()
+	return upload()
 }
 
 // dropSourcesOf deletes what was sent for runs that are gone.
@@ -68,7 +87,7 @@ func (s *Scheduler) dropUnused(ctx context.Context, owners map[string]bool) erro
 	s.sources.Lock()
 	defer s.sources.Unlock()
 	for owner := range owners {
-		if err == nil && s.Clock().Sub(s.sources.used[owner]) > sourceGrace {
+		if err == nil && s.Clock().Sub(s.sources.used[owner]) > sourceGrace && !slices.Contains(s.sources.arriving, owner) {
 			err = s.Objects.Purge(ctx, owner)
 		}
 	}
