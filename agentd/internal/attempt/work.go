@@ -25,7 +25,9 @@ func (a *Attempt) work(ctx context.Context, result *proto.Result) (answer string
 	}
 	lost := a.leaveSandbox(err)
 	_ = a.output.Close()
-	if lost != nil && (err == nil || errors.Is(err, errSuspended)) {
+	if lost != nil && a.serving.Err() != nil {
+		err = a.serving.Err() // the folders lack its work, so there is no ending to leave
+	} else if lost != nil && (err == nil || errors.Is(err, errSuspended)) {
 		err = failf(proto.CauseOutput, "%v", lost)
 	}
 
