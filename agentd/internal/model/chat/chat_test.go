@@ -59,6 +59,18 @@ func TestUsageIsCountedWhereverItComes(t *testing.T) {
 	}
 }
 
+func TestUsageIsCountedInEachServicesWay(t *testing.T) {
+	for service, event := range map[string]string{
+		"OpenAI": `{"usage":{"prompt_tokens":9,"completion_tokens":102,"total_tokens":111,"prompt_tokens_details":{"cached_tokens":4},"completion_tokens_details":{"reasoning_tokens":100}}}`,
+		"xAI":    `{"usage":{"prompt_tokens":9,"completion_tokens":2,"total_tokens":111,"prompt_tokens_details":{"cached_tokens":4},"completion_tokens_details":{"reasoning_tokens":100}}}`,
+		"Kimi":   `{"choices":[{"delta":{},"usage":{"prompt_tokens":9,"completion_tokens":102,"total_tokens":111,"cached_tokens":4}}]}`,
+	} {
+		if reply, err := ask(t, modeltest.Reply{Events: []string{event, finished}}); err != nil || !reflect.DeepEqual(reply.Usage, &model.Usage{Input: 9, Cached: 4, Output: 102}) {
+			t.Errorf("%s: %+v, %v", service, reply.Usage, err)
+		}
+	}
+}
+
 func TestFailuresSayWhatTheyAre(t *testing.T) {
 	const text = `{"choices":[{"delta":{"content":"hi"}}]}`
 	for _, c := range []struct {

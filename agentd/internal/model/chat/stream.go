@@ -3,6 +3,7 @@ package chat
 import (
 	"cmp"
 	"encoding/json"
+	"strconv"
 	"strings"
 
 	"github.com/openai/openai-go/v3"
@@ -61,10 +62,15 @@ func (d *draft) take(c *openai.ChatCompletionChunk) error {
 	if failure := extra(c.JSON.ExtraFields, "error"); failure != nil {
 		return wire.Failed(wire.ErrorText(failure))
 	}
-	if u := &c.Usage; u.PromptTokens+u.CompletionTokens > 0 {
-		d.usage = &model.Usage{Input: int(u.PromptTokens), Cached: int(u.PromptTokensDetails.CachedTokens), Output: int(u.CompletionTokens)}
-	}
+	d.count(&c.Usage)
 	for _, choice := range c.Choices {
+		if raw := extra(choice.JSON.ExtraFields, "usage"); raw != nil { // Kimi has it here.
+			var u openai.CompletionUsage
+			if err := u.UnmarshalJSON(raw); err != nil {
+				return err
+			}
+			d.count(&u)
+		}
 		if delta := &choice.Delta; len(delta.JSON.ExtraFields) > 0 {
 			var r reasoning
 			if err := json.Unmarshal([]byte(delta.RawJSON()), &r); err != nil {
@@ -76,6 +82,17 @@ func (d *draft) take(c *openai.ChatCompletionChunk) error {
 		d.finish = cmp.Or(choice.FinishReason, d.finish)
 	}
 	return nil
+}
+
+func (d *draft) count(u *openai.CompletionUsage) {
+	if u.PromptTokens+u.CompletionTokens == 0 {
+		return
+	}
+	cached, _ := strconv.Atoi(u.JSON.ExtraFields["cached_tokens"].Raw()) // Kimi's name for it
+	d.usage = &model.Usage{
+		Input: int(u.PromptTokens), Cached: max(int(u.PromptTokensDetails.CachedTokens), cached),
+		Output: int(max(u.CompletionTokens, u.TotalTokens-u.PromptTokens)), // xAI counts reasoning only in the total.
+	}
 }
 
 func (d *draft) think(next reasoning) {
