@@ -54,6 +54,19 @@ func TestWhatWasNotAcknowledgedSurvivesARestart(t *testing.T) {
 	}
 }
 
+func TestAnAttemptIsTakenOnceAndLetGoIfItCannotBeRecorded(t *testing.T) {
+	j := open(t, filepath.Join(t.TempDir(), "journal.db"))
+	sent := []proto.Assignment{{Attempt: proto.AttemptID{Run: "run", Task: "a", Number: 1}}}
+	taken := j.Take(sent)
+	if again := j.Take(sent); len(taken) != 1 || len(again) != 0 {
+		t.Fatalf("it took %v, and then %v", taken, again)
+	}
+	_ = j.Close()
+	if err := j.Begin(taken); err == nil || len(j.Holding()) > 0 {
+		t.Errorf("got %v, and it holds %v", err, j.Holding())
+	}
+}
+
 func TestNewerFormatIsRefused(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "journal.db")
 	j := open(t, path)
