@@ -53,6 +53,7 @@ func TestAgentsOnThreeDevicesAreMergedTestedOnAFourthAndPulled(t *testing.T) {
 		crewtest.Contains(t, log, "Test Submitter <submitter@example.com>: change-"+part, "Changed "+part+".", "AX-Device: "+part)
 		crewtest.Equal(t, repo.Git("show", branch+":"+part+"/new.txt"), "by "+part)
 	}
+	crewtest.Contains(t, log, `Merge "change-`)
 	crewtest.Equal(t, crew.Pull(repo, run.String()), branch)
 	crewtest.Equal(t, repo.Git("status", "--porcelain", "--branch"), "## main")
 	repo.Git("fsck", "--strict")
@@ -116,7 +117,7 @@ func TestEightTasksCommitAtOnceAndTheUsersCheckoutIsUntouched(t *testing.T) {
 	submit.Expect(0, "Uncommitted changes stay behind: file")
 	id := strings.TrimSpace(submit.Stdout.String())
 	crew.Axcrew("wait", id)
-	crewtest.Equal(t, strings.Count(repo.Git("log", "--format=%s", crew.Pull(repo, id)), "Own commit of"), 8)
+	crewtest.Equal(t, strings.Count(repo.Git("log", "--no-merges", "--format=%s", crew.Pull(repo, id)), "Own commit of"), 8)
 	crewtest.Equal(t, repo.Git("status", "--porcelain"), "M file")
 }
 

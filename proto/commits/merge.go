@@ -19,8 +19,12 @@ func (g Git) Merge(ctx context.Context, heads []proto.CommitID, by proto.Author,
 		return heads[0], nil, err
 	}
 	for _, head := range heads[1:] {
-		message := fmt.Sprintf("Merge %.12s", head)
-		err := g.Do(ctx, "merge", "--quiet", "--message", message, string(head))
+		subject, err := g.Text(ctx, "log", "-1", "--no-show-signature", "--encoding=UTF-8", "--format=%s", string(head))
+		if err != nil {
+			return "", nil, err
+		}
+		message := fmt.Sprintf(`Merge "%.80s"`, subject)
+		err = g.Do(ctx, "merge", "--quiet", "--message", message, string(head))
 		if Refused(err) {
 			// Without files in conflict, git has refused to begin, and a commit would leave this head out.
 			if files, listErr := g.List(ctx, "diff", "--name-only", "--diff-filter=U", "-z"); listErr == nil && len(files) > 0 {

@@ -45,6 +45,8 @@ func (p *Project) decodeMCP(text string) error {
 	remark := func(at hujson.Value, format string, args ...any) {
 		if len(p.Remarks) < maxRemarks {
 			p.Remarks = append(p.Remarks, fmt.Sprintf("%s:%d: %s", p.Path(), 1+strings.Count(text[:at.StartOffset], "\n"), fmt.Sprintf(format, args...)))
+		} else if len(p.Remarks) == maxRemarks {
+			p.Remarks = append(p.Remarks, p.Path()+" has more mistakes: `ax mcp` lists the servers that are left")
 		}
 	}
 	p.settings.MCPServers = map[string]MCPServer{}

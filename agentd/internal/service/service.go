@@ -54,8 +54,14 @@ func For(system string, d Daemon) (Service, error) {
 	return Service{}, fmt.Errorf("ax knows no service manager on %s; have it start `ax crew connect`", system)
 }
 
-// Install starts the service, or starts it anew.
-func (s Service) Install(ctx context.Context) error {
+// Install starts the service, or starts it anew. A first install that fails leaves nothing to start at the next login.
+func (s Service) Install(ctx context.Context) (err error) {
+	_, absent := os.Stat(s.File)
+	defer func() {
+		if err != nil && absent != nil {
+			_ = s.Uninstall(ctx)
+		}
+	}()
 	if err := pairing.WritePrivate(s.File, []byte(s.content)); err != nil {
 		return err
 	}

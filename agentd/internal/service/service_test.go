@@ -86,3 +86,13 @@ func TestLogonTaskKeepsThePathAndRunsOnABatteryForEver(t *testing.T) {
 		t.Errorf("got %q", script)
 	}
 }
+
+func TestFirstInstallThatFailsLeavesNoUnit(t *testing.T) {
+	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
+	t.Setenv("PATH", t.TempDir()) // so there is no systemctl
+	s, _ := service.For("linux", service.Daemon{Program: "/bin/ax", Home: t.TempDir()})
+	err := s.Install(t.Context())
+	if _, absent := os.Stat(s.File); err == nil || absent == nil {
+		t.Errorf("it gave %v, and looking for the unit gave %v", err, absent)
+	}
+}
