@@ -46,7 +46,7 @@ func (p *Project) decodeMCP(text string) error {
 		if len(p.Remarks) < maxRemarks {
 			p.Remarks = append(p.Remarks, fmt.Sprintf("%s:%d: %s", p.Path(), 1+strings.Count(text[:at.StartOffset], "\n"), fmt.Sprintf(format, args...)))
 		} else if len(p.Remarks) == maxRemarks {
-			p.Remarks = append(p.Remarks, p.Path()+" has more mistakes: `ax mcp` lists the servers that are left")
+			p.Remarks = append(p.Remarks, p.Path()+" has more mistakes: `ax mcp list` shows the servers that are left")
 		}
 	}
 	p.settings.MCPServers = map[string]MCPServer{}
