@@ -53,7 +53,9 @@ type AttemptID struct {
 	Number int    `json:"number"`
 }
 
-func (a AttemptID) String() string { return string(a.Run) + "/" + a.Task + "/" + strconv.Itoa(a.Number) }
+func (a AttemptID) String() string {
+	return string(a.Run) + "/" + a.Task + "/" + strconv.Itoa(a.Number)
+}
 
 // RequestID derives the ID of the approval that the attempt knows by key.
 // Asking again after a restart therefore finds the same approval.

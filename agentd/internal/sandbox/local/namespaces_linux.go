@@ -65,7 +65,7 @@ func (h *host) confineByNamespaces(s *box) error {
 		p.show(m)
 	}
 	steps := slices.Concat(p.steps, p.seals,
-		[]guest.Step{{Kind: guest.Seal, Path: p.root}, {Kind: guest.Pivot, Path: p.root}},
+		[]guest.Step{{Kind: guest.Seal, Path: newRoot}, {Kind: guest.Pivot, Path: newRoot}},
 		guard.install(),
 		h.backstop(p.writable),
 		[]guest.Step{{Kind: guest.Confine}},
@@ -94,7 +94,7 @@ func (p *plan) mask(source, target string, hidden []string) {
 		case err != nil || info.Mode()&os.ModeSymlink != 0:
 		case info.IsDir():
 			p.steps = append(p.steps, p.mount("tmpfs", at, unix.MS_NODEV, "mode=755"))
-			p.seals = append(p.seals, guest.Step{Kind: guest.Seal, Path: p.root + at})
+			p.seals = append(p.seals, guest.Step{Kind: guest.Seal, Path: newRoot + at})
 		default:
 			p.steps = append(p.steps, p.bind("/dev/null", at, immutable)) // It cannot even be opened.
 		}

@@ -13,7 +13,10 @@ import (
 
 const (
 	privateHome = "/home/sandbox"
-	immutable   = guest.ReadOnly | guest.NoDevices
+	// newRoot is how steps name the sandbox's root until the pivot. The guest
+	// works from there, as the kernel would walk its whole path for each of a hundred calls.
+	newRoot   = "."
+	immutable = guest.ReadOnly | guest.NoDevices
 )
 
 // devices are harmless to share with the host.
@@ -54,7 +57,7 @@ func (h *host) newView(root string, setup *guest.Message) (*view, error) {
 		v.steps = append(v.steps, v.bind(source, dir, immutable))
 	}
 	for _, dir := range h.tools().Folders {
-		v.steps = append(v.steps, guest.Step{Kind: guest.Offer, Source: dir, Path: root + dir, Flags: immutable})
+		v.steps = append(v.steps, guest.Step{Kind: guest.Offer, Source: dir, Path: newRoot + dir, Flags: immutable})
 	}
 	slices.Sort(v.secrets)
 	v.shown = slices.Concat(system, h.tools().Folders)
@@ -83,7 +86,7 @@ func (h *host) newView(root string, setup *guest.Message) (*view, error) {
 func (v *view) common(d scratch) []guest.Step {
 	return append([]guest.Step{
 		{Kind: guest.Isolate, Data: "localhost"}, // A name that /etc/hosts knows.
-		v.mount("tmpfs", "", unix.MS_NODEV, "mode=755"),
+		{Kind: guest.Enter, Path: v.root},
 		v.bind(d.tmp(), "/tmp", 0),
 		v.bind(d.tmp(), "/var/tmp", 0),
 		v.bind(d.home(), privateHome, 0),
@@ -91,13 +94,13 @@ func (v *view) common(d scratch) []guest.Step {
 }
 
 func (v *view) bind(source, target string, attributes int) guest.Step {
-	return guest.Step{Kind: guest.Bind, Source: source, Path: v.root + target, Flags: attributes}
+	return guest.Step{Kind: guest.Bind, Source: source, Path: newRoot + target, Flags: attributes}
 }
 
 func (v *view) mount(kind, target string, flags int, options string) guest.Step {
-	return guest.Step{Kind: guest.Mount, Source: kind, Path: v.root + target, Flags: flags | unix.MS_NOSUID, Data: options}
+	return guest.Step{Kind: guest.Mount, Source: kind, Path: newRoot + target, Flags: flags | unix.MS_NOSUID, Data: options}
 }
 
 func (v *view) symlink(name, target string) guest.Step {
-	return guest.Step{Kind: guest.Symlink, Path: v.root + name, Source: target}
+	return guest.Step{Kind: guest.Symlink, Path: newRoot + name, Source: target}
 }

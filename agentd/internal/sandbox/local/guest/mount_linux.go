@@ -23,6 +23,8 @@ func (s *system) mount(step Step) error {
 		}
 	case Pin:
 		return pin(step)
+	case Enter:
+		return enter(step.Path)
 	case Pivot:
 		return pivot(step.Path)
 	case Symlink:
@@ -34,7 +36,7 @@ func (s *system) mount(step Step) error {
 	if err := s.makeParents(step.Path); err != nil {
 		return err
 	}
-	if err := create(step.Path, step.Kind == Mount || is(syscall.S_IFDIR, step.Source)); err != nil {
+	if err := create(step.Path, step.Kind == Mount || step.Kind == Offer || is(syscall.S_IFDIR, step.Source)); err != nil {
 		return err
 	}
 	// What was known about the folders that this mount covers no longer holds.
@@ -120,10 +122,17 @@ func restrict(path string, attributes, flags int) error {
 	if err != nil {
 		return err
 	}
-	attr := [4]uint64{uint64(attributes)}
-	_, err = result(syscall.Syscall6(sysMountSetattr, 0, uintptr(unsafe.Pointer(name)), uintptr(flags|noFollow),
+	attr, workingFolder := [4]uint64{uint64(attributes)}, -100
+	_, err = result(syscall.Syscall6(sysMountSetattr, uintptr(workingFolder), uintptr(unsafe.Pointer(name)), uintptr(flags|noFollow),
 		uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0))
 	return err
+}
+
+func enter(path string) error {
+	if err := syscall.Mount("tmpfs", path, "tmpfs", syscall.MS_NODEV|syscall.MS_NOSUID, "mode=755"); err != nil {
+		return err
+	}
+	return syscall.Chdir(path)
 }
 
 func pivot(root string) error {

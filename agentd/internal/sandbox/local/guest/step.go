@@ -32,6 +32,8 @@ const (
 	Symlink
 	// Isolate cuts the mounts off from the host's, names the host Data and raises the loopback.
 	Isolate
+	// Enter mounts an empty tmpfs at Path, which exists, and makes that the folder that later paths start from.
+	Enter
 	// Pivot makes Path the root, and lets go of the old one.
 	Pivot
 	// Ruleset begins a Landlock ruleset that handles the rights Flags.
