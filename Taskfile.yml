@@ -25,12 +25,14 @@ tasks:
     cmd: go test ./... {{.CLI_ARGS}}
 
   test:race:
-    desc: Run them under the race detector, which needs a C compiler
-    env:
-      # Optimising the two largest SDKs would take a minute and a half.
-      GOFLAGS: "'-gcflags=github.com/openai/...=-N -l -dwarf=false' '-gcflags=github.com/anthropics/...=-N -l -dwarf=false'"
-    # dag has no goroutines, and its simulation would take minutes.
-    cmd: go test -race -timeout 20m $(go list ./... | grep -v /dag)
+    desc: Run them under the race detector, which needs a C compiler; of e2e, those in which most happens at once
+    vars:
+      TESTS:
+        sh: cd e2e && sed -nE 's/^func (Test[A-Za-z0-9]+).*/\1/p' {approval,cluster,events,resume,survival,suspend,upkeep}_test.go | paste -sd '|'
+    cmds:
+      # dag has no goroutines, and its simulation would take minutes.
+      - go test -race -timeout 20m $(go list ./... | grep -vE '/(dag|e2e)')
+      - go test -race -timeout 20m -run '^({{.TESTS}})$' ./e2e
 
   test:tagged:
     desc: Run the tests for root, for other systems and toolchains, against peers and under a little chaos
@@ -140,17 +142,35 @@ tasks:
   check:
     desc: Run all that CI does, as root
     cmds:
-      - task: install
-      - task: test
-      - task: tidy
-      - task: lint
-      - task: test:tagged
+      # These write files that the linters and the compiler read.
+      - task: install:peers
+      - task: install:ui
       - task: ui:check
-      - task: ui:test
-      - task: desktop:test
+      - task: check:both
       - task: release:lint
       - task: release:test
       - task: test:race
+
+  # Tests spend much of their time waiting, and the rest has the processors meanwhile.
+  check:both:
+    internal: true
+    deps: [check:tests, check:meanwhile]
+
+  check:tests:
+    internal: true
+    cmds:
+      - task: test
+      - task: test:tagged
+      - task: ui:test
+      - task: desktop:test
+
+  check:meanwhile:
+    internal: true
+    cmds:
+      - task: lint
+        vars: {LINTER: "nice -n 19 {{.LINTER}}"}
+      - task: tidy
+      - nice -n 19 go build -race ./crewd/cmd/... ./agentd/cmd/...
 
   generate:
     desc: Rewrite the files that are generated from Go types

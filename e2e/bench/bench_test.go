@@ -5,6 +5,7 @@ package bench
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -16,7 +17,11 @@ import (
 	"github.com/axcrew/axcrew/e2e/internal/crewtest"
 )
 
-func TestMain(m *testing.M) { crewtest.Main(m) }
+func TestMain(m *testing.M) {
+	if flag.Parse(); flag.Lookup("test.bench").Value.String() != "" { // or the programs would be built for nothing
+		crewtest.Main(m)
+	}
+}
 
 // A kind of task runs on a certain build of ax.
 type kind struct {
