@@ -30,8 +30,8 @@ tasks:
       TESTS:
         sh: cd e2e && sed -nE 's/^func (Test[A-Za-z0-9]+).*/\1/p' {approval,cluster,events,resume,survival,suspend,upkeep}_test.go | paste -sd '|'
     cmds:
-      # dag has no goroutines, and its simulation would take minutes.
-      - go test -race -timeout 20m $(go list ./... | grep -vE '/(dag|e2e)')
+      # dag and manifest have no goroutines, and their tests would take minutes.
+      - go test -race -timeout 20m $(go list ./... | grep -vE '/(dag|manifest|e2e)')
       - go test -race -timeout 20m -run '^({{.TESTS}})$' ./e2e
 
   test:tagged:
