@@ -86,6 +86,7 @@ func (n *node) keepRole(ctx context.Context) {
 			roll.Call(n.term)
 			n.noteNodes(roll.Members().Nodes)
 			n.keepBallast()
+			n.store.broker.Settle(streams()...)
 			calledAt = time.Now()
 		}
 	}

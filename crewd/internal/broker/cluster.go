@@ -4,8 +4,10 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"io/fs"
 	"net"
 	"net/url"
+	"os"
 	"strconv"
 	"time"
 
@@ -133,4 +135,16 @@ func (b *Broker) Replicated(ctx context.Context, streams ...jetstream.StreamConf
 		current[node] = count == len(streams)
 	}
 	return current, nil
+}
+
+// Settle replaces the first Raft snapshot of streams that have got replicas. What was written while
+// they were getting them is in neither that snapshot nor the Raft log. A node that was killed drops it,
+// and waits for a leader to send it again, for ever if all the nodes were killed.
+func (b *Broker) Settle(streams ...jetstream.StreamConfig) {
+	first, _ := fs.Glob(os.DirFS(b.server.StoreDir()), systemAccount+"/_js_/S-*/snapshots/snap.*.1")
+	for _, config := range streams {
+		if len(first) > 0 && b.server.JetStreamIsStreamCurrent(logAccount, config.Name) {
+			_ = b.server.JetStreamSnapshotStream(logAccount, config.Name) // the next call tries again
+		}
+	}
 }
