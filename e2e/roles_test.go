@@ -92,6 +92,8 @@ var allowed = map[string]string{
 	"POST /api/devices/{device}/revoke":  "admin",
 	"POST /api/devices/{device}/drain":   "admin",
 	"POST /api/devices/{device}/undrain": "admin",
+	"DELETE /api/runs/{id}":              "admin operator",
+	"DELETE /api/nodes/{name}":           "admin",
 	"GET /api/backup":                    "admin",
 	"GET /api/tokens":                    "admin",
 	"POST /api/tokens":                   "admin",

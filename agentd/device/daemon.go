@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"sync"
-	"time"
 
 	"github.com/axcrew/axcrew/agentd/internal/attempt"
 	"github.com/axcrew/axcrew/agentd/internal/config"
@@ -115,7 +114,7 @@ func Run(ctx context.Context, options Options) (err error) {
 	d.Device = attempt.Device{
 		Name: d.identity.Name, Config: settings, Secrets: secret.In(settings.Home), Sandboxes: d.backend,
 		Network: d.backend.Level() == local.Namespaces || d.backend.Level() == local.Seatbelt,
-		Dir:     filepath.Join(options.Dir, workDir), Outbox: d.journal, Confirm: d.confirm, Slots: &d.vacancies,
+		Dir:     filepath.Join(options.Dir, workDir), Outbox: d.journal, Confirm: d.confirm, MakeRoom: d.makeRoom, Slots: &d.vacancies,
 		Cache:   repocache.New(filepath.Join(options.Dir, cacheDir)),
 		Courier: courier.Courier{Client: d.nodes.Client(), URL: d.identity.URL},
 		Reach:   repocache.Reach{Hosts: ceiling, Folders: settings.Crew.Repositories, Private: append(hidden, userHome())},
@@ -194,18 +193,4 @@ func (d *daemon) serve(ctx context.Context) error {
 		c.leave(context.WithoutCancel(ctx))
 	}
 	return err
-}
-
-// sweep keeps the caches within their bounds, and the cluster free of leftovers.
-func (d *daemon) sweep() {
-	for hourly := time.Tick(time.Hour); d.work.Err() == nil; {
-		d.sweepCluster()
-		if err := d.Cache.Sweep(time.Now(), repocache.MaxBytes); err != nil {
-			d.log.Warn("cannot trim the caches", "error", err)
-		}
-		select {
-		case <-hourly:
-		case <-d.work.Done():
-		}
-	}
 }

@@ -97,6 +97,12 @@ func (c *Client) Retry(ctx context.Context, id proto.RunID, r proto.RetryRequest
 	return call[proto.RunSummary](ctx, c, request{method: http.MethodPost, path: route("/api/runs/%s/retry", id), body: r})
 }
 
+// DeleteRun deletes a run that has ended, with its events, commits and artifacts.
+func (c *Client) DeleteRun(ctx context.Context, id proto.RunID) error {
+	_, err := c.do(ctx, request{method: http.MethodDelete, path: route("/api/runs/%s", id)}, nil)
+	return err
+}
+
 // Replay has the gateway derive a run's decisions again from its log.
 func (c *Client) Replay(ctx context.Context, id proto.RunID) (proto.Replay, error) {
 	return get[proto.Replay](ctx, c, route("/api/runs/%s/replay", id), nil)

@@ -74,32 +74,3 @@ A Task starts at once. Applying it again changes nothing, unless it has changed:
 	_ = cmd.MarkFlagRequired("file")
 	return cmd
 }
-
-func deleteCommand() *cobra.Command {
-	return inAtespace(&cobra.Command{
-		Use:     "delete KIND NAME...",
-		Short:   "Delete a saved workflow, task, workspace, gateway, model or schedule",
-		Long:    "Delete saved resources. A Task is stopped, and this waits until it has. Runs that have started keep what they named.",
-		Example: "  axcrew delete task my-task\n  axcrew delete workspace app -a staging",
-		Args:    cobra.MinimumNArgs(2),
-		RunE: connected(func(ctx context.Context, s session, args []string) error {
-			kind, ok := savedKind(args[0])
-			if !ok {
-				return usagef("%q cannot be deleted. The kinds that can are: workflows, tasks, workspaces, gateways, models, schedules", args[0])
-			}
-			for _, name := range args[1:] {
-				deleted, err := s.Delete(ctx, s.ref(kind, name))
-				if err == nil && kind == proto.KindTask && !deleted.Status.Phase.Ended() {
-					_, err = s.Wait(ctx, deleted.Status.ID)
-				}
-				if err == nil {
-					err = s.print(fmt.Sprintf("%s deleted\n", deleted.Ref()))
-				}
-				if err != nil {
-					return err
-				}
-			}
-			return nil
-		}),
-	})
-}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -107,12 +106,10 @@ func (a *Attempt) converse(ctx context.Context, result *proto.Result, updates *u
 
 // project is the same for the tasks that share a build cache, and so already trust what the others leave.
 func (a *Attempt) project() string {
-	for _, m := range a.layout {
-		if m.Target == buildsTarget {
-			return filepath.Base(m.Source)
-		}
+	if a.builds == nil {
+		return ""
 	}
-	return ""
+	return a.builds.Project()
 }
 
 func (a *Attempt) modelChoice() config.Choice {

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/axcrew/axcrew/agentd/internal/buildcache"
 	"github.com/axcrew/axcrew/agentd/internal/config"
 	"github.com/axcrew/axcrew/agentd/internal/courier"
 	"github.com/axcrew/axcrew/agentd/internal/kernel"
@@ -44,6 +45,8 @@ type Device struct {
 	// Courier has no token yet.
 	Courier courier.Courier
 	Outbox  Outbox
+	// MakeRoom frees what disk space it can, so that work can be handed on. It returns once it has.
+	MakeRoom func()
 	// Confirm returns once the device is sure that it has not slept through losing its attempts.
 	Confirm func(context.Context) error
 }
@@ -76,6 +79,7 @@ type Attempt struct {
 	layout    layout
 	checkouts []*checkout
 	cached    []*repocache.Entry
+	builds    *buildcache.Cache
 	box       taskBox
 	output    io.WriteCloser
 	// suspended is whether the attempt has been set aside, and has not started again.
@@ -242,5 +246,11 @@ func (a *Attempt) execute() (result proto.Result, err error) {
 	if a.clock.stop(); a.box.Sandbox == nil && !a.suspended && !a.resumed {
 		return result, err // nothing has run
 	}
+	if err == nil && a.builds != nil && len(a.secrets)+len(a.grant.hidden) == 0 && !a.Lingers() {
+		a.builds.Share()
+	}
 	return a.finish(result, answer, err)
 }
+
+// Fail stops the task, for a reason of the device's own. What it has done is still handed on.
+func (a *Attempt) Fail(cause proto.Cause, reason string) { a.stop(failure{cause, reason}) }

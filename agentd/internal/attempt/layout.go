@@ -20,7 +20,7 @@ const (
 	exchangeTarget = "/ax/task"
 	outputsFile    = "output"
 	artifactsDir   = "artifacts"
-	buildsTarget   = "/ax/cache"
+	buildsDir      = "builds"
 )
 
 // layout says which of the device's folders a task sees, and where. The first is at /workspace.

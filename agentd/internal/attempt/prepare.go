@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"github.com/axcrew/axcrew/agentd/internal/buildcache"
 	"github.com/axcrew/axcrew/agentd/internal/kernel"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
@@ -126,15 +127,15 @@ func (a *Attempt) useCaches(ctx context.Context) error {
 	if len(a.checkouts) == 0 {
 		return nil
 	}
-	builds, err := a.device.Cache.Builds(a.checkouts[0].repo, a.Submitter.Role)
-	if err == nil {
-		a.cached = append(a.cached, builds)
-		a.layout = append(a.layout, sandbox.Mount{Source: builds.Dir, Target: buildsTarget, Writable: true})
-	}
+	var err error
+	a.builds, err = buildcache.Open(a.device.Cache, a.checkouts[0].repo, a.Submitter.Role, filepath.Join(a.dir, buildsDir))
 	return err
 }
 
 func (a *Attempt) release() {
+	if a.builds != nil {
+		a.builds.Close()
+	}
 	for _, entry := range a.cached {
 		entry.Release()
 	}

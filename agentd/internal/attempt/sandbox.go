@@ -18,11 +18,6 @@ import (
 	"github.com/axcrew/axcrew/proto/commits"
 )
 
-// buildCaches says where the usual tools keep what they can reuse, under the repository's build cache.
-var buildCaches = map[string]string{
-	"XDG_CACHE_HOME": ".", "GOCACHE": "go-build", "GOMODCACHE": "go-mod", "npm_config_cache": "npm", "CARGO_HOME": "cargo",
-}
-
 // checkAllowed refuses what this device must not do. The gateway places a task only
 // where it may run, but it is the device that has the last word.
 func (a *Attempt) checkAllowed() error {
@@ -57,7 +52,7 @@ func (a *Attempt) readSecrets() (map[proto.SecretRef]string, error) {
 
 // openBare opens a sandbox with the task's folders, and none of its variables or network.
 func (a *Attempt) openBare(ctx context.Context, spec sandbox.Spec) (sandbox.Sandbox, error) {
-	spec.Workspace, spec.Mounts, spec.Unconfined = a.layout[0].Source, a.layout[1:], a.Task.Sandbox == proto.SandboxNone
+	spec.Workspace, spec.Mounts, spec.Unconfined = a.layout[0].Source, slices.Concat(a.layout[1:], spec.Mounts), a.Task.Sandbox == proto.SandboxNone
 	box, err := a.device.Sandboxes.Open(ctx, spec)
 	if err != nil {
 		return nil, err
@@ -72,6 +67,9 @@ func (a *Attempt) openBare(ctx context.Context, spec sandbox.Spec) (sandbox.Sand
 
 func (a *Attempt) openLocal(spec sandbox.Spec, output io.Writer) (sandbox.Sandbox, error) {
 	spec.Metadata = metadata{a}
+	if a.builds != nil {
+		spec.Mounts = a.builds.Mounts()
+	}
 	if a.Task.Sandbox != proto.SandboxNone && (a.device.Network || len(a.Task.Egress)+len(a.grant.Egress) > 0) {
 		proxy, err := a.proxy(output)
 		if err != nil {
@@ -97,7 +95,7 @@ func (a *Attempt) openRemote(spec sandbox.Spec) (sandbox.Sandbox, error) {
 		}
 	}
 	spec.Name, spec.Image, spec.Hosts, spec.Workspace = Slug(a.Attempt), a.Task.Image, a.Task.Egress, a.layout[0].Source
-	spec.Mounts = slices.DeleteFunc(slices.Clone(a.layout[1:]), func(m sandbox.Mount) bool { return m.Target == buildsTarget })
+	spec.Mounts = a.layout[1:]
 	return a.device.Cluster.Open(a.ctx, spec)
 }
 
@@ -117,10 +115,7 @@ func (a *Attempt) open(output io.Writer) (box taskBox, err error) {
 	}
 	box.dir = a.layout.inBox(box, a.workingFolder())
 	if len(a.checkouts) > 0 {
-		box.env = commits.Identity(a.Handover.Author)
-		for name, dir := range buildCaches {
-			box.env = append(box.env, name+"="+path.Join(box.Path(buildsTarget), dir))
-		}
+		box.env = append(commits.Identity(a.Handover.Author), a.builds.Env(box)...)
 	}
 	for _, v := range a.Task.Env {
 		if v.Secret != nil {
