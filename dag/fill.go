@@ -8,6 +8,7 @@ import (
 
 	"github.com/axcrew/axcrew/dag/expr"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/hosts"
 )
 
 // scope returns what the task's expressions can see.
@@ -67,5 +68,24 @@ func (r *Run) fill(t *task) (*proto.TaskSpec, error) {
 	if !changed {
 		return t.spec, firstErr
 	}
+	if err := checkFilled(&spec); firstErr == nil && err != nil {
+		firstErr = fmt.Errorf("with its expressions filled in, %w", err)
+	}
 	return new(spec), firstErr
+}
+
+// checkFilled applies the rules that a workflow's check could not, because the values were not known.
+func checkFilled(spec *proto.TaskSpec) (err error) {
+	for _, word := range spec.Command {
+		err = cmp.Or(err, proto.CheckArgument(word))
+	}
+	for _, v := range spec.Env {
+		err = cmp.Or(err, proto.CheckVariable(v.Name, v.Value))
+	}
+	for _, rule := range spec.Egress {
+		if _, mistake := hosts.Parse(rule); err == nil && mistake != nil {
+			err = fmt.Errorf("egress has %.80q: %w", rule, mistake)
+		}
+	}
+	return err
 }

@@ -55,6 +55,8 @@ type TokenRevoked struct {
 type InvitationCreated struct {
 	proto.Invitation
 	Hash string `json:"hash"`
+	// By is the token that made it. Revoking that withdraws it.
+	By proto.TokenID `json:"by,omitempty"`
 }
 
 // InvitationClosed records that an invitation was used or withdrawn.

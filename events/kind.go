@@ -30,7 +30,7 @@ func Payloads() []Payload {
 		ResourceSaved{}, ResourceApplied{}, ResourceDeleted{},
 		ScheduleMoved{}, ScheduleFired{}, ScheduleSwitched{}, NotifierSaved{}, NotifierChanged{}, NotifierMoved{},
 		AgentUpdate{}, AgentUsage{}, AgentSteered{}, PermissionRequested{}, PermissionResolved{},
-		GatewayRestored{}, RunRestored{}, RunArchived{}, HorizonMoved{}, StillLeading{},
+		GatewayRestored{}, RunRestored{}, RunArchived{}, HorizonMoved{}, CrewCompacted{}, StillLeading{},
 		DevicePaired{}, DeviceOnline{}, DeviceUnreachable{}, DeviceDraining{}, DeviceUndrained{}, DeviceRevoked{},
 		SubagentsLimited{}, PushSubscribed{}, PushUnsubscribed{},
 		DeviceDescribed{}, TokenCreated{}, TokenRevoked{}, InvitationCreated{}, InvitationClosed{},

@@ -16,6 +16,8 @@ type Mark interface {
 type ScheduleMoved struct {
 	Schedule proto.Ref `json:"schedule"`
 	Paused   bool      `json:"paused,omitempty"`
+	// Reason says why it is paused, unless a person paused it.
+	Reason string `json:"reason,omitempty"`
 	// Next is zero while it is paused.
 	Next time.Time `json:"next,omitzero"`
 	// Run is the last that it started.
@@ -30,11 +32,13 @@ type ScheduleFired struct {
 	Firing   proto.Firing `json:"firing"`
 }
 
-// ScheduleSwitched says that a Schedule was paused or resumed.
+// ScheduleSwitched says that a Schedule was paused or resumed. Whoever resumes it becomes its author.
 type ScheduleSwitched struct {
-	Schedule proto.Ref   `json:"schedule"`
-	Paused   bool        `json:"paused"`
-	By       proto.Actor `json:"by"`
+	Schedule proto.Ref `json:"schedule"`
+	Paused   bool      `json:"paused"`
+	// By is empty if the gateway paused it, and Reason then says why.
+	By     proto.Actor `json:"by"`
+	Reason string      `json:"reason,omitempty"`
 }
 
 // NotifierSaved records a notifier, with its URL and secret.

@@ -41,6 +41,8 @@ type Token struct {
 	// ExpiresAt is absent if it never does.
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
 	Revoked   bool      `json:"revoked,omitempty"`
+	// Owner is set on the gateway's own token, which commands on its machine use. It cannot be revoked.
+	Owner bool `json:"owner,omitempty"`
 	// Parent is set on a browser's token: the one whose link signed it in. Revoking that revokes this.
 	Parent TokenID `json:"parent,omitempty"`
 }

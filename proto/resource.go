@@ -109,6 +109,10 @@ type ResourceStatus struct {
 	// Next is when a Schedule is due, and History its latest firings, newest first.
 	Next    time.Time `json:"next,omitzero"`
 	History []Firing  `json:"history,omitempty"`
+	// Author last applied or resumed a Schedule. Revoking that token pauses it.
+	Author Actor `json:"author,omitzero"`
+	// Reason says why a Schedule is paused, unless a person paused it.
+	Reason string `json:"reason,omitempty"`
 }
 
 // Condition is one fact about an applied Task.
@@ -118,6 +122,11 @@ type Condition struct {
 	LastTransitionTime time.Time `json:"lastTransitionTime"`
 	Reason             string    `json:"reason"`
 	Message            string    `json:"message,omitempty"`
+}
+
+// RunRequest is the body of POST /api/workflows/{name}/runs, which may have none.
+type RunRequest struct {
+	Params map[string]string `json:"params,omitempty"`
 }
 
 // Outcome is what applying did to a resource.

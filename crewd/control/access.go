@@ -105,6 +105,7 @@ func tokenCommand() *cobra.Command {
 	revoke := &cobra.Command{
 		Use:     "revoke ID",
 		Short:   "End a token's use at once",
+		Long:    "End a token's use at once, with the browsers that it signed in. Its unused invitations are withdrawn, and its schedules paused.",
 		Example: "  axcrew get tokens\n  axcrew token revoke tok_m4w7c2kq5xna",
 		Args:    cobra.ExactArgs(1),
 		RunE: connected(func(ctx context.Context, s session, args []string) error {

@@ -57,16 +57,26 @@ var tokenKind = kind[proto.Token]{
 	singular: "token", empty: "Make one with `axcrew token create --role ROLE`.",
 	list:   func(ctx context.Context, s session, _ query) iter.Seq2[proto.Token, error] { return s.Tokens(ctx) },
 	names:  func(t proto.Token) []string { return []string{string(t.ID), t.Name} },
-	header: []string{"ID", "NAME", "ROLE", "STATUS", "CREATED", "EXPIRES"},
+	header: []string{"ID", "NAME", "ROLE", "STATUS", "CREATED", "EXPIRES", "USE"},
 	row: func(t proto.Token) []string {
-		return []string{string(t.ID), t.Name, string(t.Role), tokenStatus(t), display.When(t.CreatedAt), cmp.Or(display.When(t.ExpiresAt), "never")}
+		return []string{string(t.ID), t.Name, string(t.Role), tokenStatus(t), display.When(t.CreatedAt), cmp.Or(display.When(t.ExpiresAt), "never"), tokenUse(t)}
 	},
 	detail: func(t proto.Token) string {
 		return fields(
-			"Token", string(t.ID), "Name", t.Name, "Role", string(t.Role), "Status", tokenStatus(t),
+			"Token", string(t.ID), "Name", t.Name, "Role", string(t.Role), "Status", tokenStatus(t), "Use", tokenUse(t),
 			"Created", moment(t.CreatedAt), "Expires", cmp.Or(moment(t.ExpiresAt), "never"),
 		)
 	},
+}
+
+func tokenUse(t proto.Token) string {
+	switch {
+	case t.Owner:
+		return "the gateway's own"
+	case t.Parent != "":
+		return "a browser of " + string(t.Parent)
+	}
+	return ""
 }
 
 func tokenStatus(t proto.Token) string {

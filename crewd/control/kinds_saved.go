@@ -44,7 +44,9 @@ func describeSaved(r proto.Resource) string {
 	pairs := []string{string(r.Kind), r.Metadata.Name, "Atespace", r.Metadata.Atespace, "Created", moment(r.Metadata.CreationTimestamp)}
 	table := ""
 	if status := r.Status; r.Kind == proto.KindSchedule {
-		pairs, table = append(pairs, "Phase", string(status.Phase), "Next", moment(status.Next)), "\n"+historyTable(status.History)
+		pairs = append(pairs, "Author", fmt.Sprintf("%s (%s)", status.Author.Name, status.Author.Token),
+			"Phase", string(status.Phase), "Reason", status.Reason, "Next", moment(status.Next))
+		table = "\n" + historyTable(status.History)
 	} else if status != nil {
 		pairs = append(pairs, "Phase", string(status.Phase), "Run", string(status.ID), "Device", status.Device, "Usage", display.Usage(status.Usage))
 		if status.ExitCode != nil {

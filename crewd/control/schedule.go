@@ -11,12 +11,12 @@ import (
 	"github.com/axcrew/axcrew/proto"
 )
 
-var scheduleKind = saved(proto.KindSchedule, []string{"CRON", "ZONE", "PHASE", "NEXT", "LAST"}, func(r proto.Resource) []string {
+var scheduleKind = saved(proto.KindSchedule, []string{"CRON", "ZONE", "PHASE", "NEXT", "LAST", "REASON"}, func(r proto.Resource) []string {
 	spec, last := specOf[struct{ Cron, TimeZone string }](r), ""
 	if history := r.Status.History; len(history) > 0 {
 		last = firingOutcome(history[0])
 	}
-	return []string{spec.Cron, cmp.Or(spec.TimeZone, "UTC"), string(r.Status.Phase), display.When(r.Status.Next), last}
+	return []string{spec.Cron, cmp.Or(spec.TimeZone, "UTC"), string(r.Status.Phase), display.When(r.Status.Next), last, r.Status.Reason}
 })
 
 func firingOutcome(f proto.Firing) string {
@@ -61,7 +61,7 @@ func scheduleCommand() *cobra.Command {
 			}),
 		}),
 		inAtespace(&cobra.Command{Use: "pause NAME", Short: "Keep it from firing", Example: "  axcrew schedule pause nightly", Args: cobra.ExactArgs(1), RunE: pause(true)}),
-		inAtespace(&cobra.Command{Use: "resume NAME", Short: "Let it fire again, from now on", Example: "  axcrew schedule resume nightly", Args: cobra.ExactArgs(1), RunE: pause(false)}),
+		inAtespace(&cobra.Command{Use: "resume NAME", Short: "Let it fire again from now on, with you as its author", Example: "  axcrew schedule resume nightly", Args: cobra.ExactArgs(1), RunE: pause(false)}),
 	)
 	return cmd
 }

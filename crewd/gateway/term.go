@@ -67,6 +67,7 @@ func (n *node) ensureOwnerToken(ctx context.Context, s *scheduler.Scheduler) err
 	saved, _ := os.ReadFile(path)
 	if id, err := n.signer.Verify(string(saved)); err == nil {
 		if token, known := s.Access.Token(id); known && !token.Revoked {
+			s.Access.SetOwner(id)
 			return nil
 		}
 	}
@@ -74,6 +75,7 @@ func (n *node) ensureOwnerToken(ctx context.Context, s *scheduler.Scheduler) err
 	if err != nil {
 		return err
 	}
+	s.Access.SetOwner(token.ID)
 	secret, err := n.signer.Sign(token)
 	if err != nil {
 		return err

@@ -26,15 +26,15 @@ type Policy struct {
 // it goes by the name alone. "*" asks for no more than it would permit.
 func (p Policy) allows(t Target, address netip.Addr) bool {
 	return slices.ContainsFunc(p.Allow, func(r Rule) bool {
-		return r.hasPort(t.Port) && (r.network.Contains(address) || r.hasName(t.Host) && (r.name != "*" || !p.private(address)))
+		return r.HasPort(t.Port) && (r.Network.Contains(address) || r.HasName(t.Host) && (r.Name != "*" || !p.private(address)))
 	})
 }
 
 // permits is like allows, for the ceiling.
 func (p Policy) permits(t Target, address netip.Addr) bool {
 	return slices.ContainsFunc(p.Ceiling, func(r Rule) bool {
-		wild := strings.HasPrefix(r.name, "*")
-		return r.hasPort(t.Port) && (r.network.Contains(address) || r.hasName(t.Host) && (!wild || !p.private(address)))
+		wild := strings.HasPrefix(r.Name, "*")
+		return r.HasPort(t.Port) && (r.Network.Contains(address) || r.HasName(t.Host) && (!wild || !p.private(address)))
 	})
 }
 
@@ -49,7 +49,7 @@ func (p Policy) CheckCeiling(host string, port int) error {
 
 // hasNetwork says whether rules could match t by an address that is not known yet.
 func hasNetwork(rules []Rule, t Target) bool {
-	return slices.ContainsFunc(rules, func(r Rule) bool { return r.network.IsValid() && r.hasPort(t.Port) })
+	return slices.ContainsFunc(rules, func(r Rule) bool { return r.Network.IsValid() && r.HasPort(t.Port) })
 }
 
 // special holds the ranges that are not public, beyond those that package netip knows.
@@ -94,14 +94,14 @@ func CheckWithin(texts []string, ceiling []Rule) error {
 	for i, r := range rules {
 		covered := slices.ContainsFunc(ceiling, func(c Rule) bool {
 			switch {
-			case c.port != 0 && c.port != r.port:
+			case c.Port != 0 && c.Port != r.Port:
 				return false
-			case r.name != "":
-				return c.hasName(r.name)
-			case c.name == "*":
-				return r.network.IsSingleIP() && !Policy{}.private(r.network.Addr())
+			case r.Name != "":
+				return c.HasName(r.Name)
+			case c.Name == "*":
+				return r.Network.IsSingleIP() && !Policy{}.private(r.Network.Addr())
 			}
-			return c.network.Contains(r.network.Addr()) && c.network.Bits() <= r.network.Bits()
+			return c.Network.Contains(r.Network.Addr()) && c.Network.Bits() <= r.Network.Bits()
 		})
 		if !covered {
 			return fmt.Errorf("egress refused: %s %s", texts[i], AboveCeiling)

@@ -20,6 +20,7 @@ type Registry struct {
 	records
 	// revocations has a channel for each watched token, closed when it is revoked.
 	revocations map[proto.TokenID]chan struct{}
+	owner       proto.TokenID
 }
 
 type records struct {
@@ -28,6 +29,8 @@ type records struct {
 	devices       map[string]proto.DeviceID // by public key
 	keys          map[proto.DeviceID]string
 	subscriptions map[proto.TokenID]proto.PushSubscription
+	// signedOut has the browsers' tokens that were revoked only by their holders.
+	signedOut map[proto.TokenID]bool
 }
 
 // NewRegistry returns a registry that admits nobody.
@@ -38,6 +41,7 @@ func NewRegistry() *Registry {
 		devices:       map[string]proto.DeviceID{},
 		keys:          map[proto.DeviceID]string{},
 		subscriptions: map[proto.TokenID]proto.PushSubscription{},
+		signedOut:     map[proto.TokenID]bool{},
 	}}
 }
 
@@ -61,6 +65,7 @@ func (r *Registry) Apply(e events.Event) {
 		r.tokens[p.ID] = p.Token
 	case events.TokenRevoked:
 		token := r.tokens[p.ID]
+		r.signedOut[p.ID] = !token.Revoked && token.Parent != "" && p.By.Token == p.ID
 		token.Revoked = true
 		r.tokens[p.ID] = token
 		delete(r.subscriptions, p.ID)
@@ -109,7 +114,39 @@ func (r *Registry) Token(id proto.TokenID) (proto.Token, bool) {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	token, ok := r.tokens[id]
+	token.Owner = ok && id == r.owner
 	return token, ok
+}
+
+// SetOwner says which token is the gateway's own. The gateway's files decide that, and not the log.
+func (r *Registry) SetOwner(id proto.TokenID) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.owner = id
+}
+
+// Holder returns the token that a browser's comes from, through any number of sign-in links. Any other is its own holder.
+func (r *Registry) Holder(id proto.TokenID) proto.TokenID {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	for r.tokens[id].Parent != "" {
+		id = r.tokens[id].Parent
+	}
+	return id
+}
+
+// Withdrawn reports whether access was taken from a token's holder. It was not if the token has only expired, or its browser signed out.
+func (r *Registry) Withdrawn(id proto.TokenID) bool {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.withdrawn(id)
+}
+
+func (r *records) withdrawn(id proto.TokenID) bool {
+	for r.signedOut[id] {
+		id = r.tokens[id].Parent
+	}
+	return r.tokens[id].Revoked
 }
 
 // Revoked returns a channel that is closed once the token is revoked.
@@ -132,9 +169,13 @@ func (r *Registry) Revoked(id proto.TokenID) <-chan struct{} {
 func (r *Registry) Tokens() []proto.Token {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	return slices.SortedFunc(maps.Values(r.tokens), func(a, b proto.Token) int {
+	tokens := slices.SortedFunc(maps.Values(r.tokens), func(a, b proto.Token) int {
 		return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID))
 	})
+	for i := range tokens {
+		tokens[i].Owner = tokens[i].ID == r.owner
+	}
+	return tokens
 }
 
 // Invitation returns the invitation that has a secret, if it can still be redeemed.
@@ -148,6 +189,18 @@ func (r *Registry) Invitation(secret string, now time.Time) (proto.Invitation, b
 		}
 	}
 	return proto.Invitation{}, false
+}
+
+// WithdrawnInvitations returns the unused invitations whose makers are [Registry.Withdrawn].
+func (r *Registry) WithdrawnInvitations() (ids []proto.InvitationID) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	for id, invitation := range r.invitations {
+		if r.withdrawn(invitation.By) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
 // Invitations returns those that can still be redeemed, the next to expire first.

@@ -41,7 +41,7 @@ func (s *server) routeAccess() {
 	handle(s, route{pattern: "POST /api/invitations", id: "invite", summary: "Make a one-time code", right: access.Administer, status: http.StatusCreated},
 		func(ctx context.Context, in *body[proto.InvitationRequest]) (*body[proto.IssuedInvitation], error) {
 			code := pairing.Code{URL: s.URL, Pin: s.Pin, Secret: pairing.NewSecret()}
-			invitation, err := s.Scheduler.Invite(ctx, in.Body, code.Secret)
+			invitation, err := s.Scheduler.Invite(ctx, in.Body, code.Secret, actor(ctx))
 			return reply(proto.IssuedInvitation{Invitation: invitation, Code: code.String(), URL: code.URL}, err)
 		})
 

@@ -54,7 +54,6 @@ type server struct {
 	Gateway
 	api       huma.API
 	startedAt time.Time
-	large     sync.Mutex
 	guesses   *guessLimiter
 	// meetings maps each ticket that a device has yet to use to its [meeting].
 	meetings sync.Map
@@ -123,6 +122,9 @@ func handle[In, Out any](s *server, r route, handler func(context.Context, *In) 
 	op := huma.Operation{
 		Method: method, Path: path, OperationID: r.id, Summary: r.summary, DefaultStatus: r.status,
 		MaxBodyBytes: r.maxBody, BodyReadTimeout: 5 * time.Minute, Middlewares: huma.Middlewares{s.guard(r.right)},
+	}
+	if !takesBody[In]() {
+		op.Middlewares = append(op.Middlewares, refuseBody)
 	}
 	if r.right != access.None {
 		op.Security = []map[string][]string{{"token": {}}}

@@ -16,7 +16,7 @@ import (
 
 // ObjectPath is the parameters that name an object of a run.
 type ObjectPath struct {
-	Kind proto.ObjectKind `path:"kind" enum:"commit,blob,work"`
+	Kind proto.ObjectKind `path:"kind" enum:"commit,blob,diff,work"`
 	Name string           `path:"name" maxLength:"512"`
 }
 
@@ -102,7 +102,7 @@ func (s *server) routeObjects() {
 			switch {
 			case in.Kind == proto.ObjectWork && in.Name == attempt.WorkName():
 				return nil, s.Objects.Put(ctx, in.key(attempt.Run), in.body, in.SHA256, proto.MaxWorkBytes)
-			case in.Kind == proto.ObjectBlob && in.Name == in.SHA256, in.Kind == proto.ObjectCommit && proto.CommitID(in.Name).Valid():
+			case (in.Kind == proto.ObjectBlob || in.Kind == "diff") && in.Name == in.SHA256, in.Kind == proto.ObjectCommit && proto.CommitID(in.Name).Valid():
 				return nil, s.putOnce(ctx, in.key(attempt.Run), in.Upload)
 			}
 			return nil, proto.Errorf(proto.CodeForbidden, "%s may not write the %s %q", attempt, in.Kind, in.Name)

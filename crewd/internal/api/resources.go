@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"strings"
 
 	"github.com/axcrew/axcrew/crewd/internal/access"
 	"github.com/axcrew/axcrew/crewd/internal/manifest"
@@ -32,10 +33,16 @@ func (s *server) routeResources() {
 	}, func(ctx context.Context, in *struct {
 		RunOptions
 		Name string `path:"name"`
+		Body *proto.RunRequest
 	}) (*submitted, error) {
 		saved, err := s.Scheduler.Catalog().Get(ResourcePath{in.Name, in.Atespace}.ref(proto.KindWorkflow))
 		if err != nil {
 			return nil, err
+		}
+		if in.Body != nil {
+			if in.Params, err = withParams(in.Params, in.Body.Params); err != nil {
+				return nil, err
+			}
 		}
 		return s.submit(ctx, &submission{RunOptions: in.RunOptions, File: in.Name, RawBody: []byte(saved.Source)})
 	})
@@ -43,6 +50,23 @@ func (s *server) routeResources() {
 	for _, kind := range proto.Kinds() {
 		s.routeKind(kind)
 	}
+}
+
+// withParams adds a body's parameters to the NAME=VALUE pairs of a query.
+func withParams(pairs []string, more map[string]string) ([]string, error) {
+	for _, pair := range pairs {
+		name, _, _ := strings.Cut(pair, "=")
+		if _, twice := more[name]; twice {
+			return nil, proto.Errorf(proto.CodeInvalid, "the parameter %.200q is in both the query and the body", name).WithHint("Give it once.")
+		}
+	}
+	for name, value := range more {
+		if strings.Contains(name, "=") {
+			return nil, proto.Errorf(proto.CodeInvalid, "%.200q cannot name a parameter", name).WithHint(`Write them as {"params": {"NAME": "VALUE"}}.`)
+		}
+		pairs = append(pairs, name+"="+value)
+	}
+	return pairs, nil
 }
 
 func (s *server) routeKind(kind proto.Kind) {
@@ -87,6 +111,11 @@ func (s *server) apply(ctx context.Context, in *struct {
 	Atespace string `query:"atespace" doc:"For the documents that name none."`
 	RawBody  []byte `contentType:"application/yaml"`
 }) (*body[proto.Applied], error) {
+	done, err := s.Scheduler.AwaitPlanning(ctx, len(in.RawBody))
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	docs, warnings, err := manifest.Read(in.File, in.RawBody, manifest.Arguments{Atespace: in.Atespace, Saved: s.Scheduler.Catalog()})
 	if err != nil {
 		return nil, err

@@ -78,9 +78,6 @@ type RunOptions struct {
 	Atespace string   `query:"atespace" doc:"Where saved resources are looked for, unless the workflow says."`
 }
 
-// Workflows of more than largeWorkflow bytes are read one at a time, since each can take a lot of memory.
-const largeWorkflow = 256 << 10
-
 type submission struct {
 	RunOptions
 	File    string `query:"file" default:"workflow" maxLength:"1024" doc:"The name to use in messages about the body."`
@@ -108,10 +105,11 @@ func (s *server) submit(ctx context.Context, in *submission) (*submitted, error)
 	if err != nil {
 		return nil, err
 	}
-	if len(in.RawBody) > largeWorkflow {
-		s.large.Lock()
-		defer s.large.Unlock()
+	done, err := s.Scheduler.AwaitPlanning(ctx, len(in.RawBody))
+	if err != nil {
+		return nil, err
 	}
+	defer done()
 	plan, warnings, err := manifest.Plan(in.File, in.RawBody,
 		manifest.Arguments{Params: params, Source: source, Atespace: in.Atespace, Saved: s.Scheduler.Catalog()})
 	if err != nil {

@@ -13,9 +13,14 @@ func (s *server) routeValidate() {
 	handle(s, route{
 		pattern: "POST /api/validate", id: "validateWorkflow", summary: "Check a workflow without running it",
 		right: access.Submit, maxBody: proto.MaxWorkflowBytes + 1,
-	}, func(_ context.Context, in *struct {
+	}, func(ctx context.Context, in *struct {
 		RawBody []byte `contentType:"application/yaml"`
 	}) (*body[proto.Validation], error) {
+		done, err := s.Scheduler.AwaitPlanning(ctx, len(in.RawBody))
+		if err != nil {
+			return nil, err
+		}
+		defer done()
 		plan, _, err := manifest.Plan("workflow", in.RawBody, manifest.Arguments{Partial: true, Saved: s.Scheduler.Catalog()})
 		if refusal, ok := errors.AsType[*proto.Error](err); ok && len(refusal.Problems) > 0 {
 			return reply(proto.Validation{Problems: refusal.Problems}, nil)

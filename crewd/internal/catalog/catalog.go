@@ -3,6 +3,7 @@ package catalog
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 
@@ -14,7 +15,9 @@ import (
 type Catalog struct {
 	entries map[proto.Ref]events.ResourceSaved
 	// versions counts how often each Task has been saved. A deletion does not reset it.
-	versions  map[proto.Ref]int
+	versions map[proto.Ref]int
+	// authors has who last applied or resumed each resource.
+	authors   map[proto.Ref]proto.Actor
 	notifiers map[string]events.NotifierSaved
 	// The marks may outlive what they are about.
 	schedules map[proto.Ref]events.ScheduleMoved
@@ -25,13 +28,13 @@ type Catalog struct {
 func New() *Catalog {
 	return &Catalog{
 		entries: map[proto.Ref]events.ResourceSaved{}, versions: map[proto.Ref]int{}, notifiers: map[string]events.NotifierSaved{},
-		schedules: map[proto.Ref]events.ScheduleMoved{}, cursors: map[string]events.NotifierMoved{},
+		schedules: map[proto.Ref]events.ScheduleMoved{}, cursors: map[string]events.NotifierMoved{}, authors: map[proto.Ref]proto.Actor{},
 	}
 }
 
 // Clone returns a catalog that can be changed while c is read.
 func (c *Catalog) Clone() *Catalog {
-	return &Catalog{maps.Clone(c.entries), maps.Clone(c.versions), maps.Clone(c.notifiers), maps.Clone(c.schedules), maps.Clone(c.cursors)}
+	return &Catalog{maps.Clone(c.entries), maps.Clone(c.versions), maps.Clone(c.authors), maps.Clone(c.notifiers), maps.Clone(c.schedules), maps.Clone(c.cursors)}
 }
 
 // Apply takes an event into account. Most kinds mean nothing to it.
@@ -43,6 +46,18 @@ func (c *Catalog) Apply(e events.Event) {
 		}
 	case events.ResourceDeleted:
 		delete(c.entries, p.Resource)
+		delete(c.authors, p.Resource)
+	case events.ResourceApplied:
+		c.authors[p.Resource.Ref] = p.By
+	case events.ScheduleSwitched:
+		if !p.Paused {
+			c.authors[p.Schedule] = p.By
+		}
+	case events.CrewCompacted:
+		clear(c.versions)
+		for _, version := range p.Versions {
+			c.versions[version.Task] = version.Saves
+		}
 	case events.ScheduleMoved:
 		c.schedules[p.Schedule] = p
 	case events.NotifierSaved:
@@ -58,6 +73,9 @@ func (c *Catalog) Apply(e events.Event) {
 
 // Version returns how often a Task has been saved.
 func (c *Catalog) Version(ref proto.Ref) int { return c.versions[ref] }
+
+// Versions yields every Task that has a [Catalog.Version], deleted or not.
+func (c *Catalog) Versions() iter.Seq2[proto.Ref, int] { return maps.All(c.versions) }
 
 // Get returns a resource, or an error that says that there is none.
 func (c *Catalog) Get(ref proto.Ref) (events.ResourceSaved, error) {

@@ -12,6 +12,18 @@ import (
 // Schedule returns where a Schedule stands.
 func (c *Catalog) Schedule(ref proto.Ref) events.ScheduleMoved { return c.schedules[ref] }
 
+// Author returns who last applied or resumed a Schedule.
+func (c *Catalog) Author(ref proto.Ref) proto.Actor { return c.authors[ref] }
+
+// WorkflowBytes returns the size of the workflow that a Schedule starts, or 0 if either is missing.
+func (c *Catalog) WorkflowBytes(schedule proto.Ref) int {
+	spec := c.entries[schedule].Schedule
+	if spec == nil {
+		return 0
+	}
+	return len(c.entries[proto.Ref{Kind: proto.KindWorkflow, Atespace: schedule.Atespace, Name: spec.Workflow}].Source)
+}
+
 // NextDue returns the earliest time that any Schedule waits for, or zero.
 func (c *Catalog) NextDue() (earliest time.Time) {
 	for ref, state := range c.schedules {
@@ -23,10 +35,12 @@ func (c *Catalog) NextDue() (earliest time.Time) {
 }
 
 // ScheduleStatus describes a Schedule, apart from how its runs have fared.
-func ScheduleStatus(state events.ScheduleMoved) *proto.ResourceStatus {
+func (c *Catalog) ScheduleStatus(ref proto.Ref) *proto.ResourceStatus {
+	state := c.schedules[ref]
 	status := &proto.ResourceStatus{Phase: proto.PhaseScheduled, ID: state.Run, Next: state.Next, History: slices.Clone(state.History), Conditions: []proto.Condition{}}
+	status.Author = c.authors[ref]
 	if state.Paused {
-		status.Phase = proto.PhasePaused
+		status.Phase, status.Reason = proto.PhasePaused, state.Reason
 	}
 	return status
 }

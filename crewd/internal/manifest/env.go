@@ -50,6 +50,9 @@ func (v *variable) check(r *report) {
 	case slices.Contains(givenToTasks, name.value):
 		r.add(name.pos, "%s is set for every task, and cannot be changed", name.value)
 	}
+	if err := proto.CheckVariable(v.Name.value, v.Value.value); err != nil {
+		r.add(v.Value.or(v.pos), "%v", err)
+	}
 	switch secret := v.ValueFrom.SecretKeyRef; {
 	case !v.ValueFrom.set():
 	case v.Value.set():

@@ -1,17 +1,15 @@
 package manifest
 
 import (
-	"net"
-	"net/netip"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/axcrew/axcrew/dag/expr"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/hosts"
 )
 
 var (
@@ -47,6 +45,11 @@ func (t *task) check(r *report) {
 	r.checkFilled(t.If, "if")
 	if t.Command.set() && (len(t.Command.items) == 0 || t.Command.items[0].set() && t.Command.items[0].value == "") {
 		r.add(t.Command.pos, "command needs the name of a program first")
+	}
+	for _, word := range t.Command.items {
+		if err := proto.CheckArgument(word.value); err != nil {
+			r.add(word.pos, "%v", err)
+		}
 	}
 	if word := strings.ToLower(t.Approval.value); word == "true" || word == "false" {
 		r.add(t.Approval.pos, "approval is the question to ask, such as `approval: Deploy this?`. Leave it out for none")
@@ -144,18 +147,9 @@ func (r *report) checkChoice(t text, what string, choices []string) {
 	}
 }
 
-var hostPattern = lazyPattern(`^(\*|(\*\.)?[\pL\pN_][\pL\pM\pN_.-]*)$`)
-
-func isDestination(s string) bool {
-	if host, port, err := net.SplitHostPort(s); err == nil {
-		if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {
-			return false
-		}
-		s = host
-	}
-	_, notAddress := netip.ParseAddr(s)
-	_, notNetwork := netip.ParsePrefix(s)
-	return notAddress == nil || notNetwork == nil || hostPattern().MatchString(s)
+func isDestination(rule string) bool {
+	_, err := hosts.Parse(rule)
+	return err == nil
 }
 
 // checkOutsideAgent refuses what only the built-in loop can honour. It comes after the defaults, so that none is dropped unseen.

@@ -44,22 +44,35 @@ func (s *Scheduler) createToken(name string, role proto.Role, expires time.Time)
 	return token
 }
 
-// RevokeToken makes a token useless, with the browsers that it signed in, and ends the subscriptions that use them.
+// RevokeToken makes a token useless, with the browsers that it signed in. Their subscriptions, invitations and Schedules stop.
 func (s *Scheduler) RevokeToken(ctx context.Context, id proto.TokenID, by proto.Actor) error {
 	_, err := change(ctx, s, func() (proto.Token, error) {
 		token, found := s.Access.Token(id)
 		if !found {
 			return token, proto.Errorf(proto.CodeNotFound, "there is no token %q", id).WithHint("List them with: axcrew get tokens")
 		}
+		if token.Owner {
+			return token, proto.Errorf(proto.CodeConflict, "%s is the gateway's own token, and revoking it would lock out the commands on its machine", id).
+				WithHint("To replace it, stop the gateway, delete gateway/owner.token in its AXCREW_HOME, and start it again. Then revoke this one.")
+		}
 		s.emit(events.TokenRevoked{ID: id, By: by})
 		s.revokeDescendants(id, by)
+		s.stopActingForWithdrawn()
 		return token, nil
 	})
 	return err
 }
 
+// stopActingForWithdrawn closes the invitations, and pauses the Schedules, of those whose access has been taken away.
+func (s *Scheduler) stopActingForWithdrawn() {
+	for _, id := range s.Access.WithdrawnInvitations() {
+		s.emit(events.InvitationClosed{ID: id})
+	}
+	s.pauseWithdrawn()
+}
+
 // Invite records an invitation that the given secret redeems.
-func (s *Scheduler) Invite(ctx context.Context, request proto.InvitationRequest, secret string) (proto.Invitation, error) {
+func (s *Scheduler) Invite(ctx context.Context, request proto.InvitationRequest, secret string, by proto.Actor) (proto.Invitation, error) {
 	role, ttl := cmp.Or(request.Role, proto.RoleDevice), request.TTL.Or(defaultInvitationTTL)
 	if err := request.Labels.Check(); err != nil {
 		return proto.Invitation{}, proto.Errorf(proto.CodeInvalid, "%v", err)
@@ -72,7 +85,8 @@ func (s *Scheduler) Invite(ctx context.Context, request proto.InvitationRequest,
 	}
 	return change(ctx, s, func() (proto.Invitation, error) {
 		invitation := proto.Invitation{ID: proto.NewInvitationID(), Role: role, Labels: request.Labels, ExpiresAt: s.now.Add(ttl)}
-		s.emit(events.InvitationCreated{Invitation: invitation, Hash: pairing.HashSecret(secret)})
+		s.emit(events.InvitationCreated{Invitation: invitation, Hash: pairing.HashSecret(secret), By: by.Token})
+		s.stopActingForWithdrawn() // the token may have been revoked while this request was on its way
 		return invitation, nil
 	})
 }

@@ -30,7 +30,12 @@ func (s *Scheduler) SignIn(ctx context.Context, ticket pairing.Ticket) (proto.To
 
 // SignOut revokes the actor's own token, and leaves alone those that it signed in.
 func (s *Scheduler) SignOut(ctx context.Context, who proto.Actor) error {
-	return s.record(ctx, events.TokenRevoked{ID: who.Token, By: who})
+	_, err := change(ctx, s, func() (proto.Actor, error) {
+		s.emit(events.TokenRevoked{ID: who.Token, By: who})
+		s.stopActingForWithdrawn() // a browser that came by invitation was its person's only way in
+		return who, nil
+	})
+	return err
 }
 
 // revokeDescendants revokes the tokens that were signed in by a token's links, and so on down.

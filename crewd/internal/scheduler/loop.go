@@ -62,6 +62,8 @@ type Scheduler struct {
 	stopped chan struct{}
 	metrics metrics
 	saved   atomic.Pointer[catalog.Catalog]
+	// planning has room for the one large file that may be read at a time.
+	planning chan struct{}
 	// deleting is held while retention deletes. It guards purged, which says that the latest deletion is known to be complete.
 	deleting sync.Mutex
 	purged   bool
@@ -74,6 +76,10 @@ type Scheduler struct {
 	now    time.Time
 	// nextDue is the earliest time that a Schedule waits for.
 	nextDue time.Time
+	// postponed says that a Schedule is due, and waits for its turn at planning.
+	postponed bool
+	// restored says that the state has just been read from the log, and no step has been taken since.
+	restored bool
 	// horizon is the latest deletion. Its runs may be partly gone.
 	horizon events.HorizonMoved
 	// own has the events of this batch that the crew did not decide, and keys its idempotency keys.
@@ -97,7 +103,7 @@ var errUnavailable = proto.Errorf(proto.CodeUnavailable, "the gateway is stoppin
 
 // Open restores the state from the log. Nothing moves until [Scheduler.Run].
 func Open(ctx context.Context, parts Parts) (*Scheduler, error) {
-	s := &Scheduler{Parts: parts, inputs: make(chan input, maxBatch), stopped: make(chan struct{}), metrics: newMetrics()}
+	s := &Scheduler{Parts: parts, inputs: make(chan input, maxBatch), stopped: make(chan struct{}), metrics: newMetrics(), planning: make(chan struct{}, 1)}
 	s.sources.used, s.sources.searched = map[string]time.Time{}, s.Clock()
 	return s, s.restore(ctx)
 }
@@ -135,7 +141,9 @@ func (s *Scheduler) rest() time.Duration {
 	if deadline := s.crew.Deadline(); !deadline.IsZero() {
 		rest = deadline.Sub(now)
 	}
-	if !s.nextDue.IsZero() {
+	if s.postponed {
+		rest = min(rest, planningRetry)
+	} else if !s.nextDue.IsZero() {
 		rest = min(rest, s.nextDue.Sub(now), wallCheck)
 	}
 	return rest
@@ -148,6 +156,10 @@ func (s *Scheduler) step(ctx context.Context, batch []input) error {
 	s.now, s.own, s.draft, s.keys = s.clock(), nil, nil, map[string]readmodel.Submission{}
 	s.mustLead = false
 	s.crew.Tick(s.now)
+	if s.restored { // the log may be from a release that let a revoked author's Schedules go on
+		s.restored = false
+		s.pauseWithdrawn()
+	}
 	s.fireSchedules()
 	for _, in := range batch {
 		in.decide()

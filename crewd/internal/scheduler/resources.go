@@ -47,6 +47,7 @@ func (s *Scheduler) Apply(ctx context.Context, docs []manifest.Document, by prot
 		for i, doc := range docs {
 			applied[i] = s.save(doc, digests[i], by)
 		}
+		s.pauseWithdrawn() // the token may have been revoked while this request was on its way
 		return applied, nil
 	})
 }
@@ -59,7 +60,7 @@ func (s *Scheduler) save(doc manifest.Document, digest string, by proto.Actor) p
 	switch saved.Resource.Metadata.CreationTimestamp = old.Resource.Metadata.CreationTimestamp; {
 	case missing != nil:
 		applied.Outcome, saved.Resource.Metadata.CreationTimestamp = proto.Created, s.now
-	case old.Source == doc.Source:
+	case old.Source == doc.Source && (doc.Schedule == nil || s.drafted().Author(ref).Token == by.Token):
 		applied.Outcome = proto.Unchanged
 		return applied
 	case digest != "" && sameButForSuspend(old.Resource.Spec, doc.Resource.Spec):
@@ -78,6 +79,9 @@ func (s *Scheduler) save(doc manifest.Document, digest string, by proto.Actor) p
 		state := s.drafted().Schedule(ref)
 		if missing != nil {
 			state = events.ScheduleMoved{Schedule: ref}
+		}
+		if state.Reason != "" { // it has a new author
+			state.Paused, state.Reason = false, ""
 		}
 		s.advance(state, doc.Schedule)
 	}

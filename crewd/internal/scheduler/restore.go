@@ -83,7 +83,7 @@ func (s *Scheduler) restore(ctx context.Context) error {
 	s.nextDue = saved.NextDue()
 	s.Feed.SkipTo(head)
 	c.Resume(s.clock())
-	s.crew = c
+	s.crew, s.restored = c, true
 	return nil
 }
 

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/axcrew/axcrew/crewd/internal/calendar"
-	"github.com/axcrew/axcrew/crewd/internal/catalog"
 	"github.com/axcrew/axcrew/crewd/internal/manifest"
 	"github.com/axcrew/axcrew/crewd/internal/readmodel"
 	"github.com/axcrew/axcrew/events"
@@ -43,6 +42,7 @@ func (s *Scheduler) advance(state events.ScheduleMoved, spec *proto.ScheduleSpec
 
 // fireSchedules deals with each Schedule that is due.
 func (s *Scheduler) fireSchedules() {
+	s.postponed = false
 	if s.nextDue.IsZero() || s.now.Before(s.nextDue) {
 		return
 	}
@@ -51,12 +51,18 @@ func (s *Scheduler) fireSchedules() {
 		if state.Next.IsZero() || s.now.Before(state.Next) {
 			continue
 		}
+		done, ok := s.tryPlanning(s.drafted().WorkflowBytes(state.Schedule))
+		if !ok {
+			s.postponed = true
+			continue
+		}
 		firing := proto.Firing{Due: state.Next}
 		times, err := calendarOf(spec)
 		if err == nil {
 			firing.Due = times.Latest(state.Next, s.now)
 			firing.Run, err = s.startDue(state, spec, firing.Due)
 		}
+		done()
 		if err != nil {
 			problem, _, _ := strings.Cut(err.Error(), "\n")
 			firing.Reason = proto.Glance(problem)
@@ -119,6 +125,11 @@ func (s *Scheduler) remember(state events.ScheduleMoved, firing proto.Firing) ev
 
 // RunSchedule starts a Schedule's workflow now, even if it is paused. Its times stay as they are.
 func (s *Scheduler) RunSchedule(ctx context.Context, ref proto.Ref, by proto.Actor) (proto.Firing, error) {
+	done, err := s.AwaitPlanning(ctx, s.Catalog().WorkflowBytes(ref))
+	if err != nil {
+		return proto.Firing{}, err
+	}
+	defer done()
 	return change(ctx, s, func() (proto.Firing, error) {
 		saved, err := s.drafted().Get(ref)
 		state, firing := s.drafted().Schedule(ref), proto.Firing{Due: s.now, By: by}
@@ -132,21 +143,43 @@ func (s *Scheduler) RunSchedule(ctx context.Context, ref proto.Ref, by proto.Act
 	})
 }
 
-// PauseSchedule pauses or resumes a Schedule. The times that pass meanwhile are not caught up.
+// PauseSchedule pauses a Schedule, or resumes it and makes it the actor's. The times that pass meanwhile are not caught up.
 func (s *Scheduler) PauseSchedule(ctx context.Context, ref proto.Ref, paused bool, by proto.Actor) (events.ResourceSaved, error) {
 	return change(ctx, s, func() (events.ResourceSaved, error) {
 		saved, err := s.drafted().Get(ref)
-		if state := s.drafted().Schedule(ref); err == nil && state.Paused != paused {
-			state.Paused = paused
-			s.advance(state, saved.Schedule)
-			s.emit(events.ScheduleSwitched{Schedule: ref, Paused: paused, By: by})
+		if err != nil {
+			return saved, err
 		}
-		return saved, err
+		state := s.drafted().Schedule(ref)
+		if state.Paused != paused || state.Reason != "" || !paused && s.drafted().Author(ref).Token != by.Token {
+			s.switchSchedule(saved, events.ScheduleSwitched{Schedule: ref, Paused: paused, By: by})
+			s.pauseWithdrawn() // the token may have been revoked while this request was on its way
+		}
+		return saved, nil
 	})
 }
 
+func (s *Scheduler) switchSchedule(saved events.ResourceSaved, switched events.ScheduleSwitched) {
+	state := s.drafted().Schedule(switched.Schedule)
+	state.Paused, state.Reason = switched.Paused, switched.Reason
+	s.advance(state, saved.Schedule)
+	s.emitResource(switched)
+}
+
+// pauseWithdrawn pauses the Schedules whose authors have had their access taken away.
+func (s *Scheduler) pauseWithdrawn() {
+	for _, saved := range s.drafted().List(proto.KindSchedule, "") {
+		ref := saved.Resource.Ref()
+		if author := s.drafted().Author(ref); !s.drafted().Schedule(ref).Paused && s.Access.Withdrawn(author.Token) {
+			reason := fmt.Sprintf("the token of its author, %s (%s), was revoked", author.Name, author.Token)
+			s.switchSchedule(saved, events.ScheduleSwitched{Schedule: ref, Paused: true, Reason: reason})
+			s.Logger.Warn("a schedule is paused", "schedule", ref.Name, "reason", reason)
+		}
+	}
+}
+
 func (s *Scheduler) describeSchedule(ctx context.Context, schedule proto.Resource) (proto.Resource, error) {
-	schedule.Status = catalog.ScheduleStatus(s.Catalog().Schedule(schedule.Ref()))
+	schedule.Status = s.Catalog().ScheduleStatus(schedule.Ref())
 	for i, firing := range schedule.Status.History {
 		if firing.Run == "" {
 			continue
