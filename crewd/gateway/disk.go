@@ -11,29 +11,28 @@ import (
 
 	"github.com/shirou/gopsutil/v4/disk"
 
+	"github.com/axcrew/axcrew/crewd/internal/quota"
 	"github.com/axcrew/axcrew/proto"
 )
 
 const (
-	// Below minFreeDisk, new runs and uploads are refused, so that those under way can end.
-	minFreeDisk = 64 << 20
 	// The ballast is a file that is deleted when the disk is full, to leave room for reopening the store.
 	ballastFile  = "ballast"
 	ballastBytes = 8 << 20
 )
 
-func (n *node) freeDisk() uint64 {
+func (n *node) freeDisk() int64 {
 	usage, err := disk.Usage(n.dir)
 	if err != nil {
-		return math.MaxUint64 // a write will say what is wrong
+		return math.MaxInt64 // a write will say what is wrong
 	}
-	return usage.Free
+	return int64(min(usage.Free, math.MaxInt64))
 }
 
 func (n *node) room() error {
-	if free := n.freeDisk(); free < minFreeDisk {
+	if free := n.freeDisk(); free < quota.MinFreeForRuns {
 		return proto.Errorf(proto.CodeUnavailable, "the gateway's disk is nearly full, with %d MiB free, so it takes no new work", free>>20).
-			WithHint("Free some space there, or lower its --keep-size.")
+			WithHint("Free some space there, or delete runs with `axcrew delete run RUN`.")
 	}
 	return nil
 }
@@ -47,7 +46,7 @@ func (n *node) shedBallast() {
 func (n *node) keepBallast() {
 	n.shedBallast()
 	path := filepath.Join(n.dir, ballastFile)
-	if _, err := os.Stat(path); err == nil || n.freeDisk() < minFreeDisk+ballastBytes {
+	if _, err := os.Stat(path); err == nil || n.freeDisk() < quota.MinFreeForRuns+ballastBytes {
 		return
 	}
 	if file, err := os.Create(path); err == nil {

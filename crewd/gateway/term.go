@@ -10,6 +10,7 @@ import (
 	"github.com/axcrew/axcrew/crewd/internal/api"
 	"github.com/axcrew/axcrew/crewd/internal/link"
 	"github.com/axcrew/axcrew/crewd/internal/notify"
+	"github.com/axcrew/axcrew/crewd/internal/retention"
 	"github.com/axcrew/axcrew/crewd/internal/scheduler"
 	"github.com/axcrew/axcrew/crewd/internal/webpush"
 	"github.com/axcrew/axcrew/events/feed"
@@ -54,9 +55,10 @@ func (n *node) lead(ctx context.Context) (http.Handler, error) {
 	restored := s.Feed.Head().Seq
 	n.role.spawn(func(ctx context.Context) { push.Notify(ctx, s, restored) })
 	n.role.spawn(func(ctx context.Context) { notify.Run(ctx, s, n.port.url) })
-	n.role.spawn(func(ctx context.Context) { s.Retain(ctx, scheduler.Retention{Age: n.KeepFor, Bytes: n.KeepBytes}) })
+	keeper := retention.New(s, retention.Limits{Age: n.KeepFor, Bytes: n.KeepBytes}, n.freeDisk)
+	n.role.spawn(keeper.Run)
 	return api.New(api.Gateway{
-		Scheduler: s, Objects: s.Objects, Push: push, Signer: n.signer, Link: n.link(), URL: n.port.url, Pin: n.port.pin, Cluster: n, Room: n.room, Logger: n.Logger,
+		Scheduler: s, Objects: s.Objects, Keeper: keeper, Push: push, Signer: n.signer, Link: n.link(), URL: n.port.url, Pin: n.port.pin, Cluster: n, Room: n.room, Logger: n.Logger,
 		Backup: func(ctx context.Context, w io.Writer) error { return n.backup(ctx, s, w) },
 	}), nil
 }

@@ -64,6 +64,16 @@ func (c Commit) Records() ([]Record, error) {
 	return records, nil
 }
 
+// Events decodes the commit.
+func (c Commit) Events() ([]events.Event, error) {
+	records, err := c.Records()
+	all := make([]events.Event, len(records))
+	for i := 0; i < len(all) && err == nil; i++ {
+		err = all[i].UnmarshalJSON(records[i].JSON)
+	}
+	return all, err
+}
+
 // Subject is a part of the log that can be read by itself.
 type Subject string
 
@@ -71,8 +81,10 @@ type Subject string
 const (
 	// All stands for every subject.
 	All Subject = "log.>"
-	// Crew has devices, tokens, invitations and saved resources, and is kept for ever.
+	// Crew has devices, tokens, invitations and saved resources. Its events are deleted only once a snapshot stands for them.
 	Crew Subject = "log.crew"
+	// Snapshot has what is still needed of all that [Crew] had before it.
+	Snapshot Subject = "log.snapshot"
 	// Presence has devices and leaders coming and going, and schedules firing, on which no state depends.
 	Presence Subject = "log.presence"
 	// Horizon has the latest deletion by retention.
@@ -117,6 +129,8 @@ func subjectOf(e events.Event) Subject {
 		return Subject(markPrefix + hex.EncodeToString([]byte(p.Key())))
 	case events.DeviceOnline, events.DeviceUnreachable, events.StillLeading, events.ScheduleFired:
 		return Presence
+	case events.CrewCompacted:
+		return Snapshot
 	case events.HorizonMoved:
 		return Horizon
 	case events.RunArchived:

@@ -29,20 +29,38 @@ func (l *Log) Purge(ctx context.Context, subject Subject, keep uint64) error {
 // PurgeMarks deletes the marks that later ones have replaced, once a key has many.
 func (l *Log) PurgeMarks(ctx context.Context) error {
 	const many = 64
-	stream, err := l.js.Stream(ctx, StreamName)
-	if err != nil {
-		return err
-	}
-	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(string(Marks)))
-	if err != nil {
-		return err
-	}
-	for subject, count := range info.State.Subjects {
+	counts, err := l.count(ctx, Marks)
+	for subject, count := range counts {
 		if count >= many && err == nil {
 			err = l.Purge(ctx, Subject(subject), 1)
 		}
 	}
 	return err
+}
+
+// Runs returns those that have events or an archive.
+func (l *Log) Runs(ctx context.Context) (map[proto.RunID]bool, error) {
+	counts, err := l.count(ctx, All)
+	runs := map[proto.RunID]bool{}
+	for subject := range counts {
+		if id, ok := Subject(subject).Run(); ok {
+			runs[id] = true
+		}
+	}
+	return runs, err
+}
+
+// count returns how many messages each matching subject has.
+func (l *Log) count(ctx context.Context, filter Subject) (map[string]uint64, error) {
+	stream, err := l.js.Stream(ctx, StreamName)
+	if err != nil {
+		return nil, err
+	}
+	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(string(filter)))
+	if err != nil {
+		return nil, err
+	}
+	return info.State.Subjects, nil
 }
 
 // PurgeRuns deletes the events of runs. They are usually the oldest, and a purge
@@ -65,7 +83,7 @@ func (l *Log) PurgeRuns(ctx context.Context, ids []proto.RunID) error {
 		}
 		through = c.Position
 	}
-	if err := l.purgeThrough(ctx, OfRun("*"), through); err != nil {
+	if err := l.PurgeThrough(ctx, OfRun("*"), through); err != nil {
 		return err
 	}
 	for _, id := range ids {
@@ -86,10 +104,11 @@ func (l *Log) PurgePresence(ctx context.Context, seq uint64) error {
 	if err != nil {
 		return err
 	}
-	return l.purgeThrough(ctx, Presence, min(at, max(head.Position, 1)-1))
+	return l.PurgeThrough(ctx, Presence, min(at, max(head.Position, 1)-1))
 }
 
-func (l *Log) purgeThrough(ctx context.Context, subject Subject, last Position) error {
+// PurgeThrough deletes a subject's messages up to a position.
+func (l *Log) PurgeThrough(ctx context.Context, subject Subject, last Position) error {
 	if last == 0 {
 		return nil
 	}

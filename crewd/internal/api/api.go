@@ -21,6 +21,7 @@ import (
 
 	"github.com/axcrew/axcrew/crewd/internal/access"
 	"github.com/axcrew/axcrew/crewd/internal/objects"
+	"github.com/axcrew/axcrew/crewd/internal/retention"
 	"github.com/axcrew/axcrew/crewd/internal/scheduler"
 	"github.com/axcrew/axcrew/crewd/internal/webpush"
 	"github.com/axcrew/axcrew/events"
@@ -32,6 +33,7 @@ import (
 type Gateway struct {
 	Scheduler *scheduler.Scheduler
 	Objects   *objects.Store
+	Keeper    *retention.Keeper
 	Signer    *pairing.Signer
 	Push      *webpush.Sender
 	// Backup writes all of the gateway's data.

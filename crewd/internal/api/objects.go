@@ -8,9 +8,11 @@ import (
 	"strconv"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 
 	"github.com/axcrew/axcrew/crewd/internal/access"
 	"github.com/axcrew/axcrew/crewd/internal/objects"
+	"github.com/axcrew/axcrew/crewd/internal/retention"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -33,12 +35,18 @@ func sourceKey(sender proto.TokenID, line, commit string) objects.Key {
 type Upload struct {
 	SHA256 string `query:"sha256" required:"true" pattern:"^[0-9a-f]{64}$"`
 	body   io.Reader
+	length int64
 }
 
 // Resolve implements [huma.Resolver].
 func (u *Upload) Resolve(ctx huma.Context) []error {
-	u.body = ctx.BodyReader()
+	r, _ := humachi.Unwrap(ctx)
+	u.body, u.length = ctx.BodyReader(), max(r.ContentLength, 0)
 	return nil
+}
+
+func (u *Upload) as(key objects.Key, sender proto.TokenID, limit int64) retention.Upload {
+	return retention.Upload{Key: key, Sender: sender, Body: u.body, SHA256: u.SHA256, Announced: u.length, Limit: limit}
 }
 
 // LinePath is the parameter of the routes about sources.
@@ -52,7 +60,7 @@ func (s *server) routeObjects() {
 			LinePath
 			Body proto.KnownSource
 		}) (*body[proto.KnownSource], error) {
-			s.Scheduler.KeepSource(actor(ctx).Token, in.Line)
+			s.Keeper.ExpectRun(objects.SourceOwner(actor(ctx).Token, in.Line))
 			for _, id := range in.Body.Commits {
 				_, err := s.Objects.Find(ctx, sourceKey(actor(ctx).Token, in.Line, string(id)))
 				if proto.CodeOf(err) != proto.CodeNotFound {
@@ -69,7 +77,10 @@ func (s *server) routeObjects() {
 			Commit string `path:"commit" pattern:"^[0-9a-f]{40}$"`
 		}) (*none, error) {
 			sender := actor(ctx).Token
-			return nil, s.Scheduler.ReceiveSource(sender, in.Line, func() error { return s.putOnce(ctx, sourceKey(sender, in.Line, in.Commit), in.Upload) })
+			key := sourceKey(sender, in.Line, in.Commit)
+			release := s.Keeper.HoldSource(key.Owner)
+			defer release(false)
+			return nil, s.putOnce(ctx, in.as(key, sender, proto.MaxObjectBytes))
 		})
 
 	handle(s, route{pattern: "GET /api/runs/{id}/objects/{kind}/{name}", id: "getObject", summary: "Download a run's bundle, artifact or record of work", right: access.Read},
@@ -98,28 +109,26 @@ func (s *server) routeObjects() {
 			ObjectPath
 			Upload
 		}) (*none, error) {
-			attempt := callerOf(ctx).pass.Attempt
+			attempt, submitter := callerOf(ctx).pass.Attempt, callerOf(ctx).pass.Submitter
+			namedByHash := in.Kind == proto.ObjectBlob || in.Kind == "diff"
 			switch {
 			case in.Kind == proto.ObjectWork && in.Name == attempt.WorkName():
-				return nil, s.Objects.Put(ctx, in.key(attempt.Run), in.body, in.SHA256, proto.MaxWorkBytes)
-			case (in.Kind == proto.ObjectBlob || in.Kind == "diff") && in.Name == in.SHA256, in.Kind == proto.ObjectCommit && proto.CommitID(in.Name).Valid():
-				return nil, s.putOnce(ctx, in.key(attempt.Run), in.Upload)
+				return nil, s.Keeper.Store(ctx, in.as(in.key(attempt.Run), submitter, proto.MaxWorkBytes))
+			case namedByHash && in.Name == in.SHA256, in.Kind == proto.ObjectCommit && proto.CommitID(in.Name).Valid():
+				return nil, s.putOnce(ctx, in.as(in.key(attempt.Run), submitter, proto.MaxObjectBytes))
 			}
 			return nil, proto.Errorf(proto.CodeForbidden, "%s may not write the %s %q", attempt, in.Kind, in.Name)
 		})
 }
 
 // putOnce stores an object unless it is there, so that nothing can replace what a run has built on.
-func (s *server) putOnce(ctx context.Context, key objects.Key, upload Upload) error {
-	_, err := s.Objects.Find(ctx, key)
+func (s *server) putOnce(ctx context.Context, upload retention.Upload) error {
+	_, err := s.Objects.Find(ctx, upload.Key)
 	if proto.CodeOf(err) == proto.CodeNotFound {
-		if err := s.Room(); err != nil {
-			return err
-		}
-		return s.Objects.Put(ctx, key, upload.body, upload.SHA256, proto.MaxObjectBytes)
+		return s.Keeper.Store(ctx, upload)
 	}
 	if err == nil {
-		_, _ = io.Copy(io.Discard, upload.body) // or the sender would see a broken connection
+		_, _ = io.Copy(io.Discard, upload.Body) // or the sender would see a broken connection
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/axcrew/axcrew/crewd/internal/access"
 	"github.com/axcrew/axcrew/crewd/internal/manifest"
+	"github.com/axcrew/axcrew/crewd/internal/objects"
 	"github.com/axcrew/axcrew/events"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -36,6 +37,11 @@ func (s *server) routeRuns() {
 	handle(s, route{pattern: "GET /api/runs/{id}", id: "getRun", summary: "Describe a run and its tasks", right: access.Read},
 		func(ctx context.Context, in *RunPath) (*body[proto.Run], error) {
 			return reply(s.Scheduler.GetRun(ctx, in.ID))
+		})
+
+	handle(s, route{pattern: "DELETE /api/runs/{id}", id: "deleteRun", summary: "Delete a run that has ended, with its events, commits and artifacts", right: access.Operate},
+		func(ctx context.Context, in *RunPath) (*none, error) {
+			return nil, s.Keeper.Delete(ctx, in.ID, actor(ctx))
 		})
 
 	handle(s, route{pattern: "GET /api/runs/{id}/replay", id: "replayRun", summary: "Derive a run's decisions again from its log", right: access.Read},
@@ -89,7 +95,7 @@ type submitted struct {
 	Body   proto.Run
 }
 
-func (s *server) submit(ctx context.Context, in *submission) (*submitted, error) {
+func (s *server) submit(ctx context.Context, in *submission) (_ *submitted, err error) {
 	if err := s.Room(); err != nil {
 		return nil, err
 	}
@@ -100,6 +106,10 @@ func (s *server) submit(ctx context.Context, in *submission) (*submitted, error)
 			return nil, proto.Errorf(proto.CodeInvalid, "the parameter %q has no value", pair).WithHint("Write it as NAME=VALUE.")
 		}
 		params[name] = value
+	}
+	if in.Commit != "" {
+		release := s.Keeper.HoldSource(objects.SourceOwner(actor(ctx).Token, in.Line))
+		defer func() { release(err == nil) }()
 	}
 	source, err := s.source(ctx, in.Origin)
 	if err != nil {

@@ -20,7 +20,7 @@ type Origin struct {
 	AuthorEmail string `query:"author_email" maxLength:"254"`
 }
 
-// source returns nil if the submission has none.
+// source returns nil if the submission has none. The caller holds it against deletion.
 func (s *server) source(ctx context.Context, in Origin) (*proto.Source, error) {
 	if in.Commit == "" {
 		return nil, nil
@@ -29,7 +29,6 @@ func (s *server) source(ctx context.Context, in Origin) (*proto.Source, error) {
 	for _, id := range in.Shallow {
 		source.Shallow = append(source.Shallow, proto.CommitID(id))
 	}
-	s.Scheduler.KeepSource(actor(ctx).Token, in.Line)
 	_, err := s.Objects.Find(ctx, sourceKey(actor(ctx).Token, in.Line, in.Commit))
 	if proto.CodeOf(err) == proto.CodeNotFound || slices.ContainsFunc(source.Shallow, func(id proto.CommitID) bool { return !id.Valid() }) {
 		err = proto.Errorf(proto.CodeInvalid, "this token has not sent the commit %s as described", in.Commit).WithHint("Use: axcrew run --repo DIR")

@@ -6,16 +6,15 @@
 package objects
 
 import (
-	"bytes"
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -37,6 +36,8 @@ type Store struct {
 	js jetstream.JetStream
 	// opened is set on first use, so that a gateway can schedule while this stream is still electing its leader.
 	opened atomic.Pointer[jetstream.Stream]
+	// arriving has the subject of the chunks of each upload that is under way.
+	arriving sync.Map
 }
 
 // Key names an object. Its owner is a run's ID, or a [SourceOwner].
@@ -47,6 +48,12 @@ type Key struct {
 
 // SourceOwner owns what a token has sent on a line. No other token can replace it.
 func SourceOwner(sender proto.TokenID, line string) string { return string(sender) + "-" + line }
+
+// SourceSender returns the token of a [SourceOwner].
+func SourceSender(owner string) proto.TokenID {
+	sender, _, _ := strings.Cut(owner, "-")
+	return proto.TokenID(sender)
+}
 
 func (k Key) subject() string {
 	return fmt.Sprintf("object.%s.name.%x", k.Owner, sha256.Sum256([]byte(k.Name)))
@@ -59,6 +66,8 @@ type Object struct {
 	SHA256 string `json:"sha256"`
 	// Chunks holds sequences of the stream.
 	Chunks []uint64 `json:"chunks"`
+	// Sequence is that of its name, and so orders objects by their writing. [Store.Find] leaves it out.
+	Sequence uint64 `json:"-"`
 }
 
 // Stream describes the stream that must exist before the store is opened.
@@ -113,53 +122,12 @@ func (s *Store) purge(ctx context.Context, subject string) error {
 	return stream.Purge(ctx, jetstream.WithPurgeSubject(subject))
 }
 
-// Put stores what r holds, but only if that has the given hash and at most limit bytes.
-func (s *Store) Put(ctx context.Context, key Key, r io.Reader, sha string, limit int64) error {
-	chunks := fmt.Sprintf("object.%s.chunk.%s", key.Owner, rand.Text())
-	complete := false
-	defer func() {
-		if !complete {
-			_ = s.purge(context.WithoutCancel(ctx), chunks)
-		}
-	}()
-	var (
-		object = Object{Key: key}
-		chunk  bytes.Buffer
-		hash   = sha256.New()
-	)
-	for {
-		chunk.Reset()
-		n, err := chunk.ReadFrom(io.LimitReader(r, chunkBytes))
-		if object.Size += n; object.Size > limit {
-			return proto.Errorf(proto.CodeTooLarge, "the object is larger than the limit of %d MiB", limit>>20)
-		}
-		if err != nil {
-			return proto.Errorf(proto.CodeUnavailable, "the upload broke off: %v", err).WithHint("Send it again.")
-		}
-		if n == 0 {
-			break
-		}
-		hash.Write(chunk.Bytes())
-		ack, err := s.js.Publish(ctx, chunks, chunk.Bytes())
-		if err != nil {
-			return err
-		}
-		object.Chunks = append(object.Chunks, ack.Sequence)
-	}
-	if object.SHA256 = hex.EncodeToString(hash.Sum(nil)); object.SHA256 != sha {
-		return proto.Errorf(proto.CodeInvalid, "the upload has the SHA-256 %s, and not %s", object.SHA256, sha).WithHint("Send it again.")
-	}
-	data, _ := json.Marshal(object)
-	complete = true // even a name whose write seems to fail may be there, and need its chunks
-	_, err := s.js.Publish(ctx, key.subject(), data)
-	return err
-}
-
 // Find describes an object, or returns a [proto.CodeNotFound].
 func (s *Store) Find(ctx context.Context, key Key) (object Object, err error) {
 	msg, err := s.get(ctx, 0, key.subject())
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return object, proto.Errorf(proto.CodeNotFound, "%s has no object %.200q", key.Owner, key.Name)
+		return object, proto.Errorf(proto.CodeNotFound, "%s has no object %.200q", key.Owner, key.Name).
+			WithHint("If it had, retention has deleted it.")
 	}
 	if err == nil {
 		err = json.Unmarshal(msg.Data, &object)
@@ -182,16 +150,20 @@ func (s *Store) Copy(ctx context.Context, w io.Writer, object Object) error {
 }
 
 // All yields every object, in the order of their writing. One that was replaced comes before its replacement.
-func (s *Store) All(ctx context.Context) iter.Seq2[Object, error] {
+func (s *Store) All(ctx context.Context) iter.Seq2[Object, error] { return s.Of(ctx, "*") }
+
+// Of is [Store.All] for one owner.
+func (s *Store) Of(ctx context.Context, owner string) iter.Seq2[Object, error] {
 	return func(yield func(Object, error) bool) {
 		for next := uint64(1); ; {
 			var object Object
-			msg, err := s.get(ctx, next, "object.*.name.*")
+			msg, err := s.get(ctx, next, "object."+owner+".name.*")
 			if errors.Is(err, jetstream.ErrMsgNotFound) {
 				return
 			}
 			if err == nil {
 				next, err = msg.Sequence+1, json.Unmarshal(msg.Data, &object)
+				object.Sequence = msg.Sequence
 			}
 			if !yield(object, err) || err != nil {
 				return
@@ -207,9 +179,4 @@ func (s *Store) Size(ctx context.Context) (uint64, error) {
 		return 0, err
 	}
 	return stream.CachedInfo().State.Bytes, nil
-}
-
-// Purge deletes all of an owner's objects.
-func (s *Store) Purge(ctx context.Context, owner string) error {
-	return s.purge(ctx, "object."+owner+".>")
 }

@@ -1,6 +1,7 @@
 package readmodel
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -24,6 +25,31 @@ func (s *Store) Oldest(visit func(proto.RunSummary) bool) error {
 	})
 }
 
+// LogSize is how many bytes a run's events took when its summary had a seq.
+type LogSize struct {
+	Seq   uint64 `json:"seq"`
+	Bytes int64  `json:"bytes"`
+}
+
+// LogSizes returns those that have been measured.
+func (s *Store) LogSizes() (map[proto.RunID]LogSize, error) {
+	sizes := map[proto.RunID]LogSize{}
+	err := s.view(func(tx *bbolt.Tx) error {
+		return each(tx, bucketSizes, func(id string, size LogSize) { sizes[proto.RunID(id)] = size })
+	})
+	return sizes, err
+}
+
+// HasKeyWithPrefix reports whether any idempotency key starts with prefix.
+func (s *Store) HasKeyWithPrefix(prefix string) (found bool, err error) {
+	err = s.view(func(tx *bbolt.Tx) error {
+		key, _ := tx.Bucket(bucketKeys).Cursor().Seek([]byte(prefix))
+		found = bytes.HasPrefix(key, []byte(prefix))
+		return nil
+	})
+	return found, err
+}
+
 // Forget removes the idempotency keys and the approvals of runs that have lost
 // their logs, and everything about the deleted ones.
 func (s *Store) Forget(archived, deleted []proto.RunID) error {
@@ -37,6 +63,9 @@ func (s *Store) Forget(archived, deleted []proto.RunID) error {
 	return s.db.Update(func(tx *bbolt.Tx) (err error) {
 		type entry struct{ bucket, key []byte }
 		var doomed []entry
+		for id := range gone {
+			doomed = append(doomed, entry{bucketSizes, []byte(id)})
+		}
 		for _, id := range deleted {
 			run, _, failure := get[proto.RunSummary](tx, bucketEnded, []byte(id))
 			doomed, err = append(doomed, entry{bucketEnded, []byte(id)}, entry{bucketRuns, byTime(run.StartedAt, string(id))}), errors.Join(err, failure)

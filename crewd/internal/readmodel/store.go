@@ -35,6 +35,7 @@ var (
 	bucketApprovals  = []byte("approvals")  // request ID → proto.Approval
 	bucketAsked      = []byte("asked")      // by time → request ID
 	bucketSeen       = []byte("seen")       // device ID → time
+	bucketSizes      = []byte("sizes")      // run ID → LogSize
 
 	keyCheckpoint = []byte("checkpoint")
 )
@@ -59,6 +60,7 @@ type Change struct {
 	Keys      map[string]Submission
 	Approvals []proto.Approval
 	Seen      map[proto.DeviceID]time.Time
+	LogSizes  map[proto.RunID]LogSize
 }
 
 // Store is written behind the log, in batches, yet a query sees every change
@@ -90,7 +92,7 @@ func Open(path string) (*Store, error) {
 }
 
 func prepare(tx *bbolt.Tx) error {
-	for _, name := range [][]byte{bucketMeta, bucketRuns, bucketUnfinished, bucketEnded, bucketKeys, bucketApprovals, bucketAsked, bucketSeen} {
+	for _, name := range [][]byte{bucketMeta, bucketRuns, bucketUnfinished, bucketEnded, bucketKeys, bucketApprovals, bucketAsked, bucketSeen, bucketSizes} {
 		if _, err := tx.CreateBucketIfNotExists(name); err != nil {
 			return err
 		}
@@ -178,6 +180,9 @@ func write(tx *bbolt.Tx, changes []Change) (err error) {
 		for _, a := range change.Approvals {
 			put(bucketApprovals, []byte(a.RequestID), a)
 			put(bucketAsked, byTime(a.RequestedAt, string(a.RequestID)), a.RequestID)
+		}
+		for id, size := range change.LogSizes {
+			put(bucketSizes, []byte(id), size)
 		}
 		for id, at := range change.Seen {
 			put(bucketSeen, []byte(id), at)

@@ -67,7 +67,6 @@ type Scheduler struct {
 	// deleting is held while retention deletes. It guards purged, which says that the latest deletion is known to be complete.
 	deleting sync.Mutex
 	purged   bool
-	sources  sources
 
 	// The rest belongs to the loop.
 	crew   *crew.Crew
@@ -104,7 +103,6 @@ var errUnavailable = proto.Errorf(proto.CodeUnavailable, "the gateway is stoppin
 // Open restores the state from the log. Nothing moves until [Scheduler.Run].
 func Open(ctx context.Context, parts Parts) (*Scheduler, error) {
 	s := &Scheduler{Parts: parts, inputs: make(chan input, maxBatch), stopped: make(chan struct{}), metrics: newMetrics(), planning: make(chan struct{}, 1)}
-	s.sources.used, s.sources.searched = map[string]time.Time{}, s.Clock()
 	return s, s.restore(ctx)
 }
 

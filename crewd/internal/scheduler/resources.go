@@ -105,8 +105,7 @@ func sameButForSuspend(a, b json.RawMessage) bool {
 // startTask starts an applied Task's run. That is written before the Task is,
 // so after a crash between the two, the key lets a second apply find the run.
 func (s *Scheduler) startTask(ref proto.Ref, plan *proto.Plan, digest string, by proto.Actor) proto.RunID {
-	// No header can hold a line break, so no submission has this key.
-	key := fmt.Sprintf("\n%s/%s/%d/%s", ref.Atespace, ref.Name, s.drafted().Version(ref), digest)
+	key := fmt.Sprintf("%s%d/%s", taskKeyPrefix(ref), s.drafted().Version(ref), digest)
 	if earlier, found, _ := s.submission(key); found {
 		return earlier.Run
 	}

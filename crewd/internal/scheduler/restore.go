@@ -37,15 +37,15 @@ func (s *Scheduler) restore(ctx context.Context) error {
 	s.head = head
 
 	c, saved := crew.New(), catalog.New()
-	var registry []events.Event
+	registry, err := s.readCrew(ctx, head.Position)
+	if err != nil {
+		return err
+	}
 	var restoredAt uint64
-	for e, err := range s.Log.Events(ctx, eventlog.Crew, head.Position) {
-		if err != nil {
-			return err
-		}
+	for _, e := range registry {
 		c.Apply(e)
 		saved.Apply(e)
-		if registry = append(registry, e); e.Kind() == (events.GatewayRestored{}).Kind() {
+		if e.Kind() == (events.GatewayRestored{}).Kind() {
 			restoredAt = e.Seq
 		}
 	}

@@ -1,0 +1,156 @@
+// Package retention keeps a gateway's history within its limits of age and size. It admits uploads, and deletes what has to go.
+package retention
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/axcrew/axcrew/crewd/internal/quota"
+	"github.com/axcrew/axcrew/crewd/internal/scheduler"
+	"github.com/axcrew/axcrew/proto"
+)
+
+const (
+	// maxExpiry bounds the runs that are deleted in one step.
+	maxExpiry = 1024
+	// tidyEvery is how often the stores are searched for what nothing needs.
+	tidyEvery = time.Hour
+)
+
+// Limits say how much history is kept. A run that has not ended is never touched.
+type Limits struct {
+	// Age is how long a run is kept after it has ended.
+	Age time.Duration
+	// Bytes bounds what is kept of the runs that have ended. Logs and artifacts give way to it, and commits never do.
+	Bytes uint64
+}
+
+// Keeper serves one term of a leader. It is safe for concurrent use.
+type Keeper struct {
+	crew      *scheduler.Scheduler
+	age       time.Duration
+	keepBytes int64
+	ledger    *quota.Ledger
+	sources   sources
+	// littered says that an upload or a deletion may have left chunks behind.
+	littered atomic.Bool
+
+	// The rest is used only inside [scheduler.Scheduler.Undisturbed].
+	counted           bool
+	tidied, compacted time.Time
+	// fitted is the size of the stores when history was last found to fit.
+	fitted uint64
+}
+
+// New returns a keeper, which deletes nothing until [Keeper.Run]. freeDisk tells how many bytes the store's disk has left.
+func New(crew *scheduler.Scheduler, limits Limits, freeDisk func() int64) *Keeper {
+	keepBytes := int64(min(limits.Bytes, math.MaxInt64))
+	k := &Keeper{crew: crew, age: limits.Age, keepBytes: keepBytes, ledger: quota.NewLedger(keepBytes, freeDisk)}
+	k.sources.wanted, k.sources.since = map[string]want{}, crew.Clock()
+	return k
+}
+
+// Run applies the limits until ctx ends. Whatever fails is tried again.
+func (k *Keeper) Run(ctx context.Context) {
+	for tick := time.Tick(min(max(k.age/10, 100*time.Millisecond), 10*time.Second)); ; {
+		if err := k.exclusively(ctx, k.sweep); err != nil && ctx.Err() == nil {
+			k.crew.Logger.Error("cannot apply retention", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+		}
+	}
+}
+
+// exclusively calls work once nothing else deletes, earlier deletions are complete, and the ledger is whole.
+func (k *Keeper) exclusively(ctx context.Context, work func(context.Context) error) error {
+	return k.crew.Undisturbed(func() error {
+		deleted, err := k.crew.FinishDeleting(ctx)
+		k.forget(deleted)
+		if err == nil && !k.counted {
+			err = k.count(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		return work(ctx)
+	})
+}
+
+func (k *Keeper) sweep(ctx context.Context) error {
+	for _, step := range []func(context.Context) error{k.tidy, k.crew.Log.PurgeMarks, k.expireOld, k.fit, k.compact} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (k *Keeper) expireOld(ctx context.Context) error {
+	cutoff := k.crew.Clock().Add(-k.age)
+	var runs []proto.RunSummary
+	err := k.crew.Index.Oldest(func(run proto.RunSummary) bool {
+		if run.Status != proto.RunRunning && run.EndedAt.Before(cutoff) {
+			runs = append(runs, run)
+		}
+		return run.StartedAt.Before(cutoff)
+	})
+	if err == nil {
+		_, err = k.expire(ctx, runs, scheduler.Expiry{Why: "it is older than --keep-for"})
+	}
+	return err
+}
+
+func (k *Keeper) compact(ctx context.Context) error {
+	now := k.crew.Clock()
+	if now.Sub(k.compacted) < min(k.age, tidyEvery) {
+		return nil
+	}
+	err := k.crew.Compact(ctx, now.Add(-k.age))
+	if err == nil {
+		k.compacted = now
+	}
+	return err
+}
+
+// Delete deletes a run that has ended, with its events and objects.
+func (k *Keeper) Delete(ctx context.Context, id proto.RunID, by proto.Actor) error {
+	return k.exclusively(ctx, func(ctx context.Context) error {
+		run, err := k.crew.GetRun(ctx, id)
+		if err != nil {
+			return err
+		}
+		n, err := k.expire(ctx, []proto.RunSummary{run.RunSummary}, scheduler.Expiry{Why: fmt.Sprintf("%s (%s) asked", by.Name, by.Token), Asked: true})
+		if err == nil && n == 0 {
+			return proto.Errorf(proto.CodeConflict, "%s has not ended", id).WithHint("Wait for it, or first run: axcrew cancel %s", id)
+		}
+		return err
+	})
+}
+
+// expire returns how many of the runs it has archived or deleted.
+func (k *Keeper) expire(ctx context.Context, runs []proto.RunSummary, how scheduler.Expiry) (n int, err error) {
+	for batch := range slices.Chunk(runs, maxExpiry) {
+		done, err := k.crew.Expire(ctx, batch, how)
+		k.forget(done.Deleted)
+		n += len(done.Archived) + len(done.Deleted)
+		if err = errors.Join(err, k.dropSourcesOf(ctx, batch)); err != nil {
+			k.littered.Store(true)
+			return n, err
+		}
+	}
+	return n, nil
+}
+
+func (k *Keeper) forget(deleted []proto.RunID) {
+	for _, id := range deleted {
+		k.ledger.Forget(string(id), quota.Work, quota.Artifacts)
+	}
+}

@@ -1,0 +1,139 @@
+package retention
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/axcrew/axcrew/crewd/internal/quota"
+	"github.com/axcrew/axcrew/crewd/internal/readmodel"
+	"github.com/axcrew/axcrew/crewd/internal/scheduler"
+	"github.com/axcrew/axcrew/events/eventlog"
+	"github.com/axcrew/axcrew/proto"
+)
+
+const tooLarge = "history is larger than --keep-size"
+
+// history is what is kept of the runs that have ended.
+type history struct {
+	runs     map[string]proto.RunSummary
+	accounts map[string]quota.Account
+	// items can be evicted. workBytes cannot.
+	items     []quota.Item
+	workBytes int64
+}
+
+// fit evicts logs, artifacts and sources until history is within its size. What unfinished runs hold costs no other run anything.
+func (k *Keeper) fit(ctx context.Context) error {
+	logBytes, logErr := k.crew.Log.Size(ctx)
+	objectBytes, err := k.crew.Objects.Size(ctx)
+	stored := logBytes + objectBytes
+	if err = cmp.Or(logErr, err); err != nil || stored <= uint64(k.keepBytes) || stored == k.fitted {
+		return err
+	}
+	h, err := k.survey(ctx)
+	if err != nil {
+		return err
+	}
+	var logs []proto.RunSummary
+	sources := map[string]bool{}
+	for _, item := range quota.Evict(h.items, quota.Budget(k.keepBytes, h.workBytes)) {
+		switch item.Class {
+		case quota.Log:
+			logs = append(logs, h.runs[item.Owner])
+		case quota.Source:
+			sources[item.Owner] = true
+		default:
+			err = cmp.Or(err, k.dropArtifacts(ctx, h.runs[item.Owner]))
+		}
+	}
+	leftObjects := func(id proto.RunID) bool { return h.accounts[string(id)].Total() > 0 }
+	_, logErr = k.expire(ctx, logs, scheduler.Expiry{Why: tooLarge, Archive: leftObjects})
+	if err = cmp.Or(err, logErr, k.dropSources(ctx, sources, isRunning, tooLarge)); err == nil {
+		k.fitted = stored
+	}
+	return err
+}
+
+func (k *Keeper) survey(ctx context.Context) (history, error) {
+	h := history{runs: map[string]proto.RunSummary{}, accounts: k.ledger.Accounts()}
+	lastUse, inUse := map[string]proto.RunSummary{}, map[string]bool{}
+	err := k.crew.Index.Oldest(func(run proto.RunSummary) bool {
+		if isRunning(run) {
+			inUse[sourceOf(run)] = true
+		} else {
+			h.runs[string(run.ID)], lastUse[sourceOf(run)] = run, run
+		}
+		return true
+	})
+	if err != nil {
+		return h, err
+	}
+	logs, err := k.measureLogs(ctx, h.runs)
+	add := func(owner string, run proto.RunSummary, class quota.Class, bytes int64) {
+		h.items = append(h.items, quota.Item{Owner: owner, Holder: k.crew.Access.Holder(run.Submitter.Token), Class: class, Bytes: bytes, EndedAt: run.EndedAt})
+	}
+	for owner, run := range h.runs {
+		add(owner, run, quota.Artifacts, h.accounts[owner].Usage[quota.Artifacts])
+		if !run.Archived {
+			add(owner, run, quota.Log, logs[run.ID].Bytes)
+		}
+	}
+	for owner, run := range lastUse {
+		if !inUse[owner] && !k.isWanted(owner) {
+			add(owner, run, quota.Source, h.accounts[owner].Usage[quota.Source])
+		}
+	}
+	for _, account := range h.accounts {
+		h.workBytes += account.Usage[quota.Work]
+	}
+	return h, err
+}
+
+// measureLogs returns the sizes of ended runs' logs. It reads each log once, and keeps its size in the index.
+func (k *Keeper) measureLogs(ctx context.Context, runs map[string]proto.RunSummary) (map[proto.RunID]readmodel.LogSize, error) {
+	sizes, err := k.crew.Index.LogSizes()
+	if err != nil {
+		return nil, err
+	}
+	for _, run := range runs {
+		if run.Archived || sizes[run.ID].Seq == run.Seq {
+			continue
+		}
+		size := readmodel.LogSize{Seq: run.Seq}
+		for commit, err := range k.crew.Log.Commits(ctx, eventlog.OfRun(run.ID), 0, k.crew.Feed.Head().Position) {
+			if err != nil {
+				return nil, err
+			}
+			size.Bytes += int64(len(commit.Data))
+		}
+		sizes[run.ID] = size
+		k.crew.Index.Update(readmodel.Change{LogSizes: map[proto.RunID]readmodel.LogSize{run.ID: size}})
+	}
+	return sizes, nil
+}
+
+// dropArtifacts deletes a run's artifacts, and stops if the run is retried meanwhile.
+func (k *Keeper) dropArtifacts(ctx context.Context, run proto.RunSummary) error {
+	owner := string(run.ID)
+	for object, err := range k.crew.Objects.Of(ctx, owner) {
+		if err != nil {
+			return err
+		}
+		if classOf(object.Key) != quota.Artifacts {
+			continue
+		}
+		if ended, err := k.crew.HasEnded(ctx, run.ID); err != nil || !ended {
+			return err
+		}
+		if err := k.crew.Objects.Unname(ctx, object.Key); err != nil {
+			return err
+		}
+	}
+	k.ledger.Forget(owner, quota.Artifacts)
+	k.crew.Logger.Info("deleted a run's artifacts", "run", run.ID, "why", tooLarge)
+	_, err := k.crew.Objects.PurgeUnnamed(ctx, owner)
+	if err != nil {
+		k.littered.Store(true)
+	}
+	return err
+}
