@@ -3,12 +3,16 @@
 package e2e_test
 
 import (
+	"crypto/rand"
 	"errors"
+	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -47,6 +51,56 @@ func TestFullDiskKeepsHistoryReadableAndRecovers(t *testing.T) {
 	crewtest.Contains(t, body, "disk is nearly full")
 	crewtest.Must(t, os.Remove(filler))
 	crew.SubmitFile(file).Expect(proto.RunCompleted)
+}
+
+func TestUploadLargerThanTheDiskFailsOnlyItsTask(t *testing.T) {
+	t.Parallel()
+	m := crewtest.NewMachine(t)
+	crewtest.Must(t, syscall.Mount("tmpfs", m.Home, "tmpfs", 0, "size=150m"))
+	t.Cleanup(func() { crewtest.Must(t, syscall.Unmount(m.Home, syscall.MNT_DETACH)) })
+	crew, repo := crewtest.StartOn(m), crewtest.NewRepo(t, "a", "1")
+	crew.Join("laptop", "")
+	run := crew.Submit("- {name: a, artifacts: [f], run: truncate -s 160M f}")
+	run.Expect(proto.RunFailed)
+	crewtest.Contains(t, run.Task("a").Reason, "the gateway has no room")
+
+	// Uploads that do not say their size are stopped as they grow.
+	var uploads sync.WaitGroup
+	for line := range 3 {
+		uploads.Go(func() {
+			address := fmt.Sprintf("%s/api/sources/%032d/%040d?sha256=%064d", crew.Credentials.URL, line, 1, 1)
+			req, _ := http.NewRequestWithContext(t.Context(), http.MethodPut, address, io.LimitReader(rand.Reader, 160<<20))
+			req.Header.Set("Authorization", "Bearer "+crew.Credentials.Token)
+			if resp, err := http.DefaultClient.Do(req); err == nil { // or it has hung up on the rest
+				_ = resp.Body.Close()
+				if resp.StatusCode != http.StatusRequestEntityTooLarge {
+					t.Errorf("got %s", resp.Status)
+				}
+			}
+		})
+	}
+	uploads.Wait()
+	crewtest.Eventually(t, func() bool {
+		var disk syscall.Statfs_t
+		return syscall.Statfs(m.Home, &disk) == nil && disk.Bavail*uint64(disk.Bsize) > 125<<20
+	})
+	crew.Submit("- {name: a, artifacts: [a], run: echo 2 > a}", "--repo", repo.Dir).Expect(proto.RunCompleted)
+}
+
+func TestArtifactsGiveWayWhenNoRunCanStart(t *testing.T) {
+	t.Parallel()
+	m := crewtest.NewMachine(t)
+	crewtest.Must(t, syscall.Mount("tmpfs", m.Home, "tmpfs", 0, "size=240m"))
+	t.Cleanup(func() { crewtest.Must(t, syscall.Unmount(m.Home, syscall.MNT_DETACH)) })
+	crew := crewtest.StartOn(m, "--keep-for", "40s")
+	crew.Join("laptop", "")
+	small := crew.Submit("- {name: a, artifacts: [f], run: echo small > f; echo said}")
+	small.Expect(proto.RunCompleted)
+	crew.Submit("- {name: a, artifacts: [f], run: truncate -s 90M f}").Expect(proto.RunCompleted)
+	crewtest.Must(t, os.WriteFile(filepath.Join(m.Home, "filler"), make([]byte, 90<<20), 0o600))
+	crew.Gateway.AwaitSaid("the disk is too full for runs to start")
+	crew.Submit("- name: join").Expect(proto.RunCompleted)
+	crewtest.Equal(t, small.Logs("a"), "said")
 }
 
 // A killed process proves nothing about flushing, since the page cache outlives it. The system calls do.

@@ -4,6 +4,7 @@ package e2e_test
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -164,4 +165,54 @@ func TestGateShowsWhatRunsBesidesTheCommand(t *testing.T) {
 	crew.Apply(manifest("Workspace", "w", "{mcp: [{name: s, command: serve, args: [a b]}]}"))
 	run := crew.Submit("- {name: a, approval: ok, run: ls, image: some-image, workspaces: [{name: w, goal: Tidy up}]}")
 	crewtest.Contains(t, run.AwaitApproval(1).Ask.Detail, "ls", "some-image", "Tidy up", `serve "a b"`)
+}
+
+func TestNoBodyIsIgnored(t *testing.T) {
+	t.Parallel()
+	crew := crewtest.Start(t)
+	crew.Apply(crewtest.Manifest(proto.KindWorkflow, "deploy", "{params: {to: staging}, tasks: [{name: join}]}"))
+	const start = "POST /api/workflows/deploy/runs"
+	for _, c := range []struct {
+		request, body string
+		status        int
+		want          string
+	}{
+		{start, "", http.StatusCreated, `"to":"staging"`},
+		{start, `{"params": {"to": "live"}}`, http.StatusCreated, `"to":"live"`},
+		{start, `{"to": "live"}`, http.StatusBadRequest, "unexpected property"},
+		{start, "to=live", http.StatusBadRequest, ""},
+		{start + "?param=to=test", `{"params": {"to": "live"}}`, http.StatusBadRequest, "both the query and the body"},
+		{"POST /api/schedules/nightly/runs", `{"params": {"to": "live"}}`, http.StatusBadRequest, "takes no body"},
+		{"POST /api/session/links", "{}", http.StatusCreated, "signin"},
+	} {
+		status, body := crew.HTTP(crew.Credentials.Token, c.request, c.body)
+		crewtest.Contains(t, body, c.want)
+		crewtest.Equal(t, status, c.status)
+	}
+}
+
+func TestWhatNoDeviceCouldStartIsRefusedFirst(t *testing.T) {
+	t.Parallel()
+	crew, long := crewtest.Start(t), strings.Repeat("x", 140_000)
+	for task, want := range map[string]string{
+		"run: 'true', egress: ['10.0.0']":     "is not a HOST",
+		"run: 'true', env: {A: " + long + "}": `the variable "A" has 140000 bytes`,
+		"command: [echo, " + long + "]":       "a word of command has 140000 bytes",
+		`command: [echo, "\0"]`:               "NUL",
+	} {
+		crew.Start("axcrew", "validate", crew.File("- {name: a, "+task+"}")).Expect(2, want)
+	}
+	run := crew.Submit(`
+- {name: host, matrix: {v: ['10.0.0']}, run: 'true', egress: ['${{ matrix.v }}']}
+- {name: env, matrix: {v: [` + long[:70_000] + `]}, run: 'true', env: {A: '${{ matrix.v }}${{ matrix.v }}'}}`)
+	run.Expect(proto.RunFailed)
+	crewtest.Contains(t, crew.Axcrew("get", "run", run.String(), "-o", "json"), "neither a host's name nor an address", "has 140000 bytes")
+
+	// The most that validates also starts.
+	crew.Join("laptop", "")
+	var variables []string
+	for _, name := range "ABCDEFG" {
+		variables = append(variables, string(name)+": "+long[:128<<10-3])
+	}
+	crew.Submit("- {name: a, command: ['true', " + long[:120_000] + "], env: {" + strings.Join(variables, ", ") + "}}").Expect(proto.RunCompleted)
 }

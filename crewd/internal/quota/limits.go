@@ -57,13 +57,13 @@ func (d demand) check(keepBytes int64) error {
 	}
 	switch runLimit := Budget(keepBytes, d.all[Work]) / (ratio + 1) * ratio; {
 	case d.free < reserve:
-		return refusal("%s of its disk must stay free for other work, and it is short of that by %s", size(reserve), size(reserve-d.free)).
+		return refusal("%s of its disk must stay free for other work, and it is short of that by at least %s", size(reserve), size(reserve-d.free)).
 			WithHint("Free some space there, or delete runs with `axcrew delete run RUN`.")
 	case d.class == Work && d.holder[Work] > keepBytes-d.all[Work]:
-		return refusal("this token's commits would take %s, more than half of what others leave of its --keep-size of %s", size(d.holder[Work]), size(keepBytes)).
+		return refusal("this token's commits would take at least %s, more than half of what others leave of its --keep-size of %s", size(d.holder[Work]), size(keepBytes)).
 			WithHint("Pull and delete runs with `axcrew delete run RUN`, or raise --keep-size.")
 	case d.class == Artifacts && d.owner[Artifacts] > runLimit:
-		return refusal("this run's artifacts would take %s, and its --keep-size of %s leaves one run %s", size(d.owner[Artifacts]), size(keepBytes), size(runLimit)).
+		return refusal("this run's artifacts would take at least %s, and its --keep-size of %s leaves one run %s", size(d.owner[Artifacts]), size(keepBytes), size(runLimit)).
 			WithHint("Keep smaller artifacts, or raise --keep-size.")
 	}
 	return nil

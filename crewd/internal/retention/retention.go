@@ -35,22 +35,24 @@ type Keeper struct {
 	crew      *scheduler.Scheduler
 	age       time.Duration
 	keepBytes int64
+	freeDisk  func() int64
 	ledger    *quota.Ledger
 	sources   sources
 	// littered says that an upload or a deletion may have left chunks behind.
 	littered atomic.Bool
 
 	// The rest is used only inside [scheduler.Scheduler.Undisturbed].
-	counted           bool
-	tidied, compacted time.Time
+	counted bool
+	// tidied, compacted and relieved are when each was last done.
+	tidied, compacted, relieved time.Time
 	// fitted is the size of the stores when history was last found to fit.
-	fitted uint64
+	fitted int64
 }
 
 // New returns a keeper, which deletes nothing until [Keeper.Run]. freeDisk tells how many bytes the store's disk has left.
 func New(crew *scheduler.Scheduler, limits Limits, freeDisk func() int64) *Keeper {
 	keepBytes := int64(min(limits.Bytes, math.MaxInt64))
-	k := &Keeper{crew: crew, age: limits.Age, keepBytes: keepBytes, ledger: quota.NewLedger(keepBytes, freeDisk)}
+	k := &Keeper{crew: crew, age: limits.Age, keepBytes: keepBytes, freeDisk: freeDisk, ledger: quota.NewLedger(keepBytes, freeDisk)}
 	k.sources.wanted, k.sources.since = map[string]want{}, crew.Clock()
 	return k
 }
@@ -85,7 +87,7 @@ func (k *Keeper) exclusively(ctx context.Context, work func(context.Context) err
 }
 
 func (k *Keeper) sweep(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{k.tidy, k.crew.Log.PurgeMarks, k.expireOld, k.fit, k.compact} {
+	for _, step := range []func(context.Context) error{k.tidy, k.crew.Log.PurgeMarks, k.expireOld, k.fit, k.relieveDisk, k.compact} {
 		if err := step(ctx); err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package retention
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/axcrew/axcrew/crewd/internal/quota"
 	"github.com/axcrew/axcrew/crewd/internal/readmodel"
@@ -11,51 +12,86 @@ import (
 	"github.com/axcrew/axcrew/proto"
 )
 
-const tooLarge = "history is larger than --keep-size"
+// reclaimLag is how long JetStream may take to give the room of what was deleted back to the disk.
+const reclaimLag = 3 * time.Minute
 
 // history is what is kept of the runs that have ended.
 type history struct {
-	runs     map[string]proto.RunSummary
-	accounts map[string]quota.Account
+	runs map[string]proto.RunSummary
 	// items can be evicted. workBytes cannot.
 	items     []quota.Item
 	workBytes int64
 }
 
-// fit evicts logs, artifacts and sources until history is within its size. What unfinished runs hold costs no other run anything.
+// fit evicts until history is within its size. What unfinished runs hold costs no other run anything.
 func (k *Keeper) fit(ctx context.Context) error {
-	logBytes, logErr := k.crew.Log.Size(ctx)
-	objectBytes, err := k.crew.Objects.Size(ctx)
-	stored := logBytes + objectBytes
-	if err = cmp.Or(logErr, err); err != nil || stored <= uint64(k.keepBytes) || stored == k.fitted {
+	stored, err := k.stored(ctx)
+	if err != nil || stored <= k.keepBytes || stored == k.fitted {
+		return err
+	}
+	h, err := k.survey(ctx)
+	if err == nil {
+		err = k.evict(ctx, h, quota.Budget(k.keepBytes, h.workBytes), "history is larger than --keep-size")
+	}
+	if err == nil {
+		k.fitted = stored
+	}
+	return err
+}
+
+// relieveDisk evicts when the disk is too full for runs to start, if that is enough to let them.
+func (k *Keeper) relieveDisk(ctx context.Context) error {
+	now, free := k.crew.Clock(), k.freeDisk()
+	if free >= quota.MinFreeForRuns || now.Sub(k.relieved) < reclaimLag {
+		return nil
+	}
+	missing := 2*quota.MinFreeForRuns - free
+	if stored, err := k.stored(ctx); err != nil || stored < missing {
 		return err
 	}
 	h, err := k.survey(ctx)
 	if err != nil {
 		return err
 	}
+	k.relieved = now
+	var evictable int64
+	for _, item := range h.items {
+		evictable += item.Bytes
+	}
+	if evictable < missing {
+		return nil
+	}
+	return k.evict(ctx, h, evictable-missing, "the disk is too full for runs to start")
+}
+
+func (k *Keeper) stored(ctx context.Context) (int64, error) {
+	logBytes, logErr := k.crew.Log.Size(ctx)
+	objectBytes, err := k.crew.Objects.Size(ctx)
+	return int64(logBytes + objectBytes), cmp.Or(logErr, err)
+}
+
+// evict deletes logs, artifacts and sources until the rest fit a budget.
+func (k *Keeper) evict(ctx context.Context, h history, budget int64, why string) (err error) {
 	var logs []proto.RunSummary
 	sources := map[string]bool{}
-	for _, item := range quota.Evict(h.items, quota.Budget(k.keepBytes, h.workBytes)) {
+	for _, item := range quota.Evict(h.items, budget) {
 		switch item.Class {
 		case quota.Log:
 			logs = append(logs, h.runs[item.Owner])
 		case quota.Source:
 			sources[item.Owner] = true
 		default:
-			err = cmp.Or(err, k.dropArtifacts(ctx, h.runs[item.Owner]))
+			err = cmp.Or(err, k.dropArtifacts(ctx, h.runs[item.Owner].ID, why))
 		}
 	}
-	leftObjects := func(id proto.RunID) bool { return h.accounts[string(id)].Total() > 0 }
-	_, logErr = k.expire(ctx, logs, scheduler.Expiry{Why: tooLarge, Archive: leftObjects})
-	if err = cmp.Or(err, logErr, k.dropSources(ctx, sources, isRunning, tooLarge)); err == nil {
-		k.fitted = stored
-	}
-	return err
+	accounts := k.ledger.Accounts()
+	leftObjects := func(id proto.RunID) bool { return accounts[string(id)].Total() > 0 }
+	_, logErr := k.expire(ctx, logs, scheduler.Expiry{Why: why, Archive: leftObjects})
+	return cmp.Or(err, logErr, k.dropSources(ctx, sources, isRunning, why))
 }
 
 func (k *Keeper) survey(ctx context.Context) (history, error) {
-	h := history{runs: map[string]proto.RunSummary{}, accounts: k.ledger.Accounts()}
+	h, accounts := history{runs: map[string]proto.RunSummary{}}, k.ledger.Accounts()
 	lastUse, inUse := map[string]proto.RunSummary{}, map[string]bool{}
 	err := k.crew.Index.Oldest(func(run proto.RunSummary) bool {
 		if isRunning(run) {
@@ -73,17 +109,17 @@ func (k *Keeper) survey(ctx context.Context) (history, error) {
 		h.items = append(h.items, quota.Item{Owner: owner, Holder: k.crew.Access.Holder(run.Submitter.Token), Class: class, Bytes: bytes, EndedAt: run.EndedAt})
 	}
 	for owner, run := range h.runs {
-		add(owner, run, quota.Artifacts, h.accounts[owner].Usage[quota.Artifacts])
+		add(owner, run, quota.Artifacts, accounts[owner].Usage[quota.Artifacts])
 		if !run.Archived {
 			add(owner, run, quota.Log, logs[run.ID].Bytes)
 		}
 	}
 	for owner, run := range lastUse {
 		if !inUse[owner] && !k.isWanted(owner) {
-			add(owner, run, quota.Source, h.accounts[owner].Usage[quota.Source])
+			add(owner, run, quota.Source, accounts[owner].Usage[quota.Source])
 		}
 	}
-	for _, account := range h.accounts {
+	for _, account := range accounts {
 		h.workBytes += account.Usage[quota.Work]
 	}
 	return h, err
@@ -113,8 +149,8 @@ func (k *Keeper) measureLogs(ctx context.Context, runs map[string]proto.RunSumma
 }
 
 // dropArtifacts deletes a run's artifacts, and stops if the run is retried meanwhile.
-func (k *Keeper) dropArtifacts(ctx context.Context, run proto.RunSummary) error {
-	owner := string(run.ID)
+func (k *Keeper) dropArtifacts(ctx context.Context, run proto.RunID, why string) error {
+	owner := string(run)
 	for object, err := range k.crew.Objects.Of(ctx, owner) {
 		if err != nil {
 			return err
@@ -122,7 +158,7 @@ func (k *Keeper) dropArtifacts(ctx context.Context, run proto.RunSummary) error 
 		if classOf(object.Key) != quota.Artifacts {
 			continue
 		}
-		if ended, err := k.crew.HasEnded(ctx, run.ID); err != nil || !ended {
+		if ended, err := k.crew.HasEnded(ctx, run); err != nil || !ended {
 			return err
 		}
 		if err := k.crew.Objects.Unname(ctx, object.Key); err != nil {
@@ -130,7 +166,7 @@ func (k *Keeper) dropArtifacts(ctx context.Context, run proto.RunSummary) error 
 		}
 	}
 	k.ledger.Forget(owner, quota.Artifacts)
-	k.crew.Logger.Info("deleted a run's artifacts", "run", run.ID, "why", tooLarge)
+	k.crew.Logger.Info("deleted a run's artifacts", "run", run, "why", why)
 	_, err := k.crew.Objects.PurgeUnnamed(ctx, owner)
 	if err != nil {
 		k.littered.Store(true)
