@@ -35,7 +35,7 @@ func (s *Scheduler) readCrew(ctx context.Context, upTo eventlog.Position) (all [
 		return nil, err
 	}
 	if n := len(snapshots); n > 0 { // a restore from a backup can join several in one commit
-		all = append(snapshots[n-1].Payload.(events.CrewCompacted).Events, snapshots[n-1])
+		all = slices.Concat(snapshots[n-1].Payload.(events.CrewCompacted).Events, snapshots[n-1:])
 	}
 	for c, err := range s.Log.Commits(ctx, eventlog.Crew, snapshot.Position, upTo) {
 		if err != nil {
