@@ -92,7 +92,7 @@ func TestArtifactsGiveWayWhenNoRunCanStart(t *testing.T) {
 	m := crewtest.NewMachine(t)
 	crewtest.Must(t, syscall.Mount("tmpfs", m.Home, "tmpfs", 0, "size=240m"))
 	t.Cleanup(func() { crewtest.Must(t, syscall.Unmount(m.Home, syscall.MNT_DETACH)) })
-	crew := crewtest.StartOn(m, "--keep-for", "40s")
+	crew := crewtest.StartOn(m, "--keep-for", "1m")
 	crew.Join("laptop", "")
 	small := crew.Submit("- {name: a, artifacts: [f], run: echo small > f; echo said}")
 	small.Expect(proto.RunCompleted)

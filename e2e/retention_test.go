@@ -52,7 +52,7 @@ func TestOldRunsAreDeletedButNeverAnUnfinishedOne(t *testing.T) {
 
 func TestLogsGoBeforeCommitsWhenHistoryIsTooLarge(t *testing.T) {
 	t.Parallel()
-	crew, repo := crewtest.Start(t, "--keep-size", "1MB", "--keep-for", "20s"), crewtest.NewRepo(t, "a", "1")
+	crew, repo := crewtest.Start(t, "--keep-size", "1MB", "--keep-for", "1m"), crewtest.NewRepo(t, "a", "1")
 	crew.Join("laptop", "")
 	chatty := crew.Submit("- {name: a, run: echo 2 > a; yes | head -c 1000000}", "--repo", repo.Dir)
 	crewtest.Eventually(t, func() bool { return gone(crew, "/api/events?run="+chatty.String()) })
@@ -115,7 +115,7 @@ func historyBytes(t *testing.T, crew *crewtest.Crew) int {
 
 func TestOneTokenCannotCostAnotherItsResult(t *testing.T) {
 	t.Parallel()
-	crew, repo := crewtest.Start(t, "--keep-size", "1MiB", "--keep-for", "20s"), crewtest.NewRepo(t, "a", "1")
+	crew, repo := crewtest.Start(t, "--keep-size", "1MiB", "--keep-for", "1m"), crewtest.NewRepo(t, "a", "1")
 	crew.Join("laptop", "")
 	mine := crew.Submit("- {name: a, artifacts: [a], run: echo 2 > a; echo said}", "--repo", repo.Dir)
 	mine.Expect(proto.RunCompleted)
@@ -149,7 +149,7 @@ func TestOneTokenCannotCostAnotherItsResult(t *testing.T) {
 
 func TestSizeSparesTheCommitsOfAnEarlierAttempt(t *testing.T) {
 	t.Parallel()
-	crew, repo := crewtest.Start(t, "--keep-size", "500KB", "--keep-for", "20s"), crewtest.NewRepo(t, "a", "1")
+	crew, repo := crewtest.Start(t, "--keep-size", "500KB", "--keep-for", "1m"), crewtest.NewRepo(t, "a", "1")
 	crew.Join("laptop", "")
 	run := crew.Submit(`- {name: a, retries: 1, run: "if [ $AX_ATTEMPT = 1 ]; then echo 2 > a; exit 1; fi; printf %600000s x"}`, "--repo", repo.Dir)
 	crew.Gateway.AwaitSaid("deleted a run's log")

@@ -3,6 +3,9 @@
 package e2e_test
 
 import (
+	"fmt"
+	"net/http"
+	"sync"
 	"testing"
 	"time"
 
@@ -105,4 +108,22 @@ func TestScheduleMistakesAreNamed(t *testing.T) {
 		crewtest.Manifest(proto.KindSchedule, "a", `{cron: "0 0 30 2 *", timeZone: Berlin, workflow: upgrade, overlap: queue, params: {brnch: x}}`),
 		crewtest.Manifest(proto.KindSchedule, "b", `{cron: "@daily", workflow: upgrde}`),
 	).Expect(2, "no such time", `"Berlin" is not a time zone`, "overlap is one of", `Did you mean "branch"`, `needs the parameter "branch"`, `Did you mean "upgrade"`)
+}
+
+func TestScheduleOfALargeWorkflowGetsItsTurnAtPlanning(t *testing.T) {
+	t.Parallel()
+	crew := crewtest.StartClocked(t)
+	large := crewtest.Manifest(proto.KindWorkflow, "large", fmt.Sprintf("{tasks: [{name: a, run: echo %0300000d}]}", 1))
+	crew.Apply(large, crewtest.Manifest(proto.KindSchedule, "hourly", `{cron: "@hourly", workflow: large, overlap: allow}`))
+	var validations sync.WaitGroup
+	for range 8 {
+		validations.Go(func() {
+			status, _ := crew.HTTP(crew.Credentials.Token, "POST /api/validate", large)
+			crewtest.Equal(t, status, http.StatusOK)
+		})
+	}
+	crew.Jump(time.Now().Add(time.Hour))
+	crew.Axcrew("schedule", "run", "hourly")
+	validations.Wait()
+	crewtest.Eventually(t, func() bool { return crew.Runs() >= 2 })
 }
