@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/cgi"
 	"net/http/httptest"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -24,8 +25,21 @@ func withWorkspace(crew *crewtest.Crew, repository, tasks string) string {
 		crewtest.Workflow(tasks)+"  defaults: {workspaces: [code]}\n")
 }
 
+// testRepositories is the setting of `crew` that lets a device reach the repositories that tests make.
+var testRepositories = fmt.Sprintf("repositories: [%q]", os.TempDir())
+
+func TestNoFolderIsReachedUnlessItIsListed(t *testing.T) {
+	t.Parallel()
+	crew, origin := crewtest.Start(t), crewtest.NewRepo(t, "plan", "confidential")
+	crew.Join("laptop", "")
+	run := crew.SubmitFile(withWorkspace(crew, "dir: ., repo: "+origin.Dir, "- {name: a, run: cat plan}"))
+	run.Expect(proto.RunFailed)
+	crewtest.Contains(t, run.Task("a").Reason, "crew.repositories")
+	crewtest.Equal(t, run.Logs("a"), "")
+}
+
 func TestOneBaseIsPinnedForTheWholeRun(t *testing.T) {
-	crew, origin := repoCrew(t, "", "v", "first")
+	crew, origin := repoCrew(t, "crew: {"+testRepositories+"}", "v", "first")
 	run := crew.SubmitFile(withWorkspace(crew, "dir: ., depth: 1, repo: 'file://"+origin.Dir+"'", `
 - {name: early, device: {name: one}, run: pwd; cat v}
 - {name: late, needs: [early], approval: ok, device: {name: two}, run: cat v; echo > new}`))
@@ -40,7 +54,7 @@ func TestOneBaseIsPinnedForTheWholeRun(t *testing.T) {
 
 func TestTaskWorksInSeveralWorkspaces(t *testing.T) {
 	model := modeltest.Start(t, modeltest.Script(modeltest.Write("by-agent", "x"), modeltest.Say("Done.")))
-	crew, app := repoCrew(t, model.Config(), "app.txt", "app ", "AGENTS.md", "Mind the gap.")
+	crew, app := repoCrew(t, model.Config()+"crew: {"+testRepositories+"}", "app.txt", "app ", "AGENTS.md", "Mind the gap.")
 	lib := crewtest.NewRepo(t, "lib.txt", "lib")
 	run := crew.SubmitFile(crew.Write("w.yaml", fmt.Sprintf(`
 {apiVersion: ax.io/v1alpha1, kind: Workspace, metadata: {name: app}, spec: {git: [{repo: %s, dir: .}]}}
@@ -60,7 +74,7 @@ func TestTaskWorksInSeveralWorkspaces(t *testing.T) {
 func TestWorkspaceThatCannotBeFetchedStartsNoCommand(t *testing.T) {
 	t.Parallel()
 	crew, origin := crewtest.Start(t), crewtest.NewRepo(t, "a", "1")
-	laptop := crew.Join("laptop", "")
+	laptop := crew.Join("laptop", "crew: {"+testRepositories+"}")
 	private := filepath.Join(laptop.Home, "private")
 	origin.Git("clone", "--quiet", ".", private)
 	for repository, reason := range map[string]string{

@@ -28,7 +28,7 @@ func TestWorkspacesServersAndSkillsReachTheAgent(t *testing.T) {
 		modeltest.Call("mcp__near__report", struct{}{}), modeltest.Call("mcp__far__list_tools", struct{}{}),
 		modeltest.Call("skill", map[string]string{"name": "release"}), modeltest.Say("Done.")))
 	crew := crewtest.Start(t)
-	crew.Join("laptop", model.Config()+loopbackCeiling+"permissions: {mcp: allow}")
+	crew.Join("laptop", model.Config()+"crew: {egress: [127.0.0.1], "+testRepositories+"}\npermissions: {mcp: allow}")
 	repo := crewtest.NewRepo(t, "server.sh", modeltest.MCPServer, "know-how/release/SKILL.md", "---\ndescription: Ship it\n---\nTag first.")
 	crew.Apply(manifest("Gateway", "g", allowing(host, port)), manifest("Workspace", "w", fmt.Sprintf(`{git: [{repo: %q, dir: .}], skills: {path: /know-how},
   mcp: {servers: [{name: near, command: sh, args: [server.sh, greetings]}, {name: far, endpoint: %q}]}}`, repo.Dir, far.URL)))

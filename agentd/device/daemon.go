@@ -117,7 +117,9 @@ func Run(ctx context.Context, options Options) (err error) {
 		Dir:     filepath.Join(options.Dir, workDir), Outbox: d.journal, Confirm: d.confirm, MakeRoom: d.makeRoom, Slots: &d.vacancies,
 		Cache:   repocache.New(filepath.Join(options.Dir, cacheDir)),
 		Courier: courier.Courier{Client: d.nodes.Client(), URL: d.identity.URL},
-		Reach:   repocache.Reach{Hosts: ceiling, Folders: settings.Crew.Repositories, Private: append(hidden, userHome())},
+		Reach: repocache.Reach{
+			Hosts: ceiling, Folders: settings.Crew.Repositories, CIFolders: settings.Crew.CIRepositories, Private: append(hidden, userHome()),
+		},
 	}
 	if options.OwnWorkflows {
 		d.Reach.Folders, d.Reach.Private = []string{"/"}, nil

@@ -111,8 +111,10 @@ type Crew struct {
 	AllowSleep bool `yaml:"allowSleep"`
 	// Egress is the hosts that a task may ask for. It is ["*"] if not set.
 	Egress Hosts `yaml:"egress"`
-	// Repositories lists the folders whose git repositories a workflow may name by path. It is the temporary folder if not set.
+	// Repositories lists the folders whose git repositories a workflow may name by path.
 	Repositories []string `yaml:"repositories"`
+	// CIRepositories is the same for runs from CI, whose code may be anyone's.
+	CIRepositories []string `yaml:"ciRepositories"`
 	// Slots is how many tasks run at once, or 0 if not set.
 	Slots  int               `yaml:"slots"`
 	Labels map[string]string `yaml:"labels"`
@@ -141,7 +143,7 @@ func Home() (string, error) {
 
 // Load reads config.yaml in home. A missing file gives the defaults.
 func Load(home string) (Config, error) {
-	c := Config{Home: home, Crew: Crew{Egress: []string{"*"}, Repositories: []string{os.TempDir()}}}
+	c := Config{Home: home, Crew: Crew{Egress: []string{"*"}}}
 	data, err := os.ReadFile(c.Path())
 	if errors.Is(err, fs.ErrNotExist) {
 		return c, nil

@@ -8,8 +8,6 @@ import (
 	"net"
 	"net/url"
 	"os"
-	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -30,6 +28,16 @@ type Reach struct {
 	// Folders hold the repositories that may be named by path. One does not
 	// cover a Private folder that lies inside it.
 	Folders, Private []string
+	// CIFolders take the place of Folders in a run from CI.
+	CIFolders []string
+}
+
+// For returns the reach of the runs that a role submits.
+func (reach Reach) For(submitter proto.Role) Reach {
+	if submitter == proto.RoleCI {
+		reach.Folders = reach.CIFolders
+	}
+	return reach
 }
 
 // Remote is a repository's origin.
@@ -80,6 +88,9 @@ func (r Repo) Fetch(ctx context.Context, remote Remote, id proto.CommitID) (prot
 // Push moves a branch of the remote forward to a commit that git has.
 func (remote Remote) Push(ctx context.Context, git commits.Git, id proto.CommitID, branch string) error {
 	err := remote.dial(ctx, git, func(git commits.Git, address string) error {
+		if err := checkUnguarded(ctx, git, address); err != nil {
+			return err
+		}
 		return git.Config("advice.pushUpdateRejected", "false").Do(ctx, "push", "--quiet", "--", address, string(id)+":refs/heads/"+branch)
 	})
 	if err != nil {
@@ -102,7 +113,7 @@ func (remote Remote) dial(ctx context.Context, git commits.Git, use func(git com
 		if err != nil {
 			return err
 		}
-		return use(git.Env("GIT_ALLOW_PROTOCOL=file"), dir)
+		return use(toFolder(git, dir), folderRemote)
 	}
 
 	git = git.Env("GIT_ALLOW_PROTOCOL=https:http").Config("http.lowSpeedLimit", "1", "http.lowSpeedTime", "300")
@@ -147,26 +158,4 @@ func (reach Reach) throughProxy(ctx context.Context, use func(proxy string) erro
 		return <-refusals
 	}
 	return err
-}
-
-// folder returns the real path of a repository that workflows may use.
-func (reach Reach) folder(path string) (string, error) {
-	resolve := func(path string) string {
-		resolved, _ := filepath.EvalSymlinks(path)
-		return resolved
-	}
-	within := func(path, dir string) bool {
-		relative, err := filepath.Rel(dir, path)
-		return err == nil && dir != "" && filepath.IsLocal(relative)
-	}
-	dir := resolve(path)
-	for _, folder := range reach.Folders {
-		hides := func(private string) bool {
-			return within(dir, resolve(private)) && !within(resolve(folder), resolve(private))
-		}
-		if dir != "" && within(dir, resolve(folder)) && !slices.ContainsFunc(reach.Private, hides) {
-			return dir, nil
-		}
-	}
-	return "", errors.New("it does not exist on this device, or is in no folder that the device's crew.repositories lists")
 }
