@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/axcrew/axcrew/proto"
 )
@@ -16,16 +15,15 @@ import (
 // RedeemPath is where a gateway takes a [proto.Redemption].
 const RedeemPath = "/api/pairing/redeem"
 
-const (
-	redeemTimeout = 30 * time.Second
-	maxReplyBytes = 1 << 20
-)
+const maxReplyBytes = 1 << 20
 
 // HTTPClient returns a client on [Transport] that follows no redirect, since
 // one could carry a secret to another server.
-func HTTPClient(pin Pin) *http.Client {
+func HTTPClient(pin Pin) *http.Client { return clientOn(Transport(pin)) }
+
+func clientOn(transport http.RoundTripper) *http.Client {
 	return &http.Client{
-		Transport:     Transport(pin),
+		Transport:     transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 }
@@ -42,15 +40,13 @@ func Redeem(ctx context.Context, code Code, r proto.Redemption) (proto.Admission
 	if err != nil {
 		return admission, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, redeemTimeout)
-	defer cancel()
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimRight(code.URL, "/")+RedeemPath, bytes.NewReader(body))
 	if err != nil {
 		return admission, err
 	}
 	req.Header.Set("Content-Type", "application/json")
 	req.Close = true
-	resp, err := HTTPClient(code.Pin).Do(req)
+	resp, err := clientOn(NewWatched(code.Pin)).Do(req)
 	if err != nil {
 		return admission, fmt.Errorf("cannot reach the gateway: %w", err)
 	}

@@ -23,7 +23,11 @@ var ErrUntrusted = errors.New("the server's certificate is not the gateway's")
 // a gateway that has several certificates for its own. It is never agreed on.
 const PinnedProtocol = "axcrew-pinned"
 
-const connectTimeout = 10 * time.Second
+const (
+	connectTimeout = 10 * time.Second
+	// continueTimeout is how long an upload waits to be refused, by a server that does not ask for it.
+	continueTimeout = 5 * time.Second
+)
 
 // Transport returns a transport that accepts a certificate with the pin, or a
 // publicly trusted one for the host. It honours HTTPS_PROXY, and keeps to
@@ -35,9 +39,11 @@ func Transport(pin Pin) http.RoundTripper {
 // transport keeps an [http.Transport] for each host, because a handshake does
 // not tell its verifier which IP address the certificate must be for.
 type transport struct {
-	pin    Pin
-	roots  *x509.CertPool // nil means the system's
-	proxy  func(*http.Request) (*url.URL, error)
+	pin   Pin
+	roots *x509.CertPool // nil means the system's
+	proxy func(*http.Request) (*url.URL, error)
+	// once is whether a connection serves only one request.
+	once   bool
 	byHost sync.Map
 }
 
@@ -50,11 +56,13 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 			protocols = []string{"http/1.1", PinnedProtocol}
 		}
 		known, _ = t.byHost.LoadOrStore(host, &http.Transport{
-			Proxy:               t.proxy,
-			DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
-			TLSHandshakeTimeout: connectTimeout,
-			IdleConnTimeout:     time.Minute,
-			MaxIdleConnsPerHost: 8,
+			Proxy:                 t.proxy,
+			DialContext:           (&net.Dialer{Timeout: connectTimeout}).DialContext,
+			TLSHandshakeTimeout:   connectTimeout,
+			ExpectContinueTimeout: continueTimeout,
+			DisableKeepAlives:     t.once,
+			IdleConnTimeout:       time.Minute,
+			MaxIdleConnsPerHost:   8,
 			TLSClientConfig: &tls.Config{
 				NextProtos:         protocols,
 				InsecureSkipVerify: true, // VerifyConnection takes its place.

@@ -49,6 +49,7 @@ func New(c Credentials) (*Client, error) {
 	if strings.ContainsFunc(c.Token, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return nil, errors.New("the token has a space or another character that no token has. Copy it again")
 	}
+	nodes.Learned = func(list string) { c.remember(nodes.Address(), list) }
 	return &Client{
 		Patience: 10 * time.Minute, pingInterval: 10 * time.Second,
 		url: strings.TrimRight(c.URL, "/"), token: c.Token, http: nodes.Client(),
@@ -57,9 +58,6 @@ func New(c Credentials) (*Client, error) {
 
 // Close releases idle connections.
 func (c *Client) Close() { c.http.CloseIdleConnections() }
-
-// requestTimeout bounds one try, which may carry the largest workflow over a slow link.
-const requestTimeout = 2 * time.Minute
 
 type request struct {
 	method, path string
@@ -97,8 +95,6 @@ func (c *Client) do(ctx context.Context, r request, reply any) (status int, err 
 		header.Set("Idempotency-Key", r.key)
 	}
 	err = c.persist(ctx, r.repeatable, func(ctx context.Context) error {
-		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-		defer cancel()
 		req, err := http.NewRequestWithContext(ctx, r.method, c.address(r.path, r.query), bytes.NewReader(body))
 		if err != nil {
 			return err

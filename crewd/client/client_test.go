@@ -136,7 +136,7 @@ func TestSavedTokenStaysWithItsGateway(t *testing.T) {
 		t.Setenv("AXCREW_URL", env.URL)
 		t.Setenv("AXCREW_TOKEN", env.Token)
 		t.Setenv("AXCREW_PIN", string(env.Pin))
-		if got, err := client.LoadCredentials(home); got != want || errors.Is(err, client.ErrNoCredentials) != (want.URL == "") {
+		if got, err := client.LoadCredentials(home); got.URL != want.URL || got.Token != want.Token || got.Pin != want.Pin || errors.Is(err, client.ErrNoCredentials) != (want.URL == "") {
 			t.Errorf("with %+v: got %+v, %v", env, got, err)
 		}
 	}

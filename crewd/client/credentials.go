@@ -20,6 +20,9 @@ type Credentials struct {
 	Pin pairing.Pin `json:"pin,omitempty"`
 	// Nodes lists, with commas between, other addresses to try if the gateway has several nodes.
 	Nodes string `json:"nodes,omitempty"`
+
+	// home is where the address and the nodes are saved, if they came from there.
+	home string
 }
 
 // ErrNoCredentials means that neither the environment nor a login says which gateway to use, and how.
@@ -44,18 +47,31 @@ func (c Credentials) Save(home string) error {
 	return pairing.WritePrivate(filepath.Join(home, credentialsFile), append(data, '\n'))
 }
 
+// remember keeps a login's addresses up to date. If it cannot, the next client learns them again.
+func (c Credentials) remember(address, nodes string) {
+	saved, err := readCredentials(c.home)
+	if err == nil && saved.URL == c.URL && saved.Nodes != nodes {
+		saved.URL, saved.Nodes = address, nodes
+		_ = saved.Save(c.home)
+	}
+}
+
 // LoadCredentials returns those in AXCREW_URL, AXCREW_TOKEN, AXCREW_PIN and AXCREW_NODES, and
 // takes what they leave out from those saved in home, which may be empty. It
-// never pairs a saved token or pin with another gateway's address.
+// never pairs a saved token or pin with another gateway's address. A client
+// that is made from a saved login keeps its list of nodes up to date.
 func LoadCredentials(home string) (Credentials, error) {
 	env := func(name string) string { return strings.TrimSpace(os.Getenv(name)) }
-	c := Credentials{strings.TrimRight(env("AXCREW_URL"), "/"), env("AXCREW_TOKEN"), pairing.Pin(env("AXCREW_PIN")), env("AXCREW_NODES")}
+	c := Credentials{URL: strings.TrimRight(env("AXCREW_URL"), "/"), Token: env("AXCREW_TOKEN"), Pin: pairing.Pin(env("AXCREW_PIN")), Nodes: env("AXCREW_NODES")}
 	saved, err := readCredentials(home)
 	if err != nil && (c.URL == "" || c.Token == "") {
 		return Credentials{}, err
 	}
 	if c.URL == "" || c.URL == strings.TrimRight(saved.URL, "/") {
-		c = Credentials{saved.URL, cmp.Or(c.Token, saved.Token), cmp.Or(c.Pin, saved.Pin), cmp.Or(c.Nodes, saved.Nodes)}
+		if c.URL == "" && c.Nodes == "" {
+			c.home = home
+		}
+		c.URL, c.Token, c.Pin, c.Nodes = saved.URL, cmp.Or(c.Token, saved.Token), cmp.Or(c.Pin, saved.Pin), cmp.Or(c.Nodes, saved.Nodes)
 	}
 	switch {
 	case c.URL == "" && c.Token != "":

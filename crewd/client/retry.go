@@ -44,6 +44,8 @@ func (c *Client) persist(ctx context.Context, repeatable bool, try func(context.
 
 		patience := min(moment, c.Patience)
 		switch {
+		case errors.Is(err, pairing.ErrStalled) && sent.Load() && !repeatable:
+			return fmt.Errorf("%w\nThe gateway may have done what was asked. Look before you try again", err)
 		case errors.Is(err, pairing.ErrUntrusted), errors.Is(err, http.ErrSchemeMismatch), sent.Load() && !repeatable:
 			return err
 		case c.answered.Load():

@@ -130,12 +130,12 @@ func (n *node) follow(leader string) (http.Handler, error) {
 			}
 		}
 	})
-	client := pairing.HTTPClient(n.port.pin)
+	transport := pairing.NewWatched(n.port.pin)
 	n.role.onClose(func() error {
-		client.CloseIdleConnections()
+		transport.CloseIdleConnections()
 		return nil
 	})
-	return passOn(leader, client.Transport, n.Logger)
+	return passOn(leader, transport, n.Logger)
 }
 
 // replicate has each node that joins get a replica.

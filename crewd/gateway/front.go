@@ -59,7 +59,9 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set(pairing.NodesHeader, nodes)
 	}
 	role := f.role.Load()
-	if role == nil || role.ctx.Err() != nil {
+	// That this node is up must not depend on its leader.
+	ownHealth := r.URL.Path == pairing.HealthPath && r.Header.Get(pairing.ProgressHeader) == ""
+	if ownHealth || role == nil || role.ctx.Err() != nil {
 		leaderless(w, r)
 		return
 	}
@@ -70,7 +72,7 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func leaderless(w http.ResponseWriter, r *http.Request) {
-	if r.URL.Path == "/healthz" {
+	if r.URL.Path == pairing.HealthPath {
 		api.WriteHealth(w)
 		return
 	}
@@ -102,7 +104,7 @@ func passOn(leader string, transport http.RoundTripper, logger *slog.Logger) (ht
 // serve answers on the listener until ctx ends.
 func (f *front) serve(ctx context.Context, listener net.Listener, logger *slog.Logger) {
 	server := &http.Server{
-		Handler:           ui.Handler(f),
+		Handler:           &transfers{next: ui.Handler(f), timeout: stallTimeout},
 		ReadHeaderTimeout: handshakeTimeout,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    256 << 10,

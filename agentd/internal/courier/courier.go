@@ -83,10 +83,13 @@ func objectPath(kind proto.ObjectKind, name string) string {
 	return proto.AttemptObjectsPath + string(kind) + "/" + url.PathEscape(name)
 }
 
-func (c Courier) request(ctx context.Context, method, path string, body io.Reader) (*http.Response, error) {
-	req, err := http.NewRequestWithContext(ctx, method, c.URL+path, body)
+func (c Courier) request(ctx context.Context, method, path string, body *io.SectionReader) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, method, c.URL+path, nil)
 	if err != nil {
 		return nil, err
+	}
+	if body != nil && body.Size() > 0 { // With its length, the gateway can refuse it before it is sent.
+		req.Body, req.ContentLength = io.NopCloser(body), body.Size()
 	}
 	req.Header.Set("Authorization", "Bearer "+c.Token)
 	resp, err := c.Client.Do(req)

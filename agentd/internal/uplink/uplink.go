@@ -71,7 +71,7 @@ func Open(ctx context.Context, client *http.Client, gateway Gateway, key pairing
 		nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(),
 		nats.CustomReconnectDelay(func(tries int) time.Duration { return min(time.Duration(tries)*redialWait, maxRedialWait) }),
 		nats.ReconnectBufSize(-1), // the outbox does the redelivering
-		nats.PingInterval(2*proto.Heartbeat), nats.MaxPingsOutstanding(2), nats.FlusherTimeout(requestTimeout),
+		nats.PingInterval(proto.Heartbeat), nats.MaxPingsOutstanding(3), nats.FlusherTimeout(requestTimeout),
 		nats.ConnectHandler(connected), nats.ReconnectHandler(connected),
 		nats.DisconnectErrHandler(failed), nats.ReconnectErrHandler(failed),
 		nats.ErrorHandler(func(conn *nats.Conn, _ *nats.Subscription, err error) { failed(conn, err) }),

@@ -17,6 +17,9 @@ type Proxy struct {
 	cut context.CancelFunc
 	// mute drops the gateway's replies on new connections.
 	mute bool
+	// allowance, if above zero, is how many more bytes may pass before the connections stall. stalls counts the times that they have.
+	allowance int
+	stalls    int
 }
 
 // Proxy starts a proxy to the gateway.
@@ -47,7 +50,7 @@ func (c *Crew) Proxy() *Proxy {
 func (p *Proxy) relay(near net.Conn, target string) {
 	defer near.Close()
 	p.mu.Lock()
-	era, mute := p.era, p.mute
+	era, mute, stalls := p.era, p.mute, p.stalls
 	p.mute = false
 	p.mu.Unlock()
 	far, err := new(net.Dialer).DialContext(era, "tcp", target)
@@ -56,14 +59,48 @@ func (p *Proxy) relay(near net.Conn, target string) {
 	}
 	defer context.AfterFunc(era, func() { _ = far.Close() })()
 	go func() {
-		_, _ = io.Copy(far, near)
+		_, _ = io.Copy(stalling{far, p, era, stalls}, near)
 		_ = far.Close()
 	}()
 	if mute {
 		_, _ = far.Read(make([]byte, 1))
 		return
 	}
-	_, _ = io.Copy(near, far)
+	_, _ = io.Copy(stalling{near, p, era, stalls}, far)
+}
+
+// stalling passes nothing on once the proxy has stalled more often than it had at first.
+type stalling struct {
+	io.Writer
+	proxy  *Proxy
+	era    context.Context
+	stalls int
+}
+
+func (s stalling) Write(data []byte) (int, error) {
+	if s.proxy.count(len(data)) > s.stalls {
+		<-s.era.Done()
+		return 0, s.era.Err()
+	}
+	return s.Writer.Write(data)
+}
+
+// count takes bytes from the allowance, and returns how often the proxy has stalled.
+func (p *Proxy) count(bytes int) int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if 0 < p.allowance && p.allowance <= bytes {
+		p.stalls++
+	}
+	p.allowance = max(p.allowance-bytes, 0)
+	return p.stalls
+}
+
+// StallAfter has all open connections go silent, without closing, once so many more bytes have passed. Later ones work.
+func (p *Proxy) StallAfter(bytes int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.allowance = bytes
 }
 
 // Down closes every connection, and each new one until [Proxy.Up].

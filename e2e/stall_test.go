@@ -1,0 +1,38 @@
+//go:build linux
+
+package e2e_test
+
+import (
+	"syscall"
+	"testing"
+
+	"github.com/axcrew/axcrew/e2e/internal/crewtest"
+	"github.com/axcrew/axcrew/proto"
+)
+
+func TestUploadThatStallsIsSentAgain(t *testing.T) {
+	t.Parallel()
+	crew := crewtest.Start(t)
+	proxy := crew.Proxy()
+	crew.Join("laptop", "", "--gateway", proxy.URL)
+	proxy.StallAfter(2 << 20)
+	run := crew.Submit("- {name: a, run: head -c 8M /dev/urandom > big, artifacts: [big]}")
+	run.Expect(proto.RunCompleted)
+	crewtest.Contains(t, crew.Axcrew("artifacts", run.String()), "big")
+}
+
+func TestCommandsAndDevicesLeaveAFrozenNode(t *testing.T) {
+	t.Parallel()
+	first, colleague := crewtest.Start(t), crewtest.NewMachine(t)
+	colleague.Run("axcrew", "login", first.Axcrew("invite", "--role", "admin"))
+	first.Join("laptop", "")
+	nodes := first.Grow(3)
+	colleague.Run("axcrew", "status") // from which a login that is older than the other nodes learns of them
+	first.Submit("- {name: a, run: 'true'}").Expect(proto.RunCompleted)
+
+	first.Gateway.Signal(syscall.SIGSTOP)
+	defer first.Gateway.Kill()
+	nodes[1].Submit("- {name: a, run: 'true'}").Expect(proto.RunCompleted)
+	colleague.Run("axcrew", "get", "runs")
+	colleague.Run("axcrew", "invite") // which is never sent twice
+}
