@@ -3,6 +3,7 @@
 package commits
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -13,6 +14,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/axcrew/axcrew/proto"
@@ -28,6 +30,8 @@ type Call struct {
 	Env    []string
 	Stdin  io.Reader
 	Stdout io.Writer
+	// Stderr, if set, also gets what git says when it does not fail.
+	Stderr io.Writer
 }
 
 // Error is git's own complaint.
@@ -65,6 +69,9 @@ func host(dir string, env []string) Git {
 		cmd := exec.CommandContext(ctx, "git", call.Args...)
 		cmd.Dir, cmd.Env, cmd.WaitDelay = dir, slices.Concat(env, call.Env), time.Second
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = call.Stdin, call.Stdout, &stderr
+		if call.Stderr != nil {
+			cmd.Stderr = io.MultiWriter(&stderr, call.Stderr)
+		}
 		err := cmd.Run()
 		if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 			return cmp.Or[error](ctx.Err(), &Error{exit.ExitCode(), stderr.String()})
@@ -102,6 +109,32 @@ func Identity(author proto.Author) []string {
 		"GIT_AUTHOR_NAME=" + author.Name, "GIT_AUTHOR_EMAIL=" + author.Email,
 		"GIT_COMMITTER_NAME=" + author.Name, "GIT_COMMITTER_EMAIL=" + author.Email,
 	}
+}
+
+// Given returns git that reads the items from its standard input, each followed by end.
+func Given[T ~string](g Git, items []T, end string) Git {
+	var input strings.Builder
+	for _, item := range items {
+		input.WriteString(string(item) + end)
+	}
+	return func(ctx context.Context, call Call) error {
+		call.Stdin = strings.NewReader(input.String())
+		return g(ctx, call)
+	}
+}
+
+// Stream has read take what git prints, as it prints it. Whatever read leaves is dropped.
+func (g Git) Stream(ctx context.Context, read func(*bufio.Reader) error, args ...string) error {
+	r, w := io.Pipe()
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer r.Close()
+	running.Go(func() { w.CloseWithError(g(ctx, Call{Args: args, Stdout: w})) })
+	if err := read(bufio.NewReaderSize(r, 64<<10)); err != nil {
+		return err
+	}
+	_, err := io.Copy(io.Discard, r)
+	return err
 }
 
 // Do runs git for its effect.

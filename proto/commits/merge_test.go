@@ -11,7 +11,7 @@ import (
 )
 
 // A checkout differs from its commit at once if, say, two names differ only in case on a disk that ignores case.
-func TestMergeThatGitRefusesToStartIsNotTakenForAConflict(t *testing.T) {
+func TestMergeThatGitRefusesToStartStillHasEveryHead(t *testing.T) {
 	ctx, dir, author := t.Context(), t.TempDir(), proto.Author{Name: "Test"}
 	git := Clean(dir).As(author)
 	must := func(err error) {
@@ -40,7 +40,7 @@ func TestMergeThatGitRefusesToStartIsNotTakenForAConflict(t *testing.T) {
 		}
 		return err
 	})
-	if merged, conflicts, err := unfaithful.Merge(ctx, heads, author, time.Now()); err == nil {
-		t.Errorf("got %s with the conflicts %q, which lacks the second commit", merged, conflicts)
+	if merged, conflicts, err := unfaithful.Merge(ctx, heads, author, time.Now()); merged != heads[1] || len(conflicts) > 0 {
+		t.Errorf("got %s with the conflicts %q and %v, want the second commit", merged, conflicts, err)
 	}
 }
