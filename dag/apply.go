@@ -49,15 +49,16 @@ func (r *Run) apply(e events.Event) {
 	case events.RunStarted:
 		r.startedAt = e.Time
 	case events.RunCancelling:
-		r.cancelling = true
+		r.applyCancelling(p, e.Time)
 	case events.RunRetried:
-		r.status, r.cancelling, r.endedAt, r.spent = proto.RunRunning, false, time.Time{}, proto.Usage{}
+		r.status, r.cancelling, r.endedAt, r.spent = proto.RunRunning, nil, time.Time{}, proto.Usage{}
 		for _, name := range p.Tasks {
 			t := r.byName[name]
 			r.setStatus(t, proto.TaskPending)
 			t.progress = progress{status: proto.TaskPending, asking: t.asking}
 			r.setTimer(t)
 		}
+		r.noteStandingGates()
 	case events.RunRestored:
 		r.applyDoubt()
 	case events.RunCompleted:
@@ -77,6 +78,9 @@ func (r *Run) applyToTask(t *task, e events.Event) {
 	case events.TaskReady:
 		r.fix(t)
 		t.due = e.Time.Add(t.spec.QueueTimeout.Or(proto.DefaultQueueTimeout))
+		if t.tearsDown {
+			t.tearDownBy = e.Time.Add(proto.MaxTeardown)
+		}
 		r.setStatus(t, proto.TaskReady)
 	case events.TaskStarted:
 		t.attempts, t.live, t.device, t.deviceName = e.Attempt, &attempt{}, e.Device, p.DeviceName
@@ -97,6 +101,8 @@ func (r *Run) applyToTask(t *task, e events.Event) {
 		t.live.lostAt = time.Time{}
 	case events.TaskStopping:
 		t.live.stop, t.live.stopBy = p, e.Time.Add(stopPatience)
+	case events.TaskDelivering:
+		t.live.delivering = true
 	case events.TaskRetrying:
 		t.failures++
 		t.live, t.due, t.result = nil, p.RetryAt, p.Result
@@ -115,7 +121,7 @@ func (r *Run) applyToTask(t *task, e events.Event) {
 	case events.WorkspacePinned:
 		r.bases[p.Repo] = p.Commit
 	case events.WorkspaceChanged:
-		r.diffs[p.Commit] = cmp.Or(r.diffs[p.Commit], p.Diff)
+		r.changes[p.Commit] = cmp.Or(r.changes[p.Commit], &p.Change)
 	case events.AgentSteered:
 		t.live.steering = append(t.live.steering, p.Text)
 	case events.PermissionRequested:
@@ -153,8 +159,10 @@ func (r *Run) setStatus(t *task, status proto.TaskStatus) {
 func (r *Run) finish(t *task, status proto.TaskStatus, result proto.Result, at time.Time) {
 	t.live, t.due, t.result, t.endedAt = nil, time.Time{}, result, at
 	t.afterFailure = status == proto.TaskFailed || t.followsFailure()
+	t.joinsAStart = !t.spec.NeedsDevice() && t.followsAStart()
 	r.setStatus(t, status)
 	r.handOn(t)
+	r.passOnLateWork(t)
 }
 
 func (t *task) followsFailure() bool {

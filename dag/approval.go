@@ -14,13 +14,19 @@ import (
 
 // askAtGate asks whether a task may start, showing all that it would run with.
 func (d *decision) askAtGate(t *task, spec *proto.TaskSpec) {
+	title := spec.Approval
+	if title == "" {
+		title = cmp.Or(t.overdueGate().filled, t.overdueGate().spec).Approval + " (asked again: a retry has changed the work)"
+	}
+	diff, changes := d.changesAtGate(t)
 	// A retry of the run asks again, so the count of approvals keeps the IDs apart.
 	d.ask(t, "gate "+strconv.Itoa(len(d.approvals)), proto.Ask{
-		Kind:   proto.AskGate,
-		Title:  spec.Approval,
-		Detail: cmp.Or(spec.Run, spec.Prompt, commandLine(spec.Command), d.pushLine(spec)) + surroundings(spec),
-		Diff:   d.diffAtGate(t),
-		Env:    spec.Env,
+		Kind:    proto.AskGate,
+		Title:   title,
+		Detail:  cmp.Or(spec.Run, spec.Prompt, commandLine(spec.Command), d.pushLine(spec)) + surroundings(spec),
+		Diff:    diff,
+		Changes: changes,
+		Env:     spec.Env,
 	})
 }
 
@@ -73,6 +79,7 @@ func (d *decision) askForAttempt(t *task, request proto.Request) {
 		len(t.asking) == maxAsking {
 		return
 	}
+	request.Ask.Changes = nil
 	if request.Ask.Kind != proto.AskQuestion {
 		request.Ask.Kind = proto.AskTool // a device cannot pose as a gate
 	}

@@ -63,12 +63,21 @@ func (r *Run) Report(device proto.DeviceID, report proto.Report, now time.Time) 
 		d.pin(t, *report.Pin)
 	case report.Change != nil:
 		d.emit(t, events.WorkspaceChanged{Change: *report.Change})
+	case report.Finish != nil:
+		d.finishAttempt(t, *report.Finish)
 	case report.Stage != "":
 		d.reach(t, report.Stage)
 	case report.Refused != "":
 		d.emit(t, events.EgressRefused{Host: report.Refused})
 	}
 	return d.settle()
+}
+
+// finishAttempt closes an attempt to steering, unless its agent has yet to read some.
+func (d *decision) finishAttempt(t *task, finish proto.Finish) {
+	if !t.live.delivering && (finish.Read == nil || *finish.Read >= len(t.live.steering)) {
+		d.emit(t, events.TaskDelivering{})
+	}
 }
 
 // conclude ends the task's current attempt. One that succeeded before a stop reached it still counts.
@@ -79,9 +88,9 @@ func (d *decision) conclude(t *task, result proto.Result) {
 	switch {
 	case result.Cause == "":
 		d.end(t, events.TaskCompleted{Result: result})
-	case d.cancelling:
+	case d.cancelling != nil && (!t.tearsDown || result.Cause == proto.CauseCancelled):
 		d.end(t, events.TaskCancelled{Result: result})
-	case t.hasRetriesLeft() && result.Cause != proto.CauseBudget:
+	case t.hasRetriesLeft() && !t.tearsDown && result.Cause != proto.CauseBudget:
 		backoff := min(firstBackoff<<min(t.failures, 10), maxBackoff)
 		d.end(t, events.TaskRetrying{Result: result, RetryAt: d.now.Add(backoff)})
 	default:

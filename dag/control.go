@@ -1,35 +1,22 @@
 package dag
 
 import (
+	"slices"
 	"time"
 
 	"github.com/axcrew/axcrew/events"
 	"github.com/axcrew/axcrew/proto"
 )
 
-// Cancel stops the run. It ends as soon as its devices confirm that its tasks
-// have. Cancelling twice does no harm.
-func (r *Run) Cancel(by proto.Actor, now time.Time) ([]events.Event, error) {
-	if r.cancelling {
-		return nil, nil
-	}
-	if r.Ended() {
-		return nil, proto.Errorf(proto.CodeConflict, "%s has already %s", r.id, r.status).
-			WithHint("See how it ended with: axcrew describe run %s", r.id)
-	}
-	d := r.decide(now)
-	d.emit(nil, events.RunCancelling{By: by})
-	for _, t := range r.tasks {
-		d.stop(t, proto.CauseCancelled, "cancelled by "+by.Name)
-	}
-	return d.settle(), nil
-}
-
-// Retry runs again what did not complete in a run that has ended. If from names
-// a task or a matrix, that and all that follow from it run again too, which
+// Retry runs again what did not complete in a run that has ended. If the request names
+// a task or a matrix, that and all that follow from it run again too, or only those. This
 // also works in a running run, and takes an attempt from a silent device.
-func (r *Run) Retry(from string, by proto.Actor, now time.Time) ([]events.Event, error) {
-	if !r.Ended() && (from == "" || r.cancelling) {
+func (r *Run) Retry(request proto.RetryRequest, by proto.Actor, now time.Time) ([]events.Event, error) {
+	from := request.From
+	if request.Only && from == "" {
+		return nil, proto.Errorf(proto.CodeInvalid, "only needs a task to start from").WithHint("Name one with --from.")
+	}
+	if !r.Ended() && (from == "" || r.cancelling != nil) {
 		return nil, proto.Errorf(proto.CodeConflict, "%s is still running", r.id).
 			WithHint("Wait for it to end, or name a task with --from.")
 	}
@@ -38,9 +25,9 @@ func (r *Run) Retry(from string, by proto.Actor, now time.Time) ([]events.Event,
 		return nil, r.noSuchTask(from)
 	}
 	d := r.decide(now)
-	retried := events.RunRetried{By: by, From: from}
+	retried := events.RunRetried{By: by, From: from, Only: request.Only}
 	for _, t := range r.tasks {
-		if !downstream[t] && (!r.Ended() || t.status == proto.TaskCompleted) {
+		if !downstream[t] && (request.Only || !r.Ended() || t.status == proto.TaskCompleted) {
 			continue
 		}
 		if t.live != nil && t.live.lostAt.IsZero() {
@@ -62,17 +49,25 @@ func (r *Run) Retry(from string, by proto.Actor, now time.Time) ([]events.Event,
 
 // downstreamOf returns the named task, or matrix, with all that depend on it.
 func (r *Run) downstreamOf(name string) map[*task]bool {
-	found := map[*task]bool{}
-	var next []*task
+	var named []*task
 	for _, t := range r.tasks {
 		if name != "" && (t.spec.Name == name || t.spec.Group == name) {
-			next = append(next, t)
+			named = append(named, t)
 		}
 	}
-	for i := 0; i < len(next); i++ {
-		if t := next[i]; !found[t] {
+	return reach(named, dependantsOf)
+}
+
+func dependantsOf(t *task) []*task { return t.dependants }
+func needsOf(t *task) []*task      { return t.needs }
+
+// reach returns the tasks, with all that next leads to from them.
+func reach(tasks []*task, next func(*task) []*task) map[*task]bool {
+	found := map[*task]bool{}
+	for tasks = slices.Clone(tasks); len(tasks) > 0; tasks = tasks[1:] {
+		if t := tasks[0]; !found[t] {
 			found[t] = true
-			next = append(next, t.dependants...)
+			tasks = append(tasks, next(t)...)
 		}
 	}
 	return found
@@ -89,6 +84,9 @@ func (r *Run) Steer(name, text string, by proto.Actor, now time.Time) ([]events.
 			WithHint("Only a task with a prompt can be steered.")
 	case t.live == nil:
 		return nil, proto.Errorf(proto.CodeConflict, "task %q is %s", name, t.status).
+			WithHint("An agent can be steered only while it is running.")
+	case t.live.delivering:
+		return nil, proto.Errorf(proto.CodeConflict, "the agent of task %q has finished, and would not read this", name).
 			WithHint("An agent can be steered only while it is running.")
 	}
 	d := r.decide(now)

@@ -61,10 +61,12 @@ func (d *decision) settle() []events.Event {
 		return d.events
 	}
 	switch {
-	case d.cancelling:
+	case d.cancelling != nil:
 		d.emit(nil, events.RunCancelled{})
 	case d.counts[proto.TaskFailed] > 0:
 		d.emit(nil, events.RunFailed{Reason: d.failure()})
+	case d.counts[proto.TaskCancelled] > 0: // a retry has left them alone
+		d.emit(nil, events.RunCancelled{})
 	default:
 		d.emit(nil, events.RunCompleted{})
 	}
@@ -91,6 +93,10 @@ func (r *Run) failure() string {
 
 // advance takes a task whose needs have ended to its next state.
 func (d *decision) advance(t *task) {
+	if d.cancelling != nil && (!t.followsAStart() || t.suspend || t.overdueGate() != nil) {
+		d.stop(t, proto.CauseCancelled, d.cancelReason())
+		return
+	}
 	spec := t.filled
 	if spec == nil {
 		skip, err := d.whySkip(t)
@@ -110,7 +116,7 @@ func (d *decision) advance(t *task) {
 	switch {
 	case (spec.IsAgent() || spec.NeedsModel()) && d.overBudget():
 		d.stop(t, proto.CauseBudget, budgetSpent)
-	case t.spec.Approval != "" && !t.approved:
+	case !t.approved && (t.spec.Approval != "" || t.overdueGate() != nil):
 		d.askAtGate(t, spec)
 	case spec.NeedsDevice() && t.suspend:
 		d.emit(t, events.TaskSuspended{})

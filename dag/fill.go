@@ -51,7 +51,7 @@ func (r *Run) fill(t *task) (*proto.TaskSpec, error) {
 	spec := *t.spec
 	spec.Prompt, spec.Approval, spec.Model = render(spec.Prompt), render(spec.Approval), render(spec.Model)
 	spec.Command, spec.Egress = renderAll(spec.Command), renderAll(spec.Egress)
-	spec.Push, spec.Artifacts = render(spec.Push), renderAll(spec.Artifacts)
+	spec.Push, spec.Artifacts, spec.Protect = render(spec.Push), renderAll(spec.Artifacts), renderAll(spec.Protect)
 	spec.Env = slices.Clone(spec.Env)
 	for i := range spec.Env {
 		spec.Env[i].Value = render(spec.Env[i].Value)

@@ -4,23 +4,21 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/axcrew/axcrew/events"
 	"github.com/axcrew/axcrew/proto"
 )
 
-// maxGateDiff bounds the diff in a gate's request.
-const maxGateDiff = 512 << 10
-
 // lineage is what a run knows of its repositories.
 type lineage struct {
 	bases   map[string]proto.CommitID
 	commits map[proto.CommitID]commit
-	// diffs has each commit's difference from the base, if the run has a gate.
-	diffs map[proto.CommitID]string
-	// gated and keepsArtifacts say whether any task has an approval, or artifacts.
-	gated, keepsArtifacts bool
+	// changes has each commit's difference from the base, if a gate follows its task.
+	changes map[proto.CommitID]*proto.Change
+	// hasStandingGates is whether a retry has left a gate approved, so that any task may have to ask again.
+	hasStandingGates bool
+	// keepsArtifacts is whether any task may leave some.
+	keepsArtifacts bool
 }
 
 type commit struct {
@@ -29,15 +27,14 @@ type commit struct {
 }
 
 func newLineage(plan *proto.Plan) lineage {
-	l := lineage{bases: map[string]proto.CommitID{}, commits: map[proto.CommitID]commit{}, diffs: map[proto.CommitID]string{}}
+	l := lineage{bases: map[string]proto.CommitID{}, commits: map[proto.CommitID]commit{}, changes: map[proto.CommitID]*proto.Change{}}
 	for _, repo := range plan.Repos {
 		if repo.Source != nil {
 			l.bases[repo.Name] = repo.Source.Commit
 		}
 	}
 	for i := range plan.Tasks {
-		l.gated = l.gated || plan.Tasks[i].Approval != ""
-		l.keepsArtifacts = l.keepsArtifacts || len(plan.Tasks[i].Artifacts) > 0
+		l.keepsArtifacts = l.keepsArtifacts || len(plan.Tasks[i].Artifacts) > 0 || plan.Tasks[i].IsAgent()
 	}
 	return l
 }
@@ -103,12 +100,12 @@ func (d *decision) pin(t *task, pin proto.Pin) {
 // handover returns nil for a task that neither gets nor leaves anything. The token is left for the caller.
 func (r *Run) handover(t *task) *proto.Handover {
 	repos, inputs := r.reposOf(t.spec), r.inputs(t)
-	if len(repos)+len(inputs)+len(t.spec.Artifacts) == 0 {
+	if len(repos)+len(inputs)+len(t.spec.Artifacts) == 0 && !t.spec.IsAgent() {
 		return nil
 	}
 	return &proto.Handover{
 		Repos: repos, Bases: maps.Clone(r.bases), Heads: t.start, Inputs: inputs,
-		Author: r.Plan.Author, StartedAt: r.startedAt, Reviewed: r.gated,
+		Author: r.Plan.Author, StartedAt: r.startedAt, Reviewed: t.reviewed || r.hasStandingGates,
 	}
 }
 
@@ -137,27 +134,6 @@ func (r *Run) inputs(t *task) (inputs []proto.AttemptID) {
 		seen[needs[i]] = true
 	}
 	return inputs
-}
-
-// diffAtGate shows all that has changed on the way to a task. Lines of work
-// that are not yet merged are shown one after the other.
-func (r *Run) diffAtGate(t *task) string {
-	var text strings.Builder
-	start := meet(t.needs)
-	for _, repo := range r.Plan.Repos {
-		heads := r.independent(start[repo.Name])
-		for _, id := range heads {
-			if len(heads) > 1 || len(r.Plan.Repos) > 1 {
-				fmt.Fprintf(&text, "# %s, up to task %s\n", repo.Name, r.commits[id].task)
-			}
-			diff, known := r.diffs[id]
-			if !known || text.Len()+len(diff) > maxGateDiff {
-				diff = fmt.Sprintf("[… left out. See it with: axcrew pull %s/%s …]\n", r.id, r.commits[id].task)
-			}
-			text.WriteString(diff)
-		}
-	}
-	return text.String()
 }
 
 // independent returns the heads that none of the others builds on.

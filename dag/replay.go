@@ -66,13 +66,16 @@ func (r *Run) redo(e events.Event) (derived []events.Event) {
 	case events.TaskReconnected:
 		return r.Reconnect(id, e.Device, e.Time)
 	case events.TaskStopping:
+		if p.Cause == proto.CauseCancelled { // a teardown has run out of time
+			return r.Expire(e.Time)
+		}
 		return r.Abandon(id, e.Device, p, e.Time)
 	case events.RunRestored:
 		return r.Doubt(e.Time)
 	case events.RunCancelling:
-		derived, _ = r.Cancel(p.By, e.Time)
+		return r.cancel(p, e.Time)
 	case events.RunRetried:
-		derived, _ = r.Retry(p.From, p.By, e.Time)
+		derived, _ = r.Retry(proto.RetryRequest{From: p.From, Only: p.Only}, p.By, e.Time)
 	case events.TaskSuspending:
 		derived, _ = r.Suspend(e.Task, p.By, e.Time)
 	case events.TaskResuming:
@@ -105,6 +108,8 @@ func (r *Run) redoReport(id proto.AttemptID, e events.Event) []events.Event {
 		report.Pin = &p.Pin
 	case events.WorkspaceChanged:
 		report.Change = &p.Change
+	case events.TaskDelivering:
+		report.Finish = &proto.Finish{}
 	case events.TaskPrepared:
 		report.Stage = proto.StagePrepared
 	case events.TaskSuspended:

@@ -22,8 +22,9 @@ import (
 type Run struct {
 	id proto.RunID
 	events.RunPlanned
-	status             proto.RunStatus
-	cancelling         bool
+	status proto.RunStatus
+	// cancelling is the latest request to cancel, since any retry.
+	cancelling         *events.RunCancelling
 	startedAt, endedAt time.Time
 
 	tasks  []*task
@@ -43,8 +44,10 @@ type Run struct {
 
 type task struct {
 	heap.Seat
-	spec              *proto.TaskSpec
-	position          int
+	spec     *proto.TaskSpec
+	position int
+	// reviewed is whether a gate follows it.
+	reviewed          bool
 	needs, dependants []*task
 	// unended counts the needs that have not ended.
 	unended int
@@ -69,6 +72,12 @@ type progress struct {
 	start, heads proto.Heads
 	approved     bool
 	asking       []*proto.Approval
+	lateWork
+	// tearsDown is whether a cancelled run still lets the task run, which it must have done by tearDownBy.
+	tearsDown  bool
+	tearDownBy time.Time
+	// joinsAStart is set on a join or a gate that has ended after a task that had started.
+	joinsAStart bool
 	// due is when a pending task is tried again, or a ready one stops waiting for a device.
 	due      time.Time
 	failures int
@@ -100,6 +109,8 @@ type attempt struct {
 	stopBy      time.Time
 	resolutions []proto.Resolution
 	steering    []string
+	// delivering is whether only its work is left to hand on.
+	delivering bool
 }
 
 // newRun returns a run to which no event but its plan has been applied.
@@ -131,6 +142,7 @@ func newRun(id proto.RunID, planned events.RunPlanned) *Run {
 			need.dependants = append(need.dependants, t)
 		}
 	}
+	r.markReviewed()
 	return r
 }
 
@@ -192,8 +204,9 @@ func (r *Run) Order(id proto.AttemptID, device proto.DeviceID) proto.Order {
 		Attempt:     id,
 		Stop:        t.live.stop.Cause,
 		Suspend:     t.suspend,
+		Finished:    t.live.delivering,
 		Bases:       maps.Clone(r.bases),
-		Resolutions: slices.Clone(t.live.resolutions),
-		Steering:    slices.Clone(t.live.steering),
+		Resolutions: slices.Clip(t.live.resolutions),
+		Steering:    slices.Clip(t.live.steering),
 	}
 }

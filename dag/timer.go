@@ -31,6 +31,8 @@ func (d *decision) expire(t *task) {
 	switch {
 	case len(t.asking) > 0 && t.deadline.Equal(t.asking[0].ExpiresAt):
 		d.resolve(t.asking[0], proto.Resolution{Status: proto.ApprovalExpired})
+	case t.isTearingDown() && t.deadline.Equal(t.tearDownBy):
+		d.stop(t, proto.CauseCancelled, teardownTooLong)
 	case t.live != nil:
 		d.conclude(t, proto.Result{
 			Cause:  proto.CauseLost,
@@ -51,6 +53,9 @@ func (r *Run) setTimer(t *task) {
 	}
 	if t.live != nil {
 		deadline = Earliest(deadline, t.live.stopBy)
+	}
+	if t.isTearingDown() {
+		deadline = Earliest(deadline, t.tearDownBy)
 	}
 	if t.live != nil && !t.setAside() {
 		deadline = Earliest(deadline, t.live.lostAt)

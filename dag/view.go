@@ -32,7 +32,7 @@ func (r *Run) View() proto.Run {
 			Name: t.spec.Name, Status: t.status, Reason: t.reason(), Cause: t.result.Cause,
 			Attempt: t.attempts, DeviceID: t.device, DeviceName: t.deviceName,
 			ExitCode: t.result.ExitCode, Outputs: t.result.Outputs,
-			Commits: t.result.Commits, Heads: t.heads, Artifacts: t.result.Artifacts,
+			Commits: t.result.Commits, Heads: t.heads, Artifacts: t.result.Artifacts, Branches: t.result.Branches, Kept: t.result.Kept,
 			Preparing: t.preparedAt.IsZero() && t.spec.NeedsPreparing() && t.device != "", PreparedAt: t.preparedAt,
 			SwitchedAt: t.switchedAt, Stopping: t.live != nil && t.live.stop.Cause != "",
 			Needs: t.spec.Needs, Agent: t.spec.IsAgent(), StartedAt: t.startedAt, EndedAt: t.endedAt, Usage: t.usage,
@@ -56,10 +56,14 @@ func (t *task) reason() string {
 		return "stopping: " + t.live.stop.Reason
 	case t.live != nil && !t.live.lostAt.IsZero():
 		return fmt.Sprintf("%s is unreachable, and keeps the task until %s", t.deviceName, t.live.lostAt.Format(time.RFC3339))
+	case t.live != nil && t.live.delivering:
+		return t.deviceName + " is handing on its work"
 	case t.status == proto.TaskSuspended:
 		return "resuming: waiting for a free slot on " + t.deviceName
 	case t.live != nil && t.suspend:
 		return "suspending"
+	case t.isTearingDown() && t.isUnderWay():
+		return "cleaning up after the cancelled run. To stop it, cancel again"
 	case t.status != proto.TaskPending:
 		return ""
 	case t.unended == 0:

@@ -34,6 +34,7 @@ func TestArtifactsReachDependantsAndCanBeDownloaded(t *testing.T) {
 - {name: latin, artifacts: [out], run: 'mkdir out; touch out/plain out/$(printf "caf\351")'}`)
 	run.Expect(proto.RunFailed)
 	crewtest.Contains(t, run.Task("latin").Reason, `"out/caf\xe9"`, "UTF-8")
+	crewtest.Equal(t, run.Task("latin").Artifacts, 1)
 	crewtest.Equal(t, run.Logs("use"), "works\n./build/dist/sub/größe 1.bin\n./build/dist/tool\n./build/reports/empty.xml")
 	crewtest.Equal(t, run.Task("typo").Reason, "no file matches its artifacts: dsit/*")
 

@@ -164,13 +164,6 @@ func TestSameKeyWithAnotherCommitIsAConflict(t *testing.T) {
 
 func TestWhatCannotTravelIsRefusedByName(t *testing.T) {
 	crew, repo := repoCrew(t, "", ".gitattributes", "*.psd filter=lfs\n")
-	run := crew.Submit(`- {name: a, run: "git init -q vendor/lib; git -C vendor/lib commit -q --allow-empty -m x"}`, "--repo", repo.Dir)
-	run.Expect(proto.RunFailed)
-	crewtest.Contains(t, run.Task("a").Reason, "a repository inside another cannot travel: vendor/lib")
-	run = crew.Submit(`- {name: a, run: "mkdir locked; echo work > locked/file; chmod 0 locked"}`, "--repo", repo.Dir)
-	run.Expect(proto.RunFailed)
-	crewtest.Contains(t, run.Task("a").Reason, "locked/")
-
 	file := crew.File(joins(1))
 	head := repo.Commit("art/logo.psd", "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n")
 	crew.Start("axcrew", "run", file, "--repo", repo.Dir).Expect(2, "Git LFS", "art/logo.psd")

@@ -26,7 +26,7 @@ func Payloads() []Payload {
 		RunPlanned{}, RunStarted{}, RunCancelling{}, RunRetried{}, RunCompleted{}, RunFailed{}, RunCancelled{},
 		TaskReady{}, TaskStarted{}, TaskOutput{}, TaskStalled{}, TaskReconnected{}, TaskStopping{}, TaskRetrying{},
 		TaskCompleted{}, TaskFailed{}, TaskSkipped{}, TaskCancelled{}, EgressRefused{}, WorkspacePinned{}, WorkspaceChanged{},
-		TaskPrepared{}, TaskSuspending{}, TaskSuspended{}, TaskResuming{}, TaskResumed{}, TaskEntered{},
+		TaskDelivering{}, TaskPrepared{}, TaskSuspending{}, TaskSuspended{}, TaskResuming{}, TaskResumed{}, TaskEntered{},
 		ResourceSaved{}, ResourceApplied{}, ResourceDeleted{},
 		ScheduleMoved{}, ScheduleFired{}, ScheduleSwitched{}, NotifierSaved{}, NotifierChanged{}, NotifierMoved{},
 		AgentUpdate{}, AgentUsage{}, AgentSteered{}, PermissionRequested{}, PermissionResolved{},

@@ -21,12 +21,17 @@ type RunStarted struct {
 // RunCancelling says that a person has asked for the run to stop. It ends once its tasks have.
 type RunCancelling struct {
 	By proto.Actor `json:"by"`
+	// Teardown lets the shell tasks with `if: always()` run first. A second request to cancel does not.
+	Teardown bool `json:"teardown,omitempty"`
+	// Key is the request's idempotency key.
+	Key string `json:"key,omitempty"`
 }
 
 // RunRetried says that some of the run's tasks are pending again.
 type RunRetried struct {
 	By    proto.Actor `json:"by"`
 	From  string      `json:"from,omitempty"`
+	Only  bool        `json:"only,omitempty"`
 	Tasks []string    `json:"tasks"`
 }
 

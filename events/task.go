@@ -55,6 +55,10 @@ type TaskStopping struct {
 	Reason string      `json:"reason"`
 }
 
+// TaskDelivering says that an attempt's command or agent has ended, and that its device is handing
+// on its work. An agent's attempt always has one, and a command's only if that takes a while.
+type TaskDelivering struct{}
+
 // TaskRetrying says that an attempt failed and another will follow.
 type TaskRetrying struct {
 	proto.Result
@@ -86,6 +90,7 @@ func (TaskOutput) Kind() Kind      { return "task.output" }
 func (TaskStalled) Kind() Kind     { return "task.stalled" }
 func (TaskReconnected) Kind() Kind { return "task.reconnected" }
 func (TaskStopping) Kind() Kind    { return "task.stopping" }
+func (TaskDelivering) Kind() Kind  { return "task.delivering" }
 func (TaskRetrying) Kind() Kind    { return "task.retrying" }
 func (TaskCompleted) Kind() Kind   { return "task.completed" }
 func (TaskFailed) Kind() Kind      { return "task.failed" }

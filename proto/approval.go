@@ -25,6 +25,8 @@ type Ask struct {
 	Capability string          `json:"capability,omitempty"`
 	Arguments  json.RawMessage `json:"arguments,omitempty"`
 	Diff       string          `json:"diff,omitempty"`
+	// Changes is what has changed on the way to a gate. An approval covers these commits, and no others.
+	Changes []Review `json:"changes,omitempty"`
 	// Env holds the variables that a gated task will get, with secrets by name only.
 	Env []EnvVar `json:"env,omitempty"`
 	// Choices are suggested answers to a question.

@@ -4,4 +4,4 @@ package proto
 
 // Version is the revision of the protocol between a device and its gateway.
 // Both sides must speak the same one.
-const Version = 1
+const Version = 2

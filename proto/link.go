@@ -2,6 +2,7 @@ package proto
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 )
 
@@ -78,10 +79,19 @@ type Report struct {
 	Request *Request `json:"request,omitempty"`
 	Pin     *Pin     `json:"pin,omitempty"`
 	Change  *Change  `json:"change,omitempty"`
+	Finish  *Finish  `json:"finish,omitempty"`
 	// Refused is a host that the task was kept from.
 	Refused string  `json:"refused,omitempty"`
 	Stage   Stage   `json:"stage,omitempty"`
 	Result  *Result `json:"result,omitempty"`
+}
+
+// Finish says that an attempt's command or agent has ended, and that only its work is left to hand on.
+// From then on it cannot be steered.
+type Finish struct {
+	// Read, if set, is how many steering messages the agent has read. If there
+	// are more, it has not finished. An [Order] tells it which is the case.
+	Read *int `json:"read,omitempty"`
 }
 
 // Stage is a point that an attempt has reached.
@@ -102,6 +112,9 @@ func (r *Report) Size() int {
 	}
 	if r.Change != nil {
 		size += len(r.Change.Diff)
+	}
+	if r.Change != nil && r.Change.Review != nil {
+		size += r.Change.Review.Size()
 	}
 	if r.Result != nil {
 		size += len(r.Result.Reason)
@@ -154,17 +167,35 @@ func (a *Assignment) Size() int {
 	return size
 }
 
-// Order is all that the gateway has to say about an attempt. It states the
-// whole position, so one that is lost or repeated does no harm.
+// Order is what the gateway has to say about an attempt. After any doubt it
+// says all of it again, so one that is lost or repeated does no harm.
 type Order struct {
 	Attempt AttemptID `json:"attempt"`
 	// Stop, if set, is why the attempt must end.
 	Stop Cause `json:"stop,omitempty"`
 	// Suspend says that the attempt must be set aside, until an order without it.
-	Suspend     bool         `json:"suspend,omitempty"`
-	Resolutions []Resolution `json:"resolutions,omitempty"`
+	Suspend bool `json:"suspend,omitempty"`
+	// Finished says that the gateway has accepted the attempt's [Finish].
+	Finished bool `json:"finished,omitempty"`
 	// Bases is as in [Handover].
 	Bases map[string]CommitID `json:"bases,omitempty"`
-	// Steering holds what people have told the agent, oldest first.
-	Steering []string `json:"steering,omitempty"`
+	// Resolutions and Steering, which is what people have told the agent, are oldest first. They can
+	// be long, so each entry is sent once: Skipped counts those that earlier orders had.
+	Resolutions []Resolution `json:"resolutions,omitempty"`
+	Steering    []string     `json:"steering,omitempty"`
+	Skipped     Told         `json:"skipped,omitzero"`
+}
+
+// Told counts entries of an [Order]'s lists.
+type Told struct {
+	Resolutions int `json:"resolutions,omitempty"`
+	Steering    int `json:"steering,omitempty"`
+}
+
+// After returns the order with the entries that it skipped put back, from all that came before it.
+func (o Order) After(before Order) Order {
+	o.Resolutions = slices.Concat(before.Resolutions[:min(o.Skipped.Resolutions, len(before.Resolutions))], o.Resolutions)
+	o.Steering = slices.Concat(before.Steering[:min(o.Skipped.Steering, len(before.Steering))], o.Steering)
+	o.Skipped = Told{}
+	return o
 }

@@ -19,6 +19,9 @@ const (
 	DefaultApprovalTimeout = 24 * time.Hour
 )
 
+// MaxTeardown is how long a task with `if: always()` has, in a run that is cancelled.
+const MaxTeardown = 5 * time.Minute
+
 // Plan is a workflow made ready to run: parameters have their values, defaults
 // are applied and matrices are expanded. Text may still hold ${{ }} expressions,
 // which are filled in once, when their task becomes ready.
@@ -50,6 +53,9 @@ type TaskSpec struct {
 	Push string `json:"push,omitempty"`
 	// Idle keeps a sandbox open, with nothing in it, until the task is stopped.
 	Idle bool `json:"idle,omitempty"`
+
+	// Shell reads Run and Check, unless they start with #!. It is empty for bash, or [ShellPOSIX].
+	Shell string `json:"shell,omitempty"`
 
 	// Needs names tasks, never groups, each once.
 	Needs []string `json:"needs,omitempty"`
@@ -83,6 +89,8 @@ type TaskSpec struct {
 	UseModel *ModelSpec `json:"useModel,omitempty"`
 	Check    string     `json:"check,omitempty"`
 	Budget   Budget     `json:"budget,omitzero"`
+	// Protect holds globs of files that the agent may not change. If it is nil, those are the scripts that Check runs.
+	Protect []string `json:"protect,omitzero"`
 	// Permissions maps a capability to allow, ask or deny.
 	Permissions map[string]string `json:"permissions,omitempty"`
 
@@ -95,6 +103,9 @@ type TaskSpec struct {
 	// Debug lets operators run commands in the task's sandbox.
 	Debug bool `json:"debug,omitempty"`
 }
+
+// ShellPOSIX is a task's request for sh in place of bash.
+const ShellPOSIX = "sh"
 
 // SandboxNone is a task's request to run unconfined, and the level of a device that cannot confine.
 const SandboxNone = "none"
@@ -123,7 +134,7 @@ func (t *TaskSpec) NeedsPreparing() bool {
 // Size returns about how many bytes of text a device is sent for the task.
 func (t *TaskSpec) Size() int {
 	size := len(t.Name) + len(t.Run) + len(t.Prompt) + len(t.Check) + len(t.Approval) + len(t.Agent) + len(t.Model) + len(t.Push) + len(t.Image)
-	for _, word := range slices.Concat(t.Command, t.Egress, t.Artifacts) {
+	for _, word := range slices.Concat(t.Command, t.Egress, t.Artifacts, t.Protect) {
 		size += len(word) + 1
 	}
 	if m := t.UseModel; m != nil {

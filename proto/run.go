@@ -70,6 +70,9 @@ type Result struct {
 	Commits map[string]CommitID `json:"commits,omitempty"`
 	// Artifacts is how many files it kept.
 	Artifacts int `json:"artifacts,omitempty"`
+	// Branches names those that it left besides its commits.
+	Branches []string `json:"branches,omitempty"`
+	Kept     *Kept    `json:"kept,omitempty"`
 }
 
 // RunSummary is a run without its tasks.
@@ -118,6 +121,8 @@ type Task struct {
 	Commits   map[string]CommitID `json:"commits,omitempty"`
 	Heads     Heads               `json:"heads,omitempty"`
 	Artifacts int                 `json:"artifacts,omitempty"`
+	Branches  []string            `json:"branches,omitempty"`
+	Kept      *Kept               `json:"kept,omitempty"`
 	Agent     bool                `json:"agent,omitempty"`
 	StartedAt time.Time           `json:"started_at,omitzero"`
 	// Preparing is set from an attempt's start until its sandbox and workspaces are in place, at PreparedAt.
@@ -136,6 +141,8 @@ type Task struct {
 type RetryRequest struct {
 	// From also runs this task again, and all that follow from it, even if they completed.
 	From string `json:"from,omitempty"`
+	// Only leaves alone the tasks that do not follow from From, even if they did not complete.
+	Only bool `json:"only,omitempty"`
 }
 
 // SteerRequest is the body of POST /api/runs/{id}/tasks/{task}/steer.

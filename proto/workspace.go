@@ -102,7 +102,7 @@ type Handover struct {
 	Author Author      `json:"author"`
 	// StartedAt dates merges, so that the same merge is the same commit on every device.
 	StartedAt time.Time `json:"started_at"`
-	// Reviewed says that the run has a gate, which needs a [Change] to show.
+	// Reviewed says that a gate follows the task, and needs a [Change] to show.
 	Reviewed bool `json:"reviewed,omitempty"`
 }
 
@@ -112,19 +112,33 @@ type Pin struct {
 	Commit CommitID `json:"commit"`
 }
 
-// Change shows all that differs between the run's base and a commit, up to a bound.
-type Change struct {
-	Commit CommitID `json:"commit"`
-	Diff   string   `json:"diff"`
-}
-
 // Work is what an attempt left behind, whether or not its result counted.
 type Work struct {
 	// Commits has one for each repository that it changed.
-	Commits map[string]CommitID `json:"commits,omitempty"`
-	// Diff names the blob with what it changed.
+	Commits  map[string]CommitID `json:"commits,omitempty"`
+	Branches []Branch            `json:"branches,omitempty"`
+	// Patch names the [ObjectDiff] with what it changed. In the first format, Diff named a blob instead.
+	Patch     string     `json:"patch,omitempty"`
 	Diff      string     `json:"diff,omitempty"`
 	Artifacts []Artifact `json:"artifacts,omitempty"`
+	Kept      *Kept      `json:"kept,omitempty"`
+}
+
+// Branch is a task's commit that its checkout did not end on: that of a side branch, or of a stash.
+// No other task gets it, but it can be pulled.
+type Branch struct {
+	Repo   string   `json:"repo"`
+	Name   string   `json:"name"`
+	Commit CommitID `json:"commit"`
+}
+
+// Kept says that some of an attempt's work could not be handed on, and where it still is.
+type Kept struct {
+	Reason string `json:"reason"`
+	// Device is a name, and Path a folder there.
+	Device string    `json:"device"`
+	Path   string    `json:"path"`
+	Until  time.Time `json:"until"`
 }
 
 // Artifact is a file that a task kept.
@@ -147,6 +161,8 @@ const (
 	ObjectCommit ObjectKind = "commit"
 	// ObjectBlob is any bytes, named by their SHA-256.
 	ObjectBlob ObjectKind = "blob"
+	// ObjectDiff is a unified diff or a [Listing], named by its SHA-256.
+	ObjectDiff ObjectKind = "diff"
 	// ObjectWork is a [Work] as JSON, named by [AttemptID.WorkName].
 	ObjectWork ObjectKind = "work"
 )

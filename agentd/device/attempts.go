@@ -3,8 +3,10 @@ package device
 import (
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/axcrew/axcrew/agentd/internal/attempt"
+	"github.com/axcrew/axcrew/agentd/internal/kept"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -12,11 +14,11 @@ import (
 // recover deals with what an earlier daemon left. A command is never run again;
 // it returns the attempts that can go on.
 func (d *daemon) recover() (resumed []*attempt.Attempt, err error) {
-	keep := map[string]bool{}
+	inUse := map[string]bool{}
 	for _, assignment := range d.journal.Unfinished() {
 		a := d.admit(assignment)
 		if a.Recover() {
-			resumed, keep[attempt.Slug(a.Attempt)] = append(resumed, a), true
+			resumed, inUse[attempt.Slug(a.Attempt)] = append(resumed, a), true
 			continue
 		}
 		d.forget(a)
@@ -28,13 +30,39 @@ func (d *daemon) recover() (resumed []*attempt.Attempt, err error) {
 	}
 	leftovers, err := os.ReadDir(d.Dir)
 	for _, entry := range leftovers {
-		if !keep[entry.Name()] {
-			if err := hostfs.RemoveAll(filepath.Join(d.Dir, entry.Name())); err != nil {
-				d.log.Warn("cannot remove an old workspace", "error", err)
-			}
+		if !inUse[entry.Name()] {
+			d.clearAway(filepath.Join(d.Dir, entry.Name()))
 		}
 	}
+	d.sweepKept()
 	return resumed, err
+}
+
+// clearAway removes the folder of an attempt that is over, unless it may have work that was never handed on.
+func (d *daemon) clearAway(dir string) {
+	var err error
+	switch {
+	case kept.Is(dir):
+	case attempt.HasWork(dir):
+		d.log.Warn("keeping a workspace whose task is no longer known", "folder", dir, "for", kept.For)
+		err = kept.Keep(dir)
+	default:
+		err = hostfs.RemoveAll(dir)
+	}
+	if err != nil {
+		d.log.Warn("cannot clear away an old workspace", "error", err)
+	}
+}
+
+// sweepKept holds the kept workspaces to their time and size.
+func (d *daemon) sweepKept() {
+	removed, err := kept.Sweep(d.Dir, time.Now(), kept.Room(d.Dir))
+	if len(removed) > 0 {
+		d.log.Info("removed kept work that was past its time or size", "first", removed[0], "count", len(removed))
+	}
+	if err != nil {
+		d.log.Warn("cannot trim the kept workspaces", "error", err)
+	}
 }
 
 // admit makes an attempt ready to take orders.

@@ -88,8 +88,9 @@ func (c *Client) Wait(ctx context.Context, id proto.RunID) (proto.Run, error) {
 }
 
 // Cancel asks for a run to stop. It stays running until devices have stopped its tasks: see [Client.Wait].
+// Its `if: always()` shell tasks still run, unless it is cancelled a second time.
 func (c *Client) Cancel(ctx context.Context, id proto.RunID) (proto.RunSummary, error) {
-	return call[proto.RunSummary](ctx, c, request{method: http.MethodPost, path: route("/api/runs/%s/cancel", id), repeatable: true})
+	return call[proto.RunSummary](ctx, c, request{method: http.MethodPost, path: route("/api/runs/%s/cancel", id), key: rand.Text(), repeatable: true})
 }
 
 // Retry runs again those tasks that did not complete.

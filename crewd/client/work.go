@@ -27,13 +27,26 @@ func (c *Client) Work(ctx context.Context, id proto.RunID, task string, attempt 
 }
 
 // Diff returns what an attempt changed, as a unified diff. Attempt 0 is the latest.
-func (c *Client) Diff(ctx context.Context, id proto.RunID, task string, attempt int) (diff []byte, err error) {
-	address := c.address(route("/api/runs/%s/tasks/%s/diff", string(id), task), attemptQuery(attempt))
+func (c *Client) Diff(ctx context.Context, id proto.RunID, task string, attempt int) ([]byte, error) {
+	return c.text(ctx, c.address(route("/api/runs/%s/tasks/%s/diff", string(id), task), attemptQuery(attempt)))
+}
+
+// Changes lists every commit and file that a gate covers. A [proto.Ask] has only the start of a long listing.
+func (c *Client) Changes(ctx context.Context, id proto.RequestID) ([]proto.Review, error) {
+	return get[[]proto.Review](ctx, c, route("/api/permissions/%s/changes", id), nil)
+}
+
+// ApprovalDiff returns the whole diff of the given files or folders that a gate covers, or of all.
+func (c *Client) ApprovalDiff(ctx context.Context, id proto.RequestID, paths ...string) ([]byte, error) {
+	return c.text(ctx, c.address(route("/api/permissions/%s/diff", id), url.Values{"path": paths}))
+}
+
+func (c *Client) text(ctx context.Context, address string) (text []byte, err error) {
 	err = c.stream(ctx, http.MethodGet, address, nil, func(resp *http.Response) (err error) {
-		diff, err = io.ReadAll(resp.Body)
+		text, err = io.ReadAll(resp.Body)
 		return err
 	})
-	return diff, err
+	return text, err
 }
 
 // Artifacts lists those of one task, or of all if task is empty.

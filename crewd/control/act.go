@@ -94,6 +94,7 @@ func cancelCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "cancel RUN",
 		Short:   "Stop a run, and wait until its tasks have stopped",
+		Long:    "Stop a run, and wait until its tasks have stopped. Its shell tasks with `if: always()` still run, for five minutes\nat most. Cancel it again to stop those too.",
 		Example: "  axcrew cancel run_k3v7q2m5xw4a",
 		Args:    cobra.ExactArgs(1),
 		RunE: connected(func(ctx context.Context, s session, args []string) error {
@@ -125,6 +126,7 @@ func retryCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar(&request.From, "from", "", "also run `TASK` and all that follow it, even if they completed")
+	cmd.Flags().BoolVar(&request.Only, "only", false, "with --from, run no other task")
 	return cmd
 }
 

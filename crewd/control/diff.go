@@ -2,31 +2,27 @@ package control
 
 import (
 	"context"
-	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/axcrew/axcrew/crewd/control/internal/display"
+	"github.com/axcrew/axcrew/proto"
 )
 
 func diffCommand() *cobra.Command {
 	var attempt int
 	cmd := &cobra.Command{
-		Use:     "diff RUN/TASK",
-		Short:   "Show what a task changed",
-		Example: "  axcrew diff run_k3v7q2m5xw4a/fix",
-		Args:    cobra.ExactArgs(1),
+		Use:     "diff RUN/TASK | APPROVAL [FILE...]",
+		Short:   "Show what a task changed, or all that a gate covers",
+		Example: "  axcrew diff run_k3v7q2m5xw4a/fix\n  axcrew diff req_p2xk4n7cw3ma package-lock.json",
+		Args:    cobra.MinimumNArgs(1),
 		RunE: connected(func(ctx context.Context, s session, args []string) error {
-			id, task := splitTask(args[0])
-			if task == "" {
-				return usagef("name a task, as RUN/TASK. For a whole run, use axcrew pull")
-			}
-			diff, err := s.Diff(ctx, id, task, attempt)
+			diff, err := s.diff(ctx, args[0], args[1:], attempt)
 			if err != nil {
 				return err
 			}
-			if out, ok := s.cmd.OutOrStdout().(*os.File); ok && term.IsTerminal(int(out.Fd())) {
+			if terminal(s.cmd.OutOrStdout()) != nil {
 				return s.print(display.Text(string(diff)))
 			}
 			return s.print(string(diff))
@@ -34,4 +30,17 @@ func diffCommand() *cobra.Command {
 	}
 	cmd.Flags().IntVar(&attempt, "attempt", 0, "show attempt `N` instead of the latest")
 	return cmd
+}
+
+func (s session) diff(ctx context.Context, name string, files []string, attempt int) ([]byte, error) {
+	id, task := splitTask(name)
+	switch isApproval := strings.HasPrefix(name, "req_"); {
+	case isApproval && attempt == 0:
+		return s.ApprovalDiff(ctx, proto.RequestID(name), files...)
+	case task == "":
+		return nil, usagef("name a task, as RUN/TASK, or an approval without --attempt. For a whole run, use axcrew pull")
+	case len(files) > 0:
+		return nil, usagef("files can be named only for an approval")
+	}
+	return s.Diff(ctx, id, task, attempt)
 }

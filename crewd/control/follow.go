@@ -17,8 +17,8 @@ import (
 const (
 	// A run that goes quiet is asked why after firstQuiet, and then less and less often.
 	firstQuiet, longestQuiet = time.Second, 30 * time.Second
-	// cancelGrace covers the 30 seconds that the gateway gives devices to stop.
-	cancelGrace = 45 * time.Second
+	// cancelGrace covers the 30 seconds that the gateway gives devices to stop, and a teardown.
+	cancelGrace = 45*time.Second + proto.MaxTeardown
 	tick        = 50 * time.Millisecond
 )
 

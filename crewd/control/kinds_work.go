@@ -38,7 +38,7 @@ var runKind = kind[proto.Run]{
 			"Run", string(r.ID), "Workflow", r.Workflow, "Status", string(r.Status), "By", r.Submitter.Name,
 			"Started", moment(r.StartedAt), "Time", display.Took(r.StartedAt, r.EndedAt),
 			"Tasks", display.Counts(r.Counts), "Usage", display.Usage(r.Usage),
-		}, labelled("Param", r.Params))...) + "\n" + display.Table(rows)
+		}, labelled("Param", r.Params))...) + "\n" + display.Table(rows) + display.Block("! ", strings.Join(leftovers(r, r.Tasks), "\n"))
 	},
 }
 
@@ -95,6 +95,10 @@ var taskKind = kind[runTask]{
 			return runTask{}, err
 		}
 		t, err := findTask(run, name)
+		if err == nil && t.Kept == nil && t.Cause != "" && t.Attempt > 0 {
+			work, _ := s.Work(ctx, id, name, 0) // its device may have sent this after the gateway stopped waiting
+			t.Kept = work.Kept
+		}
 		return runTask{id, t}, err
 	},
 	header: []string{"RUN", "TASK", "STATUS", "ATTEMPT", "DEVICE", "TIME", "REASON"},
@@ -110,6 +114,7 @@ var taskKind = kind[runTask]{
 			"Task", string(t.RunID) + "/" + t.Name, "Status", string(t.Status), "Reason", t.Reason, "Cause", string(t.Cause),
 			"Needs", strings.Join(t.Needs, ", "), "Attempt", nonZero(t.Attempt), "Device", t.DeviceName,
 			"Started", moment(t.StartedAt), "Time", display.Took(t.StartedAt, t.EndedAt), "Exit code", exitCode, "Usage", display.Usage(t.Usage),
+			"Side branches", strings.Join(t.Branches, ", "), "Work kept", display.Kept(t.Kept),
 		}, labelled("Output", t.Outputs))...)
 	},
 }
@@ -120,7 +125,11 @@ var approvalKind = kind[proto.Approval]{
 		return s.Approvals(ctx, client.ApprovalFilter{Run: proto.RunID(q.run), All: q.all})
 	},
 	one: func(ctx context.Context, s session, id string) (proto.Approval, error) {
-		return s.Approval(ctx, proto.RequestID(id))
+		a, err := s.Approval(ctx, proto.RequestID(id))
+		if err == nil && slices.ContainsFunc(a.Changes, func(r proto.Review) bool { return !r.Whole() }) {
+			a.Changes, err = s.Changes(ctx, a.RequestID)
+		}
+		return a, err
 	},
 	header: []string{"ID", "RUN", "TASK", "KIND", "STATUS", "ASKED", "TITLE"},
 	row: func(a proto.Approval) []string {
@@ -135,7 +144,7 @@ var approvalKind = kind[proto.Approval]{
 			"Approval", string(a.RequestID), "Status", display.Resolution(a.Resolution), "Workflow", a.Workflow,
 			"Task", string(a.RunID)+"/"+a.TaskID, "Device", a.DeviceName, "Asked", moment(a.RequestedAt), "Expires", expires,
 			"Capability", a.Capability, "Title", a.Title,
-		) + display.Ask(a.Ask) + next
+		) + display.Ask(a.RequestID, a.Ask) + next
 	},
 }
 

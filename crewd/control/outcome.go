@@ -33,6 +33,7 @@ func (f *follower) conclude(ctx context.Context, unwritten error) error {
 	for _, t := range failed[:min(mostListed, len(failed))] {
 		f.tell("  %s failed: %s", t.Name, t.Reason)
 	}
+	f.tellLeftovers(run, run.Tasks)
 	if len(failed) > 0 && !f.local {
 		if i := slices.IndexFunc(failed, func(t proto.Task) bool { return t.Attempt > 0 }); i >= 0 {
 			f.tell("See `axcrew logs %s %s`.", run.ID, failed[i].Name)

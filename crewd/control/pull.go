@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -67,34 +65,22 @@ func (p pull) into(ctx context.Context, s session, dir, name string) (branch str
 	if err != nil {
 		return "", err
 	}
-	heads, err := p.heads(ctx, s, run, repo, task)
+	wanted, err := p.find(ctx, s, run, repo, task)
 	if err != nil {
 		return "", err
 	}
-	for _, head := range heads {
-		err := git.Obtain(ctx, head, func(ctx context.Context, commit proto.CommitID, to *os.File) error {
-			return s.Download(ctx, id, proto.ObjectCommit, string(commit), to)
-		})
-		if err != nil {
-			return "", err
-		}
+	if len(wanted.heads) == 0 && wanted.isKept {
+		return "", fmt.Errorf("%s has handed on no changes to pull", name)
 	}
-	merged, err := mergeAside(ctx, git, heads, client.AuthorIn(ctx, dir), run)
-	if err != nil {
+	to := homecoming{session: s, git: git, run: run, base: repo.Base, author: client.AuthorIn(ctx, dir)}
+	if err := to.branch(ctx, name, p.branch, wanted.heads); err != nil {
 		return "", err
 	}
-	if err := git.Do(ctx, "rev-list", "--quiet", "--objects", string(merged), "^"+string(repo.Base)); err != nil {
-		return "", fmt.Errorf("the run's commits arrived incomplete: %w", err)
-	}
-	if existing, err := git.ID(ctx, "rev-parse", "--quiet", "--verify", "refs/heads/"+p.branch); err == nil && existing != merged {
-		return "", fmt.Errorf("the branch %s exists, and has other work\nChoose another name with --branch", p.branch)
-	} else if err != nil {
-		if err := git.Do(ctx, "branch", "--no-track", p.branch, string(merged)); err != nil {
+	for _, side := range wanted.branches {
+		if err := to.branch(ctx, "its branch "+side.Name, p.branch+"-"+side.Name, []proto.CommitID{side.Commit}); err != nil {
 			return "", err
 		}
 	}
-	stat, _ := git.Text(ctx, "diff", "--shortstat", string(repo.Base), string(merged))
-	s.tell("Pulled %s: %s. To look at it: git log -p %.12s..%s", name, cmp.Or(strings.TrimSpace(stat), "no changes"), repo.Base, p.branch)
 	return p.branch, nil
 }
 
@@ -110,6 +96,8 @@ func (p pull) choose(ctx context.Context, git commits.Git, run proto.Run) (repo 
 		}
 	}
 	switch {
+	case len(names) == 0 && hasArtifacts(run):
+		return repo, fmt.Errorf("%s has no repository\nTo get the files that it kept: axcrew artifacts %[1]s --download DIR", run.ID)
 	case len(names) == 0:
 		return repo, fmt.Errorf("%s has no repository\nGive a run one with --repo DIR, or with a Workspace", run.ID)
 	case p.repo != "" && !slices.Contains(names, p.repo):
@@ -124,61 +112,63 @@ func (p pull) choose(ctx context.Context, git commits.Git, run proto.Run) (repo 
 	return here[0], nil
 }
 
-// heads returns the commits to merge: a task's own if it made one, and otherwise those that it, or the run, ended with.
-func (p pull) heads(ctx context.Context, s session, run proto.Run, repo proto.RepoState, name string) ([]proto.CommitID, error) {
-	heads := repo.Heads
-	if name == "" && run.Status == proto.RunRunning {
-		return nil, fmt.Errorf("%s is still running\nWait with `axcrew wait %[1]s`, or pull a task that has ended, as RUN/TASK", run.ID)
-	}
-	if name == "" && run.Status != proto.RunCompleted {
-		s.tell("%s %s, so this has only the work of the tasks that completed. Pull another's as RUN/TASK.", run.ID, run.Status)
-	}
-	if name != "" {
-		task, err := findTask(run, name)
-		if err != nil {
-			return nil, err
-		}
-		work, err := s.Work(ctx, run.ID, name, p.attempt)
-		switch commit := work.Commits[repo.Name]; {
-		case err != nil:
-			return nil, err
-		case commit != "":
-			return []proto.CommitID{commit}, nil
-		case !task.Status.Ended() || p.attempt != 0 && p.attempt != task.Attempt:
-			return nil, fmt.Errorf("that attempt of %s has sent no changes\nIf its device is away, try again once it is back", name)
-		}
-		heads = task.Heads[repo.Name]
-	}
-	if len(heads) == 0 {
-		return []proto.CommitID{repo.Base}, nil
-	}
-	return heads, nil
+// pullable is the work of a run or a task in one repository.
+type pullable struct {
+	// heads are to be merged. There are none if nothing has changed.
+	heads    []proto.CommitID
+	branches []proto.Branch
+	// isKept is whether some of the work is still on a device.
+	isKept bool
 }
 
-// mergeAside merges in a work tree of its own, which shares only the user's objects.
-func mergeAside(ctx context.Context, git commits.Git, heads []proto.CommitID, author proto.Author, run proto.Run) (proto.CommitID, error) {
-	if len(heads) == 1 {
-		return heads[0], nil
+// find returns what there is to pull, and says what that leaves out.
+func (p pull) find(ctx context.Context, s session, run proto.Run, repo proto.RepoState, name string) (pullable, error) {
+	if name != "" {
+		return p.findOfTask(ctx, s, run, repo, name)
 	}
-	shared, err := git.Text(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
+	if run.Status == proto.RunRunning {
+		return pullable{}, fmt.Errorf("%s is still running\nWait with `axcrew wait %[1]s`, or pull a task that has ended, as RUN/TASK", run.ID)
+	}
+	found := pullable{heads: repo.Heads}
+	var others []string
+	for _, t := range run.Tasks {
+		found.isKept = found.isKept || t.Kept != nil
+		if t.Status != proto.TaskCompleted && t.Commits[repo.Name] != "" {
+			others = append(others, string(run.ID)+"/"+t.Name)
+		}
+	}
+	if run.Status != proto.RunCompleted {
+		s.tell("%s %s, so this has only the work of the tasks that completed. Pull another's as %s.", run.ID, run.Status, cmp.Or(display.Some(others), "RUN/TASK"))
+	}
+	s.tellLeftovers(run, run.Tasks)
+	return found, nil
+}
+
+// findOfTask returns a task's own commit if it made one, and otherwise those that it ended with.
+func (p pull) findOfTask(ctx context.Context, s session, run proto.Run, repo proto.RepoState, name string) (pullable, error) {
+	task, err := findTask(run, name)
 	if err != nil {
-		return "", err
+		return pullable{}, err
 	}
-	dir, err := os.MkdirTemp("", "axcrew-merge-")
+	work, err := s.Work(ctx, run.ID, name, p.attempt)
 	if err != nil {
-		return "", err
+		return pullable{}, err
 	}
-	defer os.RemoveAll(dir)
-	aside := commits.Clean(dir)
-	if err := aside.Do(ctx, "init", "--quiet", "--template="); err != nil {
-		return "", err
+	commit, latest := work.Commits[repo.Name], p.attempt == 0 || p.attempt == task.Attempt
+	if latest {
+		commit, work.Kept = cmp.Or(commit, task.Commits[repo.Name]), cmp.Or(task.Kept, work.Kept)
 	}
-	aside = aside.Env("GIT_OBJECT_DIRECTORY="+filepath.Join(shared, "objects"), "GIT_SHALLOW_FILE="+filepath.Join(shared, "shallow"))
-	author.Name = cmp.Or(author.Name, run.Submitter.Name)
-	merged, conflicts, err := aside.Merge(ctx, heads, author, run.StartedAt)
-	if len(conflicts) > 0 {
-		err = fmt.Errorf("the run's last tasks conflict in %s\nPull each by itself as RUN/TASK, or end the workflow with an agent task that needs them all",
-			commits.Some(conflicts))
+	s.tellLeftovers(run, []proto.Task{{Name: name, Kept: work.Kept}})
+	found := pullable{branches: slices.DeleteFunc(work.Branches, func(b proto.Branch) bool { return b.Repo != repo.Name })}
+	switch {
+	case commit != "":
+		found.heads = []proto.CommitID{commit}
+	case work.Kept != nil && len(found.branches) == 0:
+		found.isKept = true
+	case len(found.branches) == 0 && (!task.Status.Ended() || !latest || task.Cause == proto.CauseLost):
+		return found, fmt.Errorf("that attempt of %s has sent no changes\nIf its device is away, try again once it is back", name)
+	default:
+		found.heads = task.Heads[repo.Name]
 	}
-	return merged, err
+	return found, nil
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/axcrew/axcrew/crewd/client"
 	"github.com/axcrew/axcrew/crewd/control/internal/display"
+	"github.com/axcrew/axcrew/proto"
 )
 
 type runFlags struct {
@@ -139,7 +140,7 @@ func (f *runFlags) run(cmd *cobra.Command, file string, opts Options) (err error
 	}
 	s.tell("%s %s: %s, %s.", verb, run.ID, run.Workflow, display.Plural(len(run.Tasks), "task"))
 	err = (&follower{session: s, run: run, owned: !joined, local: f.local, json: f.json, deny: f.onApproval == "deny", junit: f.junit}).follow(ctx)
-	if len(run.Repos) == 0 && !f.local {
+	if len(run.Repos) == 0 && !f.local && !slices.ContainsFunc(run.Tasks, func(t proto.Task) bool { return t.Agent }) {
 		return err
 	}
 	return errors.Join(err, f.offerWork(context.WithoutCancel(ctx), s, run.ID))

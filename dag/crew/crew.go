@@ -50,6 +50,8 @@ type hold struct {
 	attempt  proto.AttemptID
 	device   *device
 	requests proto.Capacity
+	// told is how much of the attempt's order has been sent since the device's last hello.
+	told proto.Told
 }
 
 // Decisions is what has been decided since the last call of [Crew.Drain].

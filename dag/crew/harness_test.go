@@ -134,7 +134,9 @@ func (w *world) cancel(id proto.RunID) error {
 }
 
 func (w *world) retry(id proto.RunID, from string) error {
-	return w.request(id, func(r *dag.Run, now time.Time) ([]events.Event, error) { return r.Retry(from, admin, now) })
+	return w.request(id, func(r *dag.Run, now time.Time) ([]events.Event, error) {
+		return r.Retry(proto.RetryRequest{From: from}, admin, now)
+	})
 }
 
 func (w *world) answer(a proto.Approval, option proto.Option) error {

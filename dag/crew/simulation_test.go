@@ -140,9 +140,12 @@ func (s *simulation) step() {
 			s.end(d, d.running[0], proto.Result{Cause: proto.CauseUnknown})
 		}
 	case n < 90:
-		_ = s.cancel(run)
+		_ = s.request(run, func(r *dag.Run, now time.Time) ([]events.Event, error) {
+			return r.Insist(admin, pick(s, []string{"a", "b"}), now)
+		})
 	case n < 94:
-		_ = s.retry(run, pick(s, []string{"", "t0", "t1"}))
+		request := proto.RetryRequest{From: pick(s, []string{"", "t0", "t1"}), Only: s.IntN(4) == 0}
+		_ = s.request(run, func(r *dag.Run, now time.Time) ([]events.Event, error) { return r.Retry(request, admin, now) })
 	case len(s.pending) > 0:
 		_ = s.answer(pick(s, s.PendingApprovals()), pick(s, []proto.Option{proto.AllowOnce, proto.AllowOnce, proto.RejectOnce}))
 	}
@@ -182,7 +185,7 @@ func (s *simulation) post(d *simulated, id proto.AttemptID, r proto.Report) {
 func (s *simulation) work(d *simulated, id proto.AttemptID) {
 	switch s.IntN(6) {
 	case 5:
-		s.post(d, id, proto.Report{Stage: proto.StagePrepared})
+		s.post(d, id, pick(s, []proto.Report{{Stage: proto.StagePrepared}, {Finish: &proto.Finish{}}}))
 	case 0, 1:
 		s.printed[id]++
 		s.post(d, id, proto.Report{Output: fmt.Append(nil, s.printed[id])})

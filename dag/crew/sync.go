@@ -56,8 +56,8 @@ func (c *Crew) Sync(id proto.DeviceID, sync proto.Sync) proto.SyncReply {
 		if r := c.Run(report.Attempt.Run); r != nil {
 			c.record(r, r.Report(id, report, c.now))
 		}
-		if report.Pin != nil {
-			d.uninformed[report.Attempt] = true // it waits to hear which base won
+		if report.Pin != nil || report.Finish != nil && report.Finish.Read != nil {
+			d.uninformed[report.Attempt] = true // it waits for the answer
 		}
 	}
 	reply := proto.SyncReply{Orders: c.orders(d)}
@@ -127,6 +127,7 @@ func (c *Crew) greet(d *device, hello *proto.Hello) {
 		d.uninformed[id] = true
 	}
 	for _, id := range inOrder(d.holds) {
+		d.holds[id].told = proto.Told{}
 		switch r := c.Run(id.Run); {
 		case d.uninformed[id]:
 		case r.Doubted(id.Task):
@@ -135,20 +136,4 @@ func (c *Crew) greet(d *device, hello *proto.Hello) {
 			d.unsent = append(d.unsent, id)
 		}
 	}
-}
-
-func (c *Crew) orders(d *device) []proto.Order {
-	var orders []proto.Order
-	for _, id := range inOrder(d.uninformed) {
-		orders = append(orders, c.orderFor(d, id))
-	}
-	clear(d.uninformed)
-	return orders
-}
-
-func (c *Crew) orderFor(d *device, id proto.AttemptID) proto.Order {
-	if r := c.Run(id.Run); r != nil {
-		return r.Order(id, d.id)
-	}
-	return proto.Order{Attempt: id, Stop: proto.CauseCancelled}
 }

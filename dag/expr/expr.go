@@ -51,6 +51,15 @@ func Render(text string, s Scope) (string, error) {
 	return t.Render(s)
 }
 
+// Always reports whether a condition calls always().
+func Always(condition string) bool {
+	if !strings.Contains(condition, "always") {
+		return false
+	}
+	e, err := Parse(condition)
+	return err == nil && e.always
+}
+
 // Test evaluates a condition, which has no ${{ }} around it. An empty one is
 // success(). One that mentions neither success(), failure(), always() nor a
 // task's status holds only if success() does too.

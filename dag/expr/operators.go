@@ -97,7 +97,7 @@ func (e *Expression) compileCall(table map[string]function, name string, operand
 	if len(operands) != f.arity {
 		return nil, fmt.Errorf("%s takes %d argument(s), not %d", name, f.arity, len(operands))
 	}
-	e.readsStatus = e.readsStatus || f.readsStatus
+	e.readsStatus, e.always = e.readsStatus || f.readsStatus, e.always || name == "always"
 	args, err := e.compileAll(operands...)
 	return func(s *Scope) (any, error) {
 		values := make([]any, len(args))

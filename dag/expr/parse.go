@@ -25,7 +25,9 @@ type Expression struct {
 	// references are in the order of the source.
 	references  []reference
 	readsStatus bool
-	nodes       int
+	// always is whether it calls always().
+	always bool
+	nodes  int
 	// defaulted is above zero while the left side of a ?? is being compiled.
 	defaulted int
 }

@@ -132,7 +132,7 @@ var inputs = []input{
 	{"log", 3, func(w *world, n int) {
 		w.device = w.Join("bench", "")
 		w.Write("log.yaml", crewtest.Workflow("- {name: quiet, run: echo hello}\n"+
-			lines(n, "- {name: t#, run: 'yes \"a line of a build log, of about the usual length for one of those\" | head -c 32000000'}\n")))
+			lines(n, "- {name: t#, shell: sh, run: 'yes \"a line of a build log, of about the usual length for one of those\" | head -c 32000000'}\n")))
 	}, `
 	RUN=axcrew run --detach log.yaml
 	await run.completed

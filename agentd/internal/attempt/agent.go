@@ -3,8 +3,6 @@ package attempt
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"strconv"
 	"strings"
 	"sync"
@@ -14,14 +12,6 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/kernel"
 	"github.com/axcrew/axcrew/agentd/internal/session"
 	"github.com/axcrew/axcrew/proto"
-	"github.com/axcrew/axcrew/proto/commits"
-)
-
-const (
-	// maxRepairs is how often a failing check goes back to the agent.
-	maxRepairs = 3
-	// checkTailBytes is how much of a failing check's output the agent is shown.
-	checkTailBytes = 8 << 10
 )
 
 // runAgent reaches the workspaces' goals, and then works on the prompt, if there is one,
@@ -60,7 +50,7 @@ func (a *Attempt) runAgent(ctx context.Context, result *proto.Result) (answer st
 		Env:          box.env,
 		Subagents:    config.Subagents{Depth: a.Subagents.Depth, Concurrency: config.Concurrency(a.Subagents.Concurrency)},
 		Host: agent.Host{
-			Update: updates.send, Approve: a.approve, Ask: a.question, BeforeCall: a.device.Confirm, Mask: a.mask.String,
+			Update: updates.send, Approve: a.approve, Ask: a.question, BeforeCall: a.device.Confirm, Mask: a.matcher.Mask,
 		},
 	})
 	if err != nil {
@@ -69,38 +59,53 @@ func (a *Attempt) runAgent(ctx context.Context, result *proto.Result) (answer st
 	defer k.Close()
 	a.kernel.Store(k)
 	defer a.kernel.Store(nil)
-	ctx, cancel := context.WithCancel(ctx)
-	var steering sync.WaitGroup
-	steering.Go(func() { a.steer(ctx, k) })
-	defer steering.Wait()
-	defer cancel()
-
 	if err := a.reachGoals(ctx, k); err != nil || !a.Task.IsBuiltInAgent() {
 		return "", err
 	}
 	a.announcePrepared()
-	return a.converse(ctx, result, updates, k.Run)
+	defer beside(ctx, a.keepSavingTime)()
+	return a.converse(ctx, result, updates, func(ctx context.Context, prompt session.Prompt) (said, error) { return a.builtInTurn(ctx, k, prompt) })
 }
 
-// converse gives an agent the prompt, and then each complaint of the check.
-func (a *Attempt) converse(ctx context.Context, result *proto.Result, updates *updates, turn func(context.Context, session.Prompt) (string, error)) (answer string, err error) {
-	prompt := session.Prompt{Key: "prompt", Text: a.Task.Prompt + a.conflictBrief()}
-	for repairs := 0; ; repairs++ {
-		if answer, err = turn(ctx, prompt); err != nil {
-			return "", agentFailure(err)
+// builtInTurn has the agent work on a prompt, and passes on what people tell it meanwhile.
+func (a *Attempt) builtInTurn(ctx context.Context, k *kernel.Kernel, prompt session.Prompt) (s said, err error) {
+	passed := 0
+	passOn := func() <-chan struct{} {
+		order, reordered := a.orders()
+		for ; passed < len(order.Steering); passed++ {
+			if err := k.Steer(session.Prompt{Key: "steer " + strconv.Itoa(passed), Text: order.Steering[passed]}); err != nil {
+				a.stop(agentFailure(err))
+			}
 		}
-		updates.flush()
-		answer = fmt.Sprintf("%.*s", maxOutputsBytes/4, a.mask.String(answer))
-		complaint, err := a.check(ctx, result)
-		switch {
-		case err != nil || complaint == "":
-			return answer, err
-		case repairs == maxRepairs && len(a.unresolved()) > 0:
-			return answer, failf(proto.CauseConflict, "the agent left conflicts in %s", commits.Some(a.unresolved()))
-		case repairs == maxRepairs:
-			return answer, failf(proto.CauseCheck, "its check still fails, with exit code %d, after %d repairs", *result.ExitCode, repairs)
+		return reordered
+	}
+	reordered := passOn()
+	stop := beside(ctx, func(ctx context.Context) {
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-reordered:
+				reordered = passOn()
+			}
 		}
-		prompt = session.Prompt{Key: "repair " + strconv.Itoa(repairs), Text: complaint}
+	})
+	if _, err = k.Run(ctx, prompt); err == nil {
+		s.answer, err = k.Resume(ctx) // after a restart, the session may be at a later prompt than this
+	}
+	stop()
+	s.read = max(passed-len(k.Session.State().Inbox), 0)
+	return s, err
+}
+
+// beside starts a job, and returns what ends it and waits for it.
+func beside(ctx context.Context, job func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() { job(ctx) })
+	return func() {
+		cancel()
+		running.Wait()
 	}
 }
 
@@ -133,50 +138,4 @@ func agentFailure(err error) error {
 		return failf(proto.CauseBudget, "its budget of %s is spent", limit.Limit)
 	}
 	return failf(proto.CauseAgent, "%v", err)
-}
-
-// check looks for conflicts and runs the task's check, and returns what to tell the agent if it is not done.
-func (a *Attempt) check(ctx context.Context, result *proto.Result) (complaint string, err error) {
-	if unresolved := a.unresolved(); len(unresolved) > 0 {
-		return "The work is not done yet. These files still have conflict markers: " + commits.Some(unresolved), nil
-	}
-	if a.Task.Check == "" {
-		return "", nil
-	}
-	var tail lastBytes
-	masked := a.mask.Writer(&tail)
-	err = a.runScript(ctx, a.Task.Check, io.MultiWriter(a.output, masked), result)
-	_ = masked.Close()
-	if f, ok := errors.AsType[failure](err); !ok || f.cause != proto.CauseExit {
-		return "", err
-	}
-	return fmt.Sprintf("The work is not done yet. This check fails with %v:\n\n%s\n\nIts output ends:\n\n%s\n\nFix the cause.", err, a.Task.Check, tail), nil
-}
-
-// lastBytes keeps the end of what is written to it.
-type lastBytes []byte
-
-func (b *lastBytes) Write(p []byte) (int, error) {
-	*b = append(*b, p...)
-	*b = (*b)[max(len(*b)-checkTailBytes, 0):]
-	return len(p), nil
-}
-
-func (*lastBytes) Close() error { return nil }
-
-// steer passes on what people tell the agent, until ctx ends.
-func (a *Attempt) steer(ctx context.Context, k *kernel.Kernel) {
-	for next := 0; ; {
-		order, reordered := a.orders()
-		for ; next < len(order.Steering); next++ {
-			if err := k.Steer(session.Prompt{Key: "steer " + strconv.Itoa(next), Text: order.Steering[next]}); err != nil {
-				a.stop(agentFailure(err))
-			}
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-reordered:
-		}
-	}
 }

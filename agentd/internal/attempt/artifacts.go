@@ -7,19 +7,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"maps"
 	"os"
 	"path"
-	"slices"
 	"strings"
-	"syscall"
+	"time"
 	"unicode/utf8"
 
-	"github.com/bmatcuk/doublestar/v4"
+	"github.com/axcrew/axcrew/agentd/internal/draft"
+
 	"golang.org/x/sync/errgroup"
 
-	"github.com/axcrew/axcrew/agentd/internal/secret"
 	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -28,6 +25,8 @@ const (
 	maxArtifacts = 10_000
 	// transfers is how many artifacts move at once.
 	transfers = 4
+	// artifactsAfterStop is how long a task that the gateway has stopped may still take to send its artifacts.
+	artifactsAfterStop = time.Minute
 )
 
 // receiveArtifacts puts those of each need in a folder of that task's name.
@@ -66,85 +65,79 @@ func (a *Attempt) receiveArtifacts() error {
 	return group.Wait()
 }
 
-// sendArtifacts uploads the files that match the task's globs.
-func (a *Attempt) sendArtifacts(ctx context.Context, work *proto.Work, succeeded bool) error {
-	if len(a.Task.Artifacts) == 0 {
-		return nil
+// sendArtifacts uploads the files that match the task's globs, or an agent's loose files.
+func (d *delivery) sendArtifacts(ctx context.Context) {
+	folder, unsent := d.workingFolder(), &d.problems
+	var (
+		names []string
+		err   error
+	)
+	if d.keepsLooseFiles() {
+		folder, unsent = d.agentFolder(), &d.omissions
+		names, err = d.looseFiles()
+	} else if len(d.Task.Artifacts) > 0 {
+		names, err = d.matchFiles(d.Task.Artifacts)
+		if err == nil && len(names) == 0 && d.ending.Result.Cause == "" {
+			err = fmt.Errorf("no file matches its artifacts: %s", strings.Join(d.Task.Artifacts, ", "))
+		}
 	}
-	root, err := a.inTask(a.workingFolder())
+	if len(names) > maxArtifacts {
+		names, err = names[:maxArtifacts], fmt.Errorf("more than %d files match its artifacts. Put them in an archive", maxArtifacts)
+	}
 	if err != nil {
-		return err
+		*unsent = append(*unsent, err.Error())
+	}
+	if len(names) > 0 {
+		_ = d.recordWork(ctx) // it is sent again at the end
+		*unsent = append(*unsent, d.sendFiles(ctx, folder, names)...)
+	}
+}
+
+// sendFiles adds files to the work as artifacts, and says why for each that it cannot.
+func (d *delivery) sendFiles(ctx context.Context, folder string, names []string) (unsent []string) {
+	root, err := d.inTask(folder)
+	if err != nil {
+		return []string{err.Error()}
 	}
 	defer root.Close()
-	paths, err := matchArtifacts(root, a.Task.Artifacts)
-	if err != nil {
-		return err
-	}
-	if len(paths) == 0 && succeeded {
-		return fmt.Errorf("no file matches its artifacts: %s", strings.Join(a.Task.Artifacts, ", "))
-	}
-	artifacts := make([]proto.Artifact, len(paths))
-	group, ctx := errgroup.WithContext(ctx)
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	grace, cancel := outlast(d.dismissed, artifactsAfterStop)
+	defer cancel()
+	defer context.AfterFunc(grace, func() { giveUp(errors.New("the task was stopped, and sending it took too long")) })()
+
+	artifacts, failures := make([]proto.Artifact, len(names)), make([]error, len(names))
+	var group errgroup.Group
 	group.SetLimit(transfers)
-	for i, name := range paths {
-		group.Go(func() (err error) {
-			if artifacts[i], err = a.sendArtifact(ctx, root, name); err != nil {
-				return fmt.Errorf("the artifact %s cannot be handed on: %w", name, err)
+	for i, name := range names {
+		group.Go(func() error {
+			artifact, err := d.sendArtifact(ctx, root, name)
+			artifacts[i] = artifact
+			if err != nil {
+				failures[i] = cmp.Or(context.Cause(ctx), err)
 			}
 			return nil
 		})
 	}
-	if err = group.Wait(); err == nil {
-		work.Artifacts = artifacts
-	}
-	return err
-}
-
-// matchArtifacts lists plain files, and links to plain files inside root. A folder stands for all that it holds.
-func matchArtifacts(root *os.Root, globs []string) ([]string, error) {
-	found := map[string]bool{}
-	add := func(name string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		if !utf8.ValidString(name) {
-			return fmt.Errorf("the name of the artifact %q is not UTF-8. Put it in an archive", name)
-		}
-		if entry.IsDir() && entry.Name() == ".git" {
-			return fs.SkipDir
-		}
-		if info, err := root.Stat(name); err == nil && info.Mode().IsRegular() && proto.IsRelativePath(name) {
-			found[name] = true
-		}
-		if len(found) > maxArtifacts {
-			return fmt.Errorf("more than %d files match its artifacts. Put them in an archive", maxArtifacts)
-		}
-		return nil
-	}
-	for _, glob := range globs {
-		if glob = path.Clean(glob); glob != "." && !proto.IsRelativePath(glob) {
-			return nil, fmt.Errorf("the artifact %q is not inside the working folder", glob)
-		}
-		walked := map[string]bool{}
-		err := doublestar.GlobWalk(root.FS(), glob, func(name string, entry fs.DirEntry) error {
-			if !entry.IsDir() {
-				return add(name, entry, nil)
-			}
-			covered := walked[path.Dir(name)]
-			if walked[name] = true; covered {
-				return nil
-			}
-			return fs.WalkDir(root.FS(), name, add)
-		}, doublestar.WithNoFollow())
-		if err != nil {
-			return nil, err
+	_ = group.Wait()
+	for i, name := range names {
+		if failures[i] != nil {
+			unsent = append(unsent, fmt.Sprintf("the artifact %q cannot be handed on: %s", d.matcher.Mask(name), oneLine(failures[i])))
+		} else {
+			d.work.Artifacts = append(d.work.Artifacts, artifacts[i])
 		}
 	}
-	return slices.Sorted(maps.Keys(found)), nil
+	return unsent
 }
 
 func (a *Attempt) sendArtifact(ctx context.Context, root *os.Root, name string) (proto.Artifact, error) {
-	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a `debug` task could have made it a pipe since
+	if err := ctx.Err(); err != nil {
+		return proto.Artifact{}, err
+	}
+	if !utf8.ValidString(name) {
+		return proto.Artifact{}, errors.New("its name is not UTF-8. Put it in an archive")
+	}
+	file, err := draft.OpenFile(root, name)
 	if err != nil {
 		return proto.Artifact{}, err
 	}
@@ -153,14 +146,13 @@ func (a *Attempt) sendArtifact(ctx context.Context, root *os.Root, name string) 
 	if err != nil {
 		return proto.Artifact{}, err
 	}
-	if len(a.secrets) > 0 {
-		finder := secret.NewFinder(a.secrets)
-		_, err := io.Copy(finder, io.MultiReader(strings.NewReader(name+"\n"), file))
-		if ref, found := finder.Found(); found {
-			err = errors.New("it holds the value of the secret " + ref.String() + ", so it stays on the device")
-		}
+	if !a.matcher.Empty() {
+		found, err := a.matcher.Count(io.MultiReader(strings.NewReader(name+"\n"), file))
 		if err != nil {
 			return proto.Artifact{}, err
+		}
+		if secret := found.Beyond(nil); secret != "" {
+			return proto.Artifact{}, errors.New("it holds the value of " + secret)
 		}
 	}
 	sha, err := a.courier().Put(ctx, proto.ObjectBlob, "", file)

@@ -11,10 +11,10 @@ import (
 // ask puts a request to the crew's people and waits for its resolution, which
 // a resumed attempt may find is already there. The wait does not count towards the timeout.
 func (a *Attempt) ask(ctx context.Context, key string, ask proto.Ask) (proto.Resolution, error) {
-	ask.Title, ask.Detail, ask.Diff = a.mask.String(ask.Title), a.mask.String(ask.Detail), a.mask.String(ask.Diff)
-	ask.Arguments, ask.Choices = a.mask.JSON(ask.Arguments), slices.Clone(ask.Choices)
+	ask.Title, ask.Detail, ask.Diff = a.matcher.Mask(ask.Title), a.matcher.Mask(ask.Detail), a.matcher.Mask(ask.Diff)
+	ask.Arguments, ask.Choices = a.matcher.MaskJSON(ask.Arguments), slices.Clone(ask.Choices)
 	for i, choice := range ask.Choices {
-		ask.Choices[i] = a.mask.String(choice)
+		ask.Choices[i] = a.matcher.Mask(choice)
 	}
 	if ask.Size() > proto.MaxReportBytes {
 		return proto.Resolution{Status: proto.ApprovalDenied, Reason: "This is too large to be shown for approval. Do it in smaller steps."}, nil

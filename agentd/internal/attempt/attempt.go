@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -21,11 +20,7 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/secret"
 	"github.com/axcrew/axcrew/proto"
-	"github.com/axcrew/axcrew/proto/commits"
 )
-
-// savePatience is how long an attempt that is told to stop may still take to hand on its work.
-const savePatience = time.Minute
 
 // Device is what attempts need of the device that they run on.
 type Device struct {
@@ -63,48 +58,53 @@ type Outbox interface {
 	Post(proto.Report)
 	// AwaitRoom reports whether there is room for a report that could be done without.
 	AwaitRoom() bool
+	// Save returns once all that has been posted is on disk, or acknowledged.
+	Save() error
 }
 
 // Attempt is one try at a task.
 type Attempt struct {
 	*proto.Assignment
 	device *Device
+	dir    string
+	record recorder
 	clock  *countdown
 
 	// These are set as the attempt gets under way.
-	dir       string
 	secrets   map[proto.SecretRef]string
 	grant     grant
-	mask      secret.Mask
+	matcher   secret.Matcher
 	layout    layout
 	checkouts []*checkout
 	cached    []*repocache.Entry
 	builds    *buildcache.Cache
 	box       taskBox
 	output    io.WriteCloser
-	// suspended is whether the attempt has been set aside, and has not started again.
-	suspended bool
 	// resumed is whether its folders are those of an earlier daemon.
 	resumed bool
-	// ending is set if an earlier daemon has left only its work to hand on.
-	ending *ending
+	// kept is whether its workspace stays on the device, with work that was not handed on.
+	kept bool
 	// prepared is set once its workspaces are ready, and shells while an operator can have one.
 	prepared atomic.Bool
 	shells   atomic.Pointer[taskBox]
 	// kernel is set while an agent works. The proxy reads it.
 	kernel atomic.Pointer[kernel.Kernel]
 
-	// ctx ends, with a cause, when the task must stop. What it did can be handed on until saving ends.
-	// Both end when the daemon stops serving.
-	ctx, saving, serving context.Context
-	stop                 context.CancelCauseFunc
-	stopSaving           context.CancelFunc
+	// serving ends when the daemon stops. ctx ends then too, or with a cause when the task must stop.
+	ctx, serving context.Context
+	stop         context.CancelCauseFunc
+	// dismissed ends when the gateway says to stop.
+	dismissed context.Context
+	dismiss   context.CancelFunc
 
 	mu    sync.Mutex
 	order proto.Order
 	// reordered is closed when order is replaced.
 	reordered chan struct{}
 }
+
+// errLeft means that the daemon is stopping, and that the next one is to carry on with the attempt.
+var errLeft = errors.New("left for the next daemon")
 
 // failure is an error that says how an attempt ended.
 type failure struct {
@@ -122,29 +122,39 @@ func failf(cause proto.Cause, format string, args ...any) error {
 // unknown outcome, while an agent, a suspended task or an upload is left to be resumed.
 func New(ctx context.Context, device *Device, assignment *proto.Assignment) *Attempt {
 	a := &Attempt{Assignment: assignment, device: device, serving: ctx, reordered: make(chan struct{})}
-	a.saving, a.stopSaving = context.WithCancel(ctx)
+	a.dir = filepath.Join(device.Dir, Slug(a.Attempt))
+	a.record.dir, a.record.makeRoom = a.dir, device.MakeRoom
 	a.ctx, a.stop = context.WithCancelCause(ctx)
+	a.dismissed, a.dismiss = context.WithCancel(context.Background())
 	return a
 }
 
-// Recover looks at what an earlier daemon left of the attempt, and reports whether it can go on.
-// A command is never run again, unless it was suspended.
+// Recover looks at what an earlier daemon left of the attempt, and reports whether there is more to do.
+// A command is never run again, unless it was suspended, but what it wrote is handed on.
 func (a *Attempt) Recover() bool {
-	a.locate()
-	_, err := os.Stat(filepath.Join(a.dir, suspendedFile))
-	a.suspended, a.ending = err == nil, a.savedEnding()
+	if a.record.load() != nil {
+		return false
+	}
+	a.record.set(func(r *record) {
+		doubted := r.Phase == delivering && r.Ending.Result.Cause == "" && (!r.Ending.survived() || r.Ending.Uncollected)
+		if doubted || r.Phase == working && !a.Task.IsBuiltInAgent() {
+			r.Phase, r.Ending = delivering, ending{Result: Interrupted(a.device.Name), Uncollected: a.Task.Image != ""}
+		}
+	})
+	a.resumed = a.record.get().Phase != ""
 	return a.resumable()
 }
 
-func (a *Attempt) resumable() bool { return a.suspended || a.ending != nil || a.Task.IsBuiltInAgent() }
-
-func (a *Attempt) locate() { a.dir = filepath.Join(a.device.Dir, Slug(a.Attempt)) }
+func (a *Attempt) resumable() bool {
+	phase := a.record.get().Phase
+	return phase == suspended || phase == delivering || a.Task.IsBuiltInAgent()
+}
 
 // Close frees an attempt that has run, or never will.
-func (a *Attempt) Close() {
-	a.stop(nil)
-	a.stopSaving()
-}
+func (a *Attempt) Close() { a.stop(nil) }
+
+// Fail stops the task, for a reason of the device's own. What it has done is still handed on.
+func (a *Attempt) Fail(cause proto.Cause, reason string) { a.stop(failure{cause, reason}) }
 
 // Slug names an attempt's folder and its agent's session.
 func Slug(id proto.AttemptID) string {
@@ -160,17 +170,57 @@ func Interrupted(deviceName string) proto.Result {
 // is left. A `debug` task's sandbox is the exception: see [Attempt.Lingers].
 func (a *Attempt) Run() {
 	defer a.Close()
-	timeout := a.Task.Timeout.Or(proto.DefaultTimeout)
-	a.mu.Lock()
-	a.clock = startCountdown(timeout, func() { a.stop(failf(proto.CauseTimeout, "timed out after %s", proto.Duration(timeout))) })
-	a.mu.Unlock()
+	a.startClock()
 	defer a.clock.stop()
-
 	result, err := a.execute()
-	if errors.Is(err, errLeft) {
+	if err != nil {
 		a.leave()
 		return
 	}
+	result.Reason = fmt.Sprintf("%.2000s", a.matcher.Mask(result.Reason))
+	a.post(proto.Report{Result: &result})
+	if a.record.get().Phase != "" {
+		_ = a.device.Outbox.Save() // until then, a later daemon needs the record
+		a.record.erase()
+	}
+	if !a.Lingers() {
+		a.cleanUp()
+	}
+}
+
+// execute takes the attempt through its phases. Its only error is errLeft.
+func (a *Attempt) execute() (proto.Result, error) {
+	if err := a.setUp(); err != nil {
+		result, left := a.explain(proto.Result{}, err)
+		if left == nil && a.resumed {
+			result.Kept = a.keep("it could not be taken up again: " + err.Error())
+		}
+		return result, left
+	}
+	if a.Task.Push != "" {
+		return a.explain(a.push())
+	}
+	if a.record.get().Phase != delivering {
+		var (
+			e   ending
+			err error
+		)
+		outcome := a.workInStints(&e)
+		a.clock.stop()
+		e.Result, err = a.explain(e.Result, outcome)
+		if ran := a.box.Sandbox != nil || a.resumed; err != nil || !ran || !a.leavesWork() {
+			return e.Result, err
+		}
+		e.Boot = bootTime()
+		// Without the record, the work can still be handed on, unless the daemon stops first.
+		_ = a.record.save(func(r *record) { r.Phase, r.Ending = delivering, e })
+	}
+	a.clock.stop()
+	return a.deliver()
+}
+
+// explain gives a result the cause and the reason that an error stands for. Its only error is errLeft.
+func (a *Attempt) explain(result proto.Result, err error) (proto.Result, error) {
 	if stopped := context.Cause(a.ctx); err != nil && stopped != nil {
 		err = stopped
 	}
@@ -182,16 +232,11 @@ func (a *Attempt) Run() {
 	case a.ctx.Err() == nil:
 		result.Cause, result.Reason = proto.CauseSetup, err.Error()
 	case a.resumable():
-		a.leave()
-		return
+		return result, errLeft
 	default:
 		result = Interrupted(a.device.Name)
 	}
-	result.Reason = fmt.Sprintf("%.2000s", a.mask.String(result.Reason))
-	a.post(proto.Report{Result: &result})
-	if !a.Lingers() {
-		a.cleanUp()
-	}
+	return result, nil
 }
 
 // leave keeps the attempt's folders for the next daemon.
@@ -199,12 +244,19 @@ func (a *Attempt) leave() {
 	if box := a.shells.Swap(nil); box != nil {
 		_ = box.Close()
 	}
+	switch a.record.get().Phase {
+	case working:
+		a.saveTime()
+	case delivering:
+		a.flushFiles()
+	default:
+	}
 	a.release()
 }
 
 func (a *Attempt) cleanUp() {
-	a.removeFolders()
 	a.release()
+	a.removeFolders()
 	if a.Task.Image != "" && a.device.Cluster != nil {
 		_ = a.device.Cluster.Discard(Slug(a.Attempt)) // the device's next sweep tries again
 	}
@@ -215,42 +267,9 @@ func (a *Attempt) post(r proto.Report) {
 	a.device.Outbox.Post(r)
 }
 
-// execute does the task. With an error, the result has all but its cause and reason.
-func (a *Attempt) execute() (result proto.Result, err error) {
-	if err := a.checkAllowed(); err != nil {
-		return result, err
-	}
-	if a.grant, err = a.readGrant(); err != nil {
-		return result, err
-	}
-	if a.secrets, err = a.readSecrets(); err != nil {
-		return result, err
-	}
-	if err := a.prepare(); err != nil {
-		return result, err
-	}
-	if e := a.ending; e != nil && a.resumed {
-		a.clock.stop()
-		return a.finish(e.Result, e.Answer, e.err())
-	} else if e != nil {
-		return result, failf(proto.CauseOutput, "%s stopped, and no longer has the task's work", a.device.Name)
-	}
-	if conflicts := a.conflicts(); len(conflicts) > 0 && !a.Task.IsAgent() {
-		return result, failf(proto.CauseConflict, "the work of its needs conflicts in %s", commits.Some(conflicts))
-	}
-	if a.Task.Push != "" {
-		err = a.push(&result)
-		return result, err
-	}
-	answer, err := a.workInStints(&result)
-	if a.clock.stop(); a.box.Sandbox == nil && !a.suspended && !a.resumed {
-		return result, err // nothing has run
-	}
-	if err == nil && a.builds != nil && len(a.secrets)+len(a.grant.hidden) == 0 && !a.Lingers() {
-		a.builds.Share()
-	}
-	return a.finish(result, answer, err)
+// outlast returns a context that ends a while after ctx does. If that has ended already, the while starts now.
+func outlast(ctx context.Context, while time.Duration) (context.Context, context.CancelFunc) {
+	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(while, cancel) })
+	return longer, func() { stop(); cancel() }
 }
-
-// Fail stops the task, for a reason of the device's own. What it has done is still handed on.
-func (a *Attempt) Fail(cause proto.Cause, reason string) { a.stop(failure{cause, reason}) }

@@ -7,6 +7,8 @@ import (
 	"path"
 	"strings"
 
+	"github.com/axcrew/axcrew/agentd/internal/draft"
+
 	"github.com/axcrew/axcrew/agentd/internal/repocache"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -18,17 +20,7 @@ type checkout struct {
 	cache repocache.Repo
 	// target is where the task sees it, and objects where it sees the cache's objects.
 	target, objects string
-	origin
-}
-
-// origin is where a checkout started.
-type origin struct {
-	// Base is the run's. Start is the merge of Heads.
-	Base  proto.CommitID   `json:"base"`
-	Heads []proto.CommitID `json:"heads"`
-	Start proto.CommitID   `json:"start"`
-	// Conflicts are the files that Start has unresolved.
-	Conflicts []string `json:"conflicts,omitempty"`
+	draft.Origin
 }
 
 // fill checks out the merge of what the task's needs left.
@@ -111,19 +103,17 @@ func (c *checkout) remote() repocache.Remote {
 	return remote
 }
 
-// borrowAt points the checkout at the cache's objects, by the name that they have in a sandbox.
-func (c *checkout) borrowAt(objects string) error {
+// borrowAt points the checkout at the cache's objects, by the name that they have where it is used.
+// If the task has ruined its .git, that is for it or for a draft to find.
+func (c *checkout) borrowAt(objects string) {
 	root, err := c.inTask(c.target)
-	if err == nil {
-		defer root.Close()
-		// The task may have put anything there, a pipe included, so it is replaced and not opened.
-		_ = root.Remove(repocache.Alternates)
-		err = root.WriteFile(repocache.Alternates, []byte(objects+"\n"), 0o644)
-	}
 	if err != nil {
-		return fmt.Errorf("%s is no longer a git repository: %w", c.target, err)
+		return
 	}
-	return nil
+	defer root.Close()
+	// The task may have put anything there, a pipe included, so it is replaced and not opened.
+	_ = root.Remove(repocache.Alternates)
+	_ = root.WriteFile(repocache.Alternates, []byte(objects+"\n"), 0o644)
 }
 
 // fromWorkingFolder returns the path of one of the repository's files as the task would write it.

@@ -10,23 +10,24 @@ import (
 	"strings"
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+	"github.com/axcrew/axcrew/agentd/internal/script"
 	"github.com/axcrew/axcrew/proto"
 )
 
 // runScript passes the script as a file, since an argument could not hold a long one.
-func (a *Attempt) runScript(ctx context.Context, script string, output io.Writer, result *proto.Result) (err error) {
+func (a *Attempt) runScript(ctx context.Context, text string, output io.Writer, result *proto.Result) (err error) {
 	// The task can write to that folder, so the name is one that it cannot have put a link at.
 	name := "script-" + rand.Text()[:12]
 	inBox := path.Join(a.box.Path(exchangeTarget), name)
 	if a.Task.Image == "" {
-		err = os.WriteFile(filepath.Join(a.dir, exchangeDir, name), []byte(script), 0o600)
+		err = os.WriteFile(filepath.Join(a.dir, exchangeDir, name), []byte(text), 0o600)
 	} else {
-		_, err = a.box.Run(ctx, sandbox.Command{Argv: []string{"sh", "-c", `cat >"$0"`, inBox}, Stdin: strings.NewReader(script), Stdout: output})
+		_, err = a.box.Run(ctx, sandbox.Command{Argv: []string{"sh", "-c", `cat >"$0"`, inBox}, Stdin: strings.NewReader(text), Stdout: output})
 	}
 	if err != nil {
 		return err
 	}
-	return a.run(ctx, []string{"sh", "-e", inBox}, output, result)
+	return a.run(ctx, script.Command(text, a.Task.Shell, inBox), output, result)
 }
 
 // run records a command's exit code, and fails unless that is 0 and the command was left to finish.

@@ -1,8 +1,11 @@
 package attempt
 
 import (
+	"context"
 	"sync"
 	"time"
+
+	"github.com/axcrew/axcrew/proto"
 )
 
 // countdown calls a function once enough time has passed. Time does not count
@@ -36,6 +39,54 @@ func (c *countdown) pause() (resume func()) {
 		if c.pauses--; c.pauses == 0 {
 			c.since = time.Now()
 			c.timer.Reset(c.left)
+		}
+	}
+}
+
+// remaining is negative once the time is up.
+func (c *countdown) remaining() time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.pauses > 0 {
+		return c.left
+	}
+	return c.left - time.Since(c.since)
+}
+
+func (a *Attempt) timeout() time.Duration { return a.Task.Timeout.Or(proto.DefaultTimeout) }
+
+// startClock counts down what earlier daemons have left of the timeout.
+func (a *Attempt) startClock() {
+	timedOut := failf(proto.CauseTimeout, "timed out after %s", proto.Duration(a.timeout()))
+	left := a.timeout() - a.record.get().Used
+	if left <= 0 {
+		a.stop(timedOut)
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.clock = startCountdown(left, func() {
+		// Stopping takes time, and a daemon that dies meanwhile must not leave an agent with any.
+		if a.record.get().Phase == working {
+			_ = a.record.save(func(r *record) { r.Used = a.timeout() })
+		}
+		a.stop(timedOut)
+	})
+}
+
+func (a *Attempt) saveTime() {
+	_ = a.record.save(func(r *record) { r.Used = max(r.Used, a.timeout()-a.clock.remaining()) })
+}
+
+// keepSavingTime bounds what a crash gives back of the timeout to a hundredth, or to ten seconds, until ctx ends.
+func (a *Attempt) keepSavingTime(ctx context.Context) {
+	for tick := time.Tick(min(max(a.timeout()/100, 100*time.Millisecond), 10*time.Second)); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+		}
+		if a.clock.counting() {
+			a.saveTime()
 		}
 	}
 }

@@ -20,6 +20,8 @@ const (
 	exchangeTarget = "/ax/task"
 	outputsFile    = "output"
 	artifactsDir   = "artifacts"
+	draftDir       = "draft"
+	draftTarget    = "/ax/draft"
 	buildsDir      = "builds"
 )
 

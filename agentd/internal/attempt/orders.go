@@ -2,7 +2,6 @@ package attempt
 
 import (
 	"context"
-	"time"
 
 	"github.com/axcrew/axcrew/proto"
 )
@@ -11,12 +10,12 @@ import (
 func (a *Attempt) Obey(order proto.Order) {
 	if order.Stop != "" {
 		a.stop(failure{order.Stop, "stopped by the gateway"})
-		time.AfterFunc(savePatience, a.stopSaving)
+		a.dismiss()
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	close(a.reordered)
-	a.order, a.reordered = order, make(chan struct{})
+	a.order, a.reordered = order.After(a.order), make(chan struct{})
 }
 
 // orders returns the latest order, and a channel that is closed when there is a later one.

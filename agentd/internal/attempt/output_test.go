@@ -34,6 +34,7 @@ type outbox struct {
 }
 
 func (o *outbox) Post(r proto.Report) { o.printed = append(o.printed, r.Output...) }
+func (*outbox) Save() error           { return nil }
 func (o *outbox) AwaitRoom() bool     { return !o.full }
 
 func TestOutputThatFindsNoRoomLeavesAMarkerAndItsEnd(t *testing.T) {

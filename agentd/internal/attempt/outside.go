@@ -69,22 +69,25 @@ func (a *Attempt) runOutside(ctx context.Context, result *proto.Result) (string,
 	defer updates.flush()
 	outsider, err := acpclient.Start(ctx, a.box,
 		sandbox.Command{Argv: a.grant.Command, Env: a.grant.env, Dir: a.layout.inBox(a.box, a.agentFolder()), Stderr: a.output},
-		agent.Host{Update: updates.send, Approve: a.approve})
+		agent.Host{Update: updates.send, Approve: a.approve, Mask: a.matcher.Mask})
 	if err != nil {
 		return "", failf(proto.CauseAgent, "the agent %s did not start: %v", a.Task.Agent, err)
 	}
 	defer outsider.Close()
-	told := 0
-	return a.converse(ctx, result, updates, func(ctx context.Context, p session.Prompt) (string, error) {
-		for text := p.Text; ; {
-			updates.send(acp.Update{Kind: acp.UserMessageChunk, Text: text})
-			answer, err := outsider.Prompt(ctx, text)
+	var s said
+	return a.converse(ctx, result, updates, func(ctx context.Context, p session.Prompt) (_ said, err error) {
+		for texts := []string{p.Text}; err == nil; texts = nil {
 			order, _ := a.orders()
-			if err != nil || told >= len(order.Steering) {
-				return answer, err
+			texts = append(texts, order.Steering[min(s.read, len(order.Steering)):]...)
+			if len(texts) == 0 {
+				break
 			}
-			text, told = strings.Join(order.Steering[told:], "\n\n"), len(order.Steering)
+			text := strings.Join(texts, "\n\n")
+			updates.send(acp.Update{Kind: acp.UserMessageChunk, Text: text})
+			s.read = len(order.Steering)
+			s.answer, err = outsider.Prompt(ctx, text)
 		}
+		return s, err
 	})
 }
 

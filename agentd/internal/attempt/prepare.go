@@ -1,9 +1,7 @@
 package attempt
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,25 +10,36 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"github.com/axcrew/axcrew/agentd/internal/draft"
+
 	"github.com/axcrew/axcrew/agentd/internal/buildcache"
 	"github.com/axcrew/axcrew/agentd/internal/kernel"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
-	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
 	"github.com/axcrew/axcrew/proto/commits"
 )
 
-// preparedFile holds each checkout's [origin]. An attempt that finds it is resuming, and its folders are no longer to be trusted.
-const preparedFile = "prepared.json"
-
-// prepare makes the attempt's folders, and fills them with what it is handed. release undoes it, even after an error.
-func (a *Attempt) prepare() error {
-	a.locate()
-	a.layout = newLayout(a.dir, a.Task.Workspaces)
-	if saved, err := os.ReadFile(filepath.Join(a.dir, preparedFile)); err == nil {
-		return a.resume(saved)
+// setUp gets all that the task needs. release undoes it, even after an error.
+func (a *Attempt) setUp() (err error) {
+	if err := a.checkAllowed(); err != nil {
+		return err
 	}
+	if a.grant, err = a.readGrant(); err != nil {
+		return err
+	}
+	if a.secrets, err = a.readSecrets(); err != nil {
+		return err
+	}
+	a.layout = newLayout(a.dir, a.Task.Workspaces)
+	if a.resumed {
+		return a.resume()
+	}
+	return a.prepare()
+}
+
+// prepare makes the attempt's folders, and fills them with what it is handed.
+func (a *Attempt) prepare() error {
 	// A session that went on in a fresh checkout would report work that is not there.
 	if kernel.Sessions(a.device.Config).Has(Slug(a.Attempt)) {
 		return failf(proto.CauseUnknown, "outcome unknown: %s stopped, and no longer has the task's workspace", a.device.Name)
@@ -41,43 +50,47 @@ func (a *Attempt) prepare() error {
 	if err := a.useCaches(a.ctx); err != nil {
 		return err
 	}
+	origins := map[string]draft.Origin{}
 	for _, c := range a.checkouts {
 		if err := c.fill(); err != nil {
 			return err
 		}
+		origins[c.repo.Name] = c.Origin
 	}
-	if err := a.receiveArtifacts(); err != nil || !a.Task.IsBuiltInAgent() {
+	if conflicts := a.conflicts(); len(conflicts) > 0 && !a.Task.IsAgent() {
+		return failf(proto.CauseConflict, "the work of its needs conflicts in %s", commits.Some(conflicts))
+	}
+	if err := a.receiveArtifacts(); err != nil {
 		return err
 	}
-	return a.savePrepared()
+	fingerprints, err := a.takeFingerprints()
+	if err != nil {
+		return err
+	}
+	a.record.set(func(r *record) { r.Origins, r.Fingerprints = origins, fingerprints })
+	if !a.leavesWork() && !a.Task.IsBuiltInAgent() {
+		return nil
+	}
+	return a.record.save(func(r *record) { r.Phase = working })
 }
 
 // resume takes over what an earlier daemon prepared. It does so even if the attempt
 // has been stopped meanwhile, so that its work can still be handed on.
-func (a *Attempt) resume(saved []byte) error {
-	var origins map[string]origin
-	if err := cmp.Or(json.Unmarshal(saved, &origins), a.useCaches(a.saving)); err != nil {
+func (a *Attempt) resume() error {
+	saved := a.record.get()
+	if err := a.useCaches(a.serving); err != nil {
 		return err
 	}
 	for _, c := range a.checkouts {
-		c.origin = origins[c.repo.Name]
-		if err := c.refill(a.saving); err != nil {
+		c.Origin = saved.Origins[c.repo.Name]
+		if err := c.refill(a.serving); err != nil {
 			return err
 		}
 	}
-	if a.resumed = true; !a.suspended { // the last daemon may have died before it could say so
+	if saved.Phase != suspended { // the last daemon may have died before it could say so
 		a.post(proto.Report{Stage: proto.StageResumed})
 	}
 	return nil
-}
-
-func (a *Attempt) savePrepared() error {
-	origins := map[string]origin{}
-	for _, c := range a.checkouts {
-		origins[c.repo.Name] = c.origin
-	}
-	saved, _ := json.Marshal(origins)
-	return pairing.WritePrivate(filepath.Join(a.dir, preparedFile), saved)
 }
 
 func (a *Attempt) makeFolders() error {
@@ -94,12 +107,13 @@ func (a *Attempt) makeFolders() error {
 	return err
 }
 
+// removeFolders leaves only what the task wrote, if that is kept, and otherwise nothing.
 func (a *Attempt) removeFolders() {
-	if a.dir == "" {
-		return
+	dirs := []string{filepath.Join(a.dir, workspaceDir), filepath.Join(a.dir, exchangeDir), a.dir}
+	if a.kept {
+		dirs = []string{filepath.Join(a.dir, buildsDir), filepath.Join(a.dir, exchangeDir)}
 	}
-	_ = os.Remove(filepath.Join(a.dir, preparedFile)) // first, so that nothing resumes in what a crash leaves of the rest
-	for _, dir := range []string{filepath.Join(a.dir, workspaceDir), filepath.Join(a.dir, exchangeDir), a.dir} {
+	for _, dir := range dirs {
 		_ = hostfs.RemoveAll(dir) // the next start of the device tries again
 	}
 }
@@ -150,30 +164,4 @@ func (a *Attempt) inTask(target string) (*os.Root, error) {
 	}
 	defer root.Close()
 	return root.OpenRoot(rest)
-}
-
-// conflicts lists the files that did not merge, by the paths that the task knows them by.
-func (a *Attempt) conflicts() (paths []string) {
-	for _, c := range a.checkouts {
-		for _, file := range c.Conflicts {
-			paths = append(paths, c.fromWorkingFolder(file))
-		}
-	}
-	return paths
-}
-
-// push sends each repository's merged work to its remote. No code of the task's has run, so git is safe here.
-func (a *Attempt) push(result *proto.Result) error {
-	if !proto.IsBranch(a.Task.Push) {
-		return fmt.Errorf("%.80q is not the name of a branch", a.Task.Push)
-	}
-	result.Outputs = map[string]string{"branch": a.Task.Push}
-	for _, c := range a.checkouts {
-		if err := c.remote().Push(a.ctx, commits.Clean(a.layout.onDevice(c.target)), c.Start, a.Task.Push); err != nil {
-			return failf(proto.CausePush, "%v", err)
-		}
-		result.Outputs["commit"] = string(c.Start)
-		a.post(proto.Report{Output: fmt.Appendf(nil, "Pushed %s to %s of %s\n", c.Start, a.Task.Push, c.repo.URL)})
-	}
-	return nil
 }

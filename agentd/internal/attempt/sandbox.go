@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -36,33 +35,28 @@ func (a *Attempt) checkAllowed() error {
 	return nil
 }
 
-// readSecrets returns the values of the task's secrets, and sets the mask to hide them.
+// readSecrets returns the values of the task's secrets, and sets the matcher to find them.
 func (a *Attempt) readSecrets() (map[proto.SecretRef]string, error) {
 	secrets := map[proto.SecretRef]string{}
+	var values []secret.Value
 	for _, ref := range a.Task.Secrets() {
 		value, err := a.device.Secrets.Get(ref, a.Submitter.Role)
 		if err != nil {
 			return nil, err
 		}
-		secrets[ref] = value
+		secrets[ref], values = value, append(values, secret.Value{Name: "the secret " + ref.String(), Text: value})
 	}
-	a.mask = secret.NewMask(slices.AppendSeq(a.grant.hidden, maps.Values(secrets))...)
+	for _, value := range a.grant.hidden {
+		values = append(values, secret.Value{Name: "a credential of the agent " + a.Task.Agent, Text: value})
+	}
+	a.matcher = secret.NewMatcher(values...)
 	return secrets, nil
 }
 
 // openBare opens a sandbox with the task's folders, and none of its variables or network.
 func (a *Attempt) openBare(ctx context.Context, spec sandbox.Spec) (sandbox.Sandbox, error) {
 	spec.Workspace, spec.Mounts, spec.Unconfined = a.layout[0].Source, slices.Concat(a.layout[1:], spec.Mounts), a.Task.Sandbox == proto.SandboxNone
-	box, err := a.device.Sandboxes.Open(ctx, spec)
-	if err != nil {
-		return nil, err
-	}
-	for _, c := range a.checkouts {
-		if err := c.borrowAt(box.Path(c.objects)); err != nil {
-			return nil, errors.Join(err, box.Close())
-		}
-	}
-	return box, nil
+	return a.device.Sandboxes.Open(ctx, spec)
 }
 
 func (a *Attempt) openLocal(spec sandbox.Spec, output io.Writer) (sandbox.Sandbox, error) {
@@ -78,11 +72,18 @@ func (a *Attempt) openLocal(spec sandbox.Spec, output io.Writer) (sandbox.Sandbo
 		proxy.Direct = metadata{a}
 		spec.Egress, spec.Metadata = proxy, proxy
 	}
-	return a.openBare(a.ctx, spec)
+	box, err := a.openBare(a.ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range a.checkouts {
+		c.borrowAt(box.Path(c.objects))
+	}
+	return box, nil
 }
 
 // openRemote opens a sandbox on the cluster. The device's build cache is too large to go there.
-func (a *Attempt) openRemote(spec sandbox.Spec) (sandbox.Sandbox, error) {
+func (a *Attempt) openRemote(ctx context.Context, spec sandbox.Spec) (sandbox.Sandbox, error) {
 	if a.device.Cluster == nil {
 		return nil, errors.New("this device has no Substrate cluster, which a task with an image needs")
 	}
@@ -90,13 +91,11 @@ func (a *Attempt) openRemote(spec sandbox.Spec) (sandbox.Sandbox, error) {
 		return nil, err
 	}
 	for _, c := range a.checkouts {
-		if err := c.borrowAt(c.objects); err != nil {
-			return nil, err
-		}
+		c.borrowAt(c.objects)
 	}
 	spec.Name, spec.Image, spec.Hosts, spec.Workspace = Slug(a.Attempt), a.Task.Image, a.Task.Egress, a.layout[0].Source
 	spec.Mounts = a.layout[1:]
-	return a.device.Cluster.Open(a.ctx, spec)
+	return a.device.Cluster.Open(ctx, spec)
 }
 
 // open opens the task's sandbox.
@@ -106,7 +105,7 @@ func (a *Attempt) open(output io.Writer) (box taskBox, err error) {
 		Limits: sandbox.Limits{CPU: float64(limits.MilliCPU) / 1000, Memory: limits.Memory, Processes: int(limits.Processes)},
 	}
 	if a.Task.Image != "" {
-		box.Sandbox, err = a.openRemote(spec)
+		box.Sandbox, err = a.openRemote(a.ctx, spec)
 	} else {
 		box.Sandbox, err = a.openLocal(spec, output)
 	}

@@ -65,7 +65,7 @@ func (a *Attempt) Shell(ctx context.Context, shell proto.Shell, socket *websocke
 		readShell(context.WithoutCancel(ctx), socket, typed, resize)
 	}()
 
-	stdout, stderr := a.mask.Writer(frameWriter{ctx, socket, proto.ShellStdout}), a.mask.Writer(frameWriter{ctx, socket, proto.ShellStderr})
+	stdout, stderr := a.matcher.MaskWriter(frameWriter{ctx, socket, proto.ShellStdout}), a.matcher.MaskWriter(frameWriter{ctx, socket, proto.ShellStderr})
 	cmd := sandbox.Command{Argv: shell.Command, Stdin: stdin, Stdout: stdout, Stderr: stderr}
 	if len(cmd.Argv) == 0 {
 		cmd.Argv = interactive
@@ -76,7 +76,7 @@ func (a *Attempt) Shell(ctx context.Context, shell proto.Shell, socket *websocke
 	}
 	exit, err := box.Run(ctx, cmd)
 	if err = errors.Join(err, stdout.Close(), stderr.Close()); err != nil {
-		return proto.ShellError.With([]byte(a.mask.String(err.Error())))
+		return proto.ShellError.With([]byte(a.matcher.Mask(err.Error())))
 	}
 	return proto.ShellExit.With([]byte(strconv.Itoa(exit.Code)))
 }

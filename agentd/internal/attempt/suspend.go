@@ -3,16 +3,10 @@ package attempt
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"sync"
 
-	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
 )
-
-// suspendedFile is there for as long as nothing of the attempt runs, and a later daemon may start it again.
-const suspendedFile = "suspended"
 
 var errSuspended = errors.New("suspended")
 
@@ -24,11 +18,11 @@ type Slots interface {
 }
 
 // workInStints runs the task until it ends, with a new sandbox after each suspension.
-func (a *Attempt) workInStints(result *proto.Result) (answer string, err error) {
-	for {
-		if order, _ := a.orders(); order.Suspend || a.suspended {
+func (a *Attempt) workInStints(e *ending) error {
+	for setAside := a.record.get().Phase == suspended; ; setAside = true {
+		if order, _ := a.orders(); order.Suspend || setAside {
 			if err := a.sitOut(); err != nil {
-				return "", err
+				return err
 			}
 		}
 		ctx, cancel := context.WithCancelCause(a.ctx)
@@ -45,44 +39,33 @@ func (a *Attempt) workInStints(result *proto.Result) (answer string, err error) 
 				}
 			}
 		})
-		answer, err = a.work(ctx, result)
+		err := a.work(ctx, e)
 		cancel(nil)
-		if watcher.Wait(); !errors.Is(err, errSuspended) {
-			return answer, err
+		watcher.Wait()
+		if !errors.Is(err, errSuspended) {
+			return err
 		}
-		*result, a.suspended = proto.Result{}, true
+		*e = ending{}
 	}
 }
 
 // sitOut keeps the workspace, and no slot, until the attempt is resumed or stopped.
 func (a *Attempt) sitOut() error {
-	marker := filepath.Join(a.dir, suspendedFile)
-	if err := errors.Join(a.savePrepared(), pairing.WritePrivate(marker, nil)); err != nil {
+	defer a.clock.pause()()
+	if err := a.record.save(func(r *record) { r.Phase, r.Used = suspended, a.timeout()-a.clock.remaining() }); err != nil {
 		return err
 	}
-	a.suspended = true
-	defer a.clock.pause()()
 	for order := (proto.Order{Suspend: true}); order.Suspend; order, _ = a.orders() {
 		a.device.Slots.Vacate()
 		_, _ = a.await(a.ctx, proto.Report{Stage: proto.StageSuspended}, func(order proto.Order) bool { return !order.Suspend })
-		if a.device.Slots.Occupy(a.ctx); a.ctx.Err() != nil {
+		a.device.Slots.Occupy(a.ctx)
+		if a.ctx.Err() != nil {
 			return context.Cause(a.ctx)
 		}
 	}
-	// Once the command starts, not even a power cut may bring the marker back.
-	if err := errors.Join(os.Remove(marker), syncFolder(a.dir)); err != nil {
+	if err := a.record.save(func(r *record) { r.Phase = working }); err != nil {
 		return err
 	}
-	a.suspended = false
 	a.post(proto.Report{Stage: proto.StageResumed})
 	return nil
-}
-
-func syncFolder(dir string) error {
-	folder, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	_ = folder.Sync() // Windows cannot, and journals the change by itself
-	return folder.Close()
 }

@@ -31,7 +31,7 @@ type textStream struct {
 func (u *updates) send(update acp.Update) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	mask := u.attempt.mask
+	matcher := u.attempt.matcher
 	stream, open := u.streams[update.Subagent]
 	if open && stream.kind != update.Kind {
 		_ = stream.Close()
@@ -40,7 +40,7 @@ func (u *updates) send(update acp.Update) {
 	switch update.Kind {
 	case acp.AgentMessageChunk, acp.AgentThoughtChunk:
 		if stream.kind != update.Kind {
-			stream = textStream{kind: update.Kind, WriteCloser: mask.Writer(&chunker{emit: func(text []byte) {
+			stream = textStream{kind: update.Kind, WriteCloser: matcher.MaskWriter(&chunker{emit: func(text []byte) {
 				u.post(acp.Update{Kind: update.Kind, Subagent: update.Subagent, Text: string(text)})
 			}})}
 			u.streams[update.Subagent] = stream
@@ -54,8 +54,8 @@ func (u *updates) send(update acp.Update) {
 		u.post(update)
 	default:
 		masked, call := update, &update.Call
-		masked.Text, masked.Raw = mask.String(update.Text), mask.JSON(update.Raw)
-		masked.Call.Title, masked.Call.Input, masked.Call.Output = mask.String(call.Title), mask.JSON(call.Input), mask.String(call.Output)
+		masked.Text, masked.Raw = matcher.Mask(update.Text), matcher.MaskJSON(update.Raw)
+		masked.Call.Title, masked.Call.Input, masked.Call.Output = matcher.Mask(call.Title), matcher.MaskJSON(call.Input), matcher.Mask(call.Output)
 		u.post(masked)
 	}
 }
@@ -63,7 +63,7 @@ func (u *updates) send(update acp.Update) {
 // sendView leaves out the picture if the task has secrets, which could not be masked in it.
 func (u *updates) sendView(v browser.View) {
 	const kind = "_ax/browser"
-	if len(u.attempt.secrets) > 0 {
+	if !u.attempt.matcher.Empty() {
 		v.Picture = nil
 	}
 	raw, _ := json.Marshal(struct {

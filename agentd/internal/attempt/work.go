@@ -1,50 +1,61 @@
 package attempt
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/proto"
 )
 
-// work opens the task's sandbox, and runs the task until it ends or ctx does.
-func (a *Attempt) work(ctx context.Context, result *proto.Result) (answer string, err error) {
-	a.output = &sharedOutput{w: a.mask.Writer(newOutput(a))}
+// work opens the task's sandbox, and runs the task until it ends or ctx does. It leaves the ending's cause to the caller.
+func (a *Attempt) work(ctx context.Context, e *ending) error {
+	a.output = &sharedOutput{w: a.matcher.MaskWriter(newOutput(a))}
+	defer a.output.Close()
 	box, err := a.open(a.output)
 	if err != nil {
-		return "", err
+		e.Uncollected = a.Task.Image != "" && a.resumed
+		return err
 	}
 	a.box = box
 	a.admitShells(&a.box)
-	answer, err = a.perform(ctx, result)
+	e.Answer, err = a.perform(ctx, &e.Result)
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	lost := a.leaveSandbox(err)
-	_ = a.output.Close()
-	if lost != nil && a.serving.Err() != nil {
-		err = a.serving.Err() // the folders lack its work, so there is no ending to leave
-	} else if lost != nil && (err == nil || errors.Is(err, errSuspended)) {
-		err = failf(proto.CauseOutput, "%v", lost)
+	if a.Task.IsAgent() && err != nil && !a.goesOnAfter(err) {
+		a.announceFinish()
 	}
-
+	if lost := a.leaveSandbox(err); lost != nil {
+		e.Uncollected = true
+		if err == nil || errors.Is(err, errSuspended) {
+			err = failf(proto.CauseOutput, "its files cannot be fetched from the cluster: %v", lost)
+		}
+	}
+	if err == nil && a.builds != nil && a.matcher.Empty() && !a.Lingers() {
+		a.builds.Share()
+	}
 	outputs, outputsErr := readOutputs(filepath.Join(a.dir, exchangeDir))
 	if err == nil && outputsErr != nil {
 		err = failf(proto.CauseOutput, "AX_OUTPUT: %v", outputsErr)
 	}
-	if answer != "" {
-		outputs["result"] = answer
+	if e.Answer != "" {
+		outputs["result"] = e.Answer
 	}
 	for key, value := range outputs {
-		if result.Outputs == nil {
-			result.Outputs = map[string]string{}
+		if e.Result.Outputs == nil {
+			e.Result.Outputs = map[string]string{}
 		}
-		result.Outputs[a.mask.String(key)] = a.mask.String(value)
+		e.Result.Outputs[a.matcher.Mask(key)] = a.matcher.Mask(value)
 	}
-	return answer, err
+	return err
+}
+
+// goesOnAfter reports whether the task will start again after its work has ended with outcome.
+func (a *Attempt) goesOnAfter(outcome error) bool {
+	return errors.Is(outcome, errSuspended) || errors.Is(outcome, context.Canceled) && a.Task.IsBuiltInAgent()
 }
 
 func (a *Attempt) perform(ctx context.Context, result *proto.Result) (answer string, err error) {
@@ -75,10 +86,8 @@ func (a *Attempt) announcePrepared() {
 
 // leaveSandbox ends what the task started, unless its sandbox is to stay for
 // debugging, and sees that the attempt's folders have all that it wrote.
-func (a *Attempt) leaveSandbox(outcome error) (err error) {
-	order, _ := a.orders()
-	suspended, interrupted := errors.Is(outcome, errSuspended), outcome != nil && a.saving.Err() != nil
-	stays := a.Task.Debug && !suspended && !interrupted && order.Stop == ""
+func (a *Attempt) leaveSandbox(outcome error) error {
+	stays := a.Task.Debug && !errors.Is(outcome, errSuspended) && a.serving.Err() == nil && a.dismissed.Err() == nil
 	if !stays {
 		a.admitShells(nil)
 	}
@@ -86,15 +95,33 @@ func (a *Attempt) leaveSandbox(outcome error) (err error) {
 		if !stays {
 			remote.Stop()
 		}
-		if err = remote.Collect(a.saving); err != nil {
-			err = fmt.Errorf("its files cannot be fetched from the cluster: %w", err)
-		}
-		if suspended && err == nil || interrupted && a.Task.IsAgent() {
-			return remote.Suspend()
+		ctx, cancel := outlast(a.serving, partingTime)
+		defer cancel()
+		if err := remote.Collect(ctx); err != nil || a.goesOnAfter(outcome) { // its files are needed again
+			a.admitShells(nil)
+			return cmp.Or(err, remote.Suspend())
 		}
 	}
 	if !stays {
 		_ = a.box.Close() // it has no failure that would change the result
 	}
-	return err
+	return nil
+}
+
+// collect sees that the attempt's folders have all that the task has written so far.
+func (a *Attempt) collect(ctx context.Context) error {
+	if remote, ok := a.box.Sandbox.(sandbox.Remote); ok {
+		return remote.Collect(ctx)
+	}
+	return nil
+}
+
+// collectAgain fetches the files that a sandbox has left on the cluster.
+func (a *Attempt) collectAgain(ctx context.Context) error {
+	box, err := a.openRemote(ctx, sandbox.Spec{})
+	if err != nil {
+		return err
+	}
+	remote := box.(sandbox.Remote)
+	return errors.Join(remote.Collect(ctx), remote.Suspend())
 }

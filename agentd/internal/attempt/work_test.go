@@ -2,7 +2,6 @@ package attempt
 
 import (
 	"context"
-	"errors"
 	"testing"
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
@@ -20,28 +19,30 @@ func (s stoppedActor) Open(context.Context, sandbox.Spec) (sandbox.Sandbox, erro
 func (stoppedActor) Discard(string) error                                          { return nil }
 func (stoppedActor) Path(target string) string                                     { return target }
 func (stoppedActor) Stop()                                                         {}
+func (stoppedActor) Suspend() error                                                { return nil }
 func (stoppedActor) Close() error                                                  { return nil }
 
 func (s stoppedActor) Run(context.Context, sandbox.Command) (sandbox.Exit, error) {
 	return sandbox.Exit{Code: s.code}, nil
 }
 
-func (s stoppedActor) Collect(ctx context.Context) error {
+func (s stoppedActor) Collect(context.Context) error {
 	s.stopDaemon()
-	return ctx.Err()
+	return context.Canceled
 }
 
-// Were it a failure, the next daemon would hand on the files of before the task as its work.
-func TestStopWhileFilesAreFetchedIsAnInterruption(t *testing.T) {
+// Were it a success, the files of before the task could pass for its work.
+func TestFilesThatWereNotFetchedAreFetchedByTheNextDaemonAndAreNoSuccess(t *testing.T) {
 	for _, code := range []int{0, 1} {
 		ctx, stop := context.WithCancel(t.Context())
-		device := &Device{Dir: t.TempDir(), Outbox: &outbox{}, Cluster: stoppedActor{code: code, stopDaemon: stop}, Confirm: func(context.Context) error { return nil }}
+		device := &Device{Dir: t.TempDir(), Outbox: &outbox{}, Cluster: stoppedActor{code: code, stopDaemon: stop}}
 		a := New(ctx, device, &proto.Assignment{Task: proto.TaskSpec{Image: "image", Command: []string{"true"}}})
-		if err := a.prepare(); err != nil {
+		var e ending
+		if err := a.setUp(); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := a.work(ctx, &proto.Result{}); !errors.Is(err, context.Canceled) {
-			t.Errorf("after exit code %d: %v", code, err)
+		if err := a.work(ctx, &e); err == nil || !e.Uncollected {
+			t.Errorf("after exit code %d: %v, %+v", code, err, e)
 		}
 	}
 }

@@ -101,7 +101,10 @@ func (j *Journal) load(tx *bbolt.Tx) error {
 }
 
 // Close saves the outbox and closes the journal.
-func (j *Journal) Close() error { return errors.Join(j.write(j.NextSerial(), nil), j.db.Close()) }
+func (j *Journal) Close() error { return errors.Join(j.Save(), j.db.Close()) }
+
+// Save writes the reports that have not been acknowledged to disk.
+func (j *Journal) Save() error { return j.write(j.NextSerial(), nil) }
 
 // ID stays the same while the file stays where it is. A copy does not know what the original has started since.
 func (j *Journal) ID() string { return j.id }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -107,18 +106,3 @@ func (r Repo) Clone(ctx context.Context, dir, branch string) (commits.Git, error
 
 // Alternates is the file in a clone that names the folder it borrows objects from.
 const Alternates = ".git/objects/info/alternates"
-
-// Inspect writes the content of every object in a bundle to w, without adding any to the cache.
-func (r Repo) Inspect(ctx context.Context, bundle io.Reader, w io.Writer) error {
-	quarantine, err := os.MkdirTemp(r.Dir, "quarantine-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(quarantine)
-	git := r.Git.Env("GIT_OBJECT_DIRECTORY=" + quarantine)
-	err = git.Env("GIT_ALTERNATE_OBJECT_DIRECTORIES=objects").Unbundle(ctx, bundle, func(proto.CommitID) error { return nil })
-	if err != nil {
-		return err
-	}
-	return git(ctx, commits.Call{Args: []string{"cat-file", "--batch-all-objects", "--batch", "--unordered"}, Stdout: w})
-}

@@ -14,6 +14,8 @@ type ApprovalPath struct {
 }
 
 func (s *server) routeApprovals() {
+	s.routeReviews()
+
 	handle(s, route{pattern: "GET /api/permissions", id: "listApprovals", summary: "List pending approvals, oldest first, or all, newest first", right: access.Read},
 		func(ctx context.Context, in *struct {
 			Paging

@@ -110,7 +110,7 @@ func (s *server) routeObjects() {
 			Upload
 		}) (*none, error) {
 			attempt, submitter := callerOf(ctx).pass.Attempt, callerOf(ctx).pass.Submitter
-			namedByHash := in.Kind == proto.ObjectBlob || in.Kind == "diff"
+			namedByHash := in.Kind == proto.ObjectBlob || in.Kind == proto.ObjectDiff
 			switch {
 			case in.Kind == proto.ObjectWork && in.Name == attempt.WorkName():
 				return nil, s.Keeper.Store(ctx, in.as(in.key(attempt.Run), submitter, proto.MaxWorkBytes))

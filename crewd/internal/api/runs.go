@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -50,8 +51,11 @@ func (s *server) routeRuns() {
 		})
 
 	handle(s, route{pattern: "POST /api/runs/{id}/cancel", id: "cancelRun", summary: "Stop a run", right: access.Submit},
-		func(ctx context.Context, in *RunPath) (*body[proto.RunSummary], error) {
-			return reply(s.Scheduler.Cancel(ctx, in.ID, actor(ctx)))
+		func(ctx context.Context, in *struct {
+			RunPath
+			Key string `header:"Idempotency-Key" maxLength:"256" doc:"A second request also stops the run's teardown, unless it has the same key."`
+		}) (*body[proto.RunSummary], error) {
+			return reply(s.Scheduler.Cancel(ctx, in.ID, in.Key, actor(ctx)))
 		})
 
 	handle(s, route{pattern: "POST /api/runs/{id}/retry", id: "retryRun", summary: "Run again what did not complete", right: access.Submit},
@@ -59,11 +63,7 @@ func (s *server) routeRuns() {
 			RunPath
 			Body *proto.RetryRequest
 		}) (*body[proto.RunSummary], error) {
-			var from string
-			if in.Body != nil {
-				from = in.Body.From
-			}
-			return reply(s.Scheduler.Retry(ctx, in.ID, from, actor(ctx)))
+			return reply(s.Scheduler.Retry(ctx, in.ID, *cmp.Or(in.Body, &proto.RetryRequest{}), actor(ctx)))
 		})
 
 	handle(s, route{pattern: "POST /api/runs/{id}/tasks/{task}/steer", id: "steerTask", summary: "Tell a running agent something", right: access.Operate},

@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"context"
+	"io"
 	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -21,16 +22,13 @@ const plainText = "text/plain; charset=utf-8"
 
 func (s *server) routeWork() {
 	handle(s, route{pattern: "GET /api/runs/{id}/tasks/{task}/work", id: "getWork", summary: "List the commits and artifacts that an attempt left", right: access.Read},
-		func(ctx context.Context, in *attemptPath) (*body[proto.Work], error) { return reply(s.workOf(ctx, in)) })
+		func(ctx context.Context, in *attemptPath) (*body[proto.Work], error) {
+			work, _, err := s.workOf(ctx, in)
+			return reply(work, err)
+		})
 
 	handle(s, route{pattern: "GET /api/runs/{id}/tasks/{task}/diff", id: "getDiff", summary: "Show what an attempt changed, as a unified diff", right: access.Read},
-		func(ctx context.Context, in *attemptPath) (*huma.StreamResponse, error) {
-			work, err := s.workOf(ctx, in)
-			if err != nil || work.Diff == "" {
-				return &huma.StreamResponse{Body: func(response huma.Context) { response.SetHeader("Content-Type", plainText) }}, err
-			}
-			return s.download(ctx, plainText, ObjectPath{proto.ObjectBlob, work.Diff}.key(in.ID))
-		})
+		s.diffOfAttempt)
 
 	handle(s, route{pattern: "GET /api/runs/{id}/artifacts", id: "listArtifacts", summary: "List the artifacts of each task's latest attempt", right: access.Read},
 		func(ctx context.Context, in *struct {
@@ -60,20 +58,41 @@ func (s *server) routeWork() {
 		})
 }
 
-// workOf returns an empty record for an attempt that left nothing.
-func (s *server) workOf(ctx context.Context, in *attemptPath) (proto.Work, error) {
+func (s *server) diffOfAttempt(ctx context.Context, in *attemptPath) (*huma.StreamResponse, error) {
+	work, ended, err := s.workOf(ctx, in)
+	switch {
+	case err != nil:
+		return nil, err
+	case work.Patch != "":
+		return s.download(ctx, plainText, ObjectPath{proto.ObjectDiff, work.Patch}.key(in.ID))
+	case work.Diff != "":
+		return s.download(ctx, plainText, ObjectPath{proto.ObjectBlob, work.Diff}.key(in.ID))
+	case !ended:
+		return nil, proto.Errorf(proto.CodeConflict, "task %q has not ended, so it has no diff yet", in.Task).
+			WithHint("Wait for it with: axcrew wait %s", in.ID)
+	case len(work.Commits) > 0:
+		return nil, proto.Errorf(proto.CodeNotFound, "task %q has sent its commits, but no diff", in.Task).
+			WithHint("Get them with: axcrew pull %s/%s", in.ID, in.Task)
+	}
+	return plainStream(0, func(io.Writer) {}), nil
+}
+
+// workOf returns an empty record for an attempt that has left nothing, and reports whether it has ended.
+func (s *server) workOf(ctx context.Context, in *attemptPath) (work proto.Work, ended bool, err error) {
 	run, err := s.Scheduler.GetRun(ctx, in.ID)
 	if err != nil {
-		return proto.Work{}, err
+		return work, false, err
 	}
 	i := slices.IndexFunc(run.Tasks, func(t proto.Task) bool { return t.Name == in.Task })
 	if i < 0 || in.Attempt > run.Tasks[i].Attempt {
-		return proto.Work{}, proto.Errorf(proto.CodeNotFound, "%s has no such task or attempt", run.ID).
+		return work, false, proto.Errorf(proto.CodeNotFound, "%s has no such task or attempt", run.ID).
 			WithHint("List them with: axcrew describe run %s", run.ID)
 	}
-	work, err := s.work(ctx, proto.AttemptID{Run: run.ID, Task: in.Task, Number: cmp.Or(in.Attempt, run.Tasks[i].Attempt)})
+	task := run.Tasks[i]
+	number := cmp.Or(in.Attempt, task.Attempt)
+	work, err = s.work(ctx, proto.AttemptID{Run: run.ID, Task: in.Task, Number: number})
 	if proto.CodeOf(err) == proto.CodeNotFound {
 		err = nil
 	}
-	return work, err
+	return work, task.Status.Ended() || task.Cause != "" || number < task.Attempt, err
 }

@@ -15,6 +15,7 @@ import (
 var (
 	capabilities = []string{"read", "write", "shell", "network", "mcp", "browser", "subagent"}
 	decisions    = []string{"allow", "ask", "deny"}
+	shells       = []string{"bash", proto.ShellPOSIX}
 	// "default" lets one task undo a `sandbox: none` in the defaults.
 	sandboxes = []string{"default", proto.SandboxNone}
 )
@@ -55,7 +56,7 @@ func (t *task) check(r *report) {
 		r.add(t.Approval.pos, "approval is the question to ask, such as `approval: Deploy this?`. Leave it out for none")
 	}
 	if !t.Prompt.set() {
-		for _, f := range []field{{"agent", t.Agent.pos}, {"model", t.Model.pos}, {"check", t.Check.pos}, {"budget", t.Budget.pos}, {"permissions", t.Permissions.pos}} {
+		for _, f := range []field{{"agent", t.Agent.pos}, {"model", t.Model.pos}, {"check", t.Check.pos}, {"protect", t.Protect.pos}, {"budget", t.Budget.pos}, {"permissions", t.Permissions.pos}} {
 			if f.set() && (f.name != "model" || !t.needsModel()) {
 				r.add(f.pos, "%s is for an agent, and this task has no prompt", f.name)
 			}
@@ -86,6 +87,7 @@ func (s *settings) check(r *report) {
 	if s.Image.set() && s.Sandbox.value == proto.SandboxNone {
 		r.add(s.Sandbox.pos, "a task with an image is always confined. Leave out one of the two")
 	}
+	r.checkChoice(s.Shell, "a shell", shells)
 	r.checkChoice(s.Sandbox, "a value of sandbox", sandboxes)
 	if s.Retries.value < 0 || s.Retries.value > maxRetries {
 		r.add(s.Retries.pos, "retries must be from 0 to %d", maxRetries)
@@ -103,7 +105,7 @@ func (s *settings) check(r *report) {
 			r.add(e.key.pos, "%v", err)
 		}
 	}
-	for _, glob := range s.Artifacts.items {
+	for _, glob := range slices.Concat(s.Artifacts.items, s.Protect.items) {
 		if clean := path.Clean(glob.value); !hasExpression(glob) && (clean != "." && !proto.IsRelativePath(clean) || !doublestar.ValidatePattern(clean)) {
 			r.add(glob.pos, "%.80q is not a glob inside the working folder, such as dist/*.tar.gz", glob.value)
 		}

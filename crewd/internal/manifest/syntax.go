@@ -60,7 +60,7 @@ type loneTask struct {
 
 // work is what a Task document has in common with a workflow's task.
 type work struct {
-	Run      text       `json:"run,omitzero" jsonschema:"A script for sh -e. Pass it values through env."`
+	Run      text       `json:"run,omitzero" jsonschema:"A script for the shell, or for the program of its #! line. Pass it values through env."`
 	Command  list[text] `json:"command,omitzero" jsonschema:"A program and its arguments, run without a shell."`
 	Prompt   text       `json:"prompt,omitzero" jsonschema:"A goal for an agent."`
 	Agent    text       `json:"agent,omitzero" jsonschema:"An outside agent of the device's, to work on the prompt in place of the built-in one."`
@@ -79,6 +79,7 @@ type settings struct {
 	Device       dict[text] `json:"device,omitzero" jsonschema:"Labels that the device must have. Every device has name, os and arch."`
 	Resources    resources  `json:"resources,omitzero"`
 	Env          env        `json:"env,omitzero" jsonschema:"Environment variables."`
+	Shell        text       `json:"shell,omitzero" jsonschema:"What runs a script that has no #! line: bash -eo pipefail, or sh -e. The default is bash."`
 	Egress       words      `json:"egress,omitzero" jsonschema:"The hosts that the task may reach, as HOST or HOST:PORT. The default is none."`
 	Gateway      reference  `json:"gateway,omitzero" jsonschema:"A Gateway, whose hosts the task may reach."`
 	Image        text       `json:"image,omitzero" jsonschema:"A container image. The task goes to a device that has Agent Substrate."`
@@ -95,6 +96,7 @@ type settings struct {
 
 	Model       reference  `json:"model,omitzero" jsonschema:"A Model, or a model as devices name it."`
 	Check       text       `json:"check,omitzero" jsonschema:"A script that decides whether the agent succeeded."`
+	Protect     words      `json:"protect,omitzero" jsonschema:"Globs of files that the agent may not change. The default is the scripts that check runs."`
 	Budget      budget     `json:"budget,omitzero" jsonschema:"The most that the agent may spend."`
 	Permissions dict[text] `json:"permissions,omitzero" jsonschema:"Sets a capability of the agent to allow, ask or deny."`
 }

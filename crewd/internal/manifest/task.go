@@ -45,7 +45,7 @@ func (t *task) applyDefaults(d *settings) {
 	if !t.Push.set() {
 		t.Image, t.Debug = cmp.Or(t.Image, d.Image), cmp.Or(t.Debug, d.Debug)
 	}
-	t.Sandbox = cmp.Or(t.Sandbox, d.Sandbox)
+	t.Sandbox, t.Shell = cmp.Or(t.Sandbox, d.Sandbox), cmp.Or(t.Shell, d.Shell)
 	t.Timeout = cmp.Or(t.Timeout, d.Timeout)
 	t.QueueTimeout = cmp.Or(t.QueueTimeout, d.QueueTimeout)
 	t.Retries = cmp.Or(t.Retries, d.Retries)
@@ -57,6 +57,9 @@ func (t *task) applyDefaults(d *settings) {
 		return
 	}
 	t.Check = cmp.Or(t.Check, d.Check)
+	if !t.Protect.set() {
+		t.Protect = d.Protect
+	}
 	t.Budget.Steps = cmp.Or(t.Budget.Steps, d.Budget.Steps)
 	t.Budget.Tokens = cmp.Or(t.Budget.Tokens, d.Budget.Tokens)
 	t.Budget.USD = cmp.Or(t.Budget.USD, d.Budget.USD)
@@ -87,6 +90,12 @@ func (t *task) spec() proto.TaskSpec {
 	if t.Sandbox.value == proto.SandboxNone {
 		spec.Sandbox = proto.SandboxNone
 	}
+	if t.Shell.value == proto.ShellPOSIX {
+		spec.Shell = proto.ShellPOSIX
+	}
+	if t.Protect.set() {
+		spec.Protect = append([]string{}, values(t.Protect.items)...)
+	}
 	return spec
 }
 
@@ -108,7 +117,7 @@ func mapOf(m dict[text]) map[string]string {
 // templates yields the text that may hold expressions.
 func (t *task) templates(yield func(text) bool) {
 	all := append(append(make([]text, 0, 16), t.Prompt, t.Approval, t.Model.Name, t.Push), t.Command.items...)
-	all = append(append(all, t.Egress.items...), t.Artifacts.items...)
+	all = append(append(append(all, t.Egress.items...), t.Artifacts.items...), t.Protect.items...)
 	for _, e := range t.Env.entries {
 		all = append(all, e.value.Value)
 	}

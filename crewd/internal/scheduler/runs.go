@@ -106,14 +106,14 @@ func (s *Scheduler) Replay(ctx context.Context, id proto.RunID) (proto.Replay, e
 	return dag.Replay(s.Log.Events(ctx, eventlog.OfRun(id), s.Feed.Head().Position))
 }
 
-// Cancel stops a run.
-func (s *Scheduler) Cancel(ctx context.Context, id proto.RunID, by proto.Actor) (proto.RunSummary, error) {
-	return s.control(ctx, id, by, func(r *dag.Run, now time.Time) ([]events.Event, error) { return r.Cancel(by, now) })
+// Cancel stops a run. See [dag.Run.Insist].
+func (s *Scheduler) Cancel(ctx context.Context, id proto.RunID, key string, by proto.Actor) (proto.RunSummary, error) {
+	return s.control(ctx, id, by, func(r *dag.Run, now time.Time) ([]events.Event, error) { return r.Insist(by, key, now) })
 }
 
 // Retry runs parts of a run again. See [dag.Run.Retry].
-func (s *Scheduler) Retry(ctx context.Context, id proto.RunID, from string, by proto.Actor) (proto.RunSummary, error) {
-	return s.control(ctx, id, by, func(r *dag.Run, now time.Time) ([]events.Event, error) { return r.Retry(from, by, now) })
+func (s *Scheduler) Retry(ctx context.Context, id proto.RunID, request proto.RetryRequest, by proto.Actor) (proto.RunSummary, error) {
+	return s.control(ctx, id, by, func(r *dag.Run, now time.Time) ([]events.Event, error) { return r.Retry(request, by, now) })
 }
 
 // Steer passes a person's words to a running agent.

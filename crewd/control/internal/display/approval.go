@@ -7,9 +7,10 @@ import (
 	"github.com/axcrew/axcrew/proto"
 )
 
+const margin = "  │ "
+
 // Ask shows all that a person would be agreeing to, as lines behind a margin.
-func Ask(ask proto.Ask) string {
-	const margin = "  │ "
+func Ask(id proto.RequestID, ask proto.Ask) string {
 	var b strings.Builder
 	b.WriteString(Block(margin, ask.Detail))
 	if len(ask.Arguments) > 0 {
@@ -22,9 +23,42 @@ func Ask(ask proto.Ask) string {
 			b.WriteString(margin + Line("env "+v.Name+"="+v.Value) + "\n")
 		}
 	}
+	for _, review := range ask.Changes {
+		b.WriteString(listing(id, review))
+	}
 	b.WriteString(Block(margin, ask.Diff))
 	for i, choice := range ask.Choices {
 		fmt.Fprintf(&b, "%s%d. %s\n", margin, i+1, Line(choice))
+	}
+	return b.String()
+}
+
+// listing shows a line of work's commits and files.
+func listing(id proto.RequestID, r proto.Review) string {
+	lines := []string{fmt.Sprintf("%s, up to task %s: %s, %s, +%d -%d",
+		r.Repo, r.Task, Plural(r.Totals.Commits, "commit"), Plural(r.Totals.Files, "file"), r.Totals.Added, r.Totals.Removed)}
+	for _, c := range r.Commits {
+		lines = append(lines, fmt.Sprintf("  %.12s %s (%s)", c.ID, c.Subject, c.Author))
+	}
+	for _, f := range r.Files {
+		name, size := f.Path, fmt.Sprintf("+%d -%d", f.Added, f.Removed)
+		if f.From != "" {
+			name = f.From + " -> " + name
+		}
+		if f.Binary {
+			size = "binary"
+		}
+		if f.Status == proto.FileUndone {
+			size += ", only in an earlier commit"
+		}
+		lines = append(lines, fmt.Sprintf("  %-8s %s (%s)", f.Status, name, size))
+	}
+	if !r.Whole() {
+		lines = append(lines, "  … and more. List them all with: axcrew describe approval "+string(id))
+	}
+	var b strings.Builder
+	for _, line := range lines {
+		b.WriteString(margin + Line(line) + "\n")
 	}
 	return b.String()
 }

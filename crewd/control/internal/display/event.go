@@ -65,6 +65,8 @@ func happening(e events.Event) string {
 		return "asks (" + string(p.RequestID) + "): " + p.Ask.Title
 	case events.PermissionResolved:
 		return "approval " + string(p.RequestID) + " " + Resolution(p.Resolution)
+	case events.ScheduleSwitched:
+		return p.Reason
 	case events.DevicePaired:
 		return p.Name + " was paired"
 	case events.DeviceOnline:

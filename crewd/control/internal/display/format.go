@@ -151,3 +151,11 @@ func Table(rows [][]string) string {
 	}
 	return b.String()
 }
+
+// Kept says where the work is that a task could not hand on.
+func Kept(k *proto.Kept) string {
+	if k == nil {
+		return ""
+	}
+	return fmt.Sprintf("on %s in %s, until %s: %s", k.Device, k.Path, k.Until.Local().Format("2006-01-02 15:04"), k.Reason)
+}

@@ -80,7 +80,7 @@ func (l *Live) Event(e events.Event) {
 
 func (l *Live) present(q question) {
 	l.Note(l.board.paint("1;33", q.event.Task+": "+display.Happening(q.event)))
-	l.pending.WriteString(display.Ask(q.Ask))
+	l.pending.WriteString(display.Ask(q.RequestID, q.Ask))
 }
 
 // Explain implements [View].

@@ -50,7 +50,7 @@ func (p *Plain) Event(e events.Event) {
 		_, _ = inTurn{p.stdout, p.stderr}.Write(line)
 	}
 	if request, ok := e.Payload.(events.PermissionRequested); ok {
-		p.say(e.Task + ": " + display.Happening(e) + "\n" + display.Ask(request.Ask))
+		p.say(e.Task + ": " + display.Happening(e) + "\n" + display.Ask(request.RequestID, request.Ask))
 		if !p.Unanswerable {
 			p.Note("  " + display.HowToAnswer(request.RequestID, request.Ask.Kind))
 		}

@@ -1,0 +1,101 @@
+package attempt
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/axcrew/axcrew/proto"
+)
+
+// maxLooseFiles bounds those that become artifacts without being asked for.
+const maxLooseFiles = 1000
+
+// matchFiles lists the files in the working folder that match globs. A folder stands for all that it holds.
+// If there is an error, the list still has all that could be found.
+func (a *Attempt) matchFiles(globs []string) (names []string, err error) {
+	root, err := a.inTask(a.workingFolder())
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	found := map[string]bool{}
+	add := func(name string, entry fs.DirEntry, unreadable error) error {
+		switch {
+		case unreadable != nil:
+			err = unreadable
+		case entry.IsDir() && entry.Name() == ".git":
+			return fs.SkipDir
+		case isFile(root, name):
+			found[name] = true
+		}
+		return nil
+	}
+	for _, glob := range globs {
+		if glob = path.Clean(glob); glob != "." && !proto.IsRelativePath(glob) {
+			err = fmt.Errorf("%q is not inside the working folder", glob)
+			continue
+		}
+		walked := map[string]bool{}
+		failure := doublestar.GlobWalk(root.FS(), glob, func(name string, entry fs.DirEntry) error {
+			if !entry.IsDir() {
+				return add(name, entry, nil)
+			}
+			covered := walked[path.Dir(name)]
+			walked[name] = true
+			if covered {
+				return nil
+			}
+			return fs.WalkDir(root.FS(), name, add)
+		}, doublestar.WithNoFollow())
+		err = cmp.Or(err, failure)
+	}
+	return slices.Sorted(maps.Keys(found)), err
+}
+
+// isFile reports whether a name is that of a plain file, or of a link to one inside root, outside any .git.
+func isFile(root *os.Root, name string) bool {
+	info, err := root.Stat(name)
+	return err == nil && info.Mode().IsRegular() && proto.IsRelativePath(strings.ToValidUTF8(name, "?"))
+}
+
+// keepsLooseFiles reports whether what an agent writes outside any repository becomes its artifacts. It would otherwise be lost.
+func (a *Attempt) keepsLooseFiles() bool {
+	return a.Task.IsAgent() && !a.Task.NoCommit && len(a.Task.Artifacts) == 0 && !a.isCheckout(a.agentFolder())
+}
+
+func (a *Attempt) isCheckout(target string) bool {
+	return slices.ContainsFunc(a.checkouts, func(c *checkout) bool { return c.target == target })
+}
+
+// looseFiles lists those of the agent's folder. The least deep come first, so that installed packages do not crowd them out.
+func (a *Attempt) looseFiles() (names []string, err error) {
+	root, err := a.inTask(a.agentFolder())
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	for folders := []string{"."}; len(folders) > 0; folders = folders[1:] {
+		entries, unreadable := fs.ReadDir(root.FS(), folders[0])
+		err = cmp.Or(err, unreadable)
+		for _, entry := range entries {
+			switch name := path.Join(folders[0], entry.Name()); {
+			case entry.IsDir() && entry.Name() != ".git" && !a.isCheckout(path.Join(a.agentFolder(), name)):
+				folders = append(folders, name)
+			case !isFile(root, name):
+			case len(names) == maxLooseFiles:
+				return names, fmt.Errorf("it wrote more than %d files outside any repository", maxLooseFiles)
+			default:
+				names = append(names, name)
+			}
+		}
+	}
+	return names, err
+}
