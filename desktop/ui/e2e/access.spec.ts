@@ -53,6 +53,13 @@ test("Plugins lists each device's models, skills and MCP servers", async ({ crew
   await expect(offers("studio")).toHaveText(["test/scripted", "None", "None"]);
 });
 
+test("the gateway's own token says what it is, and cannot be revoked", async ({ crew, page }) => {
+  await crew.open(page, "settings");
+  const row = page.getByRole("listitem").filter({ hasText: "the gateway’s own" });
+  await expect(row).toHaveCount(1);
+  await expect(row.getByRole("button")).toHaveCount(0);
+});
+
 test("an admin limits subagents, makes a token, and drains and revokes a device", async ({ crew, page }) => {
   await crew.join("laptop");
   await crew.open(page, "plugins");

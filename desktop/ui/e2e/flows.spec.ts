@@ -115,10 +115,10 @@ test("an agent started from a prompt is steered, denied, allowed by key and answ
   await page.keyboard.press("1");
   await expect(page.getByRole("heading", { name: "Approvals" })).toBeVisible();
   await expect(page.getByRole("button", { name: "Deny" })).toBeEnabled();
-  await page.keyboard.type("rnot that\n");
+  await page.keyboard.type("jrnot that\n");
   await expect(page.getByRole("article")).toContainText("echo two");
   await expect(page.getByRole("button", { name: "Allow for task" })).toBeEnabled();
-  await page.keyboard.press("t");
+  await page.keyboard.type("jt");
   await page.getByRole("button", { name: "Right" }).click();
   await expect(page.locator(".history summary")).toContainText([
     "Answered by admin: “Right”",
@@ -130,12 +130,13 @@ test("an agent started from a prompt is steered, denied, allowed by key and answ
   expect(crew.model.heard).toContain("/workspace/attic");
 });
 
-test("an answer given elsewhere clears the card, and a run is cancelled and retried", async ({ crew, page }) => {
+test("a run is cancelled and retried", async ({ crew, page }) => {
   await crew.open(page);
   const run = await crew.submit(
     workflow("gated", "- {name: gate, approval: 'Go on?'}\n- {name: work, needs: [gate], run: 'true'}"),
   );
   await crew.axcrew("approve", (await page.getByRole("article").getAttribute("id")) ?? "");
+  await page.getByRole("button", { name: "Dismiss" }).click();
   await expect(page.getByRole("article")).toBeHidden();
 
   await page.goto(`${crew.url}/#/runs/${run}/work`);

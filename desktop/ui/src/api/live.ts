@@ -9,7 +9,7 @@ import type { PageApproval, Status } from "./types";
 // Every kind but a task's output and an agent's words, which only an open task wants.
 const kinds = [
   "run.*,permission.*,device.*,settings.*,resource.*,schedule.*,agent.usage",
-  "task.p*,task.r*,task.s*,task.c*,task.failed",
+  "task.p*,task.r*,task.s*,task.c*,task.d*,task.failed",
 ];
 
 /** How often the gateway is asked whether it is still there. */

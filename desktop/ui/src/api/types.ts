@@ -12,13 +12,15 @@ export type Code = "invalid" | "unauthorized" | "forbidden" | "not_found" | "con
 
 export type DeviceStatus = "online" | "unreachable" | "draining" | "revoked";
 
+export type FileStatus = "added" | "modified" | "deleted" | "renamed" | "undone";
+
 export type Kind = "Workflow" | "Task" | "Workspace" | "Gateway" | "Model" | "Schedule";
 
 export type Limit = "cpu" | "memory" | "processes";
 
 export type NotifierFormat = "webhook" | "slack" | "ntfy";
 
-export type ObjectKind = "commit" | "blob" | "work";
+export type ObjectKind = "commit" | "blob" | "diff" | "work";
 
 export type Option = "allow_once" | "allow_session" | "reject_once";
 
@@ -89,6 +91,7 @@ export interface Approval {
   attempt?: number;
   by?: Actor;
   capability?: string;
+  changes?: Array<Review>;
   choices?: Array<string>;
   detail?: string;
   device_id?: string;
@@ -122,6 +125,7 @@ export interface Artifact {
 export interface Ask {
   arguments?: unknown;
   capability?: string;
+  changes?: Array<Review>;
   choices?: Array<string>;
   detail?: string;
   diff?: string;
@@ -131,10 +135,33 @@ export interface Ask {
   tool?: string;
 }
 
+export interface Branch {
+  commit: string;
+  name: string;
+  repo: string;
+}
+
 export interface Capacity {
   memory?: number;
   milli_cpu?: number;
   processes?: number;
+}
+
+export interface ChangedFile {
+  added: number;
+  binary?: boolean;
+  from?: string;
+  offset: number;
+  path: string;
+  removed: number;
+  size: number;
+  status: FileStatus;
+}
+
+export interface Commit {
+  author: string;
+  id: string;
+  subject: string;
 }
 
 export interface Condition {
@@ -258,10 +285,18 @@ export interface IssuedToken {
   expires_at?: string;
   id: string;
   name: string;
+  owner?: boolean;
   parent?: string;
   revoked?: boolean;
   role: Role;
   secret: string;
+}
+
+export interface Kept {
+  device: string;
+  path: string;
+  reason: string;
+  until: string;
 }
 
 export interface KnownSource {
@@ -445,6 +480,7 @@ export interface ResourceDeleted {
 }
 
 export interface ResourceStatus {
+  author?: Actor;
   conditions: Array<Condition>;
   device?: string;
   exitCode?: number;
@@ -452,11 +488,25 @@ export interface ResourceStatus {
   id: string;
   next?: string;
   phase: Phase;
+  reason?: string;
   usage?: Usage;
 }
 
 export interface RetryRequest {
   from?: string;
+  only?: boolean;
+}
+
+export interface Review {
+  base: string;
+  commit: string;
+  commits: Array<Commit>;
+  files: Array<ChangedFile>;
+  patch: string;
+  repo: string;
+  task: string;
+  totals: Totals;
+  whole_listing: string;
 }
 
 export interface Run {
@@ -482,6 +532,8 @@ export interface RunCancelled {
 
 export interface RunCancelling {
   by: Actor;
+  key?: string;
+  teardown?: boolean;
 }
 
 export interface RunCompleted {
@@ -491,12 +543,17 @@ export interface RunFailed {
   reason: string;
 }
 
+export interface RunRequest {
+  params?: Record<string, string>;
+}
+
 export interface RunRestored {
 }
 
 export interface RunRetried {
   by: Actor;
   from?: string;
+  only?: boolean;
   tasks: Array<string>;
 }
 
@@ -529,6 +586,7 @@ export interface ScheduleFired {
 export interface ScheduleSwitched {
   by: Actor;
   paused: boolean;
+  reason?: string;
   schedule: Ref;
 }
 
@@ -585,6 +643,7 @@ export interface Task {
   agent?: boolean;
   artifacts?: number;
   attempt: number;
+  branches?: Array<string>;
   cause?: Cause;
   commits?: Record<string, string>;
   device_id: string;
@@ -592,6 +651,7 @@ export interface Task {
   ended_at?: string;
   exit_code: number | null;
   heads?: Record<string, Array<string>>;
+  kept?: Kept;
   name: string;
   needs?: Array<string>;
   outputs: Record<string, string>;
@@ -607,20 +667,27 @@ export interface Task {
 
 export interface TaskCancelled {
   artifacts?: number;
+  branches?: Array<string>;
   cause?: Cause;
   commits?: Record<string, string>;
   exit_code?: number;
+  kept?: Kept;
   outputs?: Record<string, string>;
   reason?: string;
 }
 
 export interface TaskCompleted {
   artifacts?: number;
+  branches?: Array<string>;
   cause?: Cause;
   commits?: Record<string, string>;
   exit_code?: number;
+  kept?: Kept;
   outputs?: Record<string, string>;
   reason?: string;
+}
+
+export interface TaskDelivering {
 }
 
 export interface TaskEntered {
@@ -630,9 +697,11 @@ export interface TaskEntered {
 
 export interface TaskFailed {
   artifacts?: number;
+  branches?: Array<string>;
   cause?: Cause;
   commits?: Record<string, string>;
   exit_code?: number;
+  kept?: Kept;
   outputs?: Record<string, string>;
   reason?: string;
 }
@@ -660,9 +729,11 @@ export interface TaskResuming {
 
 export interface TaskRetrying {
   artifacts?: number;
+  branches?: Array<string>;
   cause?: Cause;
   commits?: Record<string, string>;
   exit_code?: number;
+  kept?: Kept;
   outputs?: Record<string, string>;
   reason?: string;
   retry_at: string;
@@ -698,6 +769,7 @@ export interface Token {
   expires_at?: string;
   id: string;
   name: string;
+  owner?: boolean;
   parent?: string;
   revoked?: boolean;
   role: Role;
@@ -707,6 +779,13 @@ export interface TokenRequest {
   name?: string;
   role: "admin" | "operator" | "approver" | "ci" | "viewer";
   ttl?: string;
+}
+
+export interface Totals {
+  added: number;
+  commits: number;
+  files: number;
+  removed: number;
 }
 
 export interface Usage {
@@ -738,8 +817,11 @@ export interface WireRawMessage {
 
 export interface Work {
   artifacts?: Array<Artifact>;
+  branches?: Array<Branch>;
   commits?: Record<string, string>;
   diff?: string;
+  kept?: Kept;
+  patch?: string;
 }
 
 export interface WorkspacePinned {
@@ -767,6 +849,7 @@ export interface Payloads {
   "task.cancelled": TaskCancelled;
   "egress.refused": EgressRefused;
   "workspace.pinned": WorkspacePinned;
+  "task.delivering": TaskDelivering;
   "task.prepared": TaskPrepared;
   "task.suspending": TaskSuspending;
   "task.suspended": TaskSuspended;
@@ -796,8 +879,8 @@ export interface Payloads {
 
 export interface Routes {
   "POST /api/apply": { request: { file?: string; atespace?: string; body: string; }; reply: Applied };
-  "GET /api/attempt/objects/{kind}/{name}": { request: { kind: "commit" | "blob" | "work"; name: string; }; reply: string };
-  "PUT /api/attempt/objects/{kind}/{name}": { request: { kind: "commit" | "blob" | "work"; name: string; sha256: string; }; reply: string };
+  "GET /api/attempt/objects/{kind}/{name}": { request: { kind: "commit" | "blob" | "diff" | "work"; name: string; }; reply: string };
+  "PUT /api/attempt/objects/{kind}/{name}": { request: { kind: "commit" | "blob" | "diff" | "work"; name: string; sha256: string; }; reply: string };
   "GET /api/attempt/shells/{ticket}": { request: { ticket: string; }; reply: string };
   "GET /api/backup": { request: { }; reply: string };
   "GET /api/devices": { request: { cursor?: string; limit?: number; }; reply: PageDevice };
@@ -820,6 +903,8 @@ export interface Routes {
   "POST /api/pairing/redeem": { request: { body: Redemption; }; reply: Admission };
   "GET /api/permissions": { request: { cursor?: string; limit?: number; status?: "pending" | "all"; run?: string; }; reply: PageApproval };
   "GET /api/permissions/{request_id}": { request: { request_id: string; }; reply: Approval };
+  "GET /api/permissions/{request_id}/changes": { request: { request_id: string; }; reply: Array<Review> };
+  "GET /api/permissions/{request_id}/diff": { request: { request_id: string; path?: Array<string>; commit?: string; }; reply: string };
   "POST /api/permissions/{request_id}/resolve": { request: { request_id: string; body: Answer; }; reply: Approval };
   "GET /api/plugins/agents": { request: { }; reply: AgentSettings };
   "PUT /api/plugins/agents": { request: { project?: string; body: Subagents; }; reply: AgentSettings };
@@ -829,9 +914,10 @@ export interface Routes {
   "GET /api/runs": { request: { cursor?: string; limit?: number; status?: "running" | "completed" | "failed" | "cancelled"; workflow?: string; }; reply: PageRunSummary };
   "POST /api/runs": { request: { commit?: string; line?: string; shallow?: Array<string>; project?: string; author_name?: string; author_email?: string; param?: Array<string>; atespace?: string; file?: string; body: string; }; reply: Run };
   "GET /api/runs/{id}": { request: { id: string; }; reply: Run };
+  "DELETE /api/runs/{id}": { request: { id: string; }; reply: string };
   "GET /api/runs/{id}/artifacts": { request: { id: string; cursor?: string; limit?: number; task?: string; }; reply: PageArtifact };
   "POST /api/runs/{id}/cancel": { request: { id: string; }; reply: RunSummary };
-  "GET /api/runs/{id}/objects/{kind}/{name}": { request: { id: string; kind: "commit" | "blob" | "work"; name: string; }; reply: string };
+  "GET /api/runs/{id}/objects/{kind}/{name}": { request: { id: string; kind: "commit" | "blob" | "diff" | "work"; name: string; }; reply: string };
   "GET /api/runs/{id}/replay": { request: { id: string; }; reply: Replay };
   "POST /api/runs/{id}/retry": { request: { id: string; body?: RetryRequest; }; reply: RunSummary };
   "GET /api/runs/{id}/tasks/{task}/diff": { request: { id: string; task: string; attempt?: number; }; reply: string };
@@ -862,7 +948,7 @@ export interface Routes {
   "GET /api/workflows": { request: { cursor?: string; limit?: number; atespace?: string; }; reply: PageResource };
   "GET /api/workflows/{name}": { request: { name: string; atespace?: string; }; reply: Resource };
   "DELETE /api/workflows/{name}": { request: { name: string; atespace?: string; }; reply: Resource };
-  "POST /api/workflows/{name}/runs": { request: { commit?: string; line?: string; shallow?: Array<string>; project?: string; author_name?: string; author_email?: string; param?: Array<string>; atespace?: string; name: string; }; reply: Run };
+  "POST /api/workflows/{name}/runs": { request: { commit?: string; line?: string; shallow?: Array<string>; project?: string; author_name?: string; author_email?: string; param?: Array<string>; atespace?: string; name: string; body?: RunRequest; }; reply: Run };
   "GET /api/workspaces": { request: { cursor?: string; limit?: number; atespace?: string; }; reply: PageResource };
   "GET /api/workspaces/{name}": { request: { name: string; atespace?: string; }; reply: Resource };
   "DELETE /api/workspaces/{name}": { request: { name: string; atespace?: string; }; reply: Resource };

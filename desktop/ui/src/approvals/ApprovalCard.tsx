@@ -1,46 +1,63 @@
-import { Hand, MessageCircleQuestion, SquareTerminal } from "lucide-react";
-import { useRef, useState, type ReactNode } from "react";
+import { Hand, MessageCircleQuestion, SquareTerminal, X } from "lucide-react";
+import { useLayoutEffect, useRef, useState, type ReactNode } from "react";
 import { dismiss } from "../api/live";
-import { useAction, useMay } from "../api/queries";
-import type { Answer, Approval } from "../api/types";
+import { useAction, useMay, useRoute } from "../api/queries";
+import type { Answer } from "../api/types";
 import { Exact } from "../parts/Exact";
-import { Form } from "../parts/Form";
-import { useKeys, useSettled } from "../parts/hooks";
+import { useSettled } from "../parts/hooks";
 import { When } from "../parts/Time";
+import { toast } from "../parts/Toasts";
 import { taskLink } from "../router";
 import { Asked, headline } from "./Asked";
-
-/** A card that has just appeared or moved takes no answer for this long: the tap was meant for another. */
-const steadyAfter = 400;
+import { Reply, Verdict } from "./Controls";
+import { outcome } from "./History";
+import type { Seat } from "./seats";
 
 const icons = { gate: Hand, tool: SquareTerminal, question: MessageCircleQuestion };
 
 interface Props {
-  approval: Approval;
-  position: number;
+  seat: Seat;
   /** Whether the keys act on this card. */
   chosen?: boolean;
-  onFocus?: () => void;
+  /** Whether typing goes to its field, if it is a question. */
+  listening?: boolean;
+  onChoose?: () => void;
 }
 
-export function ApprovalCard({ approval, position, chosen = false, onFocus }: Props): ReactNode {
+export function ApprovalCard({ seat, chosen = false, listening = chosen, onChoose }: Props): ReactNode {
+  const { approval, overtaken } = seat;
   const { request_id, kind } = approval;
+  const card = useRef<HTMLElement>(null);
+  const [top, setTop] = useState(0);
+  useLayoutEffect(() => setTop(card.current?.offsetTop ?? 0), [seat]); // each change to the page brings a new seat
+  const steady = useSettled(top, seat.steadyAfter) === top;
   const resolve = useAction("POST /api/permissions/{request_id}/resolve", "GET /api/permissions");
-  const ready = useSettled(position, steadyAfter) === position && !resolve.isPending;
   const mayApprove = useMay("approve");
-  const answer = (body: Answer): void => {
-    if (ready) resolve.mutate({ request_id, body }, { onSuccess: () => dismiss(request_id) });
-  };
+
+  function answer(body: Answer): void {
+    if (resolve.isPending) return;
+    if (overtaken) return toast("That request was already settled. Nothing else was decided.");
+    if (!steady) return toast("This request has only just appeared there. Nothing was decided.");
+    seat.claim(true);
+    resolve.mutateAsync({ request_id, body }).then(
+      () => dismiss(request_id),
+      () => seat.claim(false),
+    );
+  }
+
   const Icon = icons[kind];
   const Controls = kind === "question" ? Reply : Verdict;
   return (
     <article
+      ref={card}
       id={request_id}
       className="approval"
       data-chosen={chosen}
+      data-overtaken={overtaken}
       tabIndex={-1}
       aria-labelledby={`${request_id}-title`}
-      onFocusCapture={onFocus}
+      onFocusCapture={onChoose}
+      onPointerDownCapture={onChoose}
     >
       <header>
         <span className="kind">
@@ -71,89 +88,37 @@ export function ApprovalCard({ approval, position, chosen = false, onFocus }: Pr
             </span>
           </p>
         </div>
+        {overtaken && (
+          <button className="quiet dismiss" aria-label="Dismiss" onClick={seat.dismiss}>
+            <X />
+          </button>
+        )}
       </header>
       <Asked ask={approval} />
       {mayApprove ? (
-        <Controls approval={approval} ready={ready} chosen={chosen} answer={answer} />
+        <Controls
+          approval={approval}
+          card={card}
+          ready={steady && !overtaken && !resolve.isPending}
+          chosen={chosen}
+          listening={listening}
+          answer={answer}
+          outcome={overtaken && <Outcome id={request_id} />}
+        />
       ) : (
-        <p className="muted">Your role can see this, but not answer it.</p>
+        <p className="muted">
+          {overtaken ? <Outcome id={request_id} /> : "Your role can see this, but not answer it."}
+        </p>
       )}
     </article>
   );
 }
 
-interface ControlsProps {
-  approval: Approval;
-  ready: boolean;
-  chosen: boolean;
-  answer: (answer: Answer) => void;
-}
-
-function Verdict({ approval, ready, chosen, answer }: ControlsProps): ReactNode {
-  const [reason, setReason] = useState("");
-  const input = useRef<HTMLInputElement>(null);
-  const deny = (): void => answer({ option_id: "reject_once", reason });
-  const once = (): void => answer({ option_id: "allow_once" });
-  const forTask = approval.kind === "tool" && ((): void => answer({ option_id: "allow_session" }));
-  useKeys(chosen ? { a: once, t: forTask, d: deny, r: () => input.current?.focus() } : {});
-  const key = (name: string): ReactNode => chosen && <kbd aria-hidden>{name}</kbd>;
+function Outcome({ id }: { id: string }): ReactNode {
+  const { data } = useRoute("GET /api/permissions/{request_id}", { request_id: id });
   return (
-    <Form className="verdict" onSubmit={deny}>
-      <input
-        ref={input}
-        aria-label="Reason for denying"
-        placeholder="Reason, if you deny"
-        maxLength={4096}
-        value={reason}
-        onChange={(e) => setReason(e.target.value)}
-      />
-      <button aria-disabled={!ready} aria-keyshortcuts="d">
-        Deny{key("D")}
-      </button>
-      {forTask && (
-        <button
-          type="button"
-          aria-disabled={!ready}
-          aria-keyshortcuts="t"
-          title="Also allow the same call for the rest of this attempt"
-          onClick={forTask}
-        >
-          Allow for task{key("T")}
-        </button>
-      )}
-      <button type="button" className="primary" aria-disabled={!ready} aria-keyshortcuts="a" onClick={once}>
-        {forTask ? "Allow once" : "Allow"}
-        {key("A")}
-      </button>
-    </Form>
-  );
-}
-
-function Reply({ approval, ready, chosen, answer }: ControlsProps): ReactNode {
-  const input = useRef<HTMLInputElement>(null);
-  const say = (text: string): void => answer({ option_id: "allow_once", text });
-  const decline = (): void => answer({ option_id: "reject_once" });
-  useKeys(chosen ? { d: decline, r: () => input.current?.focus() } : {});
-  return (
-    <>
-      {approval.choices && (
-        <div className="suggestions">
-          {approval.choices.map((choice, i) => (
-            <button key={i} aria-disabled={!ready} onClick={() => say(choice)}>
-              <Exact text={choice} />
-            </button>
-          ))}
-        </div>
-      )}
-      <Form className="verdict" onSubmit={(field) => say(field("text"))}>
-        <input ref={input} name="text" required aria-label="Your answer" placeholder="Your answer" autoComplete="off" />
-        <button type="button" aria-disabled={!ready} onClick={decline}>
-          Decline
-        </button>
-        <button className="primary" aria-disabled={!ready}>
-          Answer
-        </button>
-      </Form>
-    </>
+    <output className="outcome clip">
+      <Exact text={data && data.status !== "pending" ? outcome(data) : "No longer waiting"} />
+    </output>
   );
 }

@@ -1,8 +1,9 @@
 import type { ReactNode } from "react";
-import type { Ask } from "../api/types";
+import type { Approval, Ask } from "../api/types";
 import { count } from "../format";
 import { DiffView } from "../parts/DiffView";
 import { Exact } from "../parts/Exact";
+import { Changes } from "./Changes";
 
 const wishes: Record<string, string> = {
   shell: "run a command",
@@ -19,7 +20,7 @@ export function headline({ kind, title, detail, capability = "", tool }: Ask): s
 }
 
 /** Shows all that an approval would let through. */
-export function Asked({ ask }: { ask: Ask }): ReactNode {
+export function Asked({ ask }: { ask: Approval }): ReactNode {
   const env = ask.env?.map((v) =>
     v.secret ? `${v.name} ← secret ${v.secret.name}/${v.secret.key}` : `${v.name}=${v.value ?? ""}`,
   );
@@ -27,7 +28,10 @@ export function Asked({ ask }: { ask: Ask }): ReactNode {
     <>
       {ask.detail && <Listing caption={ask.tool ?? "Will run"} text={ask.detail} />}
       {env && <Listing caption="Environment" text={env.join("\n")} />}
-      {ask.diff && <DiffView text={ask.diff} />}
+      {ask.changes?.map((review) => (
+        <Changes key={review.repo + review.commit} approval={ask.request_id} review={review} />
+      ))}
+      {ask.diff && <DiffView text={ask.diff} excerpt={ask.changes !== undefined} />}
       {saysMore(ask) && (
         <details open={!ask.diff}>
           <summary>All arguments</summary>

@@ -25,7 +25,7 @@ export function History(): ReactNode {
   );
 }
 
-function outcome({ status, kind, option_id, by }: Approval): string {
+export function outcome({ status, kind, option_id, by }: Approval): string {
   if (!by) return status === "expired" ? "Expired" : "Its task ended first";
   if (kind === "question") return `${status === "allowed" ? "Answered" : "Declined"} by ${by.name}`;
   if (option_id === "allow_session") return `Allowed for the task by ${by.name}`;

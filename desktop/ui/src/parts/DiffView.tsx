@@ -3,7 +3,16 @@ import { parseDiff } from "./diff";
 import { Exact } from "./Exact";
 import { Rows } from "./Rows";
 
-export function DiffView({ text }: { text: string }): ReactNode {
+export function Tally({ added, removed }: { added: number; removed: number }): ReactNode {
+  return (
+    <span className="number">
+      <span className="good">+{added}</span> <span className="bad">−{removed}</span>
+    </span>
+  );
+}
+
+/** An excerpt has no totals, since they would not be the change's. */
+export function DiffView({ text, excerpt = false }: { text: string; excerpt?: boolean }): ReactNode {
   const { lines, added, removed } = useMemo(() => parseDiff(text), [text]);
   function row(index: number): ReactNode {
     const line = lines[index];
@@ -20,9 +29,7 @@ export function DiffView({ text }: { text: string }): ReactNode {
     <figure className="listing diff">
       <figcaption>
         Changes
-        <span className="number">
-          <span className="good">+{added}</span> <span className="bad">−{removed}</span>
-        </span>
+        {!excerpt && <Tally added={added} removed={removed} />}
       </figcaption>
       <Rows label="Diff" className="code" count={lines.length} rowHeight={20} row={row} />
     </figure>

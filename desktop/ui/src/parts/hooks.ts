@@ -21,12 +21,17 @@ export function useSettled<T>(value: T, delay: number): T | undefined {
   return settled;
 }
 
-/** Binds single keys. They are off while a person types, holds a key down, or has a dialog open. */
+/** Says whether a key may be a shortcut: it is not while a person types, holds it down, or has a dialog open. */
+export function isPlainKey(e: KeyboardEvent): boolean {
+  const typing = e.target instanceof Element && e.target.closest("input:not([type=radio]), textarea, select");
+  return !(typing || e.repeat || e.ctrlKey || e.metaKey || e.altKey || document.querySelector("dialog"));
+}
+
+/** Binds single keys. */
 export function useKeys(bindings: Record<string, (() => void) | false | undefined>): void {
   const pressed = useEffectEvent((e: KeyboardEvent) => {
-    const typing = e.target instanceof Element && e.target.closest("input:not([type=radio]), textarea, select");
     const action = bindings[e.key];
-    if (!action || typing || e.repeat || e.ctrlKey || e.metaKey || e.altKey || document.querySelector("dialog")) return;
+    if (!action || !isPlainKey(e)) return;
     e.preventDefault();
     action();
   });

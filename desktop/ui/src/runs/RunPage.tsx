@@ -89,7 +89,8 @@ function Controls({ run: { id, status } }: { run: Run }): ReactNode {
   if (status === "running") {
     return (
       <Confirm verb="Cancel run" question="Cancel this run?" onConfirm={() => cancel.mutate({ id })}>
-        Running tasks are stopped, and the rest do not start. A retry keeps the tasks that have completed.
+        Running tasks are stopped, and the rest do not start, apart from any that clean up: cancel again to stop those.
+        A retry keeps the tasks that have completed.
       </Confirm>
     );
   }

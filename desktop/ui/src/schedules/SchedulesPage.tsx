@@ -61,7 +61,7 @@ function Schedule({ schedule: { metadata, spec, status } }: { schedule: Resource
       about={
         <>
           Runs {typeof workflow === "object" ? workflow.name : workflow} at <code>{cron}</code>, {timeZone || "UTC"}.{" "}
-          {paused && <strong>Paused.</strong>}
+          {paused && <strong>Paused{status.reason && `: ${status.reason}`}.</strong>}
           {status?.next && (
             <>
               Next <When time={status.next} />.

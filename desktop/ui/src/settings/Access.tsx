@@ -128,11 +128,17 @@ export function Tokens(): ReactNode {
           <ul className="list">
             {items
               .filter((t) => !t.revoked && !(t.expires_at && Date.parse(t.expires_at) < now))
-              .map(({ id, name, role, parent, expires_at }) => (
+              .map(({ id, name, role, parent, owner, expires_at }) => (
                 <li key={id}>
                   <span className="grow">
                     <strong>{name}</strong>{" "}
-                    <span className="muted">{id === you.token_id ? "(in use here)" : parent && "(a browser)"}</span>
+                    <span className="muted">
+                      {owner
+                        ? "(the gateway’s own, for commands on its machine)"
+                        : id === you.token_id
+                          ? "(in use here)"
+                          : parent && "(a browser)"}
+                    </span>
                     <small className="facts">
                       <code className="roomy">{id}</code>
                       <span>
@@ -147,14 +153,16 @@ export function Tokens(): ReactNode {
                     </small>
                   </span>
                   <span className="tag">{role}</span>
-                  <Confirm
-                    verb="Revoke"
-                    className="quiet"
-                    question={`Revoke ${name}’s token?`}
-                    onConfirm={() => revoke.mutate({ id })}
-                  >
-                    It stops working at once, and so does every browser that it signed in.
-                  </Confirm>
+                  {!owner && (
+                    <Confirm
+                      verb="Revoke"
+                      className="quiet"
+                      question={`Revoke ${name}’s token?`}
+                      onConfirm={() => revoke.mutate({ id })}
+                    >
+                      It stops working at once, and so does every browser that it signed in. Its schedules are paused.
+                    </Confirm>
+                  )}
                 </li>
               ))}
           </ul>

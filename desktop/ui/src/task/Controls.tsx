@@ -21,9 +21,9 @@ export function Controls({
         verb="Run again"
         className="quiet"
         question={`Run ${task} again?`}
-        onConfirm={() => retry.mutate({ id, body: { from: task } })}
+        onConfirm={() => retry.mutate({ id, body: { from: task, only: true } })}
       >
-        It runs again with all that depends on it, even the tasks that completed.
+        It runs again with all that depends on it, even the tasks that completed. No other task does.
       </Confirm>
     )
   );

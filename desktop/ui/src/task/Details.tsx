@@ -39,6 +39,8 @@ export function Details({ task, attempt }: { task: Task; attempt?: Attempt }): R
     Ended: task.ended_at && new Date(task.ended_at).toLocaleString(),
     "Exit code": task.exit_code?.toString(),
     Cause: task.cause,
+    "Side branches": task.branches?.join(", "),
+    "Not handed on": task.kept?.reason,
     Model:
       usage &&
       `${count(usage.steps ?? 0, "step")}, ${count(usage.input_tokens ?? 0, "token")} in, ${count(usage.output_tokens ?? 0, "token")} out`,

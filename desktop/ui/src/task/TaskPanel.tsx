@@ -3,12 +3,13 @@ import { useState, type ReactNode } from "react";
 import { useMay, usePending } from "../api/queries";
 import type { Run, Task } from "../api/types";
 import { ApprovalCard } from "../approvals/ApprovalCard";
+import { useSeats } from "../approvals/seats";
 import { capitalize, spent } from "../format";
 import { Choice } from "../parts/Form";
 import { Empty } from "../parts/Page";
 import { Badge, toneOf } from "../parts/Status";
 import { Elapsed } from "../parts/Time";
-import { useAttempts, type Attempt } from "./attempts";
+import { asOf, useAttempts, type Attempt } from "./attempts";
 import { Controls } from "./Controls";
 import { Browser } from "./Browser";
 import { Conversation, Steer } from "./Conversation";
@@ -26,15 +27,17 @@ export function TaskPanel({ run, task, mayControl }: { run: Run; task: Task; may
   const [expanded, setExpanded] = useState(false);
   const attempt = attempts.find(({ number }) => number === picked) ?? attempts.at(-1);
 
+  const shown = attempt && attempt !== attempts.at(-1) ? asOf(task, attempt) : task;
+
   return (
     <section className="task" data-expanded={expanded} aria-label={`Task ${task.name}`}>
       <header>
         <h2 className="roomy clip">{task.name}</h2>
-        <Badge state={task.status} />
+        <Badge state={shown.status} />
         <p className="facts grow">
-          {task.device_name && <span className="clip">{task.device_name}</span>}
-          <Elapsed of={task} />
-          {task.usage && <span>{spent(task.usage)}</span>}
+          {shown.device_name && <span className="clip">{shown.device_name}</span>}
+          <Elapsed of={shown} />
+          {shown.usage && <span>{spent(shown.usage)}</span>}
         </p>
         {attempts.length > 1 && (
           <select aria-label="Attempt" value={attempt?.number} onChange={(e) => pick(Number(e.target.value))}>
@@ -54,8 +57,16 @@ export function TaskPanel({ run, task, mayControl }: { run: Run; task: Task; may
           {expanded ? <Minimize2 /> : <Maximize2 />}
         </button>
       </header>
-      {task.reason && task.status !== "waiting" && (
-        <p className={`reason ${toneOf(task.status)}`}>{capitalize(task.reason)}</p>
+      {shown.reason && shown.status !== "waiting" && (
+        <p className={`reason ${toneOf(shown.status)}`} tabIndex={0}>
+          {capitalize(shown.reason)}
+        </p>
+      )}
+      {shown.kept && (
+        <p className="reason warn">
+          The work that was not handed on is kept on {shown.kept.device}, in <code>{shown.kept.path}</code>, until{" "}
+          {new Date(shown.kept.until).toLocaleDateString()}.
+        </p>
       )}
       <Choice
         label="Part of the task"
@@ -64,7 +75,7 @@ export function TaskPanel({ run, task, mayControl }: { run: Run; task: Task; may
         value={tab}
         onChange={setTab}
       />
-      <Part key={attempt?.number} tab={tab} run={run.id} task={task} attempt={attempt} attempts={attempts} />
+      <Part key={attempt?.number} tab={tab} run={run.id} task={shown} attempt={attempt} attempts={attempts} />
     </section>
   );
 }
@@ -80,7 +91,10 @@ interface PartProps {
 function Part({ tab, run, task, attempt, attempts }: PartProps): ReactNode {
   const maySteer = useMay("operate");
   const asking = usePending().data?.items.filter((a) => a.run_id === run && a.task_id === task.name) ?? [];
-  const cards = asking.map((a, i) => <ApprovalCard key={a.request_id} approval={a} position={i} />);
+  const seats = useSeats(asking, 1).filter(({ approval, overtaken }) => approval.kind !== "gate" || !overtaken);
+  const cards = seats.map((seat, i) => (
+    <ApprovalCard key={seat.approval.request_id} seat={seat} listening={i === seats.length - 1} />
+  ));
 
   if (tab === "details")
     return (

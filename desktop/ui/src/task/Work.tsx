@@ -31,18 +31,22 @@ function useLeft<R extends Route & `GET /api/runs/{id}/tasks/{task}/${"diff" | "
 }
 
 export function TaskDiff(props: Props): ReactNode {
+  return props.attempt.ended_at ? <EndedDiff {...props} /> : <NoDiff title="No changes yet" />;
+}
+
+function EndedDiff(props: Props): ReactNode {
   return (
     <Loaded query={useLeft("GET /api/runs/{id}/tasks/{task}/diff", props)}>
-      {(text) =>
-        text ? (
-          <DiffView text={text} />
-        ) : (
-          <Empty icon={FileDiff} title={props.attempt.ended_at ? "It changed no repository" : "No changes yet"}>
-            <p>What a task changes in its workspace appears here when it ends.</p>
-          </Empty>
-        )
-      }
+      {(text) => (text ? <DiffView text={text} /> : <NoDiff title="It changed no repository" />)}
     </Loaded>
+  );
+}
+
+function NoDiff({ title }: { title: string }): ReactNode {
+  return (
+    <Empty icon={FileDiff} title={title}>
+      <p>What a task changes in its workspace appears here when it ends.</p>
+    </Empty>
   );
 }
 

@@ -1,7 +1,7 @@
 import { useEffect, useState } from "react";
 import { follow } from "../api/follow";
 import type { CrewEvent } from "../api/host";
-import type { TaskStatus } from "../api/types";
+import type { Task, TaskCompleted, TaskStatus, Usage } from "../api/types";
 import { Lines } from "./lines";
 import { Transcript } from "./transcript";
 
@@ -13,6 +13,8 @@ export interface Attempt {
   started_at: string;
   ended_at?: string;
   reason?: string;
+  result?: TaskCompleted;
+  usage?: Usage;
   /** The hosts that it was kept from. */
   refused: Set<string>;
   lines: Lines;
@@ -53,14 +55,42 @@ function apply(attempts: Attempt[], e: CrewEvent): void {
         subagent: "",
         text: `${e.payload.by.name} steered: ${e.payload.text}`,
       });
+    case "agent.usage":
+      last.usage = e.payload;
+      return;
     case "egress.refused":
       return void last.refused.add(e.payload.host);
     case "task.completed":
     case "task.cancelled":
     case "task.failed":
     case "task.retrying":
-      Object.assign(last, { status: endings[e.kind], ended_at: e.timestamp, reason: e.payload.reason });
+      Object.assign(last, {
+        status: endings[e.kind],
+        ended_at: e.timestamp,
+        reason: e.payload.reason,
+        result: e.payload,
+      });
   }
+}
+
+/** Describes a task as one of its earlier attempts left it. */
+export function asOf(task: Task, attempt: Attempt): Task {
+  const { status, started_at, ended_at, usage, reason = "", device: device_name } = attempt;
+  const { cause, exit_code = null, outputs = {}, kept, branches } = attempt.result ?? {};
+  return {
+    ...task,
+    status,
+    started_at,
+    ended_at,
+    usage,
+    reason,
+    device_name,
+    cause,
+    exit_code,
+    outputs,
+    kept,
+    branches,
+  };
 }
 
 const decode = (base64: string): string =>

@@ -1,0 +1,126 @@
+import { useEffect, useEffectEvent, useRef, useState, type ReactNode, type RefObject } from "react";
+import type { Answer, Approval } from "../api/types";
+import { Exact } from "../parts/Exact";
+import { Form } from "../parts/Form";
+import { isPlainKey, useKeys } from "../parts/hooks";
+import { toast } from "../parts/Toasts";
+
+interface Props {
+  approval: Approval;
+  card: RefObject<HTMLElement | null>;
+  ready: boolean;
+  chosen: boolean;
+  listening: boolean;
+  answer: (answer: Answer) => void;
+  /** Covers the buttons once the approval has ended. The field stays, for whoever is still typing. */
+  outcome: ReactNode;
+}
+
+/** Says whether a good part of an element is on the screen, and not scrolled or hidden behind anything. */
+function inView(element: Element | null): boolean {
+  if (!element) return false;
+  const { left, width, top, bottom } = element.getBoundingClientRect();
+  const [from, to] = [Math.max(top, 0), Math.min(bottom, innerHeight)];
+  const middle = document.elementFromPoint(left + width / 2, (from + to) / 2);
+  return to - from >= Math.min(bottom - top - 1, 120) && element.contains(middle);
+}
+
+export function Verdict({ approval, card, ready, chosen, answer, outcome }: Props): ReactNode {
+  const [reason, setReason] = useState("");
+  const input = useRef<HTMLInputElement>(null);
+  const deny = (): void => answer({ option_id: "reject_once", reason });
+  const once = (): void => answer({ option_id: "allow_once" });
+  const forTask = approval.kind === "tool" && ((): void => answer({ option_id: "allow_session" }));
+  const ifSeen = (act: () => void) => (): void =>
+    inView(card.current) ? act() : toast("The chosen request is out of view. Nothing was decided.");
+  useKeys(
+    chosen ? { a: ifSeen(once), t: forTask && ifSeen(forTask), d: ifSeen(deny), r: () => input.current?.focus() } : {},
+  );
+  const key = (name: string): ReactNode => chosen && <kbd aria-hidden>{name}</kbd>;
+  return (
+    <Form className="verdict" onSubmit={deny}>
+      <input
+        ref={input}
+        aria-label="Reason for denying"
+        placeholder="Reason, if you deny"
+        maxLength={4096}
+        value={reason}
+        onChange={(e) => setReason(e.target.value)}
+      />
+      <div className="buttons">
+        <button aria-disabled={!ready} aria-keyshortcuts="d">
+          Deny{key("D")}
+        </button>
+        {forTask && (
+          <button
+            type="button"
+            aria-disabled={!ready}
+            aria-keyshortcuts="t"
+            title="Also allow the same call for the rest of this attempt"
+            onClick={forTask}
+          >
+            Allow for task{key("T")}
+          </button>
+        )}
+        <button type="button" className="primary" aria-disabled={!ready} aria-keyshortcuts="a" onClick={once}>
+          {forTask ? "Allow once" : "Allow"}
+          {key("A")}
+        </button>
+        {outcome}
+      </div>
+    </Form>
+  );
+}
+
+/** Sends what is typed outside any field to this one, ahead of every shortcut. Escape stops that until the next click. */
+function useTyping(input: RefObject<HTMLInputElement | null>, listening: boolean, card: Props["card"]): void {
+  const [escaped, setEscaped] = useState(false);
+  if (escaped && !listening) setEscaped(false);
+  const pressed = useEffectEvent((e: KeyboardEvent) => {
+    if (listening && e.key === "Escape") setEscaped(true);
+    if (!listening || escaped || e.key.length > 1 || e.key === " " || !isPlainKey(e) || !inView(card.current)) return;
+    e.stopImmediatePropagation();
+    input.current?.focus();
+  });
+  useEffect(() => {
+    const clicked = (): void => setEscaped(false);
+    addEventListener("keydown", pressed, { capture: true });
+    addEventListener("pointerdown", clicked);
+    return () => {
+      removeEventListener("keydown", pressed, { capture: true });
+      removeEventListener("pointerdown", clicked);
+    };
+  }, []);
+}
+
+export function Reply({ approval, card, ready, listening, answer, outcome }: Props): ReactNode {
+  const input = useRef<HTMLInputElement>(null);
+  useTyping(input, listening, card);
+  const say = (text: string): void => answer({ option_id: "allow_once", text });
+  const decline = (): void => answer({ option_id: "reject_once", reason: input.current?.value.slice(0, 4096) });
+  return (
+    <>
+      {approval.choices && (
+        <div className="suggestions">
+          {approval.choices.map((choice, i) => (
+            <button key={i} aria-disabled={!ready} onClick={() => say(choice)}>
+              <Exact text={choice} />
+            </button>
+          ))}
+        </div>
+      )}
+      <Form className="verdict" onSubmit={(field) => say(field("text"))}>
+        <input ref={input} name="text" required aria-label="Your answer" placeholder="Your answer" autoComplete="off" />
+        <div className="buttons">
+          <button type="button" aria-disabled={!ready} onClick={decline}>
+            Decline
+          </button>
+          <button className="primary" aria-disabled={!ready}>
+            Answer
+          </button>
+          {outcome}
+        </div>
+      </Form>
+    </>
+  );
+}
