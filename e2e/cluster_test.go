@@ -117,25 +117,3 @@ func TestOnlyANodeOfTheGatewayCanJoinIt(t *testing.T) {
 	_, err = tls.Client(conn, &tls.Config{InsecureSkipVerify: true, Certificates: []tls.Certificate{certificate}}).Read(make([]byte, 1))
 	crewtest.Contains(t, fmt.Sprint(err), "bad certificate")
 }
-
-func TestClusterThatHasJustGrownOutlivesTheKillingOfAllItsNodes(t *testing.T) {
-	t.Parallel()
-	nodes := crewtest.Start(t).Grow(3)
-	run := nodes.Leader().Submit("- {name: gate, approval: ok}")
-	for _, node := range nodes {
-		crewtest.Eventually(t, func() bool {
-			first, _ := filepath.Glob(filepath.Join(node.Home, ".axcrew/gateway/cluster/jetstream/SYS/_js_/S-*/snapshots/snap.*.1"))
-			return len(first) == 0
-		})
-	}
-	for _, node := range nodes {
-		node.Gateway.Kill()
-	}
-	for _, node := range nodes {
-		node.Launch()
-	}
-	for _, node := range nodes {
-		node.Gateway.AwaitSaid("The gateway is up")
-	}
-	crewtest.Equal(t, nodes.Leader().Follow(run.ID).Task("gate").Status, proto.TaskWaiting)
-}

@@ -55,6 +55,18 @@ func (s *store) restore(ctx context.Context, dir string, r io.Reader) error {
 	if err := contents.Load(ctx, r); err != nil {
 		return fmt.Errorf("cannot restore from this file: %w", err)
 	}
+	if err := s.doubt(ctx); err != nil {
+		return err
+	}
+	return writeKeys(dir, contents.Keys)
+}
+
+// doubt records that the gateway may have done more than the log says, so that no attempt starts twice.
+func (s *store) doubt(ctx context.Context) error {
+	contents, err := s.contents(ctx)
+	if err != nil {
+		return err
+	}
 	head, err := contents.Log.Head(ctx)
 	if err != nil {
 		return err
@@ -63,8 +75,6 @@ func (s *store) restore(ctx context.Context, dir string, r io.Reader) error {
 	now := time.Now()
 	restored := events.Event{Time: now, Payload: events.GatewayRestored{LastSeq: head.Seq}}
 	head.Seq = max(head.Seq, uint64(now.UnixMicro()))
-	if _, err := contents.Log.Append(ctx, head, []events.Event{restored}); err != nil {
-		return err
-	}
-	return writeKeys(dir, contents.Keys)
+	_, err = contents.Log.Append(ctx, head, []events.Event{restored})
+	return err
 }

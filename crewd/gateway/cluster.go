@@ -2,10 +2,10 @@ package gateway
 
 import (
 	"context"
-	"fmt"
 	"net/http"
-	"path/filepath"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/axcrew/axcrew/crewd/internal/broker"
@@ -20,51 +20,60 @@ const (
 	leaderPoll = 50 * time.Millisecond
 	// indexLag is how often a follower brings its index up to date, so that it can take over quickly.
 	indexLag = 30 * time.Second
+	// conformEvery is how often the leader checks the replicas, when the nodes have not changed.
+	conformEvery = 10 * time.Second
 )
 
 // clustered is what a node has once it is one of several.
 type clustered struct {
 	*cluster.Roll
 	broker *broker.Broker
+	// outdated is set when another node knows better what the cluster is.
+	outdated atomic.Bool
 }
 
 // enterCluster opens the node's replica. It does not wait for the other nodes.
-func (n *node) enterCluster(ctx context.Context, members cluster.Members) error {
-	if members.Self != n.port.url {
-		return fmt.Errorf("this node is known to its cluster as %s, and not as %s\nStart it with --url %[1]s", members.Self, n.port.url)
-	}
-	if err := n.openReplica(ctx, members); err != nil {
+func (n *node) enterCluster(ctx context.Context, members cluster.Members) (err error) {
+	if n.store, err = n.openReplica(ctx, members); err != nil {
 		return err
 	}
 	return n.callRoll(members)
 }
 
-func (n *node) openReplica(ctx context.Context, members cluster.Members) error {
+func (n *node) openReplica(ctx context.Context, members cluster.Members) (*store, error) {
 	certificate, _, err := pairing.Certificate(n.dir)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	routes := &broker.Cluster{Listen: cluster.RouteAddress(n.port.Addr().String()), Self: cluster.RouteAddress(members.Self), Certificate: certificate}
-	for _, node := range members.Nodes {
-		if node != members.Self {
-			routes.Others = append(routes.Others, cluster.RouteAddress(node))
-		}
+	routes := &broker.Cluster{
+		Name: members.ClusterName(), Server: members.ServerName(members.Self), Certificate: certificate,
+		Listen: cluster.RouteAddress(n.port.Addr().String()), Self: cluster.RouteAddress(members.Self),
 	}
-	n.store, err = openStore(ctx, filepath.Join(n.dir, clusterDir), routes, n.Logger)
-	return err
+	for _, node := range members.Others() {
+		routes.Others = append(routes.Others, cluster.RouteAddress(node))
+	}
+	return openStore(ctx, n.replicaDir(), routes, n.Logger)
 }
 
 // callRoll makes the node known. The first node's old store may go now that the cluster has its data.
 func (n *node) callRoll(members cluster.Members) error {
-	roll, err := cluster.NewRoll(n.store.broker.Log, filepath.Join(n.dir, clusterDir), members, n.Logger)
+	roll, err := cluster.NewRoll(n.store.broker.Log, n.replicaDir(), members, n.Logger)
 	if err != nil {
 		return err
 	}
-	n.cluster.Store(&clustered{roll, n.store.broker})
-	return n.removeLoneStore()
+	c := &clustered{Roll: roll, broker: n.store.broker}
+	n.store.spawn(func(ctx context.Context) { n.watchMembership(ctx, c) })
+	n.cluster.Store(c)
+	return removeStore(n.dir)
 }
 
-// keepRole has a node of a cluster lead or follow, until ctx ends or its store fails.
+// stands reports whether the node's replica is still the store that it should have.
+func (c *clustered) stands() bool {
+	members := c.Members()
+	return c.broker.Healthy() && !c.outdated.Load() && members.Left == "" && len(members.Nodes) > 1
+}
+
+// keepRole has a node of a cluster lead or follow, until ctx ends or its replica must be closed.
 func (n *node) keepRole(ctx context.Context) {
 	roll, self := n.cluster.Load(), n.port.url
 	n.Logger.Info("waiting for a majority of the nodes", "nodes", strings.Join(roll.Members().Nodes, ","))
@@ -72,9 +81,9 @@ func (n *node) keepRole(ctx context.Context) {
 		following string // this node itself, while it leads
 		calledAt  time.Time
 	)
-	for poll := time.Tick(leaderPoll); ctx.Err() == nil && n.store.broker.Healthy(); <-poll {
+	for poll := time.Tick(leaderPoll); ctx.Err() == nil && roll.stands(); <-poll {
 		leader := roll.Leader()
-		if n.store.broker.Leads(eventlog.StreamName) {
+		if n.store.broker.Leads(eventlog.StreamName) && roll.MayLead() {
 			leader = self
 		} else if leader == self {
 			leader = ""
@@ -86,7 +95,6 @@ func (n *node) keepRole(ctx context.Context) {
 			roll.Call(n.term)
 			n.noteNodes(roll.Members().Nodes)
 			n.keepBallast()
-			n.store.broker.Settle(streams()...)
 			calledAt = time.Now()
 		}
 	}
@@ -138,18 +146,36 @@ func (n *node) follow(leader string) (http.Handler, error) {
 	return passOn(leader, transport, n.Logger)
 }
 
-// replicate has each node that joins get a replica.
+// replicate keeps a replica on each node, and on no other.
 func (n *node) replicate(ctx context.Context) {
-	c, replicas := n.cluster.Load(), 0
+	var (
+		c         = n.cluster.Load()
+		conformed []string
+		checkedAt time.Time
+	)
 	for tick := time.Tick(cluster.Beat); ctx.Err() == nil; <-tick {
-		if nodes := min(len(c.Members().Nodes), cluster.MaxNodes); nodes > replicas {
-			if err := c.broker.Replicate(ctx, nodes, streams()...); err == nil {
-				replicas = nodes
-			} else {
-				n.Logger.Debug("cannot add a replica yet", "error", err)
-			}
+		nodes := c.Members().Nodes
+		if slices.Equal(nodes, conformed) && time.Since(checkedAt) < conformEvery {
+			continue
 		}
+		if err := c.conform(ctx); err != nil {
+			n.Logger.Debug("the replicas are not yet those of the nodes", "error", err)
+			continue
+		}
+		conformed, checkedAt = nodes, time.Now()
 	}
+}
+
+// conform takes a step towards JetStream having the same nodes as the roll, and returns nil once it has.
+func (c *clustered) conform(ctx context.Context) error {
+	members := c.Members()
+	if len(members.Nodes) == 1 {
+		return nil // the data is about to leave the cluster
+	}
+	if err := c.broker.Expel(ctx, members.FormerServers()...); err != nil {
+		return err
+	}
+	return c.broker.Replicate(ctx, min(len(members.Nodes), cluster.MaxNodes), streams()...)
 }
 
 // noteNodes tells clients, and this machine's commands, of all the nodes.
@@ -169,8 +195,9 @@ func (n *node) Nodes(ctx context.Context) (nodes []proto.Node) {
 		return nil
 	}
 	current, _ := c.broker.Replicated(ctx, streams()...) // none is known to be, then
-	for _, node := range c.Members().Nodes {
-		nodes = append(nodes, proto.Node{URL: node, Leader: node == n.port.url, Current: current[cluster.RouteAddress(node)]})
+	members := c.Members()
+	for _, node := range members.Nodes {
+		nodes = append(nodes, proto.Node{URL: node, Leader: node == n.port.url, Current: current[members.ServerName(node)]})
 	}
 	return nodes
 }

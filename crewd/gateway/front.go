@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/axcrew/axcrew/crewd/internal/api"
+	"github.com/axcrew/axcrew/crewd/internal/cluster"
 	"github.com/axcrew/axcrew/desktop/ui"
 	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
@@ -20,12 +21,13 @@ import (
 const passedOnHeader = "Crew-Passed-On"
 
 var errNoLeader = proto.Errorf(proto.CodeUnavailable, "this node of the gateway has no leader: an election is under way, most nodes are out of reach, or its store has failed").
-	WithHint("Try again. Nothing can change until a majority of the nodes is up, but running tasks go on.")
+	WithHint("Try again. Nothing can change until a majority of the nodes is up, but running tasks go on. If most are lost for good, see `axcrew recover --help`.")
 
 // front is what the port serves: the handler of the node's present role.
 type front struct {
 	role  atomic.Pointer[roleHandler]
 	nodes atomic.Pointer[string]
+	peers cluster.Peers
 }
 
 type roleHandler struct {
@@ -55,6 +57,10 @@ func (f *front) nodeList() string {
 }
 
 func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.URL.Path == cluster.MembersPath {
+		f.peers.ServeHTTP(w, r)
+		return
+	}
 	if nodes := f.nodeList(); nodes != "" && r.Header.Get(passedOnHeader) == "" {
 		w.Header().Set(pairing.NodesHeader, nodes)
 	}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -18,7 +17,6 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/axcrew/axcrew/crewd/client"
-	"github.com/axcrew/axcrew/crewd/internal/cluster"
 	"github.com/axcrew/axcrew/pairing"
 )
 
@@ -69,13 +67,18 @@ type node struct {
 	front  front
 
 	// serving is closed once a leader, on whichever node, first answers.
-	serving     chan struct{}
-	nowServing  func()
-	cluster     atomic.Pointer[clustered]
-	invitedNode chan string
+	serving    chan struct{}
+	nowServing func()
+	cluster    atomic.Pointer[clustered]
+	// admitted gets a signal when a lone node has a second to grow with.
+	admitted chan struct{}
+	// belonging ends, with the reason, when leave is called: the node is no longer one of the gateway's.
+	belonging   context.Context
+	leave       context.CancelCauseFunc
 	storeFailed atomic.Bool
-	// admitting is held while a node is admitted, so that all get the same certificate and none loses its code to [node.grow].
-	admitting sync.Mutex
+	// changing is held while a node is admitted or deleted, and guards newcomer.
+	changing sync.Mutex
+	newcomer newcomer
 
 	// The rest belongs to the goroutine that runs the node.
 	store *store
@@ -90,12 +93,15 @@ func Start(ctx context.Context, config Config) (*Gateway, error) {
 	if config.Clock == nil {
 		config.Clock = time.Now
 	}
-	n := &node{Config: config, dir: filepath.Join(config.Home, gatewayDir), serving: make(chan struct{}), invitedNode: make(chan string, 1)}
+	n := &node{Config: config, dir: filepath.Join(config.Home, gatewayDir), serving: make(chan struct{}), admitted: make(chan struct{}, 1)}
+	n.belonging, n.leave = context.WithCancelCause(context.Background())
 	n.nowServing = sync.OnceFunc(func() { close(n.serving) })
 	err := n.start(ctx)
 	if err == nil {
 		select {
 		case <-n.serving:
+		case <-n.belonging.Done():
+			err = context.Cause(n.belonging)
 		case <-ctx.Done():
 			err = ctx.Err()
 		}
@@ -110,6 +116,9 @@ func Start(ctx context.Context, config Config) (*Gateway, error) {
 	}
 	return g, nil
 }
+
+// Belonging returns a context that ends, with the reason as its cause, when this node is no longer one of the gateway's.
+func (g *Gateway) Belonging() context.Context { return g.node.belonging }
 
 // Close stops the gateway. Running tasks go on, and report when it is back.
 func (g *Gateway) Close() error { return g.node.end() }
@@ -131,6 +140,9 @@ func (n *node) start(ctx context.Context) (err error) {
 	if n.signer, err = pairing.LoadSigner(filepath.Join(n.dir, tokenKeyFile)); err != nil {
 		return err
 	}
+	if n.front.peers, err = n.peers(); err != nil {
+		return err
+	}
 
 	n.onClose(n.closeStore)
 	if err := n.open(ctx); err != nil {
@@ -141,28 +153,18 @@ func (n *node) start(ctx context.Context) (err error) {
 	return nil
 }
 
-// open opens the node's store, alone or as its cluster's replica.
-func (n *node) open(ctx context.Context) error {
-	members, err := cluster.Load(filepath.Join(n.dir, clusterDir))
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return n.standAlone(ctx)
-	case err != nil:
-		return err
-	}
-	return n.enterCluster(ctx, members)
-}
-
 // run looks after the node until ctx ends.
 func (n *node) run(ctx context.Context) {
-	for tick := time.Tick(time.Second); ctx.Err() == nil; {
-		if n.store != nil && n.cluster.Load() != nil {
+	for tick := time.Tick(time.Second); ctx.Err() == nil && n.belonging.Err() == nil; {
+		if n.cluster.Load() != nil {
 			n.keepRole(ctx)
+			_ = n.closeStore() // in a moment, whichever store the node should have now is opened
 		}
 		select {
 		case <-ctx.Done():
-		case second := <-n.invitedNode:
-			n.grow(ctx, second)
+		case <-n.belonging.Done():
+		case <-n.admitted:
+			n.grow(ctx)
 		case <-tick:
 			n.mindDisk(ctx)
 		}
@@ -189,20 +191,13 @@ func (n *node) lock() error {
 	return os.WriteFile(holder, fmt.Appendln(nil, os.Getpid()), 0o600)
 }
 
-// standAlone opens the store of a gateway that has one node, and leads.
-func (n *node) standAlone(ctx context.Context) (err error) {
-	if n.store, err = openStore(ctx, n.dir, nil, n.Logger); err != nil {
-		return err
-	}
-	return n.assume(ctx, n.lead)
-}
-
 func (n *node) closeStore() error {
 	err := n.role.end()
 	if n.store != nil {
 		err = errors.Join(err, n.store.end())
 	}
-	n.store = nil
+	n.store, n.term = nil, 0
+	n.cluster.Store(nil)
 	return err
 }
 

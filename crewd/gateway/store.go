@@ -19,7 +19,7 @@ import (
 	"github.com/axcrew/axcrew/pairing"
 )
 
-// The gateway's folder has its keys, and either a store or a cluster folder with a store.
+// The gateway's folder has its keys, and either a store or a cluster folder with a store. The members in the cluster folder say which counts.
 const (
 	gatewayDir = "gateway"
 	clusterDir = "cluster"
@@ -77,7 +77,7 @@ func openStore(ctx context.Context, dir string, cluster *broker.Cluster, logger 
 	}
 	s.onClose(s.broker.Close)
 	if cluster == nil {
-		err = s.broker.Create(ctx, streams()...)
+		err = s.broker.Create(ctx, 1, streams()...)
 	}
 	if err == nil {
 		s.index, err = readmodel.Open(filepath.Join(dir, indexFile))

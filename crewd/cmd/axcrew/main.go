@@ -17,9 +17,9 @@ func main() {
 		Version: proto.Release(),
 		Example: "  axcrew up --local\n  axcrew run workflow.yaml",
 	}
-	root.AddCommand(upCommand(), restoreCommand())
+	root.AddCommand(upCommand(), restoreCommand(), recoverCommand())
 	root.AddCommand(control.Commands(control.Options{Local: startThrowaway})...)
-	control.Group(root, "Set up a crew", "up", "invite", "login", "dashboard", "token", "notify", "drain", "revoke", "backup", "restore")
+	control.Group(root, "Set up a crew", "up", "invite", "login", "dashboard", "token", "notify", "drain", "revoke", "backup", "restore", "recover")
 	control.Group(root, "Run workflows", "run", "validate", "apply", "delete", "schedule", "wait", "cancel", "retry", "suspend", "resume")
 	control.Group(root, "Answer and steer", "approve", "deny", "answer", "steer", "ssh")
 	control.Group(root, "Look, and get the work", "status", "get", "describe", "watch", "logs", "diff", "pull", "artifacts", "replay")

@@ -46,7 +46,10 @@ func upCommand() *cobra.Command {
 				}
 				return err
 			}
-			defer func() { err = errors.Join(err, g.Close()) }()
+			defer func() { err = errors.Join(err, context.Cause(g.Belonging()), g.Close()) }()
+			ctx, stop := context.WithCancel(ctx)
+			defer stop()
+			defer context.AfterFunc(g.Belonging(), stop)()
 			if logFormat == "json" { // which is collected somewhere, so it gets no sign-in link
 				config.Logger.Info("The gateway is up", "url", g.URL)
 			} else if err := welcome(ctx, cmd.ErrOrStderr(), g); err != nil && ctx.Err() == nil {

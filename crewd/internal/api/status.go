@@ -20,6 +20,8 @@ func WriteHealth(w http.ResponseWriter) {
 }
 
 func (s *server) routeStatus() {
+	s.routeNodes()
+
 	handle(s, route{pattern: "GET /healthz", id: "getHealth", summary: "Say that the process is up", right: access.None},
 		func(context.Context, *none) (*body[health], error) { return reply(health{"ok"}, nil) })
 

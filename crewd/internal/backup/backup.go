@@ -26,8 +26,9 @@ import (
 // object/OWNER/SHA256/NAME, and last of all the end.
 const (
 	signature = "axcrew-backup-"
-	format    = "1"
-	end       = "end"
+	// Format 1 differs only in that its log is never compacted.
+	format = "2"
+	end    = "end"
 
 	// mergeBytes is up to what size commits of one subject in a row are loaded as one.
 	mergeBytes = 256 << 10
@@ -110,7 +111,8 @@ func (s Stores) Load(ctx context.Context, r io.Reader) error {
 			return err
 		case "log":
 			subject, seq := eventlog.Subject(path.Dir(name)), path.Base(name)
-			if subject != pending.Subject || subject == eventlog.Horizon || len(pending.Data) > mergeBytes {
+			lastCounts := subject == eventlog.Horizon || subject == eventlog.Snapshot
+			if subject != pending.Subject || lastCounts || len(pending.Data) > mergeBytes {
 				if err := flush(); err != nil {
 					return err
 				}
@@ -141,7 +143,7 @@ func read(r io.Reader, visit func(kind, name string, content io.Reader) error) e
 	switch first, err := archive.Next(); {
 	case err != nil || !strings.HasPrefix(first.Name, signature):
 		return errors.New("it is not a backup of a gateway")
-	case first.Name != signature+format:
+	case first.Name != signature+format && first.Name != signature+"1":
 		return errors.New("it is from a newer axcrew: upgrade this one")
 	}
 	for {

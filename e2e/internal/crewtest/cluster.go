@@ -1,6 +1,7 @@
 package crewtest
 
 import (
+	"os"
 	"slices"
 
 	"github.com/axcrew/axcrew/proto"
@@ -29,16 +30,45 @@ func (c *Crew) GrowAtOnce(n int) Cluster {
 	}
 	nodes := Cluster{c}
 	for _, code := range codes {
-		node := &Crew{Machine: NewMachine(c.t), flags: []string{"up", "--listen", FreeAddress(), "--join", code}}
-		node.Launch()
-		nodes = append(nodes, node)
+		nodes = append(nodes, c.LaunchNode(FreeAddress(), code))
 	}
-	for _, node := range nodes[1:] {
+	nodes.AwaitUp()
+	return nodes
+}
+
+// LaunchNode starts a new node at an address, and does not wait for it.
+func (c *Crew) LaunchNode(address, code string) *Crew {
+	c.t.Helper()
+	node := &Crew{Machine: NewMachine(c.t), flags: []string{"up", "--listen", address, "--join", code}}
+	node.Launch()
+	return node
+}
+
+// AwaitUp waits until nodes that have been launched all serve, and are up to date.
+func (nodes Cluster) AwaitUp() {
+	nodes[0].t.Helper()
+	for _, node := range nodes {
 		node.Gateway.AwaitSaid("The gateway is up")
 		node.connect()
 	}
 	nodes.Leader()
-	return nodes
+}
+
+// Kill ends all the nodes at once, without warning.
+func (nodes Cluster) Kill() {
+	for _, node := range nodes {
+		node.Gateway.Signal(os.Kill)
+	}
+	for _, node := range nodes {
+		node.Gateway.Kill()
+	}
+}
+
+// Launch starts all the nodes again.
+func (nodes Cluster) Launch() {
+	for _, node := range nodes {
+		node.Launch()
+	}
 }
 
 // Leader waits until every node is up to date, and returns the one that schedules.
