@@ -46,12 +46,14 @@ type Agent struct {
 	mu sync.Mutex
 	// words is what the agent has said since its last tool call.
 	words strings.Builder
+	// acted is whether it has said or called anything in this turn.
+	acted bool
 	// calls holds the unfinished ones, since a request for permission need not repeat what they are.
 	calls    map[string]acp.ToolCall
 	requests int
 }
 
-// Start runs cmd, whose Dir must be absolute, until ctx ends or the agent is closed. Of host, it uses Update and Approve.
+// Start runs cmd, whose Dir must be absolute, until ctx ends or the agent is closed. Of host, it uses Update, Approve and Mask.
 func Start(ctx context.Context, box sandbox.Sandbox, cmd sandbox.Command, host agent.Host) (*Agent, error) {
 	a := &Agent{host: host, exited: make(chan struct{}), nonce: rand.Text()[:8], calls: map[string]acp.ToolCall{}}
 	ctx, a.stop = context.WithCancel(ctx)
@@ -105,7 +107,20 @@ func (a *Agent) greet(ctx context.Context, dir string) error {
 }
 
 // Prompt runs one turn, and returns what the agent said after its last tool call.
+// A turn with no word and no call in it is asked again twice.
 func (a *Agent) Prompt(ctx context.Context, text string) (string, error) {
+	const tries = 3
+	for range tries {
+		answer, acted, err := a.turn(ctx, text)
+		if acted || err != nil {
+			return answer, err
+		}
+		text = "Your turn was empty. Carry on with the task or, if it is done, give your answer."
+	}
+	return "", fmt.Errorf("it said and did nothing in %d turns", tries)
+}
+
+func (a *Agent) turn(ctx context.Context, text string) (answer string, acted bool, err error) {
 	end, err := call[struct{ StopReason sdk.StopReason }](ctx, a, sdk.AgentMethodSessionPrompt,
 		sdk.PromptRequest{SessionId: a.session, Prompt: []sdk.ContentBlock{sdk.TextBlock(text)}})
 	if err == nil && end.StopReason != sdk.StopReasonEndTurn {
@@ -114,7 +129,8 @@ func (a *Agent) Prompt(ctx context.Context, text string) (string, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	defer a.words.Reset()
-	return strings.TrimSpace(a.words.String()), err
+	acted, a.acted = a.acted, false
+	return strings.TrimSpace(a.words.String()), acted, err
 }
 
 // Close ends the program, and waits for it.

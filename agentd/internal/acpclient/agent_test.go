@@ -50,3 +50,49 @@ func TestApprovalShowsWhatIsDescribedOnlyInContent(t *testing.T) {
 		}
 	}
 }
+
+func TestTitleIsMaskedBeforeItIsCut(t *testing.T) {
+	var asked sdk.ToolCallUpdate
+	if err := json.Unmarshal(fmt.Appendf(nil, `{"toolCallId":"c","title":"%0110d very-secret-value-indeed"}`, 0), &asked); err != nil {
+		t.Fatal(err)
+	}
+	a := Agent{host: agent.Host{Mask: strings.NewReplacer("very-secret-value-indeed", "***").Replace}}
+	if title := a.approval(asked).Title; !strings.HasSuffix(title, " ***") {
+		t.Errorf("got %q", title)
+	}
+}
+
+// A mute ends each turn at once.
+type mute struct {
+	sandbox.Sandbox
+	turns *int
+}
+
+func (m mute) Run(ctx context.Context, cmd sandbox.Command) (sandbox.Exit, error) {
+	defer context.AfterFunc(ctx, func() { _ = cmd.Stdin.(io.Closer).Close() })()
+	for lines := bufio.NewScanner(cmd.Stdin); lines.Scan(); {
+		var request struct {
+			ID     json.RawMessage
+			Method string
+		}
+		_ = json.Unmarshal(lines.Bytes(), &request)
+		if request.Method == sdk.AgentMethodSessionPrompt {
+			*m.turns++
+		}
+		fmt.Fprintf(cmd.Stdout, `{"jsonrpc":"2.0","id":%s,"result":{"protocolVersion":1,"sessionId":"s","stopReason":"end_turn"}}`+"\n", request.ID)
+	}
+	return sandbox.Exit{}, nil
+}
+
+func TestTurnsWithNothingInThemAreNoSuccess(t *testing.T) {
+	var turns int
+	a, err := Start(t.Context(), mute{turns: &turns}, sandbox.Command{Argv: []string{"mute"}, Dir: "/"}, agent.Host{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = a.Prompt(t.Context(), "Go")
+	a.Close()
+	if err == nil || turns != 3 {
+		t.Errorf("got %v after %d turns", err, turns)
+	}
+}

@@ -28,6 +28,7 @@ var wanted = map[agent.Choice][]sdk.PermissionOptionKind{
 
 func (a *Agent) hear(u acp.Update) {
 	a.mu.Lock()
+	a.acted = a.acted || u.Call.ID != "" || u.Kind == acp.AgentMessageChunk && strings.TrimSpace(u.Text) != ""
 	switch {
 	case u.Kind == acp.AgentMessageChunk && a.words.Len() < maxAnswer:
 		a.words.WriteString(u.Text)
@@ -86,6 +87,7 @@ func (a *Agent) approval(asked sdk.ToolCallUpdate) agent.Approval {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.requests++
+	a.acted = true
 	c := merged(acp.ToolCall{Title: title, Kind: acp.ToolKind(kind), Input: input}, a.calls[string(asked.ToolCallId)])
 	// An agent need not send the call's input, and may describe it in content and locations alone.
 	subject, diff := cmp.Or(string(c.Input), c.Title), ""
@@ -103,6 +105,6 @@ func (a *Agent) approval(asked sdk.ToolCallUpdate) agent.Approval {
 	}
 	return agent.Approval{
 		Key: fmt.Sprintf("%s.%d", a.nonce, a.requests), Tool: string(cmp.Or(c.Kind, acp.Other)),
-		Title: tool.Line(cmp.Or(c.Title, "A tool call")), Subject: subject, Diff: diff, Arguments: c.Input,
+		Title: tool.Line(a.host.Mask.Apply(cmp.Or(c.Title, "A tool call"))), Subject: subject, Diff: diff, Arguments: c.Input,
 	}
 }

@@ -129,7 +129,7 @@ func (a *Agent) Run(ctx context.Context, p session.Prompt) (string, error) {
 		return outcome(goal)
 	}
 	if !known {
-		p.Brief = a.mask(a.Brief(ctx, p.Text))
+		p.Brief = a.Mask.Apply(a.Brief(ctx, p.Text))
 		if err := a.session.Append(session.Record{Goal: &p}); err != nil {
 			return "", err
 		}

@@ -27,7 +27,7 @@ func (a *Agent) authorize(ctx context.Context, c *call) error {
 		return a.seekApproval(ctx, c, verdict)
 	default:
 		n := verdict.Because[0]
-		return refusal(fmt.Sprintf("Denied: the permissions forbid %s for %q. Do not try to reach the same end another way.", n.Capability, tool.Line(n.Subject)))
+		return refusal(fmt.Sprintf("Denied: the permissions forbid %s for %q. Do not try to reach the same end another way.", n.Capability, tool.Line(a.Mask.Apply(n.Subject))))
 	}
 }
 
@@ -47,7 +47,7 @@ func (a *Agent) seekApproval(ctx context.Context, c *call, verdict permission.Ve
 		if err != nil && len(c.after) == 0 && mayRead {
 			return refusal(err.Error())
 		}
-		approval.Diff = a.mask(diff)
+		approval.Diff = a.Mask.Apply(diff)
 	}
 
 	answer, err := Answer{}, ErrNobody

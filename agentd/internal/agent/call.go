@@ -135,6 +135,7 @@ func (a *Agent) env(c *call) tool.Env {
 	return tool.Env{
 		Key:  c.key,
 		Room: c.room,
+		Mask: a.Mask,
 		Allowed: func(n permission.Need) bool {
 			return a.check(c, []permission.Need{n}).Decision == permission.Allow
 		},

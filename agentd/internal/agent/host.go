@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/axcrew/axcrew/agentd/internal/permission"
+	"github.com/axcrew/axcrew/agentd/internal/tool"
 	"github.com/axcrew/axcrew/proto/acp"
 )
 
@@ -27,7 +28,7 @@ type Host struct {
 	// BeforeCall comes after a call is allowed, and just before it starts. It may block.
 	BeforeCall func(ctx context.Context) error
 	// Mask rewrites a tool's output before it is clipped, saved or shown to anyone.
-	Mask func(string) string
+	Mask tool.Mask
 }
 
 // An Approval is a call that waits for a person's decision.

@@ -12,16 +12,9 @@ import (
 // noteRoom is kept for a note on how to read on.
 const noteRoom = 100
 
-func (a *Agent) mask(text string) string {
-	if a.Mask == nil {
-		return text
-	}
-	return a.Mask(text)
-}
-
 // present makes output fit to be shown: masked, valid text, and no longer than the call has room for.
 func (a *Agent) present(c *call, text string) (string, error) {
-	text = strings.ToValidUTF8(strings.ReplaceAll(a.mask(text), "\x00", "\xff"), "\uFFFD")
+	text = strings.ToValidUTF8(strings.ReplaceAll(a.Mask.Apply(text), "\x00", "\xff"), "\uFFFD")
 	if text == "" {
 		return "(no output)", nil
 	}

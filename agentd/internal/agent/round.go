@@ -109,7 +109,7 @@ func (a *Agent) plan(c *call) (tool.Plan, error) {
 }
 
 // title is masked before it is cut, which could leave half a secret.
-func (a *Agent) title(c *call) string { return tool.Line(a.mask(cmp.Or(c.plan.Title, c.Name))) }
+func (a *Agent) title(c *call) string { return tool.Line(a.Mask.Apply(cmp.Or(c.plan.Title, c.Name))) }
 
 func (c *call) input() json.RawMessage {
 	if raw := []byte(c.Arguments); json.Valid(raw) {

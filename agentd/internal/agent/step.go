@@ -38,6 +38,11 @@ func (a *Agent) step(ctx context.Context, state session.State) error {
 	if reply.Cut {
 		saved.Message.Calls = nil
 	}
+	var fault lapse
+	if !reply.Cut && len(reply.Message.Calls) == 0 {
+		fault = a.lapseIn(state, reply.Message.Text)
+		saved.Correction = fault.correction
+	}
 	a.nameCalls(saved.Message.Calls)
 	if reply.Usage != nil && reply.Usage.Input > 0 {
 		saved.Scale = max(float64(reply.Usage.Input)/float64(req.Tokens()), minScale)
@@ -49,6 +54,13 @@ func (a *Agent) step(ctx context.Context, state session.State) error {
 	}
 	if reply.Cut && state.Cuts+1 >= maxCuts {
 		return stuck{fmt.Errorf("the model reached its output limit %d times in a row; raise maxOutputTokens", state.Cuts+1)}
+	}
+	if fault != (lapse{}) {
+		// A goal that is resumed gets as many tries again.
+		if (state.Corrections+1)%maxLapses == 0 {
+			return stuck{fmt.Errorf("the model %s, and gave no answer in %d tries", fault.what, maxLapses)}
+		}
+		a.say(acp.Notice, "the model "+fault.what+"; asking again")
 	}
 	return nil
 }

@@ -37,7 +37,7 @@ func (s *Server) start(settings config.MCPServer) (link, error) {
 	go func() {
 		exit, err := s.Run(ctx, cmd)
 		_, _ = stdin.Close(), stdout.Close()
-		outcome <- cmp.Or(err, fmt.Errorf("it exited with code %d. %s", exit.Code, strings.TrimSpace(string(stderr))))
+		outcome <- cmp.Or(err, fmt.Errorf("it exited with code %d. %s", exit.Code, stderr.String()))
 	}()
 	release := sync.OnceValue(func() error {
 		_, _ = requests.Close(), replies.Close()
@@ -51,11 +51,21 @@ func (s *Server) start(settings config.MCPServer) (link, error) {
 // A tail keeps the end of what is written to it.
 type tail []byte
 
+const tailSize = 2000
+
 func (t *tail) Write(p []byte) (int, error) {
-	const size = 2000
-	*t = append(*t, p[max(len(p)-size, 0):]...)
-	*t = (*t)[max(len(*t)-size, 0):]
+	*t = append(*t, p[max(len(p)-tailSize, 0):]...)
+	*t = (*t)[max(len(*t)-tailSize, 0):]
 	return len(p), nil
+}
+
+// String leaves out a line that was cut, since what is left of a secret in it could not be masked.
+func (t *tail) String() string {
+	text := string(*t)
+	if len(text) == tailSize {
+		_, text, _ = strings.Cut(text, "\n")
+	}
+	return strings.TrimSpace(text)
 }
 
 // OnHost returns a [Server.Run] that starts commands in dir, with env and the user's own rights.

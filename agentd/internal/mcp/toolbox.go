@@ -89,22 +89,24 @@ func (b *Toolbox) Find(name string) (tool.Tool, bool) {
 		arguments = cmp.Or(strings.TrimSpace(arguments), "null")
 		var fields map[string]json.RawMessage
 		if err := json.Unmarshal([]byte(arguments), &fields); err != nil {
-			return tool.Plan{}, fmt.Errorf("not run: the arguments are not a whole JSON object (%w): %.200s", err, arguments)
+			return tool.Plan{}, fmt.Errorf("not run: the arguments are not a whole JSON object (%w): %s", err, arguments)
 		} else if fields == nil {
 			arguments = "{}"
 		}
-		return b.plan(name, arguments, func(ctx context.Context) (tool.Result, error) { return s.Call(ctx, name, []byte(arguments)) }), nil
+		return b.plan(name, arguments, func(ctx context.Context, _ tool.Env) (tool.Result, error) {
+			return s.Call(ctx, name, []byte(arguments))
+		}), nil
 	}}, true
 }
 
 // plan takes no server's word for what its tools do.
-func (b *Toolbox) plan(name, arguments string, run func(context.Context) (tool.Result, error)) tool.Plan {
+func (b *Toolbox) plan(name, arguments string, run func(context.Context, tool.Env) (tool.Result, error)) tool.Plan {
 	subject := strings.TrimSpace(name + " " + arguments)
 	return tool.Plan{
 		Title: subject, Kind: acp.Other, Subject: subject, Needs: []permission.Need{{Capability: permission.MCP, Subject: name}},
-		Run: func(ctx context.Context, _ tool.Env) (tool.Result, error) {
+		Run: func(ctx context.Context, env tool.Env) (tool.Result, error) {
 			defer b.want(nil)
-			return run(ctx)
+			return run(ctx, env)
 		},
 	}
 }
@@ -122,7 +124,7 @@ func (b *Toolbox) lister(s *Server) tool.Tool {
 	name := prefix(s.Name) + lister
 	description := strings.TrimSpace(fmt.Sprintf("List and load the tools of the MCP server %q. %s", s.Name, tool.Head(s.Description, maxDescription)))
 	return tool.New(name, description, func(p params) (tool.Plan, error) {
-		plan := b.plan(name, "", func(ctx context.Context) (tool.Result, error) {
+		plan := b.plan(name, "", func(ctx context.Context, env tool.Env) (tool.Result, error) {
 			catalog, err := s.Tools(ctx)
 			if len(p.Load) > 0 {
 				catalog = slices.DeleteFunc(slices.Clone(catalog), func(e Entry) bool { return !slices.Contains(p.Load, e.Name) && !slices.Contains(p.Load, e.Own) })
@@ -130,7 +132,7 @@ func (b *Toolbox) lister(s *Server) tool.Tool {
 			b.want(catalog)
 			var list strings.Builder
 			for _, e := range catalog {
-				fmt.Fprintf(&list, "%s: %s\n", e.Name, tool.Line(e.Description))
+				fmt.Fprintf(&list, "%s: %s\n", e.Name, tool.Line(env.Mask.Apply(e.Description)))
 			}
 			return tool.Result{Text: list.String() + "If one that you need is not among your tools now, load it by name."}, err
 		})

@@ -67,6 +67,8 @@ type Reply struct {
 	Message model.Message `json:"message"`
 	// Cut says that it stopped at the token limit.
 	Cut bool `json:"cut,omitempty"`
+	// Correction, if set, says that the reply is no answer, and is what the model is told of it.
+	Correction string `json:"correction,omitempty"`
 	// Scale is the request's real size in tokens over its estimate, or 0 if not known.
 	Scale float64 `json:"scale,omitempty"`
 }

@@ -3,6 +3,7 @@ package session
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/axcrew/axcrew/agentd/internal/model"
 	"github.com/axcrew/axcrew/proto/acp"
@@ -59,6 +60,8 @@ type State struct {
 	Answered bool
 	// Cuts is how many replies in a row have stopped at the token limit.
 	Cuts int
+	// Corrections is how many replies in a row have had a [Reply.Correction].
+	Corrections int
 	// Inbox holds steering that the model has not yet seen.
 	Inbox []string
 	Spent acp.Spend
@@ -87,6 +90,7 @@ func (s *State) apply(r Record) error {
 	case r.Goal != nil:
 		s.closeRound()
 		s.Goal, s.GoalAt, s.Cuts = Goal{Prompt: *r.Goal, Status: Active}, len(s.Messages), 0
+		s.Corrections = 0
 		s.tell(r.Goal.briefed())
 	case r.Status != nil:
 		s.Goal.Status, s.Goal.Reason = r.Status.To, r.Status.Reason
@@ -154,18 +158,23 @@ func (s *State) addReply(r Reply) {
 	}
 	if n := len(r.Message.Calls); n > 0 {
 		s.Round = Round{s.Checkpoints + 1, r.Message, make([]bool, n), make([]*Result, n), n}
-		s.Goal.Answer, s.Cuts = "", 0
+		s.Goal.Answer, s.Cuts, s.Corrections = "", 0, 0
 		return
 	}
 	s.Goal.Answer += r.Message.Text
-	if r.Message.Text != "" { // Services refuse an empty message.
+	if strings.TrimSpace(r.Message.Text) != "" { // Services refuse an empty message.
 		s.Messages = append(s.Messages, r.Message)
 	}
-	if r.Cut {
+	switch {
+	case r.Cut:
 		s.Cuts++
 		s.tell(carryOn)
-	} else {
-		s.Cuts, s.Answered = 0, true
+	case r.Correction != "":
+		s.Goal.Answer, s.Cuts = "", 0
+		s.Corrections++
+		s.tell(r.Correction)
+	default:
+		s.Cuts, s.Corrections, s.Answered = 0, 0, true
 	}
 }
 

@@ -5,6 +5,17 @@ import (
 	"unicode/utf8"
 )
 
+// A Mask hides secrets in text. It knows them only whole, so it must come before any cut.
+type Mask func(string) string
+
+// Apply returns text unchanged if m is nil.
+func (m Mask) Apply(text string) string {
+	if m == nil {
+		return text
+	}
+	return m(text)
+}
+
 // Head returns at most the first n bytes of text, in whole characters.
 func Head(text string, n int) string {
 	if len(text) <= n {

@@ -64,6 +64,8 @@ type Env struct {
 	Key string
 	// Room is how many bytes of the result the model will see at once.
 	Room int
+	// Mask is for a tool that cuts text itself. Every result is masked afterwards.
+	Mask Mask
 	// Allowed reports whether a need that turns up on the way may go ahead without asking.
 	Allowed func(permission.Need) bool
 	// Hidden reports whether a rule keeps a file from being read in passing.

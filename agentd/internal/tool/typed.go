@@ -37,7 +37,7 @@ func New[P any](name, description string, plan func(P) (Plan, error)) Tool {
 			}
 			fields := map[string]any{}
 			if err := json.Unmarshal([]byte(arguments), &fields); err != nil {
-				return Plan{}, fmt.Errorf("not run: the arguments are not a whole JSON object (%w): %.200s", err, arguments)
+				return Plan{}, fmt.Errorf("not run: the arguments are not a whole JSON object (%w): %s", err, arguments)
 			}
 			dropNulls(fields)
 			var p P

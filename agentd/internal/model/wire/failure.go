@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/tls"
 	"encoding/json"
@@ -16,7 +17,11 @@ import (
 
 func refusal(res *http.Response) error {
 	defer res.Body.Close()
-	text, _ := io.ReadAll(io.LimitReader(res.Body, 4096))
+	const most = 4096
+	text, _ := io.ReadAll(io.LimitReader(res.Body, most))
+	if len(text) == most { // The last word may be half a key, which could not be masked.
+		text = text[:bytes.LastIndexAny(text, " \t\n\"")+1]
+	}
 	return model.HTTPError(res.StatusCode, res.Header, cmp.Or(res.Header.Get("Location"), ErrorText(text)))
 }
 

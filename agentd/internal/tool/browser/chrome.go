@@ -13,7 +13,6 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
-	"github.com/axcrew/axcrew/agentd/internal/tool"
 )
 
 // launch speaks to Chrome on stdin and stdout, so there is no port that a command could take it over by.
@@ -75,7 +74,7 @@ func start(ctx context.Context, box sandbox.Sandbox, program string) (*chrome, e
 	if err != nil {
 		stop()
 		c.Wait()
-		return nil, fmt.Errorf("%s did not start: %w\n%s", program, err, tool.Line(c.complaint.String()))
+		return nil, fmt.Errorf("%s did not start: %w\n%s", program, err, c.complaint.String())
 	}
 	return c, nil
 }

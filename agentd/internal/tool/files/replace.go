@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/axcrew/axcrew/agentd/internal/tool"
 )
 
 // replace puts to in the place of from. The model sees no line endings, so
@@ -138,7 +136,7 @@ func miss(text, wanted string) error {
 	var b strings.Builder
 	start := slices.Index(votes, best)
 	for i, line := range lines[start:min(len(lines), start+len(want))] {
-		fmt.Fprintf(&b, "\n%d\t%s", start+i+1, tool.Head(line, 400))
+		fmt.Fprintf(&b, "\n%d\t%s", start+i+1, line)
 	}
 	return fmt.Errorf("old was not found; it must match exactly, spaces and tabs too. The closest text is:%s", b.String())
 }

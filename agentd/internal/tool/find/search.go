@@ -38,6 +38,7 @@ type search struct {
 	searchParams
 	files   fs.FS
 	matcher *matcher
+	mask    tool.Mask
 }
 
 // A candidate is a file to search, and then what was found in it.
@@ -59,7 +60,7 @@ func (f finder) planSearch(p searchParams) (tool.Plan, error) {
 	wanted, err := f.glob(start.Real, p.Include)
 	p.MaxResults, p.Context = limitOf(p.MaxResults), min(max(p.Context, 0), maxContext)
 	return start.Reading("Search for "+p.Pattern, acp.Search, func(ctx context.Context, env tool.Env) (tool.Result, error) {
-		return search{p, f, m}.run(ctx, start.Real, func(name string) bool { return wanted(name) && !env.Hidden(name) })
+		return search{p, f, m, env.Mask}.run(ctx, start.Real, func(name string) bool { return wanted(name) && !env.Hidden(name) })
 	}), err
 }
 
@@ -170,8 +171,8 @@ func (s search) excerpt(line []byte) string {
 	if len(line) <= maxLine {
 		return string(line)
 	}
-	text := string(line)
-	if at := s.matcher.re.FindIndex(line); at != nil && at[0] > maxLine/2 {
+	text := s.mask.Apply(string(line))
+	if at := s.matcher.re.FindStringIndex(text); at != nil && at[0] > maxLine/2 {
 		text = "…" + text[len(tool.Head(text, at[0]-maxLine/3)):]
 	}
 	if len(text) > maxLine {

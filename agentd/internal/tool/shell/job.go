@@ -55,12 +55,12 @@ func (s *Shell) planJob(p jobParams) (tool.Plan, error) {
 	if p.Stop {
 		title = "Stop job "
 	}
-	return tool.Plan{Title: title + p.ID, Kind: acp.Execute, Repeatable: true, Run: func(ctx context.Context, _ tool.Env) (tool.Result, error) {
-		return s.check(ctx, p)
+	return tool.Plan{Title: title + p.ID, Kind: acp.Execute, Repeatable: true, Run: func(ctx context.Context, env tool.Env) (tool.Result, error) {
+		return s.check(ctx, p, env.Mask)
 	}}, nil
 }
 
-func (s *Shell) check(ctx context.Context, p jobParams) (tool.Result, error) {
+func (s *Shell) check(ctx context.Context, p jobParams, mask tool.Mask) (tool.Result, error) {
 	s.mu.Lock()
 	j := s.jobs[p.ID]
 	s.mu.Unlock()
@@ -74,7 +74,7 @@ func (s *Shell) check(ctx context.Context, p jobParams) (tool.Result, error) {
 	select {
 	case <-j.done:
 	case <-time.After(time.Duration(min(p.Wait, maxTimeout))*time.Second + time.Millisecond):
-		return tool.Result{Text: annotate(j.out.take(), "still running")}, nil
+		return tool.Result{Text: annotate(j.out.takeLines(mask), "still running")}, nil
 	case <-ctx.Done():
 		return tool.Result{}, ctx.Err()
 	}
@@ -83,11 +83,11 @@ func (s *Shell) check(ctx context.Context, p jobParams) (tool.Result, error) {
 	s.mu.Unlock()
 	switch {
 	case p.Stop && j.err != nil:
-		return tool.Result{Text: annotate(j.out.take(), "stopped")}, nil
+		return tool.Result{Text: annotate(j.out.take(mask), "stopped")}, nil
 	case j.err == nil && j.code == 0:
-		return tool.Result{Text: annotate(j.out.take(), "exit code 0")}, nil
+		return tool.Result{Text: annotate(j.out.take(mask), "exit code 0")}, nil
 	}
-	return report(j.out.take(), j.code, j.err)
+	return report(j.out.take(mask), j.code, j.err)
 }
 
 // Close stops the jobs, and waits for them.

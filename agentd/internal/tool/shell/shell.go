@@ -62,13 +62,13 @@ func (s *Shell) plan(p params) (tool.Plan, error) {
 		Kind:    acp.Execute,
 		Subject: p.Command,
 		Needs:   permission.Script(p.Command),
-		Run: func(ctx context.Context, _ tool.Env) (tool.Result, error) {
+		Run: func(ctx context.Context, env tool.Env) (tool.Result, error) {
 			if p.Background {
 				return s.start(ctx, p)
 			}
 			var out capture
 			code, err := s.run(ctx, p.Command, cmp.Or(p.Timeout, defaultTimeout), &out)
-			return report(out.take(), code, err)
+			return report(out.take(env.Mask), code, err)
 		},
 	}, nil
 }
