@@ -8,9 +8,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/axcrew/axcrew/e2e/internal/crewtest"
+	"github.com/axcrew/axcrew/proto"
 )
 
 func TestTaskIsConfinedForAnOrdinaryUser(t *testing.T) {
@@ -70,4 +72,58 @@ func TestAnotherHostGetsPinnedTLSWithNoSetUp(t *testing.T) {
 	laptop.Start("ax", "crew", "connect")
 	laptop.Run("axcrew", "login", server.Run("axcrew", "invite", "--role", "operator"))
 	crewtest.Contains(t, laptop.Run("axcrew", "run", laptop.File("- {name: a, run: echo over the wire}")), "over the wire")
+}
+
+// smallDisk returns a device whose AX_HOME is on a disk of 400 MiB.
+func smallDisk(t *testing.T, crew *crewtest.Crew) *crewtest.Device {
+	d := crew.Pair("small", "")
+	home := filepath.Join(d.Home, ".ax")
+	script := `mv "$0" "$0.old"; mkdir "$0"; mount -t tmpfs -o size=400m small "$0"; cp -a "$0.old/." "$0"`
+	crewtest.Must(t, exec.Command("sh", "-ec", script, home).Run())
+	t.Cleanup(func() { crewtest.Must(t, syscall.Unmount(home, syscall.MNT_DETACH)) })
+	d.Connect()
+	return d
+}
+
+func TestTaskThatFillsTheDiskIsStoppedAndItsNeighbourIsNot(t *testing.T) {
+	t.Parallel()
+	crew, repo := crewtest.Start(t), crewtest.NewRepo(t, "a", "1")
+	small := smallDisk(t, crew)
+	good := crew.Submit("- {name: a, run: 'echo work > b; "+crewtest.Hold+"'}", "--repo", repo.Dir)
+	good.AwaitOutput("a", "holding")
+	for _, folder := range []string{"$XDG_CACHE_HOME", "/tmp"} {
+		filler := crew.Submit("- {name: a, run: 'head -c 600M /dev/zero > "+folder+"/big || sleep 600'}", "--repo", repo.Dir)
+		filler.Expect(proto.RunFailed)
+		crewtest.Contains(t, filler.Task("a").Reason, "filling the disk")
+	}
+	small.Release()
+	good.Expect(proto.RunCompleted)
+	crewtest.Equal(t, repo.Git("diff", "--name-only", "HEAD", crew.Pull(repo, good.String())), "b")
+}
+
+func TestFullCacheGivesWayToWork(t *testing.T) {
+	t.Parallel()
+	crew := crewtest.Start(t)
+	small := smallDisk(t, crew)
+	small.Daemon.Kill()
+	cache := filepath.Join(small.Home, ".ax/crew/cache/layers-0")
+	crewtest.Must(t, exec.Command("sh", "-c", `mkdir -p "$0" && ! head -c 600M /dev/zero > "$0/big"`, cache).Run())
+	small.Connect()
+	crew.Submit("- {name: a, run: 'true'}").Expect(proto.RunCompleted)
+}
+
+func TestTaskThatForksWithoutEndLeavesRoomForItsNeighbour(t *testing.T) {
+	t.Parallel()
+	const user = "59262"
+	crew, repo := crewtest.Start(t), crewtest.NewRepo(t, "a", "1")
+	laptop := crew.Pair("laptop", "")
+	crewtest.Must(t, exec.Command("chown", "-R", user, laptop.Home).Run())
+	crewtest.Must(t, os.Chmod(filepath.Dir(laptop.Home), 0o755))
+	laptop.Via = []string{"prlimit", "--nproc=300", "setpriv", "--reuid=" + user, "--regid=" + user, "--clear-groups"}
+	laptop.Connect()
+	storm := crew.Submit(`- {name: a, command: [perl, -e, '$| = 1; for (1..400) { $p = fork; defined $p or print "refused\n" and last; $p or last } sleep 600']}`)
+	storm.AwaitOutput("a", "refused")
+	good := crew.Submit("- {name: a, run: 'for i in $(seq 40); do sleep 0.2 & done; wait; echo work > b'}", "--repo", repo.Dir)
+	good.Expect(proto.RunCompleted)
+	crewtest.Equal(t, repo.Git("diff", "--name-only", "HEAD", crew.Pull(repo, good.String())), "b")
 }

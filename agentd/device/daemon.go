@@ -50,6 +50,7 @@ type daemon struct {
 	backend  *local.Backend
 	cluster  *substrate.Backend
 	journal  *journal.Journal
+	disk     *room
 	nodes    *pairing.Failover
 	link     *uplink.Link
 	log      *slog.Logger
@@ -84,6 +85,8 @@ func Run(ctx context.Context, options Options) (err error) {
 	if err != nil {
 		return err
 	}
+	d.disk = &room{dir: options.Dir, cache: repocache.New(filepath.Join(options.Dir, cacheDir)), log: d.log}
+	d.disk.spendIfExhausted()
 	d.journal, err = journal.Open(filepath.Join(options.Dir, journalFile))
 	if errors.Is(err, journal.ErrBusy) {
 		return fmt.Errorf("another process is already running the device in %s\nStop it first, or set AX_HOME to another folder", options.Dir)
@@ -92,6 +95,7 @@ func Run(ctx context.Context, options Options) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, d.journal.Close()) }()
+	d.disk.tend()
 
 	gatewayHome, _ := pairing.Home() // without one, it has no token to hide
 	hidden := append([]string{settings.Home, options.Dir, gatewayHome}, options.Hide...)
@@ -100,6 +104,7 @@ func Run(ctx context.Context, options Options) (err error) {
 		StateDir: filepath.Join(options.Dir, "sandbox"),
 		Hide:     hidden,
 		Spares:   2,
+		Ration:   true,
 	})
 	if err != nil {
 		return err
@@ -114,8 +119,8 @@ func Run(ctx context.Context, options Options) (err error) {
 	d.Device = attempt.Device{
 		Name: d.identity.Name, Config: settings, Secrets: secret.In(settings.Home), Sandboxes: d.backend,
 		Network: d.backend.Level() == local.Namespaces || d.backend.Level() == local.Seatbelt,
-		Dir:     filepath.Join(options.Dir, workDir), Outbox: d.journal, Confirm: d.confirm, MakeRoom: d.makeRoom, Slots: &d.vacancies,
-		Cache:   repocache.New(filepath.Join(options.Dir, cacheDir)),
+		Dir:     filepath.Join(options.Dir, workDir), Outbox: d.journal, Confirm: d.confirm, MakeRoom: d.disk.makeRoom, Slots: &d.vacancies,
+		Cache:   d.disk.cache,
 		Courier: courier.Courier{Client: d.nodes.Client(), URL: d.identity.URL},
 		Reach: repocache.Reach{
 			Hosts: ceiling, Folders: settings.Crew.Repositories, CIFolders: settings.Crew.CIRepositories, Private: append(hidden, userHome()),
@@ -181,6 +186,7 @@ func (d *daemon) serve(ctx context.Context) error {
 	var chores sync.WaitGroup
 	chores.Go(func() { d.journal.SaveOverdue(d.work, d.log) })
 	chores.Go(d.sweep)
+	chores.Go(d.guardDisk)
 	chores.Go(d.stayAwake)
 	chores.Go(d.serveShells)
 

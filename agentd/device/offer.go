@@ -6,15 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shirou/gopsutil/v4/disk"
 	"github.com/shirou/gopsutil/v4/mem"
 
 	"github.com/axcrew/axcrew/agentd/internal/kernel"
 	"github.com/axcrew/axcrew/proto"
 )
-
-// minFreeDisk is the room below which a device takes no more work.
-const minFreeDisk = 256 << 20
 
 // currentOffer says what the device can do now. It names secrets, and never holds their values.
 func (d *daemon) currentOffer() proto.Offer {
@@ -41,7 +37,7 @@ func (d *daemon) currentOffer() proto.Offer {
 	if memory, err := mem.VirtualMemory(); err == nil {
 		offer.Capacity.Memory = int64(memory.Total)
 	}
-	if usage, err := disk.Usage(d.Dir); err == nil && usage.Free < minFreeDisk {
+	if d.disk.full.Load() {
 		offer.Paused = "its disk is nearly full"
 	}
 	secrets, err := d.Secrets.List()

@@ -17,9 +17,15 @@ import (
 	"github.com/axcrew/axcrew/proto"
 )
 
+// BuildsKind begins the name of each entry that [Cache.Builds] returns.
+const BuildsKind = "layers"
+
 // Cache is a folder with a folder for each entry. It is safe for concurrent use.
 type Cache struct {
 	dir string
+
+	// sweeping is held while entries are dropped.
+	sweeping sync.Mutex
 
 	mu    sync.Mutex
 	inUse map[string]*Entry
@@ -32,6 +38,8 @@ type Entry struct {
 	users int
 	// writing is a lock that a context can give up on.
 	writing chan struct{}
+	// unwanted is set by a sweep that would have dropped the entry.
+	unwanted bool
 }
 
 // New returns the cache in dir.
@@ -44,11 +52,46 @@ func (c *Cache) use(kind string, key ...any) (*Entry, error) {
 	if err := errors.Join(os.MkdirAll(dir, 0o700), os.Chtimes(dir, time.Time{}, time.Now())); err != nil {
 		return nil, err
 	}
+	return c.hold(dir), nil
+}
+
+// hold begins a use of dir. The caller holds c.mu.
+func (c *Cache) hold(dir string) *Entry {
 	if c.inUse[dir] == nil {
 		c.inUse[dir] = &Entry{Dir: dir, cache: c, writing: make(chan struct{}, 1)}
 	}
 	c.inUse[dir].users++
-	return c.inUse[dir], nil
+	return c.inUse[dir]
+}
+
+// Part begins a use of a folder in the entry, which need not exist yet.
+func (e *Entry) Part(name string) *Entry {
+	e.cache.mu.Lock()
+	defer e.cache.mu.Unlock()
+	return e.cache.hold(filepath.Join(e.Dir, name))
+}
+
+// PartInUse reports whether a use that [Entry.Part] began has not ended.
+func (e *Entry) PartInUse(name string) bool {
+	e.cache.mu.Lock()
+	defer e.cache.mu.Unlock()
+	return e.cache.inUse[filepath.Join(e.Dir, name)] != nil
+}
+
+// Lock waits until nobody else is changing the entry.
+func (e *Entry) Lock() { e.writing <- struct{}{} }
+
+// Unlock undoes Lock.
+func (e *Entry) Unlock() { <-e.writing }
+
+// TakeUnwanted reports whether a sweep has passed the entry over, since the last call, only because it was in use.
+// One that is always in use is never dropped, so its users should then empty it.
+func (e *Entry) TakeUnwanted() bool {
+	e.cache.mu.Lock()
+	defer e.cache.mu.Unlock()
+	unwanted := e.unwanted
+	e.unwanted = false
+	return unwanted
 }
 
 // Release ends a use of the entry.
@@ -60,12 +103,12 @@ func (e *Entry) Release() {
 	}
 }
 
-// Builds returns the folder for a repository's build caches. Tasks write to it,
+// Builds returns the folder for a repository's build caches. Tasks fill it,
 // so runs from CI, whose code may be anyone's, get one of their own.
 func (c *Cache) Builds(repo proto.Repo, submitter proto.Role) (*Entry, error) {
 	key := repo.URL
 	if repo.Source != nil {
 		key = repo.Source.Project
 	}
-	return c.use("build", key, fmt.Sprint(submitter == proto.RoleCI))
+	return c.use(BuildsKind, key, fmt.Sprint(submitter == proto.RoleCI))
 }

@@ -18,11 +18,43 @@ const (
 	MaxBytes = 20 << 30
 )
 
-const droppedSuffix = ".dropped"
+const (
+	droppedSuffix = ".dropped"
+	// unsafePrefix begins the names of the build caches that tasks once wrote to directly. They may hold logins.
+	unsafePrefix = "build-"
+)
 
 // Sweep drops the entries that are past the bounds and not in use.
 func (c *Cache) Sweep(now time.Time, maxBytes int64) (err error) {
-	var entries []fs.FileInfo
+	var kept int64
+	for _, entry := range c.newestFirst() {
+		dir := filepath.Join(c.dir, entry.Name())
+		size := hostfs.Written(dir, time.Time{})
+		obsolete := strings.HasSuffix(dir, droppedSuffix) || strings.HasPrefix(entry.Name(), unsafePrefix)
+		if obsolete || now.Sub(entry.ModTime()) >= MaxAge || kept+size > maxBytes {
+			err = errors.Join(err, c.drop(dir))
+		} else {
+			kept += size
+		}
+	}
+	return err
+}
+
+// Shed drops the entries that are not in use, the least recently used first, until there is enough room.
+func (c *Cache) Shed(enough func() bool) (err error) {
+	for _, entry := range slices.Backward(c.newestFirst()) {
+		if enough() {
+			break
+		}
+		err = errors.Join(err, c.drop(filepath.Join(c.dir, entry.Name())))
+	}
+	return err
+}
+
+// DropPart removes a folder of the entry, unless it is in use.
+func (e *Entry) DropPart(name string) error { return e.cache.drop(filepath.Join(e.Dir, name)) }
+
+func (c *Cache) newestFirst() (entries []fs.FileInfo) {
 	listed, _ := os.ReadDir(c.dir)
 	for _, entry := range listed {
 		if info, err := entry.Info(); err == nil {
@@ -30,35 +62,20 @@ func (c *Cache) Sweep(now time.Time, maxBytes int64) (err error) {
 		}
 	}
 	slices.SortFunc(entries, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	var kept int64
-	for _, entry := range entries {
-		dir := filepath.Join(c.dir, entry.Name())
-		if strings.HasSuffix(dir, droppedSuffix) {
-			err = errors.Join(err, hostfs.RemoveAll(dir))
-		} else if size := sizeOf(dir); now.Sub(entry.ModTime()) < MaxAge && kept+size <= maxBytes || !c.drop(dir) {
-			kept += size
-		} else {
-			err = errors.Join(err, hostfs.RemoveAll(dir+droppedSuffix))
-		}
-	}
-	return err
+	return entries
 }
 
-// drop moves an entry out of the way, so that nobody finds it half removed.
-func (c *Cache) drop(dir string) bool {
+// drop removes dir unless it is in use. It moves it out of the way first, so that nobody finds it half removed.
+func (c *Cache) drop(dir string) error {
+	c.sweeping.Lock()
+	defer c.sweeping.Unlock()
+	aside := strings.TrimSuffix(dir, droppedSuffix) + droppedSuffix
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.inUse[dir] == nil && os.Rename(dir, dir+droppedSuffix) == nil
-}
-
-func sizeOf(dir string) (size int64) {
-	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
-		if err == nil {
-			if info, err := entry.Info(); err == nil {
-				size += info.Size()
-			}
-		}
-		return nil
-	})
-	return size
+	if entry := c.inUse[dir]; entry != nil {
+		entry.unwanted = true
+	} else {
+		_ = os.Rename(dir, aside) // It may be gone, or aside already.
+	}
+	c.mu.Unlock()
+	return hostfs.RemoveAll(aside)
 }

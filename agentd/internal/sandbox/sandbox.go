@@ -89,6 +89,9 @@ type Mount struct {
 	// Target is an absolute path. See [Sandbox.Path].
 	Target   string
 	Writable bool
+	// Layers are host folders, the top one first, that show through a writable Source and are never
+	// changed: what commands write goes to Source. Without overlays they are copied into it, once.
+	Layers []string
 }
 
 // A Sandbox runs commands that share files and a loopback network. It is safe

@@ -14,6 +14,7 @@ import (
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/cgroup"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/toolchain"
 )
 
 // Level is how well this machine can confine commands.
@@ -43,6 +44,9 @@ type Options struct {
 	Hide []string
 	// Spares is how many sandboxes are kept ready. One always is, at first.
 	Spares int
+	// Ration bounds the processes of each sandbox, and of all together, so that
+	// one that forks without end leaves room for the others and for this process.
+	Ration bool
 }
 
 // Backend implements [sandbox.Backend].
@@ -62,7 +66,8 @@ func New(opts Options) (*Backend, error) {
 	if opts.StateDir == "" {
 		return nil, errors.New("the sandbox needs a state folder")
 	}
-	h, err := newHost(opts.StateDir, append(slices.Clone(opts.Hide), opts.StateDir), opts.Spares, cgroup.Find())
+	opts.Hide = append(slices.Clone(opts.Hide), opts.StateDir)
+	h, err := newHost(opts, cgroup.Find())
 	if err != nil {
 		return nil, fmt.Errorf("prepare the sandbox in %s: %w", opts.StateDir, err)
 	}
@@ -77,6 +82,19 @@ func (b *Backend) Advice() string { return b.host.probed().advice }
 
 // Limitable returns the resources that [sandbox.Limits] can bound here. Open refuses a limit on any other.
 func (b *Backend) Limitable() []sandbox.Resource { return b.host.cgroups.Resources() }
+
+// Scratch returns the private folders, such as /tmp, of the open sandboxes whose workspaces are in dir.
+func (b *Backend) Scratch(dir string) (folders []string) {
+	dir = resolve(dir)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for s := range b.open {
+		if toolchain.Within(s.spec.Workspace, dir) {
+			folders = append(folders, s.scratch...)
+		}
+	}
+	return folders
+}
 
 // finding is the result of trying each level.
 type finding struct {

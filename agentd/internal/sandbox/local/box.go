@@ -12,6 +12,7 @@ import (
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/layer"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/toolchain"
 )
 
@@ -25,6 +26,8 @@ type box struct {
 	hidden []string
 	files  *hostfs.FS
 	env    []string
+	// scratch holds its private folders on the host.
+	scratch []string
 
 	closeOnce sync.Once
 	cleanups  []func()
@@ -52,6 +55,13 @@ func newBox(spec sandbox.Spec, level Level, hidden []string) (s *box, err error)
 	}
 	if spec.ReadOnly, err = withLinkTargets(spec.Workspace, spec.ReadOnly); err != nil {
 		return nil, err
+	}
+	for _, m := range spec.Mounts {
+		if level != Namespaces && len(m.Layers) > 0 {
+			if err := layer.Fill(m.Source, m.Layers); err != nil {
+				return nil, fmt.Errorf("mount %s: %w", m.Target, err)
+			}
+		}
 	}
 	s = &box{spec: spec, level: level, hidden: hidden}
 	s.files = hostfs.New(spec.Workspace, spec.ReadOnly, beneath(spec.Workspace, hidden))

@@ -3,6 +3,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -29,6 +30,7 @@ type host struct {
 	slot    *slot
 	hidden  []string
 	cgroups *cgroup.Tree
+	ration  ration
 	tools   func() toolchain.Set
 	probed  func() finding
 
@@ -39,15 +41,18 @@ type host struct {
 	chores sync.WaitGroup
 }
 
-func newHost(stateDir string, hide []string, spares int, cgroups *cgroup.Tree) (*host, error) {
-	slot, err := claimSlot(stateDir, cgroups.Sweep)
+func newHost(opts Options, cgroups *cgroup.Tree) (*host, error) {
+	slot, err := claimSlot(opts.StateDir, cgroups.Sweep)
 	if err != nil {
 		return nil, err
 	}
-	h := &host{slot: slot, hidden: resolveAll(hide), cgroups: cgroups, keepers: make(chan *link, maxIdleKeepers)}
+	h := &host{slot: slot, hidden: resolveAll(opts.Hide), cgroups: cgroups, keepers: make(chan *link, maxIdleKeepers)}
+	if opts.Ration {
+		h.ration = newRation(cgroups, filepath.Base(slot.dir))
+	}
 	h.tools = sync.OnceValue(func() toolchain.Set { return toolchain.Find(systemFolders, h.hidden) })
 	// Trying takes some milliseconds, which the caller can spend on other things.
-	h.probed = sync.OnceValue(func() finding { return h.probe(spares) })
+	h.probed = sync.OnceValue(func() finding { return h.probe(opts.Spares) })
 	h.chores.Go(func() { h.probed() })
 	return h, nil
 }
@@ -74,8 +79,12 @@ func (h *host) open(spec sandbox.Spec, level Level) (*box, error) {
 }
 
 func (h *host) limit(s *box) (err error) {
+	s.maxProcesses = h.ration.rlimit(s)
 	if s.spec.Limits == (sandbox.Limits{}) {
 		return nil
+	}
+	if h.ration.pool != nil { // Its commands may leave the pool for the new group.
+		s.spec.Limits.Processes = cmp.Or(s.spec.Limits.Processes, h.ration.each)
 	}
 	if s.cgroup, err = h.cgroups.Create(filepath.Base(h.slot.dir)+"-"+h.nextName(), s.spec.Limits); err == nil {
 		s.onClose(func() { _ = s.cgroup.Remove() }) // One that is still busy goes when the back end closes.
@@ -112,7 +121,7 @@ func (h *host) lendKeeper(s *box) (err error) {
 				idle.close()
 			}
 		default:
-			s.guest, _, err = h.startGuest(&syscall.SysProcAttr{})
+			s.guest, err = h.startPlainGuest()
 		}
 	}
 	if err == nil {
@@ -125,6 +134,19 @@ func (h *host) lendKeeper(s *box) (err error) {
 		})
 	}
 	return err
+}
+
+// startPlainGuest returns a guest for commands that have no namespaces.
+func (h *host) startPlainGuest() (*link, error) {
+	l, _, err := h.startGuest(&syscall.SysProcAttr{})
+	if err != nil {
+		return nil, err
+	}
+	if err := h.ration.enrol(l); err != nil {
+		l.close()
+		return nil, err
+	}
+	return l, nil
 }
 
 // startGuest returns a guest that is this process's own child, and its ID.

@@ -19,8 +19,8 @@ type host struct {
 	cgroups *cgroup.Tree
 }
 
-func newHost(_ string, hide []string, _ int, cgroups *cgroup.Tree) (*host, error) {
-	return &host{hidden: resolveAll(hide), cgroups: cgroups}, nil
+func newHost(opts Options, cgroups *cgroup.Tree) (*host, error) {
+	return &host{hidden: resolveAll(opts.Hide), cgroups: cgroups}, nil
 }
 
 func (*host) probed() finding {

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -144,7 +143,7 @@ func (h *host) confineByLandlock(s *box) error {
 			r.allowExcept(path, allRights, unwritable)
 		}
 	}
-	if s.guest, _, err = h.startGuest(&syscall.SysProcAttr{}); err != nil {
+	if s.guest, err = h.startPlainGuest(); err != nil {
 		return err
 	}
 	s.onClose(s.guest.close)

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/layer"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/guest"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/toolchain"
 )
@@ -37,7 +38,7 @@ func (h *host) confineByNamespaces(s *box) error {
 	if err != nil {
 		return err
 	}
-	s.guest = sp.link
+	s.guest, s.scratch = sp.link, []string{sp.scratch.home(), sp.scratch.tmp()}
 	s.onClose(func() { h.scrap(sp) })
 	if h.keepReady {
 		defer h.prepareSpares()
@@ -56,7 +57,10 @@ func (h *host) confineByNamespaces(s *box) error {
 		}
 	}
 	mounts := []sandbox.Mount{{Source: s.spec.Workspace, Target: s.Path(sandbox.Workspace), Writable: true}}
-	for _, m := range s.spec.Mounts {
+	for i, m := range s.spec.Mounts {
+		if err := sp.stack(m, filepath.Join(sp.scratch.caches(), "work"+strconv.Itoa(i))); err != nil {
+			return fmt.Errorf("mount %s: %w", m.Target, err)
+		}
 		m.Target = s.Path(m.Target)
 		mounts = append(mounts, m)
 	}
@@ -108,12 +112,35 @@ func (p *plan) overlay(cache toolchain.Cache, dir string) error {
 	if cache.MustWrite {
 		step = p.bind(upper, cache.Path, 0)
 	}
-	escape := strings.NewReplacer(`\`, `\\`, `,`, `\,`, `:`, `\:`).Replace
-	step.Kind = guest.Overlay
-	// Volatile spares the whole disk a flush when the sandbox ends.
-	step.Data = fmt.Sprintf("userxattr,volatile,lowerdir=%s,upperdir=%s,workdir=%s", escape(cache.Path), escape(upper), escape(work))
+	step.Kind, step.Data = guest.Overlay, overlayOptions([]string{cache.Path}, upper, work)
 	p.steps = append(p.steps, step)
 	p.writable = append(p.writable, cache.Path)
 	p.mask(cache.Path, cache.Path, p.hidden)
 	return errors.Join(os.MkdirAll(upper, 0o700), os.Mkdir(work, 0o700))
+}
+
+// stack has a mount's layers show through its source, as the guest sees that.
+func (sp *spare) stack(m sandbox.Mount, work string) error {
+	if len(m.Layers) == 0 || layer.Whole(m.Source) {
+		return nil
+	}
+	step := guest.Step{Kind: guest.Mount, Source: "overlay", Path: m.Source, Flags: unix.MS_NODEV, Data: overlayOptions(m.Layers, m.Source, work)}
+	// The kernel would cut longer options short.
+	if len(step.Data) < os.Getpagesize() && os.MkdirAll(work, 0o700) == nil {
+		if _, err := sp.call(&guest.Message{Op: guest.Setup, Steps: []guest.Step{step}}); err == nil {
+			return nil
+		}
+	}
+	return layer.Fill(m.Source, m.Layers)
+}
+
+func overlayOptions(layers []string, upper, work string) string {
+	escape := strings.NewReplacer(`\`, `\\`, `,`, `\,`, `:`, `\:`).Replace
+	var lower []string
+	for _, dir := range layers {
+		lower = append(lower, escape(dir))
+	}
+	// Volatile spares the whole disk a flush when the sandbox ends. Without an index,
+	// upper can be used again while the kernel is still taking the last overlay apart.
+	return fmt.Sprintf("userxattr,volatile,index=off,lowerdir=%s,upperdir=%s,workdir=%s", strings.Join(lower, ":"), escape(upper), escape(work))
 }

@@ -23,6 +23,8 @@ var grace = sandbox.Grace
 type processes struct {
 	guest  *link
 	cgroup *cgroup.Group // nil without limits
+	// maxProcesses is the RLIMIT_NPROC of commands, or 0 to leave it.
+	maxProcesses int
 	// wrapper goes before each command line.
 	wrapper []string
 	// prepare, if set, is called before each command.
@@ -41,7 +43,7 @@ func (s *box) Run(ctx context.Context, cmd sandbox.Command) (exit sandbox.Exit, 
 	if err := ctx.Err(); err != nil {
 		return exit, err
 	}
-	request := guest.Message{Op: guest.Run, Command: guest.Command{Argv: cmd.Argv, Env: cmd.Env, Dir: cmd.Dir, Wrapper: s.wrapper}}
+	request := guest.Message{Op: guest.Run, Command: guest.Command{Argv: cmd.Argv, Env: cmd.Env, Dir: cmd.Dir, Wrapper: s.wrapper, Processes: s.maxProcesses}}
 	var streams streams
 	defer streams.finish()
 	kills := s.kills()

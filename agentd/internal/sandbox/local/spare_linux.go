@@ -3,7 +3,6 @@ package local
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -57,18 +56,18 @@ func (h *host) liveNursery() (*nursery, error) {
 	if err != nil {
 		return nil, err
 	}
-	uid, gid := os.Geteuid(), os.Getegid()
-	l, _, err := h.startGuest(&syscall.SysProcAttr{
-		Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID,
-		UidMappings: []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}},
-		GidMappings: []syscall.SysProcIDMap{{ContainerID: gid, HostID: gid, Size: 1}},
-		// An overlay does its own work with the rights of whoever mounted it.
-		AmbientCaps: []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_CHOWN},
-	})
+	attr := &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID}
+	guest.KeepRights(attr)
+	l, _, err := h.startGuest(attr)
 	if err != nil {
 		return nil, fmt.Errorf("create a user namespace: %w", err)
 	}
 	setup := guest.Message{Op: guest.Setup, Steps: []guest.Step{{Kind: guest.Filter, Data: filter}}}
+	var own []guest.Step
+	if h.ration.byRlimit() {
+		// The filter forbids user namespaces, so each spare installs it. Their IDs are mapped through a /proc that knows the nursery's PIDs.
+		own, setup.Steps = setup.Steps, []guest.Step{{Kind: guest.Mount, Source: "proc", Path: "/proc", Flags: unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC}}
+	}
 	defer func() { closeFDs(setup.FDs) }()
 	view, err := h.newView(filepath.Join(h.slot.dir, "root"), &setup)
 	if err == nil {
@@ -78,6 +77,7 @@ func (h *host) liveNursery() (*nursery, error) {
 		l.close()
 		return nil, err
 	}
+	view.steps = append(view.steps, own...)
 	h.nursery = &nursery{l, view}
 	return h.nursery, nil
 }
@@ -92,12 +92,20 @@ func (h *host) newSpare() (*spare, error) {
 		return nil, err
 	}
 	program, _ := executable()
-	exit, err := n.send(&guest.Message{Op: guest.Run, FDs: []int{int(socket.Fd())}, Command: guest.Command{
+	command := guest.Command{
 		Argv: []string{program}, Env: guest.Env(), Dir: "/",
 		Namespaces: unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWNET | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS,
-	}})
+	}
+	if h.ration.byRlimit() {
+		// The limit under which a user namespace is made bounds the one around it, which holds every sandbox.
+		command.Namespaces, command.Processes = command.Namespaces|unix.CLONE_NEWUSER, h.ration.all
+	}
+	exit, err := n.send(&guest.Message{Op: guest.Run, FDs: []int{int(socket.Fd())}, Command: command})
 	_ = socket.Close()
 	sp := &spare{link: l, view: n.view}
+	if err == nil {
+		err = h.ration.enrol(l)
+	}
 	if err == nil {
 		sp.scratch, err = h.newScratch()
 	}

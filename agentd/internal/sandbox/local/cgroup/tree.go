@@ -48,7 +48,8 @@ func (t *Tree) Resources() []sandbox.Resource { return slices.Sorted(maps.Keys(t
 func (t *Tree) Sweep(prefix string) {
 	for _, parent := range t.parents {
 		dirs, _ := filepath.Glob(filepath.Join(parent.dir, prefix+"*"))
-		_ = (&Group{dirs: dirs}).Remove()
+		inPools, _ := filepath.Glob(filepath.Join(parent.dir, prefix+"*", "[0-9]*"))
+		_ = (&Group{dirs: append(inPools, dirs...)}).Remove()
 	}
 }
 

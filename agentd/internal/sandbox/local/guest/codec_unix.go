@@ -4,7 +4,7 @@ package guest
 
 // code passes each field to c, which either writes or fills it.
 func (m *Message) code(c *codec) {
-	c.ints((*int)(&m.Op), &m.ID, &m.Target, &m.Number, &m.Command.Flags, &m.Command.Namespaces)
+	c.ints((*int)(&m.Op), &m.ID, &m.Target, &m.Number, &m.Command.Flags, &m.Command.Namespaces, &m.Command.Processes)
 	c.bool(&m.Idle)
 	c.string(&m.Error)
 	c.string(&m.Command.Dir)

@@ -50,6 +50,8 @@ func (s *system) take(request *Message) error {
 			err = failed("install the seccomp filter", filter(step.Data))
 		case Attach:
 			err = failed("attach "+step.Path, attach(request.FDs[step.Flags], step.Path))
+		case Join:
+			err = failed("join "+step.Path, join(step.Path))
 		case Reserve:
 			s.reserve()
 		case Confine:
@@ -62,6 +64,16 @@ func (s *system) take(request *Message) error {
 		}
 	}
 	return nil
+}
+
+func join(path string) error {
+	fd, err := syscall.Open(path, syscall.O_WRONLY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	defer closeAll([]int{fd})
+	_, err = syscall.Write(fd, []byte("0"))
+	return err
 }
 
 func isolate(hostname string) error {

@@ -46,6 +46,8 @@ type Command struct {
 	Flags   int
 	// Namespaces holds the clone flags for those that the command, which is another guest, gets anew.
 	Namespaces int
+	// Processes, unless it is 0, lowers the command's RLIMIT_NPROC.
+	Processes int
 }
 
 // Flags of a [Command].

@@ -39,7 +39,7 @@ func (s *server) start(request *Message) error {
 	if err := mark(request, &attr); err != nil {
 		return failed("mark the command", err)
 	}
-	pid, err := syscall.ForkExec(program, argv, &attr)
+	pid, err := forkExec(program, argv, &attr, cmd.Processes)
 	if err != nil {
 		return failed("start "+cmd.Argv[0], err)
 	}
@@ -49,6 +49,18 @@ func (s *server) start(request *Message) error {
 	default:
 	}
 	return nil
+}
+
+// forkExec lowers the limit on processes only for the fork, since the guest dies if it cannot make a thread.
+func forkExec(program string, argv []string, attr *syscall.ProcAttr, processes int) (int, error) {
+	var own syscall.Rlimit
+	if processes > 0 && syscall.Getrlimit(rlimitProcesses, &own) == nil {
+		if err := syscall.Setrlimit(rlimitProcesses, &syscall.Rlimit{Cur: min(uint64(processes), own.Cur), Max: own.Max}); err != nil {
+			return 0, err
+		}
+		defer func() { _ = syscall.Setrlimit(rlimitProcesses, &own) }()
+	}
+	return syscall.ForkExec(program, argv, attr)
 }
 
 // lookPath finds cmd's program as a shell in cmd.Dir would.

@@ -44,6 +44,8 @@ const (
 	Allow
 	// Filter installs the seccomp program Data.
 	Filter
+	// Join moves the thread that starts commands to a cgroup, by the file Path.
+	Join
 	// Reserve sets a thread aside, which later Setup requests use, unconfined.
 	Reserve
 	// Confine enforces the ruleset, if there is one, and drops all capabilities.

@@ -11,6 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+const rlimitProcesses = unix.RLIMIT_NPROC
+
 type system struct{}
 
 func (system) setup(*Message) error { return errors.ErrUnsupported }

@@ -12,6 +12,8 @@ import (
 // setsid, double forks and a cleared environment alike.
 const rlimitLocks = 10
 
+const rlimitProcesses = 6
+
 // TimerSlack is in nanoseconds, for the thread that starts a guest. The guest's
 // threads inherit it, and so the runtime's monitor, which asks to wake every 20 µs,
 // costs next to nothing. The thread that starts commands goes back to the usual.
@@ -34,9 +36,24 @@ func protect() {
 	}
 }
 
+// KeepRights gives a guest in a new user namespace its parent's IDs, and the capabilities that it needs to build a sandbox.
+func KeepRights(attr *syscall.SysProcAttr) {
+	const chown, overrideModes, anyOwner, netAdmin, sysAdmin = 0, 1, 3, 12, 21
+	uid, gid := syscall.Geteuid(), syscall.Getegid()
+	attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}}
+	attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: gid, HostID: gid, Size: 1}}
+	// An overlay does its own work with the rights of whoever mounted it.
+	attr.AmbientCaps = []uintptr{sysAdmin, netAdmin, overrideModes, anyOwner, chown}
+}
+
 // mark sees to it that signal can find all that the request starts.
 func mark(request *Message, attr *syscall.ProcAttr) error {
 	if attr.Sys.Cloneflags = uintptr(request.Command.Namespaces); attr.Sys.Cloneflags != 0 {
+		if attr.Sys.Cloneflags&syscall.CLONE_NEWUSER != 0 {
+			KeepRights(attr.Sys)
+			// Otherwise the child's ID maps are root's to write. No command can see the guest that starts others.
+			_ = prctl(syscall.PR_SET_DUMPABLE, 1)
+		}
 		return prctl(syscall.PR_SET_TIMERSLACK, TimerSlack)
 	}
 	if syscall.Getpid() != 1 {

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package layer
+
+func opaque(string) bool { return false }
