@@ -13,10 +13,10 @@ import (
 // BenchmarkTask does what a device does for each task. Its cpu-ms/op counts this
 // process and all below it, but not the kernel's threads that take namespaces apart.
 func BenchmarkTask(b *testing.B) {
-	for _, kind := range []string{"confined", "unconfined"} {
+	for _, kind := range []string{"confined", "rationed", "unconfined"} {
 		for _, shape := range []string{"chain", "fan-out"} {
 			b.Run(kind+"/"+shape, func(b *testing.B) {
-				backend := newBackend(b, Options{Spares: 2})
+				backend := newBackend(b, Options{Spares: 2, Ration: kind == "rationed"})
 				spec := sandbox.Spec{
 					Workspace:  b.TempDir(),
 					Mounts:     []sandbox.Mount{{Source: b.TempDir(), Target: "/run/ax", Writable: true}},
