@@ -95,9 +95,9 @@ func accounts(t *testing.T, renewals *atomic.Int32) string {
 		case r.Header.Get("Authorization") != "Bearer "+token("new0") || r.Header.Get("Chatgpt-Account-Id")+r.Header.Get("X-User-Id") != "me":
 			w.WriteHeader(http.StatusUnauthorized)
 		case route == "/v2/responses":
-			fmt.Fprint(w, "data: {\"type\":\"response.completed\"}\n\n")
+			fmt.Fprint(w, "data: {\"type\":\"response.output_text.delta\",\"delta\":\"Hi.\"}\n\ndata: {\"type\":\"response.completed\"}\n\n")
 		default:
-			fmt.Fprint(w, "data: {\"choices\":[{\"finish_reason\":\"stop\"}]}\n\n")
+			fmt.Fprint(w, "data: {\"choices\":[{\"delta\":{\"content\":\"Hi.\"},\"finish_reason\":\"stop\"}]}\n\n")
 		}
 	}))
 	t.Cleanup(server.Close)
