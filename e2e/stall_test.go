@@ -36,3 +36,14 @@ func TestCommandsAndDevicesLeaveAFrozenNode(t *testing.T) {
 	colleague.Run("axcrew", "get", "runs")
 	colleague.Run("axcrew", "invite") // which is never sent twice
 }
+
+func TestRefusalOfAnUploadGetsThroughAFollower(t *testing.T) {
+	t.Parallel()
+	first := crewtest.Start(t, "--keep-size", "8MiB")
+	nodes := crewtest.Cluster{first, crewtest.Start(t, "--keep-size", "8MiB", "--join", first.Axcrew("invite", "--role", "node"))}
+	first.Join("laptop", "", "--gateway", nodes.Without(nodes.Leader())[0].Credentials.URL)
+	first.Submit("- {name: a, run: head -c 1M /dev/urandom > fits, artifacts: [fits]}").Expect(proto.RunCompleted)
+	run := first.Submit("- {name: a, run: head -c 30M /dev/urandom > big, artifacts: [big]}")
+	run.Expect(proto.RunFailed)
+	crewtest.Contains(t, run.Task("a").Reason, "no room")
+}

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -31,7 +32,7 @@ func Detach(ctx context.Context, from, to string, log *slog.Logger) (whole bool,
 		return false, err
 	}
 	// The server writes a stream's settings with a checksum, so it makes empty streams, which then get the files.
-	all := append(streams, raftLogs...)
+	all := slices.Concat(streams, raftLogs)
 	err = withBroker(to, log, func(js jetstream.JetStream) error {
 		for _, s := range all {
 			if _, err := js.CreateStream(ctx, s.config); err != nil {
