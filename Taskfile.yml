@@ -122,9 +122,9 @@ tasks:
     cmd: go test -tags {{.DESKTOP_TAGS}} ./desktop/cmd/...
 
   chaos:
-    desc: Kill, freeze and cut off a three-node gateway and its devices, as root
+    desc: Kill, freeze, cut off, stall and fill up a growing gateway and its devices, as root
     deps: [install]
-    cmd: go test -tags chaos -count 1 -timeout 1h -v ./e2e/chaos {{.CLI_ARGS | default "-faults 200 -tasks 20000"}}
+    cmd: go test -tags chaos -count 1 -timeout 1h -v ./e2e/chaos {{.CLI_ARGS | default "-faults 200 -tasks 20000 -edits 50"}}
 
   lint:
     desc: Run the linters and check formatting
