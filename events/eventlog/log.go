@@ -15,8 +15,8 @@ import (
 const (
 	// StreamName is the stream's.
 	StreamName = "LOG"
-	// patience bounds an exchange with JetStream whose context does not.
-	patience = 10 * time.Second
+	// requestTimeout bounds an exchange with JetStream whose context does not.
+	requestTimeout = 10 * time.Second
 
 	formatKey = "axcrew.format"
 	format    = 1
@@ -42,7 +42,7 @@ type Log struct {
 
 // Open opens the log. The server must be set to flush every write.
 func Open(ctx context.Context, conn *nats.Conn) (*Log, error) {
-	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(patience))
+	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(requestTimeout))
 	if err != nil {
 		return nil, err
 	}

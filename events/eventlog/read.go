@@ -63,7 +63,7 @@ func (l *Log) Commits(ctx context.Context, subject Subject, after, upTo Position
 
 // page fetches messages with JetStream's batched direct get, which nats.go does not wrap.
 func (l *Log) page(ctx context.Context, subject Subject, after Position) (page []*nats.Msg, more bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	inbox, err := l.conn.SubscribeSync(l.conn.NewInbox())
 	if err != nil {

@@ -59,6 +59,13 @@ func (f *Feed) SkipTo(head eventlog.Head) {
 	f.moveTo(head)
 }
 
+// Forget drops the commits that are in memory. Subscribers find in the log those that it still has.
+func (f *Feed) Forget() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.recent, f.since, f.size = nil, f.head.Position, 0
+}
+
 // Publish shows commits that have just been written, in order. It never waits for a subscriber.
 func (f *Feed) Publish(commits []eventlog.Commit) {
 	if len(commits) == 0 {

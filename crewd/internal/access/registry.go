@@ -3,7 +3,6 @@ package access
 
 import (
 	"cmp"
-	"iter"
 	"maps"
 	"slices"
 	"sync"
@@ -45,10 +44,10 @@ func NewRegistry() *Registry {
 	}}
 }
 
-// Reset replaces all that the registry knows with what follows from log.
-func (r *Registry) Reset(log iter.Seq[events.Event]) {
+// Restore replaces all that the registry knows with what follows from log.
+func (r *Registry) Restore(log []events.Event) {
 	fresh := NewRegistry()
-	for e := range log {
+	for _, e := range log {
 		fresh.Apply(e)
 	}
 	r.mu.Lock()
@@ -191,8 +190,8 @@ func (r *Registry) Invitation(secret string, now time.Time) (proto.Invitation, b
 	return proto.Invitation{}, false
 }
 
-// WithdrawnInvitations returns the unused invitations whose makers are [Registry.Withdrawn].
-func (r *Registry) WithdrawnInvitations() (ids []proto.InvitationID) {
+// withdrawnInvitations returns the unused invitations whose makers are [Registry.Withdrawn].
+func (r *Registry) withdrawnInvitations() (ids []proto.InvitationID) {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	for id, invitation := range r.invitations {

@@ -13,12 +13,12 @@ import (
 func (s *server) routeAccess() {
 	handle(s, route{pattern: "GET /api/tokens", id: "listTokens", summary: "List tokens, without their secrets", right: access.Administer},
 		func(_ context.Context, in *Paging) (*body[proto.Page[proto.Token]], error) {
-			return pageOf(s.Scheduler.Access.Tokens(), *in)
+			return pageOf(s.Access.Tokens(), *in)
 		})
 
 	handle(s, route{pattern: "POST /api/tokens", id: "createToken", summary: "Make a token", right: access.Administer, status: http.StatusCreated},
 		func(ctx context.Context, in *body[proto.TokenRequest]) (*body[proto.IssuedToken], error) {
-			token, err := s.Scheduler.CreateToken(ctx, in.Body)
+			token, err := s.Access.CreateToken(ctx, in.Body)
 			if err != nil {
 				return nil, err
 			}
@@ -30,18 +30,18 @@ func (s *server) routeAccess() {
 		func(ctx context.Context, in *struct {
 			ID proto.TokenID `path:"id"`
 		}) (*none, error) {
-			return nil, s.Scheduler.RevokeToken(ctx, in.ID, actor(ctx))
+			return nil, s.Access.RevokeToken(ctx, in.ID, actor(ctx))
 		})
 
 	handle(s, route{pattern: "GET /api/invitations", id: "listInvitations", summary: "List open invitations, without their codes", right: access.Administer},
 		func(_ context.Context, in *Paging) (*body[proto.Page[proto.Invitation]], error) {
-			return pageOf(s.Scheduler.Access.Invitations(time.Now()), *in)
+			return pageOf(s.Access.Invitations(time.Now()), *in)
 		})
 
 	handle(s, route{pattern: "POST /api/invitations", id: "invite", summary: "Make a one-time code", right: access.Administer, status: http.StatusCreated},
 		func(ctx context.Context, in *body[proto.InvitationRequest]) (*body[proto.IssuedInvitation], error) {
 			code := pairing.Code{URL: s.URL, Pin: s.Pin, Secret: pairing.NewSecret()}
-			invitation, err := s.Scheduler.Invite(ctx, in.Body, code.Secret, actor(ctx))
+			invitation, err := s.Access.Invite(ctx, in.Body, code.Secret, actor(ctx))
 			return reply(proto.IssuedInvitation{Invitation: invitation, Code: code.String(), URL: code.URL}, err)
 		})
 
@@ -49,7 +49,7 @@ func (s *server) routeAccess() {
 		func(ctx context.Context, in *struct {
 			ID proto.InvitationID `path:"id"`
 		}) (*none, error) {
-			return nil, s.Scheduler.Withdraw(ctx, in.ID)
+			return nil, s.Access.Withdraw(ctx, in.ID)
 		})
 
 	handle(s, route{
@@ -60,7 +60,7 @@ func (s *server) routeAccess() {
 
 func (s *server) redeem(ctx context.Context, in *body[proto.Redemption]) (*body[proto.Admission], error) {
 	err := s.guesses.try(callerOf(ctx).host, func() bool {
-		_, open := s.Scheduler.Access.Invitation(in.Body.Secret, time.Now())
+		_, open := s.Access.Invitation(in.Body.Secret, time.Now())
 		return open
 	})
 	if err != nil {
@@ -68,12 +68,12 @@ func (s *server) redeem(ctx context.Context, in *body[proto.Redemption]) (*body[
 	}
 	if in.Body.NodeURL != "" {
 		node, err := s.Cluster.Admit(in.Body.NodeURL, func() error {
-			_, err := s.Scheduler.Redeem(ctx, in.Body)
+			_, err := s.Access.Redeem(ctx, in.Body)
 			return err
 		})
 		return reply(proto.Admission{Node: node}, err)
 	}
-	admission, err := s.Scheduler.Redeem(ctx, in.Body)
+	admission, err := s.Access.Redeem(ctx, in.Body)
 	if err == nil && admission.Token != nil {
 		admission.Token.Secret, err = s.Signer.Sign(admission.Token.Token)
 	}

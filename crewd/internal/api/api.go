@@ -21,10 +21,13 @@ import (
 
 	"github.com/axcrew/axcrew/crewd/internal/access"
 	"github.com/axcrew/axcrew/crewd/internal/objects"
+	"github.com/axcrew/axcrew/crewd/internal/readmodel"
+	"github.com/axcrew/axcrew/crewd/internal/resources"
 	"github.com/axcrew/axcrew/crewd/internal/retention"
 	"github.com/axcrew/axcrew/crewd/internal/scheduler"
 	"github.com/axcrew/axcrew/crewd/internal/webpush"
 	"github.com/axcrew/axcrew/events"
+	"github.com/axcrew/axcrew/events/feed"
 	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -32,6 +35,10 @@ import (
 // Gateway is what the API serves.
 type Gateway struct {
 	Scheduler *scheduler.Scheduler
+	Access    *access.Authority
+	Resources *resources.Store
+	Feed      *feed.Feed
+	Index     *readmodel.Store
 	Objects   *objects.Store
 	Keeper    *retention.Keeper
 	Signer    *pairing.Signer

@@ -23,7 +23,7 @@ func (s *server) routeApprovals() {
 			Run    proto.RunID `query:"run"`
 		}) (*body[proto.Page[proto.Approval]], error) {
 			if in.Status == "all" {
-				return reply(s.Scheduler.Index.Approvals(in.Run, in.forIndex()))
+				return reply(s.Index.Approvals(in.Run, in.forIndex()))
 			}
 			pending, err := s.Scheduler.PendingApprovals(ctx)
 			if err != nil {
@@ -34,7 +34,7 @@ func (s *server) routeApprovals() {
 
 	handle(s, route{pattern: "GET /api/permissions/{request_id}", id: "getApproval", summary: "Describe an approval", right: access.Read},
 		func(_ context.Context, in *ApprovalPath) (*body[proto.Approval], error) {
-			return reply(s.Scheduler.Approval(in.ID))
+			return reply(s.Index.Approval(in.ID))
 		})
 
 	handle(s, route{pattern: "POST /api/permissions/{request_id}/resolve", id: "resolveApproval", summary: "Answer an approval; a second answer gets 409", right: access.Approve},

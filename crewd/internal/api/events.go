@@ -54,7 +54,7 @@ func (s *server) filter(ctx context.Context, in Selection, start uint64) (feed.F
 	if in.After == "" && in.Run == "" {
 		filter.After = start
 	}
-	return filter, s.Scheduler.Feed.Check(filter)
+	return filter, s.Feed.Check(filter)
 }
 
 func (s *server) listEvents(ctx context.Context, in *struct {
@@ -64,13 +64,13 @@ func (s *server) listEvents(ctx context.Context, in *struct {
 	if in.Cursor != "" {
 		in.After = in.Cursor
 	}
-	filter, err := s.filter(ctx, in.Selection, s.Scheduler.Feed.Horizon())
+	filter, err := s.filter(ctx, in.Selection, s.Feed.Horizon())
 	if err != nil {
 		return nil, err
 	}
 	page, size := proto.Page[event]{Items: []event{}}, 0
 	var last uint64
-	for record, err := range s.Scheduler.Feed.History(ctx, filter) {
+	for record, err := range s.Feed.History(ctx, filter) {
 		if err != nil {
 			return nil, err
 		}

@@ -72,7 +72,7 @@ func sender(r *http.Request) string {
 
 func (s *server) authenticateAttempt(r *http.Request) (pairing.Pass, error) {
 	pass, valid := s.Signer.VerifyPass(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
-	if !valid || !s.Scheduler.Access.Paired(pass.Device) {
+	if !valid || !s.Access.Paired(pass.Device) {
 		return pass, proto.Errorf(proto.CodeUnauthorized, "this route is for a paired device, with the token of its attempt").
 			WithHint("Others can use /api/runs/{id}/objects.")
 	}
@@ -92,7 +92,7 @@ func (s *server) authenticate(r *http.Request) (proto.Token, error) {
 		return refuse("this route needs a token, as Authorization: Bearer TOKEN")
 	}
 	id, err := s.Signer.Verify(secret)
-	token, known := s.Scheduler.Access.Token(id)
+	token, known := s.Access.Token(id)
 	switch {
 	case err != nil || !known:
 		return refuse("the token has expired, or is not from this gateway")

@@ -31,11 +31,7 @@ func (s *server) measure(ctx context.Context) (*prometheus.Registry, error) {
 	if err != nil {
 		return nil, err
 	}
-	logBytes, err := s.Scheduler.Log.Size(ctx)
-	if err != nil {
-		return nil, err
-	}
-	objectBytes, err := s.Objects.Size(ctx)
+	stored, err := s.Keeper.Stored(ctx)
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(append(s.Scheduler.Collectors(), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))...)
 	gauge := func(name, help string, labels ...string) *prometheus.GaugeVec {
@@ -43,7 +39,7 @@ func (s *server) measure(ctx context.Context) (*prometheus.Registry, error) {
 	}
 	gauge("runs_running", "Runs that have not ended.").With(nil).Set(float64(status.RunsRunning))
 	gauge("approvals_pending", "Approvals that wait for a person.").With(nil).Set(float64(status.ApprovalsPending))
-	gauge("history_bytes", "The size of the log and the objects, as retention counts it.").With(nil).Set(float64(logBytes + objectBytes))
+	gauge("history_bytes", "The size of the log and the objects, as retention counts it.").With(nil).Set(float64(stored))
 	devices := gauge("devices", "Paired devices, by status.", "status")
 	for _, state := range []proto.DeviceStatus{proto.DeviceOnline, proto.DeviceUnreachable, proto.DeviceDraining, proto.DeviceRevoked} {
 		devices.WithLabelValues(string(state)).Set(float64(status.Devices[state]))

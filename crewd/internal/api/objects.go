@@ -145,14 +145,23 @@ func (s *server) download(ctx context.Context, contentType string, key objects.K
 	}}, err
 }
 
-func (s *server) work(ctx context.Context, id proto.AttemptID) (work proto.Work, err error) {
-	object, err := s.Objects.Find(ctx, ObjectPath{proto.ObjectWork, id.WorkName()}.key(id.Run))
+func (s *server) work(ctx context.Context, id proto.AttemptID) (proto.Work, error) {
+	return readJSON[proto.Work](ctx, s.Objects, ObjectPath{proto.ObjectWork, id.WorkName()}.key(id.Run), proto.MaxWorkBytes)
+}
+
+// readJSON decodes an object that lists files.
+func readJSON[T any](ctx context.Context, store *objects.Store, key objects.Key, limit int64) (value T, err error) {
+	object, err := store.Find(ctx, key)
 	if err != nil {
-		return work, err
+		return value, err
+	}
+	if object.Size > limit {
+		return value, proto.Errorf(proto.CodeTooLarge, "the list of files is larger than %d MiB", limit>>20)
 	}
 	var data bytes.Buffer
-	if err = s.Objects.Copy(ctx, &data, object); err == nil {
-		err = json.Unmarshal(data.Bytes(), &work)
+	if err := store.Copy(ctx, &data, object); err != nil {
+		return value, err
 	}
-	return work, err
+	err = json.Unmarshal(data.Bytes(), &value)
+	return value, err
 }

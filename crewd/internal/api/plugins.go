@@ -10,8 +10,8 @@ import (
 
 func (s *server) routePlugins() {
 	handle(s, route{pattern: "GET /api/plugins/agents", id: "getAgentSettings", summary: "Get the limits on subagents", right: access.Read},
-		func(ctx context.Context, _ *none) (*body[proto.AgentSettings], error) {
-			return reply(s.Scheduler.AgentSettings(ctx))
+		func(context.Context, *none) (*body[proto.AgentSettings], error) {
+			return reply(s.Resources.Catalog().AgentSettings(), nil)
 		})
 
 	handle(s, route{pattern: "PUT /api/plugins/agents", id: "limitSubagents", summary: "Set the global limits on subagents, or a project's; {} removes them", right: access.Administer},
@@ -19,6 +19,6 @@ func (s *server) routePlugins() {
 			Project string `query:"project" maxLength:"256" doc:"A workflow's name."`
 			Body    proto.Subagents
 		}) (*body[proto.AgentSettings], error) {
-			return reply(s.Scheduler.LimitSubagents(ctx, events.SubagentsLimited{Project: in.Project, Limits: in.Body, By: actor(ctx)}))
+			return reply(s.Resources.LimitSubagents(ctx, events.SubagentsLimited{Project: in.Project, Limits: in.Body, By: actor(ctx)}))
 		})
 }

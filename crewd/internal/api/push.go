@@ -10,7 +10,7 @@ import (
 func (s *server) routePush() {
 	handle(s, route{pattern: "GET /api/push", id: "getPush", summary: "Get the Web Push key, and the caller's subscription", right: access.Approve},
 		func(ctx context.Context, _ *none) (*body[proto.PushStatus], error) {
-			subscription, _ := s.Scheduler.Access.Subscription(actor(ctx).Token)
+			subscription, _ := s.Access.Subscription(actor(ctx).Token)
 			return reply(proto.PushStatus{Key: s.Push.PublicKey(), Endpoint: subscription.Endpoint}, nil)
 		})
 
@@ -19,12 +19,12 @@ func (s *server) routePush() {
 			if err := s.Push.Check(in.Body); err != nil {
 				return nil, err
 			}
-			return nil, s.Scheduler.SubscribePush(ctx, actor(ctx).Token, in.Body)
+			return nil, s.Access.SubscribePush(ctx, actor(ctx).Token, in.Body)
 		})
 
 	handle(s, route{pattern: "DELETE /api/push", id: "unsubscribePush", summary: "Stop pushing approvals to the caller's browser", right: access.Approve},
 		func(ctx context.Context, _ *none) (*none, error) {
-			subscription, _ := s.Scheduler.Access.Subscription(actor(ctx).Token)
-			return nil, s.Scheduler.UnsubscribePush(ctx, actor(ctx).Token, subscription.Endpoint)
+			subscription, _ := s.Access.Subscription(actor(ctx).Token)
+			return nil, s.Access.UnsubscribePush(ctx, actor(ctx).Token, subscription.Endpoint)
 		})
 }

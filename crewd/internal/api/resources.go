@@ -35,7 +35,7 @@ func (s *server) routeResources() {
 		Name string `path:"name"`
 		Body *proto.RunRequest
 	}) (*submitted, error) {
-		saved, err := s.Scheduler.Catalog().Get(ResourcePath{in.Name, in.Atespace}.ref(proto.KindWorkflow))
+		saved, err := s.Resources.Catalog().Get(ResourcePath{in.Name, in.Atespace}.ref(proto.KindWorkflow))
 		if err != nil {
 			return nil, err
 		}
@@ -76,33 +76,33 @@ func (s *server) routeKind(kind proto.Kind) {
 			Paging
 			Atespace string `query:"atespace" doc:"The default is every atespace."`
 		}) (*body[proto.Page[proto.Resource]], error) {
-			saved, err := pageOf(s.Scheduler.Catalog().List(kind, in.Atespace), in.Paging)
+			saved, err := pageOf(s.Resources.Catalog().List(kind, in.Atespace), in.Paging)
 			if err != nil {
 				return nil, err
 			}
 			page := proto.Page[proto.Resource]{Items: make([]proto.Resource, len(saved.Body.Items)), Next: saved.Body.Next}
 			for i := 0; i < len(page.Items) && err == nil; i++ {
-				page.Items[i], err = s.Scheduler.Describe(ctx, saved.Body.Items[i])
+				page.Items[i], err = s.Resources.Describe(ctx, saved.Body.Items[i])
 			}
 			return reply(page, err)
 		})
 
 	handle(s, route{pattern: "GET " + path + "/{name}", id: "get" + name, summary: "Describe a saved " + name, right: access.Read},
 		func(ctx context.Context, in *ResourcePath) (*body[proto.Resource], error) {
-			saved, err := s.Scheduler.Catalog().Get(in.ref(kind))
+			saved, err := s.Resources.Catalog().Get(in.ref(kind))
 			if err != nil {
 				return nil, err
 			}
-			return reply(s.Scheduler.Describe(ctx, saved))
+			return reply(s.Resources.Describe(ctx, saved))
 		})
 
 	handle(s, route{pattern: "DELETE " + path + "/{name}", id: "delete" + name, summary: "Delete a saved " + name, right: access.Save},
 		func(ctx context.Context, in *ResourcePath) (*body[proto.Resource], error) {
-			saved, err := s.Scheduler.Delete(ctx, in.ref(kind), actor(ctx))
+			saved, err := s.Resources.Delete(ctx, in.ref(kind), actor(ctx))
 			if err != nil {
 				return nil, err
 			}
-			return reply(s.Scheduler.Describe(ctx, saved))
+			return reply(s.Resources.Describe(ctx, saved))
 		})
 }
 
@@ -111,15 +111,15 @@ func (s *server) apply(ctx context.Context, in *struct {
 	Atespace string `query:"atespace" doc:"For the documents that name none."`
 	RawBody  []byte `contentType:"application/yaml"`
 }) (*body[proto.Applied], error) {
-	done, err := s.Scheduler.AwaitPlanning(ctx, len(in.RawBody))
+	done, err := s.Resources.AwaitPlanning(ctx, len(in.RawBody))
 	if err != nil {
 		return nil, err
 	}
 	defer done()
-	docs, warnings, err := manifest.Read(in.File, in.RawBody, manifest.Arguments{Atespace: in.Atespace, Saved: s.Scheduler.Catalog()})
+	docs, warnings, err := manifest.Read(in.File, in.RawBody, manifest.Arguments{Atespace: in.Atespace, Saved: s.Resources.Catalog()})
 	if err != nil {
 		return nil, err
 	}
-	applied, err := s.Scheduler.Apply(ctx, docs, actor(ctx), Origin{}.author(actor(ctx)))
+	applied, err := s.Resources.Save(ctx, docs, actor(ctx), Origin{}.author(actor(ctx)))
 	return reply(proto.Applied{Resources: applied, Warnings: warnings}, err)
 }

@@ -1,9 +1,7 @@
 package api
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"io"
 	"path"
 	"slices"
@@ -13,7 +11,6 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/axcrew/axcrew/crewd/internal/access"
-	"github.com/axcrew/axcrew/crewd/internal/objects"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -36,32 +33,17 @@ func (s *server) routeReviews() {
 
 // reviews returns an approval, and its changes with their whole listings.
 func (s *server) reviews(ctx context.Context, id proto.RequestID) (proto.Approval, []proto.Review, error) {
-	approval, err := s.Scheduler.Approval(id)
+	approval, err := s.Index.Approval(id)
 	if err != nil {
 		return approval, nil, err
 	}
 	reviews := append([]proto.Review{}, approval.Changes...)
 	for i := 0; i < len(reviews) && err == nil; i++ {
 		if !reviews[i].Whole() {
-			reviews[i].Listing, err = s.listing(ctx, ObjectPath{proto.ObjectDiff, reviews[i].WholeListing}.key(approval.RunID))
+			reviews[i].Listing, err = readJSON[proto.Listing](ctx, s.Objects, ObjectPath{proto.ObjectDiff, reviews[i].WholeListing}.key(approval.RunID), proto.MaxListingBytes)
 		}
 	}
 	return approval, reviews, err
-}
-
-func (s *server) listing(ctx context.Context, key objects.Key) (listing proto.Listing, err error) {
-	object, err := s.Objects.Find(ctx, key)
-	if err != nil {
-		return listing, err
-	}
-	if object.Size > proto.MaxListingBytes {
-		return listing, proto.Errorf(proto.CodeTooLarge, "the list of files is larger than %d MiB", proto.MaxListingBytes>>20)
-	}
-	var data bytes.Buffer
-	if err = s.Objects.Copy(ctx, &data, object); err == nil {
-		err = json.Unmarshal(data.Bytes(), &listing)
-	}
-	return listing, err
 }
 
 func (s *server) diffOfApproval(ctx context.Context, in *reviewDiff) (*huma.StreamResponse, error) {

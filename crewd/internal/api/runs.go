@@ -7,10 +7,13 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/axcrew/axcrew/crewd/internal/access"
 	"github.com/axcrew/axcrew/crewd/internal/manifest"
 	"github.com/axcrew/axcrew/crewd/internal/objects"
+	"github.com/axcrew/axcrew/dag"
+	"github.com/axcrew/axcrew/dag/crew"
 	"github.com/axcrew/axcrew/events"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -32,7 +35,7 @@ func (s *server) routeRuns() {
 			Status   proto.RunStatus `query:"status" enum:"running,completed,failed,cancelled"`
 			Workflow string          `query:"workflow"`
 		}) (*body[proto.Page[proto.RunSummary]], error) {
-			return reply(s.Scheduler.Index.Runs(in.Status, in.Workflow, in.forIndex()))
+			return reply(s.Index.Runs(in.Status, in.Workflow, in.forIndex()))
 		})
 
 	handle(s, route{pattern: "GET /api/runs/{id}", id: "getRun", summary: "Describe a run and its tasks", right: access.Read},
@@ -55,7 +58,9 @@ func (s *server) routeRuns() {
 			RunPath
 			Key string `header:"Idempotency-Key" maxLength:"256" doc:"A second request also stops the run's teardown, unless it has the same key."`
 		}) (*body[proto.RunSummary], error) {
-			return reply(s.Scheduler.Cancel(ctx, in.ID, in.Key, actor(ctx)))
+			return reply(s.decide(ctx, in.ID, func(r *dag.Run, now time.Time) ([]events.Event, error) {
+				return r.Insist(actor(ctx), in.Key, now)
+			}))
 		})
 
 	handle(s, route{pattern: "POST /api/runs/{id}/retry", id: "retryRun", summary: "Run again what did not complete", right: access.Submit},
@@ -63,17 +68,31 @@ func (s *server) routeRuns() {
 			RunPath
 			Body *proto.RetryRequest
 		}) (*body[proto.RunSummary], error) {
-			return reply(s.Scheduler.Retry(ctx, in.ID, *cmp.Or(in.Body, &proto.RetryRequest{}), actor(ctx)))
+			return reply(s.decide(ctx, in.ID, func(r *dag.Run, now time.Time) ([]events.Event, error) {
+				return r.Retry(*cmp.Or(in.Body, &proto.RetryRequest{}), actor(ctx), now)
+			}))
 		})
 
 	handle(s, route{pattern: "POST /api/runs/{id}/tasks/{task}/steer", id: "steerTask", summary: "Tell a running agent something", right: access.Operate},
 		func(ctx context.Context, in *struct {
-			RunPath
-			Task string `path:"task"`
+			TaskPath
 			Body proto.SteerRequest
 		}) (*none, error) {
-			return nil, s.Scheduler.Steer(ctx, in.ID, in.Task, in.Body.Text, actor(ctx))
+			_, err := s.decide(ctx, in.ID, func(r *dag.Run, now time.Time) ([]events.Event, error) {
+				return r.Steer(in.Task, in.Body.Text, actor(ctx), now)
+			})
+			return nil, err
 		})
+}
+
+// decide applies the caller's request to a run. One that another token submitted takes the right to operate.
+func (s *server) decide(ctx context.Context, id proto.RunID, request crew.Request) (proto.RunSummary, error) {
+	return s.Scheduler.Decide(ctx, id, func(r *dag.Run, now time.Time) ([]events.Event, error) {
+		if err := access.Require(actor(ctx), access.Operate); err != nil && r.Submitter.Token != actor(ctx).Token {
+			return nil, err
+		}
+		return request(r, now)
+	})
 }
 
 // RunOptions is the parameters of the routes that start a run.
@@ -115,13 +134,13 @@ func (s *server) submit(ctx context.Context, in *submission) (_ *submitted, err 
 	if err != nil {
 		return nil, err
 	}
-	done, err := s.Scheduler.AwaitPlanning(ctx, len(in.RawBody))
+	done, err := s.Resources.AwaitPlanning(ctx, len(in.RawBody))
 	if err != nil {
 		return nil, err
 	}
 	defer done()
 	plan, warnings, err := manifest.Plan(in.File, in.RawBody,
-		manifest.Arguments{Params: params, Source: source, Atespace: in.Atespace, Saved: s.Scheduler.Catalog()})
+		manifest.Arguments{Params: params, Source: source, Atespace: in.Atespace, Saved: s.Resources.Catalog()})
 	if err != nil {
 		return nil, err
 	}
@@ -131,7 +150,8 @@ func (s *server) submit(ctx context.Context, in *submission) (_ *submitted, err 
 		planned.Digest = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%x %q %s %s", sha256.Sum256(in.RawBody), params, in.Commit, plan.Atespace)))
 	}
 	run, joined, err := s.Scheduler.Submit(ctx, planned)
-	if run.Warnings = warnings; joined {
+	run.Warnings = warnings
+	if joined {
 		return &submitted{http.StatusOK, run}, err
 	}
 	return &submitted{http.StatusCreated, run}, err

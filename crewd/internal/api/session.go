@@ -41,7 +41,7 @@ func (s *server) routeSession() {
 			}
 			cookie := s.cookie("")
 			cookie.MaxAge = -1
-			return &withCookie[proto.Session]{Cookie: cookie}, s.Scheduler.SignOut(ctx, actor(ctx))
+			return &withCookie[proto.Session]{Cookie: cookie}, s.Access.SignOut(ctx, actor(ctx))
 		})
 }
 
@@ -75,7 +75,7 @@ func (s *server) admit(ctx context.Context, in proto.SignIn) (proto.Token, error
 			return proto.Token{}, proto.Errorf(proto.CodeUnauthorized, "this link is cut short, or is for another gateway").
 				WithHint("Get a new one with: axcrew dashboard")
 		}
-		return s.Scheduler.SignIn(ctx, ticket)
+		return s.Access.SignIn(ctx, ticket)
 	}
 	code, err := pairing.ParseCode(in.Code)
 	if err != nil {
@@ -106,7 +106,7 @@ func (s *server) authenticateBrowser(r *http.Request, cookie *http.Cookie) (prot
 	r.URL.RawQuery = query.Encode()
 
 	id, genuine := s.Signer.VerifyCookie(cookie.Value, proof)
-	token, known := s.Scheduler.Access.Token(id)
+	token, known := s.Access.Token(id)
 	if !genuine || !known || !token.Works(time.Now()) {
 		return proto.Token{}, proto.Errorf(proto.CodeUnauthorized, "this browser is not signed in").WithHint("Get a link with: axcrew dashboard")
 	}

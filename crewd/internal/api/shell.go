@@ -11,12 +11,13 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 
 	"github.com/axcrew/axcrew/crewd/internal/access"
+	"github.com/axcrew/axcrew/dag"
 	"github.com/axcrew/axcrew/events"
 	"github.com/axcrew/axcrew/proto"
 )
 
-// shellPatience is how long a device has to answer a call for a shell.
-const shellPatience = 10 * time.Second
+// shellTimeout is how long a device has to answer a call for a shell.
+const shellTimeout = 10 * time.Second
 
 // meeting is where an operator's socket waits for a device's.
 type meeting struct {
@@ -41,10 +42,15 @@ func (s *server) openShell(ctx context.Context, in *struct {
 	Cols    uint16   `query:"cols"`
 	Upgrade string   `header:"Upgrade" required:"true"`
 }) (*huma.StreamResponse, error) {
-	entered, err := s.Scheduler.Enter(ctx, in.ID, in.Task, events.TaskEntered{By: actor(ctx), Command: in.Command})
+	var decided []events.Event
+	_, err := s.decide(ctx, in.ID, func(r *dag.Run, now time.Time) (_ []events.Event, err error) {
+		decided, err = r.Enter(in.Task, events.TaskEntered{By: actor(ctx), Command: in.Command}, now)
+		return decided, err
+	})
 	if err != nil {
 		return nil, err
 	}
+	entered := decided[0]
 	return &huma.StreamResponse{Body: func(request huma.Context) {
 		r, w := humachi.Unwrap(request)
 		ticket, m := rand.Text(), meeting{make(chan *websocket.Conn), make(chan struct{})}
@@ -57,7 +63,7 @@ func (s *server) openShell(ctx context.Context, in *struct {
 		})
 		select {
 		case <-ctx.Done():
-		case <-time.After(shellPatience):
+		case <-time.After(shellTimeout):
 			WriteError(w, proto.Errorf(proto.CodeConflict, "the task's device does not answer").WithHint("See whether it is online: axcrew get device %s", entered.Device))
 		case device := <-m.device:
 			if operator, err := websocket.Accept(w, r, nil); err == nil {

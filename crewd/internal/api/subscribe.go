@@ -19,7 +19,7 @@ import (
 const keepAlive = 20 * time.Second
 
 func (s *server) subscribe(ctx context.Context, in *Selection) (*huma.StreamResponse, error) {
-	filter, err := s.filter(ctx, *in, s.Scheduler.Feed.Head().Seq)
+	filter, err := s.filter(ctx, *in, s.Feed.Head().Seq)
 	return &huma.StreamResponse{Body: func(request huma.Context) {
 		r, w := humachi.Unwrap(request)
 		if r.Header.Get("Upgrade") == "" {
@@ -46,7 +46,7 @@ func (s *server) subscribe(ctx context.Context, in *Selection) (*huma.StreamResp
 // send writes events until the socket or ctx ends. A subscriber that does not read just holds its place.
 func (s *server) send(ctx context.Context, socket *websocket.Conn, conn *corkedConn, filter feed.Filter) {
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	for record, err := range s.Scheduler.Feed.Follow(ctx, filter, func() bool { return conn.uncork() == nil }) {
+	for record, err := range s.Feed.Follow(ctx, filter, func() bool { return conn.uncork() == nil }) {
 		if err != nil {
 			if !errors.Is(err, context.Canceled) && proto.CodeOf(err) == "" { // when it reconnects, it is told of a refusal
 				s.Logger.Error("cannot serve a subscriber", "error", err)
@@ -67,7 +67,7 @@ func (s *server) watch(ctx context.Context, socket *websocket.Conn, token proto.
 	if !token.ExpiresAt.IsZero() {
 		expired = time.After(time.Until(token.ExpiresAt))
 	}
-	revoked, pings := s.Scheduler.Access.Revoked(token.ID), time.Tick(keepAlive)
+	revoked, pings := s.Access.Revoked(token.ID), time.Tick(keepAlive)
 	var pinging sync.WaitGroup
 	defer pinging.Wait()
 	for {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/axcrew/axcrew/crewd/internal/access"
+	"github.com/axcrew/axcrew/crewd/internal/resources"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -16,7 +17,7 @@ type TaskPath struct {
 func (s *server) routeTasks() {
 	setSuspended := func(suspended bool) func(context.Context, *TaskPath) (*body[proto.RunSummary], error) {
 		return func(ctx context.Context, in *TaskPath) (*body[proto.RunSummary], error) {
-			return reply(s.Scheduler.SetSuspended(ctx, in.ID, in.Task, suspended, actor(ctx)))
+			return reply(s.decide(ctx, in.ID, resources.SwitchTask(in.Task, suspended, actor(ctx))))
 		}
 	}
 	handle(s, route{

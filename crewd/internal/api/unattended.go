@@ -12,16 +12,16 @@ import (
 func (s *server) routeSchedules() {
 	handle(s, route{pattern: "POST /api/schedules/{name}/runs", id: "runSchedule", summary: "Start a Schedule's workflow now", right: access.Operate, status: http.StatusCreated},
 		func(ctx context.Context, in *ResourcePath) (*body[proto.Firing], error) {
-			return reply(s.Scheduler.RunSchedule(ctx, in.ref(proto.KindSchedule), actor(ctx)))
+			return reply(s.Resources.RunSchedule(ctx, in.ref(proto.KindSchedule), actor(ctx)))
 		})
 
 	pause := func(paused bool) func(context.Context, *ResourcePath) (*body[proto.Resource], error) {
 		return func(ctx context.Context, in *ResourcePath) (*body[proto.Resource], error) {
-			saved, err := s.Scheduler.PauseSchedule(ctx, in.ref(proto.KindSchedule), paused, actor(ctx))
+			saved, err := s.Resources.PauseSchedule(ctx, in.ref(proto.KindSchedule), paused, actor(ctx))
 			if err != nil {
 				return nil, err
 			}
-			return reply(s.Scheduler.Describe(ctx, saved))
+			return reply(s.Resources.Describe(ctx, saved))
 		}
 	}
 	handle(s, route{pattern: "POST /api/schedules/{name}/pause", id: "pauseSchedule", summary: "Keep a Schedule from firing", right: access.Operate}, pause(true))
@@ -49,17 +49,17 @@ func (s *server) routeNotifiers() {
 			if err != nil {
 				return nil, err
 			}
-			return reply(s.Scheduler.SaveNotifier(ctx, in.Name, spec, actor(ctx)))
+			return reply(s.Resources.SaveNotifier(ctx, in.Name, spec, actor(ctx)))
 		})
 
 	handle(s, route{pattern: "DELETE /api/notifiers/{name}", id: "deleteNotifier", summary: "Delete a notifier", right: access.Administer},
 		func(ctx context.Context, in *NotifierPath) (*body[proto.Notifier], error) {
-			return reply(s.Scheduler.DeleteNotifier(ctx, in.Name, actor(ctx)))
+			return reply(s.Resources.DeleteNotifier(ctx, in.Name, actor(ctx)))
 		})
 }
 
 func (s *server) notifiers() []proto.Notifier {
-	all, catalog := []proto.Notifier{}, s.Scheduler.Catalog()
+	all, catalog := []proto.Notifier{}, s.Resources.Catalog()
 	for _, saved := range catalog.Notifiers() {
 		shown, _ := catalog.Notifier(saved.Name)
 		all = append(all, shown)

@@ -16,12 +16,12 @@ func (s *server) routeValidate() {
 	}, func(ctx context.Context, in *struct {
 		RawBody []byte `contentType:"application/yaml"`
 	}) (*body[proto.Validation], error) {
-		done, err := s.Scheduler.AwaitPlanning(ctx, len(in.RawBody))
+		done, err := s.Resources.AwaitPlanning(ctx, len(in.RawBody))
 		if err != nil {
 			return nil, err
 		}
 		defer done()
-		plan, _, err := manifest.Plan("workflow", in.RawBody, manifest.Arguments{Partial: true, Saved: s.Scheduler.Catalog()})
+		plan, _, err := manifest.Plan("workflow", in.RawBody, manifest.Arguments{Partial: true, Saved: s.Resources.Catalog()})
 		if refusal, ok := errors.AsType[*proto.Error](err); ok && len(refusal.Problems) > 0 {
 			return reply(proto.Validation{Problems: refusal.Problems}, nil)
 		} else if err != nil {

@@ -1,4 +1,4 @@
-// Package catalog holds the saved resources and the notifiers, as the log's events leave them.
+// Package catalog holds the saved resources, the notifiers and the limits on subagents, as the log's events leave them.
 package catalog
 
 import (
@@ -19,7 +19,8 @@ type Catalog struct {
 	// authors has who last applied or resumed each resource.
 	authors   map[proto.Ref]proto.Actor
 	notifiers map[string]events.NotifierSaved
-	// The marks may outlive what they are about.
+	agents    proto.AgentSettings
+	// schedules and cursors may still have entries for what has been deleted.
 	schedules map[proto.Ref]events.ScheduleMoved
 	cursors   map[string]events.NotifierMoved
 }
@@ -29,19 +30,21 @@ func New() *Catalog {
 	return &Catalog{
 		entries: map[proto.Ref]events.ResourceSaved{}, versions: map[proto.Ref]int{}, notifiers: map[string]events.NotifierSaved{},
 		schedules: map[proto.Ref]events.ScheduleMoved{}, cursors: map[string]events.NotifierMoved{}, authors: map[proto.Ref]proto.Actor{},
+		agents: proto.AgentSettings{Projects: map[string]proto.Subagents{}},
 	}
 }
 
 // Clone returns a catalog that can be changed while c is read.
 func (c *Catalog) Clone() *Catalog {
-	return &Catalog{maps.Clone(c.entries), maps.Clone(c.versions), maps.Clone(c.authors), maps.Clone(c.notifiers), maps.Clone(c.schedules), maps.Clone(c.cursors)}
+	return &Catalog{maps.Clone(c.entries), maps.Clone(c.versions), maps.Clone(c.authors), maps.Clone(c.notifiers), c.AgentSettings(), maps.Clone(c.schedules), maps.Clone(c.cursors)}
 }
 
 // Apply takes an event into account. Most kinds mean nothing to it.
 func (c *Catalog) Apply(e events.Event) {
 	switch p := e.Payload.(type) {
 	case events.ResourceSaved:
-		if c.entries[p.Resource.Ref()] = p; p.Run != "" {
+		c.entries[p.Resource.Ref()] = p
+		if p.Run != "" {
 			c.versions[p.Resource.Ref()]++
 		}
 	case events.ResourceDeleted:
@@ -68,7 +71,21 @@ func (c *Catalog) Apply(e events.Event) {
 		}
 	case events.NotifierMoved:
 		c.cursors[p.Name] = p
+	case events.SubagentsLimited:
+		switch {
+		case p.Project == "":
+			c.agents.Global = p.Limits
+		case p.Limits == proto.Subagents{}:
+			delete(c.agents.Projects, p.Project)
+		default:
+			c.agents.Projects[p.Project] = p.Limits
+		}
 	}
+}
+
+// AgentSettings returns a copy of the limits on subagents.
+func (c *Catalog) AgentSettings() proto.AgentSettings {
+	return proto.AgentSettings{Global: c.agents.Global, Projects: maps.Clone(c.agents.Projects)}
 }
 
 // Version returns how often a Task has been saved.

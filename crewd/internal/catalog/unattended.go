@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -15,19 +16,21 @@ func (c *Catalog) Schedule(ref proto.Ref) events.ScheduleMoved { return c.schedu
 // Author returns who last applied or resumed a Schedule.
 func (c *Catalog) Author(ref proto.Ref) proto.Actor { return c.authors[ref] }
 
-// WorkflowBytes returns the size of the workflow that a Schedule starts, or 0 if either is missing.
-func (c *Catalog) WorkflowBytes(schedule proto.Ref) int {
-	spec := c.entries[schedule].Schedule
-	if spec == nil {
-		return 0
+// Unpaused yields the state of each Schedule that is not paused, in no order.
+func (c *Catalog) Unpaused() iter.Seq[events.ScheduleMoved] {
+	return func(yield func(events.ScheduleMoved) bool) {
+		for ref, state := range c.schedules {
+			if _, exists := c.entries[ref]; exists && !state.Paused && !yield(state) {
+				return
+			}
+		}
 	}
-	return len(c.entries[proto.Ref{Kind: proto.KindWorkflow, Atespace: schedule.Atespace, Name: spec.Workflow}].Source)
 }
 
 // NextDue returns the earliest time that any Schedule waits for, or zero.
 func (c *Catalog) NextDue() (earliest time.Time) {
-	for ref, state := range c.schedules {
-		if _, exists := c.entries[ref]; exists && !state.Next.IsZero() && (earliest.IsZero() || state.Next.Before(earliest)) {
+	for state := range c.Unpaused() {
+		if !state.Next.IsZero() && (earliest.IsZero() || state.Next.Before(earliest)) {
 			earliest = state.Next
 		}
 	}

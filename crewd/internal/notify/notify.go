@@ -8,12 +8,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/axcrew/axcrew/crewd/internal/readmodel"
+	"github.com/axcrew/axcrew/crewd/internal/resources"
 	"github.com/axcrew/axcrew/crewd/internal/scheduler"
 	"github.com/axcrew/axcrew/events"
 	"github.com/axcrew/axcrew/events/feed"
@@ -23,9 +26,9 @@ import (
 
 const (
 	sendTimeout = 15 * time.Second
-	// A message is tried at growing intervals of up to maxPause, until its event is as old as patience.
-	maxPause = 5 * time.Minute
-	patience = 24 * time.Hour
+	// A message is tried at growing intervals of up to maxPause, until its event is as old as giveUpAfter.
+	maxPause    = 5 * time.Minute
+	giveUpAfter = 24 * time.Hour
 	// A cursor is saved after maxUnsaved events even if none was of interest, so that a restart reads little.
 	maxUnsaved = 10_000
 )
@@ -34,8 +37,19 @@ var kinds = []string{"permission.requested", "run.completed", "run.failed", "run
 
 var errRefused = errors.New("it refused a message")
 
-// Run serves the gateway's notifiers until ctx ends. Links lead to gatewayURL.
-func Run(ctx context.Context, crew *scheduler.Scheduler, gatewayURL string) {
+// Parts are what notifiers work with.
+type Parts struct {
+	Scheduler *scheduler.Scheduler
+	Resources *resources.Store
+	Feed      *feed.Feed
+	Index     *readmodel.Store
+	// GatewayURL is where links lead.
+	GatewayURL string
+	Logger     *slog.Logger
+}
+
+// Run serves the gateway's notifiers until ctx ends.
+func Run(ctx context.Context, parts Parts) {
 	client := pairing.HTTPClient("")
 	defer client.CloseIdleConnections()
 	stops := map[string]func(){}
@@ -44,39 +58,38 @@ func Run(ctx context.Context, crew *scheduler.Scheduler, gatewayURL string) {
 			stop()
 			delete(stops, name)
 		}
-		for _, saved := range crew.Catalog().Notifiers() {
+		for _, saved := range parts.Resources.Catalog().Notifiers() {
 			if saved.Name == name {
-				c := &courier{crew: crew, client: client, gatewayURL: gatewayURL, to: saved.Spec}
-				stops[name] = c.start(ctx, name)
+				s := &sender{Parts: parts, client: client, to: saved.Spec}
+				stops[name] = s.start(ctx, name)
 			}
 		}
 	}
-	changes := feed.Filter{After: crew.Feed.Head().Seq, Kinds: []string{string(events.NotifierChanged{}.Kind())}}
-	for _, saved := range crew.Catalog().Notifiers() {
+	changes := feed.Filter{After: parts.Feed.Head().Seq, Kinds: []string{string(events.NotifierChanged{}.Kind())}}
+	for _, saved := range parts.Resources.Catalog().Notifiers() {
 		restart(saved.Name)
 	}
-	crew.Feed.Each(ctx, changes, func(e events.Event) { restart(e.Payload.(events.NotifierChanged).Name) })
+	parts.Feed.Each(ctx, changes, func(e events.Event) { restart(e.Payload.(events.NotifierChanged).Name) })
 	for _, stop := range stops {
 		stop()
 	}
 }
 
-// courier serves one notifier.
-type courier struct {
-	crew       *scheduler.Scheduler
-	client     *http.Client
-	gatewayURL string
-	to         proto.NotifierSpec
-	cursor     events.NotifierMoved
+// sender serves one notifier.
+type sender struct {
+	Parts
+	client *http.Client
+	to     proto.NotifierSpec
+	cursor events.NotifierMoved
 }
 
-func (c *courier) start(ctx context.Context, name string) (stop func()) {
+func (s *sender) start(ctx context.Context, name string) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
-	if saved, err := c.crew.Catalog().Notifier(name); err == nil {
-		c.cursor = events.NotifierMoved{Name: name, Seq: saved.Seq, Error: saved.Error}
+	if saved, err := s.Resources.Catalog().Notifier(name); err == nil {
+		s.cursor = events.NotifierMoved{Name: name, Seq: saved.Seq, Error: saved.Error}
 		running.Go(func() {
-			c.crew.Feed.Each(ctx, feed.Filter{After: saved.Seq, Kinds: kinds}, func(e events.Event) { c.deliver(ctx, e) })
+			s.Feed.Each(ctx, feed.Filter{After: saved.Seq, Kinds: kinds}, func(e events.Event) { s.deliver(ctx, e) })
 		})
 	}
 	return func() {
@@ -85,27 +98,27 @@ func (c *courier) start(ctx context.Context, name string) (stop func()) {
 	}
 }
 
-func (c *courier) deliver(ctx context.Context, e events.Event) {
-	if !slices.Contains(c.to.On, string(e.Kind())) {
-		if e.Seq > c.cursor.Seq+maxUnsaved {
-			c.move(ctx, e.Seq, c.cursor.Error)
+func (s *sender) deliver(ctx context.Context, e events.Event) {
+	if !slices.Contains(s.to.On, string(e.Kind())) {
+		if e.Seq > s.cursor.Seq+maxUnsaved {
+			s.move(ctx, e.Seq, s.cursor.Error)
 		}
 		return
 	}
 	for pause := time.Second; ; pause = min(2*pause, maxPause) {
-		err := c.send(ctx, e)
+		err := s.send(ctx, e)
 		switch {
 		case err == nil:
-			c.move(ctx, e.Seq, "")
+			s.move(ctx, e.Seq, "")
 			return
 		case ctx.Err() != nil:
 			return
-		case errors.Is(err, errRefused) || time.Since(e.Time) > patience:
-			c.crew.Logger.Error("a notification is dropped", "notifier", c.cursor.Name, "seq", e.Seq, "error", err)
-			c.move(ctx, e.Seq, err.Error())
+		case errors.Is(err, errRefused) || time.Since(e.Time) > giveUpAfter:
+			s.Logger.Error("a notification is dropped", "notifier", s.cursor.Name, "seq", e.Seq, "error", err)
+			s.move(ctx, e.Seq, err.Error())
 			return
 		}
-		c.move(ctx, c.cursor.Seq, err.Error())
+		s.move(ctx, s.cursor.Seq, err.Error())
 		select {
 		case <-ctx.Done():
 		case <-time.After(pause):
@@ -113,30 +126,30 @@ func (c *courier) deliver(ctx context.Context, e events.Event) {
 	}
 }
 
-func (c *courier) move(ctx context.Context, seq uint64, failure string) {
-	if moved := (events.NotifierMoved{Name: c.cursor.Name, Seq: seq, Error: failure}); moved != c.cursor {
-		c.cursor = moved
-		_ = c.crew.MoveNotifier(ctx, moved) // at worst, the next leader repeats a message
+func (s *sender) move(ctx context.Context, seq uint64, failure string) {
+	if moved := (events.NotifierMoved{Name: s.cursor.Name, Seq: seq, Error: failure}); moved != s.cursor {
+		s.cursor = moved
+		_ = s.Scheduler.Record(ctx, moved) // at worst, the next leader repeats a message
 	}
 }
 
 // send tries once. Its error can be shown, since it has no part of the URL.
-func (c *courier) send(ctx context.Context, e events.Event) error {
+func (s *sender) send(ctx context.Context, e events.Event) error {
 	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
-	m, wanted, err := c.compose(ctx, e)
+	m, wanted, err := s.compose(ctx, e)
 	if proto.CodeOf(err) == proto.CodeNotFound || err == nil && !wanted {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	req, err := request(ctx, c.to, e, m)
+	req, err := request(ctx, s.to, e, m)
 	if err != nil {
 		return errRefused
 	}
-	resp, err := c.client.Do(req)
+	resp, err := s.client.Do(req)
 	if err != nil {
-		c.crew.Logger.Warn("cannot reach a notifier", "notifier", c.cursor.Name, "error", errors.Unwrap(err))
+		s.Logger.Warn("cannot reach a notifier", "notifier", s.cursor.Name, "error", errors.Unwrap(err))
 		return errors.New("it cannot be reached; the gateway's output says why")
 	}
 	defer resp.Body.Close()
@@ -151,19 +164,19 @@ func (c *courier) send(ctx context.Context, e events.Event) error {
 }
 
 // compose words an event. People, unlike programs, do not want to hear of an approval that is settled.
-func (c *courier) compose(ctx context.Context, e events.Event) (m message, wanted bool, err error) {
+func (s *sender) compose(ctx context.Context, e events.Event) (m message, wanted bool, err error) {
 	m = message{Seq: e.Seq, Run: e.Run, Task: e.Task}
 	if asked, ok := e.Payload.(events.PermissionRequested); ok {
-		approval, err := c.crew.Approval(asked.RequestID)
+		approval, err := s.Index.Approval(asked.RequestID)
 		m.Title, m.Text = approval.Announcement()
-		m.Workflow, m.RequestID, m.URL = approval.Workflow, asked.RequestID, c.gatewayURL+"/#/?approval="+string(asked.RequestID)
-		return m, approval.Status == proto.ApprovalPending || c.to.Format == proto.FormatWebhook, err
+		m.Workflow, m.RequestID, m.URL = approval.Workflow, asked.RequestID, s.GatewayURL+"/#/?approval="+string(asked.RequestID)
+		return m, approval.Status == proto.ApprovalPending || s.to.Format == proto.FormatWebhook, err
 	}
-	run, err := c.crew.GetRun(ctx, e.Run)
+	run, err := s.Scheduler.GetRun(ctx, e.Run)
 	m.Title, m.Text = "Run "+strings.TrimPrefix(string(e.Kind()), "run."), fmt.Sprintf("%.60s (%s)", run.Workflow, e.Run)
 	if failed, ok := e.Payload.(events.RunFailed); ok {
 		m.Text += ": " + proto.Glance(failed.Reason)
 	}
-	m.Workflow, m.URL = run.Workflow, c.gatewayURL+"/#/runs/"+string(e.Run)
+	m.Workflow, m.URL = run.Workflow, s.GatewayURL+"/#/runs/"+string(e.Run)
 	return m, true, err
 }

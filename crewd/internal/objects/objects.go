@@ -27,8 +27,8 @@ import (
 const (
 	streamName = "OBJECTS"
 	chunkBytes = 1 << 20
-	// patience bounds one exchange with JetStream.
-	patience = 15 * time.Second
+	// requestTimeout bounds one exchange with JetStream.
+	requestTimeout = 15 * time.Second
 )
 
 // Store is safe for concurrent use.
@@ -77,7 +77,7 @@ func Stream() jetstream.StreamConfig {
 
 // Open returns the store.
 func Open(conn *nats.Conn) (*Store, error) {
-	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(patience))
+	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(requestTimeout))
 	return &Store{js: js}, err
 }
 

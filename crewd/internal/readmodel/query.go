@@ -32,19 +32,24 @@ func (s *Store) EndedRun(id proto.RunID) (proto.Run, bool, error) {
 }
 
 // Approval returns an approval, pending or not.
-func (s *Store) Approval(id proto.RequestID) (proto.Approval, bool, error) {
-	return lookup[proto.Approval](s.view, bucketApprovals, string(id))
+func (s *Store) Approval(id proto.RequestID) (proto.Approval, error) {
+	approval, found, err := lookup[proto.Approval](s.view, bucketApprovals, string(id))
+	if err == nil && !found {
+		err = proto.Errorf(proto.CodeNotFound, "there is no approval %q", id).WithHint("List them with: axcrew get approvals")
+	}
+	return approval, err
 }
 
-// Submission returns what an idempotency key was used for. It does not wait for a write.
-func (s *Store) Submission(key string) (Submission, bool, error) {
+// Submission returns what an idempotency key was used for, or the zero value. It does not wait for a write.
+func (s *Store) Submission(key string) (Submission, error) {
 	s.mu.Lock()
 	submission, found := s.unwrittenKeys[key]
 	s.mu.Unlock()
-	if found {
-		return submission, true, nil
+	if found || key == "" {
+		return submission, nil
 	}
-	return lookup[Submission](s.db.View, bucketKeys, key)
+	submission, _, err := lookup[Submission](s.db.View, bucketKeys, key)
+	return submission, err
 }
 
 // Paging selects a part of a list.

@@ -13,10 +13,10 @@ func TestRunsAreSelectedByStatusAndWorkflow(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer s.Close()
-	s.Update(Change{Runs: []proto.Run{
-		{RunSummary: proto.RunSummary{ID: "a", Workflow: "build", Status: proto.RunFailed}},
-		{RunSummary: proto.RunSummary{ID: "b", Workflow: "é<b>", Status: proto.RunFailed}},
-		{RunSummary: proto.RunSummary{ID: "c", Workflow: "builder", Status: proto.RunCompleted, Params: map[string]string{"workflow": "build", "status": "failed"}}},
+	s.Update(Change{Runs: []Run{
+		Described(proto.Run{RunSummary: proto.RunSummary{ID: "a", Workflow: "build", Status: proto.RunFailed}}),
+		Described(proto.Run{RunSummary: proto.RunSummary{ID: "b", Workflow: "é<b>", Status: proto.RunFailed}}),
+		Described(proto.Run{RunSummary: proto.RunSummary{ID: "c", Workflow: "builder", Status: proto.RunCompleted, Params: map[string]string{"workflow": "build", "status": "failed"}}}),
 	}})
 	for filter, want := range map[[2]string]proto.RunID{{}: "cba", {"failed"}: "ba", {"", "build"}: "a", {"failed", "é<b>"}: "b", {"completed", "build"}: ""} {
 		page, err := s.Runs(proto.RunStatus(filter[0]), filter[1], Paging{Limit: 10})

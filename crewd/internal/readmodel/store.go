@@ -51,12 +51,21 @@ type Submission struct {
 	Digest string      `json:"digest"`
 }
 
+// Run is a run as it is given to the store.
+type Run struct {
+	proto.RunSummary
+	// View gives the rest of one that has ended. That can be slow, so it is called only when the change is written.
+	View func() proto.Run
+}
+
+// Described returns a run whose view is at hand.
+func Described(run proto.Run) Run { return Run{run.RunSummary, func() proto.Run { return run }} }
+
 // Change is the effect of some commits. The store owns it once it is given.
 type Change struct {
 	// Position, unless it is zero, says that the store now reflects the log up to there.
-	Position eventlog.Position
-	// Runs have Tasks only if they have ended.
-	Runs      []proto.Run
+	Position  eventlog.Position
+	Runs      []Run
 	Keys      map[string]Submission
 	Approvals []proto.Approval
 	Seen      map[proto.DeviceID]time.Time
@@ -81,7 +90,8 @@ type Store struct {
 func Open(path string) (*Store, error) {
 	db, err := bbolt.Open(path, 0o600, &bbolt.Options{Timeout: time.Second, FreelistType: bbolt.FreelistMapType})
 	if err == nil {
-		if err = db.Update(prepare); err != nil {
+		err = db.Update(prepare)
+		if err != nil {
 			err = errors.Join(err, db.Close())
 		}
 	}
@@ -168,7 +178,7 @@ func write(tx *bbolt.Tx, changes []Change) (err error) {
 		err = errors.Join(err, failure, tx.Bucket(bucket).Put(key, data))
 	}
 	var position eventlog.Position
-	latest := map[proto.RunID]proto.Run{}
+	latest := map[proto.RunID]Run{}
 	for _, change := range changes {
 		position = max(position, change.Position)
 		for _, run := range change.Runs {
@@ -194,7 +204,9 @@ func write(tx *bbolt.Tx, changes []Change) (err error) {
 		if run.Status == proto.RunRunning {
 			put(bucketUnfinished, key, run.RunSummary)
 		} else {
-			put(bucketEnded, []byte(id), run)
+			view := run.View()
+			view.RunSummary = run.RunSummary
+			put(bucketEnded, []byte(id), view)
 			err = errors.Join(err, tx.Bucket(bucketUnfinished).Delete(key))
 		}
 	}

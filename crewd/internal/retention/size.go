@@ -7,7 +7,6 @@ import (
 
 	"github.com/axcrew/axcrew/crewd/internal/quota"
 	"github.com/axcrew/axcrew/crewd/internal/readmodel"
-	"github.com/axcrew/axcrew/crewd/internal/scheduler"
 	"github.com/axcrew/axcrew/events/eventlog"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -25,7 +24,7 @@ type history struct {
 
 // fit evicts until history is within its size. What unfinished runs hold costs no other run anything.
 func (k *Keeper) fit(ctx context.Context) error {
-	stored, err := k.stored(ctx)
+	stored, err := k.Stored(ctx)
 	if err != nil || stored <= k.keepBytes || stored == k.fitted {
 		return err
 	}
@@ -41,12 +40,12 @@ func (k *Keeper) fit(ctx context.Context) error {
 
 // relieveDisk evicts when the disk is too full for runs to start, if that is enough to let them.
 func (k *Keeper) relieveDisk(ctx context.Context) error {
-	now, free := k.crew.Clock(), k.freeDisk()
+	now, free := k.parts.Clock(), k.parts.FreeDisk()
 	if free >= quota.MinFreeForRuns || now.Sub(k.relieved) < reclaimLag {
 		return nil
 	}
 	missing := 2*quota.MinFreeForRuns - free
-	if stored, err := k.stored(ctx); err != nil || stored < missing {
+	if stored, err := k.Stored(ctx); err != nil || stored < missing {
 		return err
 	}
 	h, err := k.survey(ctx)
@@ -64,9 +63,10 @@ func (k *Keeper) relieveDisk(ctx context.Context) error {
 	return k.evict(ctx, h, evictable-missing, "the disk is too full for runs to start")
 }
 
-func (k *Keeper) stored(ctx context.Context) (int64, error) {
-	logBytes, logErr := k.crew.Log.Size(ctx)
-	objectBytes, err := k.crew.Objects.Size(ctx)
+// Stored returns the size of the log and the objects.
+func (k *Keeper) Stored(ctx context.Context) (int64, error) {
+	logBytes, logErr := k.parts.Log.Size(ctx)
+	objectBytes, err := k.parts.Objects.Size(ctx)
 	return int64(logBytes + objectBytes), cmp.Or(logErr, err)
 }
 
@@ -86,14 +86,14 @@ func (k *Keeper) evict(ctx context.Context, h history, budget int64, why string)
 	}
 	accounts := k.ledger.Accounts()
 	leftObjects := func(id proto.RunID) bool { return accounts[string(id)].Total() > 0 }
-	_, logErr := k.expire(ctx, logs, scheduler.Expiry{Why: why, Archive: leftObjects})
+	_, logErr := k.expire(ctx, logs, expiry{why: why, archive: leftObjects})
 	return cmp.Or(err, logErr, k.dropSources(ctx, sources, isRunning, why))
 }
 
 func (k *Keeper) survey(ctx context.Context) (history, error) {
 	h, accounts := history{runs: map[string]proto.RunSummary{}}, k.ledger.Accounts()
 	lastUse, inUse := map[string]proto.RunSummary{}, map[string]bool{}
-	err := k.crew.Index.Oldest(func(run proto.RunSummary) bool {
+	err := k.parts.Index.Oldest(func(run proto.RunSummary) bool {
 		if isRunning(run) {
 			inUse[sourceOf(run)] = true
 		} else {
@@ -106,7 +106,7 @@ func (k *Keeper) survey(ctx context.Context) (history, error) {
 	}
 	logs, err := k.measureLogs(ctx, h.runs)
 	add := func(owner string, run proto.RunSummary, class quota.Class, bytes int64) {
-		h.items = append(h.items, quota.Item{Owner: owner, Holder: k.crew.Access.Holder(run.Submitter.Token), Class: class, Bytes: bytes, EndedAt: run.EndedAt})
+		h.items = append(h.items, quota.Item{Owner: owner, Holder: k.parts.Access.Holder(run.Submitter.Token), Class: class, Bytes: bytes, EndedAt: run.EndedAt})
 	}
 	for owner, run := range h.runs {
 		add(owner, run, quota.Artifacts, accounts[owner].Usage[quota.Artifacts])
@@ -127,7 +127,7 @@ func (k *Keeper) survey(ctx context.Context) (history, error) {
 
 // measureLogs returns the sizes of ended runs' logs. It reads each log once, and keeps its size in the index.
 func (k *Keeper) measureLogs(ctx context.Context, runs map[string]proto.RunSummary) (map[proto.RunID]readmodel.LogSize, error) {
-	sizes, err := k.crew.Index.LogSizes()
+	sizes, err := k.parts.Index.LogSizes()
 	if err != nil {
 		return nil, err
 	}
@@ -136,14 +136,14 @@ func (k *Keeper) measureLogs(ctx context.Context, runs map[string]proto.RunSumma
 			continue
 		}
 		size := readmodel.LogSize{Seq: run.Seq}
-		for commit, err := range k.crew.Log.Commits(ctx, eventlog.OfRun(run.ID), 0, k.crew.Feed.Head().Position) {
+		for commit, err := range k.parts.Log.Commits(ctx, eventlog.OfRun(run.ID), 0, k.parts.Feed.Head().Position) {
 			if err != nil {
 				return nil, err
 			}
 			size.Bytes += int64(len(commit.Data))
 		}
 		sizes[run.ID] = size
-		k.crew.Index.Update(readmodel.Change{LogSizes: map[proto.RunID]readmodel.LogSize{run.ID: size}})
+		k.parts.Index.Update(readmodel.Change{LogSizes: map[proto.RunID]readmodel.LogSize{run.ID: size}})
 	}
 	return sizes, nil
 }
@@ -151,23 +151,23 @@ func (k *Keeper) measureLogs(ctx context.Context, runs map[string]proto.RunSumma
 // dropArtifacts deletes a run's artifacts, and stops if the run is retried meanwhile.
 func (k *Keeper) dropArtifacts(ctx context.Context, run proto.RunID, why string) error {
 	owner := string(run)
-	for object, err := range k.crew.Objects.Of(ctx, owner) {
+	for object, err := range k.parts.Objects.Of(ctx, owner) {
 		if err != nil {
 			return err
 		}
 		if classOf(object.Key) != quota.Artifacts {
 			continue
 		}
-		if ended, err := k.crew.HasEnded(ctx, run); err != nil || !ended {
+		if live, err := k.parts.Scheduler.IsLive(ctx, run); err != nil || live {
 			return err
 		}
-		if err := k.crew.Objects.Unname(ctx, object.Key); err != nil {
+		if err := k.parts.Objects.Unname(ctx, object.Key); err != nil {
 			return err
 		}
 	}
 	k.ledger.Forget(owner, quota.Artifacts)
-	k.crew.Logger.Info("deleted a run's artifacts", "run", run, "why", why)
-	_, err := k.crew.Objects.PurgeUnnamed(ctx, owner)
+	k.parts.Logger.Info("deleted a run's artifacts", "run", run, "why", why)
+	_, err := k.parts.Objects.PurgeUnnamed(ctx, owner)
 	if err != nil {
 		k.littered.Store(true)
 	}

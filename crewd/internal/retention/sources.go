@@ -35,7 +35,7 @@ func (w want) lasts(now time.Time) bool {
 func (k *Keeper) changeWant(owner string, change func(*want)) {
 	k.sources.Lock()
 	defer k.sources.Unlock()
-	now := k.crew.Clock()
+	now := k.parts.Clock()
 	maps.DeleteFunc(k.sources.wanted, func(_ string, w want) bool { return !w.lasts(now) })
 	w := k.sources.wanted[owner]
 	change(&w)
@@ -44,7 +44,7 @@ func (k *Keeper) changeWant(owner string, change func(*want)) {
 
 // ExpectRun keeps a source until one more run has started from it, or for an hour.
 func (k *Keeper) ExpectRun(owner string) {
-	k.changeWant(owner, func(w *want) { w.runs, w.at = w.runs+1, k.crew.Clock() })
+	k.changeWant(owner, func(w *want) { w.runs, w.at = w.runs+1, k.parts.Clock() })
 }
 
 // HoldSource keeps a source until release is called. Unless a run has started from it by then, one is expected.
@@ -56,7 +56,7 @@ func (k *Keeper) HoldSource(owner string) (release func(started bool)) {
 			if started {
 				w.runs = max(w.runs-1, 0)
 			} else {
-				w.runs, w.at = max(w.runs, 1), k.crew.Clock()
+				w.runs, w.at = max(w.runs, 1), k.parts.Clock()
 			}
 		})
 	}
@@ -65,7 +65,7 @@ func (k *Keeper) HoldSource(owner string) (release func(started bool)) {
 func (k *Keeper) isWanted(owner string) bool {
 	k.sources.Lock()
 	defer k.sources.Unlock()
-	return k.sources.wanted[owner].lasts(k.crew.Clock())
+	return k.sources.wanted[owner].lasts(k.parts.Clock())
 }
 
 func sourceOf(run proto.RunSummary) string { return objects.SourceOwner(run.Submitter.Token, run.Line) }
@@ -92,7 +92,7 @@ func (k *Keeper) dropSources(ctx context.Context, owners map[string]bool, needs 
 	}
 	k.sources.Lock() // a run is in the index before its source is released
 	defer k.sources.Unlock()
-	err := k.crew.Index.Oldest(func(run proto.RunSummary) bool {
+	err := k.parts.Index.Oldest(func(run proto.RunSummary) bool {
 		if needs(run) {
 			delete(owners, sourceOf(run))
 		}
@@ -102,14 +102,14 @@ func (k *Keeper) dropSources(ctx context.Context, owners map[string]bool, needs 
 		return err
 	}
 	for owner := range owners {
-		if k.sources.wanted[owner].lasts(k.crew.Clock()) {
+		if k.sources.wanted[owner].lasts(k.parts.Clock()) {
 			continue
 		}
-		if err := k.crew.Objects.Purge(ctx, owner); err != nil {
+		if err := k.parts.Objects.Purge(ctx, owner); err != nil {
 			return err
 		}
 		k.ledger.Forget(owner, quota.Source)
-		k.crew.Logger.Info("deleted a repository", "source", owner, "why", why)
+		k.parts.Logger.Info("deleted a repository", "source", owner, "why", why)
 	}
 	return nil
 }

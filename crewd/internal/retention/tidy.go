@@ -14,7 +14,7 @@ func (k *Keeper) count(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for object, err := range k.crew.Objects.All(ctx) {
+	for object, err := range k.parts.Objects.All(ctx) {
 		if err != nil {
 			return err
 		}
@@ -32,7 +32,7 @@ func (k *Keeper) count(ctx context.Context) error {
 // submitters returns the token of every run, by its ID.
 func (k *Keeper) submitters() (map[string]proto.TokenID, error) {
 	tokens := map[string]proto.TokenID{}
-	err := k.crew.Index.Oldest(func(run proto.RunSummary) bool {
+	err := k.parts.Index.Oldest(func(run proto.RunSummary) bool {
 		tokens[string(run.ID)] = run.Submitter.Token
 		return true
 	})
@@ -41,7 +41,7 @@ func (k *Keeper) submitters() (map[string]proto.TokenID, error) {
 
 // tidy deletes what nothing needs: at the start of a term, after a failure, and now and then.
 func (k *Keeper) tidy(ctx context.Context) error {
-	now, littered := k.crew.Clock(), k.littered.Swap(false)
+	now, littered := k.parts.Clock(), k.littered.Swap(false)
 	if !littered && now.Sub(k.tidied) <= tidyEvery {
 		return nil
 	}
@@ -56,11 +56,11 @@ func (k *Keeper) tidy(ctx context.Context) error {
 }
 
 func (k *Keeper) dropPartialUploads(ctx context.Context) error {
-	unnamed, err := k.crew.Objects.CountChunks(ctx)
+	unnamed, err := k.parts.Objects.CountChunks(ctx)
 	if err != nil {
 		return err
 	}
-	for object, err := range k.crew.Objects.All(ctx) {
+	for object, err := range k.parts.Objects.All(ctx) {
 		if err != nil {
 			return err
 		}
@@ -70,9 +70,9 @@ func (k *Keeper) dropPartialUploads(ctx context.Context) error {
 		if chunks == 0 {
 			continue
 		}
-		n, err := k.crew.Objects.PurgeUnnamed(ctx, owner)
+		n, err := k.parts.Objects.PurgeUnnamed(ctx, owner)
 		if n > 0 {
-			k.crew.Logger.Info("deleted partial uploads", "owner", owner, "uploads", n)
+			k.parts.Logger.Info("deleted partial uploads", "owner", owner, "uploads", n)
 		}
 		if err != nil {
 			return err
@@ -92,15 +92,15 @@ func (k *Keeper) dropStrays(ctx context.Context) error {
 		_, indexed := runs[owner]
 		switch {
 		case !isRun(owner):
-			if k.crew.Clock().Sub(k.sources.since) > sourceGrace { // or an earlier leader may have promised to keep it
+			if k.parts.Clock().Sub(k.sources.since) > sourceGrace { // or an earlier leader may have promised to keep it
 				sources[owner] = true
 			}
 		case !indexed && proto.CodeOf(k.checkOwner(ctx, owner)) == proto.CodeGone:
-			if err := k.crew.Objects.Purge(ctx, owner); err != nil {
+			if err := k.parts.Objects.Purge(ctx, owner); err != nil {
 				return err
 			}
 			k.ledger.Forget(owner, quota.Work, quota.Artifacts)
-			k.crew.Logger.Info("deleted a late upload", "run", owner)
+			k.parts.Logger.Info("deleted a late upload", "run", owner)
 		}
 	}
 	return k.dropSources(ctx, sources, canBeRetried, "no run needs it")

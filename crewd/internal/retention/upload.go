@@ -29,14 +29,15 @@ func (k *Keeper) Store(ctx context.Context, u Upload) error {
 	}
 	err := k.put(ctx, u)
 	if code := proto.CodeOf(err); code == proto.CodeTooLarge {
-		k.crew.Logger.Warn("an upload is refused", "owner", u.Owner, "name", u.Name, "why", err)
+		k.parts.Logger.Warn("an upload is refused", "owner", u.Owner, "name", u.Name, "why", err)
 	} else if err != nil && code == "" { // the store failed, and so may its cleaning up
 		k.littered.Store(true)
 	}
 	if err != nil {
 		return err
 	}
-	if err = k.checkOwner(ctx, u.Owner); err != nil { // it was deleted meanwhile
+	err = k.checkOwner(ctx, u.Owner)
+	if err != nil { // it was deleted meanwhile
 		k.littered.Store(true)
 	}
 	return err
@@ -46,7 +47,7 @@ func (k *Keeper) put(ctx context.Context, u Upload) error {
 	room, err := k.ledger.Begin(k.claim(u.Key, u.Sender), u.Announced)
 	var stored objects.Object
 	if err == nil {
-		stored, err = k.crew.Objects.PutIf(ctx, u.Key, u.Body, u.SHA256, func(size int64) error {
+		stored, err = k.parts.Objects.PutIf(ctx, u.Key, u.Body, u.SHA256, func(size int64) error {
 			return cmp.Or(objects.CheckSize(size, u.Limit), room.Admit(size))
 		})
 	}
@@ -59,7 +60,7 @@ func (k *Keeper) checkOwner(ctx context.Context, owner string) error {
 	if !isRun(owner) {
 		return nil
 	}
-	switch err := k.crew.CheckRun(ctx, proto.RunID(owner)); proto.CodeOf(err) {
+	switch err := k.parts.Scheduler.CheckRun(ctx, proto.RunID(owner)); proto.CodeOf(err) {
 	case proto.CodeNotFound:
 		return proto.Errorf(proto.CodeGone, "%s has been deleted", owner).WithHint("Nothing more can be stored for it.")
 	case proto.CodeGone: // it has lost only its events
@@ -70,7 +71,7 @@ func (k *Keeper) checkOwner(ctx context.Context, owner string) error {
 }
 
 func (k *Keeper) claim(key objects.Key, sender proto.TokenID) quota.Claim {
-	return quota.Claim{Owner: key.Owner, Name: key.Name, Holder: k.crew.Access.Holder(sender), Class: classOf(key)}
+	return quota.Claim{Owner: key.Owner, Name: key.Name, Holder: k.parts.Access.Holder(sender), Class: classOf(key)}
 }
 
 func isRun(owner string) bool { return proto.RunID(owner).Valid() }

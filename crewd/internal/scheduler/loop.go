@@ -1,22 +1,17 @@
 // Package scheduler drives the pure [crew.Crew] from the real world.
 //
-// One goroutine owns the state. It takes all the inputs that are waiting,
-// decides, commits the resulting events to the log, and only then answers.
+// One goroutine owns the state. It takes all the transactions that are waiting,
+// decides, commits the resulting events to the log, and only then answers. Other
+// packages change their own [State] through the same loop, with [Do].
 package scheduler
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
-	"math"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/axcrew/axcrew/crewd/internal/access"
-	"github.com/axcrew/axcrew/crewd/internal/catalog"
-	"github.com/axcrew/axcrew/crewd/internal/objects"
 	"github.com/axcrew/axcrew/crewd/internal/readmodel"
 	"github.com/axcrew/axcrew/dag/crew"
 	"github.com/axcrew/axcrew/events"
@@ -26,7 +21,7 @@ import (
 )
 
 const (
-	// maxBatch bounds the inputs that share one commit.
+	// maxBatch bounds the transactions that share one commit.
 	maxBatch = 1024
 	// recoveryPause keeps a log that cannot be written from being hammered.
 	recoveryPause = 500 * time.Millisecond
@@ -37,13 +32,11 @@ type Parts struct {
 	Log     *eventlog.Log
 	Feed    *feed.Feed
 	Index   *readmodel.Store
-	Objects *objects.Store
-	Access  *access.Registry
 	Devices Devices
+	// Subagents returns the limits on the agents of a workflow. It must not wait.
+	Subagents func(workflow string) proto.Subagents
 	// Failed is called, and must not wait, whenever the log cannot be written or read back.
 	Failed func()
-	// Room refuses if the disk is too full for new work.
-	Room func() error
 	// Clock tells the time that decisions go by.
 	Clock  func() time.Time
 	Logger *slog.Logger
@@ -55,55 +48,51 @@ type Devices interface {
 	Disconnect(proto.DeviceID)
 }
 
-// Scheduler is safe for concurrent use.
-type Scheduler struct {
-	Parts
-	inputs  chan input
-	stopped chan struct{}
-	metrics metrics
-	saved   atomic.Pointer[catalog.Catalog]
-	// planning has room for the one large file that may be read at a time.
-	planning chan struct{}
-	// deleting is held while retention deletes. It guards purged, which says that the latest deletion is known to be complete.
-	deleting sync.Mutex
-	purged   bool
-
-	// The rest belongs to the loop.
-	crew   *crew.Crew
-	agents proto.AgentSettings
-	head   eventlog.Head
-	now    time.Time
-	// nextDue is the earliest time that a Schedule waits for.
-	nextDue time.Time
-	// postponed says that a Schedule is due, and waits for its turn at planning.
-	postponed bool
-	// restored says that the state has just been read from the log, and no step has been taken since.
-	restored bool
-	// horizon is the latest deletion. Its runs may be partly gone.
-	horizon events.HorizonMoved
-	// own has the events of this batch that the crew did not decide, and keys its idempotency keys.
-	own  []events.Event
-	keys map[string]readmodel.Submission
-	// mustLead says that this batch's answers would do harm if they came from a scheduler that has been replaced.
-	mustLead bool
-	// draft replaces saved once this batch is committed.
-	draft *catalog.Catalog
+// State is what another package folds from the events that belong to no run.
+// Its methods are called by the loop, and must be quick.
+type State interface {
+	// Restore replaces the state with what follows from log.
+	Restore(log []events.Event)
+	// Apply takes an event that has been emitted, and is not yet committed.
+	Apply(events.Event)
+	// Settle emits whatever must follow from those events. It is called before the first transaction of a batch, and after each.
+	Settle(*Tx)
+	// Committed is given all the events of a batch once they are in the log.
+	Committed([]events.Event)
 }
 
-// input is something for the loop to do. Both functions run on its goroutine.
-type input struct {
-	decide func()
-	// done is told whether the decisions were committed. decide may not have run if they were not.
-	done func(error)
+// Scheduler is safe for concurrent use.
+type Scheduler struct {
+	parts   Parts
+	states  []State
+	waiting chan transaction
+	stopped chan struct{}
+	metrics metrics
+	// epoch is the current [Epoch].
+	epoch atomic.Uint64
+
+	// The rest belongs to the loop.
+	crew *crew.Crew
+	head eventlog.Head
+	// horizon is the latest deletion. Its runs may be partly gone.
+	horizon events.HorizonMoved
+	// recentKeys has the idempotency keys that were first used in this epoch.
+	recentKeys map[string]readmodel.Submission
+	drafts     map[*draftView]bool
 }
 
 var errUnavailable = proto.Errorf(proto.CodeUnavailable, "the gateway is stopping, or cannot write to its log").
 	WithHint("Try again. If this lasts, check its free disk space, and that a majority of its nodes is up.")
 
-// Open restores the state from the log. Nothing moves until [Scheduler.Run].
-func Open(ctx context.Context, parts Parts) (*Scheduler, error) {
-	s := &Scheduler{Parts: parts, inputs: make(chan input, maxBatch), stopped: make(chan struct{}), metrics: newMetrics(), planning: make(chan struct{}, 1)}
-	return s, s.restore(ctx)
+// New returns a scheduler that has yet to be opened.
+func New(parts Parts) *Scheduler {
+	return &Scheduler{parts: parts, waiting: make(chan transaction, maxBatch), stopped: make(chan struct{}), metrics: newMetrics()}
+}
+
+// Open restores the scheduler and the given states from the log. Nothing moves until [Scheduler.Run].
+func (s *Scheduler) Open(ctx context.Context, states ...State) error {
+	s.states = states
+	return s.restore(ctx)
 }
 
 // Run schedules until ctx ends.
@@ -112,16 +101,16 @@ func (s *Scheduler) Run(ctx context.Context) {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for {
-		var batch []input
+		var batch []transaction
 		select {
 		case <-ctx.Done():
 			return
 		case <-timer.C:
-		case in := <-s.inputs:
-			batch = append(batch, in)
+		case t := <-s.waiting:
+			batch = append(batch, t)
 		}
-		for len(batch) < maxBatch && len(s.inputs) > 0 {
-			batch = append(batch, <-s.inputs)
+		for len(batch) < maxBatch && len(s.waiting) > 0 {
+			batch = append(batch, <-s.waiting)
 		}
 		if err := s.step(ctx, batch); err != nil {
 			s.recover(ctx, err)
@@ -129,165 +118,104 @@ func (s *Scheduler) Run(ctx context.Context) {
 		if ctx.Err() != nil {
 			return // the state may be ahead of the log
 		}
-		timer.Reset(s.rest())
+		if deadline := s.crew.Deadline(); deadline.IsZero() {
+			timer.Stop()
+		} else {
+			timer.Reset(deadline.Sub(s.parts.Clock()))
+		}
 	}
 }
 
-// rest returns how long the loop has nothing to do, if no input comes.
-func (s *Scheduler) rest() time.Duration {
-	now, rest := s.Clock(), time.Duration(math.MaxInt64)
-	if deadline := s.crew.Deadline(); !deadline.IsZero() {
-		rest = deadline.Sub(now)
-	}
-	if s.postponed {
-		rest = min(rest, planningRetry)
-	} else if !s.nextDue.IsZero() {
-		rest = min(rest, s.nextDue.Sub(now), wallCheck)
-	}
-	return rest
-}
+// now returns the time as the log stores it, so that a replay sees the same.
+func (s *Scheduler) now() time.Time { return s.parts.Clock().UTC().Truncate(time.Millisecond) }
 
-// clock returns the time as the log stores it, so that a replay sees the same.
-func (s *Scheduler) clock() time.Time { return s.Clock().UTC().Truncate(time.Millisecond) }
-
-func (s *Scheduler) step(ctx context.Context, batch []input) error {
-	s.now, s.own, s.draft, s.keys = s.clock(), nil, nil, map[string]readmodel.Submission{}
-	s.mustLead = false
-	s.crew.Tick(s.now)
-	if s.restored { // the log may be from a release that let a revoked author's Schedules go on
-		s.restored = false
-		s.pauseWithdrawn()
-	}
-	s.fireSchedules()
-	for _, in := range batch {
-		in.decide()
+func (s *Scheduler) step(ctx context.Context, batch []transaction) error {
+	tx := &Tx{Now: s.now(), Crew: s.crew, scheduler: s, keys: map[string]readmodel.Submission{}}
+	s.crew.Tick(tx.Now)
+	tx.settle()
+	refusals := make([]error, len(batch))
+	for i, t := range batch {
+		refusals[i] = t.decide(tx)
+		tx.settle()
 	}
 	decided := s.crew.Drain()
-	if err := s.commit(ctx, decided); err != nil {
-		for _, in := range batch {
-			in.done(errUnavailable)
+	if err := s.commit(ctx, tx, decided); err != nil {
+		for _, t := range batch {
+			t.done(errUnavailable)
 		}
 		return err
 	}
 	for _, id := range decided.Wake {
-		s.Devices.Wake(id)
+		s.parts.Devices.Wake(id)
 	}
-	for _, in := range batch {
-		in.done(nil)
+	for i, t := range batch {
+		t.done(refusals[i])
 	}
 	return nil
 }
 
-func (s *Scheduler) commit(ctx context.Context, decided crew.Decisions) error {
-	if len(decided.Events)+len(s.own) == 0 && !s.mustLead {
+// commit writes a batch's events, if it has any, and then shows them.
+func (s *Scheduler) commit(ctx context.Context, tx *Tx, decided crew.Decisions) error {
+	batch := slices.Concat(tx.emitted, decided.Events)
+	if len(batch) == 0 && tx.mustWrite {
+		batch = []events.Event{{Time: tx.Now, Payload: events.StillLeading{}}}
+	}
+	if len(batch) == 0 {
+		tx.finish()
 		return nil
 	}
-	if len(decided.Events)+len(s.own) == 0 {
-		s.emit(events.StillLeading{})
-	}
-	batch, began := slices.Concat(s.own, decided.Events), time.Now()
-	commits, err := s.Log.Append(ctx, s.head, batch)
+	began := time.Now()
+	commits, err := s.parts.Log.Append(ctx, s.head, batch)
 	if err != nil {
 		return err
 	}
 	s.metrics.committed(batch, time.Since(began))
 	s.head = commits[len(commits)-1].Head
-	if s.draft != nil {
-		s.saved.Store(s.draft)
-		s.nextDue = s.draft.NextDue()
+	for _, state := range s.states {
+		state.Committed(batch)
 	}
+	for draft := range s.drafts {
+		draft.note(decided.Events)
+	}
+	tx.finish()
 
-	change := readmodel.Change{
-		Position: s.head.Position, Keys: s.keys, Approvals: decided.Approvals, Seen: map[proto.DeviceID]time.Time{},
-	}
+	change := readmodel.Change{Position: s.head.Position, Keys: tx.keys, Approvals: decided.Approvals, Seen: map[proto.DeviceID]time.Time{}}
 	for _, r := range decided.Runs {
-		change.Runs = append(change.Runs, s.indexed(r))
+		change.Runs = append(change.Runs, indexed(r, s.head.Seq))
 	}
 	for _, e := range decided.Events {
 		switch e.Payload.(type) {
 		case events.DeviceOnline, events.DeviceUnreachable:
 			change.Seen[e.Device] = e.Time
-			s.Logger.Info(string(e.Kind()), "device", e.Device)
-		case events.DevicePaired:
-			s.Access.Apply(e)
+			s.parts.Logger.Info(string(e.Kind()), "device", e.Device)
 		case events.DeviceRevoked:
-			s.Access.Apply(e)
-			s.Devices.Disconnect(e.Device)
+			s.parts.Devices.Disconnect(e.Device)
 		}
 	}
-	s.Index.Update(change)
-	s.Feed.Publish(commits)
+	s.parts.Index.Update(change)
+	if tx.endsEpoch || len(s.recentKeys) > maxRecentKeys {
+		s.beginEpoch()
+	}
+	s.parts.Feed.Publish(commits)
 	return nil
 }
 
 // recover replaces the state, which is ahead of the log, with what the log
-// really has. Until that works, it refuses every input.
+// really has. Until that works, it refuses every transaction.
 func (s *Scheduler) recover(ctx context.Context, err error) {
-	for ; err != nil && ctx.Err() == nil; err = s.restore(ctx) {
-		s.Logger.Error("the log cannot be written; reading it again", "error", err)
-		s.Failed()
+	for err != nil && ctx.Err() == nil {
+		s.parts.Logger.Error("the log cannot be written; reading it again", "error", err)
+		s.parts.Failed()
 		for pause := time.After(recoveryPause); pause != nil; {
 			select {
 			case <-ctx.Done():
 				return
-			case in := <-s.inputs:
-				in.done(errUnavailable)
+			case t := <-s.waiting:
+				t.done(errUnavailable)
 			case <-pause:
 				pause = nil
 			}
 		}
+		err = s.restore(ctx)
 	}
-}
-
-func (s *Scheduler) enqueue(ctx context.Context, in input) error {
-	select {
-	case s.inputs <- in:
-		return nil
-	case <-s.stopped:
-		return errUnavailable
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-// do runs decide in the loop. If that succeeds, it waits for the commit and
-// returns what describe, run in the loop too, makes of the new state.
-func do[T any](ctx context.Context, s *Scheduler, decide func() error, describe func() T) (T, error) {
-	var (
-		value, none T
-		refusal     error
-		done        = make(chan error, 1)
-	)
-	err := s.enqueue(ctx, input{
-		decide: func() { refusal = decide() },
-		done: func(err error) {
-			if err = cmp.Or(err, refusal); err == nil {
-				value = describe()
-			}
-			done <- err
-		},
-	})
-	if err != nil {
-		return none, err
-	}
-	select {
-	case err := <-done:
-		return value, err
-	case <-s.stopped:
-		return none, errUnavailable
-	}
-}
-
-// look returns what describe makes of the committed state.
-func look[T any](ctx context.Context, s *Scheduler, describe func() T) (T, error) {
-	return do(ctx, s, func() error { return nil }, describe)
-}
-
-// change is [do] for a decision that yields its own result.
-func change[T any](ctx context.Context, s *Scheduler, decide func() (T, error)) (T, error) {
-	var value T
-	return do(ctx, s, func() (err error) {
-		value, err = decide()
-		return err
-	}, func() T { return value })
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/axcrew/axcrew/crewd/internal/catalog"
 	"github.com/axcrew/axcrew/crewd/internal/readmodel"
 	"github.com/axcrew/axcrew/dag"
 	"github.com/axcrew/axcrew/dag/crew"
@@ -22,11 +21,11 @@ const flushEvery = 500
 // restore builds the state from the log, and brings the index up to date. It
 // reads the unfinished runs and those that the index is behind on, and no others.
 func (s *Scheduler) restore(ctx context.Context) error {
-	head, err := s.Log.Head(ctx)
+	head, err := s.parts.Log.Head(ctx)
 	if err != nil {
 		return err
 	}
-	point, err := s.Index.RestartPoint()
+	point, err := s.parts.Index.RestartPoint()
 	if err != nil {
 		return err
 	}
@@ -36,37 +35,28 @@ func (s *Scheduler) restore(ctx context.Context) error {
 	}
 	s.head = head
 
-	c, saved := crew.New(), catalog.New()
-	registry, err := s.readCrew(ctx, head.Position)
+	outsideRuns, err := s.readOutsideRuns(ctx)
 	if err != nil {
 		return err
 	}
+	c := crew.New()
 	var restoredAt uint64
-	for _, e := range registry {
-		c.Apply(e)
-		saved.Apply(e)
-		if e.Kind() == (events.GatewayRestored{}).Kind() {
+	s.horizon = events.HorizonMoved{}
+	for _, e := range outsideRuns {
+		switch p := e.Payload.(type) {
+		case events.GatewayRestored:
 			restoredAt = e.Seq
+		case events.HorizonMoved:
+			s.horizon = p
+		default:
+			c.Apply(e)
 		}
-	}
-	for e, err := range s.Log.Events(ctx, eventlog.Marks, head.Position) {
-		if err != nil {
-			return err
-		}
-		saved.Apply(e)
 	}
 	for id, at := range point.Seen {
 		c.Seen(id, at)
 	}
-	s.horizon = events.HorizonMoved{}
-	for e, err := range s.Log.Events(ctx, eventlog.Horizon, head.Position) {
-		if err != nil {
-			return err
-		}
-		s.horizon = e.Payload.(events.HorizonMoved)
-	}
-	s.Feed.SetHorizon(s.horizon.Seq)
-	c.Tick(s.clock())
+	s.parts.Feed.SetHorizon(s.horizon.Seq)
+	c.Tick(s.now())
 	ids, err := s.runsToRead(ctx, point)
 	if err != nil {
 		return err
@@ -76,15 +66,32 @@ func (s *Scheduler) restore(ctx context.Context) error {
 			return err
 		}
 	}
-	s.Index.Update(readmodel.Change{Position: head.Position})
-	s.restoreLimits(registry)
-	s.Access.Reset(slices.Values(registry))
-	s.saved.Store(saved)
-	s.nextDue = saved.NextDue()
-	s.Feed.SkipTo(head)
-	c.Resume(s.clock())
-	s.crew, s.restored = c, true
+	s.parts.Index.Update(readmodel.Change{Position: head.Position})
+	s.beginEpoch()
+	for _, state := range s.states {
+		state.Restore(outsideRuns)
+	}
+	s.parts.Feed.SkipTo(head)
+	c.Resume(s.now())
+	s.crew, s.drafts = c, map[*draftView]bool{}
 	return nil
+}
+
+// readOutsideRuns returns the events, apart from those of runs, that state depends on.
+func (s *Scheduler) readOutsideRuns(ctx context.Context) ([]events.Event, error) {
+	all, err := s.parts.Log.CrewEvents(ctx, s.head.Position)
+	if err != nil {
+		return nil, err
+	}
+	for _, subject := range []eventlog.Subject{eventlog.Marks, eventlog.Horizon} {
+		for e, err := range s.parts.Log.Events(ctx, subject, s.head.Position) {
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, e)
+		}
+	}
+	return all, nil
 }
 
 func (s *Scheduler) runsToRead(ctx context.Context, point readmodel.RestartPoint) ([]proto.RunID, error) {
@@ -92,7 +99,7 @@ func (s *Scheduler) runsToRead(ctx context.Context, point readmodel.RestartPoint
 	for _, id := range ids {
 		listed[id] = true
 	}
-	for c, err := range s.Log.Commits(ctx, eventlog.All, point.Position, s.head.Position) {
+	for c, err := range s.parts.Log.Commits(ctx, eventlog.All, point.Position, s.head.Position) {
 		if err != nil {
 			return nil, err
 		}
@@ -109,16 +116,15 @@ func (s *Scheduler) restoreRuns(ctx context.Context, c *crew.Crew, ids []proto.R
 	for _, id := range ids {
 		r, last, err := s.readRun(ctx, id)
 		if errors.Is(err, dag.ErrNoRun) {
-			if change.Runs, err = s.appendArchive(ctx, change.Runs, id); err == nil {
+			change.Runs, err = s.appendArchive(ctx, change.Runs, id)
+			if err == nil {
 				continue
 			}
 		}
 		if err != nil {
 			return fmt.Errorf("restore %s: %w", id, err)
 		}
-		indexed := s.indexed(r)
-		indexed.Seq = last
-		change.Runs, change.Approvals = append(change.Runs, indexed), append(change.Approvals, r.Approvals()...)
+		change.Runs, change.Approvals = append(change.Runs, indexed(r, last)), append(change.Approvals, r.Approvals()...)
 		if !r.Ended() {
 			c.Adopt(r)
 		}
@@ -129,8 +135,8 @@ func (s *Scheduler) restoreRuns(ctx context.Context, c *crew.Crew, ids []proto.R
 			change.Keys[r.Key] = readmodel.Submission{Run: id, Digest: r.Digest}
 		}
 	}
-	s.Index.Update(change)
-	return s.Index.Flush()
+	s.parts.Index.Update(change)
+	return s.parts.Index.Flush()
 }
 
 // readRun also returns the seq of the run's last event.
@@ -139,8 +145,9 @@ func (s *Scheduler) readRun(ctx context.Context, id proto.RunID) (r *dag.Run, la
 		return nil, 0, dag.ErrNoRun
 	}
 	r, err = dag.Restore(func(yield func(events.Event, error) bool) {
-		for e, err := range s.Log.Events(ctx, eventlog.OfRun(id), s.head.Position) {
-			if last = max(last, e.Seq); !yield(e, err) {
+		for e, err := range s.parts.Log.Events(ctx, eventlog.OfRun(id), s.head.Position) {
+			last = max(last, e.Seq)
+			if !yield(e, err) {
 				return
 			}
 		}
@@ -149,22 +156,27 @@ func (s *Scheduler) readRun(ctx context.Context, id proto.RunID) (r *dag.Run, la
 }
 
 // appendArchive adds what is left of a run that has lost its events, if anything is.
-func (s *Scheduler) appendArchive(ctx context.Context, runs []proto.Run, id proto.RunID) ([]proto.Run, error) {
-	for e, err := range s.Log.Events(ctx, eventlog.OfArchive(id), s.head.Position) {
+func (s *Scheduler) appendArchive(ctx context.Context, runs []readmodel.Run, id proto.RunID) ([]readmodel.Run, error) {
+	for e, err := range s.parts.Log.Events(ctx, eventlog.OfArchive(id), s.head.Position) {
 		if err != nil {
 			return nil, err
 		}
-		runs = append(runs, e.Payload.(events.RunArchived).Run)
+		runs = append(runs, readmodel.Described(e.Payload.(events.RunArchived).Run))
 	}
 	return runs, nil
 }
 
-// indexed returns what the index keeps of a run. An unfinished one's tasks are asked of the crew instead.
-func (s *Scheduler) indexed(r *dag.Run) proto.Run {
-	view := proto.Run{RunSummary: r.Summary()}
+// indexed returns what the index keeps of a run. An ended one never changes again, as a retry reads it afresh from the log.
+func indexed(r *dag.Run, seq uint64) readmodel.Run {
+	run := readmodel.Run{RunSummary: r.Summary()}
+	run.Seq = seq
 	if r.Ended() {
-		view = r.View()
+		run.View = r.View
 	}
-	view.Seq = s.head.Seq
-	return view
+	return run
+}
+
+// expiring reports whether the latest deletion takes a run's events.
+func (s *Scheduler) expiring(id proto.RunID) bool {
+	return slices.Contains(s.horizon.Archived, id) || slices.Contains(s.horizon.Deleted, id)
 }

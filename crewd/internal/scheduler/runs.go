@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"time"
 
-	"github.com/axcrew/axcrew/crewd/internal/access"
 	"github.com/axcrew/axcrew/crewd/internal/readmodel"
 	"github.com/axcrew/axcrew/dag"
 	"github.com/axcrew/axcrew/dag/crew"
@@ -17,25 +15,23 @@ import (
 
 // Submit starts a run, or joins the one that has the same key.
 func (s *Scheduler) Submit(ctx context.Context, planned events.RunPlanned) (run proto.Run, joined bool, err error) {
-	var (
-		started *dag.Run
-		earlier readmodel.Submission
-	)
-	run, err = do(ctx, s, func() (err error) {
-		if earlier, joined, err = s.submission(planned.Key); err != nil || joined {
-			return err
+	var draft draftView
+	key := s.LookUp(planned.Key)
+	earlier, err := Do(ctx, s, func(tx *Tx) (readmodel.Submission, error) {
+		earlier, err := tx.Earlier(key)
+		if err == nil && earlier.Run == "" {
+			r := tx.Submit(planned)
+			draft.id = r.ID()
+			tx.AfterCommit(func() { s.advance(&draft, r) })
 		}
-		started = s.crew.Submit(proto.NewRunID(), planned)
-		if planned.Key != "" {
-			s.keys[planned.Key] = readmodel.Submission{Run: started.ID(), Digest: planned.Digest}
-		}
-		return nil
-	}, func() proto.Run { return s.view(started) })
+		return earlier, err
+	})
 	switch {
 	case err != nil:
 		return proto.Run{}, false, err
-	case !joined:
-		return run, false, nil
+	case earlier.Run == "":
+		run, err = s.finishView(ctx, &draft)
+		return run, false, err
 	case earlier.Digest != planned.Digest:
 		return proto.Run{}, false, proto.Errorf(proto.CodeConflict,
 			"the key %q already belongs to %s, which has another file, parameters or commit", planned.Key, earlier.Run).
@@ -45,33 +41,9 @@ func (s *Scheduler) Submit(ctx context.Context, planned events.RunPlanned) (run 
 	return run, true, err
 }
 
-func (s *Scheduler) submission(key string) (readmodel.Submission, bool, error) {
-	if earlier, found := s.keys[key]; found || key == "" {
-		return earlier, found, nil
-	}
-	return s.Index.Submission(key)
-}
-
-// view describes a run as committed. It returns the zero value for nil.
-func (s *Scheduler) view(r *dag.Run) (view proto.Run) {
-	if r != nil {
-		view = s.crew.View(r)
-		view.Seq = s.head.Seq
-	}
-	return view
-}
-
-// GetRun describes a run and its tasks.
-func (s *Scheduler) GetRun(ctx context.Context, id proto.RunID) (proto.Run, error) {
-	run, err := look(ctx, s, func() proto.Run { return s.view(s.crew.Run(id)) })
-	if err != nil || run.ID != "" {
-		return run, err
-	}
-	run, found, err := s.Index.EndedRun(id)
-	if err == nil && !found {
-		err = noSuchRun(id)
-	}
-	return run, err
+// IsLive reports whether the loop has a run, which it does until that ends.
+func (s *Scheduler) IsLive(ctx context.Context, id proto.RunID) (bool, error) {
+	return Do(ctx, s, func(tx *Tx) (bool, error) { return tx.Crew.Run(id) != nil, nil })
 }
 
 // CheckRun refuses the ID of a run that does not exist. It costs the same for a run of any size.
@@ -79,11 +51,11 @@ func (s *Scheduler) CheckRun(ctx context.Context, id proto.RunID) error {
 	if !id.Valid() {
 		return noSuchRun(id)
 	}
-	found, err := s.Log.Has(ctx, eventlog.OfRun(id))
+	found, err := s.parts.Log.Has(ctx, eventlog.OfRun(id))
 	if err != nil || found {
 		return err
 	}
-	if archived, err := s.Log.Has(ctx, eventlog.OfArchive(id)); err != nil || archived {
+	if archived, err := s.parts.Log.Has(ctx, eventlog.OfArchive(id)); err != nil || archived {
 		return cmp.Or(err, eventsGone(id))
 	}
 	return noSuchRun(id)
@@ -103,61 +75,44 @@ func (s *Scheduler) Replay(ctx context.Context, id proto.RunID) (proto.Replay, e
 	if err := s.CheckRun(ctx, id); err != nil {
 		return proto.Replay{}, err
 	}
-	return dag.Replay(s.Log.Events(ctx, eventlog.OfRun(id), s.Feed.Head().Position))
+	return dag.Replay(s.parts.Log.Events(ctx, eventlog.OfRun(id), s.parts.Feed.Head().Position))
 }
 
-// Cancel stops a run. See [dag.Run.Insist].
-func (s *Scheduler) Cancel(ctx context.Context, id proto.RunID, key string, by proto.Actor) (proto.RunSummary, error) {
-	return s.control(ctx, id, by, func(r *dag.Run, now time.Time) ([]events.Event, error) { return r.Insist(by, key, now) })
-}
-
-// Retry runs parts of a run again. See [dag.Run.Retry].
-func (s *Scheduler) Retry(ctx context.Context, id proto.RunID, request proto.RetryRequest, by proto.Actor) (proto.RunSummary, error) {
-	return s.control(ctx, id, by, func(r *dag.Run, now time.Time) ([]events.Event, error) { return r.Retry(request, by, now) })
-}
-
-// Steer passes a person's words to a running agent.
-func (s *Scheduler) Steer(ctx context.Context, id proto.RunID, task, text string, by proto.Actor) error {
-	_, err := s.control(ctx, id, by, func(r *dag.Run, now time.Time) ([]events.Event, error) { return r.Steer(task, text, by, now) })
-	return err
-}
-
-// control applies a person's request to a run, which is read back from the log if it has ended.
-func (s *Scheduler) control(ctx context.Context, id proto.RunID, by proto.Actor, request crew.Request) (proto.RunSummary, error) {
+// Decide applies a person's request to a run, which is read back from the log if it has ended.
+func (s *Scheduler) Decide(ctx context.Context, id proto.RunID, request crew.Request) (proto.RunSummary, error) {
+	var summary proto.RunSummary
 	if err := s.CheckRun(ctx, id); err != nil {
-		return proto.RunSummary{}, err
+		return summary, err
 	}
 	// A long log takes seconds to read, so that is done here, and again in the loop only if it has changed meanwhile.
 	restored := restoration{id: id}
-	if ended, _ := look(ctx, s, func() bool { return s.crew.Run(id) == nil }); ended {
-		_, _ = restored.from(ctx, s.Log)
+	if live, err := s.IsLive(ctx, id); err == nil && !live {
+		_, _ = restored.from(ctx, s.parts.Log) // the loop reports any error
 	}
-	var r *dag.Run
-	return do(ctx, s, func() (err error) {
+	err := s.Do(ctx, func(tx *Tx) (err error) {
 		if s.expiring(id) {
 			return eventsGone(id)
 		}
-		if r = s.crew.Run(id); r == nil {
-			r, err = restored.from(ctx, s.Log)
+		r := tx.Crew.Run(id)
+		if r == nil {
+			tx.endsEpoch = true
+			r, err = restored.from(ctx, s.parts.Log)
 		}
-		switch {
-		case errors.Is(err, dag.ErrNoRun):
+		if errors.Is(err, dag.ErrNoRun) {
 			return noSuchRun(id)
-		case err == nil && r.Submitter.Token != by.Token:
-			err = access.Require(by, access.Operate)
-		}
-		if err != nil {
+		} else if err != nil {
 			return err
 		}
-		return s.crew.Decide(r, request)
-	}, func() proto.RunSummary {
-		summary := r.Summary()
-		summary.Seq = s.head.Seq
-		return summary
+		tx.AfterCommit(func() {
+			summary = r.Summary()
+			summary.Seq = tx.Seq()
+		})
+		return tx.Crew.Decide(r, request)
 	})
+	return summary, err
 }
 
-// restoration is a run as read from the log, which ended for it at end.
+// restoration is a run as read from the log, up to the position end.
 type restoration struct {
 	id  proto.RunID
 	run *dag.Run

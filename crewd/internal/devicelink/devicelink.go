@@ -1,5 +1,5 @@
-// Package link is the gateway's end of the connection with its devices.
-package link
+// Package devicelink is the gateway's end of the connection with its devices.
+package devicelink
 
 import (
 	"context"
@@ -16,8 +16,8 @@ import (
 	"github.com/axcrew/axcrew/proto"
 )
 
-// Link carries NATS over WebSocket, and turns devices' messages into calls.
-type Link struct {
+// Server carries NATS over WebSocket, and turns devices' messages into calls.
+type Server struct {
 	*broker.Broker
 	Signer *pairing.Signer
 	// Nodes gives [proto.SyncReply.Nodes].
@@ -31,22 +31,22 @@ type Scheduler interface {
 }
 
 // Wake asks a device to sync. If the message is lost, the device's heartbeat makes up for it.
-func (l Link) Wake(id proto.DeviceID) { _ = l.Devices.Publish(proto.WakeSubject(id), nil) }
+func (s Server) Wake(id proto.DeviceID) { _ = s.Devices.Publish(proto.WakeSubject(id), nil) }
 
-// CallShell asks a device to serve a shell. If the message is lost, the caller's patience runs out.
-func (l Link) CallShell(id proto.DeviceID, call proto.ShellCall) {
+// CallShell asks a device to serve a shell. If the message is lost, the caller times out.
+func (s Server) CallShell(id proto.DeviceID, call proto.ShellCall) {
 	data, _ := json.Marshal(call)
-	_ = l.Devices.Publish(proto.ShellSubject(id), data)
+	_ = s.Devices.Publish(proto.ShellSubject(id), data)
 }
 
-// Serve starts passing what devices say to s, until ctx ends.
-func (l Link) Serve(ctx context.Context, s Scheduler) error {
-	closings, err := l.OnDisconnect(func(id proto.DeviceID) { s.Disconnected(ctx, id) })
+// Serve starts passing what devices say to the scheduler, until ctx ends.
+func (s Server) Serve(ctx context.Context, scheduler Scheduler) error {
+	closings, err := s.OnDisconnect(func(id proto.DeviceID) { scheduler.Disconnected(ctx, id) })
 	if err != nil {
 		return err
 	}
 	context.AfterFunc(ctx, func() { _ = closings.Unsubscribe() })
-	requests, err := l.Devices.Subscribe(proto.SyncSubject("*"), func(msg *nats.Msg) {
+	requests, err := s.Devices.Subscribe(proto.SyncSubject("*"), func(msg *nats.Msg) {
 		// NATS has checked the subject against the sender's key, but not the reply subject.
 		id := proto.DeviceID(strings.Split(msg.Subject, ".")[1])
 		if !strings.HasPrefix(msg.Reply, proto.Down(id)+".") {
@@ -54,9 +54,9 @@ func (l Link) Serve(ctx context.Context, s Scheduler) error {
 		}
 		reply := func(reply proto.SyncReply) {
 			for _, a := range reply.Assignments {
-				l.addPass(a, id)
+				s.addPass(a, id)
 			}
-			reply.Nodes = l.Nodes()
+			reply.Nodes = s.Nodes()
 			data, _ := json.Marshal(reply)
 			_ = msg.Respond(data) // a device that gets no reply asks again
 		}
@@ -66,17 +66,17 @@ func (l Link) Serve(ctx context.Context, s Scheduler) error {
 				WithHint("Run the same version of ax and axcrew.")})
 			return
 		}
-		s.Sync(ctx, id, sync, reply)
+		scheduler.Sync(ctx, id, sync, reply)
 	})
 	if err != nil {
 		return err
 	}
 	context.AfterFunc(ctx, func() { _ = requests.Unsubscribe() })
-	return l.Devices.Flush()
+	return s.Devices.Flush()
 }
 
 // addPass lets a device reach the objects that an assignment needs.
-func (l Link) addPass(a proto.Assignment, device proto.DeviceID) {
+func (s Server) addPass(a proto.Assignment, device proto.DeviceID) {
 	if a.Handover == nil {
 		return
 	}
@@ -86,17 +86,17 @@ func (l Link) addPass(a proto.Assignment, device proto.DeviceID) {
 			pass.Line = repo.Source.Line
 		}
 	}
-	a.Handover.Token, _ = l.Signer.SignPass(pass) // without one, the attempt fails and says so
+	a.Handover.Token, _ = s.Signer.SignPass(pass) // without one, the attempt fails and says so
 }
 
 // ServeHTTP joins a WebSocket to the broker, which then challenges the device for its key.
-func (l Link) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (s Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	socket, err := websocket.Accept(w, r, nil)
 	if err != nil {
 		return // Accept has answered
 	}
 	defer func() { _ = socket.CloseNow() }()
-	inner, err := l.Dial()
+	inner, err := s.Dial()
 	if err != nil {
 		return
 	}

@@ -1,0 +1,145 @@
+package scheduler
+
+import (
+	"errors"
+	"reflect"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/axcrew/axcrew/dag"
+	"github.com/axcrew/axcrew/events"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// closings is a state that lists the invitations that were closed.
+type closings struct{ decided, committed []proto.InvitationID }
+
+func (c *closings) Restore(log []events.Event) {
+	c.decided = nil
+	for _, e := range log {
+		c.Apply(e)
+	}
+	c.Committed(nil)
+}
+
+func (c *closings) Apply(e events.Event) {
+	if closed, ok := e.Payload.(events.InvitationClosed); ok {
+		c.decided = append(c.decided, closed.ID)
+	}
+}
+func (c *closings) Settle(*Tx)               {}
+func (c *closings) Committed([]events.Event) { c.committed = slices.Clone(c.decided) }
+
+func TestReplacedSchedulerAnswersNothingAndForgetsWhatItDecided(t *testing.T) {
+	log, state := newLog(t), &closings{}
+	old := start(t, log, state)
+	first := must(old.Fence(t.Context()))
+	check(old.Record(t.Context(), events.InvitationClosed{ID: "kept"}))
+	if second := must(start(t, log).Fence(t.Context())); second <= first {
+		t.Errorf("term %d followed term %d", second, first)
+	}
+	err := old.Do(t.Context(), func(tx *Tx) error {
+		tx.Emit(events.InvitationClosed{ID: "lost"})
+		tx.AfterCommit(func() { t.Error("it took the write for done") })
+		return nil
+	})
+	if proto.CodeOf(err) != proto.CodeUnavailable {
+		t.Fatalf("got %v", err)
+	}
+	var known []proto.InvitationID
+	for err != nil { // it refuses until it has read the log again
+		known, err = Do(t.Context(), old, func(*Tx) ([]proto.InvitationID, error) { return slices.Concat(state.decided, state.committed), nil })
+	}
+	if !slices.Equal(known, []proto.InvitationID{"kept", "kept"}) {
+		t.Errorf("its state has %v", known)
+	}
+}
+
+func TestRefusalCostsNoOtherTransactionAnything(t *testing.T) {
+	s, refusal := start(t, newLog(t)), errors.New("no")
+	var all sync.WaitGroup
+	for range 20 {
+		all.Go(func() { submit(t.Context(), s, commands(1)) })
+		all.Go(func() {
+			if err := s.Do(t.Context(), func(*Tx) error { return refusal }); !errors.Is(err, refusal) {
+				t.Errorf("got %v", err)
+			}
+		})
+	}
+	all.Wait()
+	if n := must(s.Status(t.Context())).RunsRunning; n != 20 {
+		t.Errorf("%d runs started", n)
+	}
+}
+
+func TestKeyStartsOneRunHoweverLateItIsUsed(t *testing.T) {
+	log := newLog(t)
+	s, planned := start(t, log), commands(1)
+	planned.Key = "k"
+	early := s.LookUp("k")
+	var all sync.WaitGroup
+	for range 20 {
+		all.Go(func() { submit(t.Context(), s, planned) })
+	}
+	all.Wait()
+	id := submit(t.Context(), s, planned).ID
+	for range 2 { // in the epoch of the look-up, and in the next
+		earlier := must(Do(t.Context(), s, func(tx *Tx) (proto.RunID, error) {
+			earlier, err := tx.Earlier(early)
+			tx.Emit(events.HorizonMoved{})
+			return earlier.Run, err
+		}))
+		if earlier != id {
+			t.Errorf("the key belongs to %q, want %s", earlier, id)
+		}
+	}
+	next := start(t, log)
+	if again := submit(t.Context(), next, planned).ID; again != id || must(next.Status(t.Context())).RunsRunning != 1 {
+		t.Errorf("there are several runs, such as %s and %s", id, again)
+	}
+}
+
+func TestRetryOfAnEndedRunEndsTheEpoch(t *testing.T) {
+	s := start(t, newLog(t))
+	id := submit(t.Context(), s, commands(1)).ID
+	must(s.Decide(t.Context(), id, func(r *dag.Run, now time.Time) ([]events.Event, error) { return r.Cancel(admin, now) }))
+	epoch := s.Epoch()
+	if run := must(s.GetRun(t.Context(), id)); run.Status != proto.RunCancelled || len(run.Tasks) != 1 || s.Epoch() != epoch {
+		t.Fatalf("got %+v", run)
+	}
+	must(s.Decide(t.Context(), id, func(r *dag.Run, now time.Time) ([]events.Event, error) {
+		return r.Retry(proto.RetryRequest{}, admin, now)
+	}))
+	if must(Do(t.Context(), s, func(tx *Tx) (bool, error) { return tx.Within(epoch), nil })) {
+		t.Error("what the index said before the retry still counts")
+	}
+}
+
+func TestLargeViewIsOfOneMoment(t *testing.T) {
+	s, planned := start(t, newLog(t)), commands(3*viewStep)
+	tasks := planned.Plan.Tasks
+	tasks[0] = proto.TaskSpec{Name: "gate", Approval: "Go on?"}
+	tasks[1].Needs = []string{"gate", "t2"}
+	id := submit(t.Context(), s, planned).ID
+	gate := must(s.PendingApprovals(t.Context()))[0].RequestID
+	for name, change := range map[string]func(*dag.Run, time.Time) ([]events.Event, error){
+		"a task ends": func(r *dag.Run, now time.Time) ([]events.Event, error) {
+			return r.Resolve(gate, proto.Answer{Option: proto.AllowOnce}, admin, now)
+		},
+		"a task is suspended": func(r *dag.Run, now time.Time) ([]events.Event, error) { return r.Suspend("t5", admin, now) },
+	} {
+		draft := &draftView{id: id}
+		check(s.Do(t.Context(), func(tx *Tx) error {
+			s.advance(draft, tx.Crew.Run(id))
+			return nil
+		}))
+		seq := must(s.Decide(t.Context(), id, change)).Seq
+		want := must(Do(t.Context(), s, func(tx *Tx) (proto.Run, error) { return tx.Crew.View(tx.Crew.Run(id)), nil }))
+		want.Seq = seq
+		if got := must(s.finishView(t.Context(), draft)); !reflect.DeepEqual(got, want) {
+			t.Errorf("when %s, the view starts\n%+v, want\n%+v", name, got.Tasks[:6], want.Tasks[:6])
+		}
+	}
+}
