@@ -10,18 +10,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/axcrew/axcrew/crewd/internal/backup"
-	"github.com/axcrew/axcrew/crewd/internal/scheduler"
 	"github.com/axcrew/axcrew/events"
 )
-
-func (n *node) backup(ctx context.Context, s *scheduler.Scheduler, w io.Writer) error {
-	keys, err := readKeys(n.dir)
-	if err != nil {
-		return err
-	}
-	return s.Undisturbed(func() error { return backup.Stores{Keys: keys, Log: s.Log, Objects: s.Objects}.Write(ctx, w) })
-}
 
 // Restore makes a gateway of one node from a backup, in a home that has none. If it fails, it leaves nothing.
 func Restore(ctx context.Context, home string, r io.Reader, logger *slog.Logger) error {

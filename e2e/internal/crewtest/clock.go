@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"math"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -47,6 +48,17 @@ func (c *Clocked) Jump(to time.Time) {
 	c.ahead.Store(int64(time.Until(to)))
 	_, err := c.Client.Status(c.Context())
 	Must(c.t, err)
+	c.awaitSchedules(to)
+}
+
+// awaitSchedules returns once no Schedule waits for a time up to at.
+func (c *Clocked) awaitSchedules(at time.Time) {
+	c.t.Helper()
+	Eventually(c.t, func() bool {
+		schedules, err := client.Collect(c.Client.Resources(c.Context(), proto.KindSchedule, ""))
+		Must(c.t, err)
+		return !slices.ContainsFunc(schedules, func(s proto.Resource) bool { return !s.Status.Next.IsZero() && !s.Status.Next.After(at) })
+	})
 }
 
 // DownUntil stops the gateway, and starts it again at the given time.
@@ -55,6 +67,7 @@ func (c *Clocked) DownUntil(at time.Time) {
 	Must(c.t, c.running.Close())
 	c.ahead.Store(int64(time.Until(at)))
 	c.start()
+	c.awaitSchedules(at)
 }
 
 // History returns a Schedule's firings, newest first.
