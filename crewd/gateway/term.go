@@ -47,13 +47,26 @@ func (n *node) openScheduler(ctx context.Context) (*state, error) {
 	return s, s.scheduler.Open(ctx, s.access, s.resources)
 }
 
+// openUpgraded is openScheduler for the node that writes. The log's format is raised only once this program has read it.
+func (n *node) openUpgraded(ctx context.Context) (*state, error) {
+	s, err := n.openScheduler(ctx)
+	if err != nil {
+		return nil, err
+	}
+	moved, err := s.stores.Log.Upgrade(ctx)
+	if err != nil || !moved {
+		return s, err
+	}
+	return n.openScheduler(ctx)
+}
+
 func (n *node) deviceLink() devicelink.Server {
 	return devicelink.Server{Broker: n.store.broker, Signer: n.signer, Nodes: n.front.nodeList}
 }
 
 // lead starts all that only one node of a gateway does, for as long as its role lasts.
 func (n *node) lead(ctx context.Context) (http.Handler, error) {
-	s, err := n.openScheduler(ctx)
+	s, err := n.openUpgraded(ctx)
 	if err != nil {
 		return nil, err
 	}

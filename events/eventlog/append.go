@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/axcrew/axcrew/events"
+	"github.com/axcrew/axcrew/proto"
 )
 
 const (
@@ -24,27 +26,42 @@ const (
 	usualRecord = 256
 )
 
+// draft is the events of one commit, not yet numbered.
+type draft struct {
+	subject Subject
+	events  []events.Event
+}
+
 // Append numbers the events and writes them, as one commit for each subject,
 // and returns once they are on disk. It fails if the log no longer ends at
 // head, which fences out a writer that has been replaced. After an error, any
 // number of the commits may have been written: read the log to find out.
 func (l *Log) Append(ctx context.Context, head Head, batch []events.Event) ([]Commit, error) {
-	subjects, groups := group(batch)
-	commits := make([]Commit, len(subjects))
+	return l.AppendCounting(ctx, head, batch, func(proto.AttemptID) int { return 0 })
+}
+
+// AppendCounting is [Log.Append] for a writer that knows how many bytes of output each attempt has sent.
+func (l *Log) AppendCounting(ctx context.Context, head Head, batch []events.Event, sent func(proto.AttemptID) int) ([]Commit, error) {
+	drafts := group(batch)
+	commits := make([]Commit, len(drafts))
 	seq := head.Seq
-	for i, subject := range subjects {
-		data := make([]byte, 0, len(groups[subject])*usualRecord)
-		for _, e := range groups[subject] {
+	for i, d := range drafts {
+		data := make([]byte, 0, len(d.events)*usualRecord)
+		for _, e := range d.events {
 			if !e.Kind().Private() {
 				seq++
 				e.Seq = seq
 			}
 			var err error
-			if data, err = appendRecord(data, e); err != nil {
+			data, err = appendRecord(data, e)
+			if err != nil {
 				return nil, fmt.Errorf("encode %s: %w", e.Kind(), err)
 			}
 		}
-		commits[i] = Commit{Head: Head{Seq: seq}, Subject: subject, Data: data}
+		commits[i] = Commit{Head: Head{Seq: seq}, Subject: d.subject, Data: data}
+		if last := d.events[len(d.events)-1]; strings.HasPrefix(string(d.subject), outputPrefix) {
+			commits[i].OutputBytes = sent(proto.AttemptID{Run: last.Run, Task: last.Task, Number: last.Attempt})
+		}
 	}
 	if err := l.write(ctx, head, commits); err != nil {
 		return nil, fmt.Errorf("write to the log: %w", err)
@@ -63,7 +80,7 @@ func (l *Log) Copy(ctx context.Context, head Head, c Commit) (Head, error) {
 // subject comes last, so that a device is never on record as revoked or as
 // having a new journal while the runs still think that it holds their tasks.
 // Marks come before it, and after the runs that they may name.
-func group(batch []events.Event) ([]Subject, map[Subject][]events.Event) {
+func group(batch []events.Event) (drafts []draft) {
 	var subjects []Subject
 	groups := map[Subject][]events.Event{}
 	for _, e := range batch {
@@ -74,7 +91,10 @@ func group(batch []events.Event) ([]Subject, map[Subject][]events.Event) {
 		groups[subject] = append(groups[subject], e)
 	}
 	slices.SortStableFunc(subjects, func(a, b Subject) int { return a.turn() - b.turn() })
-	return subjects, groups
+	for _, subject := range subjects {
+		drafts = append(drafts, setOutputApart(draft{subject, groups[subject]})...)
+	}
+	return drafts
 }
 
 // write publishes commits after head, and sets their positions.
@@ -108,6 +128,9 @@ func (c Commit) messages(before uint64) []*nats.Msg {
 			messages[i].Header.Set(headerPart, strconv.Itoa(i))
 			messages[i].Header.Set(headerLast, strconv.Itoa(len(parts)-1))
 		}
+	}
+	if c.OutputBytes > 0 {
+		messages[len(parts)-1].Header.Set(headerOutput, strconv.Itoa(c.OutputBytes))
 	}
 	return messages
 }

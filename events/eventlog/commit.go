@@ -29,6 +29,8 @@ type Commit struct {
 	// Data has a line for each event: its seq, kind, task and JSON, with tabs
 	// between. A subscriber's filter therefore never parses JSON.
 	Data []byte
+	// OutputBytes is, in the subject of a task's output, about how much its attempt had sent in all. It is 0 if that is not known.
+	OutputBytes int
 }
 
 // Record is an event as it is stored and sent.
@@ -81,6 +83,8 @@ type Subject string
 const (
 	// All stands for every subject.
 	All Subject = "log.>"
+	// Gateway stands for [Crew], [Snapshot], [Presence] and [Horizon].
+	Gateway Subject = "log.*"
 	// Crew has devices, tokens, invitations and saved resources. Its events are deleted only once a snapshot stands for them.
 	Crew Subject = "log.crew"
 	// Snapshot has what is still needed of all that [Crew] had before it.
@@ -93,15 +97,28 @@ const (
 	Marks Subject = markPrefix + "*"
 
 	markPrefix    = "log.mark."
+	outputPrefix  = "log.output."
 	runPrefix     = "log.run."
 	archivePrefix = "log.archive."
 )
 
-// OfRun returns the subject that has all of a run's events.
+// OfRun returns the subject that has a run's events, apart from most of its output.
 func OfRun(id proto.RunID) Subject { return Subject(runPrefix + id) }
 
 // OfArchive returns the subject that has what is left of a run whose events were deleted.
 func OfArchive(id proto.RunID) Subject { return Subject(archivePrefix + id) }
+
+// Includes reports whether s is other, or ends in a wildcard that stands for it.
+func (s Subject) Includes(other Subject) bool {
+	if prefix, wild := strings.CutSuffix(string(s), "*"); wild {
+		last, ok := strings.CutPrefix(string(other), prefix)
+		return ok && !strings.Contains(last, ".")
+	}
+	return s == All || s == other
+}
+
+// WholeRun returns the subjects that together have all of a run's events.
+func WholeRun(id proto.RunID) []Subject { return []Subject{OfRun(id), OutputOf(id, "")} }
 
 // Run returns the run whose events or archive s has, if any.
 func (s Subject) Run() (proto.RunID, bool) {

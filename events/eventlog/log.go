@@ -18,8 +18,8 @@ const (
 	// requestTimeout bounds an exchange with JetStream whose context does not.
 	requestTimeout = 10 * time.Second
 
-	formatKey = "axcrew.format"
-	format    = 1
+	// duplicateWindow is the least that JetStream allows. The log has no use for one, and all that lies within it is read at each start.
+	duplicateWindow = 100 * time.Millisecond
 
 	// A commit larger than partBytes is written as several messages in a row.
 	// Readers pass over a series that was never finished.
@@ -30,6 +30,8 @@ const (
 	// headerPart and headerLast place a message in its commit, counting from 0.
 	headerPart = "Crew-Part"
 	headerLast = "Crew-Last"
+	// headerOutput holds [Commit.OutputBytes].
+	headerOutput = "Crew-Output"
 )
 
 // Log is the record of all events. Any number of goroutines may read it.
@@ -51,8 +53,8 @@ func Open(ctx context.Context, conn *nats.Conn) (*Log, error) {
 		return nil, fmt.Errorf("open the log: %w", err)
 	}
 	info := stream.CachedInfo()
-	if found := info.Config.Metadata[formatKey]; found != strconv.Itoa(format) {
-		return nil, fmt.Errorf("the log has format %s, and this axcrew reads format %d: upgrade axcrew", found, format)
+	if err := checkFormat(info.Config.Metadata[formatKey]); err != nil {
+		return nil, err
 	}
 	// A direct read may be answered by a replica that lags. This makes nats.go ask the leader.
 	info.Config.AllowDirect = false
@@ -63,8 +65,8 @@ func Open(ctx context.Context, conn *nats.Conn) (*Log, error) {
 func Stream() jetstream.StreamConfig {
 	return jetstream.StreamConfig{
 		Name: StreamName, Subjects: []string{string(All)}, Storage: jetstream.FileStorage,
-		AllowDirect: true, AllowAtomicPublish: true,
-		Metadata: map[string]string{formatKey: strconv.Itoa(format)},
+		AllowDirect: true, AllowAtomicPublish: true, Duplicates: duplicateWindow,
+		Metadata: map[string]string{formatKey: format},
 	}
 }
 

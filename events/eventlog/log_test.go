@@ -39,8 +39,9 @@ func newLog(t *testing.T) *Log {
 	return log
 }
 
-func output(run proto.RunID, bytes int) events.Event {
-	return events.Event{Run: run, Task: "t", Payload: events.TaskOutput{Text: strings.Repeat("x", bytes)}}
+// skip is an event of a run's state that has about so many bytes.
+func skip(run proto.RunID, bytes int) events.Event {
+	return events.Event{Run: run, Task: "t", Payload: events.TaskSkipped{Reason: strings.Repeat("x", bytes)}}
 }
 
 func (l *Log) add(t *testing.T, batch ...events.Event) Head {
@@ -54,7 +55,7 @@ func (l *Log) add(t *testing.T, batch ...events.Event) Head {
 
 func (l *Log) seqs(t *testing.T, subject Subject, after Position, head Head) (seqs []uint64) {
 	t.Helper()
-	for records, err := range l.Records(t.Context(), subject, after, head.Position) {
+	for records, err := range l.Records(t.Context(), []Subject{subject}, after, head.Position) {
 		must(t, err)
 		for _, r := range records {
 			seqs = append(seqs, r.Seq)
@@ -65,9 +66,9 @@ func (l *Log) seqs(t *testing.T, subject Subject, after Position, head Head) (se
 
 func TestWriterThatHasBeenReplacedIsFencedOut(t *testing.T) {
 	log := newLog(t)
-	stale := log.add(t, output("a", 1))
-	head := log.add(t, output("b", 1))
-	if _, err := log.Append(t.Context(), stale, []events.Event{output("a", 1)}); err == nil {
+	stale := log.add(t, skip("a", 1))
+	head := log.add(t, skip("b", 1))
+	if _, err := log.Append(t.Context(), stale, []events.Event{skip("a", 1)}); err == nil {
 		t.Error("it could write")
 	}
 	if now, _ := log.Head(t.Context()); now != head {
@@ -77,15 +78,15 @@ func TestWriterThatHasBeenReplacedIsFencedOut(t *testing.T) {
 
 func TestCommitThatWasNeverFinishedIsPassedOver(t *testing.T) {
 	log := newLog(t)
-	log.add(t, output("a", 1))
-	torn := log.add(t, output("a", 2*partBytes))
+	log.add(t, skip("a", 1))
+	torn := log.add(t, skip("a", 2*partBytes))
 	must(t, log.stream.DeleteMsg(t.Context(), uint64(torn.Position)))
 	// A crash leaves no gap in positions, so one more message stands in for the deleted one.
 	_, err := log.js.PublishMsg(t.Context(), &nats.Msg{
 		Subject: string(OfRun("a")), Data: []byte("half a li"), Header: nats.Header{headerSeq: {"1"}, headerPart: {"0"}, headerLast: {"1"}},
 	})
 	must(t, err)
-	head := log.add(t, output("a", 1))
+	head := log.add(t, skip("a", 1))
 	if got := log.seqs(t, OfRun("a"), 0, head); !slices.Equal(got, []uint64{1, 2}) {
 		t.Errorf("got %v", got)
 	}
@@ -96,7 +97,7 @@ func TestLocateFindsEveryCursor(t *testing.T) {
 	var head Head
 	for i := range 12 {
 		private := events.Event{Payload: events.InvitationClosed{}}
-		head = log.add(t, output("a", 1), private, output("b", i%3*partBytes), output("a", 1))
+		head = log.add(t, skip("a", 1), private, skip("b", i%3*partBytes), skip("a", 1))
 	}
 	for after := range head.Seq {
 		at, err := log.Locate(t.Context(), after, head)
@@ -111,7 +112,7 @@ func TestLocateFindsEveryCursor(t *testing.T) {
 func TestNewerFormatIsRefused(t *testing.T) {
 	log := newLog(t)
 	config := log.stream.CachedInfo().Config
-	config.Metadata[formatKey] = "2"
+	config.Metadata[formatKey] = "3"
 	_, err := log.js.UpdateStream(t.Context(), config)
 	must(t, err)
 	if _, err := Open(t.Context(), log.conn); err == nil || !strings.Contains(err.Error(), "upgrade axcrew") {
@@ -124,7 +125,7 @@ func TestMarksFollowTheirRunsAndOnlyTheLastIsKept(t *testing.T) {
 	mark := func(name string, seq uint64) events.Event {
 		return events.Event{Payload: events.NotifierMoved{Name: name, Seq: seq}}
 	}
-	commits, err := log.Append(t.Context(), Head{}, []events.Event{mark("quiet", 1), output("a", 1)})
+	commits, err := log.Append(t.Context(), Head{}, []events.Event{mark("quiet", 1), skip("a", 1)})
 	if must(t, err); commits[0].Subject != OfRun("a") {
 		t.Errorf("%s was written before the run", commits[0].Subject)
 	}
@@ -134,7 +135,7 @@ func TestMarksFollowTheirRunsAndOnlyTheLastIsKept(t *testing.T) {
 	}
 	must(t, log.PurgeMarks(t.Context()))
 	var left []events.Payload
-	for e, err := range log.Events(t.Context(), Marks, head.Position) {
+	for e, err := range log.Events(t.Context(), head.Position, Marks) {
 		must(t, err)
 		left = append(left, e.Payload)
 	}
@@ -145,13 +146,13 @@ func TestMarksFollowTheirRunsAndOnlyTheLastIsKept(t *testing.T) {
 
 func TestCommitsOfManyRunsAreWrittenInOrderAndFenced(t *testing.T) {
 	log := newLog(t)
-	stale := log.add(t, output("a", 1))
+	stale := log.add(t, skip("a", 1))
 	var batch []events.Event
 	var want []uint64
 	for i := range maxBatch + minBatch + 3 {
-		batch, want = append(batch, output(proto.RunID(strconv.Itoa(i)), 1)), append(want, uint64(i+2))
+		batch, want = append(batch, skip(proto.RunID(strconv.Itoa(i)), 1)), append(want, uint64(i+2))
 	}
-	batch[5] = output("5", 2*partBytes)
+	batch[5] = skip("5", 2*partBytes)
 	head := log.add(t, batch...)
 	if got := log.seqs(t, All, stale.Position, head); !slices.Equal(got, want) {
 		t.Errorf("got %v", got)

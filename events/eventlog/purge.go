@@ -40,14 +40,18 @@ func (l *Log) PurgeMarks(ctx context.Context) error {
 
 // Runs returns those that have events or an archive.
 func (l *Log) Runs(ctx context.Context) (map[proto.RunID]bool, error) {
-	counts, err := l.count(ctx, All)
 	runs := map[proto.RunID]bool{}
-	for subject := range counts {
-		if id, ok := Subject(subject).Run(); ok {
+	for _, filter := range []Subject{OfRun("*"), OfArchive("*")} {
+		counts, err := l.count(ctx, filter)
+		if err != nil {
+			return nil, err
+		}
+		for subject := range counts {
+			id, _ := Subject(subject).Run()
 			runs[id] = true
 		}
 	}
-	return runs, err
+	return runs, nil
 }
 
 // count returns how many messages each matching subject has.
@@ -83,12 +87,16 @@ func (l *Log) PurgeRuns(ctx context.Context, ids []proto.RunID) error {
 		}
 		through = c.Position
 	}
-	if err := l.PurgeThrough(ctx, OfRun("*"), through); err != nil {
-		return err
+	for _, subject := range WholeRun("*") {
+		if err := l.PurgeThrough(ctx, subject, through); err != nil {
+			return err
+		}
 	}
 	for _, id := range ids {
-		if err := l.Purge(ctx, OfRun(id), 0); err != nil {
-			return err
+		for _, subject := range WholeRun(id) {
+			if err := l.Purge(ctx, subject, 0); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

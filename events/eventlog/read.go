@@ -28,7 +28,8 @@ func (l *Log) Commits(ctx context.Context, subject Subject, after, upTo Position
 			page, more, err := l.page(ctx, subject, at)
 			if err == nil && l.replicated {
 				// A replica that lags has only the start of the log, so it is the leader that says where a subject ends.
-				if more = true; len(page) == 0 {
+				more = true
+				if len(page) == 0 {
 					page, more, err = l.fromLeader(ctx, subject, at)
 				}
 			}
@@ -49,8 +50,8 @@ func (l *Log) Commits(ctx context.Context, subject Subject, after, upTo Position
 				if part < number(msg.Header, headerLast) {
 					continue
 				}
-				head := Head{at, number(msg.Header, headerSeq)}
-				if !yield(Commit{head, Subject(msg.Header.Get(jetstream.SubjectHeader)), data}, nil) {
+				c := Commit{Head{at, number(msg.Header, headerSeq)}, Subject(msg.Header.Get(jetstream.SubjectHeader)), data, int(number(msg.Header, headerOutput))}
+				if c.Subject != formatGuard && !yield(c, nil) {
 					return
 				}
 			}
@@ -109,10 +110,42 @@ func (l *Log) fromLeader(ctx context.Context, subject Subject, after Position) (
 	return []*nats.Msg{{Header: msg.Header, Data: msg.Data}}, true, nil
 }
 
-// Records is like [Log.Commits], but yields each commit split into its records.
-func (l *Log) Records(ctx context.Context, subject Subject, after, upTo Position) iter.Seq2[[]Record, error] {
+// Merged is [Log.Commits] for several subjects that have no commit in common, in the order of the log.
+func (l *Log) Merged(ctx context.Context, subjects []Subject, after, upTo Position) iter.Seq2[Commit, error] {
+	first := l.Commits(ctx, subjects[0], after, upTo)
+	if len(subjects) == 1 {
+		return first
+	}
+	return func(yield func(Commit, error) bool) {
+		next, stop := iter.Pull2(l.Merged(ctx, subjects[1:], after, upTo))
+		defer stop()
+		other, otherErr, more := next()
+		// catchUp yields the other subjects' commits before a position. An error has none, and so comes at once.
+		catchUp := func(before Position) bool {
+			for ; more && other.Position < before; other, otherErr, more = next() {
+				if !yield(other, otherErr) || otherErr != nil {
+					return false
+				}
+			}
+			return true
+		}
+		for c, err := range first {
+			if !catchUp(c.Position) || !yield(c, err) || err != nil {
+				return
+			}
+		}
+		catchUp(upTo + 1)
+	}
+}
+
+// Records is like [Log.Merged], but yields each commit split into its records.
+func (l *Log) Records(ctx context.Context, subjects []Subject, after, upTo Position) iter.Seq2[[]Record, error] {
+	return split(l.Merged(ctx, subjects, after, upTo))
+}
+
+func split(commits iter.Seq2[Commit, error]) iter.Seq2[[]Record, error] {
 	return func(yield func([]Record, error) bool) {
-		for c, err := range l.Commits(ctx, subject, after, upTo) {
+		for c, err := range commits {
 			if err != nil {
 				yield(nil, err)
 				return
@@ -124,17 +157,25 @@ func (l *Log) Records(ctx context.Context, subject Subject, after, upTo Position
 	}
 }
 
-// Events yields a subject's events, private ones too, from the start and up to a position.
-func (l *Log) Events(ctx context.Context, subject Subject, upTo Position) iter.Seq2[events.Event, error] {
+// Events yields the events of some subjects, private ones too, from the start and up to a position.
+func (l *Log) Events(ctx context.Context, upTo Position, subjects ...Subject) iter.Seq2[events.Event, error] {
+	return decode(l.Records(ctx, subjects, 0, upTo), func(Record) bool { return true })
+}
+
+func decode(commits iter.Seq2[[]Record, error], wanted func(Record) bool) iter.Seq2[events.Event, error] {
 	return func(yield func(events.Event, error) bool) {
-		for records, err := range l.Records(ctx, subject, 0, upTo) {
+		for records, err := range commits {
 			if err != nil {
 				yield(events.Event{}, err)
 				return
 			}
 			for _, record := range records {
+				if !wanted(record) {
+					continue
+				}
 				var e events.Event
-				if err := e.UnmarshalJSON(record.JSON); !yield(e, err) || err != nil {
+				err := e.UnmarshalJSON(record.JSON)
+				if !yield(e, err) || err != nil {
 					return
 				}
 			}

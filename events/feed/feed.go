@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/axcrew/axcrew/events"
 	"github.com/axcrew/axcrew/events/eventlog"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -121,16 +122,26 @@ type Filter struct {
 	gapsAllowed bool
 }
 
-func (f Filter) subject() eventlog.Subject {
-	if f.Run != "" {
-		return eventlog.OfRun(f.Run)
+// subjects returns the parts of the log that can have what the filter selects.
+func (f Filter) subjects() []eventlog.Subject {
+	wantsOutput := slices.ContainsFunc(eventlog.OutputKinds, f.selectsKind)
+	switch {
+	case f.Run != "" && wantsOutput:
+		return []eventlog.Subject{eventlog.OfRun(f.Run), eventlog.OutputOf(f.Run, f.Task)}
+	case f.Run != "":
+		return []eventlog.Subject{eventlog.OfRun(f.Run)}
+	case f.gapsAllowed && !wantsOutput: // any other reader needs every seq, to notice what retention deletes under it
+		return []eventlog.Subject{eventlog.OfRun("*"), eventlog.Gateway}
 	}
-	return eventlog.All
+	return []eventlog.Subject{eventlog.All}
+}
+
+func (f Filter) selectsKind(kind events.Kind) bool {
+	return len(f.Kinds) == 0 || slices.ContainsFunc(f.Kinds, kind.Matches)
 }
 
 func (f Filter) selects(r eventlog.Record) bool {
-	return r.Seq > f.After && (f.Task == "" || r.Task == f.Task) &&
-		(len(f.Kinds) == 0 || slices.ContainsFunc(f.Kinds, r.Kind.Matches))
+	return r.Seq > f.After && (f.Task == "" || r.Task == f.Task) && f.selectsKind(r.Kind)
 }
 
 // History yields the selected events that have been committed so far, in order.
@@ -143,9 +154,10 @@ func (f *Feed) History(ctx context.Context, filter Filter) iter.Seq2[eventlog.Re
 // of ctx included, is the last thing yielded.
 func (f *Feed) Follow(ctx context.Context, filter Filter, idle func() bool) iter.Seq2[eventlog.Record, error] {
 	return func(yield func(eventlog.Record, error) bool) {
+		subjects := filter.subjects()
 		at, err := f.locate(ctx, filter.After)
 		for err == nil {
-			commits, head, moved := f.after(ctx, filter.subject(), at)
+			commits, head, moved := f.after(ctx, subjects, at)
 			for records, err := range commits {
 				if err == nil && !filter.gapsAllowed && filter.After < f.horizon.Load() && len(records) > 0 && records[0].Seq > filter.After+1 {
 					err = f.Check(filter) // what it has not read has been deleted meanwhile
@@ -161,7 +173,8 @@ func (f *Feed) Follow(ctx context.Context, filter Filter, idle func() bool) iter
 					filter.After = max(filter.After, r.Seq)
 				}
 			}
-			if at = head; !idle() {
+			at = head
+			if !idle() {
 				return
 			}
 			select {
@@ -182,19 +195,20 @@ func (f *Feed) locate(ctx context.Context, seq uint64) (eventlog.Position, error
 	return f.log.Locate(ctx, seq, head)
 }
 
-// after returns the records of a subject's commits from a position to the
+// after returns the records of some subjects' commits from a position to the
 // present head, that head, and a channel that is closed when it moves on.
-func (f *Feed) after(ctx context.Context, subject eventlog.Subject, at eventlog.Position) (iter.Seq2[[]eventlog.Record, error], eventlog.Position, <-chan struct{}) {
+func (f *Feed) after(ctx context.Context, subjects []eventlog.Subject, at eventlog.Position) (iter.Seq2[[]eventlog.Record, error], eventlog.Position, <-chan struct{}) {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
 	head := f.head.Position
 	if at < f.since {
-		return f.log.Records(ctx, subject, at, head), head, f.moved
+		return f.log.Records(ctx, subjects, at, head), head, f.moved
 	}
 	unread := f.recent[sort.Search(len(f.recent), func(i int) bool { return f.recent[i].Position > at }):]
 	return func(yield func([]eventlog.Record, error) bool) {
 		for _, c := range unread {
-			if (subject == eventlog.All || subject == c.Subject) && !yield(c.records()) {
+			wanted := slices.ContainsFunc(subjects, func(s eventlog.Subject) bool { return s.Includes(c.Subject) })
+			if wanted && !yield(c.records()) {
 				return
 			}
 		}

@@ -65,6 +65,7 @@ func (s *Store) Forget(archived, deleted []proto.RunID) error {
 		var doomed []entry
 		for id := range gone {
 			doomed = append(doomed, entry{bucketSizes, []byte(id)})
+			err = errors.Join(err, deleteCopies(tx, id))
 		}
 		for _, id := range deleted {
 			run, _, failure := get[proto.RunSummary](tx, bucketEnded, []byte(id))

@@ -36,6 +36,7 @@ var (
 	bucketAsked      = []byte("asked")      // by time → request ID
 	bucketSeen       = []byte("seen")       // device ID → time
 	bucketSizes      = []byte("sizes")      // run ID → LogSize
+	bucketCopies     = []byte("copies")     // run ID and position → a commit's data, which is not JSON
 
 	keyCheckpoint = []byte("checkpoint")
 )
@@ -64,8 +65,10 @@ func Described(run proto.Run) Run { return Run{run.RunSummary, func() proto.Run 
 // Change is the effect of some commits. The store owns it once it is given.
 type Change struct {
 	// Position, unless it is zero, says that the store now reflects the log up to there.
-	Position  eventlog.Position
-	Runs      []Run
+	Position eventlog.Position
+	Runs     []Run
+	// Copies carry on from the [Store.Copies] of some of those runs, with no gap.
+	Copies    []eventlog.Commit
 	Keys      map[string]Submission
 	Approvals []proto.Approval
 	Seen      map[proto.DeviceID]time.Time
@@ -102,7 +105,7 @@ func Open(path string) (*Store, error) {
 }
 
 func prepare(tx *bbolt.Tx) error {
-	for _, name := range [][]byte{bucketMeta, bucketRuns, bucketUnfinished, bucketEnded, bucketKeys, bucketApprovals, bucketAsked, bucketSeen, bucketSizes} {
+	for _, name := range [][]byte{bucketMeta, bucketRuns, bucketUnfinished, bucketEnded, bucketKeys, bucketApprovals, bucketAsked, bucketSeen, bucketSizes, bucketCopies} {
 		if _, err := tx.CreateBucketIfNotExists(name); err != nil {
 			return err
 		}
@@ -207,8 +210,11 @@ func write(tx *bbolt.Tx, changes []Change) (err error) {
 			view := run.View()
 			view.RunSummary = run.RunSummary
 			put(bucketEnded, []byte(id), view)
-			err = errors.Join(err, tx.Bucket(bucketUnfinished).Delete(key))
+			err = errors.Join(err, tx.Bucket(bucketUnfinished).Delete(key), deleteCopies(tx, id))
 		}
+	}
+	for _, change := range changes {
+		err = errors.Join(err, putCopies(tx, change.Copies, latest))
 	}
 	if position > 0 {
 		put(bucketMeta, keyCheckpoint, checkpoint{format, position})

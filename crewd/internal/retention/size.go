@@ -136,7 +136,7 @@ func (k *Keeper) measureLogs(ctx context.Context, runs map[string]proto.RunSumma
 			continue
 		}
 		size := readmodel.LogSize{Seq: run.Seq}
-		for commit, err := range k.parts.Log.Commits(ctx, eventlog.OfRun(run.ID), 0, k.parts.Feed.Head().Position) {
+		for commit, err := range k.parts.Log.Merged(ctx, eventlog.WholeRun(run.ID), 0, k.parts.Feed.Head().Position) {
 			if err != nil {
 				return nil, err
 			}

@@ -4,6 +4,7 @@ import (
 	"github.com/axcrew/axcrew/crewd/internal/readmodel"
 	"github.com/axcrew/axcrew/dag"
 	"github.com/axcrew/axcrew/events"
+	"github.com/axcrew/axcrew/events/eventlog"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -58,6 +59,7 @@ func (tx *Tx) Earlier(key Key) (readmodel.Submission, error) {
 // Submit starts a run. If it has a key, [Tx.Earlier] must have found that new.
 func (tx *Tx) Submit(planned events.RunPlanned) *dag.Run {
 	r := tx.Crew.Submit(proto.NewRunID(), planned)
+	tx.scheduler.copyRoom[eventlog.OfRun(r.ID())] = maxCopied
 	if planned.Key != "" {
 		submission := readmodel.Submission{Run: r.ID(), Digest: planned.Digest}
 		tx.keys[planned.Key], tx.scheduler.recentKeys[planned.Key] = submission, submission

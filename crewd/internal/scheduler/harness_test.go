@@ -49,14 +49,16 @@ func (noDevices) Disconnect(proto.DeviceID) {}
 // start runs a scheduler on a log, with an empty index.
 func start(t *testing.T, log *eventlog.Log, states ...State) *Scheduler {
 	index := must(readmodel.Open(filepath.Join(t.TempDir(), "index.db")))
+	t.Cleanup(func() { check(index.Close()) })
+	return startWith(t, log, index, states...)
+}
+
+func startWith(t *testing.T, log *eventlog.Log, index *readmodel.Store, states ...State) *Scheduler {
 	s := New(Parts{Log: log, Feed: feed.New(log), Index: index, Devices: noDevices{}, Failed: func() {}, Clock: time.Now, Logger: quiet})
 	check(s.Open(t.Context(), states...))
 	var running sync.WaitGroup
 	running.Go(func() { s.Run(t.Context()) })
-	t.Cleanup(func() {
-		running.Wait()
-		check(index.Close())
-	})
+	t.Cleanup(running.Wait)
 	return s
 }
 

@@ -78,6 +78,7 @@ type Scheduler struct {
 	horizon events.HorizonMoved
 	// recentKeys has the idempotency keys that were first used in this epoch.
 	recentKeys map[string]readmodel.Submission
+	copyRoom   copyRoom
 	drafts     map[*draftView]bool
 }
 
@@ -165,7 +166,7 @@ func (s *Scheduler) commit(ctx context.Context, tx *Tx, decided crew.Decisions) 
 		return nil
 	}
 	began := time.Now()
-	commits, err := s.parts.Log.Append(ctx, s.head, batch)
+	commits, err := s.parts.Log.AppendCounting(ctx, s.head, batch, s.logged)
 	if err != nil {
 		return err
 	}
@@ -180,8 +181,14 @@ func (s *Scheduler) commit(ctx context.Context, tx *Tx, decided crew.Decisions) 
 	tx.finish()
 
 	change := readmodel.Change{Position: s.head.Position, Keys: tx.keys, Approvals: decided.Approvals, Seen: map[proto.DeviceID]time.Time{}}
+	for _, c := range commits {
+		change.Copies = s.copyRoom.add(change.Copies, c)
+	}
 	for _, r := range decided.Runs {
 		change.Runs = append(change.Runs, indexed(r, s.head.Seq))
+		if r.Ended() {
+			delete(s.copyRoom, eventlog.OfRun(r.ID()))
+		}
 	}
 	for _, e := range decided.Events {
 		switch e.Payload.(type) {
@@ -198,6 +205,14 @@ func (s *Scheduler) commit(ctx context.Context, tx *Tx, decided crew.Decisions) 
 	}
 	s.parts.Feed.Publish(commits)
 	return nil
+}
+
+// logged returns how much output an attempt has sent, or 0 if it has ended.
+func (s *Scheduler) logged(id proto.AttemptID) int {
+	if r := s.crew.Run(id.Run); r != nil {
+		return r.Logged(id)
+	}
+	return 0
 }
 
 // recover replaces the state, which is ahead of the log, with what the log

@@ -19,7 +19,7 @@ import (
 const flushEvery = 500
 
 // restore builds the state from the log, and brings the index up to date. It
-// reads the unfinished runs and those that the index is behind on, and no others.
+// reads the unfinished runs and those that the index is behind on, and none of their output.
 func (s *Scheduler) restore(ctx context.Context) error {
 	head, err := s.parts.Log.Head(ctx)
 	if err != nil {
@@ -33,7 +33,7 @@ func (s *Scheduler) restore(ctx context.Context) error {
 		return fmt.Errorf("the log ends at position %d, but once reached %d: its files are damaged, and tasks that ran may be missing from it.\n"+
 			"Restore them from a backup, or delete index.db to carry on with what is left", head.Position, point.Position)
 	}
-	s.head = head
+	s.head, s.copyRoom = head, copyRoom{}
 
 	outsideRuns, err := s.readOutsideRuns(ctx)
 	if err != nil {
@@ -83,13 +83,11 @@ func (s *Scheduler) readOutsideRuns(ctx context.Context) ([]events.Event, error)
 	if err != nil {
 		return nil, err
 	}
-	for _, subject := range []eventlog.Subject{eventlog.Marks, eventlog.Horizon} {
-		for e, err := range s.parts.Log.Events(ctx, subject, s.head.Position) {
-			if err != nil {
-				return nil, err
-			}
-			all = append(all, e)
+	for e, err := range s.parts.Log.Events(ctx, s.head.Position, eventlog.Marks, eventlog.Horizon) {
+		if err != nil {
+			return nil, err
 		}
+		all = append(all, e)
 	}
 	return all, nil
 }
@@ -99,7 +97,7 @@ func (s *Scheduler) runsToRead(ctx context.Context, point readmodel.RestartPoint
 	for _, id := range ids {
 		listed[id] = true
 	}
-	for c, err := range s.parts.Log.Commits(ctx, eventlog.All, point.Position, s.head.Position) {
+	for c, err := range s.parts.Log.Merged(ctx, []eventlog.Subject{eventlog.OfRun("*"), eventlog.OfArchive("*")}, point.Position, s.head.Position) {
 		if err != nil {
 			return nil, err
 		}
@@ -114,7 +112,7 @@ func (s *Scheduler) runsToRead(ctx context.Context, point readmodel.RestartPoint
 func (s *Scheduler) restoreRuns(ctx context.Context, c *crew.Crew, ids []proto.RunID, restoredAt uint64) error {
 	change := readmodel.Change{Keys: map[string]readmodel.Submission{}}
 	for _, id := range ids {
-		r, last, err := s.readRun(ctx, id)
+		r, last, err := s.readRun(ctx, id, &change)
 		if errors.Is(err, dag.ErrNoRun) {
 			change.Runs, err = s.appendArchive(ctx, change.Runs, id)
 			if err == nil {
@@ -139,25 +137,9 @@ func (s *Scheduler) restoreRuns(ctx context.Context, c *crew.Crew, ids []proto.R
 	return s.parts.Index.Flush()
 }
 
-// readRun also returns the seq of the run's last event.
-func (s *Scheduler) readRun(ctx context.Context, id proto.RunID) (r *dag.Run, last uint64, err error) {
-	if s.expiring(id) {
-		return nil, 0, dag.ErrNoRun
-	}
-	r, err = dag.Restore(func(yield func(events.Event, error) bool) {
-		for e, err := range s.parts.Log.Events(ctx, eventlog.OfRun(id), s.head.Position) {
-			last = max(last, e.Seq)
-			if !yield(e, err) {
-				return
-			}
-		}
-	})
-	return r, last, err
-}
-
 // appendArchive adds what is left of a run that has lost its events, if anything is.
 func (s *Scheduler) appendArchive(ctx context.Context, runs []readmodel.Run, id proto.RunID) ([]readmodel.Run, error) {
-	for e, err := range s.parts.Log.Events(ctx, eventlog.OfArchive(id), s.head.Position) {
+	for e, err := range s.parts.Log.Events(ctx, s.head.Position, eventlog.OfArchive(id)) {
 		if err != nil {
 			return nil, err
 		}

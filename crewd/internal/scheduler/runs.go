@@ -75,7 +75,7 @@ func (s *Scheduler) Replay(ctx context.Context, id proto.RunID) (proto.Replay, e
 	if err := s.CheckRun(ctx, id); err != nil {
 		return proto.Replay{}, err
 	}
-	return dag.Replay(s.parts.Log.Events(ctx, eventlog.OfRun(id), s.parts.Feed.Head().Position))
+	return dag.Replay(s.parts.Log.Events(ctx, s.parts.Feed.Head().Position, eventlog.WholeRun(id)...))
 }
 
 // Decide applies a person's request to a run, which is read back from the log if it has ended.
@@ -123,7 +123,7 @@ type restoration struct {
 func (r *restoration) from(ctx context.Context, log *eventlog.Log) (*dag.Run, error) {
 	end, err := log.End(ctx, eventlog.OfRun(r.id))
 	if err == nil && (r.run == nil || end != r.end) {
-		r.run, err = dag.Restore(log.Events(ctx, eventlog.OfRun(r.id), end))
+		r.run, err = dag.Restore(log.ReadRun(r.id, end).Events(log.Commits(ctx, eventlog.OfRun(r.id), 0, end)))
 		r.end = end
 	}
 	return r.run, err

@@ -1,15 +1,19 @@
 package scheduler
 
 import (
+	"bytes"
 	"errors"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/axcrew/axcrew/dag"
+	"github.com/axcrew/axcrew/dag/crew"
 	"github.com/axcrew/axcrew/events"
+	"github.com/axcrew/axcrew/events/feed"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -140,6 +144,92 @@ func TestLargeViewIsOfOneMoment(t *testing.T) {
 		want.Seq = seq
 		if got := must(s.finishView(t.Context(), draft)); !reflect.DeepEqual(got, want) {
 			t.Errorf("when %s, the view starts\n%+v, want\n%+v", name, got.Tasks[:6], want.Tasks[:6])
+		}
+	}
+}
+
+func TestOutputCountsOnceThroughARestart(t *testing.T) {
+	log := newLog(t)
+	s := start(t, log)
+	must(Do(t.Context(), s, func(tx *Tx) (proto.Device, error) { return tx.Crew.Pair("dev_1", events.DevicePaired{Name: "d"}) }))
+	id := submit(t.Context(), s, commands(2)).ID
+	var serial proto.Serial
+	send := func(reports ...proto.Report) {
+		serial++
+		hello := &proto.Hello{Version: proto.Version, Journal: "j", Offer: proto.Offer{Slots: 2, Sandbox: "linux"}}
+		replies := make(chan proto.SyncReply)
+		s.Sync(t.Context(), "dev_1", proto.Sync{Serial: serial, Hello: hello, Reports: reports, Free: 2}, func(r proto.SyncReply) { replies <- r })
+		if reply := <-replies; reply.Error != nil {
+			t.Fatal(reply.Error)
+		}
+	}
+	t0, t1 := proto.AttemptID{Run: id, Task: "t0", Number: 1}, proto.AttemptID{Run: id, Task: "t1", Number: 1}
+	reports := []proto.Report{
+		{Serial: 1, Attempt: t0, Output: bytes.Repeat([]byte("x"), 50_000)},
+		{Serial: 2, Attempt: t1, Refused: "example.com"},
+		{Serial: 3, Attempt: t1, Output: []byte("carried")},
+	}
+	send()
+	send(reports...)
+
+	s = start(t, log)
+	send(append(reports, proto.Report{Serial: 4, Attempt: t0, Output: []byte("new")})...)
+	if sent := must(Do(t.Context(), s, func(*Tx) (int, error) { return s.logged(t0), nil })); sent != 50_003 {
+		t.Errorf("t0 has sent %d bytes", sent)
+	}
+	for task, want := range map[string]int{"t0": 2, "t1": 1, "": 3} {
+		got := 0
+		for _, err := range s.parts.Feed.History(t.Context(), feed.Filter{Run: id, Task: task, Kinds: []string{"task.output"}}) {
+			check(err)
+			got++
+		}
+		if got != want {
+			t.Errorf("%q has %d pieces of output, want %d", task, got, want)
+		}
+	}
+	if mismatch := must(s.Replay(t.Context(), id)).Mismatch; mismatch != "" {
+		t.Error(mismatch)
+	}
+}
+
+func TestCopiesInTheIndexChangeNothingThatIsRestored(t *testing.T) {
+	log := newLog(t)
+	s := start(t, log)
+	stale := s.parts.Index
+	large := commands(2)
+	large.Plan.Tasks[1].Command = []string{strings.Repeat("x", maxCopied-3000)} // so that its later commits do not fit
+	small, retried, deleted := submit(t.Context(), s, commands(2)).ID, submit(t.Context(), s, commands(2)).ID, submit(t.Context(), s, commands(2)).ID
+	ids := []proto.RunID{small, retried, submit(t.Context(), s, large).ID}
+	decide := func(id proto.RunID, request crew.Request) { must(s.Decide(t.Context(), id, request)) }
+	toggle := func() {
+		for _, id := range ids {
+			for range 5 {
+				decide(id, func(r *dag.Run, now time.Time) ([]events.Event, error) { return r.Suspend("t0", admin, now) })
+				decide(id, func(r *dag.Run, now time.Time) ([]events.Event, error) { return r.Resume("t0", admin, now) })
+			}
+		}
+	}
+	toggle()
+	decide(retried, func(r *dag.Run, now time.Time) ([]events.Event, error) { return r.Cancel(admin, now) })
+	if left := must(stale.Copies(retried)); len(left) > 0 || len(must(stale.Copies(small))) != 11 {
+		t.Errorf("an ended run has %d copies, and an unfinished one %d", len(left), len(must(stale.Copies(small))))
+	}
+	decide(retried, func(r *dag.Run, now time.Time) ([]events.Event, error) {
+		return r.Retry(proto.RetryRequest{}, admin, now)
+	})
+	s = start(t, log) // another node leads for a while
+	toggle()
+	check(log.PurgeRuns(t.Context(), []proto.RunID{deleted}))
+
+	for range 2 { // the second time, with what the first has copied
+		again := startWith(t, log, stale)
+		for _, id := range ids {
+			if got, want := must(again.GetRun(t.Context(), id)), must(s.GetRun(t.Context(), id)); !reflect.DeepEqual(got.Tasks, want.Tasks) {
+				t.Errorf("got %+v, want %+v", got.Tasks, want.Tasks)
+			}
+		}
+		if must(again.IsLive(t.Context(), deleted)) {
+			t.Error("a deleted run is back")
 		}
 	}
 }

@@ -1,0 +1,47 @@
+package eventlog
+
+import (
+	"context"
+	"fmt"
+	"slices"
+)
+
+// Format 2 has output in subjects of its own, snapshots of the crew, and new kinds of event. Every log of format 1 is also one of format 2.
+const (
+	formatKey = "axcrew.format"
+	format    = "2"
+
+	// formatGuard has one message, which is no commit. A scheduler of format 1 reads it as a mark, fails, and so never
+	// writes after it. The stream's metadata says the same more clearly, but a node can be elected before it hears of that.
+	formatGuard Subject = markPrefix + "format"
+)
+
+func checkFormat(found string) error {
+	if !slices.Contains([]string{"1", format}, found) {
+		return fmt.Errorf("the log has format %s, and this axcrew reads up to format %s: upgrade axcrew", found, format)
+	}
+	return nil
+}
+
+// Upgrade shuts out the programs of an earlier format, and must come before a scheduler's first write. It
+// changes no message, and can be repeated. It reports whether it has moved the log's head.
+func (l *Log) Upgrade(ctx context.Context) (moved bool, err error) {
+	stream, err := l.js.Stream(ctx, StreamName)
+	if err != nil {
+		return false, err
+	}
+	if config := stream.CachedInfo().Config; config.Metadata[formatKey] == "1" {
+		config.Metadata[formatKey], config.Duplicates = format, duplicateWindow
+		if _, err := l.js.UpdateStream(ctx, config); err != nil {
+			return false, fmt.Errorf("upgrade the log: %w", err)
+		}
+	}
+	if guarded, err := l.Has(ctx, formatGuard); err != nil || guarded {
+		return false, err
+	}
+	head, err := l.Head(ctx)
+	if err == nil {
+		_, err = l.Copy(ctx, head, Commit{Head: head, Subject: formatGuard, Data: []byte("format " + format + "\n")})
+	}
+	return true, err
+}
