@@ -5,6 +5,7 @@ package bench
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -18,12 +19,13 @@ func BenchmarkNoisyRestart(b *testing.B) {
 		b.Run(fmt.Sprintf("%dMB", megabytes), func(b *testing.B) {
 			crew := crewtest.Start(b)
 			crew.Join("bench", "")
-			tasks := "- {name: t0, run: echo quiet}\n"
+			var tasks strings.Builder
+			tasks.WriteString("- {name: t0, run: echo quiet}\n")
 			for i := 1; i <= megabytes/10; i++ {
-				tasks += fmt.Sprintf("- {name: t%d, needs: t%d, run: (yes 'a line of what a build might print at about its usual length' || true) | head -c 10000000}\n", i, i-1)
+				fmt.Fprintf(&tasks, "- {name: t%d, needs: t%d, run: (yes 'a line of what a build might print at about its usual length' || true) | head -c 10000000}\n", i, i-1)
 			}
 			began := time.Now()
-			run := crew.Submit(tasks + fmt.Sprintf("- {name: gate, needs: t%d, approval: Go on}", megabytes/10))
+			run := crew.Submit(tasks.String() + fmt.Sprintf("- {name: gate, needs: t%d, approval: Go on}", megabytes/10))
 			run.AwaitApproval(1)
 			intake := time.Since(began)
 			var restarts, logs time.Duration

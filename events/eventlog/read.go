@@ -38,7 +38,8 @@ func (l *Log) Commits(ctx context.Context, subject Subject, after, upTo Position
 				return
 			}
 			for _, msg := range page {
-				if at = Position(number(msg.Header, jetstream.SequenceHeader)); at > upTo {
+				at = Position(number(msg.Header, jetstream.SequenceHeader))
+				if at > upTo {
 					return
 				}
 				part := number(msg.Header, headerPart)

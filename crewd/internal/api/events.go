@@ -42,7 +42,8 @@ func (s *server) filter(ctx context.Context, in Selection, start uint64) (feed.F
 	filter.Kinds = strings.FieldsFunc(strings.Join(in.Kinds, ","), func(r rune) bool { return r == ',' })
 	if in.After != "" {
 		var err error
-		if filter.After, err = strconv.ParseUint(in.After, 10, 64); err != nil {
+		filter.After, err = strconv.ParseUint(in.After, 10, 64)
+		if err != nil {
 			return filter, badCursor(in.After)
 		}
 	}

@@ -44,7 +44,8 @@ func (s *server) guard(right access.Right) func(huma.Context, func(huma.Context)
 		case access.Attempt:
 			c.pass, err = s.authenticateAttempt(r)
 		default:
-			if c.token, err = s.authenticate(r); err == nil {
+			c.token, err = s.authenticate(r)
+			if err == nil {
 				err = access.Require(c.token.Actor(), right)
 			}
 		}

@@ -20,7 +20,8 @@ func pageOf[T any](all []T, p Paging) (*body[proto.Page[T]], error) {
 	start := 0
 	if p.Cursor != "" {
 		var err error
-		if start, err = strconv.Atoi(p.Cursor); err != nil || start < 0 {
+		start, err = strconv.Atoi(p.Cursor)
+		if err != nil || start < 0 {
 			return nil, badCursor(p.Cursor)
 		}
 	}

@@ -40,7 +40,8 @@ func (s *server) routeResources() {
 			return nil, err
 		}
 		if in.Body != nil {
-			if in.Params, err = withParams(in.Params, in.Body.Params); err != nil {
+			in.Params, err = withParams(in.Params, in.Body.Params)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -88,7 +88,8 @@ func fieldText(name, value string) []byte {
 func (s *Store) Approvals(run proto.RunID, paging Paging) (proto.Page[proto.Approval], error) {
 	return newestFirst(s, bucketAsked, paging, func(tx *bbolt.Tx, data []byte) (a proto.Approval, wanted bool, err error) {
 		var id string
-		if err = json.Unmarshal(data, &id); err == nil {
+		err = json.Unmarshal(data, &id)
+		if err == nil {
 			a, _, err = get[proto.Approval](tx, bucketApprovals, []byte(id))
 		}
 		return a, run == "" || a.RunID == run, err
