@@ -12,7 +12,6 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/axcrew/axcrew/events"
-	"github.com/axcrew/axcrew/proto"
 )
 
 const (
@@ -37,12 +36,12 @@ type draft struct {
 // head, which fences out a writer that has been replaced. After an error, any
 // number of the commits may have been written: read the log to find out.
 func (l *Log) Append(ctx context.Context, head Head, batch []events.Event) ([]Commit, error) {
-	return l.AppendCounting(ctx, head, batch, func(proto.AttemptID) int { return 0 })
+	return l.AppendCounting(ctx, head, batch, unknown)
 }
 
 // AppendCounting is [Log.Append] for a writer that knows how many bytes of output each attempt has sent.
-func (l *Log) AppendCounting(ctx context.Context, head Head, batch []events.Event, sent func(proto.AttemptID) int) ([]Commit, error) {
-	drafts := group(batch)
+func (l *Log) AppendCounting(ctx context.Context, head Head, batch []events.Event, sent Counter) ([]Commit, error) {
+	drafts := group(batch, sent)
 	commits := make([]Commit, len(drafts))
 	seq := head.Seq
 	for i, d := range drafts {
@@ -60,7 +59,7 @@ func (l *Log) AppendCounting(ctx context.Context, head Head, batch []events.Even
 		}
 		commits[i] = Commit{Head: Head{Seq: seq}, Subject: d.subject, Data: data}
 		if last := d.events[len(d.events)-1]; strings.HasPrefix(string(d.subject), outputPrefix) {
-			commits[i].OutputBytes = sent(proto.AttemptID{Run: last.Run, Task: last.Task, Number: last.Attempt})
+			commits[i].OutputBytes = sent(attemptOf(last))
 		}
 	}
 	if err := l.write(ctx, head, commits); err != nil {
@@ -80,7 +79,7 @@ func (l *Log) Copy(ctx context.Context, head Head, c Commit) (Head, error) {
 // subject comes last, so that a device is never on record as revoked or as
 // having a new journal while the runs still think that it holds their tasks.
 // Marks come before it, and after the runs that they may name.
-func group(batch []events.Event) (drafts []draft) {
+func group(batch []events.Event, sent Counter) (drafts []draft) {
 	var subjects []Subject
 	groups := map[Subject][]events.Event{}
 	for _, e := range batch {
@@ -92,7 +91,7 @@ func group(batch []events.Event) (drafts []draft) {
 	}
 	slices.SortStableFunc(subjects, func(a, b Subject) int { return a.turn() - b.turn() })
 	for _, subject := range subjects {
-		drafts = append(drafts, setOutputApart(draft{subject, groups[subject]})...)
+		drafts = append(drafts, setOutputApart(draft{subject, groups[subject]}, sent)...)
 	}
 	return drafts
 }

@@ -18,8 +18,8 @@ import (
 
 // A task's output and its agent's updates have a subject of their own, so that the run's state can be read without them.
 //
-// Each further message costs a flush, though. So each other event of a run may take up to carriedBytes of output along in its
-// commit, as when a command prints a line and ends. In a log of format 1, all output is in the run's subject.
+// Each further message costs a flush, though. So the run's own subject carries the first carriedBytes that an attempt sends,
+// and up to as much again with each of its other events. In a log of format 1, it carries all output.
 const carriedBytes = 4 << 10
 
 // OutputKinds are the kinds of event that count as output.
@@ -32,6 +32,15 @@ func OutputOf(run proto.RunID, task string) Subject {
 	}
 	sum := sha256.Sum256([]byte(task)) // a name can have what a subject cannot
 	return Subject(outputPrefix + string(run) + "." + hex.EncodeToString(sum[:16]))
+}
+
+// Counter returns how many bytes of output an attempt has sent, with those about to be written, or 0 if it does not know.
+type Counter func(proto.AttemptID) int
+
+func unknown(proto.AttemptID) int { return 0 }
+
+func attemptOf(e events.Event) proto.AttemptID {
+	return proto.AttemptID{Run: e.Run, Task: e.Task, Number: e.Attempt}
 }
 
 // outputSize returns how many bytes an event adds to its task's output, and whether it is output at all.
@@ -48,8 +57,8 @@ func outputSize(e events.Event) (int, bool) {
 // setOutputApart divides the events of one run among commits. Output may move ahead of
 // the events of other tasks, but a task's own keep their order. So wherever a crash cuts
 // the commits short, the log has no report of an attempt without all that came before it.
-func setOutputApart(whole draft) []draft {
-	apart := tasksWithMuchOutput(whole.events)
+func setOutputApart(whole draft, sent Counter) []draft {
+	apart := tasksWithMuchOutput(whole.events, sent)
 	if len(apart) == 0 {
 		return []draft{whole}
 	}
@@ -85,8 +94,8 @@ func setOutputApart(whole draft) []draft {
 	return drafts
 }
 
-// tasksWithMuchOutput returns those whose output a run's other events cannot carry.
-func tasksWithMuchOutput(batch []events.Event) map[string]bool {
+// tasksWithMuchOutput returns those whose output the run's own subject cannot carry.
+func tasksWithMuchOutput(batch []events.Event, sent Counter) map[string]bool {
 	sizes, room := map[string]int{}, 0
 	for _, e := range batch {
 		if size, isOutput := outputSize(e); isOutput {
@@ -97,12 +106,18 @@ func tasksWithMuchOutput(batch []events.Event) map[string]bool {
 	}
 	much := map[string]bool{}
 	for _, e := range batch {
-		if size, undecided := sizes[e.Task]; undecided && size <= room {
-			room -= size
-		} else if undecided {
-			much[e.Task] = true
+		size, undecided := sizes[e.Task]
+		if _, isOutput := outputSize(e); !isOutput || !undecided {
+			continue
 		}
 		delete(sizes, e.Task)
+		switch total := sent(attemptOf(e)); {
+		case total > 0 && total <= carriedBytes:
+		case size <= room:
+			room -= size
+		default:
+			much[e.Task] = true
+		}
 	}
 	return much
 }
@@ -113,7 +128,7 @@ type Progress struct {
 	Seq     uint64
 	Attempt int
 	Serial  proto.Serial
-	// Bytes is how much that attempt had put out. It is 0 if the log does not say, as after a restore from a backup.
+	// Bytes is how much that attempt had sent by its last commit in its own subject. A backup does not keep it.
 	Bytes int
 }
 

@@ -27,8 +27,13 @@ func TestLittleOutputCostsNoFurtherMessage(t *testing.T) {
 		"log.run.a":                {output("t", 1, 100), usage("t", 2), output("u", 1, 100)},
 		string(OutputOf("a", "t")): {output("t", 1, 100), output("t", 2, 100)},
 	} {
-		if drafts := group(batch); len(drafts) != 1 || string(drafts[0].subject) != want {
+		if drafts := group(batch, unknown); len(drafts) != 1 || string(drafts[0].subject) != want {
 			t.Errorf("got %d commits, the first in %s; want one in %s", len(drafts), drafts[0].subject, want)
+		}
+	}
+	for total, want := range map[int]int{100: 1, 100 + carriedBytes: 2} {
+		if got := len(group([]events.Event{output("t", 1, 100), output("u", 1, 100)}, func(proto.AttemptID) int { return total })); got != want {
+			t.Errorf("two tasks that have each sent %d bytes take %d commits, want %d", total, got, want)
 		}
 	}
 }
@@ -44,7 +49,7 @@ func TestEachTasksEventsKeepTheirOrder(t *testing.T) {
 			}[random.IntN(4)])
 		}
 		var written []events.Event
-		for _, d := range group(batch) {
+		for _, d := range group(batch, unknown) {
 			written = append(written, d.events...)
 		}
 		// Only output may move, and only past the events of other tasks.
@@ -68,7 +73,7 @@ func TestRunIsReadWithoutItsOutputOrWithAllOfIt(t *testing.T) {
 	log := newLog(t)
 	log.add(t, usage("apart", 1), output("carried", 1, 50_000), output("torn", 1, 50_000))
 	head := log.add(t, skip("b", 1))
-	_, err := log.AppendCounting(t.Context(), head, []events.Event{output("apart", 2, 2*partBytes)}, func(proto.AttemptID) int { return 7 })
+	_, err := log.AppendCounting(t.Context(), head, []events.Event{output("apart", 2, 2*partBytes)}, func(proto.AttemptID) int { return 7000 })
 	must(t, err)
 	log.add(t, usage("carried", 2), output("carried", 3, 10))
 	for range 40 { // parts of commits that crashes cut short
@@ -87,7 +92,7 @@ func TestRunIsReadWithoutItsOutputOrWithAllOfIt(t *testing.T) {
 	}
 	got, err := reader.Progress(t.Context(), []string{"apart", "carried", "torn", "silent"})
 	must(t, err)
-	if want := (map[string]Progress{"apart": {5, 1, 2, 7}, "carried": {7, 1, 3, 0}, "torn": {2, 1, 1, 0}, "silent": {}}); !maps.Equal(got, want) {
+	if want := (map[string]Progress{"apart": {5, 1, 2, 7000}, "carried": {7, 1, 3, 0}, "torn": {2, 1, 1, 0}, "silent": {}}); !maps.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 	var seqs []uint64
