@@ -38,16 +38,16 @@ var kinds = []kind{
 	{"no-op", "", "1000", withoutProcesses, []int{10_000, 100_000}},
 }
 
-// withoutProcesses builds an ax whose attempts succeed where they would begin to make a process's folders and
-// sandbox. They still cross the link, the journal, the device's checks and the log.
+// withoutProcesses builds an ax whose attempts succeed where they would begin to set up.
+// They still cross the link, the journal and the log.
 func withoutProcesses(b *testing.B) string {
-	const step = "if err := a.prepare(); err != nil {"
+	const step = "func (a *Attempt) execute() (proto.Result, error) {"
 	path, dir := filepath.Join(crewtest.Root, "agentd/internal/attempt/attempt.go"), b.TempDir()
 	source, err := os.ReadFile(path)
 	crewtest.Must(b, err)
 	crewtest.Equal(b, strings.Count(string(source), step), 1)
 	changed, overlay := filepath.Join(dir, "attempt.go"), filepath.Join(dir, "overlay.json")
-	crewtest.Must(b, os.WriteFile(changed, []byte(strings.Replace(string(source), step, "if true {", 1)), 0o644))
+	crewtest.Must(b, os.WriteFile(changed, []byte(strings.Replace(string(source), step, step+" return proto.Result{}, nil;", 1)), 0o644))
 	crewtest.Must(b, os.WriteFile(overlay, fmt.Appendf(nil, `{"Replace": {%q: %q}}`, path, changed), 0o644))
 	build := exec.Command("go", "build", "-overlay", overlay, "-o", crewtest.Program("ax-no-op"), "./agentd/cmd/ax")
 	build.Dir, build.Stderr = crewtest.Root, os.Stderr
