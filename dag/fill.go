@@ -40,38 +40,49 @@ func (r *Run) fill(t *task) (*proto.TaskSpec, error) {
 		firstErr, changed = cmp.Or(firstErr, err), changed || filled != text
 		return filled
 	}
-	renderAll := func(texts []string) []string {
-		texts = slices.Clone(texts)
-		for i := range texts {
-			texts[i] = render(texts[i])
-		}
-		return texts
+	draft := *t.spec
+	for _, field := range draft.Templates() {
+		renderField(field, render)
 	}
-
-	spec := *t.spec
-	spec.Prompt, spec.Approval, spec.Model = render(spec.Prompt), render(spec.Approval), render(spec.Model)
-	spec.Command, spec.Egress = renderAll(spec.Command), renderAll(spec.Egress)
-	spec.Push, spec.Artifacts, spec.Protect = render(spec.Push), renderAll(spec.Artifacts), renderAll(spec.Protect)
-	spec.Env = slices.Clone(spec.Env)
-	for i := range spec.Env {
-		spec.Env[i].Value = render(spec.Env[i].Value)
-	}
-	if len(spec.Device) > 0 {
-		spec.Device = proto.Labels{}
-		for _, key := range slices.Sorted(maps.Keys(t.spec.Device)) {
-			spec.Device[key] = render(t.spec.Device[key])
-		}
+	spec := t.spec
+	if changed {
+		spec = new(draft)
 	}
 	if firstErr == nil && spec.Size() > proto.MaxTaskBytes {
 		firstErr = fmt.Errorf("with its expressions filled in, the task is larger than %d bytes", proto.MaxTaskBytes)
 	}
 	if !changed {
-		return t.spec, firstErr
+		return spec, firstErr
 	}
-	if err := checkFilled(&spec); firstErr == nil && err != nil {
+	if err := checkFilled(spec); firstErr == nil && err != nil {
 		firstErr = fmt.Errorf("with its expressions filled in, %w", err)
 	}
-	return new(spec), firstErr
+	return spec, firstErr
+}
+
+// renderField replaces one of [proto.TaskSpec.Templates]. It copies lists and maps, which a plan's tasks share.
+func renderField(field any, render func(string) string) {
+	switch field := field.(type) {
+	case *string:
+		*field = render(*field)
+	case *[]string:
+		*field = slices.Clone(*field)
+		for i, text := range *field {
+			(*field)[i] = render(text)
+		}
+	case *[]proto.EnvVar:
+		*field = slices.Clone(*field)
+		for i, v := range *field {
+			(*field)[i].Value = render(v.Value)
+		}
+	case *proto.Labels:
+		if len(*field) > 0 {
+			*field = maps.Clone(*field)
+			for _, key := range slices.Sorted(maps.Keys(*field)) {
+				(*field)[key] = render((*field)[key])
+			}
+		}
+	}
 }
 
 // checkFilled applies the rules that a workflow's check could not, because the values were not known.

@@ -1,8 +1,8 @@
 package proto
 
 import (
+	"reflect"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -131,25 +131,40 @@ func (t *TaskSpec) NeedsPreparing() bool {
 	return len(t.Workspaces)+len(t.Egress) > 0 || t.Image != "" || t.Debug
 }
 
-// Size returns about how many bytes of text a device is sent for the task.
+// Templates points to each field whose text may hold expressions, in the order in which they are filled in.
+// A workflow's check and the filling both go by this list.
+func (t *TaskSpec) Templates() []any {
+	return []any{&t.Prompt, &t.Approval, &t.Model, &t.Command, &t.Egress, &t.Push, &t.Artifacts, &t.Protect, &t.Env, &t.Device}
+}
+
+// ItemBytes is roughly what an item of a list or a map costs besides its text.
+const ItemBytes = 16
+
+// Size returns about how many bytes the task's text takes, apart from its needs.
 func (t *TaskSpec) Size() int {
-	size := len(t.Name) + len(t.Run) + len(t.Prompt) + len(t.Check) + len(t.Approval) + len(t.Agent) + len(t.Model) + len(t.Push) + len(t.Image)
-	for _, word := range slices.Concat(t.Command, t.Egress, t.Artifacts, t.Protect) {
-		size += len(word) + 1
-	}
-	if m := t.UseModel; m != nil {
-		size += len(m.Provider) + len(m.Name) + len(m.SystemInstruction)
-	}
-	for _, w := range t.Workspaces {
-		size += len(w.Goal) + len(w.Skills)
-		for _, server := range w.MCP {
-			size += len(server.Name) + len(server.Endpoint) + len(strings.Join(server.Command, " "))
+	return textBytes(reflect.ValueOf(t)) - textBytes(reflect.ValueOf(&t.Needs))
+}
+
+func textBytes(v reflect.Value) (n int) {
+	switch v.Kind() {
+	case reflect.String:
+		return v.Len()
+	case reflect.Pointer:
+		return textBytes(v.Elem())
+	case reflect.Struct:
+		for i := range v.NumField() {
+			n += textBytes(v.Field(i))
+		}
+	case reflect.Slice:
+		for i := range v.Len() {
+			n += ItemBytes + textBytes(v.Index(i))
+		}
+	case reflect.Map:
+		for entries := v.MapRange(); entries.Next(); {
+			n += ItemBytes + textBytes(entries.Key()) + textBytes(entries.Value())
 		}
 	}
-	for _, v := range t.Env {
-		size += len(v.Name) + len(v.Value) + len("name=value")
-	}
-	return size
+	return n
 }
 
 // Checkouts lists those of all the task's workspaces.

@@ -66,6 +66,6 @@ func (s scope) addGateway(t *task) {
 		for _, h := range it.gateway.Egress.Allowlist.Hosts.items {
 			hosts = append(hosts, text{t.Gateway.pos, h.String()})
 		}
-		t.Egress.items = hosts
+		t.Egress.list = list[text]{t.Egress.or(t.Gateway.pos), hosts}
 	}
 }

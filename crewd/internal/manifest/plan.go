@@ -21,6 +21,8 @@ type planner struct {
 	// tasks are the plan's, and written has the source of each.
 	tasks   []proto.TaskSpec
 	written []*task
+	// draft is the task being expanded. It is here so that each does not need an allocation.
+	draft proto.TaskSpec
 	// index finds the first task of a name, and groups the names of a matrix's tasks.
 	index  map[string]int
 	groups map[string][]string
@@ -45,10 +47,12 @@ func (p *planner) plan() *proto.Plan {
 		p.add(spec.Tasks.or(spec.or(p.doc.pos)), "the workflow has no tasks. List them under spec.tasks")
 	}
 	spec.Defaults.check(p.report)
+	defaults := &work{settings: spec.Defaults}
+	given := defaults.given()
 	for i := range spec.Tasks.items {
 		if t := &spec.Tasks.items[i]; t.set() && !p.stopped {
 			t.check(p.report)
-			t.applyDefaults(&spec.Defaults)
+			t.applyDefaults(defaults, given)
 			t.Resources.check(p.report)
 			t.checkOutsideAgent(p.report)
 			p.named.addGateway(t)
@@ -87,7 +91,15 @@ func (p *planner) spend(at pos, bytes int) bool {
 
 // expand adds the task to the plan, or the tasks of its matrix.
 func (p *planner) expand(t *task) {
-	n, size := t.combinations(p.report), t.size()
+	spec := &p.draft
+	t.copyTo(spec)
+	if t.needsDevice() {
+		spec.Workspaces = p.workspaces.bind(t)
+	}
+	if spec.UseModel = p.named.modelOf(t); spec.UseModel != nil {
+		spec.Model = ""
+	}
+	n, size := t.combinations(p.report), spec.Size()
 	switch {
 	case len(p.tasks)+n > proto.MaxTasks:
 		p.refuse(t.Matrix.or(t.pos), tooManyTasks, proto.MaxTasks)
@@ -96,17 +108,6 @@ func (p *planner) expand(t *task) {
 	}
 	if !p.spend(t.pos, size) || !t.Name.set() || len(t.Name.value) > maxNameBytes {
 		return
-	}
-	spec := t.spec()
-	if t.needsDevice() {
-		spec.Workspaces = p.workspaces.bind(t)
-	}
-	if spec.UseModel = p.named.modelOf(t); spec.UseModel != nil {
-		spec.Model = ""
-	}
-	if spec.UseModel != nil || len(spec.Workspaces) > 0 { // what they bring is repeated in each task
-		size = max(size, spec.Size())
-		p.spend(t.pos, size)
 	}
 	_, isTask := p.index[spec.Name]
 	if members := p.groups[spec.Name]; members != nil || isTask && len(t.Matrix.entries) > 0 {
@@ -129,7 +130,7 @@ func (p *planner) expand(t *task) {
 		}
 		bytes := size
 		for key, value := range spec.Matrix {
-			bytes += len(key) + len(value) + itemBytes
+			bytes += len(key) + len(value) + proto.ItemBytes
 		}
 		if !p.spend(t.Matrix.pos, bytes) {
 			return
@@ -139,9 +140,9 @@ func (p *planner) expand(t *task) {
 	}
 }
 
-func (p *planner) append(t *task, spec proto.TaskSpec) {
+func (p *planner) append(t *task, spec *proto.TaskSpec) {
 	if _, taken := p.index[spec.Name]; !taken {
 		p.index[spec.Name] = len(p.tasks)
 	}
-	p.tasks, p.written = append(p.tasks, spec), append(p.written, t)
+	p.tasks, p.written = append(p.tasks, *spec), append(p.written, t)
 }

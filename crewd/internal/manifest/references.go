@@ -52,7 +52,7 @@ func (p *planner) checkExpressions(order []int) {
 
 func (p *planner) expressionsOf(t *task) []placed {
 	var all []placed
-	for v := range t.templates {
+	for _, v := range t.templates() {
 		if !hasExpression(v) {
 			continue
 		}

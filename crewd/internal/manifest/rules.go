@@ -63,6 +63,9 @@ func (t *task) check(r *report) {
 		}
 	}
 	r.checkFilled(t.Agent, "agent")
+	if hasExpression(t.Agent) {
+		r.add(t.Agent.pos, "agent must be the plain name of an outside agent, without ${{ }}")
+	}
 	if t.Push.set() && !hasExpression(t.Push) && !proto.IsBranch(t.Push.value) {
 		r.add(t.Push.pos, "%.80q is not the name of a branch", t.Push.value)
 	}

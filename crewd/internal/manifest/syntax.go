@@ -58,7 +58,8 @@ type loneTask struct {
 	Suspend boolean `json:"suspend,omitzero" jsonschema:"true sets the applied task aside, and false lets it go on."`
 }
 
-// work is what a Task document has in common with a workflow's task.
+// work is what a Task document has in common with a workflow's task. Each field
+// goes to the [proto.TaskSpec] field of the same name, unless it has the tag plan:"-".
 type work struct {
 	Run      text       `json:"run,omitzero" jsonschema:"A script for the shell, or for the program of its #! line. Pass it values through env."`
 	Command  list[text] `json:"command,omitzero" jsonschema:"A program and its arguments, run without a shell."`
@@ -71,34 +72,34 @@ type work struct {
 	idle bool
 }
 
-// settings are the fields that can have defaults.
+// settings are the fields that can have defaults. The tag "for" says which tasks take the default: see [work.takes].
 type settings struct {
-	Priority        integer  `json:"priority,omitzero" jsonschema:"Higher goes first. The default is 0."`
-	ApprovalTimeout duration `json:"approvalTimeout,omitzero" jsonschema:"How long an approval waits. The default is 24h."`
+	Priority        integer  `json:"priority,omitzero" for:"all" jsonschema:"Higher goes first. The default is 0."`
+	ApprovalTimeout duration `json:"approvalTimeout,omitzero" for:"all" jsonschema:"How long an approval waits. The default is 24h."`
 
-	Device       dict[text] `json:"device,omitzero" jsonschema:"Labels that the device must have. Every device has name, os and arch."`
-	Resources    resources  `json:"resources,omitzero"`
-	Env          env        `json:"env,omitzero" jsonschema:"Environment variables."`
-	Shell        text       `json:"shell,omitzero" jsonschema:"What runs a script that has no #! line: bash -eo pipefail, or sh -e. The default is bash."`
-	Egress       words      `json:"egress,omitzero" jsonschema:"The hosts that the task may reach, as HOST or HOST:PORT. The default is none."`
-	Gateway      reference  `json:"gateway,omitzero" jsonschema:"A Gateway, whose hosts the task may reach."`
-	Image        text       `json:"image,omitzero" jsonschema:"A container image. The task goes to a device that has Agent Substrate."`
-	Debug        boolean    `json:"debug,omitzero" jsonschema:"true lets operators run commands in the task's sandbox, with ssh."`
-	Sandbox      text       `json:"sandbox,omitzero" jsonschema:"none runs the task unconfined, on a device that allows it."`
-	Timeout      duration   `json:"timeout,omitzero" jsonschema:"How long an attempt may run. The default is 6h."`
-	QueueTimeout duration   `json:"queueTimeout,omitzero" jsonschema:"How long the task waits for a device. The default is 24h."`
-	Retries      integer    `json:"retries,omitzero" jsonschema:"How many more attempts follow a failure."`
-	LostAfter    duration   `json:"lostAfter,omitzero" jsonschema:"How long a silent device keeps the task."`
+	Device       dict[text] `json:"device,omitzero" for:"device" jsonschema:"Labels that the device must have. Every device has name, os and arch."`
+	Resources    resources  `json:"resources,omitzero" for:"device"`
+	Env          env        `json:"env,omitzero" for:"sandbox" jsonschema:"Environment variables."`
+	Shell        text       `json:"shell,omitzero" for:"device" jsonschema:"What runs a script that has no #! line: bash -eo pipefail, or sh -e. The default is bash."`
+	Egress       words      `json:"egress,omitzero" for:"hosts" jsonschema:"The hosts that the task may reach, as HOST or HOST:PORT. The default is none."`
+	Gateway      reference  `json:"gateway,omitzero" for:"hosts" plan:"-" jsonschema:"A Gateway, whose hosts the task may reach."`
+	Image        text       `json:"image,omitzero" for:"sandbox" jsonschema:"A container image. The task goes to a device that has Agent Substrate."`
+	Debug        boolean    `json:"debug,omitzero" for:"sandbox" jsonschema:"true lets operators run commands in the task's sandbox, with ssh."`
+	Sandbox      text       `json:"sandbox,omitzero" for:"device" jsonschema:"none runs the task unconfined, on a device that allows it."`
+	Timeout      duration   `json:"timeout,omitzero" for:"device" jsonschema:"How long an attempt may run. The default is 6h."`
+	QueueTimeout duration   `json:"queueTimeout,omitzero" for:"device" jsonschema:"How long the task waits for a device. The default is 24h."`
+	Retries      integer    `json:"retries,omitzero" for:"device" jsonschema:"How many more attempts follow a failure."`
+	LostAfter    duration   `json:"lostAfter,omitzero" for:"device" jsonschema:"How long a silent device keeps the task."`
 
-	Workspaces list[binding] `json:"workspaces,omitzero" jsonschema:"The Workspaces to work in. The first is the working folder."`
-	Commit     boolean       `json:"commit,omitzero" jsonschema:"false keeps the task's changes from travelling."`
-	Artifacts  words         `json:"artifacts,omitzero" jsonschema:"Globs of files to keep, and to offer to the tasks that need this one."`
+	Workspaces list[binding] `json:"workspaces,omitzero" for:"device" plan:"-" jsonschema:"The Workspaces to work in. The first is the working folder."`
+	Commit     boolean       `json:"commit,omitzero" for:"device" plan:"-" jsonschema:"false keeps the task's changes from travelling."`
+	Artifacts  words         `json:"artifacts,omitzero" for:"sandbox" jsonschema:"Globs of files to keep, and to offer to the tasks that need this one."`
 
-	Model       reference  `json:"model,omitzero" jsonschema:"A Model, or a model as devices name it."`
-	Check       text       `json:"check,omitzero" jsonschema:"A script that decides whether the agent succeeded."`
-	Protect     words      `json:"protect,omitzero" jsonschema:"Globs of files that the agent may not change. The default is the scripts that check runs."`
-	Budget      budget     `json:"budget,omitzero" jsonschema:"The most that the agent may spend."`
-	Permissions dict[text] `json:"permissions,omitzero" jsonschema:"Sets a capability of the agent to allow, ask or deny."`
+	Model       reference  `json:"model,omitzero" for:"model" jsonschema:"A Model, or a model as devices name it."`
+	Check       text       `json:"check,omitzero" for:"agent" jsonschema:"A script that decides whether the agent succeeded."`
+	Protect     words      `json:"protect,omitzero" for:"agent" jsonschema:"Globs of files that the agent may not change. The default is the scripts that check runs."`
+	Budget      budget     `json:"budget,omitzero" for:"agent" jsonschema:"The most that the agent may spend."`
+	Permissions dict[text] `json:"permissions,omitzero" for:"agent" jsonschema:"Sets a capability of the agent to allow, ask or deny."`
 }
 
 type resources struct {

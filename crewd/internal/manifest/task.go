@@ -1,9 +1,10 @@
 package manifest
 
 import (
-	"cmp"
 	"math"
+	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/axcrew/axcrew/dag/expr"
 	"github.com/axcrew/axcrew/proto"
@@ -17,86 +18,173 @@ func (w *work) needsModel() bool {
 	return w.Prompt.set() && !w.Agent.set() || !w.Push.set() && slices.ContainsFunc(w.Workspaces.items, func(b binding) bool { return b.Goal.value != "" })
 }
 
-// applyDefaults gives the task those defaults that apply to its kind of work.
-// Mappings merge key by key. A task's own egress or gateway replaces both defaults, so that it can narrow it.
-func (t *task) applyDefaults(d *settings) {
-	t.Priority = cmp.Or(t.Priority, d.Priority)
-	t.ApprovalTimeout = cmp.Or(t.ApprovalTimeout, d.ApprovalTimeout)
-	if !t.needsDevice() {
-		return
+// takes reports whether the task gets the defaults that have the given "for" tag.
+func (w *work) takes(kind string, ownHosts bool) bool {
+	switch kind {
+	case "all":
+		return true
+	case "device":
+		return w.needsDevice()
+	case "sandbox":
+		return w.needsDevice() && !w.Push.set()
+	case "hosts": // A task's own egress or gateway replaces both defaults, so that it can narrow them.
+		return w.needsDevice() && !ownHosts
+	case "model":
+		return w.needsDevice() && w.needsModel()
+	case "agent":
+		return w.Prompt.set()
 	}
-	t.Device = t.Device.over(d.Device)
-	if !t.Workspaces.set() {
-		t.Workspaces = d.Workspaces
-	}
-	if !t.Push.set() {
-		t.Env.dict = t.Env.over(d.Env.dict)
-	}
-	if !t.Artifacts.set() && !t.Push.set() {
-		t.Artifacts = d.Artifacts
-	}
-	t.Commit = cmp.Or(t.Commit, d.Commit)
-	t.Resources.Requests = t.Resources.Requests.over(d.Resources.Requests)
-	t.Resources.Limits.capacity = t.Resources.Limits.over(d.Resources.Limits.capacity)
-	t.Resources.Limits.Processes = cmp.Or(t.Resources.Limits.Processes, d.Resources.Limits.Processes)
-	if !t.Egress.set() && !t.Gateway.set() {
-		t.Egress, t.Gateway = d.Egress, d.Gateway
-	}
-	if !t.Push.set() {
-		t.Image, t.Debug = cmp.Or(t.Image, d.Image), cmp.Or(t.Debug, d.Debug)
-	}
-	t.Sandbox, t.Shell = cmp.Or(t.Sandbox, d.Sandbox), cmp.Or(t.Shell, d.Shell)
-	t.Timeout = cmp.Or(t.Timeout, d.Timeout)
-	t.QueueTimeout = cmp.Or(t.QueueTimeout, d.QueueTimeout)
-	t.Retries = cmp.Or(t.Retries, d.Retries)
-	t.LostAfter = cmp.Or(t.LostAfter, d.LostAfter)
-	if t.needsModel() {
-		t.Model = cmp.Or(t.Model, d.Model)
-	}
-	if !t.Prompt.set() {
-		return
-	}
-	t.Check = cmp.Or(t.Check, d.Check)
-	if !t.Protect.set() {
-		t.Protect = d.Protect
-	}
-	t.Budget.Steps = cmp.Or(t.Budget.Steps, d.Budget.Steps)
-	t.Budget.Tokens = cmp.Or(t.Budget.Tokens, d.Budget.Tokens)
-	t.Budget.USD = cmp.Or(t.Budget.USD, d.Budget.USD)
-	t.Permissions = t.Permissions.over(d.Permissions)
+	return false
 }
 
-func (c capacity) over(base capacity) capacity {
-	return capacity{cmp.Or(c.CPU, base.CPU), cmp.Or(c.Memory, base.Memory)}
+// workField is what the declarations of [work] and [proto.TaskSpec] say of a field.
+type workField struct {
+	index []int
+	// defaultFor is its "for" tag.
+	defaultFor string
+	// inSpec is its index in the spec, or nil if it is not copied there.
+	inSpec   []int
+	template bool
 }
 
-// spec returns the task as a plan has it, apart from its needs and its matrix.
-func (t *task) spec() proto.TaskSpec {
-	requests, limits := t.Resources.Requests, t.Resources.Limits
-	spec := proto.TaskSpec{
-		Name: t.Name.value, If: expr.Unwrap(t.If.value), Priority: t.Priority.value,
-		Run: t.Run.value, Command: values(t.Command.items), Prompt: t.Prompt.value, Push: t.Push.value,
-		NoCommit: t.Commit.set() && !t.Commit.value, Artifacts: values(t.Artifacts.items),
-		Approval: t.Approval.value, ApprovalTimeout: t.ApprovalTimeout.value,
-		Device: mapOf(t.Device), Env: t.Env.spec(), Egress: values(t.Egress.items),
-		Resources: proto.Resources{
-			Requests: proto.Capacity{MilliCPU: requests.CPU.value, Memory: requests.Memory.value},
-			Limits:   proto.Capacity{MilliCPU: limits.CPU.value, Memory: limits.Memory.value, Processes: limits.Processes.value},
-		},
-		Timeout: t.Timeout.value, QueueTimeout: t.QueueTimeout.value, Retries: t.Retries.value, LostAfter: t.LostAfter.value,
-		Idle: t.idle, Image: t.Image.value, Debug: t.Debug.value,
-		Agent: t.Agent.value, Model: t.Model.Name.value, Check: t.Check.value, Budget: t.Budget.spec(), Permissions: mapOf(t.Permissions),
+var workFields = sync.OnceValue(func() (all []workField) {
+	var spec proto.TaskSpec
+	for _, f := range reflect.VisibleFields(reflect.TypeFor[work]()) {
+		if !f.IsExported() {
+			continue
+		}
+		field := workField{index: f.Index, defaultFor: f.Tag.Get("for")}
+		if same, ok := reflect.TypeOf(spec).FieldByName(f.Name); ok && f.Tag.Get("plan") != "-" {
+			field.inSpec = same.Index
+			field.template = slices.Contains(spec.Templates(), reflect.ValueOf(&spec).Elem().FieldByIndex(same.Index).Addr().Interface())
+		}
+		all = append(all, field)
 	}
-	if t.Sandbox.value == proto.SandboxNone {
-		spec.Sandbox = proto.SandboxNone
+	return all
+})
+
+// written is the type of any field of a task.
+type written interface{ set() bool }
+
+func (w *work) field(f workField) written {
+	return reflect.ValueOf(w).Elem().FieldByIndex(f.index).Addr().Interface().(written)
+}
+
+// given lists the fields that have a value.
+func (w *work) given() (fields []workField) {
+	for _, f := range workFields() {
+		if w.field(f).set() {
+			fields = append(fields, f)
+		}
 	}
-	if t.Shell.value == proto.ShellPOSIX {
-		spec.Shell = proto.ShellPOSIX
+	return fields
+}
+
+// applyDefaults gives the task those of the fields of defaults that apply to its kind of work.
+func (t *task) applyDefaults(defaults *work, fields []workField) {
+	ownHosts := t.Egress.set() || t.Gateway.set()
+	for _, f := range fields {
+		if t.takes(f.defaultFor, ownHosts) {
+			inherit(t.field(f), defaults.field(f))
+		}
 	}
-	if t.Protect.set() {
-		spec.Protect = append([]string{}, values(t.Protect.items)...)
+}
+
+// inherit fills in what own lacks from base, which points to the same type. Mappings merge key by key.
+func inherit(own, base any) {
+	to, from := reflect.ValueOf(own).Elem(), reflect.ValueOf(base).Elem()
+	if to.IsZero() {
+		to.Set(from)
+		return
 	}
-	return spec
+	switch own := own.(type) {
+	case *dict[text]:
+		*own = own.over(*base.(*dict[text]))
+	case *env:
+		own.dict = own.over(base.(*env).dict)
+	case selfDecoder: // a single value or a list, which stays whole
+	default:
+		for _, index := range fieldsOf(to.Type()) {
+			inherit(to.FieldByIndex(index).Addr().Interface(), from.FieldByIndex(index).Addr().Interface())
+		}
+	}
+}
+
+// copyTo sets spec to the task as a plan has it, apart from its needs, its matrix and the resources that it names.
+func (t *task) copyTo(spec *proto.TaskSpec) {
+	*spec = proto.TaskSpec{Name: t.Name.value, If: expr.Unwrap(t.If.value), Idle: t.idle, NoCommit: t.Commit.set() && !t.Commit.value}
+	for _, f := range workFields() {
+		if value := t.field(f); f.inSpec != nil && value.set() {
+			reflect.ValueOf(spec).Elem().FieldByIndex(f.inSpec).Set(reflect.ValueOf(planned(value)))
+		}
+	}
+	// A plan leaves out the default sandbox and shell, and tells an empty protect from none.
+	if spec.Sandbox != proto.SandboxNone {
+		spec.Sandbox = ""
+	}
+	if spec.Shell != proto.ShellPOSIX {
+		spec.Shell = ""
+	}
+	if t.Protect.set() && spec.Protect == nil {
+		spec.Protect = []string{}
+	}
+}
+
+// planned returns a field's value as a plan has it.
+func planned(field written) any {
+	switch v := field.(type) {
+	case *text:
+		return v.value
+	case *reference:
+		return v.Name.value
+	case interface{ parsed() any }:
+		return v.parsed()
+	case *env:
+		return v.spec()
+	case *dict[text]:
+		return mapOf(*v)
+	case *budget:
+		return v.spec()
+	case *resources:
+		return proto.Resources{
+			Requests: proto.Capacity{MilliCPU: v.Requests.CPU.value, Memory: v.Requests.Memory.value},
+			Limits:   proto.Capacity{MilliCPU: v.Limits.CPU.value, Memory: v.Limits.Memory.value, Processes: v.Limits.Processes.value},
+		}
+	}
+	return values(textsOf(field))
+}
+
+// textsOf returns the values that a field holds as text.
+func textsOf(field written) (all []text) {
+	switch v := field.(type) {
+	case *text:
+		return []text{*v}
+	case *reference:
+		return []text{v.Name}
+	case *list[text]:
+		return v.items
+	case *words:
+		return v.items
+	case *env:
+		for _, e := range v.entries {
+			all = append(all, e.value.Value)
+		}
+	case *dict[text]:
+		for _, e := range v.entries {
+			all = append(all, e.value)
+		}
+	}
+	return all
+}
+
+// templates returns the text that may hold expressions.
+func (t *task) templates() (all []text) {
+	for _, f := range workFields() {
+		if f.template && t.field(f).set() {
+			all = append(all, textsOf(t.field(f))...)
+		}
+	}
+	return all
 }
 
 func (b budget) spec() proto.Budget {
@@ -112,43 +200,4 @@ func mapOf(m dict[text]) map[string]string {
 		all[e.key.value] = e.value.value
 	}
 	return all
-}
-
-// templates yields the text that may hold expressions.
-func (t *task) templates(yield func(text) bool) {
-	all := append(append(make([]text, 0, 16), t.Prompt, t.Approval, t.Model.Name, t.Push), t.Command.items...)
-	all = append(append(append(all, t.Egress.items...), t.Artifacts.items...), t.Protect.items...)
-	for _, e := range t.Env.entries {
-		all = append(all, e.value.Value)
-	}
-	for _, e := range t.Device.entries {
-		all = append(all, e.value)
-	}
-	for _, v := range all {
-		if v.set() && !yield(v) {
-			return
-		}
-	}
-}
-
-// itemBytes is roughly what an item adds to a plan besides its text.
-const itemBytes = 16
-
-// size is roughly the task's in a plan, apart from its needs and its matrix.
-func (t *task) size() int {
-	n := len(t.Name.value) + len(t.Run.value) + len(t.Check.value) + len(t.If.value)
-	for v := range t.templates {
-		n += len(v.value) + itemBytes
-	}
-	for _, e := range t.Env.entries {
-		secret := e.value.ValueFrom.SecretKeyRef
-		n += len(e.key.value) + len(secret.Name.value) + len(secret.Key.value) + itemBytes
-	}
-	for _, e := range t.Device.entries {
-		n += len(e.key.value)
-	}
-	for _, b := range t.Workspaces.items {
-		n += len(b.Name.value) + len(b.Path.value) + len(b.Goal.value) + 8*itemBytes
-	}
-	return n + len(t.Permissions.entries)*itemBytes
 }

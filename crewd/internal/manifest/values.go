@@ -34,6 +34,8 @@ type scalar[T any] struct {
 	value T
 }
 
+func (s *scalar[T]) parsed() any { return s.value }
+
 func (s *scalar[T]) parse(d *decoder, n *yaml.Node, what, want string, parse func(string) (T, bool)) {
 	if !d.expect(n, yaml.ScalarNode, what) {
 		return

@@ -1,0 +1,82 @@
+package manifest
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/axcrew/axcrew/dag"
+	"github.com/axcrew/axcrew/events"
+)
+
+const workspaceW = "\n---\napiVersion: ax.io/v1alpha1\nkind: Workspace\nmetadata: {name: w}\nspec: {git: [{repo: /src/w}]}\n"
+
+// eachField calls check with each field of a task, its key, and a task that it can be added to.
+func eachField(t *testing.T, check func(t *testing.T, f reflect.StructField, key, rest string)) {
+	for _, f := range reflect.VisibleFields(reflect.TypeFor[work]()) {
+		key, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+		if key == "" || f.Tag.Get("plan") == "-" {
+			continue
+		}
+		rest := "name: a, prompt: go"
+		if key == "run" || key == "command" || key == "prompt" || key == "push" {
+			rest = "name: a, workspaces: [w]"
+		}
+		t.Run(key, func(t *testing.T) { check(t, f, key, rest) })
+	}
+}
+
+// sample returns a field's value in YAML, with word for its text.
+func sample(f reflect.StructField, word string) string {
+	return map[reflect.Type]string{
+		reflect.TypeFor[text](): word, reflect.TypeFor[reference](): word,
+		reflect.TypeFor[words](): word, reflect.TypeFor[list[text]](): "[" + word + "]",
+		reflect.TypeFor[dict[text]](): "{shell: " + word + "}", reflect.TypeFor[env](): "{A: " + word + "}",
+		reflect.TypeFor[boolean](): "true", reflect.TypeFor[integer](): "1", reflect.TypeFor[duration](): "1m",
+		reflect.TypeFor[budget](): "{steps: 1}", reflect.TypeFor[resources](): "{limits: {cpu: 1}}",
+	}[f.Type]
+}
+
+func TestEachFieldAndItsDefaultReachThePlan(t *testing.T) {
+	eachField(t, func(t *testing.T, f reflect.StructField, key, rest string) {
+		word := map[string]string{"shell": "sh", "sandbox": "none", "permissions": "ask"}[key]
+		if word == "" {
+			word = "x"
+		}
+		field := key + ": " + sample(f, word)
+		specs := []string{fmt.Sprintf(" tasks: [{%s, %s}]", rest, field)}
+		if _, hasDefault := reflect.TypeFor[settings]().FieldByName(f.Name); hasDefault {
+			specs = append(specs, fmt.Sprintf(" defaults: {%s}\n tasks: [{%s}]", field, rest))
+		}
+		for _, spec := range specs {
+			plan, _, err := Plan("w.yaml", []byte(header+spec+workspaceW), Arguments{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got := reflect.ValueOf(plan.Tasks[0]).FieldByName(f.Name); !got.IsValid() || got.IsZero() {
+				t.Errorf("%s\nleaves proto.TaskSpec.%s empty", spec, f.Name)
+			}
+		}
+	})
+}
+
+func TestAnExpressionIsFilledInOrRefused(t *testing.T) {
+	eachField(t, func(t *testing.T, f reflect.StructField, key, rest string) {
+		value := sample(f, `"${{ params.p }}"`)
+		spec := fmt.Sprintf(" params: {p: filled}\n tasks: [{%s, %s: %s}]", rest, key, value)
+		plan, _, err := Plan("w.yaml", []byte(header+spec+workspaceW), Arguments{})
+		if err != nil {
+			if !strings.Contains(err.Error(), key) && !strings.Contains(err.Error(), "${{") {
+				t.Errorf("it is refused for another reason: %v", err)
+			}
+			return
+		}
+		run, _ := dag.Start("run", events.RunPlanned{Plan: plan}, time.Unix(1, 0))
+		if filled, _ := json.Marshal(run.Standing("a").Spec); !strings.Contains(string(filled), `"name":"a"`) || strings.Contains(string(filled), "${{") {
+			t.Errorf("it passes the check, but is not filled in. List it in TaskSpec.Templates, or refuse ${{ }} in it: %s", filled)
+		}
+	})
+}
