@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -63,7 +64,39 @@ func TestWhatCanBeSavedIsHandedOnAndTheRestIsKept(t *testing.T) {
 
 	holder.Daemon.Kill()
 	holder.Connect()
-	crewtest.Equal(t, read(t, run.Task("filter").Kept.Path, "new.key"), "clear\n")
+	kept := run.Task("filter").Kept.Path
+	crewtest.Equal(t, read(t, kept, "new.key"), "clear\n")
+
+	// The files and their history outlive the device's caches, and its pairing.
+	holder.Daemon.Kill()
+	holder.Start("ax", "crew", "unpair").Expect(0, "never handed on")
+	crewtest.Equal(t, read(t, kept, "new.key"), "clear\n")
+	crewtest.Contains(t, repo.Git("-c", "safe.directory=*", "-C", kept, "diff", "HEAD", "--", "a"), "-1\n+precious")
+}
+
+func TestThrowawayCrewLeavesWhatItSaysIsKept(t *testing.T) {
+	t.Parallel()
+	m, repo := crewtest.NewMachine(t), crewtest.NewRepo(t, "a", "1")
+	file := m.Write("w.yaml", crewtest.Manifest(proto.KindWorkflow, "w", `{tasks: [{name: t, run: "git init -q lib; echo precious > lib/f"}]}`))
+	local := m.Start("axcrew", "run", "--local", file, "--repo", repo.Dir)
+	local.Expect(1, "kept on")
+	kept := regexp.MustCompile(`kept on \S+ in (\S+)`).FindStringSubmatch(local.Stderr.String() + local.Stdout.String())[1]
+	crewtest.Equal(t, read(t, kept, "lib/f"), "precious\n")
+}
+
+func TestCommitsAreRecordedBeforeArtifactsAreSent(t *testing.T) {
+	t.Parallel()
+	crew, repo := crewtest.Start(t), crewtest.NewRepo(t, "a", "1")
+	proxy := crew.Proxy()
+	crew.Join("laptop", "", "--gateway", proxy.URL)
+	proxy.StallAfter(2 << 20)
+	run := crew.Submit(`- {name: t, run: "echo precious > a; head -c 8M /dev/urandom > big", artifacts: [big]}`, "--repo", repo.Dir)
+	crewtest.Eventually(t, proxy.Stalled)
+	proxy.Down()
+	crew.Axcrew("cancel", run.String())
+	crew.Axcrew("revoke", "laptop")
+	run.Expect(proto.RunCancelled)
+	crewtest.Equal(t, repo.Git("show", crew.Pull(repo, run.String()+"/t")+":a"), "precious")
 }
 
 func TestAgentIsToldWhatBlocksItsCommit(t *testing.T) {

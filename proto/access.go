@@ -104,7 +104,6 @@ type Redemption struct {
 
 // NodeAdmission is what a new node needs.
 type NodeAdmission struct {
-	Nodes []string `json:"nodes"`
 	// Keys holds the files that all nodes share, by name.
 	Keys map[string][]byte `json:"keys"`
 }

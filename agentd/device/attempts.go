@@ -34,7 +34,6 @@ func (d *daemon) recover() (resumed []*attempt.Attempt, err error) {
 			d.clearAway(filepath.Join(d.Dir, entry.Name()))
 		}
 	}
-	d.sweepKept()
 	return resumed, err
 }
 

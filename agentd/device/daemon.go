@@ -147,7 +147,7 @@ func (d *daemon) findNodes(dir string) (*pairing.Failover, error) {
 		return nil, err
 	}
 	nodes.Learned = func(list string) {
-		id.Nodes = list
+		id.URL, id.Nodes = nodes.Address(), list
 		if err := id.Save(dir); err != nil {
 			d.log.Warn("cannot save the addresses of the gateway's nodes", "error", err)
 		}

@@ -17,12 +17,13 @@ const (
 	fillWindow, minFill = time.Minute, 16 << 20
 )
 
-// sweep keeps the caches within their bounds, and the cluster free of leftovers.
+// sweep keeps the caches and the kept workspaces within their bounds, and the cluster free of leftovers.
 func (d *daemon) sweep() {
 	for hourly := time.Tick(time.Hour); d.work.Err() == nil; {
 		if err := d.Cache.Sweep(time.Now(), repocache.MaxBytes); err != nil {
 			d.log.Warn("cannot trim the caches", "error", err)
 		}
+		d.sweepKept()
 		d.sweepCluster()
 		select {
 		case <-hourly:

@@ -13,6 +13,9 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/axcrew/axcrew/agentd/internal/attempt"
+	"github.com/axcrew/axcrew/agentd/internal/kept"
+
 	"github.com/axcrew/axcrew/agentd/internal/journal"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
 	"github.com/axcrew/axcrew/agentd/internal/uplink"
@@ -109,12 +112,28 @@ func Pair(ctx context.Context, dir string, code pairing.Code, name string, label
 	return id, id.Save(dir)
 }
 
-// Unpair deletes a device's key, journal and workspaces. The device must not be running.
-func Unpair(dir string) error {
+// Unpair deletes a device's key, journal, caches and workspaces. The device must not be running.
+// It spares the folders of work that was never handed on, and returns them.
+func Unpair(dir string) (spared []string, err error) {
 	if Running(dir) {
-		return errors.New("this device is connected\nStop `ax crew connect` first")
+		return nil, errors.New("this device is connected\nStop `ax crew connect` first")
 	}
-	return hostfs.RemoveAll(dir)
+	work := filepath.Join(dir, workDir)
+	for _, parent := range []string{work, dir} {
+		entries, _ := os.ReadDir(parent)
+		for _, entry := range entries {
+			switch path := filepath.Join(parent, entry.Name()); {
+			case parent == work && (kept.Is(path) || attempt.HasWork(path)):
+				spared = append(spared, path)
+			case path != work:
+				err = errors.Join(err, hostfs.RemoveAll(path))
+			}
+		}
+	}
+	if len(spared) == 0 {
+		err = hostfs.RemoveAll(dir)
+	}
+	return spared, err
 }
 
 // Running reports whether a daemon is using a device's folder.

@@ -145,8 +145,12 @@ func unpairCommand() *cobra.Command {
 			if errors.Is(unreadable, device.ErrNotPaired) {
 				return unreadable
 			}
-			if err := device.Unpair(dir); err != nil {
+			spared, err := device.Unpair(dir)
+			if err != nil {
 				return err
+			}
+			for _, folder := range spared {
+				fmt.Fprintln(cmd.ErrOrStderr(), "Work that was never handed on is left in", folder)
 			}
 			fmt.Fprintf(cmd.ErrOrStderr(), "Unpaired. To take it off the gateway's list too, run there: axcrew revoke %s\n", cmp.Or(id.Device, "DEVICE"))
 			return nil

@@ -86,6 +86,9 @@ func (c *Client) stream(ctx context.Context, method, address string, body *io.Se
 			return err
 		}
 		req.Header = c.header()
+		if body != nil {
+			req.ContentLength = body.Size() // so that the gateway can refuse it before it is sent
+		}
 		resp, err := c.http.Do(req)
 		if err != nil {
 			return err

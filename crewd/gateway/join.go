@@ -48,7 +48,7 @@ func (n *node) Admit(address string, redeem func() error) (*proto.NodeAdmission,
 	}
 	n.newcomer = newcomer{address, time.Now()}
 	keys[cluster.MembersFile] = members.ForNewNode(address).Encode()
-	return &proto.NodeAdmission{Nodes: members.Nodes, Keys: keys}, nil
+	return &proto.NodeAdmission{Keys: keys}, nil
 }
 
 func (n *node) checkNewcomer(members cluster.Members, address string) error {

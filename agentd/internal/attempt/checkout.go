@@ -96,7 +96,7 @@ func (c *checkout) fetchBase() (proto.CommitID, error) {
 }
 
 func (c *checkout) remote() repocache.Remote {
-	remote := repocache.Remote{Repo: c.repo, Reach: c.device.Reach}
+	remote := repocache.Remote{Repo: c.repo, Reach: c.device.Reach.For(c.Submitter.Role)}
 	if c.repo.Secret != nil {
 		remote.Credential = c.secrets[*c.repo.Secret]
 	}
@@ -105,7 +105,7 @@ func (c *checkout) remote() repocache.Remote {
 
 // borrowAt points the checkout at the cache's objects, by the name that they have where it is used.
 // If the task has ruined its .git, that is for it or for a draft to find.
-func (c *checkout) borrowAt(objects string) {
+func (c *checkout) borrowAt(objects ...string) {
 	root, err := c.inTask(c.target)
 	if err != nil {
 		return
@@ -113,7 +113,7 @@ func (c *checkout) borrowAt(objects string) {
 	defer root.Close()
 	// The task may have put anything there, a pipe included, so it is replaced and not opened.
 	_ = root.Remove(repocache.Alternates)
-	_ = root.WriteFile(repocache.Alternates, []byte(objects+"\n"), 0o644)
+	_ = root.WriteFile(repocache.Alternates, []byte(strings.Join(objects, "\n")+"\n"), 0o644)
 }
 
 // fromWorkingFolder returns the path of one of the repository's files as the task would write it.

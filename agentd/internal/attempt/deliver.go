@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -54,6 +55,9 @@ func (a *Attempt) deliver() (proto.Result, error) {
 	d := &delivery{Attempt: a, ending: a.record.get().Ending, recorded: []byte("{}")}
 	if !a.leavesWork() {
 		return d.ending.Result, nil
+	}
+	if !a.Lingers() {
+		_ = hostfs.RemoveAll(filepath.Join(a.dir, buildsDir)) // What is worth sharing has left it, and it may be what filled the disk.
 	}
 	ctx, cancel := outlast(a.serving, partingTime)
 	defer cancel()
@@ -205,11 +209,10 @@ func (a *Attempt) keep(reason string) *proto.Kept {
 		_ = kept.Keep(a.dir)
 	}
 	if !a.Lingers() {
-		for _, c := range a.checkouts {
-			c.borrowAt(c.cache.Objects())
+		for n, c := range a.checkouts {
+			c.borrowAt(kept.Link(c.cache.Objects(), filepath.Join(a.dir, historyDir, strconv.Itoa(n))), c.cache.Objects())
 		}
 	}
-	_ = hostfs.RemoveAll(filepath.Join(a.dir, buildsDir))
 	removed, _ := kept.Sweep(a.device.Dir, time.Now(), kept.Room(a.device.Dir))
 	if own := slices.DeleteFunc(removed, func(name string) bool { return !strings.HasPrefix(name, a.dir) }); len(own) > 0 {
 		reason += fmt.Sprintf(". There was no room to keep its largest files, such as %s", filepath.Base(own[0]))

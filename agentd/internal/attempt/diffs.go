@@ -4,10 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
-	"io"
 	"os"
 
 	"github.com/axcrew/axcrew/agentd/internal/review"
@@ -83,7 +80,7 @@ func (d *delivery) sendReview(ctx context.Context, file *os.File, c *checkout, i
 	if len(listing) > proto.MaxListingBytes {
 		return proto.Errorf(proto.CodeTooLarge, "%d files are too many to list", len(shown.Files))
 	}
-	if shown.WholeListing, err = d.putDiff(ctx, bytes.NewReader(listing)); err != nil {
+	if shown.WholeListing, err = d.courier().Put(ctx, proto.ObjectDiff, "", bytes.NewReader(listing)); err != nil {
 		return err
 	}
 	shown.Repo, shown.Task, shown.Patch, shown.Listing = c.repo.Name, d.Task.Name, name, shown.Within(maxListedBytes)
@@ -106,17 +103,5 @@ func (d *delivery) sendPatch(ctx context.Context, file *os.File, write func(*rev
 			return "", err
 		}
 	}
-	return d.putDiff(ctx, file)
-}
-
-func (d *delivery) putDiff(ctx context.Context, content io.ReaderAt) (string, error) {
-	hash := sha256.New()
-	if _, err := io.Copy(hash, io.NewSectionReader(content, 0, proto.MaxObjectBytes)); err != nil {
-		return "", err
-	}
-	name, err := d.courier().Put(ctx, proto.ObjectDiff, hex.EncodeToString(hash.Sum(nil)), content)
-	if err != nil {
-		return "", err
-	}
-	return name, nil
+	return d.courier().Put(ctx, proto.ObjectDiff, "", file)
 }

@@ -23,6 +23,8 @@ const (
 	draftDir       = "draft"
 	draftTarget    = "/ax/draft"
 	buildsDir      = "builds"
+	// historyDir has the objects that a kept checkout borrows, since the cache may be dropped.
+	historyDir = "history"
 )
 
 // layout says which of the device's folders a task sees, and where. The first is at /workspace.

@@ -3,6 +3,7 @@ package courier
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -31,7 +32,7 @@ type Courier struct {
 	URL, Token string
 }
 
-// Put uploads content, and returns its SHA-256. A blob needs no name, since that hash is its name.
+// Put uploads content, and returns its SHA-256. Without a name, that hash is its name.
 func (c Courier) Put(ctx context.Context, kind proto.ObjectKind, name string, content io.ReaderAt) (sha string, err error) {
 	hash := sha256.New()
 	size, err := io.Copy(hash, io.NewSectionReader(content, 0, proto.MaxObjectBytes+1))
@@ -41,9 +42,8 @@ func (c Courier) Put(ctx context.Context, kind proto.ObjectKind, name string, co
 	if size > proto.MaxObjectBytes {
 		return "", fmt.Errorf("it is larger than the limit of %d GiB", proto.MaxObjectBytes>>30)
 	}
-	if sha = hex.EncodeToString(hash.Sum(nil)); kind == proto.ObjectBlob {
-		name = sha
-	}
+	sha = hex.EncodeToString(hash.Sum(nil))
+	name = cmp.Or(name, sha)
 	return sha, persist(ctx, func() error {
 		resp, err := c.request(ctx, http.MethodPut, objectPath(kind, name)+"?sha256="+sha, io.NewSectionReader(content, 0, size))
 		if err == nil {

@@ -33,6 +33,21 @@ func Keep(dir string) error {
 	return file.Close()
 }
 
+// Link makes a folder of hard links to the files of another, so that they outlive it. It returns to, with as many as could be made.
+func Link(from, to string) string {
+	_ = fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+		case entry.IsDir():
+			return os.MkdirAll(filepath.Join(to, name), 0o700)
+		default:
+			_ = os.Link(filepath.Join(from, name), filepath.Join(to, name))
+		}
+		return nil
+	})
+	return to
+}
+
 // Is reports whether a folder is kept.
 func Is(dir string) bool {
 	_, err := os.Stat(filepath.Join(dir, marker))

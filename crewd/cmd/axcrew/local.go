@@ -34,7 +34,7 @@ func runLocalDevice(ctx context.Context, g *gateway.Gateway, config gateway.Conf
 		return nil
 	case errors.Is(err, device.ErrRevoked):
 		config.Logger.Warn("this machine's device has been revoked; the next start with --local pairs it anew")
-		return device.Unpair(dir)
+		_, err = device.Unpair(dir)
 	}
 	return err
 }
@@ -57,7 +57,7 @@ func pairLocalDevice(ctx context.Context, g *gateway.Gateway, dir string) (devic
 	return device.Pair(ctx, dir, code, "", nil)
 }
 
-// startThrowaway starts a gateway and a device that leave nothing behind. It returns once the device is online.
+// startThrowaway starts a gateway and a device that leave nothing behind but kept work. It returns once the device is online.
 func startThrowaway(ctx context.Context) (_ client.Credentials, stop func() error, err error) {
 	config := gateway.Config{
 		Listen: "127.0.0.1:0",
@@ -81,12 +81,21 @@ func startThrowaway(ctx context.Context) (_ client.Credentials, stop func() erro
 	}()
 	stop = func() error {
 		stopDevice()
-		return errors.Join(<-stopped, g.Close(), device.Unpair(filepath.Join(config.Home, "device")), os.RemoveAll(config.Home))
+		return errors.Join(<-stopped, g.Close(), throwAway(config.Home))
 	}
 	if err := awaitDevice(starting, g.Owner); err != nil {
 		return client.Credentials{}, nil, cmp.Or(stop(), err)
 	}
 	return g.Owner, stop, nil
+}
+
+// throwAway removes the home of a throwaway crew, apart from the workspaces that its tasks said were kept.
+func throwAway(home string) error {
+	spared, err := device.Unpair(filepath.Join(home, "device"))
+	if len(spared) > 0 {
+		home = filepath.Join(home, "gateway")
+	}
+	return errors.Join(err, os.RemoveAll(home))
 }
 
 func awaitDevice(ctx context.Context, owner client.Credentials) (err error) {

@@ -69,7 +69,7 @@ func upCommand() *cobra.Command {
 	cmd.Flags().StringArrayVar(&config.PushServices, "push-service", nil, "also send Web Push through the service at `URL`, besides the browsers' own")
 	cmd.Flags().StringVar(&config.Join, "join", "", "become another node of the gateway that this `CODE` is from (see invite --role node)")
 	cmd.Flags().DurationVar(&config.KeepFor, "keep-for", gateway.DefaultKeepFor, "how long to keep a run after it has ended")
-	cmd.Flags().StringVar(&keepSize, "keep-size", "50GiB", "the most `BYTES` of history to keep; old logs go first, then commits and artifacts")
+	cmd.Flags().StringVar(&keepSize, "keep-size", "50GiB", "the most `BYTES` of history to keep; logs and artifacts give way to it, and commits never do")
 	cmd.Flags().BoolVar(&local, "local", false, "also run this machine as a device")
 	cmd.Flags().StringVar(&logFormat, "log-format", "text", "text, or json for an object a line")
 	cmd.Flags().StringVar(&config.Certificate.CertFile, "tls-cert", "", "serve browsers the certificate chain in this PEM `FILE`, which is read again when it changes")

@@ -96,6 +96,9 @@ func (p *Proxy) count(bytes int) int {
 	return p.stalls
 }
 
+// Stalled reports whether the allowance of a StallAfter has run out.
+func (p *Proxy) Stalled() bool { return p.count(0) > 0 }
+
 // StallAfter has all open connections go silent, without closing, once so many more bytes have passed. Later ones work.
 func (p *Proxy) StallAfter(bytes int) {
 	p.mu.Lock()
