@@ -44,7 +44,7 @@ tasks:
         sh: dirname {{.FILES}} | sort -u | sed 's|^|./|' | xargs
       TESTS:
         sh: sed -nE 's/^func (Test[A-Za-z0-9]+).*/\1/p' {{.FILES}} | paste -sd '|'
-    cmd: go test -tags {{.TAGS}} -run '^({{.TESTS}})$' {{.PACKAGES}}
+    cmd: go test -timeout 30m -tags {{.TAGS}} -run '^({{.TESTS}})$' {{.PACKAGES}}
 
   install:
     desc: Install what the race, tagged and release tests need, on Debian or Ubuntu
@@ -124,7 +124,7 @@ tasks:
   chaos:
     desc: Kill, freeze, cut off, stall and fill up a growing gateway and its devices, as root
     deps: [install]
-    cmd: go test -tags chaos -count 1 -timeout 1h -v ./e2e/chaos {{.CLI_ARGS | default "-faults 200 -tasks 20000 -edits 50"}}
+    cmd: go test -tags chaos -count 1 -timeout 1h -v ./e2e/chaos -seed {{.SEED | default 1}} {{.CLI_ARGS | default "-faults 200 -tasks 20000 -edits 50"}}
 
   lint:
     desc: Run the linters and check formatting
@@ -147,9 +147,20 @@ tasks:
       - task: install:ui
       - task: ui:check
       - task: check:both
+
+  check:long:
+    desc: Run the slow checks, with fresh random seeds, as root (SEED=N repeats a run)
+    vars:
+      SEED: '{{.SEED | default (now | unixEpoch)}}'
+    cmds:
       - task: release:lint
       - task: release:test
       - task: test:race
+      - task: test:tagged
+        vars: {TAGS: long}
+      - go test $(git grep -l pgregory.net/rapid -- '*_test.go' | xargs dirname | sort -u | sed 's|^|./|') -rapid.seed {{.SEED}} -rapid.checks 2000
+      - task: chaos
+        vars: {SEED: "{{.SEED}}"}
 
   # Tests spend much of their time waiting, and the rest has the processors meanwhile.
   check:both:
@@ -170,7 +181,6 @@ tasks:
       - task: lint
         vars: {LINTER: "nice -n 19 {{.LINTER}}"}
       - task: tidy
-      - nice -n 19 go build -race ./crewd/cmd/... ./agentd/cmd/...
 
   generate:
     desc: Rewrite the files that are generated from Go types

@@ -80,13 +80,13 @@ func TestThrowawayCrewLeavesWhatItSaysIsKept(t *testing.T) {
 	file := m.Write("w.yaml", crewtest.Manifest(proto.KindWorkflow, "w", `{tasks: [{name: t, run: "git init -q lib; echo precious > lib/f"}]}`))
 	local := m.Start("axcrew", "run", "--local", file, "--repo", repo.Dir)
 	local.Expect(1, "kept on")
-	kept := regexp.MustCompile(`kept on \S+ in (\S+)`).FindStringSubmatch(local.Stderr.String() + local.Stdout.String())[1]
+	kept := regexp.MustCompile(`kept on \S+ in ([^\s,]+)`).FindStringSubmatch(local.Stderr.String() + local.Stdout.String())[1]
 	crewtest.Equal(t, read(t, kept, "lib/f"), "precious\n")
 }
 
 func TestCommitsAreRecordedBeforeArtifactsAreSent(t *testing.T) {
 	t.Parallel()
-	crew, repo := crewtest.Start(t), crewtest.NewRepo(t, "a", "1")
+	crew, repo := crewtest.Start(t), crewtest.NewRepo(t, "a", "1", ".gitignore", "big\n")
 	proxy := crew.Proxy()
 	crew.Join("laptop", "", "--gateway", proxy.URL)
 	proxy.StallAfter(2 << 20)

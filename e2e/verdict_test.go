@@ -4,6 +4,7 @@ package e2e_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -95,4 +96,11 @@ func TestFileCommittedBeforeItsAttributesIsLeftAlone(t *testing.T) {
 	crewtest.Equal(t, len(run.Task("idle").Commits), 0)
 	crewtest.Equal(t, run.Logs("join"), "a\nb\nc")
 	crewtest.Equal(t, repo.Git("diff", "--name-only", "HEAD", crew.Pull(repo, run.String())), "other\nw.txt")
+}
+
+func TestAgentRefusesToWorkInTheHomeFolder(t *testing.T) {
+	_, laptop, _ := agentCrew(t, obedient)
+	for _, dir := range []string{laptop.Home, filepath.Dir(laptop.Home)} {
+		laptop.In(dir).Start("ax", "run", "$ cat .ssh/id_ed25519").Expect(1, "all of your home folder")
+	}
 }

@@ -54,6 +54,9 @@ func (s ownSandbox) Close() error { return s.backend.Close() }
 
 // openSandbox confines commands to the current folder. They reach the hosts that allow agrees to.
 func (p place) openSandbox(ctx context.Context, w *work, notice func(string), allow func(context.Context, string) bool) (sandbox.Sandbox, error) {
+	if !w.noSandbox && p.holdsHome() {
+		return nil, fmt.Errorf("an agent in %s could read and change all of your home folder, with its keys and logins\nStart it in a project's folder", p.dir)
+	}
 	backend, err := local.New(local.Options{StateDir: filepath.Join(p.config.Home, "sandbox"), Hide: p.private()})
 	if err != nil {
 		return nil, err
@@ -76,6 +79,14 @@ func (p place) openSandbox(ctx context.Context, w *work, notice func(string), al
 		return nil, fmt.Errorf("%w\nTo run commands with all your own rights instead, pass --no-sandbox", err)
 	}
 	return ownSandbox{box, backend}, nil
+}
+
+// holdsHome reports whether the current folder is the user's home, or lies above it.
+func (p place) holdsHome() bool {
+	home, _ := os.UserHomeDir()
+	home, _ = filepath.EvalSymlinks(home)
+	rest, err := filepath.Rel(p.dir, home)
+	return err == nil && filepath.IsLocal(rest)
 }
 
 // private lists the folders that hold the keys and tokens of ax and of a gateway.

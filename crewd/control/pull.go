@@ -165,7 +165,7 @@ func (p pull) findOfTask(ctx context.Context, s session, run proto.Run, repo pro
 		found.heads = []proto.CommitID{commit}
 	case work.Kept != nil && len(found.branches) == 0:
 		found.isKept = true
-	case len(found.branches) == 0 && (!task.Status.Ended() || !latest || task.Cause == proto.CauseLost):
+	case len(found.branches) == 0 && (!task.Status.Ended() || !latest || task.Cause == proto.CauseLost || task.Status == proto.TaskCancelled):
 		return found, fmt.Errorf("that attempt of %s has sent no changes\nIf its device is away, try again once it is back", name)
 	default:
 		found.heads = task.Heads[repo.Name]

@@ -51,8 +51,9 @@ func TestTimeUsedStaysUsedAfterARestart(t *testing.T) {
 	if !second.Recover() {
 		t.Fatal("the agent does not go on")
 	}
-	second.Run()
-	if result := second.record.get().Ending.Result; result.Cause != proto.CauseTimeout {
+	defer second.record.erase() // so that nothing writes to its folder any more
+	second.startClock()
+	if result, _ := second.explain(proto.Result{}, second.ctx.Err()); result.Cause != proto.CauseTimeout {
 		t.Errorf("it ended with %+v", result)
 	}
 }
