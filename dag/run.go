@@ -9,6 +9,7 @@ package dag
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -151,6 +152,17 @@ func (r *Run) ID() proto.RunID { return r.id }
 
 // Ended reports whether only a retry can change the run.
 func (r *Run) Ended() bool { return r.status != proto.RunRunning }
+
+// Names yields those of the run's tasks, in order.
+func (r *Run) Names() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, t := range r.tasks {
+			if !yield(t.spec.Name) {
+				return
+			}
+		}
+	}
+}
 
 // Standing is what placement needs to know of a task.
 type Standing struct {

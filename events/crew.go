@@ -27,6 +27,11 @@ type DeviceUnreachable struct {
 	Name string `json:"name"`
 }
 
+// DeviceOutdated says that a device was turned away because its release is too old for the link.
+type DeviceOutdated struct {
+	Name string `json:"name"`
+}
+
 // DeviceDraining says that a device will be given no more work.
 type DeviceDraining struct {
 	By proto.Actor `json:"by"`
@@ -68,6 +73,7 @@ func (DevicePaired) Kind() Kind      { return "device.paired" }
 func (DeviceDescribed) Kind() Kind   { return "private.device_described" }
 func (DeviceOnline) Kind() Kind      { return "device.online" }
 func (DeviceUnreachable) Kind() Kind { return "device.unreachable" }
+func (DeviceOutdated) Kind() Kind    { return "device.outdated" }
 func (DeviceDraining) Kind() Kind    { return "device.draining" }
 func (DeviceUndrained) Kind() Kind   { return "device.undrained" }
 func (DeviceRevoked) Kind() Kind     { return "device.revoked" }

@@ -31,7 +31,7 @@ func Payloads() []Payload {
 		ScheduleMoved{}, ScheduleFired{}, ScheduleSwitched{}, NotifierSaved{}, NotifierChanged{}, NotifierMoved{},
 		AgentUpdate{}, AgentUsage{}, AgentSteered{}, PermissionRequested{}, PermissionResolved{},
 		GatewayRestored{}, RunRestored{}, RunArchived{}, HorizonMoved{}, CrewCompacted{}, StillLeading{},
-		DevicePaired{}, DeviceOnline{}, DeviceUnreachable{}, DeviceDraining{}, DeviceUndrained{}, DeviceRevoked{},
+		DevicePaired{}, DeviceOnline{}, DeviceUnreachable{}, DeviceOutdated{}, DeviceDraining{}, DeviceUndrained{}, DeviceRevoked{},
 		SubagentsLimited{}, PushSubscribed{}, PushUnsubscribed{},
 		DeviceDescribed{}, TokenCreated{}, TokenRevoked{}, InvitationCreated{}, InvitationClosed{},
 	}

@@ -6,9 +6,11 @@ import "time"
 type DeviceStatus string
 
 // The states of a device. A draining one finishes its tasks and takes no more.
+// An outdated one is too old for the link, and is as good as unreachable until it is upgraded.
 const (
 	DeviceOnline      DeviceStatus = "online"
 	DeviceUnreachable DeviceStatus = "unreachable"
+	DeviceOutdated    DeviceStatus = "outdated"
 	DeviceDraining    DeviceStatus = "draining"
 	DeviceRevoked     DeviceStatus = "revoked"
 )
@@ -20,6 +22,8 @@ type Device struct {
 	Status DeviceStatus `json:"status"`
 	Labels Labels       `json:"labels"`
 	Offer
+	// Lacks names the fields of a task that its release does not know. It gets no task that sets one.
+	Lacks []Feature `json:"lacks,omitempty"`
 	// Running is how many attempts it holds, apart from suspended ones.
 	Running  int       `json:"running"`
 	PairedAt time.Time `json:"paired_at"`

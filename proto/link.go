@@ -55,6 +55,8 @@ type Sync struct {
 // Hello brings the gateway and a device into agreement.
 type Hello struct {
 	Version int `json:"version"`
+	// Features are those of the device's release.
+	Features []Feature `json:"features"`
 	// Journal identifies the device's record of what it has started. If it
 	// changes, Holding says nothing about earlier attempts.
 	Journal string `json:"journal"`

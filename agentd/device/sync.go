@@ -94,7 +94,8 @@ func (c *conversation) sync(ctx context.Context, stopping bool) error {
 	}
 	if c.needHello {
 		request.Hello = &proto.Hello{
-			Version: proto.Version, Journal: c.journal.ID(), Holding: c.journal.Holding(), Labels: c.Config.Crew.Labels, Offer: c.offer,
+			Version: proto.Version, Features: proto.Features(),
+			Journal: c.journal.ID(), Holding: c.journal.Holding(), Labels: c.Config.Crew.Labels, Offer: c.offer,
 		}
 	}
 

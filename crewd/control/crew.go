@@ -77,7 +77,7 @@ func statusCommand() *cobra.Command {
 				return s.encode(output, status)
 			}
 			var devices []string
-			for _, state := range []proto.DeviceStatus{proto.DeviceOnline, proto.DeviceDraining, proto.DeviceUnreachable} {
+			for _, state := range []proto.DeviceStatus{proto.DeviceOnline, proto.DeviceDraining, proto.DeviceUnreachable, proto.DeviceOutdated} {
 				if n := status.Devices[state]; n > 0 {
 					devices = append(devices, fmt.Sprint(n, " ", state))
 				}

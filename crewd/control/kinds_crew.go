@@ -26,7 +26,11 @@ var deviceKind = kind[proto.Device]{
 	row: func(d proto.Device) []string {
 		labels := maps.Clone(d.Labels)
 		delete(labels, proto.LabelName)
-		return []string{string(d.ID), d.Name, string(d.Status), fmt.Sprint(d.Running, "/", d.Slots), d.Sandbox, display.When(d.LastSeen), labels.String()}
+		status := string(d.Status)
+		if upgradeAdvice(d) != "" {
+			status += " (upgrade ax)"
+		}
+		return []string{string(d.ID), d.Name, status, fmt.Sprint(d.Running, "/", d.Slots), d.Sandbox, display.When(d.LastSeen), labels.String()}
 	},
 	detail: func(d proto.Device) string {
 		sandbox, capacity := d.Sandbox, ""
@@ -44,13 +48,24 @@ var deviceKind = kind[proto.Device]{
 			limits = append(limits, string(limit))
 		}
 		return fields(
-			"Device", string(d.ID), "Name", d.Name, "Status", string(d.Status), "Paused", d.Paused, "Labels", d.Labels.String(),
+			"Device", string(d.ID), "Name", d.Name, "Status", string(d.Status), "Upgrade", upgradeAdvice(d), "Paused", d.Paused, "Labels", d.Labels.String(),
 			"Tasks", fmt.Sprintf("%d in %s", d.Running, display.Plural(d.Slots, "slot")), "Sandbox", sandbox,
 			"Capacity", capacity, "Can limit", strings.Join(limits, ", "), "Models", strings.Join(d.Models, ", "),
 			"Secrets", strings.Join(d.Secrets, ", "), "Secrets for CI", strings.Join(d.CISecrets, ", "),
 			"Paired", moment(d.PairedAt), "Last seen", moment(d.LastSeen),
 		)
 	},
+}
+
+// upgradeAdvice says what a device cannot do until it is upgraded, if anything.
+func upgradeAdvice(d proto.Device) string {
+	switch {
+	case d.Status == proto.DeviceOutdated:
+		return "its ax is too old for this gateway. It stays paired, and keeps its work"
+	case d.Status != proto.DeviceRevoked && len(d.Lacks) > 0:
+		return fmt.Sprintf("its ax is too old for tasks that set any of %s", d.Lacks)
+	}
+	return ""
 }
 
 var tokenKind = kind[proto.Token]{

@@ -58,22 +58,25 @@ func (c *Crew) assign(d *device) []proto.Assignment {
 }
 
 // stillWanted reports whether an attempt that never reached its device should
-// be sent again. One that was stopped meanwhile ends here, without starting.
+// be sent again. One ends here, without starting, if it was stopped meanwhile or its device was downgraded.
 func (c *Crew) stillWanted(d *device, id proto.AttemptID) bool {
 	if d.holds[id] == nil {
 		return false
 	}
 	r := c.Run(id.Run)
-	stop := r.Order(id, d.id).Stop
-	if stop != "" {
-		c.record(r, r.Report(d.id, proto.Report{Serial: d.serial, Attempt: id, Result: &proto.Result{Cause: stop}}, c.now))
+	result := proto.Result{Cause: r.Order(id, d.id).Stop}
+	if lack := d.tooOldFor(r.Standing(id.Task).Spec.Uses(d.lacks)); lack != "" {
+		result = proto.Result{Cause: proto.CauseSetup, Reason: d.paired.Name + " " + lack}
 	}
-	return stop == ""
+	if result.Cause != "" {
+		c.record(r, r.Report(d.id, proto.Report{Serial: d.serial, Attempt: id, Result: &result}, c.now))
+	}
+	return result.Cause == ""
 }
 
 func (d *device) canTake(class *place.Class) bool {
 	return d.online && !d.draining && d.described.Offer.Paused == "" &&
-		d.hasRoomFor(class) && class.Needs.MetBy(d.labels, &d.described.Offer)
+		d.hasRoomFor(class) && class.Needs.MetBy(d.labels, &d.described.Offer) && d.tooOldFor(class.Needs.Features) == ""
 }
 
 func (d *device) hasRoomFor(class *place.Class) bool {

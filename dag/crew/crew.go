@@ -34,6 +34,8 @@ type Crew struct {
 	holds map[place.TaskID]*hold
 	// unserved has the classes for which devices may have to be woken.
 	unserved classSet
+	// scarce has the features that any device has lacked. Only those divide tasks into classes.
+	scarce []proto.Feature
 
 	decided Decisions
 	touched map[*dag.Run]bool
@@ -110,8 +112,8 @@ func (c *Crew) Run(id proto.RunID) *dag.Run {
 // Adopt takes charge of a run that was restored from the log.
 func (c *Crew) Adopt(r *dag.Run) {
 	c.track(r)
-	for i := range r.Plan.Tasks {
-		c.trackTask(r, r.Plan.Tasks[i].Name)
+	for name := range r.Names() {
+		c.trackTask(r, name)
 	}
 	for _, a := range r.Approvals() {
 		if a.Status == proto.ApprovalPending {
@@ -193,6 +195,7 @@ func (c *Crew) trackTask(r *dag.Run, name string) (released *hold) {
 		c.queue.Remove(id)
 	} else if c.queue.ClassOf(id) == nil {
 		needs := place.NeedsOf(standing.Spec, r.Submitter)
+		needs.Features = standing.Spec.Uses(c.scarce)
 		c.unserved.add(c.queue.Add(id, needs, standing.Spec.Priority, standing.Position))
 	}
 

@@ -190,7 +190,7 @@ type machine struct {
 
 func (w *world) pair(name string, labels proto.Labels) *machine {
 	m := &machine{world: w, id: proto.DeviceID(name), hello: proto.Hello{
-		Version: proto.Version, Journal: "first", Labels: labels,
+		Version: proto.Version, Features: proto.Features(), Journal: "first", Labels: labels,
 		Offer: proto.Offer{Sandbox: "namespaces", Models: []string{"m"}, Capacity: proto.Capacity{MilliCPU: 4000}},
 	}}
 	if _, err := w.Pair(m.id, events.DevicePaired{Name: name, PublicKey: name, Labels: proto.Labels{"name": name}}); err != nil {

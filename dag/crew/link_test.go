@@ -149,12 +149,3 @@ func TestRevokingADeviceFreesItsTasks(t *testing.T) {
 	same(t, m.send(true, 1, nil).Error.Code, proto.CodeUnauthorized)
 	w.expect("task.stopping:a task.retrying:a")
 }
-
-func TestProtocolMismatchNamesTheSideToUpgrade(t *testing.T) {
-	w := newWorld(t)
-	m := w.pair("laptop", nil)
-	m.hello.Version++
-	same(t, m.send(true, 1, nil).Error.Hint, "Upgrade axcrew on the gateway.")
-	m.hello.Version -= 2
-	same(t, m.send(true, 1, nil).Error.Hint, "Upgrade ax on this device.")
-}

@@ -13,6 +13,9 @@ type session struct {
 	// greeted is whether the device's hello still holds.
 	greeted bool
 	serial  proto.Serial
+	// outdated is whether its last hello was too old for the link, and lacks has the features that it did not name.
+	outdated bool
+	lacks    []proto.Feature
 	// lastDaemon is the process that last spoke for the device, and connected whether no connection has closed since.
 	lastDaemon string
 	connected  bool
@@ -30,6 +33,9 @@ type session struct {
 func (c *Crew) Sync(id proto.DeviceID, sync proto.Sync) proto.SyncReply {
 	d := c.byID[id]
 	if err := admit(d, sync); err != nil {
+		return proto.SyncReply{Error: err}
+	}
+	if err := c.checkVersion(d, sync.Hello); err != nil {
 		return proto.SyncReply{Error: err}
 	}
 	if err := c.checkRival(d, sync.Daemon); err != nil {
@@ -75,13 +81,6 @@ func admit(d *device, sync proto.Sync) *proto.Error {
 	case d == nil || d.revoked:
 		return proto.Errorf(proto.CodeUnauthorized, "this device has been revoked").
 			WithHint("Run ax crew unpair, then pair again with a new code.")
-	case sync.Hello != nil && sync.Hello.Version != proto.Version:
-		older := "ax on this device"
-		if sync.Hello.Version > proto.Version {
-			older = "axcrew on the gateway"
-		}
-		return proto.Errorf(proto.CodeInvalid, "the device speaks protocol %d and the gateway %d", sync.Hello.Version, proto.Version).
-			WithHint("Upgrade %s.", older)
 	case sync.Hello != nil:
 		if err := sync.Hello.Labels.Check(); err != nil {
 			return proto.Errorf(proto.CodeInvalid, "%v", err).WithHint("Correct crew.labels in the device's config.yaml.")
@@ -121,7 +120,8 @@ func (c *Crew) greet(d *device, hello *proto.Hello) {
 	if !reflect.DeepEqual(described, d.described) {
 		c.emit(d.id, described)
 	}
-	d.greeted, d.unsent = true, nil
+	d.greeted, d.outdated, d.unsent = true, false, nil
+	c.learnFeatures(d, hello.Features)
 	clear(d.uninformed)
 	for _, id := range hello.Holding {
 		d.uninformed[id] = true

@@ -17,6 +17,9 @@ func (c *Crew) View(r *dag.Run) proto.Run {
 	view := r.View()
 	reasons := map[*place.Class]string{}
 	for i, t := range view.Tasks {
+		if d := c.byID[t.DeviceID]; d != nil && d.needsUpgrade() && r.Stalled(t.Name) {
+			view.Tasks[i].Reason += " (" + d.paired.Name + " " + upgradeNeeded + ")"
+		}
 		if t.Status != proto.TaskReady {
 			continue
 		}
@@ -37,6 +40,8 @@ func (c *Crew) whyWaiting(class *place.Class) string {
 			continue
 		}
 		switch name, obstacle := d.paired.Name, d.obstacle(class.Needs); {
+		case d.needsUpgrade():
+			away = append(away, name+" "+upgradeNeeded)
 		case !d.online && d.lastSeen.IsZero():
 			away = append(away, name+" has not connected yet")
 		case !d.online:
@@ -74,7 +79,7 @@ func (d *device) obstacle(needs place.Needs) string {
 	case d.described.Offer.Paused != "":
 		return "is paused: " + d.described.Offer.Paused
 	default:
-		return needs.Lack(&d.described.Offer)
+		return cmp.Or(d.tooOldFor(needs.Features), needs.Lack(&d.described.Offer))
 	}
 }
 
@@ -114,6 +119,8 @@ func (d *device) view() proto.Device {
 	switch {
 	case d.revoked:
 		status = proto.DeviceRevoked
+	case d.needsUpgrade():
+		status = proto.DeviceOutdated
 	case !d.online:
 		status = proto.DeviceUnreachable
 	case d.draining:
@@ -121,7 +128,7 @@ func (d *device) view() proto.Device {
 	}
 	return proto.Device{
 		ID: d.id, Name: d.paired.Name, Status: status, Labels: d.labels, Offer: d.described.Offer,
-		Running: len(d.holds), PairedAt: d.pairedAt, LastSeen: d.lastSeen,
+		Lacks: d.lacks, Running: len(d.holds), PairedAt: d.pairedAt, LastSeen: d.lastSeen,
 	}
 }
 

@@ -12,6 +12,8 @@ import (
 // Needs is what a task asks of a device.
 type Needs struct {
 	Labels proto.Labels
+	// Features are those of the task that not every device has. The caller sets and checks them.
+	Features []proto.Feature
 	traits
 	secrets []proto.SecretRef
 }
@@ -54,8 +56,8 @@ type Key struct {
 // Key returns the needs in a form that can index a map.
 func (n Needs) Key() Key {
 	key := Key{traits: n.traits}
-	if len(n.Labels) > 0 || len(n.secrets) > 0 {
-		key.lists = fmt.Sprintf("%q%q", map[string]string(n.Labels), n.secrets)
+	if len(n.Labels) > 0 || len(n.secrets) > 0 || len(n.Features) > 0 {
+		key.lists = fmt.Sprintf("%q%q%q", map[string]string(n.Labels), n.secrets, n.Features)
 	}
 	return key
 }

@@ -85,7 +85,7 @@ func (d *standIn) join(crew *crewtest.Crew, name string, labels proto.Labels) er
 	if _, err := d.conn.ChanSubscribe(proto.WakeSubject(d.id), d.wake); err != nil {
 		return err
 	}
-	d.hello = proto.Hello{Version: proto.Version, Journal: name, Labels: proto.Labels{"os": "linux"}, Offer: proto.Offer{Slots: 4, Sandbox: "stand-in"}}
+	d.hello = proto.Hello{Version: proto.Version, Features: proto.Features(), Journal: name, Labels: proto.Labels{"os": "linux"}, Offer: proto.Offer{Slots: 4, Sandbox: "stand-in"}}
 	return d.sync(&d.hello)
 }
 

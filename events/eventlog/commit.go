@@ -144,7 +144,7 @@ func subjectOf(e events.Event) Subject {
 	switch p := e.Payload.(type) {
 	case events.Mark:
 		return Subject(markPrefix + hex.EncodeToString([]byte(p.Key())))
-	case events.DeviceOnline, events.DeviceUnreachable, events.StillLeading, events.ScheduleFired:
+	case events.DeviceOnline, events.DeviceUnreachable, events.DeviceOutdated, events.StillLeading, events.ScheduleFired:
 		return Presence
 	case events.CrewCompacted:
 		return Snapshot

@@ -41,7 +41,7 @@ func (s *server) measure(ctx context.Context) (*prometheus.Registry, error) {
 	gauge("approvals_pending", "Approvals that wait for a person.").With(nil).Set(float64(status.ApprovalsPending))
 	gauge("history_bytes", "The size of the log and the objects, as retention counts it.").With(nil).Set(float64(stored))
 	devices := gauge("devices", "Paired devices, by status.", "status")
-	for _, state := range []proto.DeviceStatus{proto.DeviceOnline, proto.DeviceUnreachable, proto.DeviceDraining, proto.DeviceRevoked} {
+	for _, state := range []proto.DeviceStatus{proto.DeviceOnline, proto.DeviceUnreachable, proto.DeviceOutdated, proto.DeviceDraining, proto.DeviceRevoked} {
 		devices.WithLabelValues(string(state)).Set(float64(status.Devices[state]))
 	}
 	failing := gauge("notifiers_failing", "Notifiers whose latest try failed.").With(nil)

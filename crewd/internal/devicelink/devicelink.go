@@ -61,7 +61,9 @@ func (s Server) Serve(ctx context.Context, scheduler Scheduler) error {
 			_ = msg.Respond(data) // a device that gets no reply asks again
 		}
 		var sync proto.Sync
-		if err := json.Unmarshal(msg.Data, &sync); err != nil {
+		err := json.Unmarshal(msg.Data, &sync)
+		// Of another version's request only the version has to be read, and the scheduler answers that.
+		if err != nil && (sync.Hello == nil || sync.Hello.Version == proto.Version) {
 			reply(proto.SyncReply{Error: proto.Errorf(proto.CodeInvalid, "the gateway cannot read this device's request: %v", err).
 				WithHint("Run the same version of ax and axcrew.")})
 			return

@@ -192,7 +192,7 @@ func (s *Scheduler) commit(ctx context.Context, tx *Tx, decided crew.Decisions) 
 	}
 	for _, e := range decided.Events {
 		switch e.Payload.(type) {
-		case events.DeviceOnline, events.DeviceUnreachable:
+		case events.DeviceOnline, events.DeviceUnreachable, events.DeviceOutdated:
 			change.Seen[e.Device] = e.Time
 			s.parts.Logger.Info(string(e.Kind()), "device", e.Device)
 		case events.DeviceRevoked:

@@ -156,7 +156,7 @@ func TestOutputCountsOnceThroughARestart(t *testing.T) {
 	var serial proto.Serial
 	send := func(reports ...proto.Report) {
 		serial++
-		hello := &proto.Hello{Version: proto.Version, Journal: "j", Offer: proto.Offer{Slots: 2, Sandbox: "linux"}}
+		hello := &proto.Hello{Version: proto.Version, Features: proto.Features(), Journal: "j", Offer: proto.Offer{Slots: 2, Sandbox: "linux"}}
 		replies := make(chan proto.SyncReply)
 		s.Sync(t.Context(), "dev_1", proto.Sync{Serial: serial, Hello: hello, Reports: reports, Free: 2}, func(r proto.SyncReply) { replies <- r })
 		if reply := <-replies; reply.Error != nil {

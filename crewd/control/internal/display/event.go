@@ -71,6 +71,8 @@ func happening(e events.Event) string {
 		return p.Name + " was paired"
 	case events.DeviceOnline:
 		return p.Name + " is online"
+	case events.DeviceOutdated:
+		return p.Name + " needs an upgrade of ax"
 	case events.DeviceUnreachable:
 		return p.Name + " is unreachable"
 	case events.DeviceDraining:

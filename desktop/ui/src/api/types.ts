@@ -10,7 +10,7 @@ export type Cause = "exit" | "timeout" | "queue_timeout" | "lost" | "outcome_unk
 
 export type Code = "invalid" | "unauthorized" | "forbidden" | "not_found" | "conflict" | "gone" | "too_large" | "rate_limited" | "internal" | "unavailable";
 
-export type DeviceStatus = "online" | "unreachable" | "draining" | "revoked";
+export type DeviceStatus = "online" | "unreachable" | "outdated" | "draining" | "revoked";
 
 export type FileStatus = "added" | "modified" | "deleted" | "renamed" | "undone";
 
@@ -179,6 +179,7 @@ export interface Device {
   ci_secrets?: Array<string>;
   id: string;
   labels: Record<string, string>;
+  lacks?: Array<string>;
   last_seen?: string;
   limits?: Array<string>;
   mcp_servers?: Array<string>;
@@ -204,6 +205,10 @@ export interface DeviceDraining {
 }
 
 export interface DeviceOnline {
+  name: string;
+}
+
+export interface DeviceOutdated {
   name: string;
 }
 
@@ -871,6 +876,7 @@ export interface Payloads {
   "device.paired": DevicePaired;
   "device.online": DeviceOnline;
   "device.unreachable": DeviceUnreachable;
+  "device.outdated": DeviceOutdated;
   "device.draining": DeviceDraining;
   "device.undrained": DeviceUndrained;
   "device.revoked": DeviceRevoked;
@@ -897,6 +903,7 @@ export interface Routes {
   "GET /api/models": { request: { cursor?: string; limit?: number; atespace?: string; }; reply: PageResource };
   "GET /api/models/{name}": { request: { name: string; atespace?: string; }; reply: Resource };
   "DELETE /api/models/{name}": { request: { name: string; atespace?: string; }; reply: Resource };
+  "DELETE /api/nodes/{name}": { request: { name: string; }; reply: string };
   "GET /api/notifiers": { request: { cursor?: string; limit?: number; }; reply: PageNotifier };
   "PUT /api/notifiers/{name}": { request: { name: string; body: NotifierSpec; }; reply: Notifier };
   "DELETE /api/notifiers/{name}": { request: { name: string; }; reply: Notifier };

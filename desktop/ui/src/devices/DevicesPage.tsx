@@ -91,6 +91,8 @@ function Row({ device, mayAdminister }: { device: Device; mayAdminister: boolean
             Last seen <When time={device.last_seen} />
           </small>
         )}
+        {device.status === "outdated" && <small>Upgrade ax there. It stays paired, and keeps its work.</small>}
+        {device.lacks && <small>Upgrade ax there for tasks with {device.lacks.join(", ")}</small>}
         {device.paused && <small>Paused: {device.paused}</small>}
       </td>
       <td>

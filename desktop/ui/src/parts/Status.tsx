@@ -1,6 +1,7 @@
 import {
   Ban,
   Circle,
+  CircleArrowUp,
   CircleCheck,
   CircleDashed,
   CircleDot,
@@ -36,6 +37,7 @@ const looks: Partial<Record<State, [LucideIcon, Tone]>> = {
   expired: [Clock, "idle"],
   online: [CircleDot, "good"],
   unreachable: [Unplug, "warn"],
+  outdated: [CircleArrowUp, "warn"],
   draining: [CirclePause, "busy"],
   revoked: [Ban, "idle"],
 };
