@@ -28,5 +28,11 @@ func (r *Run) Affected(name string) []int {
 	return positions
 }
 
+// AwaitsDevice reports whether the task at a position is ready, or held by a device that is silent.
+func (r *Run) AwaitsDevice(position int) bool {
+	t := r.tasks[position]
+	return t.status == proto.TaskReady || t.live != nil && !t.live.lostAt.IsZero()
+}
+
 // Repos returns where each of the run's repositories stands.
 func (r *Run) Repos() []proto.RepoState { return r.repoStates() }

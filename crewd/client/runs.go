@@ -7,7 +7,9 @@ import (
 	"iter"
 	"maps"
 	"net/http"
+	"net/url"
 	"slices"
+	"strconv"
 
 	"github.com/axcrew/axcrew/proto"
 )
@@ -72,6 +74,11 @@ func (c *Client) Runs(ctx context.Context, f RunFilter) iter.Seq2[proto.RunSumma
 // Run returns a run with its tasks.
 func (c *Client) Run(ctx context.Context, id proto.RunID) (proto.Run, error) {
 	return get[proto.Run](ctx, c, route("/api/runs/%s", id), nil)
+}
+
+// RunSince describes a run with the tasks that have changed after the seq of an earlier description, and perhaps others.
+func (c *Client) RunSince(ctx context.Context, id proto.RunID, seq uint64) (proto.Run, error) {
+	return get[proto.Run](ctx, c, route("/api/runs/%s", id), url.Values{"since": {strconv.FormatUint(seq, 10)}})
 }
 
 // Wait returns the run once it has ended.

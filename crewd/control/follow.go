@@ -34,11 +34,14 @@ type follower struct {
 	junit             string
 
 	view progress.View
+	// live is the view if that has a board, and behind the seq of the latest event that may change it.
+	live   *progress.Live
+	behind uint64
 	// work runs beside the loop, and hands its results to it through results.
-	work        sync.WaitGroup
-	results     chan func()
-	explaining  bool
-	outageNoted time.Time
+	work                 sync.WaitGroup
+	results              chan func()
+	explaining, updating bool
+	outageNoted          time.Time
 	// refusing keeps a run with many gates from opening a connection for each.
 	refusing sync.Mutex
 	// gaveUp is set if the run was cancelled because its approval could not be denied.
@@ -56,12 +59,13 @@ func (f *follower) follow(ctx context.Context) error {
 	following, stop := lingering(ctx, grace)
 	defer stop()
 
+	f.live = nil
 	f.view = f.newView(following, interrupt)
 	err := f.loop(following, ctx.Done())
-	unwritten := f.view.Close()
 	if err == nil {
-		f.run, err = f.Run(following, f.run.ID)
+		err = f.readOutcome(following)
 	}
+	unwritten := f.view.Close()
 	switch {
 	case err != nil && f.owned && ctx.Err() != nil:
 		return exitError{fmt.Errorf("%s may still be running. Stop it with `axcrew cancel %[1]s`", f.run.ID), exitUnreachable}
@@ -75,6 +79,20 @@ func (f *follower) follow(ctx context.Context) error {
 		return f.follow(ctx)
 	}
 	return f.conclude(following, unwritten)
+}
+
+// readOutcome brings f.run, and the board, up to date with a run whose events have ended.
+func (f *follower) readOutcome(ctx context.Context) error {
+	f.view.Refresh()
+	run, err := f.Run(ctx, f.run.ID)
+	if err != nil {
+		return err
+	}
+	f.run = run
+	if f.live != nil {
+		f.live.Explain(run)
+	}
+	return nil
 }
 
 func terminal(stream any) *os.File {
@@ -97,6 +115,7 @@ func (f *follower) newView(ctx context.Context, interrupt func()) progress.View 
 		if live := progress.NewLive(screen, f.run, asker); live != nil {
 			f.deny = f.deny || f.local && asker == nil
 			live.Unanswerable = f.deny
+			f.live = live
 			return live
 		}
 	}

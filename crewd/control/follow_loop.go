@@ -39,6 +39,9 @@ func (f *follower) loop(ctx context.Context, interrupted <-chan struct{}) error 
 				return ended
 			}
 			f.view.Event(e)
+			if !isOutput(e) {
+				f.behind = e.Seq
+			}
 			switch p := e.Payload.(type) {
 			case events.TaskReady, events.TaskStarted:
 				quiet, lastNews = firstQuiet, time.Now()
@@ -55,6 +58,11 @@ func (f *follower) loop(ctx context.Context, interrupted <-chan struct{}) error 
 		case result := <-f.results:
 			result()
 		case now := <-ticker.C:
+			if f.live != nil && f.behind > f.live.Seq() && !f.updating {
+				seq := f.live.Seq()
+				f.updating = true
+				f.beside(ctx, func() func() { return f.update(ctx, seq) })
+			}
 			if now.Sub(lastNews) > quiet && !f.explaining {
 				quiet, lastNews, f.explaining = min(2*quiet, longestQuiet), now, true
 				f.beside(ctx, func() func() { return f.explain(ctx) })
@@ -113,6 +121,27 @@ func (f *follower) explain(ctx context.Context) func() {
 		if f.explaining = false; err == nil {
 			f.view.Explain(run)
 		}
+	}
+}
+
+func isOutput(e events.Event) bool {
+	switch e.Payload.(type) {
+	case events.TaskOutput, events.AgentUpdate:
+		return true
+	}
+	return false
+}
+
+// update reads what has changed for the board. If that fails, it waits for the next event.
+func (f *follower) update(ctx context.Context, since uint64) func() {
+	run, err := f.RunSince(ctx, f.run.ID, since)
+	return func() {
+		f.updating = false
+		if err != nil {
+			f.behind = 0
+			return
+		}
+		f.live.Explain(run)
 	}
 }
 

@@ -116,8 +116,8 @@ type Filter struct {
 	After uint64
 	Run   proto.RunID
 	Task  string
-	// Kinds holds kinds, or prefixes that end in *.
-	Kinds []string
+	// Kinds holds kinds, or prefixes that end in *. So does Except, which overrules it.
+	Kinds, Except []string
 
 	gapsAllowed bool
 }
@@ -137,7 +137,7 @@ func (f Filter) subjects() []eventlog.Subject {
 }
 
 func (f Filter) selectsKind(kind events.Kind) bool {
-	return len(f.Kinds) == 0 || slices.ContainsFunc(f.Kinds, kind.Matches)
+	return (len(f.Kinds) == 0 || slices.ContainsFunc(f.Kinds, kind.Matches)) && !slices.ContainsFunc(f.Except, kind.Matches)
 }
 
 func (f Filter) selects(r eventlog.Record) bool {

@@ -22,10 +22,11 @@ func (e event) MarshalJSON() ([]byte, error) { return e, nil }
 
 // Selection is the parameters that choose events.
 type Selection struct {
-	After string      `query:"after" pattern:"^[0-9]{1,19}$" patternDescription:"an event's seq" doc:"Only events with a greater seq."`
-	Run   proto.RunID `query:"run"`
-	Task  string      `query:"task"`
-	Kinds []string    `query:"kind,explode" doc:"Kinds, or prefixes such as task.*; repeated, or with commas between."`
+	After  string      `query:"after" pattern:"^[0-9]{1,19}$" patternDescription:"an event's seq" doc:"Only events with a greater seq."`
+	Run    proto.RunID `query:"run"`
+	Task   string      `query:"task"`
+	Kinds  []string    `query:"kind,explode" doc:"Kinds, or prefixes such as task.*; repeated, or with commas between."`
+	Except []string    `query:"except,explode" doc:"Kinds to leave out, written in the same way."`
 }
 
 func (s *server) routeEvents() {
@@ -38,8 +39,7 @@ func (s *server) routeEvents() {
 
 // filter checks a selection against the log. Without a cursor, it selects a run's events from the first, and others after start.
 func (s *server) filter(ctx context.Context, in Selection, start uint64) (feed.Filter, error) {
-	filter := feed.Filter{Run: in.Run, Task: in.Task}
-	filter.Kinds = strings.FieldsFunc(strings.Join(in.Kinds, ","), func(r rune) bool { return r == ',' })
+	filter := feed.Filter{Run: in.Run, Task: in.Task, Kinds: splitKinds(in.Kinds), Except: splitKinds(in.Except)}
 	if in.After != "" {
 		var err error
 		filter.After, err = strconv.ParseUint(in.After, 10, 64)
@@ -56,6 +56,10 @@ func (s *server) filter(ctx context.Context, in Selection, start uint64) (feed.F
 		filter.After = start
 	}
 	return filter, s.Feed.Check(filter)
+}
+
+func splitKinds(lists []string) []string {
+	return strings.FieldsFunc(strings.Join(lists, ","), func(r rune) bool { return r == ',' })
 }
 
 func (s *server) listEvents(ctx context.Context, in *struct {

@@ -39,8 +39,11 @@ func (s *server) routeRuns() {
 		})
 
 	handle(s, route{pattern: "GET /api/runs/{id}", id: "getRun", summary: "Describe a run and its tasks", right: access.Read},
-		func(ctx context.Context, in *RunPath) (*body[proto.Run], error) {
-			return reply(s.Scheduler.GetRun(ctx, in.ID))
+		func(ctx context.Context, in *struct {
+			RunPath
+			Since uint64 `query:"since" doc:"The seq of an earlier reply. Tasks that have not changed since may be left out."`
+		}) (*body[proto.Run], error) {
+			return reply(s.Scheduler.GetRunSince(ctx, in.ID, in.Since))
 		})
 
 	handle(s, route{pattern: "DELETE /api/runs/{id}", id: "deleteRun", summary: "Delete a run that has ended, with its events, commits and artifacts", right: access.Operate},

@@ -79,7 +79,7 @@ type Scheduler struct {
 	// recentKeys has the idempotency keys that were first used in this epoch.
 	recentKeys map[string]readmodel.Submission
 	copyRoom   copyRoom
-	drafts     map[*draftView]bool
+	changes    changes
 }
 
 var errUnavailable = proto.Errorf(proto.CodeUnavailable, "the gateway is stopping, or cannot write to its log").
@@ -171,13 +171,12 @@ func (s *Scheduler) commit(ctx context.Context, tx *Tx, decided crew.Decisions) 
 		return err
 	}
 	s.metrics.committed(batch, time.Since(began))
+	before := s.head.Seq
 	s.head = commits[len(commits)-1].Head
 	for _, state := range s.states {
 		state.Committed(batch)
 	}
-	for draft := range s.drafts {
-		draft.note(decided.Events)
-	}
+	s.changes.note(s.crew, decided, before, s.head.Seq)
 	tx.finish()
 
 	change := readmodel.Change{Position: s.head.Position, Keys: tx.keys, Approvals: decided.Approvals, Seen: map[proto.DeviceID]time.Time{}}

@@ -73,7 +73,7 @@ func (s *Scheduler) restore(ctx context.Context) error {
 	}
 	s.parts.Feed.SkipTo(head)
 	c.Resume(s.now())
-	s.crew, s.drafts = c, map[*draftView]bool{}
+	s.crew, s.changes = c, newChanges(head.Seq)
 	return nil
 }
 

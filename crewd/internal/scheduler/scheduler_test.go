@@ -148,6 +148,42 @@ func TestLargeViewIsOfOneMoment(t *testing.T) {
 	}
 }
 
+func TestSinceGivesTheTasksThatChanged(t *testing.T) {
+	log, planned := newLog(t), commands(4)
+	planned.Plan.Tasks[0] = proto.TaskSpec{Name: "gate", Approval: "Go on?"}
+	planned.Plan.Tasks[1].Needs = []string{"gate"}
+	s := start(t, log)
+	known := submit(t.Context(), s, planned)
+	expect := func(want ...string) {
+		t.Helper()
+		changed := must(s.GetRunSince(t.Context(), known.ID, known.Seq))
+		var got []string
+		for _, task := range changed.Tasks {
+			got = append(got, task.Name)
+			known.Tasks[slices.IndexFunc(known.Tasks, func(old proto.Task) bool { return old.Name == task.Name })] = task
+		}
+		known.Seq = changed.Seq
+		if whole := must(s.GetRun(t.Context(), known.ID)); !slices.Equal(got, want) || !reflect.DeepEqual(known.Tasks, whole.Tasks) {
+			t.Fatalf("got %v, want %v, which make\n%+v of\n%+v", got, want, known.Tasks, whole.Tasks)
+		}
+	}
+	decide := func(request crew.Request) { must(s.Decide(t.Context(), known.ID, request)) }
+	expect()
+	gate := must(s.PendingApprovals(t.Context()))[0].RequestID
+	decide(func(r *dag.Run, now time.Time) ([]events.Event, error) { return r.Suspend("t3", admin, now) })
+	expect("t3")
+	decide(func(r *dag.Run, now time.Time) ([]events.Event, error) {
+		return r.Resolve(gate, proto.Answer{Option: proto.AllowOnce}, admin, now)
+	})
+	expect("gate", "t1")
+	must(Do(t.Context(), s, func(tx *Tx) (proto.Device, error) { return tx.Crew.Pair("dev_a", events.DevicePaired{Name: "a"}) }))
+	expect("t1", "t2") // they wait for another reason now
+	expect()
+	decide(func(r *dag.Run, now time.Time) ([]events.Event, error) { return r.Cancel(admin, now) })
+	expect("gate", "t1", "t2", "t3")
+	expect()
+}
+
 func TestOutputCountsOnceThroughARestart(t *testing.T) {
 	log := newLog(t)
 	s := start(t, log)

@@ -8,89 +8,64 @@ import (
 	"time"
 
 	"github.com/axcrew/axcrew/crewd/control/internal/display"
-	"github.com/axcrew/axcrew/events"
 	"github.com/axcrew/axcrew/proto"
 )
 
-// board is the state of a run's tasks, as its events tell it from the start.
+// board is a run's tasks as the gateway last described them.
 type board struct {
-	run    proto.RunSummary
-	rows   []row
-	byName map[string]*row
-	color  bool
+	run       proto.RunSummary
+	rows      []row
+	positions map[string]int
+	color     bool
 }
 
-type row struct {
-	name, device string
-	needs        []string
-	status       proto.TaskStatus
-	// note is what the task waits for, or why it did not complete.
-	note           string
-	started, ended time.Time
-	// asking is how many of its approvals are pending.
-	asking int
-}
+type row proto.Task
 
 func newBoard(run proto.Run, color bool) *board {
-	b := &board{run.RunSummary, make([]row, len(run.Tasks)), make(map[string]*row, len(run.Tasks)), color}
-	for i, t := range run.Tasks {
-		b.rows[i] = row{name: t.Name, needs: t.Needs, status: proto.TaskPending}
-		b.byName[t.Name] = &b.rows[i]
-	}
+	b := &board{positions: make(map[string]int, len(run.Tasks)), color: color}
+	b.update(run)
 	return b
 }
 
-func (b *board) apply(e events.Event) {
-	if retry, ok := e.Payload.(events.RunRetried); ok {
-		for _, name := range retry.Tasks {
-			if r := b.byName[name]; r != nil {
-				*r = row{name: name, needs: r.needs, status: proto.TaskPending}
-			}
-		}
-	}
-	r := b.byName[e.Task]
-	if r == nil {
+// update takes a description with all of the run's tasks, or with those that have changed. It ignores one that has been overtaken.
+func (b *board) update(run proto.Run) {
+	if run.Seq < b.run.Seq {
 		return
 	}
-	end := func(status proto.TaskStatus, note string) { r.status, r.note, r.ended = status, note, e.Time }
-	switch p := e.Payload.(type) {
-	case events.TaskReady:
-		r.status, r.note = proto.TaskReady, "waiting for a device"
-	case events.TaskStarted:
-		r.status, r.note, r.device, r.started, r.ended = proto.TaskRunning, "", p.DeviceName, e.Time, time.Time{}
-		if e.Attempt > 1 {
-			r.note = fmt.Sprint("attempt ", e.Attempt)
+	b.run = run.RunSummary
+	for _, t := range run.Tasks {
+		if i, known := b.positions[t.Name]; known {
+			b.rows[i] = row(t)
+		} else {
+			b.positions[t.Name], b.rows = len(b.rows), append(b.rows, row(t))
 		}
-	case events.TaskStalled, events.TaskStopping:
-		r.note = display.Happening(e)
-	case events.TaskReconnected:
-		r.note = ""
-	case events.PermissionRequested:
-		r.asking++
-	case events.PermissionResolved:
-		r.asking--
-	case events.TaskRetrying:
-		end(proto.TaskPending, display.Happening(e))
-	case events.TaskCompleted:
-		end(proto.TaskCompleted, "")
-	case events.TaskSuspended:
-		r.status = proto.TaskSuspended
-	case events.TaskResumed:
-		r.status = proto.TaskRunning
-	case events.TaskFailed:
-		end(proto.TaskFailed, p.Reason)
-	case events.TaskSkipped:
-		end(proto.TaskSkipped, "skipped: "+p.Reason)
-	case events.TaskCancelled:
-		end(proto.TaskCancelled, "cancelled")
 	}
 }
 
-func (r *row) state() proto.TaskStatus {
-	if r.asking > 0 {
-		return proto.TaskWaiting
+// note says what the task waits for or why it did not complete, and otherwise what it follows.
+func (r *row) note() string {
+	awaitsNeeds := r.Status == proto.TaskPending && r.Cause == ""
+	switch {
+	case r.Status == proto.TaskWaiting:
+		return "waiting for an answer"
+	case r.Status == proto.TaskSkipped:
+		return "skipped: " + r.Reason
+	case r.Reason != "" && !awaitsNeeds:
+		return r.Reason
+	case r.Status == proto.TaskRunning && r.Attempt > 1:
+		return fmt.Sprint("attempt ", r.Attempt)
+	case len(r.Needs) > 0:
+		return "← " + display.Some(r.Needs)
 	}
-	return r.status
+	return ""
+}
+
+// took returns how long the latest attempt has run, unless the task waits for another.
+func (r *row) took(now time.Time) string {
+	if r.Status == proto.TaskPending || r.Status == proto.TaskReady {
+		return ""
+	}
+	return display.Took(r.StartedAt, cmp.Or(r.EndedAt, now))
 }
 
 // look is how tasks in a state are drawn.
@@ -116,8 +91,7 @@ func (b *board) paint(style, s string) string {
 }
 
 func (r *row) look() int {
-	state := r.state()
-	return slices.IndexFunc(looks, func(l look) bool { return l.status == state })
+	return slices.IndexFunc(looks, func(l look) bool { return l.status == r.Status })
 }
 
 // pick returns at most n rows, in the order of the file, and the count of all in each state.
@@ -147,22 +121,17 @@ func (b *board) draw(now time.Time, width, height int) []string {
 	picked, counts := b.pick(max(0, height-1))
 	var nameWidth, deviceWidth int
 	for _, r := range picked {
-		nameWidth = min(max(nameWidth, display.Width(r.name)), width/3)
-		deviceWidth = min(max(deviceWidth, display.Width(r.device)), width/5)
+		nameWidth = min(max(nameWidth, display.Width(r.Name)), width/3)
+		deviceWidth = min(max(deviceWidth, display.Width(r.DeviceName)), width/5)
 	}
 	cell := func(s string, columns int) string {
 		return display.Pad(display.Clip(display.Line(s), columns), columns)
 	}
 	var lines []string
 	for _, r := range picked {
-		l, note := looks[r.look()], r.note
-		if r.asking > 0 {
-			note = "waiting for an answer"
-		} else if note == "" && len(r.needs) > 0 {
-			note = "← " + display.Some(r.needs)
-		}
-		columns := fmt.Sprintf(" %s  %s %6s  ", cell(r.name, nameWidth), cell(r.device, deviceWidth), display.Took(r.started, cmp.Or(r.ended, now)))
-		note = display.Clip(display.Line(note), width-2-display.Width(columns))
+		l := looks[r.look()]
+		columns := fmt.Sprintf(" %s  %s %6s  ", cell(r.Name, nameWidth), cell(r.DeviceName, deviceWidth), r.took(now))
+		note := display.Clip(display.Line(r.note()), width-2-display.Width(columns))
 		lines = append(lines, b.paint(l.style, l.mark)+columns+b.paint(dim, note))
 	}
 

@@ -54,7 +54,6 @@ func NewLive(screen *os.File, run proto.Run, asker *Asker) *Live {
 
 // Event implements [View].
 func (l *Live) Event(e events.Event) {
-	l.board.apply(e)
 	l.output.Event(e)
 	switch p := e.Payload.(type) {
 	case events.PermissionRequested:
@@ -83,14 +82,11 @@ func (l *Live) present(q question) {
 	l.pending.WriteString(display.Ask(q.RequestID, q.Ask))
 }
 
-// Explain implements [View].
-func (l *Live) Explain(run proto.Run) {
-	for _, t := range run.Tasks {
-		if r := l.board.byName[t.Name]; r != nil && r.status == proto.TaskReady && t.Status == proto.TaskReady && t.Reason != "" {
-			r.note = t.Reason
-		}
-	}
-}
+// Explain implements [View]. The board changes only here, so run may have just the tasks that have changed since [Live.Seq].
+func (l *Live) Explain(run proto.Run) { l.board.update(run) }
+
+// Seq returns the last event that the board reflects.
+func (l *Live) Seq() uint64 { return l.board.run.Seq }
 
 // Note implements [View].
 func (l *Live) Note(line string) { l.pending.WriteString(line + "\n") }

@@ -16,15 +16,19 @@ func TestBoardOfALargeRunShowsWhatMatters(t *testing.T) {
 	start := time.Unix(1000, 0)
 	run := proto.Run{RunSummary: proto.RunSummary{StartedAt: start}}
 	for i := range 10_000 {
-		run.Tasks = append(run.Tasks, proto.Task{Name: fmt.Sprint("t", i), Needs: []string{"setup"}})
+		run.Tasks = append(run.Tasks, proto.Task{Name: fmt.Sprint("t", i), Status: proto.TaskPending, Reason: "waiting for setup", Needs: []string{"setup"}})
 	}
 	b := newBoard(run, false)
+	changed := proto.Run{RunSummary: proto.RunSummary{StartedAt: start, Seq: 2}}
 	for i := range 9000 {
-		b.apply(events.Event{Task: fmt.Sprint("t", i), Payload: events.TaskCompleted{}})
+		changed.Tasks = append(changed.Tasks, proto.Task{Name: fmt.Sprint("t", i), Status: proto.TaskCompleted})
 	}
-	b.apply(events.Event{Task: "t7", Payload: events.TaskFailed{Result: proto.Result{Reason: "exit\x1b[2J " + strings.Repeat("long ", 50)}}})
-	b.apply(events.Event{Task: "t9998", Time: start, Payload: events.TaskStarted{DeviceName: "laptop"}})
-	b.apply(events.Event{Task: "t9999", Payload: events.PermissionRequested{}})
+	changed.Tasks = append(changed.Tasks,
+		proto.Task{Name: "t7", Status: proto.TaskFailed, Reason: "exit\x1b[2J " + strings.Repeat("long ", 50)},
+		proto.Task{Name: "t9998", Status: proto.TaskRunning, StartedAt: start, DeviceName: "laptop", Needs: []string{"setup"}},
+		proto.Task{Name: "t9999", Status: proto.TaskWaiting})
+	b.update(changed)
+	b.update(run) // it has been overtaken
 	got, want := b.draw(start.Add(1500*time.Millisecond), 60, 5), []string{
 		`✗ t7                    exit\x1b[2J long long long long lo…`,
 		"· t9000                 ← setup",

@@ -6,11 +6,8 @@ import type { CrewEvent } from "./host";
 import { cache, everything, readStatus, refresh } from "./queries";
 import type { PageApproval, Status } from "./types";
 
-// Every kind but a task's output and an agent's words, which only an open task wants.
-const kinds = [
-  "run.*,permission.*,device.*,settings.*,resource.*,schedule.*,agent.usage",
-  "task.p*,task.r*,task.s*,task.c*,task.d*,task.failed",
-];
+// Only an open task wants its output and its agent's words.
+const except = ["task.output", "agent.update"];
 
 /** How often the gateway is asked whether it is still there. */
 const heartbeat = 15_000;
@@ -31,7 +28,7 @@ function outdatedBy(e: CrewEvent): Array<[Route, object?]> {
     case "run":
       return [...run, ["GET /api/status"], ["GET /api/schedules"]];
     default:
-      return [...run, ["GET /api/devices"]];
+      return e.run_id ? [...run, ["GET /api/devices"]] : [];
   }
 }
 
@@ -77,7 +74,7 @@ export function useLive(): boolean {
       }
     }
     const stop = follow(
-      { after: String(cursor), kind: kinds },
+      { after: String(cursor), except },
       (e) => {
         cursor = e.seq;
         if (e.kind === "permission.resolved") dismiss(e.payload.request_id);

@@ -2,7 +2,7 @@ import { MutationCache, QueryCache, QueryClient, useInfiniteQuery, useMutation, 
 import type { UseMutationResult, UseQueryResult } from "@tanstack/react-query";
 import { toast } from "../parts/Toasts";
 import { call, refused, type Reply, type Request, type Route } from "./call";
-import { roles, type Approval, type Device, type Status } from "./types";
+import { roles, type Approval, type Device, type Run, type Status } from "./types";
 
 /** The most items that the gateway puts in a page. */
 export const everything = { limit: 10000 };
@@ -26,6 +26,22 @@ export const refresh = (route: Route, request?: object): Promise<void> =>
 
 export function useRoute<R extends Route>(route: R, request: Request<R>): UseQueryResult<Reply<R>> {
   return useQuery({ queryKey: [route, request], queryFn: ({ signal }) => call(route, request, { signal }) });
+}
+
+/** Reads a run once, and from then on only the tasks that have changed. */
+export function useRun(id: string): UseQueryResult<Run> {
+  const queryKey = ["GET /api/runs/{id}", { id }];
+  return useQuery({
+    queryKey,
+    async queryFn({ signal }) {
+      const known = cache.getQueryData<Run>(queryKey);
+      const run = await call("GET /api/runs/{id}", { id, since: known?.seq }, { signal });
+      if (!known) return run;
+      if (run.tasks.length === 0) return { ...run, tasks: known.tasks };
+      // A map keeps a name's first place, and its last value.
+      return { ...run, tasks: [...new Map([...known.tasks, ...run.tasks].map((task) => [task.name, task])).values()] };
+    },
+  });
 }
 
 /** Reads a list a page at a time. */

@@ -893,7 +893,7 @@ export interface Routes {
   "POST /api/devices/{device}/drain": { request: { device: string; }; reply: Device };
   "POST /api/devices/{device}/revoke": { request: { device: string; }; reply: Device };
   "POST /api/devices/{device}/undrain": { request: { device: string; }; reply: Device };
-  "GET /api/events": { request: { after?: string; run?: string; task?: string; kind?: Array<string>; cursor?: string; limit?: number; }; reply: PageEvent };
+  "GET /api/events": { request: { after?: string; run?: string; task?: string; kind?: Array<string>; except?: Array<string>; cursor?: string; limit?: number; }; reply: PageEvent };
   "GET /api/gateways": { request: { cursor?: string; limit?: number; atespace?: string; }; reply: PageResource };
   "GET /api/gateways/{name}": { request: { name: string; atespace?: string; }; reply: Resource };
   "DELETE /api/gateways/{name}": { request: { name: string; atespace?: string; }; reply: Resource };
@@ -920,7 +920,7 @@ export interface Routes {
   "DELETE /api/push": { request: { }; reply: string };
   "GET /api/runs": { request: { cursor?: string; limit?: number; status?: "running" | "completed" | "failed" | "cancelled"; workflow?: string; }; reply: PageRunSummary };
   "POST /api/runs": { request: { commit?: string; line?: string; shallow?: Array<string>; project?: string; author_name?: string; author_email?: string; param?: Array<string>; atespace?: string; file?: string; body: string; }; reply: Run };
-  "GET /api/runs/{id}": { request: { id: string; }; reply: Run };
+  "GET /api/runs/{id}": { request: { id: string; since?: number; }; reply: Run };
   "DELETE /api/runs/{id}": { request: { id: string; }; reply: string };
   "GET /api/runs/{id}/artifacts": { request: { id: string; cursor?: string; limit?: number; task?: string; }; reply: PageArtifact };
   "POST /api/runs/{id}/cancel": { request: { id: string; }; reply: RunSummary };
@@ -959,7 +959,7 @@ export interface Routes {
   "GET /api/workspaces": { request: { cursor?: string; limit?: number; atespace?: string; }; reply: PageResource };
   "GET /api/workspaces/{name}": { request: { name: string; atespace?: string; }; reply: Resource };
   "DELETE /api/workspaces/{name}": { request: { name: string; atespace?: string; }; reply: Resource };
-  "GET /api/ws": { request: { after?: string; run?: string; task?: string; kind?: Array<string>; }; reply: string };
+  "GET /api/ws": { request: { after?: string; run?: string; task?: string; kind?: Array<string>; except?: Array<string>; }; reply: string };
   "GET /healthz": { request: { }; reply: Health };
   "GET /metrics": { request: { }; reply: string };
   "GET /readyz": { request: { }; reply: Health };

@@ -1,6 +1,6 @@
 import { RotateCw } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { useAction, useMay, useRoute, useStatus } from "../api/queries";
+import { useAction, useMay, useRun, useStatus } from "../api/queries";
 import type { Run, Task, TaskStatus } from "../api/types";
 import { spent } from "../format";
 import { Confirm } from "../parts/Dialog";
@@ -18,7 +18,7 @@ import { Timeline } from "./Timeline";
 const runs = { name: "Runs", href: link("runs") };
 
 export function RunPage({ id, taskName }: { id: string; taskName?: string }): ReactNode {
-  const { data, error } = useRoute("GET /api/runs/{id}", { id });
+  const { data, error } = useRun(id);
   if (data) return <RunView run={data} taskName={taskName} />;
   return (
     <Page title={id} parent={runs}>
