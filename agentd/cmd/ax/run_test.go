@@ -188,5 +188,5 @@ func TestBadInputExitsTwo(t *testing.T) {
 	}
 	u.configure("perms: {}")
 	_, problem := u.ax(2, "run", "a")
-	u.wantIn(problem, `config.yaml:4:1: unknown setting "perms"`)
+	u.wantIn(problem, `config.yaml:4:1: the file has no field "perms"`)
 }

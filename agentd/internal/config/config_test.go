@@ -58,24 +58,26 @@ func TestSettingsReadTheSameHoweverSaved(t *testing.T) {
 
 func TestMistakesAreReportedWithTheirPlace(t *testing.T) {
 	for text, want := range map[string]string{
-		"llm: {}":                     `:1:1: unknown setting "llm"`,
-		"crew: {}\ncrew: {}":          `:2:1: "crew" is already set on line 1`,
+		"llm: {}":                     `:1:1: the file has no field "llm"`,
+		"x-a: 1":                      `:1:1: the file has no field "x-a"`,
+		"crew: {slot: 1}":             `:1:8: crew has no field "slot". Did you mean "slots"?`,
+		"crew: {}\ncrew: {}":          `:2:1: duplicate key "crew": it is already set at line 1`,
 		"permissions: {shel: deny}":   `:1:15: "shel" is not a capability`,
 		"permissions: {shell: never}": `:1:22: "never" is not a decision`,
 		"permissions: {shell: }":      `is not a decision`,
 		"permissions: {rules: [{tool: bash, decision: deny}]}":            `:1:23: "bash" is neither`,
-		"permissions: {rules: [{tool: shell, match: , decision: allow}]}": `:1:44: expected text`,
+		"permissions: {rules: [{tool: shell, match: , decision: allow}]}": `:1:44: match has no value`,
 		"providers: {a: {api: chat}}":                                     `:1:12: a provider needs a baseURL`,
 		"providers: {a: }":                                                `a provider needs a baseURL`,
 		"providers: {a: {baseURL: 'localhost:1'}}":                        `:1:26: "localhost:1" is not an http`,
 		"providers: {a: {apiKeyEnv: sk-123}}":                             `:1:28: apiKeyEnv takes the name`,
 		"tools: {concurrency: 65}":                                        `:1:22: concurrency is from 1 to 64`,
-		"subagents: {depth: -1}":                                          `:1:20: expected a whole number`,
-		"crew: {egress: '*'}":                                             `:1:16: expected a list`,
+		"subagents: {depth: -1}":                                          `:1:20: depth must be a whole number`,
+		"crew: {egress: '*'}":                                             `:1:16: egress must be a list`,
 		"crew: {egress: ['https://example.com/']}":                        `:1:16: `,
-		"model: qwen3":                                                    `:1:8: expected keys`,
+		"model: qwen3":                                                    `:1:8: model must be a mapping`,
 		"crew: {}\n---\npermissions: {shell: deny}":                       `:3:1: settings must be a single`,
-		"crew:\n\tslots: 1":                                               `config.yaml:2: found character that cannot start any token (line 2 has a tab`,
+		"crew:\n\tslots: 1":                                               `config.yaml:2:1: found character that cannot start any token. Indent with spaces`,
 	} {
 		if _, err := load(t, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)

@@ -6,6 +6,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/yamlfile"
 )
 
 // list is a sequence.
@@ -14,31 +15,31 @@ type list[T any] struct {
 	items []T
 }
 
-func (l *list[T]) decode(d *decoder, n *yaml.Node, what string) {
-	if !d.expect(n, yaml.SequenceNode, what) {
+func (l *list[T]) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
+	if !d.Expect(n, yaml.SequenceNode, what) {
 		return
 	}
 	item := "an item of " + what
 	if _, isTask := any((*T)(nil)).(*task); isTask {
 		if item = "a task"; len(n.Content) > proto.MaxTasks {
-			d.refuse(posOf(n), tooManyTasks, proto.MaxTasks)
+			d.Refuse(yamlfile.PosOf(n), tooManyTasks, proto.MaxTasks)
 			return
 		}
 	}
-	*l = list[T]{posOf(n), make([]T, len(n.Content))}
+	*l = list[T]{yamlfile.PosOf(n), make([]T, len(n.Content))}
 	for i, node := range n.Content {
-		d.decode(node, &l.items[i], item)
+		d.Decode(node, &l.items[i], item)
 	}
 }
 
 // words is a list of text, or one item on its own.
 type words struct{ list[text] }
 
-func (w *words) decode(d *decoder, n *yaml.Node, what string) {
+func (w *words) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
 	if n.Kind == yaml.ScalarNode {
 		n = &yaml.Node{Kind: yaml.SequenceNode, Line: n.Line, Column: n.Column, Content: []*yaml.Node{n}}
 	}
-	w.list.decode(d, n, what)
+	w.list.Decode(d, n, what)
 }
 
 func values(texts []text) []string {
@@ -60,14 +61,14 @@ type entry[T any] struct {
 	value T
 }
 
-func (m *dict[T]) decode(d *decoder, n *yaml.Node, what string) {
-	if !d.expect(n, yaml.MappingNode, what) {
+func (m *dict[T]) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
+	if !d.Expect(n, yaml.MappingNode, what) {
 		return
 	}
-	m.pos = posOf(n)
-	for key, value := range d.pairs(n) {
-		e := entry[T]{key: text{posOf(key), key.Value}}
-		d.decode(value, &e.value, fmt.Sprintf("%s.%.80s", what, key.Value))
+	m.pos = yamlfile.PosOf(n)
+	for key, value := range d.Pairs(n) {
+		e := entry[T]{key: text{yamlfile.PosOf(key), key.Value}}
+		d.Decode(value, &e.value, fmt.Sprintf("%s.%.80s", what, key.Value))
 		m.entries = append(m.entries, e)
 	}
 }
@@ -75,7 +76,7 @@ func (m *dict[T]) decode(d *decoder, n *yaml.Node, what string) {
 // over returns m with those entries of base, first, whose keys it lacks.
 func (m dict[T]) over(base dict[T]) dict[T] {
 	if len(m.entries) == 0 || len(base.entries) == 0 {
-		return dict[T]{m.or(base.pos), either(m.entries, base.entries)}
+		return dict[T]{m.Or(base.pos), either(m.entries, base.entries)}
 	}
 	own := make(map[string]bool, len(m.entries))
 	for _, e := range m.entries {

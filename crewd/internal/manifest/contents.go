@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/yamlfile"
 )
 
 // maxDocuments bounds the documents of a file.
@@ -23,7 +24,7 @@ type Saved interface {
 
 // contents is what a file's documents define, and what they can name.
 type contents struct {
-	*report
+	*yamlfile.Report
 	args  Arguments
 	all   []*item
 	byRef map[proto.Ref]*item
@@ -45,40 +46,40 @@ type item struct {
 }
 
 // kinds says how to read each kind of document.
-var kinds = map[string]func(*decoder, *item) metadata{
-	"Workflow": func(d *decoder, it *item) metadata {
+var kinds = map[string]func(*yamlfile.Decoder, *item) metadata{
+	"Workflow": func(d *yamlfile.Decoder, it *item) metadata {
 		doc := decodeDocument[workflow](d, it.node)
 		it.workflow = &doc.Spec
 		return doc.Metadata
 	},
-	"Task": func(d *decoder, it *item) metadata {
+	"Task": func(d *yamlfile.Decoder, it *item) metadata {
 		doc := decodeDocument[loneTask](d, it.node)
 		only := task{pos: doc.pos, Name: doc.Metadata.Name, work: doc.Spec.work}
-		only.idle = !only.needsDevice() && (only.Image.set() || only.Debug.value || only.Workspaces.set())
+		only.idle = !only.needsDevice() && (only.Image.Given() || only.Debug.value || only.Workspaces.Given())
 		if strings.HasPrefix(only.Name.value, "run_") {
-			d.add(only.Name.pos, "a Task's name cannot start with run_, which commands take for a run's ID")
+			d.Add(only.Name.pos, "a Task's name cannot start with run_, which commands take for a run's ID")
 		}
 		it.workflow, it.suspend = &workflow{Tasks: list[task]{items: []task{only}}}, doc.Spec.Suspend
 		return doc.Metadata
 	},
-	"Workspace": func(d *decoder, it *item) metadata {
+	"Workspace": func(d *yamlfile.Decoder, it *item) metadata {
 		doc := decodeDocument[workspace](d, it.node)
 		it.workspace = &doc.Spec
-		doc.Spec.check(d.report)
+		doc.Spec.check(d.Report)
 		return doc.Metadata
 	},
-	"Gateway": func(d *decoder, it *item) metadata {
+	"Gateway": func(d *yamlfile.Decoder, it *item) metadata {
 		doc := decodeDocument[gateway](d, it.node)
 		it.gateway = &doc.Spec
-		doc.Spec.check(d.report)
+		doc.Spec.check(d.Report)
 		return doc.Metadata
 	},
-	"Schedule": func(d *decoder, it *item) metadata {
+	"Schedule": func(d *yamlfile.Decoder, it *item) metadata {
 		doc := decodeDocument[schedule](d, it.node)
 		it.schedule = &doc.Spec
 		return doc.Metadata
 	},
-	"Model": func(d *decoder, it *item) metadata {
+	"Model": func(d *yamlfile.Decoder, it *item) metadata {
 		doc := decodeDocument[model](d, it.node)
 		it.model = &doc.Spec
 		doc.Spec.check(d, doc.pos)
@@ -86,11 +87,11 @@ var kinds = map[string]func(*decoder, *item) metadata{
 	},
 }
 
-func readContents(r *report, data []byte, args Arguments) *contents {
-	c, d := &contents{report: r, args: args, byRef: map[proto.Ref]*item{}}, &decoder{report: r}
-	for i, node := range parse(r, data) {
+func readContents(r *yamlfile.Report, data []byte, args Arguments) *contents {
+	c, d := &contents{Report: r, args: args, byRef: map[proto.Ref]*item{}}, newDecoder(r)
+	for i, node := range yamlfile.Parse(r, data, proto.MaxWorkflowBytes) {
 		if i == maxDocuments {
-			r.refuse(posOf(node), "the file has more than the limit of %d documents", maxDocuments)
+			r.Refuse(yamlfile.PosOf(node), "the file has more than the limit of %d documents", maxDocuments)
 			break
 		}
 		c.read(d, node)
@@ -98,45 +99,45 @@ func readContents(r *report, data []byte, args Arguments) *contents {
 	return c
 }
 
-func (c *contents) read(d *decoder, n *yaml.Node) {
-	if !d.expect(n, yaml.MappingNode, "a document") {
+func (c *contents) read(d *yamlfile.Decoder, n *yaml.Node) {
+	if !d.Expect(n, yaml.MappingNode, "a document") {
 		return
 	}
 	var kind text
-	for key, value := range d.pairs(n) {
+	for key, value := range d.Pairs(n) {
 		if key.Value == "kind" {
-			d.decode(value, &kind, "kind")
+			d.Decode(value, &kind, "kind")
 		}
 	}
 	read, known := kinds[kind.value]
 	switch {
-	case !kind.set():
-		d.add(posOf(n), "the document has no kind. Start it with `apiVersion: %s` and `kind: Workflow`", apiVersion)
+	case !kind.Given():
+		d.Add(yamlfile.PosOf(n), "the document has no kind. Start it with `apiVersion: %s` and `kind: Workflow`", apiVersion)
 	case !known:
-		d.add(kind.pos, "kind %.80q is not supported%s", kind.value, d.suggest(kind.value, maps.Keys(kinds)))
+		d.Add(kind.pos, "kind %.80q is not supported%s", kind.value, d.Suggest(kind.value, maps.Keys(kinds)))
 	default:
-		it := &item{pos: posOf(n), node: n}
+		it := &item{pos: yamlfile.PosOf(n), node: n}
 		meta := read(d, it)
 		it.Ref = proto.Ref{Kind: proto.Kind(kind.value), Name: meta.Name.value, Atespace: cmp.Or(meta.Atespace.value, c.args.Atespace, proto.DefaultAtespace)}
-		d.checkName(text{meta.Atespace.or(it.pos), it.Atespace})
+		checkName(d.Report, text{meta.Atespace.Or(it.pos), it.Atespace})
 		if earlier := c.byRef[it.Ref]; earlier != nil && it.Name != "" {
-			d.add(it.pos, "there is already a %s of this name, at line %d", it.Kind, earlier.line)
+			d.Add(it.pos, "there is already a %s of this name, at line %d", it.Kind, earlier.Line())
 			return
 		}
 		c.all, c.byRef[it.Ref] = append(c.all, it), it
 	}
 }
 
-func decodeDocument[Spec any](d *decoder, n *yaml.Node) *document[Spec] {
+func decodeDocument[Spec any](d *yamlfile.Decoder, n *yaml.Node) *document[Spec] {
 	doc := new(document[Spec])
-	d.decode(n, doc, "the document")
+	d.Decode(n, doc, "the document")
 	if doc.APIVersion.value != apiVersion {
-		d.add(doc.APIVersion.or(doc.pos), "the document needs `apiVersion: %s`", apiVersion)
+		d.Add(doc.APIVersion.Or(doc.pos), "the document needs `apiVersion: %s`", apiVersion)
 	}
-	if name := doc.Metadata.Name; name.set() {
-		d.checkName(name)
+	if name := doc.Metadata.Name; name.Given() {
+		checkName(d.Report, name)
 	} else {
-		d.add(doc.Metadata.or(doc.pos), "the document needs a name, as in `metadata: {name: build}`")
+		d.Add(doc.Metadata.Or(doc.pos), "the document needs a name, as in `metadata: {name: build}`")
 	}
 	return doc
 }
@@ -160,7 +161,7 @@ func (s scope) find(kind proto.Kind, name string) *item {
 	s.byRef[ref] = nil
 	if source, saved := s.args.Saved.Source(ref); saved {
 		// It was checked, and its warnings were given, when it was saved.
-		s.byRef[ref] = readContents(&report{}, []byte(source), Arguments{Atespace: s.atespace}).byRef[ref]
+		s.byRef[ref] = readContents(&yamlfile.Report{}, []byte(source), Arguments{Atespace: s.atespace}).byRef[ref]
 	}
 	return s.byRef[ref]
 }
@@ -171,7 +172,7 @@ func (s scope) require(kind proto.Kind, name text, at pos) *item {
 	switch {
 	case it != nil:
 	case s.args.offline && name.value != "":
-		s.warn(name.or(at), "the file has no %s named %.80q, so the gateway must have one", kind, name.value)
+		s.Warn(name.Or(at), "the file has no %s named %.80q, so the gateway must have one", kind, name.value)
 	default:
 		var names []string
 		if s.args.Saved != nil {
@@ -182,11 +183,11 @@ func (s scope) require(kind proto.Kind, name text, at pos) *item {
 				names = append(names, other.Name)
 			}
 		}
-		advice := cmp.Or(s.suggest(name.value, slices.Values(names)), ". Add it to this file, or save it first with `axcrew apply -f`")
+		advice := cmp.Or(s.Suggest(name.value, slices.Values(names)), ". Add it to this file, or save it first with `axcrew apply -f`")
 		if s.atespace != proto.DefaultAtespace {
 			advice = " in the atespace " + s.atespace + advice
 		}
-		s.add(name.or(at), "there is no %s named %.80q%s", kind, name.value, advice)
+		s.Add(name.Or(at), "there is no %s named %.80q%s", kind, name.value, advice)
 	}
 	return it
 }
@@ -199,10 +200,10 @@ type reference struct {
 	explicit bool
 }
 
-func (ref *reference) decode(d *decoder, n *yaml.Node, what string) {
-	if ref.pos, ref.explicit = posOf(n), n.Kind == yaml.MappingNode; ref.explicit {
-		d.decodeFields(n, ref, what)
+func (ref *reference) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
+	if ref.pos, ref.explicit = yamlfile.PosOf(n), n.Kind == yaml.MappingNode; ref.explicit {
+		d.DecodeFields(n, ref, what)
 	} else {
-		ref.Name.decode(d, n, what)
+		ref.Name.Decode(d, n, what)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/yamlfile"
 )
 
 // maxHosts bounds a Gateway's list.
@@ -40,25 +41,25 @@ func (h allowedHost) String() string {
 	return net.JoinHostPort(h.Host.value, strconv.Itoa(h.Port.value))
 }
 
-func (g *gateway) check(r *report) {
+func (g *gateway) check(r *yamlfile.Report) {
 	if len(g.Listeners.items) > 0 {
-		r.warn(g.Listeners.pos, "spec.listeners has no effect: nothing can connect to a task from outside")
+		r.Warn(g.Listeners.pos, "spec.listeners has no effect: nothing can connect to a task from outside")
 	}
 	hosts := g.Egress.Allowlist.Hosts
 	if len(hosts.items) > maxHosts {
-		r.add(hosts.pos, "a Gateway can list at most %d hosts", maxHosts)
+		r.Add(hosts.pos, "a Gateway can list at most %d hosts", maxHosts)
 		return
 	}
 	for _, h := range hosts.items {
-		if h.set() && !isDestination(h.String()) {
-			r.add(h.Host.or(h.pos), "%.80q is not a host such as example.com, *.example.com or 10.0.0.0/8, with a port from 1 to 65535", h)
+		if h.Given() && !isDestination(h.String()) {
+			r.Add(h.Host.Or(h.pos), "%.80q is not a host such as example.com, *.example.com or 10.0.0.0/8, with a port from 1 to 65535", h)
 		}
 	}
 }
 
 // addGateway adds the hosts of the Gateway that a task names, if it does, to its egress.
 func (s scope) addGateway(t *task) {
-	if !t.Gateway.set() {
+	if !t.Gateway.Given() {
 		return
 	}
 	if it := s.require(proto.KindGateway, t.Gateway.Name, t.Gateway.pos); it != nil {
@@ -66,6 +67,6 @@ func (s scope) addGateway(t *task) {
 		for _, h := range it.gateway.Egress.Allowlist.Hosts.items {
 			hosts = append(hosts, text{t.Gateway.pos, h.String()})
 		}
-		t.Egress.list = list[text]{t.Egress.or(t.Gateway.pos), hosts}
+		t.Egress.list = list[text]{t.Egress.Or(t.Gateway.pos), hosts}
 	}
 }

@@ -7,18 +7,19 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/yamlfile"
 )
 
 // keep fills in what is saved of a document. Comments, layout and aliases are
 // left behind, so that only a change of meaning counts as a change.
-func (doc *Document) keep(d *decoder, it *item) error {
+func (doc *Document) keep(d *yamlfile.Decoder, it *item) error {
 	spec := &yaml.Node{Kind: yaml.MappingNode}
-	for key, value := range d.pairs(it.node) {
-		if key.Value == "spec" && !isNull(value) {
-			spec = d.expanded(value, 0)
+	for key, value := range d.Pairs(it.node) {
+		if key.Value == "spec" && !yamlfile.IsNull(value) {
+			spec = expanded(d, value, 0)
 		}
 	}
-	if d.stopped {
+	if d.Stopped {
 		return nil
 	}
 	type names struct{ Name, Atespace string }
@@ -33,21 +34,21 @@ func (doc *Document) keep(d *decoder, it *item) error {
 }
 
 // expanded returns a copy of n without aliases, merges, comments or styles.
-func (d *decoder) expanded(n *yaml.Node, depth int) *yaml.Node {
-	n = resolve(n)
+func expanded(d *yamlfile.Decoder, n *yaml.Node, depth int) *yaml.Node {
+	n = yamlfile.Resolve(n)
 	plain := &yaml.Node{Kind: n.Kind, Tag: n.Tag, Value: n.Value}
-	if depth > maxDepth || d.bytes+d.entries > 2*proto.MaxAppliedBytes {
-		d.refuse(posOf(n), "aliases expand the file past the limit of %d MiB for saved resources", proto.MaxAppliedBytes>>20)
+	if depth > yamlfile.MaxDepth || d.Charged() > 2*proto.MaxAppliedBytes {
+		d.Refuse(yamlfile.PosOf(n), "aliases expand the file past the limit of %d MiB for saved resources", proto.MaxAppliedBytes>>20)
 	}
 	switch {
-	case !d.charge(n):
+	case !d.Charge(n):
 	case n.Kind == yaml.MappingNode:
-		for key, value := range d.pairs(n) {
-			plain.Content = append(plain.Content, d.expanded(key, depth+1), d.expanded(value, depth+1))
+		for key, value := range d.Pairs(n) {
+			plain.Content = append(plain.Content, expanded(d, key, depth+1), expanded(d, value, depth+1))
 		}
 	case n.Kind == yaml.SequenceNode:
 		for _, item := range n.Content {
-			plain.Content = append(plain.Content, d.expanded(item, depth+1))
+			plain.Content = append(plain.Content, expanded(d, item, depth+1))
 		}
 	case strings.ContainsAny(n.Value, "\r\n"): // the one style that can hold any text
 		plain.Style = yaml.DoubleQuotedStyle
@@ -91,7 +92,9 @@ type anything struct {
 	node *yaml.Node
 }
 
-func (a *anything) decode(_ *decoder, n *yaml.Node, _ string) { *a = anything{posOf(n), n} }
+func (a *anything) Decode(_ *yamlfile.Decoder, n *yaml.Node, _ string) {
+	*a = anything{yamlfile.PosOf(n), n}
+}
 
 // given reports whether the value is there, and is not an empty list or mapping.
-func (a anything) given() bool { return a.set() && (len(a.node.Content) > 0 || a.node.Value != "") }
+func (a anything) given() bool { return a.Given() && (len(a.node.Content) > 0 || a.node.Value != "") }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/yamlfile"
 )
 
 const apiVersion = proto.APIVersion
@@ -17,32 +18,32 @@ const apiVersion = proto.APIVersion
 // fields that have no effect. The name of the file is only for messages. An
 // error is a [*proto.Error]. Tasks of the plan share slices and maps, so change none in place.
 func Plan(file string, data []byte, args Arguments) (*proto.Plan, []proto.Problem, error) {
-	r := &report{file: file}
+	r := &yamlfile.Report{File: file}
 	found := readContents(r, data, args)
 	runnable := found.runnable()
 	for _, item := range found.all {
 		if item.schedule != nil {
-			r.warn(item.pos, "a Schedule is for `axcrew apply`, so this one has no effect")
+			r.Warn(item.pos, "a Schedule is for `axcrew apply`, so this one has no effect")
 		}
 	}
 	var plan *proto.Plan
 	switch {
-	case r.stopped:
+	case r.Stopped:
 	case len(runnable) > 1:
-		r.add(runnable[1].pos, "a run has one Workflow or Task, and the file already has one at line %d. "+
-			"Give each a file of its own, or save them all with `axcrew apply -f`", runnable[0].line)
+		r.Add(runnable[1].pos, "a run has one Workflow or Task, and the file already has one at line %d. "+
+			"Give each a file of its own, or save them all with `axcrew apply -f`", runnable[0].Line())
 	case len(runnable) == 1:
 		if suspend := runnable[0].suspend; suspend.value {
-			r.warn(suspend.pos, "suspend is for `axcrew apply`, so this run starts at once")
+			r.Warn(suspend.pos, "suspend is for `axcrew apply`, so this run starts at once")
 		}
 		plan = newPlanner(r, found, runnable[0], args).plan()
-	case len(r.problems) == 0:
-		r.add(start, "the file has no Workflow or Task. One starts with `apiVersion: %s` and `kind: Workflow`", apiVersion)
+	case r.OK():
+		r.Add(yamlfile.Start, "the file has no Workflow or Task. One starts with `apiVersion: %s` and `kind: Workflow`", apiVersion)
 	}
-	if err := r.err(); err != nil {
+	if err := refusal(r); err != nil {
 		return nil, nil, err
 	}
-	return plan, r.warnings, nil
+	return plan, r.Warnings, nil
 }
 
 // Document is a manifest that has been checked, and can be saved.
@@ -63,10 +64,10 @@ func Read(file string, data []byte, args Arguments) ([]Document, []proto.Problem
 	if len(data) > proto.MaxAppliedBytes {
 		return nil, nil, tooLargeToSave(file)
 	}
-	r := &report{file: file}
+	r := &yamlfile.Report{File: file}
 	found, docs := check(r, data, args)
-	d, size := &decoder{report: r}, 0
-	for i := 0; i < len(docs) && len(r.problems) == 0; i++ {
+	d, size := newDecoder(r), 0
+	for i := 0; i < len(docs) && r.OK(); i++ {
 		if err := docs[i].keep(d, found.all[i]); err != nil {
 			return nil, nil, fmt.Errorf("save %s: %w", docs[i].Resource.Ref(), err)
 		}
@@ -74,7 +75,7 @@ func Read(file string, data []byte, args Arguments) ([]Document, []proto.Problem
 			return nil, nil, tooLargeToSave(file)
 		}
 	}
-	return docs, r.warnings, r.err()
+	return docs, r.Warnings, refusal(r)
 }
 
 func tooLargeToSave(file string) error {
@@ -85,12 +86,12 @@ func tooLargeToSave(file string) error {
 // Validate checks a file without a gateway, so a name that the file does not
 // define is only a warning. The documents have no Spec or Source.
 func Validate(file string, data []byte, params map[string]string) ([]Document, []proto.Problem, error) {
-	r := &report{file: file}
+	r := &yamlfile.Report{File: file}
 	_, docs := check(r, data, Arguments{Params: params, offline: true})
-	return docs, r.warnings, r.err()
+	return docs, r.Warnings, refusal(r)
 }
 
-func check(r *report, data []byte, args Arguments) (*contents, []Document) {
+func check(r *yamlfile.Report, data []byte, args Arguments) (*contents, []Document) {
 	args.Partial = true
 	found := readContents(r, data, args)
 	docs := make([]Document, len(found.all))
@@ -99,13 +100,13 @@ func check(r *report, data []byte, args Arguments) (*contents, []Document) {
 		if item.schedule != nil {
 			docs[i].Schedule = scope{found, item.Atespace}.checkSchedule(item)
 		}
-		if item.workflow != nil && !r.stopped {
+		if item.workflow != nil && !r.Stopped {
 			docs[i].Plan, docs[i].Suspend = newPlanner(r, found, item, args).plan(), item.suspend.value
 			docs[i].Resource.Params = describeParams(item.workflow.Params)
 		}
 	}
-	if len(docs) == 0 && len(r.problems) == 0 {
-		r.add(start, "the file has no Workflow or Task. One starts with `apiVersion: %s` and `kind: Workflow`", apiVersion)
+	if len(docs) == 0 && r.OK() {
+		r.Add(yamlfile.Start, "the file has no Workflow or Task. One starts with `apiVersion: %s` and `kind: Workflow`", apiVersion)
 	}
 	return found, docs
 }

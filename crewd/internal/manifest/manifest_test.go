@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/yamlfile"
 )
 
 // header ends on line 4, so a test's spec starts on line 5.
@@ -159,7 +160,7 @@ func TestLimits(t *testing.T) {
 	large := strings.Repeat("x", 900_000)
 	for want, spec := range map[string]string{
 		"limit of 32 MiB":        strings.Repeat(" ", proto.MaxWorkflowBytes),
-		"3000000 keys":           " tasks: [" + strings.Repeat("a,", maxEntries) + "]",
+		"3000000 keys":           " tasks: [" + strings.Repeat("a,", yamlfile.MaxEntries) + "]",
 		"nested deeper":          " tasks: " + strings.Repeat("[", 100_000),
 		"into itself":            " tasks: [&a {<<: *a}]",
 		"aliases expand":         doubling.String() + " tasks: [*m29]",

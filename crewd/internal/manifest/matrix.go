@@ -5,23 +5,24 @@ import (
 	"strings"
 
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/yamlfile"
 )
 
 // combinations checks the task's matrix, and returns how many tasks it makes, up to one past the limit.
-func (t *task) combinations(r *report) int {
+func (t *task) combinations(r *yamlfile.Report) int {
 	n := 1
 	for _, axis := range t.Matrix.entries {
-		r.checkName(axis.key)
-		if axis.value.set() && len(axis.value.items) == 0 {
-			r.add(axis.value.pos, "matrix.%.80s has no values", axis.key.value)
+		checkName(r, axis.key)
+		if axis.value.Given() && len(axis.value.items) == 0 {
+			r.Add(axis.value.pos, "matrix.%.80s has no values", axis.key.value)
 		}
 		seen := map[string]bool{}
 		for _, v := range axis.value.items {
 			switch {
 			case hasExpression(v):
-				r.add(v.pos, "a matrix's values cannot hold ${{ }}")
-			case v.set() && seen[v.value]:
-				r.add(v.pos, "matrix.%.80s has %.80q twice", axis.key.value, v.value)
+				r.Add(v.pos, "a matrix's values cannot hold ${{ }}")
+			case v.Given() && seen[v.value]:
+				r.Add(v.pos, "matrix.%.80s has %.80q twice", axis.key.value, v.value)
 			}
 			seen[v.value] = true
 		}

@@ -6,6 +6,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/yamlfile"
 )
 
 type model struct {
@@ -26,43 +27,43 @@ type model struct {
 // keyRef is a secret, or one word for both its name and its key.
 type keyRef struct{ secretRef }
 
-func (k *keyRef) decode(d *decoder, n *yaml.Node, what string) {
+func (k *keyRef) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
 	if n.Kind == yaml.MappingNode {
-		d.decodeFields(n, &k.secretRef, what)
+		d.DecodeFields(n, &k.secretRef, what)
 		return
 	}
-	k.Name.decode(d, n, what)
-	k.pos, k.Key = posOf(n), k.Name
+	k.Name.Decode(d, n, what)
+	k.pos, k.Key = yamlfile.PosOf(n), k.Name
 }
 
 // check also works out the model's spec.
-func (m *model) check(d *decoder, at pos) {
+func (m *model) check(d *yamlfile.Decoder, at pos) {
 	if m.Provider.value == "" || m.Model.value == "" {
-		d.add(m.or(at), "a Model needs spec.provider and spec.model")
+		d.Add(m.Or(at), "a Model needs spec.provider and spec.model")
 	}
 	m.spec = proto.ModelSpec{Provider: m.Provider.value, Name: m.Model.value}
 	switch key := cmp.Or(m.SecretKey, m.SecretKeyRef, m.APIKey.SecretKeyRef); {
-	case !key.set():
-	case !key.Name.set() || !key.Key.set():
-		d.add(key.pos, "secretKey needs `{name: NAME, key: KEY}`")
+	case !key.Given():
+	case !key.Name.Given() || !key.Key.Given():
+		d.Add(key.pos, "secretKey needs `{name: NAME, key: KEY}`")
 	default:
-		d.checkName(key.Name)
-		d.checkName(key.Key)
+		checkName(d.Report, key.Name)
+		checkName(d.Report, key.Key)
 		m.spec.Key = &proto.SecretRef{Name: key.Name.value, Key: key.Key.value}
 	}
 	for _, e := range m.Parameters.entries {
 		switch name := e.key.value; {
-		case !e.value.set():
+		case !e.value.Given():
 		case name == "maxTokens" || name == "maxOutputTokens":
 			var most count
-			d.decode(e.value.node, &most, name)
+			d.Decode(e.value.node, &most, name)
 			m.spec.MaxTokens = int(most.value)
 		case name == "systemInstruction":
 			var instruction text
-			d.decode(e.value.node, &instruction, name)
+			d.Decode(e.value.node, &instruction, name)
 			m.spec.SystemInstruction = instruction.value
 		default:
-			d.warn(e.key.pos, "spec.parameters.%.80s has no effect: only maxTokens and systemInstruction reach the model", name)
+			d.Warn(e.key.pos, "spec.parameters.%.80s has no effect: only maxTokens and systemInstruction reach the model", name)
 		}
 	}
 }
@@ -72,7 +73,7 @@ func (s scope) modelOf(t *task) *proto.ModelSpec {
 	var it *item
 	if t.Model.explicit {
 		it = s.require(proto.KindModel, t.Model.Name, t.Model.pos)
-	} else if t.Model.set() {
+	} else if t.Model.Given() {
 		it = s.find(proto.KindModel, t.Model.Name.value)
 	}
 	if it == nil {

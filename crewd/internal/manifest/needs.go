@@ -19,7 +19,7 @@ func (p *planner) link(i int) {
 			}
 		}
 		if p.needs += len(names); p.needs > maxNeeds {
-			p.refuse(need.pos, "the tasks have more than the limit of %d needs in all. "+
+			p.Refuse(need.pos, "the tasks have more than the limit of %d needs in all. "+
 				"Between two large groups of tasks, put one task that runs nothing", maxNeeds)
 		}
 		if !p.spend(need.pos, bytes) {
@@ -33,13 +33,13 @@ func (p *planner) meaning(need text, i int) []string {
 	name, err := expr.Render(need.value, expr.Scope{Matrix: p.tasks[i].Matrix})
 	switch {
 	case err != nil:
-		p.add(need.pos, "needs can use only the task's own matrix: %v", err)
+		p.Add(need.pos, "needs can use only the task's own matrix: %v", err)
 	case p.groups[name] != nil:
 		return p.groups[name]
 	case name != "":
 		return []string{name}
-	case need.set():
-		p.add(need.pos, "a need is empty")
+	case need.Given():
+		p.Add(need.pos, "a need is empty")
 	}
 	return nil
 }
@@ -47,19 +47,19 @@ func (p *planner) meaning(need text, i int) []string {
 func (p *planner) reportGraph(problem dag.Problem) {
 	t := p.written[problem.Task]
 	if problem.Need == "" {
-		p.add(t.Name.pos, "%s, at line %d", problem.Message, p.written[p.index[p.tasks[problem.Task].Name]].Name.line)
+		p.Add(t.Name.pos, "%s, at line %d", problem.Message, p.written[p.index[p.tasks[problem.Task].Name]].Name.Line())
 		return
 	}
 	at := t.Needs.items[slices.IndexFunc(t.Needs.items, func(need text) bool {
 		return slices.Contains(p.meaning(need, problem.Task), problem.Need)
 	})].pos
-	if p.has(at) {
+	if p.Has(at) {
 		return
 	}
 	if _, exists := p.index[problem.Need]; !exists {
-		problem.Message += p.suggest(problem.Need, p.namesBesides(t))
+		problem.Message += p.Suggest(problem.Need, p.namesBesides(t))
 	}
-	p.add(at, "%s", problem.Message)
+	p.Add(at, "%s", problem.Message)
 }
 
 // namesBesides lists the tasks and matrices that t could refer to.

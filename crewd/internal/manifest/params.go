@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/yamlfile"
 )
 
 // Arguments are what a workflow is run with.
@@ -23,7 +24,9 @@ type Arguments struct {
 	offline bool
 }
 
-func (p param) required() bool { return !p.Default.set() && (!p.Required.set() || p.Required.value) }
+func (p param) required() bool {
+	return !p.Default.Given() && (!p.Required.Given() || p.Required.value)
+}
 
 func describeParams(params dict[param]) (all []proto.Param) {
 	for _, e := range params.entries {
@@ -34,30 +37,30 @@ func describeParams(params dict[param]) (all []proto.Param) {
 }
 
 // bind returns the value of each parameter that has one, and the names of them all.
-func (a Arguments) bind(r *report, params dict[param], fallback pos) (bound map[string]string, declared map[string]bool) {
+func (a Arguments) bind(r *yamlfile.Report, params dict[param], fallback pos) (bound map[string]string, declared map[string]bool) {
 	bound, declared = map[string]string{}, map[string]bool{}
 	for _, e := range params.entries {
 		name, p := e.key.value, e.value
-		r.checkName(e.key)
+		checkName(r, e.key)
 		declared[name] = true
-		if p.Required.value && p.Default.set() {
-			r.add(p.Required.pos, "a required parameter has no default")
+		if p.Required.value && p.Default.Given() {
+			r.Add(p.Required.pos, "a required parameter has no default")
 		}
 		value, given := a.Params[name]
 		switch {
 		case !given && !p.required():
 			bound[name] = p.Default.value
 		case !given && !a.Partial:
-			r.add(e.key.pos, "parameter %.200q is required%s. Give it with --param %.200s=VALUE", name, parenthesized(p.Description), name)
+			r.Add(e.key.pos, "parameter %.200q is required%s. Give it with --param %.200s=VALUE", name, parenthesized(p.Description), name)
 		case !utf8.ValidString(value) || strings.ContainsRune(value, 0) || len(value) > proto.MaxTaskBytes:
-			r.add(e.key.pos, "the value given for %.200q must be UTF-8 text of at most %d bytes", name, proto.MaxTaskBytes)
+			r.Add(e.key.pos, "the value given for %.200q must be UTF-8 text of at most %d bytes", name, proto.MaxTaskBytes)
 		case given:
 			bound[name] = value
 		}
 	}
 	for _, name := range keys(a.Params) {
-		if !declared[name] && !r.stopped {
-			r.add(params.or(fallback), "a value was given for %.80q, which is not one of the workflow's params%s", name, r.suggest(name, maps.Keys(declared)))
+		if !declared[name] && !r.Stopped {
+			r.Add(params.Or(fallback), "a value was given for %.80q, which is not one of the workflow's params%s", name, r.Suggest(name, maps.Keys(declared)))
 		}
 	}
 	return bound, declared

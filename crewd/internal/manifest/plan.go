@@ -5,13 +5,14 @@ import (
 
 	"github.com/axcrew/axcrew/dag"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/yamlfile"
 )
 
 const tooManyTasks = "the workflow has more than the limit of %d tasks"
 
 // planner turns a workflow into a plan.
 type planner struct {
-	*report
+	*yamlfile.Report
 	doc        *item
 	named      scope
 	params     map[string]string
@@ -30,10 +31,10 @@ type planner struct {
 	bytes, needs int
 }
 
-func newPlanner(r *report, found *contents, doc *item, args Arguments) *planner {
+func newPlanner(r *yamlfile.Report, found *contents, doc *item, args Arguments) *planner {
 	n, named := len(doc.workflow.Tasks.items), scope{found, doc.Atespace}
 	p := &planner{
-		report: r, doc: doc, named: named, tasks: make([]proto.TaskSpec, 0, n), written: make([]*task, 0, n),
+		Report: r, doc: doc, named: named, tasks: make([]proto.TaskSpec, 0, n), written: make([]*task, 0, n),
 		index: make(map[string]int, n), groups: map[string][]string{},
 		workspaces: &workspaces{scope: named, defined: named.hasWorkspaces(doc.workflow), source: args.Source, used: map[string]bool{}},
 	}
@@ -43,32 +44,32 @@ func newPlanner(r *report, found *contents, doc *item, args Arguments) *planner 
 
 func (p *planner) plan() *proto.Plan {
 	spec := p.doc.workflow
-	if len(spec.Tasks.items) == 0 && len(p.problems) == 0 {
-		p.add(spec.Tasks.or(spec.or(p.doc.pos)), "the workflow has no tasks. List them under spec.tasks")
+	if len(spec.Tasks.items) == 0 && p.OK() {
+		p.Add(spec.Tasks.Or(spec.Or(p.doc.pos)), "the workflow has no tasks. List them under spec.tasks")
 	}
-	spec.Defaults.check(p.report)
+	spec.Defaults.check(p.Report)
 	defaults := &work{settings: spec.Defaults}
 	given := defaults.given()
 	for i := range spec.Tasks.items {
-		if t := &spec.Tasks.items[i]; t.set() && !p.stopped {
-			t.check(p.report)
+		if t := &spec.Tasks.items[i]; t.Given() && !p.Stopped {
+			t.check(p.Report)
 			t.applyDefaults(defaults, given)
-			t.Resources.check(p.report)
-			t.checkOutsideAgent(p.report)
+			t.Resources.check(p.Report)
+			t.checkOutsideAgent(p.Report)
 			p.named.addGateway(t)
 			p.expand(t)
 		}
 	}
-	for i := 0; i < len(p.tasks) && !p.stopped; i++ {
+	for i := 0; i < len(p.tasks) && !p.Stopped; i++ {
 		p.link(i)
 	}
-	if p.stopped {
+	if p.Stopped {
 		return nil
 	}
 	order, problems := dag.Check(p.tasks)
 	for i, problem := range problems {
 		// The tasks of a matrix repeat each other's mistakes.
-		if t := p.written[problem.Task]; !p.stopped && (len(t.Matrix.entries) == 0 || i < maxProblems) {
+		if t := p.written[problem.Task]; !p.Stopped && (len(t.Matrix.entries) == 0 || i < yamlfile.MaxProblems) {
 			p.reportGraph(problem)
 		}
 	}
@@ -84,9 +85,9 @@ func (p *planner) plan() *proto.Plan {
 // spend counts bytes against the plan's limit, and reports whether to go on.
 func (p *planner) spend(at pos, bytes int) bool {
 	if p.bytes += bytes; p.bytes > maxPlanBytes {
-		p.refuse(at, "defaults, matrices and needs expand the workflow past the limit of %d MiB", maxPlanBytes>>20)
+		p.Refuse(at, "defaults, matrices and needs expand the workflow past the limit of %d MiB", maxPlanBytes>>20)
 	}
-	return !p.stopped
+	return !p.Stopped
 }
 
 // expand adds the task to the plan, or the tasks of its matrix.
@@ -99,19 +100,19 @@ func (p *planner) expand(t *task) {
 	if spec.UseModel = p.named.modelOf(t); spec.UseModel != nil {
 		spec.Model = ""
 	}
-	n, size := t.combinations(p.report), spec.Size()
+	n, size := t.combinations(p.Report), spec.Size()
 	switch {
 	case len(p.tasks)+n > proto.MaxTasks:
-		p.refuse(t.Matrix.or(t.pos), tooManyTasks, proto.MaxTasks)
+		p.Refuse(t.Matrix.Or(t.pos), tooManyTasks, proto.MaxTasks)
 	case size > proto.MaxTaskBytes:
-		p.refuse(t.pos, "task %.200q has more than the limit of %d bytes of text", t.Name.value, proto.MaxTaskBytes)
+		p.Refuse(t.pos, "task %.200q has more than the limit of %d bytes of text", t.Name.value, proto.MaxTaskBytes)
 	}
-	if !p.spend(t.pos, size) || !t.Name.set() || len(t.Name.value) > maxNameBytes {
+	if !p.spend(t.pos, size) || !t.Name.Given() || len(t.Name.value) > maxNameBytes {
 		return
 	}
 	_, isTask := p.index[spec.Name]
 	if members := p.groups[spec.Name]; members != nil || isTask && len(t.Matrix.entries) > 0 {
-		p.add(t.Name.pos, "there is already a task named %q", spec.Name)
+		p.Add(t.Name.pos, "there is already a task named %q", spec.Name)
 		return
 	}
 	if len(t.Matrix.entries) == 0 {
@@ -126,7 +127,7 @@ func (p *planner) expand(t *task) {
 			spec.Name = numbered(spec.Name, i)
 		}
 		if p.groups[spec.Name] != nil {
-			p.add(t.Name.pos, "the matrix makes a task named %q, which is the name of another matrix", spec.Name)
+			p.Add(t.Name.pos, "the matrix makes a task named %q, which is the name of another matrix", spec.Name)
 		}
 		bytes := size
 		for key, value := range spec.Matrix {

@@ -29,7 +29,7 @@ func (p *planner) checkExpressions(order []int) {
 		readings    []reading
 	)
 	for i, t := range p.written {
-		if p.stopped {
+		if p.Stopped {
 			return
 		}
 		if i == 0 || t != p.written[i-1] {
@@ -58,7 +58,7 @@ func (p *planner) expressionsOf(t *task) []placed {
 		}
 		template, err := expr.ParseTemplate(v.value)
 		if err != nil {
-			p.add(v.pos, "%v", err)
+			p.Add(v.pos, "%v", err)
 			continue
 		}
 		for _, e := range template.Expressions {
@@ -74,9 +74,9 @@ func (p *planner) expressionsOf(t *task) []placed {
 	case err == nil:
 		all = append(all, placed{t.If.pos, e})
 	case strings.Contains(condition, expr.Open):
-		p.add(t.If.pos, "if is one expression. Write it without ${{ }}")
+		p.Add(t.If.pos, "if is one expression. Write it without ${{ }}")
 	default:
-		p.add(t.If.pos, "%v", err)
+		p.Add(t.If.pos, "%v", err)
 	}
 	return all
 }
@@ -86,21 +86,21 @@ func (p *planner) checkReference(at pos, i int, ref expr.Reference) (read int, i
 	matrix := p.tasks[i].Matrix
 	switch ref.Source {
 	case expr.Param:
-		if !p.declared[ref.Name] && !p.has(at) {
-			p.add(at, "%.200q is not one of the workflow's params%s", ref.Name, p.suggest(ref.Name, maps.Keys(p.declared)))
+		if !p.declared[ref.Name] && !p.Has(at) {
+			p.Add(at, "%.200q is not one of the workflow's params%s", ref.Name, p.Suggest(ref.Name, maps.Keys(p.declared)))
 		}
 	case expr.Matrix:
-		if _, known := matrix[ref.Name]; !known && !ref.Defaulted && !p.has(at) {
-			p.add(at, "task %q has no matrix.%.200s%s", p.written[i].Name.value, ref.Name, p.suggest(ref.Name, maps.Keys(matrix)))
+		if _, known := matrix[ref.Name]; !known && !ref.Defaulted && !p.Has(at) {
+			p.Add(at, "task %q has no matrix.%.200s%s", p.written[i].Name.value, ref.Name, p.Suggest(ref.Name, maps.Keys(matrix)))
 		}
 	case expr.Status, expr.Output:
-		if read, isTask = p.index[ref.Name]; isTask || p.has(at) {
+		if read, isTask = p.index[ref.Name]; isTask || p.Has(at) {
 			break
 		}
 		if members := p.groups[ref.Name]; members != nil {
-			p.add(at, "%q is a matrix. Name one of its tasks, such as %q", ref.Name, members[0])
+			p.Add(at, "%q is a matrix. Name one of its tasks, such as %q", ref.Name, members[0])
 		} else {
-			p.add(at, "there is no task %.200q%s", ref.Name, p.suggest(ref.Name, p.namesBesides(p.written[i])))
+			p.Add(at, "there is no task %.200q%s", ref.Name, p.Suggest(ref.Name, p.namesBesides(p.written[i])))
 		}
 	}
 	return read, isTask
@@ -144,9 +144,9 @@ func (p *planner) checkUpstream(readings []reading, order []int) {
 			}
 		}
 		for _, use := range readings[:n] {
-			if reader, read := rank[use.reader], rank[use.read]; (reader <= read || reaches[reader]>>(read-first)&1 == 0) && !p.has(use.pos) {
+			if reader, read := rank[use.reader], rank[use.read]; (reader <= read || reaches[reader]>>(read-first)&1 == 0) && !p.Has(use.pos) {
 				name := p.tasks[use.read].Name
-				p.add(use.pos, "task %q reads tasks.%s, which does not run before it. Add %q to its needs", p.tasks[use.reader].Name, name, name)
+				p.Add(use.pos, "task %q reads tasks.%s, which does not run before it. Add %q to its needs", p.tasks[use.reader].Name, name, name)
 			}
 		}
 		readings = readings[n:]

@@ -10,6 +10,7 @@ import (
 	"github.com/axcrew/axcrew/dag/expr"
 	"github.com/axcrew/axcrew/proto"
 	"github.com/axcrew/axcrew/proto/hosts"
+	"github.com/axcrew/axcrew/proto/yamlfile"
 )
 
 var (
@@ -26,78 +27,78 @@ type field struct {
 }
 
 // check applies the rules for a task as it is written, before defaults.
-func (t *task) check(r *report) {
-	if t.Name.set() {
-		r.checkName(t.Name)
+func (t *task) check(r *yamlfile.Report) {
+	if t.Name.Given() {
+		checkName(r, t.Name)
 	} else {
-		r.add(t.pos, "the task needs a name")
+		r.Add(t.pos, "the task needs a name")
 	}
 	first := ""
 	for _, f := range []field{{"run", t.Run.pos}, {"command", t.Command.pos}, {"prompt", t.Prompt.pos}, {"push", t.Push.pos}} {
-		if f.set() && first != "" {
-			r.add(f.pos, "a task can have only one of run, command, prompt and push, and this one already has %s", first)
-		} else if f.set() {
+		if f.Given() && first != "" {
+			r.Add(f.pos, "a task can have only one of run, command, prompt and push, and this one already has %s", first)
+		} else if f.Given() {
 			first = f.name
 		}
 	}
-	r.checkScript(t.Run, "run")
-	r.checkFilled(t.Prompt, "prompt")
-	r.checkFilled(t.Approval, "approval")
-	r.checkFilled(t.If, "if")
-	if t.Command.set() && (len(t.Command.items) == 0 || t.Command.items[0].set() && t.Command.items[0].value == "") {
-		r.add(t.Command.pos, "command needs the name of a program first")
+	checkScript(r, t.Run, "run")
+	checkFilled(r, t.Prompt, "prompt")
+	checkFilled(r, t.Approval, "approval")
+	checkFilled(r, t.If, "if")
+	if t.Command.Given() && (len(t.Command.items) == 0 || t.Command.items[0].Given() && t.Command.items[0].value == "") {
+		r.Add(t.Command.pos, "command needs the name of a program first")
 	}
 	for _, word := range t.Command.items {
 		if err := proto.CheckArgument(word.value); err != nil {
-			r.add(word.pos, "%v", err)
+			r.Add(word.pos, "%v", err)
 		}
 	}
 	if word := strings.ToLower(t.Approval.value); word == "true" || word == "false" {
-		r.add(t.Approval.pos, "approval is the question to ask, such as `approval: Deploy this?`. Leave it out for none")
+		r.Add(t.Approval.pos, "approval is the question to ask, such as `approval: Deploy this?`. Leave it out for none")
 	}
-	if !t.Prompt.set() {
+	if !t.Prompt.Given() {
 		for _, f := range []field{{"agent", t.Agent.pos}, {"model", t.Model.pos}, {"check", t.Check.pos}, {"protect", t.Protect.pos}, {"budget", t.Budget.pos}, {"permissions", t.Permissions.pos}} {
-			if f.set() && (f.name != "model" || !t.needsModel()) {
-				r.add(f.pos, "%s is for an agent, and this task has no prompt", f.name)
+			if f.Given() && (f.name != "model" || !t.needsModel()) {
+				r.Add(f.pos, "%s is for an agent, and this task has no prompt", f.name)
 			}
 		}
 	}
-	r.checkFilled(t.Agent, "agent")
+	checkFilled(r, t.Agent, "agent")
 	if hasExpression(t.Agent) {
-		r.add(t.Agent.pos, "agent must be the plain name of an outside agent, without ${{ }}")
+		r.Add(t.Agent.pos, "agent must be the plain name of an outside agent, without ${{ }}")
 	}
-	if t.Push.set() && !hasExpression(t.Push) && !proto.IsBranch(t.Push.value) {
-		r.add(t.Push.pos, "%.80q is not the name of a branch", t.Push.value)
+	if t.Push.Given() && !hasExpression(t.Push) && !proto.IsBranch(t.Push.value) {
+		r.Add(t.Push.pos, "%.80q is not the name of a branch", t.Push.value)
 	}
-	if t.Push.set() && (t.Image.set() || t.Debug.set()) {
-		r.add(t.Image.or(t.Debug.pos), "a task that pushes has no sandbox, so it takes no image or debug")
+	if t.Push.Given() && (t.Image.Given() || t.Debug.Given()) {
+		r.Add(t.Image.Or(t.Debug.pos), "a task that pushes has no sandbox, so it takes no image or debug")
 	}
-	if t.Artifacts.set() && (t.Push.set() || !t.needsDevice()) {
-		r.add(t.Artifacts.pos, "artifacts are for a task that has run, command or prompt")
+	if t.Artifacts.Given() && (t.Push.Given() || !t.needsDevice()) {
+		r.Add(t.Artifacts.pos, "artifacts are for a task that has run, command or prompt")
 	}
-	if !t.needsDevice() && t.Approval.set() && t.Timeout.set() {
-		r.add(t.Timeout.pos, "timeout does not count waiting for a person. Use approvalTimeout")
+	if !t.needsDevice() && t.Approval.Given() && t.Timeout.Given() {
+		r.Add(t.Timeout.pos, "timeout does not count waiting for a person. Use approvalTimeout")
 	}
 	t.settings.check(r)
 }
 
-func (s *settings) check(r *report) {
-	r.checkScript(s.Check, "check")
-	r.checkFilled(s.Model.Name, "model")
-	if image := s.Image; image.set() && (image.value == "" || len(image.value) > 1024 || hasExpression(image) || strings.ContainsAny(image.value, " \t\r\n")) {
-		r.add(image.pos, "image must be the plain name of a container image")
+func (s *settings) check(r *yamlfile.Report) {
+	checkScript(r, s.Check, "check")
+	checkFilled(r, s.Model.Name, "model")
+	if image := s.Image; image.Given() && (image.value == "" || len(image.value) > 1024 || hasExpression(image) || strings.ContainsAny(image.value, " \t\r\n")) {
+		r.Add(image.pos, "image must be the plain name of a container image")
 	}
-	if s.Image.set() && s.Sandbox.value == proto.SandboxNone {
-		r.add(s.Sandbox.pos, "a task with an image is always confined. Leave out one of the two")
+	if s.Image.Given() && s.Sandbox.value == proto.SandboxNone {
+		r.Add(s.Sandbox.pos, "a task with an image is always confined. Leave out one of the two")
 	}
-	r.checkChoice(s.Shell, "a shell", shells)
-	r.checkChoice(s.Sandbox, "a value of sandbox", sandboxes)
+	checkChoice(r, s.Shell, "a shell", shells)
+	checkChoice(r, s.Sandbox, "a value of sandbox", sandboxes)
 	if s.Retries.value < 0 || s.Retries.value > maxRetries {
-		r.add(s.Retries.pos, "retries must be from 0 to %d", maxRetries)
+		r.Add(s.Retries.pos, "retries must be from 0 to %d", maxRetries)
 	}
 	for _, e := range s.Permissions.entries {
-		r.checkChoice(e.key, "a capability", capabilities)
-		r.checkChoice(e.value, "a decision", decisions)
+		checkChoice(r, e.key, "a capability", capabilities)
+		checkChoice(r, e.value, "a decision", decisions)
 	}
 	for _, e := range s.Device.entries {
 		value := e.value.value
@@ -105,50 +106,50 @@ func (s *settings) check(r *report) {
 			value = ""
 		}
 		if err := (proto.Labels{e.key.value: value}).Check(); err != nil {
-			r.add(e.key.pos, "%v", err)
+			r.Add(e.key.pos, "%v", err)
 		}
 	}
 	for _, glob := range slices.Concat(s.Artifacts.items, s.Protect.items) {
 		if clean := path.Clean(glob.value); !hasExpression(glob) && (clean != "." && !proto.IsRelativePath(clean) || !doublestar.ValidatePattern(clean)) {
-			r.add(glob.pos, "%.80q is not a glob inside the working folder, such as dist/*.tar.gz", glob.value)
+			r.Add(glob.pos, "%.80q is not a glob inside the working folder, such as dist/*.tar.gz", glob.value)
 		}
 	}
 	for _, host := range s.Egress.items {
-		if host.set() && !hasExpression(host) && !isDestination(host.value) {
-			r.add(host.pos, "%.80q is not a HOST or HOST:PORT, such as example.com, *.example.com:443 or 10.0.0.0/8", host.value)
+		if host.Given() && !hasExpression(host) && !isDestination(host.value) {
+			r.Add(host.pos, "%.80q is not a HOST or HOST:PORT, such as example.com, *.example.com:443 or 10.0.0.0/8", host.value)
 		}
 	}
 }
 
-func (res *resources) check(r *report) {
+func (res *resources) check(r *yamlfile.Report) {
 	requests, limits := res.Requests, res.Limits
-	if limits.CPU.set() && requests.CPU.value > limits.CPU.value {
-		r.add(requests.CPU.pos, "the request for cpu is above its limit, at line %d", limits.CPU.line)
+	if limits.CPU.Given() && requests.CPU.value > limits.CPU.value {
+		r.Add(requests.CPU.pos, "the request for cpu is above its limit, at line %d", limits.CPU.Line())
 	}
-	if limits.Memory.set() && requests.Memory.value > limits.Memory.value {
-		r.add(requests.Memory.pos, "the request for memory is above its limit, at line %d", limits.Memory.line)
+	if limits.Memory.Given() && requests.Memory.value > limits.Memory.value {
+		r.Add(requests.Memory.pos, "the request for memory is above its limit, at line %d", limits.Memory.Line())
 	}
 }
 
 func hasExpression(t text) bool { return strings.Contains(t.value, expr.Open) }
 
-func (r *report) checkFilled(t text, what string) {
-	if t.set() && strings.TrimSpace(t.value) == "" {
-		r.add(t.pos, "%s is empty. Fill it in, or leave it out", what)
+func checkFilled(r *yamlfile.Report, t text, what string) {
+	if t.Given() && strings.TrimSpace(t.value) == "" {
+		r.Add(t.pos, "%s is empty. Fill it in, or leave it out", what)
 	}
 }
 
-func (r *report) checkScript(t text, what string) {
-	r.checkFilled(t, what)
+func checkScript(r *yamlfile.Report, t text, what string) {
+	checkFilled(r, t, what)
 	if hasExpression(t) {
-		r.add(t.pos, "${{ }} is not allowed in %s, where a value would become shell code. "+
+		r.Add(t.pos, "${{ }} is not allowed in %s, where a value would become shell code. "+
 			`Pass it through env, as in env: {NAME: "${{ params.name }}"}, and use "$NAME"`, what)
 	}
 }
 
-func (r *report) checkChoice(t text, what string, choices []string) {
-	if t.set() && !slices.Contains(choices, t.value) {
-		r.add(t.pos, "%.80q is not %s%s", t.value, what, r.suggest(t.value, slices.Values(choices)))
+func checkChoice(r *yamlfile.Report, t text, what string, choices []string) {
+	if t.Given() && !slices.Contains(choices, t.value) {
+		r.Add(t.pos, "%.80q is not %s%s", t.value, what, r.Suggest(t.value, slices.Values(choices)))
 	}
 }
 
@@ -158,16 +159,16 @@ func isDestination(rule string) bool {
 }
 
 // checkOutsideAgent refuses what only the built-in loop can honour. It comes after the defaults, so that none is dropped unseen.
-func (t *task) checkOutsideAgent(r *report) {
-	if !t.Agent.set() || !t.Prompt.set() {
+func (t *task) checkOutsideAgent(r *yamlfile.Report) {
+	if !t.Agent.Given() || !t.Prompt.Given() {
 		return
 	}
-	for _, f := range []field{{"model", t.Model.pos}, {"budget", t.Budget.Steps.or(t.Budget.Tokens.or(t.Budget.USD.pos))}, {"image", t.Image.pos}} {
-		if f.set() && (f.name != "model" || !t.needsModel()) {
-			r.add(t.Agent.pos, "an outside agent takes no %s, from the task or from defaults", f.name)
+	for _, f := range []field{{"model", t.Model.pos}, {"budget", t.Budget.Steps.Or(t.Budget.Tokens.Or(t.Budget.USD.pos))}, {"image", t.Image.pos}} {
+		if f.Given() && (f.name != "model" || !t.needsModel()) {
+			r.Add(t.Agent.pos, "an outside agent takes no %s, from the task or from defaults", f.name)
 		}
 	}
 	if len(t.Permissions.entries) > 0 {
-		r.add(t.Agent.pos, "an outside agent decides for itself what to ask, so it takes no permissions, from the task or from defaults")
+		r.Add(t.Agent.pos, "an outside agent decides for itself what to ask, so it takes no permissions, from the task or from defaults")
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/axcrew/axcrew/crewd/internal/calendar"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/yamlfile"
 )
 
 type schedule struct {
@@ -25,18 +26,18 @@ func (s scope) checkSchedule(it *item) *proto.ScheduleSpec {
 	spec := &proto.ScheduleSpec{
 		Cron: written.Cron.value, TimeZone: cmp.Or(written.TimeZone.value, "UTC"), Workflow: written.Workflow.Name.value,
 		Params:  map[string]string{},
-		Overlap: oneOf(s.report, "overlap", written.Overlap, proto.OverlapSkip, proto.OverlapAllow, proto.OverlapReplace),
-		CatchUp: oneOf(s.report, "catchUp", written.CatchUp, proto.CatchUpOnce, proto.CatchUpSkip),
+		Overlap: oneOf(s.Report, "overlap", written.Overlap, proto.OverlapSkip, proto.OverlapAllow, proto.OverlapReplace),
+		CatchUp: oneOf(s.Report, "catchUp", written.CatchUp, proto.CatchUpOnce, proto.CatchUpSkip),
 	}
 	if spec.Cron == "" || spec.Workflow == "" {
-		s.add(written.or(it.pos), "a Schedule needs spec.cron and spec.workflow")
+		s.Add(written.Or(it.pos), "a Schedule needs spec.cron and spec.workflow")
 		return spec
 	}
 	if _, err := calendar.Zone(spec.TimeZone); err != nil {
-		s.add(written.TimeZone.pos, "%v", err)
+		s.Add(written.TimeZone.pos, "%v", err)
 	}
 	if _, err := calendar.Parse(spec.Cron, time.UTC); err != nil {
-		s.add(written.Cron.pos, `cron: %.200v. Write minute, hour, day, month and weekday (0-6 or sun-sat), as in "30 2 * * *"`, err)
+		s.Add(written.Cron.pos, `cron: %.200v. Write minute, hour, day, month and weekday (0-6 or sun-sat), as in "30 2 * * *"`, err)
 	}
 	target := s.require(proto.KindWorkflow, written.Workflow.Name, written.Workflow.pos)
 	if target == nil {
@@ -46,24 +47,24 @@ func (s scope) checkSchedule(it *item) *proto.ScheduleSpec {
 		spec.Params[e.key.value] = e.value.value
 	}
 	// The workflow may be in another file, so its positions mean nothing here.
-	var problems report
-	Arguments{Params: spec.Params, Partial: true}.bind(&problems, target.workflow.Params, start)
-	for _, p := range problems.problems {
-		s.add(written.Params.or(written.pos), "%s", p.Message)
+	var problems yamlfile.Report
+	Arguments{Params: spec.Params, Partial: true}.bind(&problems, target.workflow.Params, yamlfile.Start)
+	for _, p := range problems.Problems() {
+		s.Add(written.Params.Or(written.pos), "%s", p.Message)
 	}
 	for _, e := range target.workflow.Params.entries {
 		if _, given := spec.Params[e.key.value]; !given && e.value.required() {
-			s.add(written.Params.or(written.pos), "the workflow needs the parameter %.200q. Give it under spec.params", e.key.value)
+			s.Add(written.Params.Or(written.pos), "the workflow needs the parameter %.200q. Give it under spec.params", e.key.value)
 		}
 	}
 	return spec
 }
 
 // oneOf returns the choice that a field names, or the first if it is left out.
-func oneOf[T ~string](r *report, field string, written text, choices ...T) T {
+func oneOf[T ~string](r *yamlfile.Report, field string, written text, choices ...T) T {
 	chosen := cmp.Or(T(written.value), choices[0])
 	if !slices.Contains(choices, chosen) {
-		r.add(written.pos, "%s is one of %q, not %.80q", field, choices, chosen)
+		r.Add(written.pos, "%s is one of %q, not %.80q", field, choices, chosen)
 	}
 	return chosen
 }

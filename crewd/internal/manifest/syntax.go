@@ -1,6 +1,10 @@
 package manifest
 
-import "go.yaml.in/yaml/v4"
+import (
+	"go.yaml.in/yaml/v4"
+
+	"github.com/axcrew/axcrew/proto/yamlfile"
+)
 
 // These types are the language. Their tags also make docs/workflow.schema.json.
 
@@ -35,11 +39,11 @@ type param struct {
 	Required    boolean `json:"required,omitzero" jsonschema:"The default is true, unless the parameter has a default."`
 }
 
-func (p *param) decode(d *decoder, n *yaml.Node, what string) {
+func (p *param) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
 	if n.Kind == yaml.MappingNode {
-		d.decodeFields(n, p, what)
-	} else if !isNull(n) {
-		p.Default.decode(d, n, what)
+		d.DecodeFields(n, p, what)
+	} else if !yamlfile.IsNull(n) {
+		p.Default.Decode(d, n, what)
 	}
 }
 

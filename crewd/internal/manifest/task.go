@@ -8,14 +8,15 @@ import (
 
 	"github.com/axcrew/axcrew/dag/expr"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/yamlfile"
 )
 
 func (w *work) needsDevice() bool {
-	return w.Run.set() || w.Command.set() || w.Prompt.set() || w.Push.set() || w.idle
+	return w.Run.Given() || w.Command.Given() || w.Prompt.Given() || w.Push.Given() || w.idle
 }
 
 func (w *work) needsModel() bool {
-	return w.Prompt.set() && !w.Agent.set() || !w.Push.set() && slices.ContainsFunc(w.Workspaces.items, func(b binding) bool { return b.Goal.value != "" })
+	return w.Prompt.Given() && !w.Agent.Given() || !w.Push.Given() && slices.ContainsFunc(w.Workspaces.items, func(b binding) bool { return b.Goal.value != "" })
 }
 
 // takes reports whether the task gets the defaults that have the given "for" tag.
@@ -26,13 +27,13 @@ func (w *work) takes(kind string, ownHosts bool) bool {
 	case "device":
 		return w.needsDevice()
 	case "sandbox":
-		return w.needsDevice() && !w.Push.set()
+		return w.needsDevice() && !w.Push.Given()
 	case "hosts": // A task's own egress or gateway replaces both defaults, so that it can narrow them.
 		return w.needsDevice() && !ownHosts
 	case "model":
 		return w.needsDevice() && w.needsModel()
 	case "agent":
-		return w.Prompt.set()
+		return w.Prompt.Given()
 	}
 	return false
 }
@@ -64,7 +65,7 @@ var workFields = sync.OnceValue(func() (all []workField) {
 })
 
 // written is the type of any field of a task.
-type written interface{ set() bool }
+type written interface{ Given() bool }
 
 func (w *work) field(f workField) written {
 	return reflect.ValueOf(w).Elem().FieldByIndex(f.index).Addr().Interface().(written)
@@ -73,7 +74,7 @@ func (w *work) field(f workField) written {
 // given lists the fields that have a value.
 func (w *work) given() (fields []workField) {
 	for _, f := range workFields() {
-		if w.field(f).set() {
+		if w.field(f).Given() {
 			fields = append(fields, f)
 		}
 	}
@@ -82,7 +83,7 @@ func (w *work) given() (fields []workField) {
 
 // applyDefaults gives the task those of the fields of defaults that apply to its kind of work.
 func (t *task) applyDefaults(defaults *work, fields []workField) {
-	ownHosts := t.Egress.set() || t.Gateway.set()
+	ownHosts := t.Egress.Given() || t.Gateway.Given()
 	for _, f := range fields {
 		if t.takes(f.defaultFor, ownHosts) {
 			inherit(t.field(f), defaults.field(f))
@@ -102,9 +103,9 @@ func inherit(own, base any) {
 		*own = own.over(*base.(*dict[text]))
 	case *env:
 		own.dict = own.over(base.(*env).dict)
-	case selfDecoder: // a single value or a list, which stays whole
+	case yamlfile.SelfDecoder: // a single value or a list, which stays whole
 	default:
-		for _, index := range fieldsOf(to.Type()) {
+		for _, index := range yamlfile.Fields(to.Type()) {
 			inherit(to.FieldByIndex(index).Addr().Interface(), from.FieldByIndex(index).Addr().Interface())
 		}
 	}
@@ -112,9 +113,9 @@ func inherit(own, base any) {
 
 // copyTo sets spec to the task as a plan has it, apart from its needs, its matrix and the resources that it names.
 func (t *task) copyTo(spec *proto.TaskSpec) {
-	*spec = proto.TaskSpec{Name: t.Name.value, If: expr.Unwrap(t.If.value), Idle: t.idle, NoCommit: t.Commit.set() && !t.Commit.value}
+	*spec = proto.TaskSpec{Name: t.Name.value, If: expr.Unwrap(t.If.value), Idle: t.idle, NoCommit: t.Commit.Given() && !t.Commit.value}
 	for _, f := range workFields() {
-		if value := t.field(f); f.inSpec != nil && value.set() {
+		if value := t.field(f); f.inSpec != nil && value.Given() {
 			reflect.ValueOf(spec).Elem().FieldByIndex(f.inSpec).Set(reflect.ValueOf(planned(value)))
 		}
 	}
@@ -125,7 +126,7 @@ func (t *task) copyTo(spec *proto.TaskSpec) {
 	if spec.Shell != proto.ShellPOSIX {
 		spec.Shell = ""
 	}
-	if t.Protect.set() && spec.Protect == nil {
+	if t.Protect.Given() && spec.Protect == nil {
 		spec.Protect = []string{}
 	}
 }
@@ -180,7 +181,7 @@ func textsOf(field written) (all []text) {
 // templates returns the text that may hold expressions.
 func (t *task) templates() (all []text) {
 	for _, f := range workFields() {
-		if f.template && t.field(f).set() {
+		if f.template && t.field(f).Given() {
 			all = append(all, textsOf(t.field(f))...)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/yamlfile"
 )
 
 // maxServers bounds a workspace's MCP servers.
@@ -19,11 +20,11 @@ type mcp struct {
 	Registries anything        `json:"registries,omitzero" jsonschema:"Accepted, and has no effect."`
 }
 
-func (m *mcp) decode(d *decoder, n *yaml.Node, what string) {
+func (m *mcp) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
 	if n.Kind == yaml.SequenceNode {
-		m.Servers.decode(d, n, what)
+		m.Servers.Decode(d, n, what)
 	} else {
-		d.decodeFields(n, m, what)
+		d.DecodeFields(n, m, what)
 	}
 }
 
@@ -40,27 +41,27 @@ type skills struct {
 	Registries anything `json:"registries,omitzero" jsonschema:"Accepted, and has no effect."`
 }
 
-func (m *mcp) check(r *report) {
+func (m *mcp) check(r *yamlfile.Report) {
 	if m.Registries.given() {
-		r.warn(m.Registries.pos, "spec.mcp.registries has no effect: hosted registries are not searched. List the servers under spec.mcp.servers")
+		r.Warn(m.Registries.pos, "spec.mcp.registries has no effect: hosted registries are not searched. List the servers under spec.mcp.servers")
 	}
 	if len(m.Servers.items) > maxServers {
-		r.add(m.Servers.pos, "a workspace can have at most %d MCP servers", maxServers)
+		r.Add(m.Servers.pos, "a workspace can have at most %d MCP servers", maxServers)
 		return
 	}
 	lines := map[string]int32{}
 	for _, server := range m.Servers.items {
 		if line, twice := lines[server.Name.value]; twice {
-			r.add(server.pos, "there is already an MCP server of this name, at line %d", line)
+			r.Add(server.pos, "there is already an MCP server of this name, at line %d", line)
 		}
-		lines[server.Name.value] = server.line
-		r.checkName(text{server.Name.or(server.pos), server.Name.value})
+		lines[server.Name.value] = server.Line()
+		checkName(r, text{server.Name.Or(server.pos), server.Name.value})
 		switch u, err := url.Parse(server.Endpoint.value); {
 		case (server.Endpoint.value == "") == (server.Command.value == ""):
-			r.add(server.pos, "an MCP server has either an endpoint or a command")
+			r.Add(server.pos, "an MCP server has either an endpoint or a command")
 		case server.Command.value != "":
 		case err != nil || u.Host == "" || u.User != nil || u.Scheme != "http" && u.Scheme != "https":
-			r.add(server.Endpoint.pos, "endpoint must be an http or https URL, without a user or a password")
+			r.Add(server.Endpoint.pos, "endpoint must be an http or https URL, without a user or a password")
 		}
 	}
 }
@@ -76,12 +77,12 @@ func (m *mcp) spec() (servers []proto.MCPServer) {
 	return servers
 }
 
-func (s *skills) check(r *report) {
+func (s *skills) check(r *yamlfile.Report) {
 	if s.Registries.given() {
-		r.warn(s.Registries.pos, "spec.skills.registries has no effect: hosted registries are not searched. Keep the skills in a repository, under spec.skills.path")
+		r.Warn(s.Registries.pos, "spec.skills.registries has no effect: hosted registries are not searched. Keep the skills in a repository, under spec.skills.path")
 	}
 	if folder := s.folder("/"); folder != "" && folder != "." && !proto.IsRelativePath(folder) {
-		r.add(s.Path.pos, "%.80q is not a folder inside the workspace", s.Path.value)
+		r.Add(s.Path.pos, "%.80q is not a folder inside the workspace", s.Path.value)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/yamlfile"
 )
 
 // text is a scalar exactly as it was typed.
@@ -18,14 +19,17 @@ type text struct {
 	value string
 }
 
-func (t *text) decode(d *decoder, n *yaml.Node, what string) {
-	if !d.expect(n, yaml.ScalarNode, what) {
+// TakesEmpty has the decoder take "run:", with nothing after it, for empty text.
+func (*text) TakesEmpty() {}
+
+func (t *text) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
+	if !d.Expect(n, yaml.ScalarNode, what) {
 		return
 	}
 	if strings.ContainsRune(n.Value, 0) {
-		d.add(posOf(n), "%s has a NUL character, which no program can be given", what)
+		d.Add(yamlfile.PosOf(n), "%s has a NUL character, which no program can be given", what)
 	}
-	*t = text{posOf(n), n.Value}
+	*t = text{yamlfile.PosOf(n), n.Value}
 }
 
 // scalar is a value that is parsed from text. It stays unset if that fails.
@@ -36,14 +40,14 @@ type scalar[T any] struct {
 
 func (s *scalar[T]) parsed() any { return s.value }
 
-func (s *scalar[T]) parse(d *decoder, n *yaml.Node, what, want string, parse func(string) (T, bool)) {
-	if !d.expect(n, yaml.ScalarNode, what) {
+func (s *scalar[T]) parse(d *yamlfile.Decoder, n *yaml.Node, what, want string, parse func(string) (T, bool)) {
+	if !d.Expect(n, yaml.ScalarNode, what) {
 		return
 	}
 	if value, ok := parse(n.Value); ok {
-		*s = scalar[T]{posOf(n), value}
+		*s = scalar[T]{yamlfile.PosOf(n), value}
 	} else {
-		d.add(posOf(n), "%s must be %s, not %.80q", what, want, n.Value)
+		d.Add(yamlfile.PosOf(n), "%s must be %s, not %.80q", what, want, n.Value)
 	}
 }
 
@@ -57,48 +61,48 @@ type (
 	byteSize struct{ scalar[int64] }
 )
 
-func (v *boolean) decode(d *decoder, n *yaml.Node, what string) {
+func (v *boolean) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
 	v.parse(d, n, what, "true or false", func(s string) (bool, bool) {
 		b, err := strconv.ParseBool(s)
 		return b, err == nil
 	})
 }
 
-func (v *integer) decode(d *decoder, n *yaml.Node, what string) {
+func (v *integer) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
 	v.parse(d, n, what, "a whole number", func(s string) (int, bool) {
 		i, err := strconv.ParseInt(s, 10, 32)
 		return int(i), err == nil
 	})
 }
 
-func (v *count) decode(d *decoder, n *yaml.Node, what string) {
+func (v *count) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
 	v.parse(d, n, what, "a whole number above zero", func(s string) (int64, bool) {
 		i, err := strconv.ParseInt(strings.ReplaceAll(s, "_", ""), 10, 64)
 		return i, err == nil && i > 0
 	})
 }
 
-func (v *money) decode(d *decoder, n *yaml.Node, what string) {
+func (v *money) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
 	v.parse(d, n, what, "an amount above zero, such as 2.50", func(s string) (float64, bool) {
 		f, err := strconv.ParseFloat(s, 64)
 		return f, err == nil && f > 0 && !math.IsInf(f, 0)
 	})
 }
 
-func (v *duration) decode(d *decoder, n *yaml.Node, what string) {
+func (v *duration) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
 	v.parse(d, n, what, "a length of time above zero, such as 90s, 30m or 2h", func(s string) (length proto.Duration, ok bool) {
 		err := length.UnmarshalText([]byte(s))
 		return length, err == nil && length > 0
 	})
 }
 
-func (v *milliCPU) decode(d *decoder, n *yaml.Node, what string) {
+func (v *milliCPU) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
 	v.parse(d, n, what, "a number of cores, such as 2, 0.5 or 500m", func(s string) (int64, bool) {
 		return parseQuantity(s, map[string]float64{"": 1000, "m": 1})
 	})
 }
 
-func (v *byteSize) decode(d *decoder, n *yaml.Node, what string) {
+func (v *byteSize) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
 	// Kubernetes would take 512m for half a byte, which nobody means.
 	v.parse(d, n, what, "a size, such as 512Mi or 2G", func(s string) (int64, bool) {
 		return parseQuantity(s, map[string]float64{
@@ -124,11 +128,11 @@ func lazyPattern(pattern string) func() *regexp.Regexp {
 // A name is safe in a URL's path, in RUN/TASK and as a file's name.
 var namePattern = lazyPattern(`^[\pL\pN_](?:[\pL\pM\pN._-]*[\pL\pM\pN_-])?$`)
 
-func (r *report) checkName(name text) {
+func checkName(r *yamlfile.Report, name text) {
 	switch {
 	case len(name.value) > maxNameBytes:
-		r.add(name.pos, "a name can have at most %d bytes", maxNameBytes)
+		r.Add(name.pos, "a name can have at most %d bytes", maxNameBytes)
 	case !namePattern().MatchString(name.value):
-		r.add(name.pos, "%q cannot be a name. Use letters, digits and _, with - or . between them", name.value)
+		r.Add(name.pos, "%q cannot be a name. Use letters, digits and _, with - or . between them", name.value)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/yamlfile"
 )
 
 // maxCheckouts bounds the repositories of a workspace, and the workspaces of a task.
@@ -46,48 +47,48 @@ type binding struct {
 	Goal text `json:"goal,omitzero" jsonschema:"What an agent does in the workspace before the task starts, in ten minutes at most."`
 }
 
-func (b *binding) decode(d *decoder, n *yaml.Node, what string) {
-	if b.pos = posOf(n); n.Kind == yaml.MappingNode {
-		d.decodeFields(n, b, what)
+func (b *binding) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
+	if b.pos = yamlfile.PosOf(n); n.Kind == yaml.MappingNode {
+		d.DecodeFields(n, b, what)
 	} else {
-		b.Name.decode(d, n, what)
+		b.Name.Decode(d, n, what)
 	}
 }
 
 // folder returns where the repository goes in its workspace.
 func (g *repository) folder() string {
-	if name := g.Name.value; g.Dir.set() || name != "" && name != "origin" && name != "repo" {
+	if name := g.Name.value; g.Dir.Given() || name != "" && name != "origin" && name != "repo" {
 		return path.Clean(cmp.Or(g.Dir.value, name))
 	}
 	return strings.TrimSuffix(path.Base(strings.TrimSuffix(strings.TrimRight(g.Repo.value, "/"), "/.git")), ".git")
 }
 
-func (w *workspace) check(r *report) {
+func (w *workspace) check(r *yamlfile.Report) {
 	w.MCP.check(r)
 	w.Skills.check(r)
 	if len(w.Git.items) > maxCheckouts {
-		r.add(w.Git.pos, "a workspace can have at most %d repositories", maxCheckouts)
+		r.Add(w.Git.pos, "a workspace can have at most %d repositories", maxCheckouts)
 		return
 	}
 	for i := range w.Git.items {
 		g := &w.Git.items[i]
 		if problem := urlProblem(g.Repo.value); problem != "" {
-			r.add(g.Repo.or(g.pos), "repo %s", problem)
+			r.Add(g.Repo.Or(g.pos), "repo %s", problem)
 		} else if dir := g.folder(); dir != "." && !proto.IsRelativePath(dir) || strings.Contains("/"+g.Dir.value+"/", "/../") {
-			r.add(g.Dir.or(g.Name.or(g.pos)), "%.80q is not a folder inside the workspace. Set dir to one, with no / first and no ..", cmp.Or(g.Dir.value, dir))
+			r.Add(g.Dir.Or(g.Name.Or(g.pos)), "%.80q is not a folder inside the workspace. Set dir to one, with no / first and no ..", cmp.Or(g.Dir.value, dir))
 		}
-		if g.Branch.set() && !proto.IsBranch(g.Branch.value) {
-			r.add(g.Branch.pos, "%.80q is not the name of a branch", g.Branch.value)
+		if g.Branch.Given() && !proto.IsBranch(g.Branch.value) {
+			r.Add(g.Branch.pos, "%.80q is not the name of a branch", g.Branch.value)
 		}
 		if g.Depth.value < 0 {
-			r.add(g.Depth.pos, "depth must be 0, for all of the history, or more")
+			r.Add(g.Depth.pos, "depth must be 0, for all of the history, or more")
 		}
-		if secret := g.Secret; secret.set() && (!secret.Name.set() || !secret.Key.set()) {
-			r.add(secret.pos, "secretKeyRef needs `{name: NAME, key: KEY}`")
+		if secret := g.Secret; secret.Given() && (!secret.Name.Given() || !secret.Key.Given()) {
+			r.Add(secret.pos, "secretKeyRef needs `{name: NAME, key: KEY}`")
 		}
 		for j := range i {
 			if overlap(path.Join("/w", g.folder()), path.Join("/w", w.Git.items[j].folder())) {
-				r.add(g.pos, "its folder overlaps that of the repository at line %d. Give each its own dir", w.Git.items[j].line)
+				r.Add(g.pos, "its folder overlaps that of the repository at line %d. Give each its own dir", w.Git.items[j].Line())
 			}
 		}
 	}
@@ -138,7 +139,7 @@ func (s scope) hasWorkspaces(w *workflow) bool {
 // bind returns a task's workspaces.
 func (w *workspaces) bind(t *task) (bound []proto.Workspace) {
 	if len(t.Workspaces.items) > maxCheckouts {
-		w.add(t.Workspaces.pos, "a task can have at most %d workspaces", maxCheckouts)
+		w.Add(t.Workspaces.pos, "a task can have at most %d workspaces", maxCheckouts)
 		return nil
 	}
 	unknown := false
@@ -150,27 +151,27 @@ func (w *workspaces) bind(t *task) (bound []proto.Workspace) {
 			unknown = true
 			continue
 		case hasExpression(b.Goal):
-			w.add(b.Goal.pos, "${{ }} is not allowed in a workspace's goal")
+			w.Add(b.Goal.pos, "${{ }} is not allowed in a workspace's goal")
 		case !proto.IsWorkspacePath(at):
-			w.add(b.Path.pos, "a workspace cannot be at %.80q. Use an absolute path, such as /workspace/%s", b.Path.value, b.Name.value)
+			w.Add(b.Path.pos, "a workspace cannot be at %.80q. Use an absolute path, such as /workspace/%s", b.Path.value, b.Name.value)
 		}
 		for _, other := range bound {
 			if other.Name == b.Name.value || overlap(other.Path, at) {
-				w.add(b.pos, "the task already has the workspace %s at %s. Use each once, with paths that do not overlap", other.Name, other.Path)
+				w.Add(b.pos, "the task already has the workspace %s at %s. Use each once, with paths that do not overlap", other.Name, other.Path)
 			}
 		}
-		next := proto.Workspace{Name: b.Name.value, Path: at, Checkouts: w.checkouts(doc, t.Push.set())}
+		next := proto.Workspace{Name: b.Name.value, Path: at, Checkouts: w.checkouts(doc, t.Push.Given())}
 		if t.needsModel() {
 			next.Goal, next.MCP, next.Skills = b.Goal.value, doc.workspace.MCP.spec(), doc.workspace.Skills.folder(at)
 		}
 		bound = append(bound, next)
 	}
-	if w.source != nil && !w.defined && !t.Workspaces.set() {
+	if w.source != nil && !w.defined && !t.Workspaces.Given() {
 		w.use(proto.Repo{Name: sourceName})
 		bound = []proto.Workspace{{Name: sourceName, Path: proto.WorkspaceRoot, Checkouts: []proto.Checkout{{Repo: sourceName, Dir: "."}}}}
 	}
-	if spec := (proto.TaskSpec{Workspaces: bound}); t.Push.set() && !unknown && (!w.defined || len(spec.Checkouts()) == 0) {
-		w.add(t.Push.pos, "there is nowhere to push to. Give the task a Workspace that has a repository")
+	if spec := (proto.TaskSpec{Workspaces: bound}); t.Push.Given() && !unknown && (!w.defined || len(spec.Checkouts()) == 0) {
+		w.Add(t.Push.pos, "there is nowhere to push to. Give the task a Workspace that has a repository")
 	}
 	return bound
 }
@@ -181,7 +182,7 @@ func (w *workspaces) checkouts(doc *item, pushes bool) (checkouts []proto.Checko
 		if len(doc.workspace.Git.items) > 1 {
 			repo.Name += "/" + g.folder()
 		}
-		if g.Secret.set() {
+		if g.Secret.Given() {
 			repo.Secret = &proto.SecretRef{Name: g.Secret.Name.value, Key: g.Secret.Key.value}
 		}
 		w.use(repo)
@@ -206,8 +207,8 @@ func (w *workspaces) checkSource(at pos) {
 	switch {
 	case w.source == nil || !w.defined:
 	case len(w.repos) == 0:
-		w.add(at, "--repo takes the place of the workflow's repository, but no task has a workspace with one. Add one, or remove the Workspace")
+		w.Add(at, "--repo takes the place of the workflow's repository, but no task has a workspace with one. Add one, or remove the Workspace")
 	case len(w.repos) > 1:
-		w.add(at, "--repo takes the place of the workflow's repository, but this one has %d. Leave out --repo", len(w.repos))
+		w.Add(at, "--repo takes the place of the workflow's repository, but this one has %d. Leave out --repo", len(w.repos))
 	}
 }

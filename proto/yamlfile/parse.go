@@ -1,4 +1,4 @@
-package manifest
+package yamlfile
 
 import (
 	"bytes"
@@ -10,31 +10,29 @@ import (
 
 	"go.yaml.in/yaml/v4"
 	"go.yaml.in/yaml/v4/plugin/loaderlimits"
-
-	"github.com/axcrew/axcrew/proto"
 )
 
-// parse returns the root of each document that is not empty.
-func parse(r *report, data []byte) []*yaml.Node {
-	if len(data) > proto.MaxWorkflowBytes {
-		r.refuse(start, "the file is larger than the limit of %d MiB", proto.MaxWorkflowBytes>>20)
+// Parse returns the root of each document that is not empty.
+func Parse(r *Report, data []byte, maxBytes int) []*yaml.Node {
+	if len(data) > maxBytes {
+		r.Refuse(Start, "the file is larger than the limit of %d MiB", maxBytes>>20)
 		return nil
 	}
-	if mostEntries(data) > maxEntries {
-		r.refuse(start, "the file has more than the limit of %d keys and list items", maxEntries)
+	if mostEntries(data) > MaxEntries {
+		r.Refuse(Start, "the file has more than the limit of %d keys and list items", MaxEntries)
 		return nil
 	}
 	if data = bytes.TrimPrefix(data, []byte("\uFEFF")); !json.Valid(data) || !utf8.Valid(data) {
 		return parseYAML(r, data)
 	}
-	if root := parseJSON(r, data); !r.stopped && !isNull(root) {
+	if root := parseJSON(r, data); !r.Stopped && !IsNull(root) {
 		return []*yaml.Node{root}
 	}
 	return nil
 }
 
-func parseYAML(r *report, data []byte) []*yaml.Node {
-	in := &meter{report: r, data: data}
+func parseYAML(r *Report, data []byte) []*yaml.Node {
+	in := &meter{Report: r, data: data}
 	roots, err := load(in, yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthFunc(in.enter))))
 	if err != nil {
 		reportSyntax(r, data, err)
@@ -46,7 +44,7 @@ func load(in io.Reader, options ...yaml.Option) (roots []*yaml.Node, err error) 
 	loader, err := yaml.NewLoader(in, options...)
 	for err == nil {
 		var doc yaml.Node
-		if err = loader.Load(&doc); err == nil && !isNull(doc.Content[0]) {
+		if err = loader.Load(&doc); err == nil && !IsNull(doc.Content[0]) {
 			roots = append(roots, doc.Content[0])
 		}
 	}
@@ -56,26 +54,26 @@ func load(in io.Reader, options ...yaml.Option) (roots []*yaml.Node, err error) 
 	return roots, err
 }
 
-func reportSyntax(r *report, data []byte, err error) {
+func reportSyntax(r *Report, data []byte, err error) {
 	e, ok := errors.AsType[*yaml.LoadError](err)
 	if !ok {
-		r.add(start, "%v", err)
+		r.Add(Start, "%v", err)
 		return
 	}
-	at, message := pos{int32(e.Mark.Line), int32(e.Mark.Column)}, e.Message
+	at, message := Pos{int32(e.Mark.Line), int32(e.Mark.Column)}, e.Message
 	if e.Stage == yaml.ReaderStage {
 		before := data[:min(e.Mark.Index, len(data))]
-		at = pos{int32(bytes.Count(before, []byte("\n")) + 1), int32(len(before) - bytes.LastIndexByte(before, '\n'))}
-		r.add(at, "%s. Save the file as UTF-8 text", message)
+		at = Pos{int32(bytes.Count(before, []byte("\n")) + 1), int32(len(before) - bytes.LastIndexByte(before, '\n'))}
+		r.Add(at, "%s. Save the file as UTF-8 text", message)
 		return
 	}
 	if e.ContextMsg != "" && e.ContextMark.Line != e.Mark.Line {
 		message += fmt.Sprintf(", %s that starts at line %d", e.ContextMsg, e.ContextMark.Line)
 	}
-	if !r.tooLarge {
+	if !r.TooLarge {
 		message += likelyCause(data, e.Mark.Line)
 	}
-	r.add(at, "%s", message)
+	r.Add(at, "%s", message)
 }
 
 // likelyCause returns a sentence to append to the parser's complaint about a line, if there is a usual reason for it.
@@ -103,4 +101,5 @@ func likelyCause(data []byte, number int) string {
 	return ""
 }
 
-func isNull(n *yaml.Node) bool { return n.Tag == "!!null" }
+// IsNull reports whether the node is null, or has nothing.
+func IsNull(n *yaml.Node) bool { return n.Tag == "!!null" }

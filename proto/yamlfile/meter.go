@@ -1,4 +1,4 @@
-package manifest
+package yamlfile
 
 import (
 	"bytes"
@@ -20,12 +20,12 @@ func mostEntries(data []byte) int {
 	return n
 }
 
-var errTooDeep = fmt.Errorf("nested deeper than the limit of %d levels", maxDepth)
+var errTooDeep = fmt.Errorf("nested deeper than the limit of %d levels", MaxDepth)
 
 // meter feeds the YAML parser, and stops it at the limits. The parser holds on to every token between
 // a pair of brackets in case the whole is a key, which takes several times the memory of the nodes.
 type meter struct {
-	*report
+	*Report
 	data []byte
 	// read counts the bytes that the parser has had.
 	read int
@@ -39,19 +39,19 @@ func (m *meter) enter(depth int, in *yaml.DepthContext) error {
 	if inBrackets := in.Kind == yaml.DepthKindFlow; !inBrackets || depth == 1 {
 		m.opened, m.bracketed = inBrackets, 0
 	}
-	if depth > maxDepth {
-		m.tooLarge = true
+	if depth > MaxDepth {
+		m.TooLarge = true
 		return errTooDeep
 	}
 	return nil
 }
 
 func (m *meter) Read(p []byte) (int, error) {
-	if m.opened && m.bracketed > maxBracketed {
+	if m.opened && m.bracketed > MaxBracketed {
 		if m.opened = endsInBrackets(m.data[:m.read]); m.opened {
 			line := 1 + bytes.Count(m.data[:m.read], []byte("\n"))
-			m.refuse(pos{int32(line), 1}, "a list or mapping in brackets has more than the limit of %d keys and items. "+
-				"Write it without brackets, or make the whole file valid JSON", maxBracketed)
+			m.Refuse(Pos{int32(line), 1}, "a list or mapping in brackets has more than the limit of %d keys and items. "+
+				"Write it without brackets, or make the whole file valid JSON", MaxBracketed)
 			return 0, io.ErrUnexpectedEOF
 		}
 	}

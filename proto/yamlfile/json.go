@@ -1,4 +1,4 @@
-package manifest
+package yamlfile
 
 import (
 	"bytes"
@@ -13,16 +13,16 @@ import (
 // jsonReader makes YAML nodes of valid JSON. The YAML parser lacks two of
 // JSON's escapes, and needs far more memory for a file that is all in brackets.
 type jsonReader struct {
-	*report
+	*Report
 	data   []byte
 	tokens *json.Decoder
-	// offset is that of the last node, which is at pos.
+	// offset is that of the last node, which is at Pos.
 	offset int
-	pos
+	Pos
 }
 
-func parseJSON(r *report, data []byte) *yaml.Node {
-	j := jsonReader{report: r, data: data, tokens: json.NewDecoder(bytes.NewReader(data)), pos: start}
+func parseJSON(r *Report, data []byte) *yaml.Node {
+	j := jsonReader{Report: r, data: data, tokens: json.NewDecoder(bytes.NewReader(data)), Pos: Start}
 	j.tokens.UseNumber()
 	return j.node(1)
 }
@@ -45,10 +45,10 @@ func (j *jsonReader) node(depth int) *yaml.Node {
 		if n.Kind, n.Tag = yaml.MappingNode, "!!map"; token == '[' {
 			n.Kind, n.Tag = yaml.SequenceNode, "!!seq"
 		}
-		if depth > maxDepth {
-			j.refuse(j.pos, "%v", errTooDeep)
+		if depth > MaxDepth {
+			j.Refuse(j.Pos, "%v", errTooDeep)
 		}
-		for j.tokens.More() && !j.stopped {
+		for j.tokens.More() && !j.Stopped {
 			n.Content = append(n.Content, j.node(depth+1))
 		}
 		_, _ = j.tokens.Token() // the closing bracket
@@ -61,7 +61,7 @@ func (j *jsonReader) advance() {
 	next := len(j.data) - len(bytes.TrimLeft(j.data[j.tokens.InputOffset():], " \t\r\n,:"))
 	passed := j.data[j.offset:next]
 	if last := bytes.LastIndexByte(passed, '\n'); last >= 0 {
-		j.pos, passed = pos{j.line + int32(bytes.Count(passed, []byte("\n"))), 1}, passed[last+1:]
+		j.Pos, passed = Pos{j.line + int32(bytes.Count(passed, []byte("\n"))), 1}, passed[last+1:]
 	}
 	j.offset, j.column = next, j.column+int32(utf8.RuneCount(passed))
 }
