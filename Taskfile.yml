@@ -183,8 +183,18 @@ tasks:
       - task: tidy
 
   generate:
-    desc: Rewrite the files that are generated from Go types
-    cmd: go test ./crewd/internal/manifest -update
+    desc: Rewrite the files that are generated from Go types and .proto files; needs micromamba
+    cmds:
+      - go test ./crewd/internal/manifest -update
+      - task: generate:stubs
+
+  generate:stubs:
+    internal: true
+    dir: agentd/internal/sandbox/substrate/wire
+    vars: {BUF: "{{.ROOT_DIR}}/bin/.buf-1.66.0"}
+    cmds:
+      - test -d "{{.BUF}}" || micromamba create -qy -p "{{.BUF}}" -c conda-forge buf=1.66.0
+      - '"{{.BUF}}/bin/buf" generate'
 
   bench:
     desc: Time the real programs

@@ -6,6 +6,7 @@
 package substratetest
 
 import (
+	"context"
 	"crypto/rand"
 	"encoding/pem"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"net"
 	"net/http/httptest"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,6 +26,7 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
+	"google.golang.org/grpc/tap"
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/substrate"
@@ -40,13 +43,16 @@ type Cluster struct {
 	dir      string
 	machines *local.Backend
 
+	faultsMu sync.Mutex
+	faults   map[string]codes.Code
+	calls    map[string]int
+
 	mu        sync.Mutex
 	token     string
-	faults    map[string]codes.Code
-	calls     map[string]int
 	atespaces map[string]bool
-	templates map[wire.Ref]wire.Template
-	actors    map[wire.Ref]*actor
+	// templates and actors are by ATESPACE/NAME.
+	templates map[string]*wire.Template
+	actors    map[string]*actor
 }
 
 // Start serves the control API over TLS, and the router in the clear, both on loopback.
@@ -54,7 +60,7 @@ func Start(t testing.TB) *Cluster {
 	t.Helper()
 	c := &Cluster{
 		t: t, dir: t.TempDir(), faults: map[string]codes.Code{}, calls: map[string]int{},
-		atespaces: map[string]bool{}, templates: map[wire.Ref]wire.Template{}, actors: map[wire.Ref]*actor{},
+		atespaces: map[string]bool{}, templates: map[string]*wire.Template{}, actors: map[string]*actor{},
 	}
 	var err error
 	c.machines, err = local.New(local.Options{StateDir: t.TempDir()})
@@ -63,9 +69,13 @@ func Start(t testing.TB) *Cluster {
 
 	certified := httptest.NewTLSServer(nil)
 	certified.Close()
+	endpoint := c.newServer(grpc.Creds(credentials.NewServerTLSFromCert(&certified.TLS.Certificates[0])), grpc.ChainUnaryInterceptor(c.authorize))
+	wire.RegisterControlServer(endpoint, control{Cluster: c})
+	routed := c.newServer()
+	wire.RegisterProcessServiceServer(routed, router{Cluster: c})
+	wire.RegisterFileSystemServiceServer(routed, router{Cluster: c})
 	c.Settings = substrate.Settings{
-		Endpoint:  "https://" + c.serve(c.control, grpc.Creds(credentials.NewServerTLSFromCert(&certified.TLS.Certificates[0]))),
-		Router:    "http://" + c.serve(c.route),
+		Endpoint: "https://" + c.serve(endpoint), Router: "http://" + c.serve(routed),
 		TokenFile: filepath.Join(c.dir, "token"), CAFile: filepath.Join(c.dir, "ca.pem"), GuestImage: Image,
 	}
 	c.must(os.WriteFile(c.Settings.CAFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certified.Certificate().Raw}), 0o600))
@@ -80,59 +90,27 @@ func (c *Cluster) must(err error) {
 	}
 }
 
-func (c *Cluster) serve(handle func(call) error, options ...grpc.ServerOption) string {
+// newServer returns one that counts calls, and fails those that the test has broken.
+func (c *Cluster) newServer(options ...grpc.ServerOption) *grpc.Server {
+	return grpc.NewServer(append(options, grpc.InTapHandle(func(ctx context.Context, call *tap.Info) (context.Context, error) {
+		method := path.Base(call.FullMethodName)
+		c.faultsMu.Lock()
+		defer c.faultsMu.Unlock()
+		c.calls[method]++
+		return ctx, status.Error(c.faults[method], "the test has broken "+method) // nil for codes.OK
+	}))...)
+}
+
+func (c *Cluster) serve(server *grpc.Server) (address string) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	c.must(err)
-	server := grpc.NewServer(append(options, grpc.ForceServerCodec(strictCodec{}), grpc.UnknownServiceHandler(func(_ any, stream grpc.ServerStream) error {
-		full, _ := grpc.MethodFromServerStream(stream)
-		service, method, _ := strings.Cut(full[1:], "/")
-		c.mu.Lock()
-		c.calls[method]++
-		fault := c.faults[method]
-		c.mu.Unlock()
-		if fault != codes.OK {
-			return status.Error(fault, "the test has broken "+method)
-		}
-		return handle(call{stream, service, method})
-	}))...)
 	go server.Serve(listener) //nolint:errcheck // It ends with the test.
 	c.t.Cleanup(server.Stop)
 	return listener.Addr().String()
 }
 
-type call struct {
-	grpc.ServerStream
-	service, method string
-}
-
-func (c call) header(name string) string {
-	return strings.Join(metadata.ValueFromIncomingContext(c.Context(), name), ",")
-}
-
-// unary serves a call that has one request and one reply.
-func unary[Request, Reply any](c call, handle func(Request) (Reply, error)) error {
-	var request Request
-	if err := c.RecvMsg(&request); err != nil {
-		return err
-	}
-	reply, err := handle(request)
-	if err != nil {
-		return err
-	}
-	return c.SendMsg(reply)
-}
-
-// strictCodec refuses a field that the method's request does not have.
-type strictCodec struct{}
-
-func (strictCodec) Name() string                  { return "proto" }
-func (strictCodec) Marshal(v any) ([]byte, error) { return wire.Marshal(v), nil }
-
-func (strictCodec) Unmarshal(data []byte, v any) error {
-	if err := wire.Unmarshal(slices.Clone(data), v); err != nil || len(wire.Marshal(v)) == len(data) {
-		return err
-	}
-	return fmt.Errorf("the request has fields that a %T does not", v)
+func header(ctx context.Context, name string) string {
+	return strings.Join(metadata.ValueFromIncomingContext(ctx, name), ",")
 }
 
 // Config returns the lines of a device's config.yaml that lead to the cluster.
@@ -151,15 +129,15 @@ func (c *Cluster) RotateToken() {
 
 // Break has every call of a method fail with a code.
 func (c *Cluster) Break(method string, code codes.Code) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	c.faultsMu.Lock()
+	defer c.faultsMu.Unlock()
 	c.faults[method] = code
 }
 
 // Calls returns how often a method has been called.
 func (c *Cluster) Calls(method string) int {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	c.faultsMu.Lock()
+	defer c.faultsMu.Unlock()
 	return c.calls[method]
 }
 

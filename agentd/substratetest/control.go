@@ -11,15 +11,17 @@ import (
 	"slices"
 	"strings"
 
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/substrate/wire"
 )
 
 type actor struct {
-	template wire.Template
+	template *wire.Template
 	// dir has its durable volumes. guest is nil while it is suspended.
 	dir       string
 	guest     *guest
@@ -38,172 +40,157 @@ var (
 
 func invalid(what string) error { return status.Error(codes.InvalidArgument, what) }
 
-// with serves a method whose request has one field, and whose reply nobody reads.
-func with[T any](in call, handle func(T) error) error {
-	return unary(in, func(request wire.One[T]) (wire.Empty, error) { return wire.Empty{}, handle(request.Of) })
+// empty is the reply that nobody reads. A nil one is sent as an empty message.
+type empty = emptypb.Empty
+
+func key(ref *wire.Ref) string { return ref.GetAtespace() + "/" + ref.GetName() }
+
+// control serves the control API. Its methods run under the cluster's lock.
+type control struct {
+	wire.UnimplementedControlServer
+	*Cluster
 }
 
-func (c *Cluster) control(in call) error {
+func (c *Cluster) authorize(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if in.header("authorization") != "Bearer "+c.token {
-		return status.Error(codes.Unauthenticated, "the token is not valid")
+	if header(ctx, "authorization") != "Bearer "+c.token {
+		return nil, status.Error(codes.Unauthenticated, "the token is not valid")
 	}
-	switch strings.TrimPrefix(in.service+".", wire.Control+".") + in.method {
-	case "CreateAtespace":
-		return with(in, c.createAtespace)
-	case "CreateActorTemplate":
-		return with(in, c.createTemplate)
-	case "DeleteActorTemplate":
-		return with(in, c.deleteTemplate)
-	case "ListActorTemplates":
-		return unary(in, c.listTemplates)
-	case "CreateActor":
-		return with(in, c.createActor)
-	case "GetActor":
-		return unary(in, c.getActor)
-	case "CreateActorEgressPolicy":
-		return unary(in, func(r wire.PolicyRequest) (wire.Empty, error) { return wire.Empty{}, c.createPolicy(r) })
-	case "ResumeActor":
-		return with(in, c.resume)
-	case "SuspendActor":
-		return unary(in, func(r wire.SuspendRequest) (wire.Empty, error) { return wire.Empty{}, c.suspend(r.Actor) })
-	case "DeleteActor":
-		return with(in, func(ref wire.Ref) error {
-			defer delete(c.actors, ref)
-			return c.suspend(ref)
-		})
-	}
-	return status.Error(codes.Unimplemented, "unknown method")
+	return handle(ctx, request)
 }
 
-func (c *Cluster) createAtespace(space wire.Named) error {
+func (c control) CreateAtespace(_ context.Context, r *wire.AtespaceRequest) (*empty, error) {
+	space := r.Atespace
 	switch {
 	case space.Metadata.Atespace != "" || !shortName.MatchString(space.Metadata.Name):
-		return invalid("metadata")
+		return nil, invalid("metadata")
 	case c.atespaces[space.Metadata.Name]:
-		return errExists
+		return nil, errExists
 	}
 	c.atespaces[space.Metadata.Name] = true
-	return nil
+	return nil, nil
 }
 
-func (c *Cluster) createTemplate(t wire.Template) error {
-	_, exists := c.templates[t.Metadata]
-	switch size := t.Limits.Of; {
+func (c control) CreateActorTemplate(_ context.Context, r *wire.TemplateRequest) (*empty, error) {
+	t := r.Template
+	_, exists := c.templates[key(t.Metadata)]
+	switch size := t.GetResources().GetLimits(); {
 	case !c.atespaces[t.Metadata.Atespace] || !shortName.MatchString(t.Metadata.Name):
-		return invalid("metadata")
+		return nil, invalid("metadata")
 	case len(t.Containers) != 1 || !pinnedImage.MatchString(t.Containers[0].Image):
-		return invalid("containers")
-	case size.MilliCPU <= 0 || size.MemoryBytes <= 0:
-		return invalid("resources")
-	case t.Snapshots.Fidelity != wire.FidelityVolumes:
-		return invalid("this stand-in keeps only volumes")
+		return nil, invalid("containers")
+	case size.GetMilliCpu() <= 0 || size.GetMemoryBytes() <= 0:
+		return nil, invalid("resources")
+	case t.GetSnapshots().GetFidelity() != wire.Snapshots_VOLUMES:
+		return nil, invalid("this stand-in keeps only volumes")
 	case exists:
-		return errExists
+		return nil, errExists
 	}
 	mounts := t.Containers[0].Mounts
 	for _, m := range mounts {
-		nested := slices.ContainsFunc(mounts, func(other wire.VolumeMount) bool { return strings.HasPrefix(m.Path, other.Path+"/") })
-		if nested || !slices.ContainsFunc(t.Volumes, func(v wire.Volume) bool {
-			return v.Name == m.Name && (v.DurableDir != nil) != pinnedImage.MatchString(v.Image.Of)
+		nested := slices.ContainsFunc(mounts, func(other *wire.Container_Mount) bool { return strings.HasPrefix(m.Path, other.Path+"/") })
+		if nested || !slices.ContainsFunc(t.Volumes, func(v *wire.Volume) bool {
+			return v.Name == m.Name && (v.DurableDir != nil) != pinnedImage.MatchString(v.GetImage().GetReference())
 		}) {
-			return invalid("volume_mounts")
+			return nil, invalid("volume_mounts")
 		}
 	}
-	c.templates[t.Metadata] = t
-	return nil
+	c.templates[key(t.Metadata)] = t
+	return nil, nil
 }
 
-func (c *Cluster) deleteTemplate(ref wire.Ref) error {
+func (c control) DeleteActorTemplate(_ context.Context, r *wire.RefRequest) (*empty, error) {
+	ref := key(r.Ref)
 	if _, exists := c.templates[ref]; !exists {
-		return errNotFound
+		return nil, errNotFound
 	}
 	for _, a := range c.actors {
-		if a.template.Metadata == ref {
-			return status.Error(codes.FailedPrecondition, "an actor uses it")
+		if key(a.template.Metadata) == ref {
+			return nil, status.Error(codes.FailedPrecondition, "an actor uses it")
 		}
 	}
 	delete(c.templates, ref)
-	return nil
+	return nil, nil
 }
 
-// listTemplates gives one to a page.
-func (c *Cluster) listTemplates(r wire.ListRequest) (wire.ListReply, error) {
-	for _, ref := range slices.SortedFunc(maps.Keys(c.templates), func(a, b wire.Ref) int { return cmp.Compare(a.Name, b.Name) }) {
-		if ref.Atespace == r.Atespace && ref.Name > r.Options.PageToken {
-			return wire.ListReply{Items: []wire.Named{{Metadata: ref}}, NextPageToken: ref.Name}, nil
+// ListActorTemplates gives one to a page.
+func (c control) ListActorTemplates(_ context.Context, r *wire.ListRequest) (*wire.ListReply, error) {
+	for _, name := range slices.Sorted(maps.Keys(c.templates)) {
+		if ref := c.templates[name].Metadata; ref.Atespace == r.Atespace && ref.Name > r.GetOptions().GetPageToken() {
+			return &wire.ListReply{Items: []*wire.Named{{Metadata: ref}}, NextPageToken: ref.Name}, nil
 		}
 	}
-	return wire.ListReply{}, nil
+	return &wire.ListReply{}, nil
 }
 
-func (c *Cluster) createActor(a wire.Actor) error {
-	template, exists := c.templates[a.Template]
+func (c control) CreateActor(_ context.Context, r *wire.ActorRequest) (*empty, error) {
+	a := r.Actor
+	template, exists := c.templates[key(a.Template)]
 	switch {
 	case !exists || !shortName.MatchString(a.Metadata.Name):
-		return invalid("actor")
-	case c.actors[a.Metadata] != nil:
-		return errExists
+		return nil, invalid("actor")
+	case c.actors[key(a.Metadata)] != nil:
+		return nil, errExists
 	}
 	dir, err := os.MkdirTemp(c.dir, "actor")
-	c.actors[a.Metadata] = &actor{template: template, dir: dir}
-	return err
+	c.actors[key(a.Metadata)] = &actor{template: template, dir: dir}
+	return nil, err
 }
 
-func (c *Cluster) getActor(r wire.One[wire.Ref]) (wire.Actor, error) {
-	switch a := c.actors[r.Of]; {
+func (c control) GetActor(_ context.Context, r *wire.RefRequest) (*wire.Actor, error) {
+	switch a := c.actors[key(r.Ref)]; {
 	case a == nil:
-		return wire.Actor{}, errNotFound
+		return nil, errNotFound
 	case a.guest == nil:
-		return wire.Actor{Status: wire.ActorStatus{State: wire.ActorSuspended}}, nil
+		return &wire.Actor{Status: &wire.Actor_Status{State: wire.Actor_SUSPENDED}}, nil
 	}
-	return wire.Actor{Status: wire.ActorStatus{State: wire.ActorRunning}}, nil
+	return &wire.Actor{Status: &wire.Actor_Status{State: wire.Actor_RUNNING}}, nil
 }
 
-func (c *Cluster) createPolicy(r wire.PolicyRequest) error {
-	a := c.actors[r.Actor]
+func (c control) CreateActorEgressPolicy(_ context.Context, r *wire.PolicyRequest) (*empty, error) {
+	a := c.actors[key(r.Actor)]
 	switch {
 	case a == nil:
-		return errNotFound
-	case r.Policy.Metadata != wire.Ref{Atespace: r.Actor.Atespace, Name: "default"}:
-		return invalid("metadata")
+		return nil, errNotFound
+	case key(r.Policy.Metadata) != r.Actor.Atespace+"/default":
+		return nil, invalid("metadata")
 	case a.hasPolicy:
-		return errExists
+		return nil, errExists
 	}
 	taken := map[string]bool{}
 	for _, rule := range r.Policy.Rules {
-		protocol, to := "http", rule.HTTP
+		protocol, to := "http", rule.Http
 		if to == nil {
-			protocol, to = "tls", rule.TLSPassthrough
+			protocol, to = "tls", rule.TlsPassthrough
 		}
 		for _, name := range to.Hostnames {
 			destination := name + ":" + cmp.Or(strings.Trim(fmt.Sprint(to.Ports.Numbers), "[]"), "*")
 			if !hostPattern.MatchString(name) || taken[destination] || (to.Ports.All == nil) == (to.Ports.Numbers == nil) {
-				return invalid("rules: " + destination)
+				return nil, invalid("rules: " + destination)
 			}
 			taken[destination], a.egress = true, append(a.egress, protocol+" "+destination)
 		}
 	}
 	a.hasPolicy = true
-	return nil
+	return nil, nil
 }
 
-func (c *Cluster) resume(ref wire.Ref) error {
-	a := c.actors[ref]
+func (c control) ResumeActor(_ context.Context, r *wire.RefRequest) (*empty, error) {
+	a := c.actors[key(r.Ref)]
 	switch {
 	case a == nil:
-		return errNotFound
+		return nil, errNotFound
 	case !a.hasPolicy:
-		c.t.Errorf("%s was resumed before it had an egress policy", ref.Name)
+		c.t.Errorf("%s was resumed before it had an egress policy", r.Ref.Name)
 	case a.guest != nil:
-		return nil
+		return nil, nil
 	}
 	var spec sandbox.Spec
 	for _, m := range a.template.Containers[0].Mounts {
 		source := filepath.Join(a.dir, m.Name)
 		if err := os.MkdirAll(source, 0o755); err != nil {
-			return err
+			return nil, err
 		}
 		if m.Path == sandbox.Workspace {
 			spec.Workspace = source
@@ -215,17 +202,22 @@ func (c *Cluster) resume(ref wire.Ref) error {
 	if err == nil {
 		a.guest = &guest{box: box, processes: map[string]*process{}}
 	}
-	return err
+	return nil, err
 }
 
-func (c *Cluster) suspend(ref wire.Ref) error {
-	a := c.actors[ref]
+func (c control) SuspendActor(_ context.Context, r *wire.SuspendRequest) (*empty, error) {
+	a := c.actors[key(r.Actor)]
 	if a == nil {
-		return errNotFound
+		return nil, errNotFound
 	}
 	if g := a.guest; g != nil {
 		a.guest = nil
-		return g.box.Close()
+		return nil, g.box.Close()
 	}
-	return nil
+	return nil, nil
+}
+
+func (c control) DeleteActor(ctx context.Context, r *wire.RefRequest) (*empty, error) {
+	defer delete(c.actors, key(r.Ref))
+	return c.SuspendActor(ctx, &wire.SuspendRequest{Actor: r.Ref})
 }

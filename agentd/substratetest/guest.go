@@ -73,41 +73,36 @@ func (w logWriter) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-func (c *Cluster) route(in call) error {
-	space, name, _ := strings.Cut(in.header(wire.ActorHeader), "/")
-	var g *guest
-	c.mu.Lock()
-	if a := c.actors[wire.Ref{Atespace: space, Name: name}]; a != nil {
-		g = a.guest
-	}
-	c.mu.Unlock()
-	if g == nil { // the real router would wake a suspended actor, which no caller should want
-		return status.Error(codes.NotFound, "the actor is not running")
-	}
-	switch in.service + "/" + in.method {
-	case wire.Processes + "/StartProcess":
-		return unary(in, g.start)
-	case wire.Processes + "/StreamProcessOutput":
-		return g.follow(in)
-	case wire.Processes + "/WriteProcessInput":
-		return unary(in, g.writeInput)
-	case wire.Processes + "/SignalProcess":
-		return unary(in, func(r wire.SignalRequest) (wire.Empty, error) {
-			p, err := g.find(r.ID)
-			if err == nil {
-				p.kill()
-			}
-			return wire.Empty{}, err
-		})
-	case wire.Files + "/ReadFile":
-		return g.readFile(in)
-	case wire.Files + "/WriteFile":
-		return g.writeFile(in)
-	}
-	return status.Error(codes.Unimplemented, "unknown method")
+// router serves the guests' API, each call by the actor that its header names.
+type router struct {
+	wire.UnimplementedProcessServiceServer
+	wire.UnimplementedFileSystemServiceServer
+	*Cluster
 }
 
-func (g *guest) find(id string) (*process, error) {
+func (c router) guest(ctx context.Context) (*guest, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if a := c.actors[header(ctx, wire.ActorHeader)]; a != nil && a.guest != nil {
+		return a.guest, nil
+	}
+	// The real router would wake a suspended actor, which no caller should want.
+	return nil, status.Error(codes.NotFound, "the actor is not running")
+}
+
+func (c router) SignalProcess(ctx context.Context, r *wire.SignalRequest) (*empty, error) {
+	p, err := c.find(ctx, r.Id)
+	if err == nil {
+		p.kill()
+	}
+	return nil, err
+}
+
+func (c router) find(ctx context.Context, id string) (*process, error) {
+	g, err := c.guest(ctx)
+	if err != nil {
+		return nil, err
+	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if p := g.processes[id]; p != nil {
@@ -116,26 +111,29 @@ func (g *guest) find(id string) (*process, error) {
 	return nil, errNotFound
 }
 
-func (g *guest) start(r wire.StartRequest) (wire.Process, error) {
+func (c router) StartProcess(ctx context.Context, r *wire.StartRequest) (*wire.Process, error) {
+	g, err := c.guest(ctx)
+	if err != nil {
+		return nil, err
+	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.active == maxProcesses {
-		return wire.Process{}, status.Error(codes.ResourceExhausted, "too many processes")
+		return nil, status.Error(codes.ResourceExhausted, "too many processes")
 	}
 	id, p := strconv.Itoa(len(g.processes)), &process{changed: make(chan struct{})}
 	g.active, g.processes[id] = g.active+1, p
 	// Only the command gets its variables, and not what stands in for the guest.
 	argv := []string{"sh", "-c", untilClosed, "sh", "sh", "-c", `eval "$GUEST_EXPORTS"; unset GUEST_EXPORTS; exec "$@"`, "sh"}
 	exports := []byte("GUEST_EXPORTS=")
-	for _, pair := range r.Env {
-		exports = fmt.Appendf(exports, "export %s='%s';", pair.Key, strings.ReplaceAll(pair.Value, "'", `'\''`))
+	for name, value := range r.Env {
+		exports = fmt.Appendf(exports, "export %s='%s';", name, strings.ReplaceAll(value, "'", `'\''`))
 	}
 	cmd := sandbox.Command{Argv: append(argv, r.Command...), Dir: "/", Env: []string{string(exports)}, Stdout: logWriter{p, 0}, Stderr: logWriter{p, 1}}
 	stdin, typed := io.Pipe()
 	if r.Stdin {
 		cmd.Stdin, p.stdin = stdin, typed
 	}
-	var ctx context.Context
 	ctx, p.kill = context.WithCancel(context.Background())
 	go func() { // it ends with the actor
 		exit, err := g.box.Run(ctx, cmd)
@@ -145,17 +143,13 @@ func (g *guest) start(r wire.StartRequest) (wire.Process, error) {
 		g.mu.Lock()
 		g.active--
 		g.mu.Unlock()
-		p.change(func() { p.exit = &wire.Process{ID: id, ExitCode: int32(exit.Code)} })
+		p.change(func() { p.exit = &wire.Process{Id: id, ExitCode: int32(exit.Code)} })
 	}()
-	return wire.Process{ID: id}, nil
+	return &wire.Process{Id: id}, nil
 }
 
-func (g *guest) follow(in call) error {
-	var r wire.OutputRequest
-	if err := in.RecvMsg(&r); err != nil {
-		return err
-	}
-	p, err := g.find(r.ID)
+func (c router) StreamProcessOutput(r *wire.OutputRequest, in wire.ProcessService_StreamProcessOutputServer) error {
+	p, err := c.find(in.Context(), r.Id)
 	for sent := 0; err == nil && sent < maxStreamMessages; {
 		next := func(log []byte, offset *int64) []byte {
 			chunk := log[*offset:min(len(log), int(*offset)+chunkBytes)]
@@ -163,16 +157,16 @@ func (g *guest) follow(in call) error {
 			return chunk
 		}
 		p.mu.Lock()
-		out, exit, changed := wire.Output{Stdout: next(p.logs[0], &r.StdoutOffset)}, p.exit, p.changed
+		out, exit, changed := &wire.Output{Stdout: next(p.logs[0], &r.StdoutOffset)}, p.exit, p.changed
 		if len(out.Stdout) == 0 {
-			out = wire.Output{Stderr: next(p.logs[1], &r.StderrOffset)}
+			out = &wire.Output{Stderr: next(p.logs[1], &r.StderrOffset)}
 		}
 		p.mu.Unlock()
 		switch {
 		case len(out.Stdout)+len(out.Stderr) > 0:
-			sent, err = sent+1, in.SendMsg(out)
+			sent, err = sent+1, in.Send(out)
 		case exit != nil:
-			return in.SendMsg(wire.Output{Exit: exit})
+			return in.Send(&wire.Output{Exit: exit})
 		default:
 			select {
 			case <-changed:
@@ -184,10 +178,10 @@ func (g *guest) follow(in call) error {
 	return cmp.Or(err, status.Error(codes.Unavailable, "the router has cut the stream"))
 }
 
-func (g *guest) writeInput(r wire.Input) (wire.Empty, error) {
-	p, err := g.find(r.ID)
+func (c router) WriteProcessInput(ctx context.Context, r *wire.Input) (*empty, error) {
+	p, err := c.find(ctx, r.Id)
 	if err != nil || p.stdin == nil {
-		return wire.Empty{}, cmp.Or(err, invalid("it has no input"))
+		return nil, cmp.Or(err, invalid("it has no input"))
 	}
 	if len(r.Data) > 0 {
 		_, err = p.stdin.Write(r.Data)
@@ -195,10 +189,14 @@ func (g *guest) writeInput(r wire.Input) (wire.Empty, error) {
 	if r.Close {
 		_ = p.stdin.Close()
 	}
-	return wire.Empty{}, err
+	return nil, err
 }
 
-func (g *guest) shell(ctx context.Context, stdin, script string, args ...string) (string, error) {
+func (c router) shell(ctx context.Context, stdin, script string, args ...string) (string, error) {
+	g, err := c.guest(ctx)
+	if err != nil {
+		return "", err
+	}
 	var stdout, stderr strings.Builder
 	exit, err := g.box.Run(ctx, sandbox.Command{
 		Argv: append([]string{"sh", "-ec", script, "sh"}, args...), Dir: "/", Stdin: strings.NewReader(stdin), Stdout: &stdout, Stderr: &stderr,
@@ -209,31 +207,27 @@ func (g *guest) shell(ctx context.Context, stdin, script string, args ...string)
 	return stdout.String(), err
 }
 
-func (g *guest) readFile(in call) error {
-	var name wire.One[string]
-	if err := in.RecvMsg(&name); err != nil {
-		return err
-	}
-	content, err := g.shell(in.Context(), "", `cat "$1"`, name.Of)
+func (c router) ReadFile(r *wire.ReadRequest, in wire.FileSystemService_ReadFileServer) error {
+	content, err := c.shell(in.Context(), "", `cat "$1"`, r.Path)
 	for chunk := range slices.Chunk([]byte(content), chunkBytes) {
-		err = cmp.Or(err, in.SendMsg(wire.One[[]byte]{Of: chunk}))
+		err = cmp.Or(err, in.Send(&wire.ReadChunk{Data: chunk}))
 	}
 	return err
 }
 
-func (g *guest) writeFile(in call) error {
-	var whole wire.FileChunk
+func (c router) WriteFile(in wire.FileSystemService_WriteFileServer) error {
+	var whole wire.WriteChunk
 	for {
-		var chunk wire.FileChunk
-		if err := in.RecvMsg(&chunk); errors.Is(err, io.EOF) {
+		chunk, err := in.Recv()
+		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return err
 		}
-		whole = wire.FileChunk{Path: cmp.Or(whole.Path, chunk.Path), Mode: cmp.Or(whole.Mode, chunk.Mode), Data: append(whole.Data, chunk.Data...)}
+		whole.Path, whole.Mode, whole.Data = cmp.Or(whole.Path, chunk.Path), cmp.Or(whole.Mode, chunk.Mode), append(whole.Data, chunk.Data...)
 	}
-	if _, err := g.shell(in.Context(), string(whole.Data), `cat >"$1"; chmod "$2" "$1"`, whole.Path, fmt.Sprintf("%o", whole.Mode)); err != nil {
+	if _, err := c.shell(in.Context(), string(whole.Data), `cat >"$1"; chmod "$2" "$1"`, whole.Path, fmt.Sprintf("%o", whole.Mode)); err != nil {
 		return err
 	}
-	return in.SendMsg(wire.Empty{})
+	return in.SendAndClose(&empty{})
 }

@@ -9,10 +9,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
-	"slices"
 	"strings"
 	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/substrate/wire"
@@ -29,49 +30,30 @@ const (
 type Backend struct {
 	settings Settings
 	// prefix starts the names of this device's actors.
-	prefix  string
-	control wire.Service
-	router  *http.Client
+	prefix           string
+	control          wire.ControlClient
+	endpoint, router connection
 }
 
 // New makes no call. The owner, in lower-case letters and digits, keeps apart the devices that share an atespace.
 func New(settings Settings, owner string) (*Backend, error) {
 	settings.Atespace = cmp.Or(settings.Atespace, "axcrew")
-	b := &Backend{settings: settings, prefix: "ax-" + owner + "-"}
-	control, err := settings.client(settings.ServerName)
-	if err == nil {
-		b.router, err = settings.client("")
+	endpoint, err := settings.connect(settings.Endpoint, settings.ServerName, grpc.WithUnaryInterceptor(settings.callControl))
+	if err != nil {
+		return nil, err
 	}
-	b.control = wire.Service{Client: control, URL: strings.TrimRight(settings.Endpoint, "/") + "/" + wire.Control, Header: settings.authorization}
-	return b, err
+	router, err := settings.connect(settings.Router, "")
+	if err != nil {
+		return nil, errors.Join(err, endpoint.Close())
+	}
+	return &Backend{settings: settings, prefix: "ax-" + owner + "-", control: wire.NewControlClient(endpoint), endpoint: endpoint, router: router}, nil
 }
 
 // Close releases the connections. It leaves the actors, for the next back end to adopt or sweep.
-func (b *Backend) Close() error {
-	b.control.Client.CloseIdleConnections()
-	b.router.CloseIdleConnections()
-	return nil
-}
+func (b *Backend) Close() error { return errors.Join(b.endpoint.Close(), b.router.Close()) }
 
-func (b *Backend) ref(name string) wire.Ref {
-	return wire.Ref{Atespace: b.settings.Atespace, Name: b.prefix + name}
-}
-
-// call tries again for a few seconds if the cluster is busy, and takes the given codes for success.
-func (b *Backend) call(ctx context.Context, method string, request, reply any, fine ...wire.Code) error {
-	ctx, cancel := context.WithTimeout(ctx, callPatience)
-	defer cancel()
-	for pause := 100 * time.Millisecond; ; pause *= 2 {
-		err := b.control.Call(ctx, method, request, reply)
-		switch {
-		case err == nil || slices.ContainsFunc(fine, func(code wire.Code) bool { return wire.Is(err, code) }):
-			return nil
-		case wire.Is(err, wire.Unimplemented):
-			return fmt.Errorf("the cluster has no %s.%s, so it is another revision of Substrate than %s, which this ax speaks", wire.Control, method, wire.ControlRevision)
-		case !wire.Is(err, wire.Aborted) && !wire.Is(err, wire.Unavailable) || pause > 5*time.Second || !sleep(ctx, pause):
-			return fmt.Errorf("the cluster's %s: %w", method, err)
-		}
-	}
+func (b *Backend) ref(name string) *wire.Ref {
+	return &wire.Ref{Atespace: b.settings.Atespace, Name: b.prefix + name}
 }
 
 func sleep(ctx context.Context, d time.Duration) bool {
@@ -82,8 +64,6 @@ func sleep(ctx context.Context, d time.Duration) bool {
 		return true
 	}
 }
-
-func one[T any](of T) wire.One[T] { return wire.One[T]{Of: of} }
 
 // Open implements [sandbox.Backend]. It adopts the actor of spec's name, if there is one, with its files and none of its processes.
 func (b *Backend) Open(ctx context.Context, spec sandbox.Spec) (sandbox.Sandbox, error) {
@@ -96,19 +76,8 @@ func (b *Backend) Open(ctx context.Context, spec sandbox.Spec) (sandbox.Sandbox,
 	if err != nil {
 		return nil, err
 	}
-	for _, step := range []struct {
-		method  string
-		request any
-	}{
-		{"CreateAtespace", one(wire.Named{Metadata: wire.Ref{Name: ref.Atespace}})},
-		{"CreateActorTemplate", one(template)},
-		{"CreateActor", one(wire.Actor{Metadata: ref, Template: ref})},
-		// An actor is created suspended, so nothing runs before its policy is in place.
-		{"CreateActorEgressPolicy", wire.PolicyRequest{Actor: ref, Policy: wire.EgressPolicy{Metadata: wire.Ref{Atespace: ref.Atespace, Name: "default"}, Rules: rules}}},
-	} {
-		if err := b.call(ctx, step.method, step.request, nil, wire.AlreadyExists); err != nil {
-			return nil, err
-		}
+	if err := b.create(ctx, template, rules); err != nil {
+		return nil, err
 	}
 	if err := b.wake(ctx, ref); err != nil {
 		return nil, err
@@ -120,52 +89,72 @@ func (b *Backend) Open(ctx context.Context, spec sandbox.Spec) (sandbox.Sandbox,
 	return s, nil
 }
 
-func (b *Backend) wake(ctx context.Context, ref wire.Ref) error {
-	var actor wire.Actor
-	err := b.call(ctx, "GetActor", one(ref), &actor)
-	switch {
-	case err != nil:
-	case actor.Status.State == wire.ActorCrashed:
-		err = fmt.Errorf("its actor has crashed: %.500s", actor.Status.Crash.Of)
-	case actor.Status.State != wire.ActorSuspended: // a daemon that died left it running
-		err = b.suspend(ctx, ref)
+// create makes whichever parts of an actor do not exist yet.
+func (b *Backend) create(ctx context.Context, template *wire.Template, rules []*wire.EgressRule) error {
+	ref := template.Metadata
+	_, err := b.control.CreateAtespace(ctx, &wire.AtespaceRequest{Atespace: &wire.Named{Metadata: &wire.Ref{Name: ref.Atespace}}})
+	if unless(codes.AlreadyExists, err) == nil {
+		_, err = b.control.CreateActorTemplate(ctx, &wire.TemplateRequest{Template: template})
 	}
-	if err != nil {
-		return err
+	if unless(codes.AlreadyExists, err) == nil {
+		_, err = b.control.CreateActor(ctx, &wire.ActorRequest{Actor: &wire.Actor{Metadata: ref, Template: ref}})
 	}
-	return b.call(ctx, "ResumeActor", one(ref), nil)
+	if unless(codes.AlreadyExists, err) == nil { // An actor is created suspended, so nothing runs before its policy is in place.
+		policy := &wire.EgressPolicy{Metadata: &wire.Ref{Atespace: ref.Atespace, Name: "default"}, Rules: rules}
+		_, err = b.control.CreateActorEgressPolicy(ctx, &wire.PolicyRequest{Actor: ref, Policy: policy})
+	}
+	return unless(codes.AlreadyExists, err)
 }
 
-func (b *Backend) suspend(ctx context.Context, ref wire.Ref) error {
-	return b.call(ctx, "SuspendActor", wire.SuspendRequest{Actor: ref, Durability: one(wire.Synchronous)}, nil)
+func (b *Backend) wake(ctx context.Context, ref *wire.Ref) error {
+	actor, err := b.control.GetActor(ctx, &wire.RefRequest{Ref: ref})
+	switch state := actor.GetStatus().GetState(); {
+	case err != nil:
+	case state == wire.Actor_CRASHED:
+		err = fmt.Errorf("its actor has crashed: %.500s", actor.GetStatus().GetCrash().GetMessage())
+	case state != wire.Actor_SUSPENDED: // a daemon that died left it running
+		err = b.suspend(ctx, ref)
+	}
+	if err == nil {
+		_, err = b.control.ResumeActor(ctx, &wire.RefRequest{Ref: ref})
+	}
+	return err
+}
+
+func (b *Backend) suspend(ctx context.Context, ref *wire.Ref) error {
+	_, err := b.control.SuspendActor(ctx, &wire.SuspendRequest{Actor: ref, Durability: &wire.SuspendRequest_Durability{Mode: wire.SuspendRequest_SYNCHRONOUS}})
+	return err
 }
 
 // Discard removes a sandbox's actor and template, if it has them.
 func (b *Backend) Discard(name string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), leavePatience)
 	defer cancel()
-	if err := b.call(ctx, "DeleteActor", one(b.ref(name)), nil, wire.NotFound); err != nil {
-		return err
+	request := &wire.RefRequest{Ref: b.ref(name)}
+	_, err := b.control.DeleteActor(ctx, request)
+	if unless(codes.NotFound, err) == nil {
+		_, err = b.control.DeleteActorTemplate(ctx, request)
 	}
-	return b.call(ctx, "DeleteActorTemplate", one(b.ref(name)), nil, wire.NotFound)
+	return unless(codes.NotFound, err)
 }
 
 // Names lists the sandboxes that have anything in the cluster. Each has its template first, and last.
 func (b *Backend) Names(ctx context.Context) (names []string, err error) {
-	for request := (wire.ListRequest{Atespace: b.settings.Atespace}); ; {
-		var page wire.ListReply
-		if err := b.call(ctx, "ListActorTemplates", request, &page, wire.NotFound); err != nil {
+	for request := (&wire.ListRequest{Atespace: b.settings.Atespace}); ; {
+		page, err := b.control.ListActorTemplates(ctx, request)
+		if unless(codes.NotFound, err) != nil {
 			return nil, err
 		}
-		for _, item := range page.Items {
-			if name, ours := strings.CutPrefix(item.Metadata.Name, b.prefix); ours {
+		for _, item := range page.GetItems() {
+			if name, ours := strings.CutPrefix(item.GetMetadata().GetName(), b.prefix); ours {
 				names = append(names, name)
 			}
 		}
-		if page.NextPageToken == "" || page.NextPageToken == request.Options.PageToken {
+		next := page.GetNextPageToken()
+		if next == "" || next == request.GetOptions().GetPageToken() {
 			return names, nil
 		}
-		request.Options.PageToken = page.NextPageToken
+		request.Options = &wire.ListRequest_Options{PageToken: next}
 	}
 }
 

@@ -3,8 +3,6 @@ package substrate
 import (
 	"context"
 	"crypto/rand"
-	"net/http"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -14,9 +12,10 @@ import (
 
 // box implements [sandbox.Remote].
 type box struct {
-	backend          *Backend
-	spec             sandbox.Spec
-	processes, files wire.Service
+	backend   *Backend
+	spec      sandbox.Spec
+	processes wire.ProcessServiceClient
+	files     wire.FileSystemServiceClient
 	// id starts those of its commands, which count up.
 	id       string
 	commands atomic.Int64
@@ -31,13 +30,9 @@ type box struct {
 }
 
 func newBox(b *Backend, spec sandbox.Spec) *box {
-	ref := b.ref(spec.Name)
-	service := func(name string) wire.Service {
-		return wire.Service{Client: b.router, URL: strings.TrimRight(b.settings.Router, "/") + "/" + name, Header: func() (http.Header, error) {
-			return http.Header{http.CanonicalHeaderKey(wire.ActorHeader): {ref.Atespace + "/" + ref.Name}}, nil
-		}}
-	}
-	s := &box{backend: b, spec: spec, processes: service(wire.Processes), files: service(wire.Files), id: rand.Text()}
+	ref, guest := b.ref(spec.Name), b.router
+	guest.actor = ref.Atespace + "/" + ref.Name
+	s := &box{backend: b, spec: spec, processes: wire.NewProcessServiceClient(guest), files: wire.NewFileSystemServiceClient(guest), id: rand.Text()}
 	s.stopped, s.stop = context.WithCancel(context.Background())
 	return s
 }

@@ -3,7 +3,6 @@ package substrate
 import (
 	"archive/tar"
 	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -136,34 +135,49 @@ func unpack(r io.Reader, dir string) error {
 
 // upload writes a file in the actor with what fill writes.
 func (s *box) upload(ctx context.Context, name string, mode fs.FileMode, fill func(io.Writer) error) error {
-	r, w := io.Pipe()
-	defer r.Close()
-	go func() { // it ends with r
-		chunks := bufio.NewWriterSize(chunkWriter{w}, chunkBytes)
-		w.CloseWithError(cmp.Or(fill(chunks), chunks.Flush()))
-	}()
-	first := bytes.NewReader(wire.Frame(wire.FileChunk{Path: name, Mode: int(mode)}))
-	return s.files.Stream(ctx, "WriteFile", io.MultiReader(first, r), func([]byte) error { return nil })
+	ctx, cancel := context.WithCancel(ctx) // so that the guest does not take a part for the whole
+	defer cancel()
+	call, err := s.files.WriteFile(ctx)
+	if err != nil {
+		return err
+	}
+	w := chunkWriter{call}
+	if err := w.send(&wire.WriteChunk{Path: name, Mode: uint32(mode)}); err != nil {
+		return err
+	}
+	chunks := bufio.NewWriterSize(w, chunkBytes)
+	if err := cmp.Or(fill(chunks), chunks.Flush()); err != nil {
+		return err
+	}
+	_, err = call.CloseAndRecv()
+	return err
 }
 
-type chunkWriter struct{ w io.Writer }
+type chunkWriter struct {
+	call wire.FileSystemService_WriteFileClient
+}
 
 func (c chunkWriter) Write(p []byte) (int, error) {
 	for chunk := range slices.Chunk(p, chunkBytes) {
-		if _, err := c.w.Write(wire.Frame(wire.FileChunk{Data: chunk})); err != nil {
+		if err := c.send(&wire.WriteChunk{Data: chunk}); err != nil {
 			return 0, err
 		}
 	}
 	return len(p), nil
 }
 
+func (c chunkWriter) send(chunk *wire.WriteChunk) error {
+	err := c.call.Send(chunk)
+	if errors.Is(err, io.EOF) { // the guest has ended the call, and its reply says why
+		_, err = c.call.CloseAndRecv()
+		return cmp.Or(err, io.ErrShortWrite)
+	}
+	return err
+}
+
 func (s *box) download(ctx context.Context, name string, w io.Writer) error {
-	return s.files.Stream(ctx, "ReadFile", bytes.NewReader(wire.Frame(one(name))), func(message []byte) error {
-		var chunk wire.One[[]byte]
-		err := wire.Unmarshal(message, &chunk)
-		if err == nil {
-			_, err = w.Write(chunk.Of)
-		}
+	return receive(ctx, s.files.ReadFile, &wire.ReadRequest{Path: name}, func(chunk *wire.ReadChunk) error {
+		_, err := w.Write(chunk.Data)
 		return err
 	})
 }

@@ -10,12 +10,15 @@ import (
 	"strconv"
 	"time"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/protobuf/types/known/durationpb"
+
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/substrate/wire"
 )
 
 const (
 	// forEver replaces the hour after which the guest kills a process. The task has a timeout of its own.
-	forEver = 365 * 24 * 60 * 60
+	forEver = 365 * 24 * time.Hour
 	// maxRedials is how often in a row a stream of output may fail at once.
 	maxRedials = 8
 	chunkBytes = 256 << 10
@@ -24,46 +27,47 @@ const (
 
 // process is one of the guest's.
 type process struct {
-	service wire.Service
+	service wire.ProcessServiceClient
 	id      string
 }
 
 // start waits while the guest runs as many processes as it allows.
-func (s *box) start(ctx context.Context, request wire.StartRequest) (process, error) {
-	request.TimeoutSeconds.Of = forEver
+func (s *box) start(ctx context.Context, request *wire.StartRequest) (process, error) {
+	request.Timeout = durationpb.New(forEver)
 	for ctx.Err() == nil {
 		// Once it is sent, the answer is needed in order to stop the process.
 		sending, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopPatience)
-		var started wire.Process
-		err := s.processes.Call(sending, "StartProcess", request, &started)
-		switch cancel(); {
-		case wire.Is(err, wire.ResourceExhausted):
+		started, err := s.processes.StartProcess(sending, request)
+		cancel()
+		switch {
+		case hasCode(err, codes.ResourceExhausted):
 			sleep(ctx, 50*time.Millisecond)
 		case err != nil:
 			return process{}, guestError(err)
 		default:
-			return process{s.processes, started.ID}, nil
+			return process{s.processes, started.Id}, nil
 		}
 	}
 	return process{}, context.Cause(ctx)
 }
 
 func guestError(err error) error {
-	if wire.Is(err, wire.Unimplemented) {
-		return fmt.Errorf("substrate.guestImage is another revision of ate-env-guest than %s, which this ax speaks: %w", wire.GuestRevision, err)
+	if hasCode(err, codes.Unimplemented) {
+		return fmt.Errorf("substrate.guestImage is another revision of ate-env-guest than %s, which this ax speaks: %.500w", wire.GuestRevision, err)
 	}
-	return fmt.Errorf("the actor's guest: %w", err)
+	return fmt.Errorf("the actor's guest: %.500w", err)
 }
 
 func (p process) kill(ctx context.Context) {
-	_ = p.service.Call(ctx, "SignalProcess", wire.SignalRequest{ID: p.id, Signal: sigkill}, nil) // it may have just ended
+	_, _ = p.service.SignalProcess(ctx, &wire.SignalRequest{Id: p.id, Signal: sigkill}) // it may have just ended
 }
 
 func (p process) feed(ctx context.Context, r io.Reader) {
 	buffer := make([]byte, chunkBytes)
 	for {
 		n, end := r.Read(buffer)
-		if p.service.Call(ctx, "WriteProcessInput", wire.Input{ID: p.id, Data: buffer[:n], Close: end != nil}, nil) != nil || end != nil {
+		_, err := p.service.WriteProcessInput(ctx, &wire.Input{Id: p.id, Data: buffer[:n], Close: end != nil})
+		if err != nil || end != nil {
 			return
 		}
 	}
@@ -73,11 +77,7 @@ var errExited = errors.New("exited")
 
 // follow delivers the output and returns the exit code. The router cuts long streams, so it goes on from where one ended.
 func (p process) follow(ctx context.Context, stdout, stderr *stream) (code int, err error) {
-	receive := func(message []byte) error {
-		var out wire.Output
-		if err := wire.Unmarshal(message, &out); err != nil {
-			return err
-		}
+	take := func(out *wire.Output) error {
 		stdout.take(out.Stdout)
 		stderr.take(out.Stderr)
 		switch {
@@ -96,15 +96,15 @@ func (p process) follow(ctx context.Context, stdout, stderr *stream) (code int, 
 	}
 	for failures := 0; ; failures++ {
 		began := time.Now()
-		request := wire.OutputRequest{ID: p.id, StdoutOffset: stdout.offset, StderrOffset: stderr.offset, Follow: true}
-		err := p.service.Stream(ctx, "StreamProcessOutput", bytes.NewReader(wire.Frame(request)), receive)
+		request := &wire.OutputRequest{Id: p.id, StdoutOffset: stdout.offset, StderrOffset: stderr.offset, Follow: true}
+		err := receive(ctx, p.service.StreamProcessOutput, request, take)
 		if errors.Is(err, errExited) {
 			return code, nil
 		}
 		if time.Since(began) > time.Second || request.StdoutOffset+request.StderrOffset < stdout.offset+stderr.offset {
 			failures = 0
 		}
-		hopeless := wire.Is(err, wire.NotFound) || wire.Is(err, wire.Unimplemented) || failures == maxRedials
+		hopeless := hasCode(err, codes.NotFound, codes.Unimplemented) || failures == maxRedials
 		if hopeless || !sleep(ctx, time.Duration(failures*failures)*100*time.Millisecond) {
 			return 0, guestError(errors.Join(errors.New("the command was lost sight of"), err))
 		}

@@ -89,11 +89,10 @@ func (s *box) runWrapped(ctx context.Context, cmd sandbox.Command) (int, error) 
 	if cmd.Stderr == nil {
 		errorsTo = "1"
 	}
-	request := wire.StartRequest{Command: append([]string{"/bin/sh", "-c", wrapper, "sh", cmd.Dir, errorsTo}, cmd.Argv...), Stdin: cmd.Stdin != nil}
-	// Of two entries of a map with the same key, the last counts.
+	request := &wire.StartRequest{Env: map[string]string{}, Command: append([]string{"/bin/sh", "-c", wrapper, "sh", cmd.Dir, errorsTo}, cmd.Argv...), Stdin: cmd.Stdin != nil}
 	for _, pair := range slices.Concat([]string{"AX_WORKSPACE=" + sandbox.Workspace}, s.spec.Env, cmd.Env, []string{"AX_COMMAND=" + id}) {
 		name, value, _ := strings.Cut(pair, "=")
-		request.Env = append(request.Env, wire.Pair{Key: name, Value: value})
+		request.Env[name] = value
 	}
 	p, err := s.start(ctx, request)
 	if err != nil {
@@ -141,8 +140,8 @@ func inTerminal(argv []string, size sandbox.Size) []string {
 	return []string{"script", "-qec", string(line), "/dev/null"}
 }
 
-func script(text string, args ...string) wire.StartRequest {
-	return wire.StartRequest{Command: append([]string{"/bin/sh", "-c", text, "sh"}, args...)}
+func script(text string, args ...string) *wire.StartRequest {
+	return &wire.StartRequest{Command: append([]string{"/bin/sh", "-c", text, "sh"}, args...)}
 }
 
 // scriptError is a failure of one of the back end's own scripts.

@@ -1,15 +1,9 @@
 package substrate
 
 import (
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
-	"fmt"
-	"net/http"
 	"net/url"
-	"os"
 	"strings"
-	"time"
 )
 
 // Settings say how a cluster is reached. They are a device's `substrate` settings.
@@ -50,33 +44,4 @@ func (s Settings) Validate() error {
 func pinned(image string) bool {
 	_, digest, _ := strings.Cut(image, "@sha256:")
 	return len(digest) == 64
-}
-
-// client speaks only HTTP/2, as gRPC needs.
-func (s Settings) client(serverName string) (*http.Client, error) {
-	transport := &http.Transport{
-		Protocols: new(http.Protocols), TLSClientConfig: &tls.Config{ServerName: serverName}, TLSHandshakeTimeout: 10 * time.Second,
-		// gRPC servers hang up on a client that pings more often.
-		HTTP2: &http.HTTP2Config{SendPingTimeout: 5*time.Minute + time.Second},
-	}
-	transport.Protocols.SetHTTP2(true)
-	transport.Protocols.SetUnencryptedHTTP2(true)
-	if s.CAFile != "" {
-		certificates, err := os.ReadFile(s.CAFile)
-		if err != nil {
-			return nil, fmt.Errorf("substrate.caFile: %w", err)
-		}
-		if transport.TLSClientConfig.RootCAs = x509.NewCertPool(); !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(certificates) {
-			return nil, fmt.Errorf("substrate.caFile: %s has no certificate", s.CAFile)
-		}
-	}
-	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}, nil
-}
-
-func (s Settings) authorization() (http.Header, error) {
-	token, err := os.ReadFile(s.TokenFile)
-	if err != nil {
-		return nil, fmt.Errorf("substrate.tokenFile: %w", err)
-	}
-	return http.Header{"Authorization": {"Bearer " + strings.TrimSpace(string(token))}}, nil
 }

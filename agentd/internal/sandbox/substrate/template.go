@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"net"
 	"net/netip"
-	"slices"
 	"strconv"
 	"strings"
+
+	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/substrate/wire"
@@ -27,24 +27,25 @@ const (
 )
 
 // template has nothing of the task's environment, so the cluster's database never holds a secret.
-func (b *Backend) template(ref wire.Ref, spec sandbox.Spec) (wire.Template, error) {
+func (b *Backend) template(ref *wire.Ref, spec sandbox.Spec) (*wire.Template, error) {
 	switch {
 	case !pinned(spec.Image):
-		return wire.Template{}, fmt.Errorf("the image %q must be pinned for Substrate, as NAME@sha256:DIGEST", spec.Image)
+		return nil, fmt.Errorf("the image %q must be pinned for Substrate, as NAME@sha256:DIGEST", spec.Image)
 	case spec.Limits.Processes > 0:
-		return wire.Template{}, errors.New("a Substrate actor cannot have a limit on processes")
+		return nil, errors.New("a Substrate actor cannot have a limit on processes")
 	case spec.Unconfined || spec.InPlace || spec.Egress != nil || len(spec.ReadOnly) > 0:
-		return wire.Template{}, errors.New("a Substrate actor cannot be given what only a local sandbox has")
+		return nil, errors.New("a Substrate actor cannot be given what only a local sandbox has")
 	}
-	container := wire.Container{
+	container := &wire.Container{
 		Name: "task", Image: spec.Image, Command: []string{guestProgram},
-		WakeupProbe: wire.Probe{HTTPGet: wire.HTTPGet{Path: "/readyz", Port: 80}, TimeoutSeconds: 60},
-		Mounts:      []wire.VolumeMount{{Name: "guest", Path: guestMount}},
+		WakeupProbe: &wire.Probe{HttpGet: &wire.Probe_Get{Path: "/readyz", Port: 80}, TimeoutSeconds: 60},
+		Mounts:      []*wire.Container_Mount{{Name: "guest", Path: guestMount}},
 	}
-	t := wire.Template{
-		Metadata: ref, Volumes: []wire.Volume{{Name: "guest", Image: one(b.settings.GuestImage)}},
-		Snapshots: wire.SnapshotConfig{Fidelity: wire.FidelityVolumes, GoldenMode: one(wire.GoldenDisabled)},
-		Limits:    one(wire.Resources{MilliCPU: cmp.Or(int64(spec.Limits.CPU*1000+0.5), defaultMilliCPU), MemoryBytes: cmp.Or(spec.Limits.Memory, defaultMemory)}),
+	size := &wire.Size{MilliCpu: cmp.Or(int64(spec.Limits.CPU*1000+0.5), defaultMilliCPU), MemoryBytes: cmp.Or(spec.Limits.Memory, defaultMemory)}
+	t := &wire.Template{
+		Metadata: ref, Containers: []*wire.Container{container}, Resources: &wire.Template_Resources{Limits: size},
+		Volumes:   []*wire.Volume{{Name: "guest", Image: &wire.Volume_Image{Reference: b.settings.GuestImage}}},
+		Snapshots: &wire.Snapshots{Fidelity: wire.Snapshots_VOLUMES, Golden: &wire.Snapshots_Golden{Mode: wire.Snapshots_DISABLED}},
 	}
 	durable := []string{sandbox.Workspace, ownFolder}
 	for _, m := range spec.Mounts {
@@ -54,18 +55,17 @@ func (b *Backend) template(ref wire.Ref, spec sandbox.Spec) (wire.Template, erro
 	}
 	for i, folder := range durable {
 		name := "folder-" + strconv.Itoa(i)
-		t.Volumes = append(t.Volumes, wire.Volume{Name: name, DurableDir: &wire.Empty{}})
-		container.Mounts = append(container.Mounts, wire.VolumeMount{Name: name, Path: folder})
+		t.Volumes = append(t.Volumes, &wire.Volume{Name: name, DurableDir: &emptypb.Empty{}})
+		container.Mounts = append(container.Mounts, &wire.Container_Mount{Name: name, Path: folder})
 	}
-	for _, key := range slices.Sorted(maps.Keys(b.settings.WorkerSelector)) {
-		t.WorkerSelector.MatchLabels = append(t.WorkerSelector.MatchLabels, wire.Pair{Key: key, Value: b.settings.WorkerSelector[key]})
+	if labels := b.settings.WorkerSelector; len(labels) > 0 {
+		t.WorkerSelector = &wire.Template_Selector{MatchLabels: labels}
 	}
-	t.Containers = []wire.Container{container}
 	return t, nil
 }
 
 // egressRules gives each name and port one rule, as Substrate requires: plain HTTP on port 80, and TLS on any other.
-func egressRules(hosts []string) (rules []wire.EgressRule, err error) {
+func egressRules(hosts []string) (rules []*wire.EgressRule, err error) {
 	type destination struct {
 		name string
 		port int
@@ -76,20 +76,20 @@ func egressRules(hosts []string) (rules []wire.EgressRule, err error) {
 			return
 		}
 		seen[destination{name, port}] = true
-		to := &wire.Destinations{Hostnames: []string{name}, Ports: wire.Ports{Numbers: []int{port}}}
+		to := &wire.Destinations{Hostnames: []string{name}, Ports: &wire.Ports{Numbers: []int32{int32(port)}}}
 		if port == 0 {
-			to.Ports = wire.Ports{All: &wire.Empty{}}
+			to.Ports = &wire.Ports{All: &emptypb.Empty{}}
 		}
 		if port == 80 {
-			rules = append(rules, wire.EgressRule{HTTP: to})
+			rules = append(rules, &wire.EgressRule{Http: to})
 		} else {
-			rules = append(rules, wire.EgressRule{TLSPassthrough: to})
+			rules = append(rules, &wire.EgressRule{TlsPassthrough: to})
 		}
 	}
 	for _, host := range hosts {
 		name, port := host, 0
 		if before, after, err := net.SplitHostPort(host); err == nil {
-			if port, err = strconv.Atoi(after); err != nil || port < 1 {
+			if port, err = strconv.Atoi(after); err != nil || port < 1 || port > 65535 {
 				return nil, fmt.Errorf("egress: %q has no valid port", host)
 			}
 			name = before
