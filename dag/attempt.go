@@ -59,8 +59,8 @@ func (r *Run) Report(device proto.DeviceID, report proto.Report, now time.Time) 
 		d.spend(t, *report.Usage)
 	case report.Request != nil:
 		d.askForAttempt(t, *report.Request)
-	case report.Pin != nil:
-		d.pin(t, *report.Pin)
+	case report.Base != nil:
+		d.settleBase(t, *report.Base)
 	case report.Change != nil:
 		d.emit(t, events.WorkspaceChanged{Change: *report.Change})
 	case report.Finish != nil:

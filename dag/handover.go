@@ -45,11 +45,11 @@ func meet(tasks []*task) proto.Heads {
 		return tasks[0].heads
 	}
 	var heads proto.Heads
-	seen := map[proto.Pin]bool{}
+	seen := map[proto.RepoCommit]bool{}
 	for _, t := range tasks {
 		for repo, ids := range t.heads {
 			for _, id := range ids {
-				if key := (proto.Pin{Repo: repo, Commit: id}); !seen[key] {
+				if key := (proto.RepoCommit{Repo: repo, Commit: id}); !seen[key] {
 					if seen[key] = true; heads == nil {
 						heads = proto.Heads{}
 					}
@@ -89,11 +89,11 @@ func (r *Run) handOn(t *task) {
 	}
 }
 
-// pin settles a repository's base on the first commit that a device finds for it.
-func (d *decision) pin(t *task, pin proto.Pin) {
-	uses := slices.ContainsFunc(t.spec.Checkouts(), func(c proto.Checkout) bool { return c.Repo == pin.Repo })
-	if uses && pin.Commit.Valid() && d.bases[pin.Repo] == "" {
-		d.emit(t, events.WorkspacePinned{Pin: pin})
+// settleBase fixes a repository's base on the first commit that a device finds for it.
+func (d *decision) settleBase(t *task, base proto.RepoCommit) {
+	uses := slices.ContainsFunc(t.spec.Checkouts(), func(c proto.Checkout) bool { return c.Repo == base.Repo })
+	if uses && base.Commit.Valid() && d.bases[base.Repo] == "" {
+		d.emit(t, events.WorkspacePinned{RepoCommit: base})
 	}
 }
 

@@ -105,7 +105,7 @@ func (r *Run) redoReport(id proto.AttemptID, e events.Event) []events.Event {
 	case events.AgentUsage:
 		report.Usage = &p.Usage
 	case events.WorkspacePinned:
-		report.Pin = &p.Pin
+		report.Base = &p.RepoCommit
 	case events.WorkspaceChanged:
 		report.Change = &p.Change
 	case events.TaskDelivering:

@@ -11,13 +11,13 @@ import (
 
 // Summary describes the run without its tasks. The caller sets Seq.
 func (r *Run) Summary() proto.RunSummary {
-	var line string
+	var lineage string
 	if repos := r.Plan.Repos; len(repos) > 0 && repos[0].Source != nil {
-		line = repos[0].Source.Line
+		lineage = repos[0].Source.Lineage
 	}
 	return proto.RunSummary{
-		Line: line,
-		ID:   r.id, Workflow: r.Plan.Name, Status: r.status, Submitter: r.Submitter, Params: r.Plan.Params,
+		Lineage: lineage,
+		ID:      r.id, Workflow: r.Plan.Name, Status: r.status, Submitter: r.Submitter, Params: r.Plan.Params,
 		StartedAt: r.startedAt, EndedAt: r.endedAt, Counts: maps.Clone(r.counts), Usage: r.usage,
 	}
 }

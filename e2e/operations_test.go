@@ -48,7 +48,7 @@ func TestCertificateIsReloadedAndStrandsNoDevice(t *testing.T) {
 	_, first, err := pairing.Certificate(dir)
 	crewtest.Must(t, err)
 	up("--tls-cert", file, "--tls-key", file)
-	served := func() pairing.Pin {
+	served := func() pairing.CertificatePin {
 		conn, err := tls.Dial("tcp", address, &tls.Config{InsecureSkipVerify: true})
 		crewtest.Must(t, err)
 		defer conn.Close()

@@ -15,13 +15,13 @@ import (
 	"time"
 )
 
-// Pin is the SHA-256 hash of a certificate's public key, in hex. Plain HTTP has the empty pin.
-type Pin string
+// CertificatePin is the SHA-256 hash of a certificate's public key, in hex. Plain HTTP has the empty pin.
+type CertificatePin string
 
 // PinOf returns the pin that accepts cert.
-func PinOf(cert *x509.Certificate) Pin {
+func PinOf(cert *x509.Certificate) CertificatePin {
 	sum := sha256.Sum256(cert.RawSubjectPublicKeyInfo)
-	return Pin(hex.EncodeToString(sum[:]))
+	return CertificatePin(hex.EncodeToString(sum[:]))
 }
 
 // CertificateFile is the name under which [Certificate] keeps the certificate and its key.
@@ -29,7 +29,7 @@ const CertificateFile = "certificate.pem"
 
 // Certificate returns the gateway's own certificate, which it creates in dir the
 // first time. Clients know it by its pin, so it names no host and serves at any address.
-func Certificate(dir string) (tls.Certificate, Pin, error) {
+func Certificate(dir string) (tls.Certificate, CertificatePin, error) {
 	path := filepath.Join(dir, CertificateFile)
 	data, err := LoadOrCreate(path, newCertificate)
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 // Code is an invitation as a person carries it from the gateway to a machine.
 type Code struct {
 	URL    string
-	Pin    Pin
+	Pin    CertificatePin
 	Secret string
 }
 
@@ -71,5 +71,5 @@ func ParseCode(text string) (Code, error) {
 		}
 		fields[i], body = body[n:][:size], body[n:][size:]
 	}
-	return Code{Pin: Pin(hex.EncodeToString(fields[0])), Secret: string(fields[1]), URL: string(fields[2])}, nil
+	return Code{Pin: CertificatePin(hex.EncodeToString(fields[0])), Secret: string(fields[1]), URL: string(fields[2])}, nil
 }

@@ -40,7 +40,7 @@ type Failover struct {
 }
 
 // NewFailover returns a transport that knows the given nodes to begin with.
-func NewFailover(address string, pin Pin, nodes string) (*Failover, error) {
+func NewFailover(address string, pin CertificatePin, nodes string) (*Failover, error) {
 	if err := CheckURL(address); err != nil {
 		return nil, err
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 func FuzzParseCode(f *testing.F) {
-	f.Add(pairing.Code{URL: "https://crew.example.com:8765", Pin: pairing.Pin(strings.Repeat("ab", 32)), Secret: "secret"}.String())
+	f.Add(pairing.Code{URL: "https://crew.example.com:8765", Pin: pairing.CertificatePin(strings.Repeat("ab", 32)), Secret: "secret"}.String())
 	f.Add(" axc1_\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		code, err := pairing.ParseCode(text)

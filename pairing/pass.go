@@ -17,9 +17,9 @@ const (
 type Pass struct {
 	Attempt proto.AttemptID `json:"attempt"`
 	Device  proto.DeviceID  `json:"device"`
-	// Submitter and Line say whose sources, and which, the run starts from.
+	// Submitter and Lineage say whose sources, and which, the run starts from.
 	Submitter proto.TokenID `json:"submitter"`
-	Line      string        `json:"line,omitempty"`
+	Lineage   string        `json:"line,omitempty"`
 }
 
 type passClaims struct {

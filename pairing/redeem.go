@@ -19,7 +19,7 @@ const maxReplyBytes = 1 << 20
 
 // HTTPClient returns a client on [Transport] that follows no redirect, since
 // one could carry a secret to another server.
-func HTTPClient(pin Pin) *http.Client { return clientOn(Transport(pin)) }
+func HTTPClient(pin CertificatePin) *http.Client { return clientOn(Transport(pin)) }
 
 func clientOn(transport http.RoundTripper) *http.Client {
 	return &http.Client{

@@ -32,14 +32,14 @@ const (
 // Transport returns a transport that accepts a certificate with the pin, or a
 // publicly trusted one for the host. It honours HTTPS_PROXY, and keeps to
 // HTTP/1.1 so that it can carry WebSockets.
-func Transport(pin Pin) http.RoundTripper {
+func Transport(pin CertificatePin) http.RoundTripper {
 	return &transport{pin: pin, proxy: http.ProxyFromEnvironment}
 }
 
 // transport keeps an [http.Transport] for each host, because a handshake does
 // not tell its verifier which IP address the certificate must be for.
 type transport struct {
-	pin   Pin
+	pin   CertificatePin
 	roots *x509.CertPool // nil means the system's
 	proxy func(*http.Request) (*url.URL, error)
 	// once is whether a connection serves only one request.

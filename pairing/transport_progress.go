@@ -50,7 +50,7 @@ type Watched struct {
 }
 
 // NewWatched returns a transport for the gateway with the pin.
-func NewWatched(pin Pin) *Watched {
+func NewWatched(pin CertificatePin) *Watched {
 	return &Watched{
 		pooled: &transport{pin: pin, proxy: http.ProxyFromEnvironment},
 		fresh:  &transport{pin: pin, proxy: http.ProxyFromEnvironment, once: true},

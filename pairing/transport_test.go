@@ -48,7 +48,7 @@ func TestSecretGoesOnlyToThePinnedServer(t *testing.T) {
 		secrets <- redemption.Secret
 		_ = json.NewEncoder(w).Encode(proto.Admission{Device: &proto.Device{Name: redemption.Name}})
 	})
-	for _, pin := range []Pin{"", serve(t, nil).Pin} {
+	for _, pin := range []CertificatePin{"", serve(t, nil).Pin} {
 		_, err := Redeem(t.Context(), Code{code.URL, pin, code.Secret}, proto.Redemption{})
 		if !errors.Is(err, ErrUntrusted) || len(secrets) > 0 {
 			t.Fatalf("with pin %q: %v, and %d secrets were sent", pin, err, len(secrets))

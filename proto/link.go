@@ -79,9 +79,10 @@ type Report struct {
 	// Usage is the attempt's total so far.
 	Usage   *Usage   `json:"usage,omitempty"`
 	Request *Request `json:"request,omitempty"`
-	Pin     *Pin     `json:"pin,omitempty"`
-	Change  *Change  `json:"change,omitempty"`
-	Finish  *Finish  `json:"finish,omitempty"`
+	// Base proposes the commit that the run starts from.
+	Base   *RepoCommit `json:"pin,omitempty"`
+	Change *Change     `json:"change,omitempty"`
+	Finish *Finish     `json:"finish,omitempty"`
 	// Refused is a host that the task was kept from.
 	Refused string  `json:"refused,omitempty"`
 	Stage   Stage   `json:"stage,omitempty"`

@@ -88,8 +88,8 @@ type RunSummary struct {
 	EndedAt   time.Time          `json:"ended_at,omitzero"`
 	Counts    map[TaskStatus]int `json:"counts"`
 	Usage     Usage              `json:"usage,omitzero"`
-	// Line is that of the run's [Source], if it has one.
-	Line string `json:"line,omitempty"`
+	// Lineage is that of the run's [Source], if it has one.
+	Lineage string `json:"line,omitempty"`
 	// Archived says that retention has deleted the run's events. Its commits and artifacts remain.
 	Archived bool `json:"archived,omitempty"`
 }

@@ -34,9 +34,9 @@ type Repo struct {
 // Source is a commit that the submitter has sent to the gateway.
 type Source struct {
 	Commit CommitID `json:"commit"`
-	// Line is a hash of where the commit's history starts. A commit is sent
-	// as its difference from an earlier one of the same line.
-	Line string `json:"line"`
+	// Lineage is a hash of the first commits of its history. A commit is sent
+	// as its difference from an earlier one of the same lineage.
+	Lineage string `json:"line"`
 	// Shallow lists the commits whose parents the submitter does not have.
 	Shallow []CommitID `json:"shallow,omitempty"`
 	// Project is a hash that all clones of a repository share. It keys build caches.
@@ -106,8 +106,8 @@ type Handover struct {
 	Reviewed bool `json:"reviewed,omitempty"`
 }
 
-// Pin proposes, or settles, the commit that a run starts from.
-type Pin struct {
+// RepoCommit is a commit of one of a run's repositories.
+type RepoCommit struct {
 	Repo   string   `json:"repo"`
 	Commit CommitID `json:"commit"`
 }

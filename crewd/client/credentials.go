@@ -17,7 +17,7 @@ type Credentials struct {
 	URL   string `json:"url"`
 	Token string `json:"token"`
 	// Pin is needed if the gateway has its own certificate, and not a publicly trusted one.
-	Pin pairing.Pin `json:"pin,omitempty"`
+	Pin pairing.CertificatePin `json:"pin,omitempty"`
 	// Nodes lists, with commas between, other addresses to try if the gateway has several nodes.
 	Nodes string `json:"nodes,omitempty"`
 
@@ -62,7 +62,7 @@ func (c Credentials) remember(address, nodes string) {
 // that is made from a saved login keeps its list of nodes up to date.
 func LoadCredentials(home string) (Credentials, error) {
 	env := func(name string) string { return strings.TrimSpace(os.Getenv(name)) }
-	c := Credentials{URL: strings.TrimRight(env("AXCREW_URL"), "/"), Token: env("AXCREW_TOKEN"), Pin: pairing.Pin(env("AXCREW_PIN")), Nodes: env("AXCREW_NODES")}
+	c := Credentials{URL: strings.TrimRight(env("AXCREW_URL"), "/"), Token: env("AXCREW_TOKEN"), Pin: pairing.CertificatePin(env("AXCREW_PIN")), Nodes: env("AXCREW_NODES")}
 	saved, err := readCredentials(home)
 	if err != nil && (c.URL == "" || c.Token == "") {
 		return Credentials{}, err

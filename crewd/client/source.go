@@ -84,8 +84,8 @@ func (r *Repository) findLine(ctx context.Context) error {
 		}
 	}
 	hash := func(text string) string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(text))) }
-	r.Source.Line = hash(fmt.Sprint(roots))
-	r.Source.Project = r.Source.Line
+	r.Source.Lineage = hash(fmt.Sprint(roots))
+	r.Source.Project = r.Source.Lineage
 	// A shallow clone starts somewhere else each time, but has the same origin.
 	if origin, err := r.git.Text(ctx, "config", "remote.origin.url"); err == nil && len(r.Source.Shallow) > 0 {
 		if u, err := url.Parse(origin); err == nil {
@@ -104,7 +104,7 @@ func (c *Client) Send(ctx context.Context, r *Repository) error {
 		return err
 	}
 	known, err := call[proto.KnownSource](ctx, c, request{
-		method: http.MethodPost, path: route("/api/sources/%s/known", r.Source.Line), body: proto.KnownSource{Commits: recent}, repeatable: true,
+		method: http.MethodPost, path: route("/api/sources/%s/known", r.Source.Lineage), body: proto.KnownSource{Commits: recent}, repeatable: true,
 	})
 	if err != nil || slices.Contains(known.Commits, r.Source.Commit) {
 		return err

@@ -69,7 +69,7 @@ func (c *Client) putSource(ctx context.Context, source proto.Source, bundle *os.
 	if err != nil {
 		return err
 	}
-	address := c.address(route("/api/sources/%s/%s", source.Line, string(source.Commit)), queryOf("sha256", hex.EncodeToString(hash.Sum(nil))))
+	address := c.address(route("/api/sources/%s/%s", source.Lineage, string(source.Commit)), queryOf("sha256", hex.EncodeToString(hash.Sum(nil))))
 	return c.stream(ctx, http.MethodPut, address, io.NewSectionReader(bundle, 0, size), func(*http.Response) error { return nil })
 }
 

@@ -24,7 +24,7 @@ type port struct {
 	// url is for others, and localURL for this machine.
 	url, localURL string
 	// pin is empty if the port speaks no TLS.
-	pin pairing.Pin
+	pin pairing.CertificatePin
 }
 
 // listen opens the port, which must not serve until it is secured.

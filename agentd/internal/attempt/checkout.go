@@ -84,7 +84,7 @@ func (c *checkout) fetchBase() (proto.CommitID, error) {
 		if err := c.cache.Git.CheckCarried(c.ctx, found); err != nil {
 			return "", fmt.Errorf("%s: %w", c.repo.URL, err)
 		}
-		order, err := c.await(c.ctx, proto.Report{Pin: &proto.Pin{Repo: c.repo.Name, Commit: found}}, func(order proto.Order) bool { return order.Bases[c.repo.Name] != "" })
+		order, err := c.await(c.ctx, proto.Report{Base: &proto.RepoCommit{Repo: c.repo.Name, Commit: found}}, func(order proto.Order) bool { return order.Bases[c.repo.Name] != "" })
 		if base = order.Bases[c.repo.Name]; err != nil {
 			return "", err
 		}

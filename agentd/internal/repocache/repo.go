@@ -31,7 +31,7 @@ func (c *Cache) Repo(ctx context.Context, repo proto.Repo, submitter proto.Token
 		for _, id := range source.Shallow {
 			shallow.WriteString(string(id) + "\n")
 		}
-		key = []any{submitter, source.Line, shallow.String()}
+		key = []any{submitter, source.Lineage, shallow.String()}
 	}
 	entry, err := c.use("git", key...)
 	if err != nil {

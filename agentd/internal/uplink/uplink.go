@@ -31,8 +31,8 @@ var ErrRefused = errors.New("the gateway no longer accepts this device: it has b
 
 // Gateway says where a device connects, and as whom.
 type Gateway struct {
-	URL string      `json:"url"`
-	Pin pairing.Pin `json:"pin,omitempty"`
+	URL string                 `json:"url"`
+	Pin pairing.CertificatePin `json:"pin,omitempty"`
 	// Nodes lists the other addresses of a gateway that has several.
 	Nodes  string         `json:"nodes,omitempty"`
 	Device proto.DeviceID `json:"device_id"`

@@ -55,7 +55,7 @@ type Gateway struct {
 	}
 	// URL and Pin are how others reach the gateway.
 	URL    string
-	Pin    pairing.Pin
+	Pin    pairing.CertificatePin
 	Logger *slog.Logger
 }
 

@@ -27,8 +27,8 @@ func (p ObjectPath) key(run proto.RunID) objects.Key {
 }
 
 // sourceKey names what a token has sent with --repo.
-func sourceKey(sender proto.TokenID, line, commit string) objects.Key {
-	return objects.Key{Owner: objects.SourceOwner(sender, line), Name: commit}
+func sourceKey(sender proto.TokenID, lineage, commit string) objects.Key {
+	return objects.Key{Owner: objects.SourceOwner(sender, lineage), Name: commit}
 }
 
 // Upload is a body that is streamed, and the hash that it must have.
@@ -51,7 +51,7 @@ func (u *Upload) as(key objects.Key, sender proto.TokenID, limit int64) retentio
 
 // LinePath is the parameter of the routes about sources.
 type LinePath struct {
-	Line string `path:"line" pattern:"^[0-9a-f]{32}$"`
+	Lineage string `path:"line" pattern:"^[0-9a-f]{32}$"`
 }
 
 func (s *server) routeObjects() {
@@ -60,9 +60,9 @@ func (s *server) routeObjects() {
 			LinePath
 			Body proto.KnownSource
 		}) (*body[proto.KnownSource], error) {
-			s.Keeper.ExpectRun(objects.SourceOwner(actor(ctx).Token, in.Line))
+			s.Keeper.ExpectRun(objects.SourceOwner(actor(ctx).Token, in.Lineage))
 			for _, id := range in.Body.Commits {
-				_, err := s.Objects.Find(ctx, sourceKey(actor(ctx).Token, in.Line, string(id)))
+				_, err := s.Objects.Find(ctx, sourceKey(actor(ctx).Token, in.Lineage, string(id)))
 				if proto.CodeOf(err) != proto.CodeNotFound {
 					return reply(proto.KnownSource{Commits: []proto.CommitID{id}}, err)
 				}
@@ -77,7 +77,7 @@ func (s *server) routeObjects() {
 			Commit string `path:"commit" pattern:"^[0-9a-f]{40}$"`
 		}) (*none, error) {
 			sender := actor(ctx).Token
-			key := sourceKey(sender, in.Line, in.Commit)
+			key := sourceKey(sender, in.Lineage, in.Commit)
 			release := s.Keeper.HoldSource(key.Owner)
 			defer release(false)
 			return nil, s.putOnce(ctx, in.as(key, sender, proto.MaxObjectBytes))
@@ -98,8 +98,8 @@ func (s *server) routeObjects() {
 		func(ctx context.Context, in *ObjectPath) (*huma.StreamResponse, error) {
 			pass := callerOf(ctx).pass
 			response, err := s.download(ctx, "application/octet-stream", in.key(pass.Attempt.Run))
-			if proto.CodeOf(err) == proto.CodeNotFound && in.Kind == proto.ObjectCommit && pass.Line != "" {
-				return s.download(ctx, "application/octet-stream", sourceKey(pass.Submitter, pass.Line, in.Name))
+			if proto.CodeOf(err) == proto.CodeNotFound && in.Kind == proto.ObjectCommit && pass.Lineage != "" {
+				return s.download(ctx, "application/octet-stream", sourceKey(pass.Submitter, pass.Lineage, in.Name))
 			}
 			return response, err
 		})

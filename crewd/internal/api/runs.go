@@ -130,7 +130,7 @@ func (s *server) submit(ctx context.Context, in *submission) (_ *submitted, err 
 		params[name] = value
 	}
 	if in.Commit != "" {
-		release := s.Keeper.HoldSource(objects.SourceOwner(actor(ctx).Token, in.Line))
+		release := s.Keeper.HoldSource(objects.SourceOwner(actor(ctx).Token, in.Lineage))
 		defer func() { release(err == nil) }()
 	}
 	source, err := s.source(ctx, in.Origin)

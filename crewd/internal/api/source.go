@@ -12,7 +12,7 @@ import (
 // Origin is the parameters of a submission that say what it starts from, and for whom.
 type Origin struct {
 	Commit  string   `query:"commit" pattern:"^[0-9a-f]{40}$" doc:"A commit that this token has sent to /api/sources."`
-	Line    string   `query:"line" pattern:"^[0-9a-f]{32}$" doc:"The line that it was sent on."`
+	Lineage string   `query:"line" pattern:"^[0-9a-f]{32}$" doc:"The hash of its first commits, which it was sent under."`
 	Shallow []string `query:"shallow,explode" maxItems:"1000" doc:"The commits at which its history is cut off."`
 	Project string   `query:"project" pattern:"^[0-9a-f]{32}$" doc:"Runs with the same value share build caches."`
 
@@ -25,11 +25,11 @@ func (s *server) source(ctx context.Context, in Origin) (*proto.Source, error) {
 	if in.Commit == "" {
 		return nil, nil
 	}
-	source := &proto.Source{Commit: proto.CommitID(in.Commit), Line: in.Line, Project: cmp.Or(in.Project, in.Line)}
+	source := &proto.Source{Commit: proto.CommitID(in.Commit), Lineage: in.Lineage, Project: cmp.Or(in.Project, in.Lineage)}
 	for _, id := range in.Shallow {
 		source.Shallow = append(source.Shallow, proto.CommitID(id))
 	}
-	_, err := s.Objects.Find(ctx, sourceKey(actor(ctx).Token, in.Line, in.Commit))
+	_, err := s.Objects.Find(ctx, sourceKey(actor(ctx).Token, in.Lineage, in.Commit))
 	if proto.CodeOf(err) == proto.CodeNotFound || slices.ContainsFunc(source.Shallow, func(id proto.CommitID) bool { return !id.Valid() }) {
 		err = proto.Errorf(proto.CodeInvalid, "this token has not sent the commit %s as described", in.Commit).WithHint("Use: axcrew run --repo DIR")
 	}

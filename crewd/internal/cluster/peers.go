@@ -26,7 +26,7 @@ const (
 type Peers struct {
 	// Dir is the cluster's folder.
 	Dir string
-	Pin pairing.Pin
+	Pin pairing.CertificatePin
 	// Secret is one that all the nodes have.
 	Secret []byte
 }

@@ -85,7 +85,7 @@ func (s Server) addPass(a proto.Assignment, device proto.DeviceID) {
 	pass := pairing.Pass{Attempt: a.Attempt, Device: device, Submitter: a.Submitter.Token}
 	for _, repo := range a.Handover.Repos {
 		if repo.Source != nil {
-			pass.Line = repo.Source.Line
+			pass.Lineage = repo.Source.Lineage
 		}
 	}
 	a.Handover.Token, _ = s.Signer.SignPass(pass) // without one, the attempt fails and says so

@@ -46,8 +46,8 @@ type Key struct {
 	Name  string `json:"name"`
 }
 
-// SourceOwner owns what a token has sent on a line. No other token can replace it.
-func SourceOwner(sender proto.TokenID, line string) string { return string(sender) + "-" + line }
+// SourceOwner owns the commits of one [proto.Source.Lineage] that a token has sent. No other token can replace them.
+func SourceOwner(sender proto.TokenID, lineage string) string { return string(sender) + "-" + lineage }
 
 // SourceSender returns the token of a [SourceOwner].
 func SourceSender(owner string) proto.TokenID {

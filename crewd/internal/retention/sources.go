@@ -68,7 +68,9 @@ func (k *Keeper) isWanted(owner string) bool {
 	return k.sources.wanted[owner].lasts(k.parts.Clock())
 }
 
-func sourceOf(run proto.RunSummary) string { return objects.SourceOwner(run.Submitter.Token, run.Line) }
+func sourceOf(run proto.RunSummary) string {
+	return objects.SourceOwner(run.Submitter.Token, run.Lineage)
+}
 
 func canBeRetried(run proto.RunSummary) bool { return !run.Archived }
 
@@ -78,7 +80,7 @@ func isRunning(run proto.RunSummary) bool { return run.Status == proto.RunRunnin
 func (k *Keeper) dropSourcesOf(ctx context.Context, runs []proto.RunSummary) error {
 	owners := map[string]bool{}
 	for _, run := range runs {
-		if run.Line != "" {
+		if run.Lineage != "" {
 			owners[sourceOf(run)] = true
 		}
 	}

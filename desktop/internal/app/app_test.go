@@ -100,7 +100,7 @@ func TestFindsALocalGatewayAndRemembersJoinedOnes(t *testing.T) {
 func TestHonoursThePin(t *testing.T) {
 	d, code := open(t, t.TempDir()), startGateway(t, t.TempDir(), proto.RoleViewer)
 	wrong := code
-	wrong.Pin = pairing.Pin(strings.Repeat("0", len(code.Pin)))
+	wrong.Pin = pairing.CertificatePin(strings.Repeat("0", len(code.Pin)))
 	d.join(wrong, "certificate is not the gateway's")
 	d.join(code, "200")
 

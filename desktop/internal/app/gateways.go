@@ -35,7 +35,7 @@ type gateways struct {
 
 	mu      sync.Mutex
 	store   store
-	clients map[pairing.Pin]*http.Client
+	clients map[pairing.CertificatePin]*http.Client
 }
 
 type gateway struct {
@@ -52,7 +52,7 @@ func (g gateway) unreachable(err error) error {
 }
 
 func loadGateways(home string) (*gateways, error) {
-	g := &gateways{home: home, store: store{Version: storeVersion}, clients: map[pairing.Pin]*http.Client{}}
+	g := &gateways{home: home, store: store{Version: storeVersion}, clients: map[pairing.CertificatePin]*http.Client{}}
 	file := filepath.Join(home, storeFile)
 	data, err := os.ReadFile(file)
 	if errors.Is(err, os.ErrNotExist) {
