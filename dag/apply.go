@@ -18,7 +18,7 @@ var ErrNoRun = errors.New("no such run")
 // Restore rebuilds a run from its log.
 func Restore(log iter.Seq2[events.Event, error]) (*Run, error) {
 	var r *Run
-	for e, err := range log {
+	for e, err := range upgraded(log, new(bool)) {
 		if err != nil {
 			return nil, err
 		}
@@ -46,6 +46,8 @@ func (r *Run) apply(e events.Event) {
 		return
 	}
 	switch p := e.Payload.(type) {
+	case events.TasksAdded:
+		r.addTasks(p.Tasks)
 	case events.RunStarted:
 		r.startedAt = e.Time
 	case events.RunCancelling:

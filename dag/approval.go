@@ -115,7 +115,7 @@ func (r *Run) Resolve(id proto.RequestID, answer proto.Answer, by proto.Actor, n
 	if answer.Option == proto.RejectOnce {
 		status = proto.ApprovalDenied
 	}
-	d := r.decide(now)
+	d := r.decide(events.InputRequest, now)
 	d.resolve(a, proto.Resolution{Status: status, Option: answer.Option, Reason: answer.Reason, Text: answer.Text, By: by})
 	return d.settle(), nil
 }

@@ -28,7 +28,7 @@ const (
 
 // Bind gives a ready task to a device that has just claimed it.
 func (r *Run) Bind(name string, device proto.DeviceID, deviceName string, now time.Time) []events.Event {
-	d := r.decide(now)
+	d := r.decide(events.InputClaim, now)
 	if t := r.byName[name]; t != nil && t.status == proto.TaskReady {
 		d.record(events.Event{
 			Time: now, Run: r.id, Task: name, Attempt: t.attempts + t.skipped + 1, Device: device,
@@ -45,8 +45,7 @@ func (r *Run) Report(device proto.DeviceID, report proto.Report, now time.Time) 
 	if t == nil || report.Serial <= t.live.serial {
 		return nil
 	}
-	d := r.decide(now)
-	d.serial = report.Serial
+	d := &decision{Run: r, now: now, serial: report.Serial}
 	switch {
 	case report.Result != nil:
 		d.conclude(t, *report.Result)
@@ -140,7 +139,7 @@ func (r *Run) overBudget() bool {
 
 // Stall notes that the device which holds an attempt has been silent since the given time.
 func (r *Run) Stall(id proto.AttemptID, device proto.DeviceID, since, now time.Time) []events.Event {
-	d := r.decide(now)
+	d := r.decide(events.InputSilence, now)
 	if t := r.held(id, device); t != nil {
 		d.emit(t, events.TaskStalled{Since: since, LostAt: since.Add(t.lostAfter())})
 		if t.live.stop.Cause != "" {
@@ -165,7 +164,7 @@ func (t *task) lostAfter() time.Duration {
 
 // Reconnect notes that the device which holds an attempt has been heard from.
 func (r *Run) Reconnect(id proto.AttemptID, device proto.DeviceID, now time.Time) []events.Event {
-	d := r.decide(now)
+	d := r.decide(events.InputContact, now)
 	if t := r.held(id, device); t != nil && r.Stalled(id.Task) {
 		d.emit(t, events.TaskReconnected{})
 	}
@@ -174,7 +173,7 @@ func (r *Run) Reconnect(id proto.AttemptID, device proto.DeviceID, now time.Time
 
 // Abandon gives up on an attempt whose device can never report on it.
 func (r *Run) Abandon(id proto.AttemptID, device proto.DeviceID, why events.TaskStopping, now time.Time) []events.Event {
-	d := r.decide(now)
+	d := r.decide(events.InputLoss, now)
 	if t := r.held(id, device); t != nil {
 		d.emit(t, why)
 		d.conclude(t, proto.Result{Cause: why.Cause})

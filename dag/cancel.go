@@ -34,7 +34,7 @@ func (r *Run) Insist(by proto.Actor, key string, now time.Time) ([]events.Event,
 }
 
 func (r *Run) cancel(request events.RunCancelling, now time.Time) []events.Event {
-	d := r.decide(now)
+	d := r.decide(events.InputRequest, now)
 	d.emit(nil, request)
 	for _, t := range r.tasks {
 		if !t.tearsDown {

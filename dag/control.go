@@ -24,7 +24,7 @@ func (r *Run) Retry(request proto.RetryRequest, by proto.Actor, now time.Time) (
 	if from != "" && len(downstream) == 0 {
 		return nil, r.noSuchTask(from)
 	}
-	d := r.decide(now)
+	d := r.decide(events.InputRequest, now)
 	retried := events.RunRetried{By: by, From: from, Only: request.Only}
 	for _, t := range r.tasks {
 		if !downstream[t] && (request.Only || !r.Ended() || t.status == proto.TaskCompleted) {
@@ -89,7 +89,7 @@ func (r *Run) Steer(name, text string, by proto.Actor, now time.Time) ([]events.
 		return nil, proto.Errorf(proto.CodeConflict, "the agent of task %q has finished, and would not read this", name).
 			WithHint("An agent can be steered only while it is running.")
 	}
-	d := r.decide(now)
+	d := r.decide(events.InputRequest, now)
 	d.emit(t, events.AgentSteered{Text: text, By: by})
 	return d.events, nil
 }

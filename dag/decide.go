@@ -16,26 +16,39 @@ type decision struct {
 	*Run
 	now    time.Time
 	events []events.Event
-	// serial marks the next event as caused by a device's report.
+	// input, or the serial of a device's report, goes on the first event.
+	input  events.Input
 	serial proto.Serial
 	// unblocked holds tasks that may be able to move on.
 	unblocked []*task
 }
 
-func (r *Run) decide(now time.Time) *decision { return &decision{Run: r, now: now} }
+func (r *Run) decide(input events.Input, now time.Time) *decision {
+	return &decision{Run: r, now: now, input: input}
+}
 
 // Start begins a run. Its plan must have passed [Check].
-func Start(id proto.RunID, planned events.RunPlanned, now time.Time) (*Run, []events.Event) {
-	d := newRun(id, planned).decide(now)
+func Start(id proto.RunID, submitted events.RunPlanned, now time.Time) (*Run, []events.Event) {
+	planned, added := splitPlan(submitted)
+	d := newRun(id, planned).decide(events.InputSubmission, now)
 	d.emit(nil, planned)
+	d.emit(nil, added)
 	d.emit(nil, events.RunStarted{Workflow: planned.Plan.Name, Tasks: len(d.tasks), Submitter: planned.Submitter})
 	d.unblocked = slices.Clone(d.tasks)
 	return d.Run, d.settle()
 }
 
+// splitPlan returns the two events that record a submission.
+func splitPlan(planned events.RunPlanned) (events.RunPlanned, events.TasksAdded) {
+	plan := *planned.Plan
+	added := events.TasksAdded{Tasks: plan.Tasks}
+	planned.Plan, plan.Tasks = &plan, nil
+	return planned, added
+}
+
 // emit applies and records an event about t, or about the run if t is nil.
 func (d *decision) emit(t *task, p events.Payload) {
-	e := events.Event{Time: d.now, Run: d.id, Serial: d.serial, Payload: p}
+	e := events.Event{Time: d.now, Run: d.id, Payload: p}
 	if t != nil {
 		e.Task = t.spec.Name
 		if t.live != nil {
@@ -46,8 +59,11 @@ func (d *decision) emit(t *task, p events.Payload) {
 }
 
 func (d *decision) record(e events.Event) {
+	if len(d.events) == 0 {
+		e.Input, e.Serial = d.input, d.serial
+	}
 	d.apply(e)
-	d.events, d.serial = append(d.events, e), 0
+	d.events = append(d.events, e)
 }
 
 // settle moves on whatever can, ends the run if nothing is left, and returns the decision's events.

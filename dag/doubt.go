@@ -13,7 +13,7 @@ const RestoredReason = "outcome unknown: the gateway was restored from a backup 
 // Doubt deals with a run that was unfinished in a backup, and of which any part
 // may have run since. Only an attempt that its device still holds can go on.
 func (r *Run) Doubt(now time.Time) []events.Event {
-	d := r.decide(now)
+	d := r.decide(events.InputRestore, now)
 	d.emit(nil, events.RunRestored{})
 	for _, t := range r.tasks {
 		if t.live == nil {

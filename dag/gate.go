@@ -11,10 +11,10 @@ import (
 // Bounds on the diffs and on the listings in a gate's request. What is left out can be fetched.
 const maxGateDiff, maxGateListing = 512 << 10, 256 << 10
 
-// markReviewed finds the tasks whose work a gate will show.
-func (r *Run) markReviewed() {
+// markReviewed finds the tasks whose work the gates among some tasks will show.
+func markReviewed(tasks []*task) {
 	var beforeGates []*task
-	for _, t := range r.tasks {
+	for _, t := range tasks {
 		if t.spec.Approval != "" {
 			beforeGates = append(beforeGates, t.needs...)
 		}

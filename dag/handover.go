@@ -33,9 +33,6 @@ func newLineage(plan *proto.Plan) lineage {
 			l.bases[repo.Name] = repo.Source.Commit
 		}
 	}
-	for i := range plan.Tasks {
-		l.keepsArtifacts = l.keepsArtifacts || len(plan.Tasks[i].Artifacts) > 0 || plan.Tasks[i].IsAgent()
-	}
 	return l
 }
 

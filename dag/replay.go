@@ -14,64 +14,116 @@ import (
 // compares the events that result with those recorded.
 func Replay(log iter.Seq2[events.Event, error]) (proto.Replay, error) {
 	var (
-		r       *Run
-		derived []events.Event
+		replay  replay
 		outcome proto.Replay
 	)
-	for e, err := range log {
+	for e, err := range upgraded(log, &replay.old) {
 		if err != nil {
 			return outcome, err
 		}
-		if planned, ok := e.Payload.(events.RunPlanned); ok && r == nil {
-			r, derived = Start(e.Run, planned, e.Time)
-		} else if len(derived) == 0 && r != nil {
-			derived = r.redo(e)
-		}
-		if len(derived) == 0 {
-			outcome.Mismatch = fmt.Sprintf("event %d (%s) follows from no input", e.Seq, e.Kind())
+		outcome.Mismatch = replay.take(e)
+		if outcome.Mismatch != "" {
 			return outcome, nil
 		}
-		derived[0].Seq = e.Seq
-		recorded, _ := json.Marshal(e)
-		expected, _ := json.Marshal(derived[0])
-		if !bytes.Equal(recorded, expected) {
-			outcome.Mismatch = fmt.Sprintf("the log has %.1000s where the scheduler decides %.1000s", recorded, expected)
-			return outcome, nil
-		}
-		derived = derived[1:]
 		if !e.Kind().Private() {
 			outcome.Events++
 		}
 	}
-	if r == nil {
+	switch {
+	case replay.opening == nil:
 		return outcome, ErrNoRun
-	}
-	if len(derived) > 0 {
-		outcome.Mismatch = fmt.Sprintf("the log ends where the scheduler decides %s", derived[0].Kind())
+	case replay.run == nil:
+		outcome.Mismatch = "the log ends before the run has tasks"
+	case len(replay.derived) > 0:
+		outcome.Mismatch = fmt.Sprintf("the log ends where the scheduler decides %s", replay.derived[0].Kind())
 	}
 	return outcome, nil
 }
 
+type replay struct {
+	// opening is the log's first event. run is nil until the second has given it tasks.
+	opening *events.Event
+	run     *Run
+	// derived has the events of the current decision that the log has yet to show.
+	derived []events.Event
+	// old is whether the run began in the first format.
+	old bool
+}
+
+// take checks the log's next event, and describes any mismatch.
+func (p *replay) take(e events.Event) string {
+	switch payload := e.Payload.(type) {
+	case events.RunPlanned:
+		if p.opening == nil {
+			p.opening = &e
+			return ""
+		}
+	case events.TasksAdded:
+		if p.opening != nil && p.run == nil {
+			submitted := p.opening.Payload.(events.RunPlanned)
+			submitted.Plan = new(*submitted.Plan)
+			submitted.Plan.Tasks = payload.Tasks
+			p.run, p.derived = Start(e.Run, submitted, e.Time)
+			if mismatch := p.compare(*p.opening); mismatch != "" {
+				return mismatch
+			}
+		}
+	}
+	if len(p.derived) == 0 && p.run != nil {
+		if p.old && e.Input == "" && e.Serial == 0 {
+			e.Input = inferInput(e)
+		}
+		p.derived = p.run.redo(e)
+	}
+	return p.compare(e)
+}
+
+// compare uses up the next derived event, which e should equal.
+func (p *replay) compare(e events.Event) string {
+	if len(p.derived) == 0 {
+		return fmt.Sprintf("event %d (%s) follows from no input", e.Seq, e.Kind())
+	}
+	derived := p.derived[0]
+	derived.Seq, p.derived = e.Seq, p.derived[1:]
+	recorded, _ := json.Marshal(e)
+	expected, _ := json.Marshal(derived)
+	if !bytes.Equal(recorded, expected) {
+		return fmt.Sprintf("the log has %.1000s where the scheduler decides %.1000s", recorded, expected)
+	}
+	return ""
+}
+
 // redo makes the decision whose first event is e. A refused input yields no events.
-func (r *Run) redo(e events.Event) (derived []events.Event) {
+func (r *Run) redo(e events.Event) []events.Event {
 	id := proto.AttemptID{Run: e.Run, Task: e.Task, Number: e.Attempt}
 	if e.Serial != 0 {
 		return r.redoReport(id, e)
 	}
-	switch p := e.Payload.(type) {
-	case events.TaskStarted:
-		return r.Bind(e.Task, e.Device, p.DeviceName, e.Time)
-	case events.TaskStalled:
-		return r.Stall(id, e.Device, p.Since, e.Time)
-	case events.TaskReconnected:
+	// A payload of the wrong kind gives empty details, and then a mismatch.
+	switch e.Input {
+	case events.InputClaim:
+		started, _ := e.Payload.(events.TaskStarted)
+		return r.Bind(e.Task, e.Device, started.DeviceName, e.Time)
+	case events.InputSilence:
+		stalled, _ := e.Payload.(events.TaskStalled)
+		return r.Stall(id, e.Device, stalled.Since, e.Time)
+	case events.InputContact:
 		return r.Reconnect(id, e.Device, e.Time)
-	case events.TaskStopping:
-		if p.Cause == proto.CauseCancelled { // a teardown has run out of time
-			return r.Expire(e.Time)
-		}
-		return r.Abandon(id, e.Device, p, e.Time)
-	case events.RunRestored:
+	case events.InputLoss:
+		why, _ := e.Payload.(events.TaskStopping)
+		return r.Abandon(id, e.Device, why, e.Time)
+	case events.InputDeadline:
+		return r.Expire(e.Time)
+	case events.InputRestore:
 		return r.Doubt(e.Time)
+	case events.InputRequest:
+		return r.redoRequest(e)
+	}
+	return nil
+}
+
+func (r *Run) redoRequest(e events.Event) (derived []events.Event) {
+	switch p := e.Payload.(type) {
 	case events.RunCancelling:
 		return r.cancel(p, e.Time)
 	case events.RunRetried:
@@ -85,12 +137,7 @@ func (r *Run) redo(e events.Event) (derived []events.Event) {
 	case events.AgentSteered:
 		derived, _ = r.Steer(e.Task, p.Text, p.By, e.Time)
 	case events.PermissionResolved:
-		if p.Option == "" {
-			return r.Expire(e.Time)
-		}
 		derived, _ = r.Resolve(p.RequestID, proto.Answer{Option: p.Option, Reason: p.Reason, Text: p.Text}, p.By, e.Time)
-	default:
-		return r.Expire(e.Time)
 	}
 	return derived
 }

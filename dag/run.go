@@ -22,6 +22,7 @@ import (
 // Run is the state of one run.
 type Run struct {
 	id proto.RunID
+	// RunPlanned has the plan without its tasks.
 	events.RunPlanned
 	status proto.RunStatus
 	// cancelling is the latest request to cancel, since any retry.
@@ -114,37 +115,19 @@ type attempt struct {
 	delivering bool
 }
 
-// newRun returns a run to which no event but its plan has been applied.
-// The plan must have passed [Check].
+// newRun returns a run that has no tasks yet.
 func newRun(id proto.RunID, planned events.RunPlanned) *Run {
-	specs := planned.Plan.Tasks
-	r := &Run{
+	return &Run{
 		id:          id,
 		RunPlanned:  planned,
 		lineage:     newLineage(planned.Plan),
 		status:      proto.RunRunning,
-		tasks:       make([]*task, len(specs)),
-		byName:      make(map[string]*task, len(specs)),
-		counts:      map[proto.TaskStatus]int{proto.TaskPending: len(specs)},
+		counts:      map[proto.TaskStatus]int{},
 		byRequestID: map[proto.RequestID]*proto.Approval{},
 		timers: heap.New(func(a, b *task) bool {
 			return cmp.Or(a.deadline.Compare(b.deadline), cmp.Compare(a.position, b.position)) < 0
 		}),
 	}
-	for i := range specs {
-		t := &task{spec: &specs[i], position: i, unended: len(specs[i].Needs)}
-		t.status = proto.TaskPending
-		r.tasks[i], r.byName[t.spec.Name] = t, t
-	}
-	for _, t := range r.tasks {
-		for _, name := range t.spec.Needs {
-			need := r.byName[name]
-			t.needs = append(t.needs, need)
-			need.dependants = append(need.dependants, t)
-		}
-	}
-	r.markReviewed()
-	return r
 }
 
 // ID returns the run's ID.

@@ -14,7 +14,7 @@ func (r *Run) Suspend(name string, by proto.Actor, now time.Time) ([]events.Even
 	if err != nil || t.suspend {
 		return nil, err
 	}
-	d := r.decide(now)
+	d := r.decide(events.InputRequest, now)
 	d.emit(t, events.TaskSuspending{By: by})
 	if t.status == proto.TaskReady {
 		d.emit(t, events.TaskSuspended{})
@@ -28,7 +28,7 @@ func (r *Run) Resume(name string, by proto.Actor, now time.Time) ([]events.Event
 	if err != nil || !t.suspend {
 		return nil, err
 	}
-	d := r.decide(now)
+	d := r.decide(events.InputRequest, now)
 	d.emit(t, events.TaskResuming{By: by})
 	switch {
 	case t.status != proto.TaskSuspended:
@@ -101,7 +101,7 @@ func (r *Run) Enter(name string, entry events.TaskEntered, now time.Time) ([]eve
 		return nil, proto.Errorf(proto.CodeConflict, "task %q is not running, so it has no sandbox", name).
 			WithHint("See why with: axcrew describe task %s/%s", r.id, name)
 	}
-	d := r.decide(now)
+	d := r.decide(events.InputRequest, now)
 	d.record(events.Event{Time: now, Run: r.id, Task: name, Attempt: t.attempts, Device: t.device, Payload: entry})
 	return d.events, nil
 }

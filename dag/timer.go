@@ -19,7 +19,7 @@ func (r *Run) Deadline() time.Time {
 // Expire acts on every deadline that has passed. A task's own `timeout` is not
 // among them: only its device knows how long it has really been running.
 func (r *Run) Expire(now time.Time) []events.Event {
-	d := r.decide(now)
+	d := r.decide(events.InputDeadline, now)
 	for t, ok := r.timers.Min(); ok && !t.deadline.After(now); t, ok = r.timers.Min() {
 		d.expire(t)
 	}

@@ -64,6 +64,7 @@ func TestSubscriptionsSelectByCursorRunAndKind(t *testing.T) {
 
 	crewtest.Equal(t, next(t, live).Run, third.ID)
 	crewtest.Equal(t, next(t, crew.Dial(token, "run="+second.String())).Seq, 4)
+	crewtest.Equal(t, next(t, crew.Dial(token, "after=1&except=task.*,run.completed")).Seq, 4)
 	for _, seq := range []uint64{3, 4, 6, 7, 9} {
 		crewtest.Equal(t, next(t, ends).Seq, seq)
 	}

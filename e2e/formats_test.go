@@ -93,7 +93,7 @@ func storeSample(t *testing.T, model *modeltest.Server, path string) {
 		p.Signal(os.Interrupt)
 		p.Expect(0)
 	}
-	for _, scratch := range []string{".axcrew/gateway/ballast", ".ax/crew/sandbox", ".ax/config.yaml"} {
+	for _, scratch := range []string{".axcrew/gateway/ballast", ".ax/crew/reserve", ".ax/crew/sandbox", ".ax/config.yaml"} {
 		crewtest.Must(t, os.RemoveAll(filepath.Join(crew.Home, scratch)))
 	}
 	var data bytes.Buffer

@@ -24,7 +24,9 @@ type Event struct {
 	Attempt int
 	Device  proto.DeviceID
 	// Serial is that of the device's report, if one caused the event.
-	Serial  proto.Serial
+	Serial proto.Serial
+	// Input is set on the first event of any other decision about a run.
+	Input   Input
 	Payload Payload
 }
 
@@ -53,6 +55,7 @@ type Wire[P any] struct {
 	Attempt   int            `json:"attempt,omitempty"`
 	Device    proto.DeviceID `json:"device_id,omitempty"`
 	Serial    proto.Serial   `json:"serial,omitempty"`
+	Input     Input          `json:"input,omitempty"`
 	Payload   P              `json:"payload"`
 }
 
@@ -60,7 +63,7 @@ type Wire[P any] struct {
 func (e Event) MarshalJSON() ([]byte, error) {
 	return json.Marshal(Wire[Payload]{
 		Seq: e.Seq, Kind: e.Kind(), ID: e.ID(), Timestamp: e.Time.UTC().Format(timeFormat),
-		Run: e.Run, Task: e.Task, Attempt: e.Attempt, Device: e.Device, Serial: e.Serial, Payload: e.Payload,
+		Run: e.Run, Task: e.Task, Attempt: e.Attempt, Device: e.Device, Serial: e.Serial, Input: e.Input, Payload: e.Payload,
 	})
 }
 
@@ -82,6 +85,6 @@ func (e *Event) UnmarshalJSON(data []byte) error {
 	if err != nil {
 		return fmt.Errorf("event %d (%s): %w", w.Seq, w.Kind, err)
 	}
-	*e = Event{w.Seq, at, w.Run, w.Task, w.Attempt, w.Device, w.Serial, payload}
+	*e = Event{w.Seq, at, w.Run, w.Task, w.Attempt, w.Device, w.Serial, w.Input, payload}
 	return nil
 }

@@ -23,7 +23,7 @@ func (k Kind) Matches(pattern string) bool {
 // Payloads returns an empty payload of every kind.
 func Payloads() []Payload {
 	return []Payload{
-		RunPlanned{}, RunStarted{}, RunCancelling{}, RunRetried{}, RunCompleted{}, RunFailed{}, RunCancelled{},
+		RunPlanned{}, TasksAdded{}, RunStarted{}, RunCancelling{}, RunRetried{}, RunCompleted{}, RunFailed{}, RunCancelled{},
 		TaskReady{}, TaskStarted{}, TaskOutput{}, TaskStalled{}, TaskReconnected{}, TaskStopping{}, TaskRetrying{},
 		TaskCompleted{}, TaskFailed{}, TaskSkipped{}, TaskCancelled{}, EgressRefused{}, WorkspacePinned{}, WorkspaceChanged{},
 		TaskDelivering{}, TaskPrepared{}, TaskSuspending{}, TaskSuspended{}, TaskResuming{}, TaskResumed{}, TaskEntered{},

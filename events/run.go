@@ -2,13 +2,18 @@ package events
 
 import "github.com/axcrew/axcrew/proto"
 
-// RunPlanned opens a run's log. It is private because a plan can be large.
+// RunPlanned opens a run's log. There, the plan's tasks follow in a [TasksAdded].
 type RunPlanned struct {
 	Plan      *proto.Plan `json:"plan"`
 	Submitter proto.Actor `json:"submitter"`
 	// Key is the submission's idempotency key, and Digest a hash of what was submitted with it.
 	Key    string `json:"key,omitempty"`
 	Digest string `json:"digest,omitempty"`
+}
+
+// TasksAdded appends tasks to a run. It is private because it can be large.
+type TasksAdded struct {
+	Tasks []proto.TaskSpec `json:"tasks"`
 }
 
 // RunStarted says that a workflow was submitted.
@@ -47,6 +52,7 @@ type RunFailed struct {
 type RunCancelled struct{}
 
 func (RunPlanned) Kind() Kind    { return "private.run_planned" }
+func (TasksAdded) Kind() Kind    { return "private.tasks_added" }
 func (RunStarted) Kind() Kind    { return "run.started" }
 func (RunCancelling) Kind() Kind { return "run.cancelling" }
 func (RunRetried) Kind() Kind    { return "run.retried" }

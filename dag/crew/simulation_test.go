@@ -75,8 +75,8 @@ func (s *simulation) play() {
 			_ = s.answer(a, proto.AllowOnce)
 		}
 		for _, id := range s.runIDs {
-			for _, t := range s.run(id).Plan.Tasks {
-				s.switchTask(id, t.Name, (*dag.Run).Resume)
+			for name := range s.run(id).Names() {
+				s.switchTask(id, name, (*dag.Run).Resume)
 			}
 		}
 		for _, d := range s.fleet {
@@ -89,6 +89,26 @@ func (s *simulation) play() {
 	}
 	s.checkLog()
 	s.checkReplay()
+	if s.IntN(4) == 0 {
+		s.rewriteInFirstFormat(s.IntN(2 * len(s.log)))
+		s.checkReplay()
+	}
+}
+
+// rewriteInFirstFormat makes the log what it would be if the gateway had been upgraded after n events.
+func (s *simulation) rewriteInFirstFormat(n int) {
+	var log []events.Event
+	for i, e := range s.log {
+		if i < n {
+			e.Input = ""
+		}
+		if added, ok := e.Payload.(events.TasksAdded); ok && log[len(log)-1].Input == "" {
+			log[len(log)-1].Payload.(events.RunPlanned).Plan.Tasks = added.Tasks
+			continue
+		}
+		log = append(log, e)
+	}
+	s.log = log
 }
 
 func (s *simulation) unfinished() proto.RunID {

@@ -322,7 +322,6 @@ export interface Node {
 
 export interface NodeAdmission {
   keys: Record<string, string>;
-  nodes: Array<string>;
 }
 
 export interface Notifier {
@@ -811,6 +810,7 @@ export interface WireRawMessage {
   attempt?: number;
   device_id?: string;
   event_id: string;
+  input?: string;
   kind: Kind;
   payload: unknown;
   run_id?: string;
