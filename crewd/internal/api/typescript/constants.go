@@ -10,12 +10,12 @@ import (
 )
 
 // readConstants returns the values of the typed string constants in a package's source, by type.
-func readConstants(dir string) (map[string][]string, error) {
+func readConstants(dir string) (map[string][]any, error) {
 	files, _ := filepath.Glob(filepath.Join(dir, "*.go"))
 	if len(files) == 0 {
 		return nil, fmt.Errorf("there is no package in %s. Run this from the root of the module", dir)
 	}
-	constants := map[string][]string{}
+	constants := map[string][]any{}
 	for _, name := range files {
 		file, err := parser.ParseFile(token.NewFileSet(), name, nil, 0)
 		if err != nil {
