@@ -13,6 +13,8 @@ import (
 	"runtime"
 	"sync"
 
+	"github.com/axcrew/axcrew/agentd/internal/workspace"
+
 	"github.com/axcrew/axcrew/agentd/internal/attempt"
 	"github.com/axcrew/axcrew/agentd/internal/config"
 	"github.com/axcrew/axcrew/agentd/internal/courier"
@@ -117,13 +119,14 @@ func Run(ctx context.Context, options Options) (err error) {
 	d.slots = cmp.Or(options.Slots, settings.Crew.Slots, max(runtime.NumCPU(), minDefaultSlots))
 	d.vacancies.wanted = make(chan struct{}, 1)
 	d.Device = attempt.Device{
-		Name: d.identity.Name, Config: settings, Secrets: secret.In(settings.Home), Sandboxes: d.backend,
+		Config: settings, Secrets: secret.In(settings.Home), Outbox: d.journal, Confirm: d.confirm, Slots: &d.vacancies,
 		Network: d.backend.Level() == local.Namespaces || d.backend.Level() == local.Seatbelt,
-		Dir:     filepath.Join(options.Dir, workDir), Outbox: d.journal, Confirm: d.confirm, MakeRoom: d.disk.makeRoom, Slots: &d.vacancies,
-		Cache:   d.disk.cache,
-		Courier: courier.Courier{Client: d.nodes.Client(), URL: d.identity.URL},
-		Reach: repocache.Reach{
-			Hosts: ceiling, Folders: settings.Crew.Repositories, CIFolders: settings.Crew.CIRepositories, Private: append(hidden, userHome()),
+		Device: workspace.Device{
+			Name: d.identity.Name, Sandboxes: d.backend, Dir: filepath.Join(options.Dir, workDir), Cache: d.disk.cache, MakeRoom: d.disk.makeRoom,
+			Courier: courier.Courier{Client: d.nodes.Client(), URL: d.identity.URL},
+			Reach: repocache.Reach{
+				Hosts: ceiling, Folders: settings.Crew.Repositories, CIFolders: settings.Crew.CIRepositories, Private: append(hidden, userHome()),
+			},
 		},
 	}
 	if options.OwnWorkflows {

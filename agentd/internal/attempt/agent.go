@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/axcrew/axcrew/agentd/internal/report"
+
 	"github.com/axcrew/axcrew/agentd/internal/agent"
 	"github.com/axcrew/axcrew/agentd/internal/config"
 	"github.com/axcrew/axcrew/agentd/internal/kernel"
@@ -18,14 +20,13 @@ import (
 // until the check, if there is one, passes. Each step is keyed, so that after a
 // restart or a suspension the session skips what it has done.
 func (a *Attempt) runAgent(ctx context.Context, result *proto.Result) (answer string, err error) {
-	updates := &updates{attempt: a, streams: map[string]textStream{}}
-	defer updates.flush()
-	box, err := a.openAgentBox()
+	updates := a.reporter.Updates()
+	defer updates.Flush()
+	box, err := a.agentBox()
 	if err != nil {
 		return "", err
 	}
-	defer box.release()
-	skills, err := box.workspaceSkills(a)
+	skills, err := a.workspaceSkills()
 	if err != nil {
 		return "", err
 	}
@@ -38,19 +39,19 @@ func (a *Attempt) runAgent(ctx context.Context, result *proto.Result) (answer st
 	defer stopDialling()
 	k, err := kernel.Open(kernel.Options{
 		Config: a.device.Config, Sandbox: box, SessionID: Slug(a.Attempt), Crew: true,
-		Project: a.project(),
+		Project: a.workspace.Project(),
 		Model:   a.modelChoice(), Named: a.namedModel(),
 		Budget:       agent.Budget{Steps: budget.Steps, Tokens: int(budget.Tokens), USD: budget.USD},
 		Permissions:  a.Task.Permissions,
 		Reach:        a.withinCeiling,
 		MCPServers:   a.workspaceServers(),
 		Skills:       skills,
-		WatchBrowser: updates.sendView,
+		WatchBrowser: updates.SendView,
 		Dial:         dial,
 		Env:          box.env,
 		Subagents:    config.Subagents{Depth: a.Subagents.Depth, Concurrency: config.Concurrency(a.Subagents.Concurrency)},
 		Host: agent.Host{
-			Update: updates.send, Approve: a.approve, Ask: a.question, BeforeCall: a.device.Confirm, Mask: a.matcher.Mask,
+			Update: updates.Send, Approve: a.approve, Ask: a.question, BeforeCall: a.device.Confirm, Mask: a.reporter.Secrets.Mask,
 		},
 	})
 	if err != nil {
@@ -71,7 +72,7 @@ func (a *Attempt) runAgent(ctx context.Context, result *proto.Result) (answer st
 func (a *Attempt) builtInTurn(ctx context.Context, k *kernel.Kernel, prompt session.Prompt) (s said, err error) {
 	passed := 0
 	passOn := func() <-chan struct{} {
-		order, reordered := a.orders()
+		order, reordered := a.reporter.Order()
 		for ; passed < len(order.Steering); passed++ {
 			if err := k.Steer(session.Prompt{Key: "steer " + strconv.Itoa(passed), Text: order.Steering[passed]}); err != nil {
 				a.stop(agentFailure(err))
@@ -90,7 +91,8 @@ func (a *Attempt) builtInTurn(ctx context.Context, k *kernel.Kernel, prompt sess
 			}
 		}
 	})
-	if _, err = k.Run(ctx, prompt); err == nil {
+	_, err = k.Run(ctx, prompt)
+	if err == nil {
 		s.answer, err = k.Resume(ctx) // after a restart, the session may be at a later prompt than this
 	}
 	stop()
@@ -109,14 +111,6 @@ func beside(ctx context.Context, job func(context.Context)) (stop func()) {
 	}
 }
 
-// project is the same for the tasks that share a build cache, and so already trust what the others leave.
-func (a *Attempt) project() string {
-	if a.builds == nil {
-		return ""
-	}
-	return a.builds.Project()
-}
-
 func (a *Attempt) modelChoice() config.Choice {
 	if m := a.Task.UseModel; m != nil {
 		return config.Choice{Provider: m.Provider, Model: m.Name}
@@ -126,7 +120,8 @@ func (a *Attempt) modelChoice() config.Choice {
 
 func (a *Attempt) namedModel() (named kernel.Named) {
 	if m := a.Task.UseModel; m != nil {
-		if named = (kernel.Named{MaxOutput: m.MaxTokens, Instruction: m.SystemInstruction}); m.Key != nil {
+		named = kernel.Named{MaxOutput: m.MaxTokens, Instruction: m.SystemInstruction}
+		if m.Key != nil {
 			named.Key = strings.TrimSpace(a.secrets[*m.Key])
 		}
 	}
@@ -135,7 +130,7 @@ func (a *Attempt) namedModel() (named kernel.Named) {
 
 func agentFailure(err error) error {
 	if limit, ok := errors.AsType[*agent.LimitError](err); ok {
-		return failf(proto.CauseBudget, "its budget of %s is spent", limit.Limit)
+		return report.Failf(proto.CauseBudget, "its budget of %s is spent", limit.Limit)
 	}
-	return failf(proto.CauseAgent, "%v", err)
+	return report.Failf(proto.CauseAgent, "%v", err)
 }

@@ -11,18 +11,18 @@ import (
 // ask puts a request to the crew's people and waits for its resolution, which
 // a resumed attempt may find is already there. The wait does not count towards the timeout.
 func (a *Attempt) ask(ctx context.Context, key string, ask proto.Ask) (proto.Resolution, error) {
-	ask.Title, ask.Detail, ask.Diff = a.matcher.Mask(ask.Title), a.matcher.Mask(ask.Detail), a.matcher.Mask(ask.Diff)
-	ask.Arguments, ask.Choices = a.matcher.MaskJSON(ask.Arguments), slices.Clone(ask.Choices)
+	ask.Title, ask.Detail, ask.Diff = a.reporter.Secrets.Mask(ask.Title), a.reporter.Secrets.Mask(ask.Detail), a.reporter.Secrets.Mask(ask.Diff)
+	ask.Arguments, ask.Choices = a.reporter.Secrets.MaskJSON(ask.Arguments), slices.Clone(ask.Choices)
 	for i, choice := range ask.Choices {
-		ask.Choices[i] = a.matcher.Mask(choice)
+		ask.Choices[i] = a.reporter.Secrets.Mask(choice)
 	}
 	if ask.Size() > proto.MaxReportBytes {
 		return proto.Resolution{Status: proto.ApprovalDenied, Reason: "This is too large to be shown for approval. Do it in smaller steps."}, nil
 	}
-	defer a.clock.pause()()
+	defer a.clock.Load().pause()()
 	id := a.Attempt.RequestID(key)
 	answers := func(r proto.Resolution) bool { return r.RequestID == id }
-	order, err := a.await(ctx, proto.Report{Request: &proto.Request{Key: key, Ask: ask}}, func(order proto.Order) bool { return slices.ContainsFunc(order.Resolutions, answers) })
+	order, err := a.reporter.Await(ctx, proto.Report{Request: &proto.Request{Key: key, Ask: ask}}, func(order proto.Order) bool { return slices.ContainsFunc(order.Resolutions, answers) })
 	if err != nil {
 		return proto.Resolution{}, err
 	}

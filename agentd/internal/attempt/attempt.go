@@ -8,15 +8,13 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"sync"
 	"sync/atomic"
-	"time"
 
-	"github.com/axcrew/axcrew/agentd/internal/buildcache"
+	"github.com/axcrew/axcrew/agentd/internal/report"
+	"github.com/axcrew/axcrew/agentd/internal/workspace"
+
 	"github.com/axcrew/axcrew/agentd/internal/config"
-	"github.com/axcrew/axcrew/agentd/internal/courier"
 	"github.com/axcrew/axcrew/agentd/internal/kernel"
-	"github.com/axcrew/axcrew/agentd/internal/repocache"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/secret"
 	"github.com/axcrew/axcrew/proto"
@@ -24,24 +22,15 @@ import (
 
 // Device is what attempts need of the device that they run on.
 type Device struct {
-	Name      string
-	Config    config.Config
-	Secrets   secret.Store
-	Sandboxes sandbox.Backend
+	workspace.Device
+	Config  config.Config
+	Secrets secret.Store
 	// Cluster runs the tasks that have an image. It may be nil.
 	Cluster Cluster
 	Slots   Slots
 	// Network is whether a sandbox can be given a way out.
 	Network bool
-	// Dir has a folder for each attempt.
-	Dir   string
-	Cache *repocache.Cache
-	Reach repocache.Reach
-	// Courier has no token yet.
-	Courier courier.Courier
-	Outbox  Outbox
-	// MakeRoom frees what disk space it can, so that work can be handed on. It returns once it has.
-	MakeRoom func()
+	Outbox  report.Outbox
 	// Confirm returns once the device is sure that it has not slept through losing its attempts.
 	Confirm func(context.Context) error
 }
@@ -53,37 +42,23 @@ type Cluster interface {
 	Discard(name string) error
 }
 
-// Outbox carries reports to the gateway.
-type Outbox interface {
-	Post(proto.Report)
-	// AwaitRoom reports whether there is room for a report that could be done without.
-	AwaitRoom() bool
-	// Save returns once all that has been posted is on disk, or acknowledged.
-	Save() error
-}
-
 // Attempt is one try at a task.
 type Attempt struct {
 	*proto.Assignment
-	device *Device
-	dir    string
-	record recorder
-	clock  *countdown
-
-	// These are set as the attempt gets under way.
-	secrets   map[proto.SecretRef]string
-	grant     grant
-	matcher   secret.Matcher
-	layout    layout
-	checkouts []*checkout
-	cached    []*repocache.Entry
-	builds    *buildcache.Cache
-	box       taskBox
-	output    io.WriteCloser
+	device    *Device
+	record    recorder
+	reporter  *report.Reporter
+	workspace *workspace.Workspace
+	clock     atomic.Pointer[countdown]
 	// resumed is whether its folders are those of an earlier daemon.
 	resumed bool
-	// kept is whether its workspace stays on the device, with work that was not handed on.
-	kept bool
+
+	// These are set as the attempt gets under way.
+	secrets map[proto.SecretRef]string
+	grant   grant
+	box     taskBox
+	output  io.WriteCloser
+
 	// prepared is set once its workspaces are ready, and shells while an operator can have one.
 	prepared atomic.Bool
 	shells   atomic.Pointer[taskBox]
@@ -96,34 +71,17 @@ type Attempt struct {
 	// dismissed ends when the gateway says to stop.
 	dismissed context.Context
 	dismiss   context.CancelFunc
-
-	mu    sync.Mutex
-	order proto.Order
-	// reordered is closed when order is replaced.
-	reordered chan struct{}
 }
 
 // errLeft means that the daemon is stopping, and that the next one is to carry on with the attempt.
 var errLeft = errors.New("left for the next daemon")
 
-// failure is an error that says how an attempt ended.
-type failure struct {
-	cause  proto.Cause
-	reason string
-}
-
-func (f failure) Error() string { return f.reason }
-
-func failf(cause proto.Cause, format string, args ...any) error {
-	return failure{cause, fmt.Sprintf(format, args...)}
-}
-
 // New prepares an attempt. Ending ctx interrupts it: a command then has an
 // unknown outcome, while an agent, a suspended task or an upload is left to be resumed.
 func New(ctx context.Context, device *Device, assignment *proto.Assignment) *Attempt {
-	a := &Attempt{Assignment: assignment, device: device, serving: ctx, reordered: make(chan struct{})}
-	a.dir = filepath.Join(device.Dir, Slug(a.Attempt))
-	a.record.dir, a.record.makeRoom = a.dir, device.MakeRoom
+	a := &Attempt{Assignment: assignment, device: device, serving: ctx, reporter: report.New(assignment.Attempt, device.Outbox)}
+	a.record.dir, a.record.makeRoom = filepath.Join(device.Dir, Slug(a.Attempt)), device.MakeRoom
+	a.workspace = workspace.New(&device.Device, a.record.dir, assignment, a.reporter)
 	a.ctx, a.stop = context.WithCancelCause(ctx)
 	a.dismissed, a.dismiss = context.WithCancel(context.Background())
 	return a
@@ -154,7 +112,18 @@ func (a *Attempt) resumable() bool {
 func (a *Attempt) Close() { a.stop(nil) }
 
 // Fail stops the task, for a reason of the device's own. What it has done is still handed on.
-func (a *Attempt) Fail(cause proto.Cause, reason string) { a.stop(failure{cause, reason}) }
+func (a *Attempt) Fail(cause proto.Cause, reason string) {
+	a.stop(report.Failure{Cause: cause, Reason: reason})
+}
+
+// Obey takes the gateway's latest word on the attempt.
+func (a *Attempt) Obey(order proto.Order) {
+	if order.Stop != "" {
+		a.Fail(order.Stop, "stopped by the gateway")
+		a.dismiss()
+	}
+	a.reporter.Receive(order)
+}
 
 // Slug names an attempt's folder and its agent's session.
 func Slug(id proto.AttemptID) string {
@@ -171,14 +140,14 @@ func Interrupted(deviceName string) proto.Result {
 func (a *Attempt) Run() {
 	defer a.Close()
 	a.startClock()
-	defer a.clock.stop()
+	defer a.clock.Load().stop()
 	result, err := a.execute()
 	if err != nil {
 		a.leave()
 		return
 	}
-	result.Reason = fmt.Sprintf("%.2000s", a.matcher.Mask(result.Reason))
-	a.post(proto.Report{Result: &result})
+	result.Reason = a.reporter.Reason(result.Reason)
+	a.reporter.Post(proto.Report{Result: &result})
 	if a.record.get().Phase != "" {
 		_ = a.device.Outbox.Save() // until then, a later daemon needs the record
 		a.record.erase()
@@ -193,12 +162,12 @@ func (a *Attempt) execute() (proto.Result, error) {
 	if err := a.setUp(); err != nil {
 		result, left := a.explain(proto.Result{}, err)
 		if left == nil && a.resumed {
-			result.Kept = a.keep("it could not be taken up again: " + err.Error())
+			result.Kept = a.workspace.Keep("it could not be taken up again: "+err.Error(), false)
 		}
 		return result, left
 	}
 	if a.Task.Push != "" {
-		return a.explain(a.push())
+		return a.explain(a.workspace.Push(a.ctx))
 	}
 	if a.record.get().Phase != delivering {
 		var (
@@ -206,16 +175,16 @@ func (a *Attempt) execute() (proto.Result, error) {
 			err error
 		)
 		outcome := a.workInStints(&e)
-		a.clock.stop()
+		a.clock.Load().stop()
 		e.Result, err = a.explain(e.Result, outcome)
-		if ran := a.box.Sandbox != nil || a.resumed; err != nil || !ran || !a.leavesWork() {
+		if ran := a.box.Remote != nil || a.resumed; err != nil || !ran || !a.workspace.LeavesWork() {
 			return e.Result, err
 		}
 		e.Boot = bootTime()
 		// Without the record, the work can still be handed on, unless the daemon stops first.
 		_ = a.record.save(func(r *record) { r.Phase, r.Ending = delivering, e })
 	}
-	a.clock.stop()
+	a.clock.Load().stop()
 	return a.deliver()
 }
 
@@ -224,10 +193,10 @@ func (a *Attempt) explain(result proto.Result, err error) (proto.Result, error) 
 	if stopped := context.Cause(a.ctx); err != nil && stopped != nil {
 		err = stopped
 	}
-	f, failed := errors.AsType[failure](err)
+	f, failed := errors.AsType[report.Failure](err)
 	switch {
 	case failed:
-		result.Cause, result.Reason = f.cause, f.reason
+		result.Cause, result.Reason = f.Cause, f.Reason
 	case err == nil:
 	case a.ctx.Err() == nil:
 		result.Cause, result.Reason = proto.CauseSetup, err.Error()
@@ -251,25 +220,13 @@ func (a *Attempt) leave() {
 		a.flushFiles()
 	default:
 	}
-	a.release()
+	a.workspace.Release()
 }
 
 func (a *Attempt) cleanUp() {
-	a.release()
-	a.removeFolders()
+	a.workspace.Release()
+	a.workspace.Remove()
 	if a.Task.Image != "" && a.device.Cluster != nil {
 		_ = a.device.Cluster.Discard(Slug(a.Attempt)) // the device's next sweep tries again
 	}
-}
-
-func (a *Attempt) post(r proto.Report) {
-	r.Attempt = a.Attempt
-	a.device.Outbox.Post(r)
-}
-
-// outlast returns a context that ends a while after ctx does. If that has ended already, the while starts now.
-func outlast(ctx context.Context, while time.Duration) (context.Context, context.CancelFunc) {
-	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(while, cancel) })
-	return longer, func() { stop(); cancel() }
 }

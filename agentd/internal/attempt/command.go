@@ -4,10 +4,10 @@ import (
 	"context"
 	"crypto/rand"
 	"io"
-	"os"
 	"path"
-	"path/filepath"
-	"strings"
+
+	"github.com/axcrew/axcrew/agentd/internal/report"
+	"github.com/axcrew/axcrew/agentd/internal/workspace"
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/script"
@@ -18,15 +18,14 @@ import (
 func (a *Attempt) runScript(ctx context.Context, text string, output io.Writer, result *proto.Result) (err error) {
 	// The task can write to that folder, so the name is one that it cannot have put a link at.
 	name := "script-" + rand.Text()[:12]
-	inBox := path.Join(a.box.Path(exchangeTarget), name)
-	if a.Task.Image == "" {
-		err = os.WriteFile(filepath.Join(a.dir, exchangeDir, name), []byte(text), 0o600)
-	} else {
-		_, err = a.box.Run(ctx, sandbox.Command{Argv: []string{"sh", "-c", `cat >"$0"`, inBox}, Stdin: strings.NewReader(text), Stdout: output})
+	files, err := a.box.FilesAt(workspace.ExchangeFolder)
+	if err == nil {
+		err = files.WriteFile(name, []byte(text), 0o600)
 	}
 	if err != nil {
 		return err
 	}
+	inBox := path.Join(a.box.Path(workspace.ExchangeFolder), name)
 	return a.run(ctx, script.Command(text, a.Task.Shell, inBox), output, result)
 }
 
@@ -41,9 +40,9 @@ func (a *Attempt) run(ctx context.Context, argv []string, output io.Writer, resu
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case exit.OutOfMemory:
-		return failf(proto.CauseOutOfMemory, "out of memory: it went past resources.limits.memory")
+		return report.Failf(proto.CauseOutOfMemory, "out of memory: it went past resources.limits.memory")
 	case exit.Code != 0:
-		return failf(proto.CauseExit, "exit code %d", exit.Code)
+		return report.Failf(proto.CauseExit, "exit code %d", exit.Code)
 	}
 	return nil
 }

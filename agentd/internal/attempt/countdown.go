@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/axcrew/axcrew/agentd/internal/report"
+
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -57,24 +59,22 @@ func (a *Attempt) timeout() time.Duration { return a.Task.Timeout.Or(proto.Defau
 
 // startClock counts down what earlier daemons have left of the timeout.
 func (a *Attempt) startClock() {
-	timedOut := failf(proto.CauseTimeout, "timed out after %s", proto.Duration(a.timeout()))
+	timedOut := report.Failf(proto.CauseTimeout, "timed out after %s", proto.Duration(a.timeout()))
 	left := a.timeout() - a.record.get().Used
 	if left <= 0 {
 		a.stop(timedOut)
 	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.clock = startCountdown(left, func() {
+	a.clock.Store(startCountdown(left, func() {
 		// Stopping takes time, and a daemon that dies meanwhile must not leave an agent with any.
 		if a.record.get().Phase == working {
 			_ = a.record.save(func(r *record) { r.Used = a.timeout() })
 		}
 		a.stop(timedOut)
-	})
+	}))
 }
 
 func (a *Attempt) saveTime() {
-	_ = a.record.save(func(r *record) { r.Used = max(r.Used, a.timeout()-a.clock.remaining()) })
+	_ = a.record.save(func(r *record) { r.Used = max(r.Used, a.timeout()-a.clock.Load().remaining()) })
 }
 
 // keepSavingTime bounds what a crash gives back of the timeout to a hundredth, or to ten seconds, until ctx ends.
@@ -85,7 +85,7 @@ func (a *Attempt) keepSavingTime(ctx context.Context) {
 			return
 		case <-tick:
 		}
-		if a.clock.counting() {
+		if a.clock.Load().counting() {
 			a.saveTime()
 		}
 	}
@@ -93,9 +93,8 @@ func (a *Attempt) keepSavingTime(ctx context.Context) {
 
 // Working reports whether the attempt's timeout is counting: it has started, has not ended, and waits for no person.
 func (a *Attempt) Working() bool {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.clock != nil && a.clock.counting()
+	clock := a.clock.Load()
+	return clock != nil && clock.counting()
 }
 
 func (c *countdown) counting() bool {

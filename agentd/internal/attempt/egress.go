@@ -23,7 +23,7 @@ func (a *Attempt) proxy(output io.Writer) (*egress.Proxy, error) {
 		Refused: func(r egress.Refusal) {
 			// Over HTTPS, most programs show only the proxy's status code.
 			fmt.Fprintf(output, "ax: %v\n", &r)
-			a.post(proto.Report{Refused: a.matcher.Mask(r.Target.String())})
+			a.reporter.Post(proto.Report{Refused: a.reporter.Secrets.Mask(r.Target.String())})
 		},
 	}
 	if a.Task.NeedsModel() && a.Task.Agent == "" {

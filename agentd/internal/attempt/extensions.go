@@ -14,7 +14,7 @@ func (a *Attempt) workspaceServers() map[string]config.MCPServer {
 		for _, listed := range w.MCP {
 			server := config.MCPServer{URL: listed.Endpoint}
 			if len(listed.Command) > 0 {
-				server.Command, server.Args, server.Cwd = listed.Command[0], listed.Command[1:], a.layout.inBox(a.box, w.Path)
+				server.Command, server.Args, server.Cwd = listed.Command[0], listed.Command[1:], a.workspace.PathIn(a.box, w.Path)
 			}
 			if _, taken := servers[listed.Name]; taken {
 				listed.Name = w.Name + "-" + listed.Name
@@ -25,17 +25,17 @@ func (a *Attempt) workspaceServers() map[string]config.MCPServer {
 	return servers
 }
 
-// workspaceSkills returns the folders of skills that the task's workspaces name. They stay open until the box is released.
-func (b *agentBox) workspaceSkills(a *Attempt) (folders []skill.Folder, err error) {
+// workspaceSkills returns the folders of skills that the task's workspaces name.
+func (a *Attempt) workspaceSkills() (folders []skill.Folder, err error) {
 	for _, w := range a.Task.Workspaces {
 		if w.Skills == "" {
 			continue
 		}
-		files, err := b.open(a, w.Path)
+		files, err := a.box.FilesAt(w.Path)
 		if err != nil {
 			return nil, err
 		}
-		folders = append(folders, skill.Folder{Files: files, Dir: w.Skills, Shown: path.Join(a.layout.inBox(a.box, w.Path), w.Skills)})
+		folders = append(folders, skill.Folder{Files: files, Dir: w.Skills, Shown: path.Join(a.workspace.PathIn(a.box, w.Path), w.Skills)})
 	}
 	return folders, nil
 }

@@ -6,13 +6,15 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/axcrew/axcrew/agentd/internal/report"
+
 	"github.com/axcrew/axcrew/agentd/internal/kernel"
 	"github.com/axcrew/axcrew/agentd/internal/session"
 	"github.com/axcrew/axcrew/proto"
 )
 
-// goalPatience bounds the work on one workspace's goal.
-const goalPatience = 10 * time.Minute
+// goalTimeout bounds the work on one workspace's goal.
+const goalTimeout = 10 * time.Minute
 
 // reachGoals has the agent prepare each workspace that has a goal. The session skips those that it has reached before.
 func (a *Attempt) reachGoals(ctx context.Context, k *kernel.Kernel) error {
@@ -20,14 +22,15 @@ func (a *Attempt) reachGoals(ctx context.Context, k *kernel.Kernel) error {
 		if w.Goal == "" {
 			continue
 		}
-		text := fmt.Sprintf("Prepare the workspace in %s for a task that comes next. Its goal:\n\n%s", a.layout.inBox(a.box, w.Path), w.Goal)
-		bounded, cancel := context.WithTimeout(ctx, goalPatience)
+		text := fmt.Sprintf("Prepare the workspace in %s for a task that comes next. Its goal:\n\n%s", a.workspace.PathIn(a.box, w.Path), w.Goal)
+		bounded, cancel := context.WithTimeout(ctx, goalTimeout)
 		_, err := k.Run(bounded, session.Prompt{Key: "goal " + w.Name, Text: text})
-		if cancel(); err != nil && errors.Is(bounded.Err(), context.DeadlineExceeded) {
-			err = fmt.Errorf("it took more than %s", proto.Duration(goalPatience))
+		cancel()
+		if err != nil && errors.Is(bounded.Err(), context.DeadlineExceeded) {
+			err = fmt.Errorf("it took more than %s", proto.Duration(goalTimeout))
 		}
 		if err != nil {
-			return failf(proto.CauseSetup, "the goal of the workspace %s was not reached: %v", w.Name, err)
+			return report.Failf(proto.CauseSetup, "the goal of the workspace %s was not reached: %v", w.Name, err)
 		}
 	}
 	return nil

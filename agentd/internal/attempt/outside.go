@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/axcrew/axcrew/agentd/internal/report"
+
 	"github.com/axcrew/axcrew/agentd/internal/acpclient"
 	"github.com/axcrew/axcrew/agentd/internal/agent"
 	"github.com/axcrew/axcrew/agentd/internal/config"
@@ -34,7 +36,8 @@ func (a *Attempt) readGrant() (g grant, err error) {
 		return g, nil
 	}
 	entry, known := a.device.Config.Agents[name]
-	if g.Agent = entry; !known {
+	g.Agent = entry
+	if !known {
 		return g, fmt.Errorf("this device does not have the agent %s", name)
 	} else if a.Submitter.Role == proto.RoleCI && !g.CI {
 		return g, fmt.Errorf("this device does not offer the agent %s to CI", name)
@@ -65,25 +68,25 @@ func (a *Attempt) runOutside(ctx context.Context, result *proto.Result) (string,
 	if err := a.copyGrantedFiles(ctx); err != nil {
 		return "", err
 	}
-	updates := &updates{attempt: a, streams: map[string]textStream{}}
-	defer updates.flush()
+	updates := a.reporter.Updates()
+	defer updates.Flush()
 	outsider, err := acpclient.Start(ctx, a.box,
-		sandbox.Command{Argv: a.grant.Command, Env: a.grant.env, Dir: a.layout.inBox(a.box, a.agentFolder()), Stderr: a.output},
-		agent.Host{Update: updates.send, Approve: a.approve, Mask: a.matcher.Mask})
+		sandbox.Command{Argv: a.grant.Command, Env: a.grant.env, Dir: a.workspace.PathIn(a.box, a.workspace.AgentFolder()), Stderr: a.output},
+		agent.Host{Update: updates.Send, Approve: a.approve, Mask: a.reporter.Secrets.Mask})
 	if err != nil {
-		return "", failf(proto.CauseAgent, "the agent %s did not start: %v", a.Task.Agent, err)
+		return "", report.Failf(proto.CauseAgent, "the agent %s did not start: %v", a.Task.Agent, err)
 	}
 	defer outsider.Close()
 	var s said
 	return a.converse(ctx, result, updates, func(ctx context.Context, p session.Prompt) (_ said, err error) {
 		for texts := []string{p.Text}; err == nil; texts = nil {
-			order, _ := a.orders()
+			order, _ := a.reporter.Order()
 			texts = append(texts, order.Steering[min(s.read, len(order.Steering)):]...)
 			if len(texts) == 0 {
 				break
 			}
 			text := strings.Join(texts, "\n\n")
-			updates.send(acp.Update{Kind: acp.UserMessageChunk, Text: text})
+			updates.Send(acp.Update{Kind: acp.UserMessageChunk, Text: text})
 			s.read = len(order.Steering)
 			s.answer, err = outsider.Prompt(ctx, text)
 		}

@@ -9,9 +9,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/axcrew/axcrew/agentd/internal/workspace"
+
 	"github.com/shirou/gopsutil/v4/host"
 
-	"github.com/axcrew/axcrew/agentd/internal/draft"
 	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -34,10 +35,8 @@ const (
 
 // record is what a later daemon needs to know of an attempt.
 type record struct {
-	Phase   phase                   `json:"phase"`
-	Origins map[string]draft.Origin `json:"origins,omitempty"`
-	// Fingerprints has those that the protected and the conflicting files started with, by the task's path.
-	Fingerprints map[string]string `json:"fingerprints,omitempty"`
+	Phase phase `json:"phase"`
+	workspace.Start
 	// Used is how much of the timeout has passed.
 	Used   time.Duration `json:"used,omitempty"`
 	Ending ending        `json:"ending,omitzero"`

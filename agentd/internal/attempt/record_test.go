@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/axcrew/axcrew/agentd/internal/workspace"
+
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -38,7 +40,7 @@ func TestRecordsOfTheFirstFormatAreRead(t *testing.T) {
 }
 
 func TestTimeUsedStaysUsedAfterARestart(t *testing.T) {
-	device := &Device{Dir: t.TempDir(), Outbox: &outbox{}}
+	device := &Device{Device: workspace.Device{Dir: t.TempDir()}, Outbox: discard{}}
 	assignment := &proto.Assignment{Task: proto.TaskSpec{Prompt: "Work.", Timeout: proto.Duration(time.Hour)}}
 	first := New(t.Context(), device, assignment)
 	if err := first.setUp(); err != nil {

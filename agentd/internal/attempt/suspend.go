@@ -20,7 +20,7 @@ type Slots interface {
 // workInStints runs the task until it ends, with a new sandbox after each suspension.
 func (a *Attempt) workInStints(e *ending) error {
 	for setAside := a.record.get().Phase == suspended; ; setAside = true {
-		if order, _ := a.orders(); order.Suspend || setAside {
+		if order, _ := a.reporter.Order(); order.Suspend || setAside {
 			if err := a.sitOut(); err != nil {
 				return err
 			}
@@ -29,7 +29,7 @@ func (a *Attempt) workInStints(e *ending) error {
 		var watcher sync.WaitGroup
 		watcher.Go(func() {
 			for ctx.Err() == nil {
-				order, reordered := a.orders()
+				order, reordered := a.reporter.Order()
 				if order.Suspend {
 					cancel(errSuspended)
 				}
@@ -51,13 +51,13 @@ func (a *Attempt) workInStints(e *ending) error {
 
 // sitOut keeps the workspace, and no slot, until the attempt is resumed or stopped.
 func (a *Attempt) sitOut() error {
-	defer a.clock.pause()()
-	if err := a.record.save(func(r *record) { r.Phase, r.Used = suspended, a.timeout()-a.clock.remaining() }); err != nil {
+	defer a.clock.Load().pause()()
+	if err := a.record.save(func(r *record) { r.Phase, r.Used = suspended, a.timeout()-a.clock.Load().remaining() }); err != nil {
 		return err
 	}
-	for order := (proto.Order{Suspend: true}); order.Suspend; order, _ = a.orders() {
+	for order := (proto.Order{Suspend: true}); order.Suspend; order, _ = a.reporter.Order() {
 		a.device.Slots.Vacate()
-		_, _ = a.await(a.ctx, proto.Report{Stage: proto.StageSuspended}, func(order proto.Order) bool { return !order.Suspend })
+		_, _ = a.reporter.Await(a.ctx, proto.Report{Stage: proto.StageSuspended}, func(order proto.Order) bool { return !order.Suspend })
 		a.device.Slots.Occupy(a.ctx)
 		if a.ctx.Err() != nil {
 			return context.Cause(a.ctx)
@@ -66,6 +66,6 @@ func (a *Attempt) sitOut() error {
 	if err := a.record.save(func(r *record) { r.Phase = working }); err != nil {
 		return err
 	}
-	a.post(proto.Report{Stage: proto.StageResumed})
+	a.reporter.Post(proto.Report{Stage: proto.StageResumed})
 	return nil
 }

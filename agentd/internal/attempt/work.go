@@ -4,15 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
 
-	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+	"github.com/axcrew/axcrew/agentd/internal/report"
+
 	"github.com/axcrew/axcrew/proto"
 )
 
 // work opens the task's sandbox, and runs the task until it ends or ctx does. It leaves the ending's cause to the caller.
 func (a *Attempt) work(ctx context.Context, e *ending) error {
-	a.output = &sharedOutput{w: a.matcher.MaskWriter(newOutput(a))}
+	a.output = a.reporter.Output()
 	defer a.output.Close()
 	box, err := a.open(a.output)
 	if err != nil {
@@ -31,15 +31,15 @@ func (a *Attempt) work(ctx context.Context, e *ending) error {
 	if lost := a.leaveSandbox(err); lost != nil {
 		e.Uncollected = true
 		if err == nil || errors.Is(err, errSuspended) {
-			err = failf(proto.CauseOutput, "its files cannot be fetched from the cluster: %v", lost)
+			err = report.Failf(proto.CauseOutput, "its files cannot be fetched from the cluster: %v", lost)
 		}
 	}
-	if err == nil && a.builds != nil && a.matcher.Empty() && !a.Lingers() {
-		a.builds.Share()
+	if err == nil && a.reporter.Secrets.Empty() && !a.Lingers() {
+		a.workspace.ShareBuilds()
 	}
-	outputs, outputsErr := readOutputs(filepath.Join(a.dir, exchangeDir))
+	outputs, outputsErr := a.workspace.Outputs()
 	if err == nil && outputsErr != nil {
-		err = failf(proto.CauseOutput, "AX_OUTPUT: %v", outputsErr)
+		err = report.Failf(proto.CauseOutput, "AX_OUTPUT: %v", outputsErr)
 	}
 	if e.Answer != "" {
 		outputs["result"] = e.Answer
@@ -48,7 +48,7 @@ func (a *Attempt) work(ctx context.Context, e *ending) error {
 		if e.Result.Outputs == nil {
 			e.Result.Outputs = map[string]string{}
 		}
-		e.Result.Outputs[a.matcher.Mask(key)] = a.matcher.Mask(value)
+		e.Result.Outputs[a.reporter.Secrets.Mask(key)] = a.reporter.Secrets.Mask(value)
 	}
 	return err
 }
@@ -80,7 +80,7 @@ func (a *Attempt) perform(ctx context.Context, result *proto.Result) (answer str
 func (a *Attempt) announcePrepared() {
 	if a.Task.NeedsPreparing() {
 		a.prepared.Store(true)
-		a.post(proto.Report{Stage: proto.StagePrepared})
+		a.reporter.Post(proto.Report{Stage: proto.StagePrepared})
 	}
 }
 
@@ -90,38 +90,16 @@ func (a *Attempt) leaveSandbox(outcome error) error {
 	stays := a.Task.Debug && !errors.Is(outcome, errSuspended) && a.serving.Err() == nil && a.dismissed.Err() == nil
 	if !stays {
 		a.admitShells(nil)
+		a.box.Stop()
 	}
-	if remote, ok := a.box.Sandbox.(sandbox.Remote); ok {
-		if !stays {
-			remote.Stop()
-		}
-		ctx, cancel := outlast(a.serving, partingTime)
-		defer cancel()
-		if err := remote.Collect(ctx); err != nil || a.goesOnAfter(outcome) { // its files are needed again
-			a.admitShells(nil)
-			return cmp.Or(err, remote.Suspend())
-		}
+	ctx, cancel := outlast(a.serving, partingTime)
+	defer cancel()
+	if err := a.box.Collect(ctx); err != nil || a.goesOnAfter(outcome) { // its files are needed again
+		a.admitShells(nil)
+		return cmp.Or(err, a.box.Suspend())
 	}
 	if !stays {
 		_ = a.box.Close() // it has no failure that would change the result
 	}
 	return nil
-}
-
-// collect sees that the attempt's folders have all that the task has written so far.
-func (a *Attempt) collect(ctx context.Context) error {
-	if remote, ok := a.box.Sandbox.(sandbox.Remote); ok {
-		return remote.Collect(ctx)
-	}
-	return nil
-}
-
-// collectAgain fetches the files that a sandbox has left on the cluster.
-func (a *Attempt) collectAgain(ctx context.Context) error {
-	box, err := a.openRemote(ctx, sandbox.Spec{})
-	if err != nil {
-		return err
-	}
-	remote := box.(sandbox.Remote)
-	return errors.Join(remote.Collect(ctx), remote.Suspend())
 }

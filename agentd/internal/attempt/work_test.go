@@ -4,6 +4,8 @@ import (
 	"context"
 	"testing"
 
+	"github.com/axcrew/axcrew/agentd/internal/workspace"
+
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -35,7 +37,7 @@ func (s stoppedActor) Collect(context.Context) error {
 func TestFilesThatWereNotFetchedAreFetchedByTheNextDaemonAndAreNoSuccess(t *testing.T) {
 	for _, code := range []int{0, 1} {
 		ctx, stop := context.WithCancel(t.Context())
-		device := &Device{Dir: t.TempDir(), Outbox: &outbox{}, Cluster: stoppedActor{code: code, stopDaemon: stop}}
+		device := &Device{Device: workspace.Device{Dir: t.TempDir()}, Outbox: discard{}, Cluster: stoppedActor{code: code, stopDaemon: stop}}
 		a := New(ctx, device, &proto.Assignment{Task: proto.TaskSpec{Image: "image", Command: []string{"true"}}})
 		var e ending
 		if err := a.setUp(); err != nil {
@@ -46,3 +48,9 @@ func TestFilesThatWereNotFetchedAreFetchedByTheNextDaemonAndAreNoSuccess(t *test
 		}
 	}
 }
+
+type discard struct{}
+
+func (discard) Post(proto.Report) {}
+func (discard) Save() error       { return nil }
+func (discard) AwaitRoom() bool   { return true }

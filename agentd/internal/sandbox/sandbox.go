@@ -163,7 +163,7 @@ type FS interface {
 type Remote interface {
 	Sandbox
 	// FilesAt is Files for another folder, named as commands see it.
-	FilesAt(dir string) FS
+	FilesAt(dir string) (FS, error)
 	// Stop ends all commands as Close does, and leaves the files to be collected.
 	Stop()
 	// Collect makes the workspace and the writable mounts the same as their copies.

@@ -41,10 +41,10 @@ func newBox(b *Backend, spec sandbox.Spec) *box {
 func (*box) Path(target string) string { return target }
 
 // Files implements [sandbox.Sandbox].
-func (s *box) Files() sandbox.FS { return s.FilesAt(sandbox.Workspace) }
+func (s *box) Files() sandbox.FS { return files{s, sandbox.Workspace} }
 
 // FilesAt implements [sandbox.Remote].
-func (s *box) FilesAt(dir string) sandbox.FS { return files{s, dir} }
+func (s *box) FilesAt(dir string) (sandbox.FS, error) { return files{s, dir}, nil }
 
 // Stop implements [sandbox.Remote].
 func (s *box) Stop() {

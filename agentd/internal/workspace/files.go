@@ -1,4 +1,4 @@
-package attempt
+package workspace
 
 import (
 	"cmp"
@@ -20,8 +20,8 @@ const maxLooseFiles = 1000
 
 // matchFiles lists the files in the working folder that match globs. A folder stands for all that it holds.
 // If there is an error, the list still has all that could be found.
-func (a *Attempt) matchFiles(globs []string) (names []string, err error) {
-	root, err := a.inTask(a.workingFolder())
+func (ws *Workspace) matchFiles(globs []string) (names []string, err error) {
+	root, err := ws.inTask(ws.WorkingFolder())
 	if err != nil {
 		return nil, err
 	}
@@ -67,17 +67,17 @@ func isFile(root *os.Root, name string) bool {
 }
 
 // keepsLooseFiles reports whether what an agent writes outside any repository becomes its artifacts. It would otherwise be lost.
-func (a *Attempt) keepsLooseFiles() bool {
-	return a.Task.IsAgent() && !a.Task.NoCommit && len(a.Task.Artifacts) == 0 && !a.isCheckout(a.agentFolder())
+func (ws *Workspace) keepsLooseFiles() bool {
+	return ws.Task.IsAgent() && !ws.Task.NoCommit && len(ws.Task.Artifacts) == 0 && !ws.isCheckout(ws.AgentFolder())
 }
 
-func (a *Attempt) isCheckout(target string) bool {
-	return slices.ContainsFunc(a.checkouts, func(c *checkout) bool { return c.target == target })
+func (ws *Workspace) isCheckout(target string) bool {
+	return slices.ContainsFunc(ws.checkouts, func(c *checkout) bool { return c.target == target })
 }
 
 // looseFiles lists those of the agent's folder. The least deep come first, so that installed packages do not crowd them out.
-func (a *Attempt) looseFiles() (names []string, err error) {
-	root, err := a.inTask(a.agentFolder())
+func (ws *Workspace) looseFiles() (names []string, err error) {
+	root, err := ws.inTask(ws.AgentFolder())
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func (a *Attempt) looseFiles() (names []string, err error) {
 		err = cmp.Or(err, unreadable)
 		for _, entry := range entries {
 			switch name := path.Join(folders[0], entry.Name()); {
-			case entry.IsDir() && entry.Name() != ".git" && !a.isCheckout(path.Join(a.agentFolder(), name)):
+			case entry.IsDir() && entry.Name() != ".git" && !ws.isCheckout(path.Join(ws.AgentFolder(), name)):
 				folders = append(folders, name)
 			case !isFile(root, name):
 			case len(names) == maxLooseFiles:

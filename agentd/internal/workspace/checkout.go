@@ -1,4 +1,4 @@
-package attempt
+package workspace
 
 import (
 	"context"
@@ -15,7 +15,7 @@ import (
 
 // checkout is an attempt's private copy of a repository.
 type checkout struct {
-	*Attempt
+	*Workspace
 	repo  proto.Repo
 	cache repocache.Repo
 	// target is where the task sees it, and objects where it sees the cache's objects.
@@ -24,22 +24,23 @@ type checkout struct {
 }
 
 // fill checks out the merge of what the task's needs left.
-func (c *checkout) fill() (err error) {
-	if c.Base, err = c.fetchBase(); err != nil {
+func (c *checkout) fill(ctx context.Context) (err error) {
+	if c.Base, err = c.fetchBase(ctx); err != nil {
 		return err
 	}
-	if c.Heads = c.Handover.Heads[c.repo.Name]; len(c.Heads) == 0 {
+	c.Heads = c.Handover.Heads[c.repo.Name]
+	if len(c.Heads) == 0 {
 		c.Heads = []proto.CommitID{c.Base}
 	}
-	if err := c.obtainHeads(c.ctx); err != nil {
+	if err := c.obtainHeads(ctx); err != nil {
 		return err
 	}
-	git, err := c.cache.Clone(c.ctx, c.layout.onDevice(c.target), "axcrew/"+string(c.Attempt.Attempt.Run))
+	git, err := c.cache.Clone(ctx, c.layout.onDevice(c.target), "axcrew/"+string(c.Attempt.Run))
 	if err == nil {
-		err = git.Do(c.ctx, "tag", "base", string(c.Base))
+		err = git.Do(ctx, "tag", "base", string(c.Base))
 	}
 	if err == nil {
-		c.Start, c.Conflicts, err = git.Merge(c.ctx, c.Heads, c.Handover.Author, c.Handover.StartedAt)
+		c.Start, c.Conflicts, err = git.Merge(ctx, c.Heads, c.Handover.Author, c.Handover.StartedAt)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot check out %s: %w", c.repo.Name, err)
@@ -71,34 +72,35 @@ func (c *checkout) obtainHeads(ctx context.Context) error {
 
 // fetchBase returns the commit that the whole run starts from. The first
 // attempts to need a remote each propose what they find, and the gateway picks one.
-func (c *checkout) fetchBase() (proto.CommitID, error) {
+func (c *checkout) fetchBase(ctx context.Context) (proto.CommitID, error) {
 	base := c.Handover.Bases[c.repo.Name]
 	if c.repo.Source != nil {
 		return base, nil
 	}
 	if base == "" {
-		found, err := c.cache.Fetch(c.ctx, c.remote(), "")
+		found, err := c.cache.Fetch(ctx, c.remote(), "")
 		if err != nil {
 			return "", err
 		}
-		if err := c.cache.Git.CheckCarried(c.ctx, found); err != nil {
+		if err := c.cache.Git.CheckCarried(ctx, found); err != nil {
 			return "", fmt.Errorf("%s: %w", c.repo.URL, err)
 		}
-		order, err := c.await(c.ctx, proto.Report{Base: &proto.RepoCommit{Repo: c.repo.Name, Commit: found}}, func(order proto.Order) bool { return order.Bases[c.repo.Name] != "" })
-		if base = order.Bases[c.repo.Name]; err != nil {
+		order, err := c.reporter.Await(ctx, proto.Report{Base: &proto.RepoCommit{Repo: c.repo.Name, Commit: found}}, func(order proto.Order) bool { return order.Bases[c.repo.Name] != "" })
+		if err != nil {
 			return "", err
 		}
+		base = order.Bases[c.repo.Name]
 	}
-	if c.cache.Git.Has(c.ctx, base) {
+	if c.cache.Git.Has(ctx, base) {
 		return base, nil
 	}
-	return c.cache.Fetch(c.ctx, c.remote(), base)
+	return c.cache.Fetch(ctx, c.remote(), base)
 }
 
 func (c *checkout) remote() repocache.Remote {
 	remote := repocache.Remote{Repo: c.repo, Reach: c.device.Reach.For(c.Submitter.Role)}
 	if c.repo.Secret != nil {
-		remote.Credential = c.secrets[*c.repo.Secret]
+		remote.Credential = c.Credentials[*c.repo.Secret]
 	}
 	return remote
 }
@@ -118,5 +120,5 @@ func (c *checkout) borrowAt(objects ...string) {
 
 // fromWorkingFolder returns the path of one of the repository's files as the task would write it.
 func (c *checkout) fromWorkingFolder(file string) string {
-	return strings.TrimPrefix(path.Join(c.target, file), c.workingFolder()+"/")
+	return strings.TrimPrefix(path.Join(c.target, file), c.WorkingFolder()+"/")
 }

@@ -1,4 +1,4 @@
-package attempt
+package report
 
 import (
 	"fmt"
@@ -24,21 +24,22 @@ const (
 // output sends what an attempt prints to the outbox. What there is no room for
 // passes through the tail, and a marker stands for what falls off that.
 type output struct {
-	attempt *Attempt
-	sent    int
-	tail    [][]byte
+	reporter *Reporter
+	sent     int
+	tail     [][]byte
 	// tailSize and dropped are in bytes.
 	tailSize, dropped int
 }
 
-func newOutput(a *Attempt) io.WriteCloser {
-	o := &output{attempt: a}
-	return &chunker{emit: o.add, done: o.flushTail}
+// Output returns the writer for what the task prints. It is safe for concurrent use, and must be closed.
+func (r *Reporter) Output() io.WriteCloser {
+	o := &output{reporter: r}
+	return &sharedOutput{w: r.Secrets.MaskWriter(&chunker{emit: o.add, done: o.flushTail})}
 }
 
 func (o *output) add(chunk []byte) {
 	o.tail, o.tailSize = append(o.tail, chunk), o.tailSize+len(chunk)
-	if o.sent < headBytes && o.attempt.device.Outbox.AwaitRoom() {
+	if o.sent < headBytes && o.reporter.outbox.AwaitRoom() {
 		o.flushTail()
 	}
 	for o.tailSize > tailBytes {
@@ -49,10 +50,10 @@ func (o *output) add(chunk []byte) {
 
 func (o *output) flushTail() {
 	if o.dropped > 0 {
-		o.attempt.post(proto.Report{Output: fmt.Appendf(nil, "\n[… %d bytes of output left out …]\n", o.dropped)})
+		o.reporter.Post(proto.Report{Output: fmt.Appendf(nil, "\n[… %d bytes of output left out …]\n", o.dropped)})
 	}
 	for _, chunk := range o.tail {
-		o.attempt.post(proto.Report{Output: chunk})
+		o.reporter.Post(proto.Report{Output: chunk})
 	}
 	o.sent, o.tail, o.tailSize, o.dropped = o.sent+o.tailSize, nil, 0, 0
 }

@@ -1,4 +1,4 @@
-package attempt
+package workspace
 
 import (
 	"fmt"
@@ -10,9 +10,9 @@ import (
 	"github.com/axcrew/axcrew/proto/commits"
 )
 
-// conflictBrief tells an agent of the conflicts that it starts with, if there are any.
-func (a *Attempt) conflictBrief() string {
-	conflicts := a.conflicts()
+// ConflictBrief tells an agent of the conflicts that it starts with, if there are any.
+func (ws *Workspace) ConflictBrief() string {
+	conflicts := ws.conflicts()
 	if len(conflicts) == 0 {
 		return ""
 	}
@@ -21,8 +21,8 @@ func (a *Attempt) conflictBrief() string {
 }
 
 // conflicts lists the files that did not merge, by the paths that the task knows them by.
-func (a *Attempt) conflicts() (paths []string) {
-	for _, c := range a.checkouts {
+func (ws *Workspace) conflicts() (paths []string) {
+	for _, c := range ws.checkouts {
 		for _, file := range c.Conflicts {
 			paths = append(paths, c.fromWorkingFolder(file))
 		}

@@ -1,4 +1,4 @@
-package attempt
+package workspace
 
 import (
 	"cmp"
@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/axcrew/axcrew/agentd/internal/report"
 
 	"github.com/axcrew/axcrew/agentd/internal/draft"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
@@ -40,8 +42,8 @@ func (c *checkout) draft(ctx context.Context, answer string, salvage bool, use f
 	}
 	defer box.Close()
 	d, err := draft.Make(ctx, draft.Checkout{
-		Origin: c.Origin, Git: c.gitIn(box), Borrowed: box.Path(c.objects), Secrets: c.matcher, Salvage: salvage,
-		Tree:    draft.Folder{Root: tree, Path: c.layout.inBox(box, c.target)},
+		Origin: c.Origin, Git: c.gitIn(box), Borrowed: box.Path(c.objects), Secrets: c.reporter.Secrets, Salvage: salvage,
+		Tree:    draft.Folder{Root: tree, Path: c.PathIn(box, c.target)},
 		Scratch: draft.Folder{Root: scratchRoot, Path: box.Path(draftTarget)},
 	}, c.commitMessage(answer))
 	if err != nil {
@@ -54,13 +56,13 @@ func (c *checkout) draft(ctx context.Context, answer string, salvage bool, use f
 // repository's settings and hooks, so that is the only place where it may run.
 func (c *checkout) gitIn(box sandbox.Sandbox) commits.Git {
 	git := commits.Git(func(ctx context.Context, call commits.Call) error {
-		var stderr lastBytes
+		var stderr report.Tail
 		exit, err := box.Run(ctx, sandbox.Command{
-			Argv: append([]string{"git"}, call.Args...), Dir: c.layout.inBox(box, c.target), Env: call.Env,
+			Argv: append([]string{"git"}, call.Args...), Dir: c.PathIn(box, c.target), Env: call.Env,
 			Stdin: call.Stdin, Stdout: cmp.Or(call.Stdout, io.Discard), Stderr: io.MultiWriter(&stderr, cmp.Or(call.Stderr, io.Discard)),
 		})
 		if err == nil && exit.Code != 0 {
-			err = cmp.Or[error](ctx.Err(), &commits.Error{Code: exit.Code, Stderr: c.matcher.Mask(string(stderr))})
+			err = cmp.Or[error](ctx.Err(), &commits.Error{Code: exit.Code, Stderr: c.reporter.Secrets.Mask(string(stderr))})
 		}
 		return err
 	})
@@ -93,8 +95,8 @@ func (c *checkout) send(ctx context.Context, d *draft.Draft, id proto.CommitID) 
 }
 
 // withFile lends use an empty file that the task cannot reach.
-func (a *Attempt) withFile(pattern string, use func(*os.File) error) error {
-	file, err := os.CreateTemp(a.dir, pattern)
+func (ws *Workspace) withFile(pattern string, use func(*os.File) error) error {
+	file, err := os.CreateTemp(ws.dir, pattern)
 	if err != nil {
 		return err
 	}
@@ -104,12 +106,12 @@ func (a *Attempt) withFile(pattern string, use func(*os.File) error) error {
 }
 
 // commitMessage names the task, and has an agent's own account of its work.
-func (a *Attempt) commitMessage(answer string) string {
-	subject := "Run " + a.Task.Name
-	if a.Task.IsAgent() {
-		first, _, _ := strings.Cut(strings.TrimSpace(a.Task.Prompt), "\n")
-		subject = fmt.Sprintf("%s: %.64s", a.Task.Name, first)
+func (ws *Workspace) commitMessage(answer string) string {
+	subject := "Run " + ws.Task.Name
+	if ws.Task.IsAgent() {
+		first, _, _ := strings.Cut(strings.TrimSpace(ws.Task.Prompt), "\n")
+		subject = fmt.Sprintf("%s: %.64s", ws.Task.Name, first)
 	}
-	message := fmt.Sprintf("%s\n\n%.4000s\n\nAX-Task: %s\nAX-Device: %s", subject, strings.TrimSpace(answer), a.Attempt, a.device.Name)
+	message := fmt.Sprintf("%s\n\n%.4000s\n\nAX-Task: %s\nAX-Device: %s", subject, strings.TrimSpace(answer), ws.Attempt, ws.device.Name)
 	return strings.NewReplacer("\n\n\n\n", "\n\n", "\x00", "").Replace(message)
 }

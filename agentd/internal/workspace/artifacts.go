@@ -1,4 +1,4 @@
-package attempt
+package workspace
 
 import (
 	"cmp"
@@ -10,7 +10,6 @@ import (
 	"os"
 	"path"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/axcrew/axcrew/agentd/internal/draft"
@@ -25,25 +24,23 @@ const (
 	maxArtifacts = 10_000
 	// transfers is how many artifacts move at once.
 	transfers = 4
-	// artifactsAfterStop is how long a task that the gateway has stopped may still take to send its artifacts.
-	artifactsAfterStop = time.Minute
 )
 
 // receiveArtifacts puts those of each need in a folder of that task's name.
-func (a *Attempt) receiveArtifacts() error {
-	if a.Handover == nil || len(a.Handover.Inputs) == 0 {
+func (ws *Workspace) receiveArtifacts(ctx context.Context) error {
+	if ws.Handover == nil || len(ws.Handover.Inputs) == 0 {
 		return nil
 	}
-	root, err := a.inTask(exchangeTarget)
+	root, err := ws.inTask(ExchangeFolder)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	group, ctx := errgroup.WithContext(a.ctx)
+	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(transfers)
-	for _, input := range a.Handover.Inputs {
+	for _, input := range ws.Handover.Inputs {
 		var work proto.Work
-		data, err := a.courier().Bytes(ctx, proto.ObjectWork, input.WorkName())
+		data, err := ws.courier().Bytes(ctx, proto.ObjectWork, input.WorkName())
 		if err == nil {
 			err = json.Unmarshal(data, &work)
 		}
@@ -53,7 +50,7 @@ func (a *Attempt) receiveArtifacts() error {
 		for _, artifact := range work.Artifacts {
 			group.Go(func() error {
 				err := pairing.SaveArtifact(root, path.Join(artifactsDir, input.Task), artifact, func(file *os.File) error {
-					return a.courier().Get(ctx, proto.ObjectBlob, artifact.SHA256, file)
+					return ws.courier().Get(ctx, proto.ObjectBlob, artifact.SHA256, file)
 				})
 				if err != nil {
 					return fmt.Errorf("cannot get the artifact %s of %s: %w", artifact.Path, input.Task, err)
@@ -67,13 +64,13 @@ func (a *Attempt) receiveArtifacts() error {
 
 // sendArtifacts uploads the files that match the task's globs, or an agent's loose files.
 func (d *delivery) sendArtifacts(ctx context.Context) {
-	folder, unsent := d.workingFolder(), &d.problems
+	folder, unsent := d.WorkingFolder(), &d.problems
 	var (
 		names []string
 		err   error
 	)
 	if d.keepsLooseFiles() {
-		folder, unsent = d.agentFolder(), &d.omissions
+		folder, unsent = d.AgentFolder(), &d.omissions
 		names, err = d.looseFiles()
 	} else if len(d.Task.Artifacts) > 0 {
 		names, err = d.matchFiles(d.Task.Artifacts)
@@ -102,7 +99,7 @@ func (d *delivery) sendFiles(ctx context.Context, folder string, names []string)
 	defer root.Close()
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
-	grace, cancel := outlast(d.dismissed, artifactsAfterStop)
+	grace, cancel := d.ending.Hurry()
 	defer cancel()
 	defer context.AfterFunc(grace, func() { giveUp(errors.New("the task was stopped, and sending it took too long")) })()
 
@@ -122,7 +119,7 @@ func (d *delivery) sendFiles(ctx context.Context, folder string, names []string)
 	_ = group.Wait()
 	for i, name := range names {
 		if failures[i] != nil {
-			unsent = append(unsent, fmt.Sprintf("the artifact %q cannot be handed on: %s", d.matcher.Mask(name), oneLine(failures[i])))
+			unsent = append(unsent, fmt.Sprintf("the artifact %q cannot be handed on: %s", d.reporter.Secrets.Mask(name), oneLine(failures[i])))
 		} else {
 			d.work.Artifacts = append(d.work.Artifacts, artifacts[i])
 		}
@@ -130,7 +127,7 @@ func (d *delivery) sendFiles(ctx context.Context, folder string, names []string)
 	return unsent
 }
 
-func (a *Attempt) sendArtifact(ctx context.Context, root *os.Root, name string) (proto.Artifact, error) {
+func (ws *Workspace) sendArtifact(ctx context.Context, root *os.Root, name string) (proto.Artifact, error) {
 	if err := ctx.Err(); err != nil {
 		return proto.Artifact{}, err
 	}
@@ -146,8 +143,8 @@ func (a *Attempt) sendArtifact(ctx context.Context, root *os.Root, name string) 
 	if err != nil {
 		return proto.Artifact{}, err
 	}
-	if !a.matcher.Empty() {
-		found, err := a.matcher.Count(io.MultiReader(strings.NewReader(name+"\n"), file))
+	if !ws.reporter.Secrets.Empty() {
+		found, err := ws.reporter.Secrets.Count(io.MultiReader(strings.NewReader(name+"\n"), file))
 		if err != nil {
 			return proto.Artifact{}, err
 		}
@@ -155,6 +152,6 @@ func (a *Attempt) sendArtifact(ctx context.Context, root *os.Root, name string) 
 			return proto.Artifact{}, errors.New("it holds the value of " + secret)
 		}
 	}
-	sha, err := a.courier().Put(ctx, proto.ObjectBlob, "", file)
-	return proto.Artifact{Task: a.Task.Name, Path: name, Size: info.Size(), SHA256: sha, Executable: info.Mode()&0o100 != 0}, err
+	sha, err := ws.courier().Put(ctx, proto.ObjectBlob, "", file)
+	return proto.Artifact{Task: ws.Task.Name, Path: name, Size: info.Size(), SHA256: sha, Executable: info.Mode()&0o100 != 0}, err
 }

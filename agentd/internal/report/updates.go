@@ -1,4 +1,4 @@
-package attempt
+package report
 
 import (
 	"encoding/json"
@@ -11,9 +11,9 @@ import (
 	"github.com/axcrew/axcrew/proto/acp"
 )
 
-// updates sends an agent's progress to the outbox, masked.
-type updates struct {
-	attempt *Attempt
+// Updates sends an agent's progress to the outbox, masked.
+type Updates struct {
+	reporter *Reporter
 	// dropping is set while updates are being left out.
 	dropping atomic.Bool
 
@@ -28,10 +28,14 @@ type textStream struct {
 	kind acp.Kind
 }
 
-func (u *updates) send(update acp.Update) {
+// Updates returns the way out for an agent's progress. It must be flushed.
+func (r *Reporter) Updates() *Updates { return &Updates{reporter: r, streams: map[string]textStream{}} }
+
+// Send passes an update on. Text may be held back until more follows.
+func (u *Updates) Send(update acp.Update) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	matcher := u.attempt.matcher
+	matcher := u.reporter.Secrets
 	stream, open := u.streams[update.Subagent]
 	if open && stream.kind != update.Kind {
 		_ = stream.Close()
@@ -48,7 +52,7 @@ func (u *updates) send(update acp.Update) {
 		_, _ = io.WriteString(stream, update.Text)
 	case acp.UsageUpdated:
 		total := update.Usage.Total
-		u.attempt.post(proto.Report{Usage: &proto.Usage{
+		u.reporter.Post(proto.Report{Usage: &proto.Usage{
 			Steps: total.Steps, InputTokens: int64(total.InputTokens), OutputTokens: int64(total.OutputTokens), USD: total.USD,
 		}})
 		u.post(update)
@@ -60,21 +64,21 @@ func (u *updates) send(update acp.Update) {
 	}
 }
 
-// sendView leaves out the picture if the task has secrets, which could not be masked in it.
-func (u *updates) sendView(v browser.View) {
+// SendView leaves out the picture if the task has secrets, which could not be masked in it.
+func (u *Updates) SendView(v browser.View) {
 	const kind = "_ax/browser"
-	if !u.attempt.matcher.Empty() {
+	if !u.reporter.Secrets.Empty() {
 		v.Picture = nil
 	}
 	raw, _ := json.Marshal(struct {
 		Kind acp.Kind `json:"sessionUpdate"`
 		browser.View
 	}{kind, v})
-	u.send(acp.Update{Kind: kind, Raw: raw})
+	u.Send(acp.Update{Kind: kind, Raw: raw})
 }
 
-// flush sends the text that is still held.
-func (u *updates) flush() {
+// Flush sends the text that is still held.
+func (u *Updates) Flush() {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	for _, stream := range u.streams {
@@ -84,14 +88,14 @@ func (u *updates) flush() {
 }
 
 // post sends an update if there is room for it, and otherwise says once that some are missing.
-func (u *updates) post(update acp.Update) {
+func (u *Updates) post(update acp.Update) {
 	data, err := json.Marshal(update)
-	fits := err == nil && len(data) <= proto.MaxReportBytes && u.attempt.device.Outbox.AwaitRoom()
+	fits := err == nil && len(data) <= proto.MaxReportBytes && u.reporter.outbox.AwaitRoom()
 	if wasDropping := u.dropping.Swap(!fits); !fits && wasDropping {
 		return
 	}
 	if !fits {
 		data, _ = json.Marshal(acp.Update{Kind: acp.Notice, Text: "Some of the conversation is left out here. The device has all of it."})
 	}
-	u.attempt.post(proto.Report{Update: data})
+	u.reporter.Post(proto.Report{Update: data})
 }

@@ -1,4 +1,4 @@
-package attempt
+package workspace
 
 import (
 	"bufio"
@@ -84,14 +84,14 @@ func (d *delivery) sendReview(ctx context.Context, file *os.File, c *checkout, i
 		return err
 	}
 	shown.Repo, shown.Task, shown.Patch, shown.Listing = c.repo.Name, d.Task.Name, name, shown.Within(maxListedBytes)
-	d.post(proto.Report{Change: &proto.Change{Commit: id, Diff: excerpt, Review: &shown}})
+	d.reporter.Post(proto.Report{Change: &proto.Change{Commit: id, Diff: excerpt, Review: &shown}})
 	return nil
 }
 
 // sendPatch has write fill an empty file, uploads that, and returns its name.
 func (d *delivery) sendPatch(ctx context.Context, file *os.File, write func(*review.Patch) error) (string, error) {
 	buffered := bufio.NewWriter(file)
-	patch := review.NewPatch(buffered, d.matcher)
+	patch := review.NewPatch(buffered, d.reporter.Secrets)
 	if err := write(patch); err != nil {
 		return "", err
 	}

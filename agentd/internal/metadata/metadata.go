@@ -1,4 +1,5 @@
-package attempt
+// Package metadata answers a task at AX_METADATA_URL, on the routes that Google AX's runner has.
+package metadata
 
 import (
 	"cmp"
@@ -13,12 +14,16 @@ import (
 	"github.com/axcrew/axcrew/proto"
 )
 
-// metadata answers at AX_METADATA_URL, on the routes that Google AX's runner has.
-type metadata struct{ *Attempt }
+// Server describes one attempt.
+type Server struct {
+	*proto.Assignment
+	// Prepared reports whether its workspaces are ready.
+	Prepared func() bool
+}
 
 // Serve implements [sandbox.Server].
-func (m metadata) Serve(ctx context.Context, l net.Listener) error {
-	server := &http.Server{Handler: m, ReadTimeout: 10 * time.Second, WriteTimeout: 10 * time.Second}
+func (s Server) Serve(ctx context.Context, l net.Listener) error {
+	server := &http.Server{Handler: s, ReadTimeout: 10 * time.Second, WriteTimeout: 10 * time.Second}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	defer server.Close()
 	if err := server.Serve(l); ctx.Err() == nil {
@@ -27,21 +32,21 @@ func (m metadata) Serve(ctx context.Context, l net.Listener) error {
 	return nil
 }
 
-func (m metadata) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (s Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var documents []any
 	switch r.URL.Path {
 	case "/healthz":
 		return
 	case "/readyz":
-		if m.Task.NeedsPreparing() && !m.prepared.Load() {
+		if s.Task.NeedsPreparing() && !s.Prepared() {
 			w.WriteHeader(http.StatusServiceUnavailable)
 		}
 		return
 	case "/metadata/v1alpha1/ax/task":
-		documents = append(documents, m.manifest(proto.KindTask, m.Task.Name, m.taskSpec()))
+		documents = append(documents, s.manifest(proto.KindTask, s.Task.Name, s.taskSpec()))
 	case "/metadata/v1alpha1/ax/workspaces":
-		for _, workspace := range m.Task.Workspaces {
-			documents = append(documents, m.manifest(proto.KindWorkspace, workspace.Name, m.workspaceSpec(workspace)))
+		for _, workspace := range s.Task.Workspaces {
+			documents = append(documents, s.manifest(proto.KindWorkspace, workspace.Name, s.workspaceSpec(workspace)))
 		}
 	default:
 		http.NotFound(w, r)
@@ -56,24 +61,24 @@ func (m metadata) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (m metadata) manifest(kind proto.Kind, name string, spec any) any {
+func (s Server) manifest(kind proto.Kind, name string, spec any) any {
 	type names struct{ Name, Atespace string }
 	return struct {
 		APIVersion string `yaml:"apiVersion"`
 		Kind       proto.Kind
 		Metadata   names
 		Spec       any
-	}{proto.APIVersion, kind, names{name, cmp.Or(m.Atespace, proto.DefaultAtespace)}, spec}
+	}{proto.APIVersion, kind, names{name, cmp.Or(s.Atespace, proto.DefaultAtespace)}, spec}
 }
 
 // taskSpec leaves out the variables that hold secrets.
-func (m metadata) taskSpec() any {
+func (s Server) taskSpec() any {
 	type variable struct{ Name, Value string }
 	type binding struct {
 		Name, Path string
 		Goal       string `yaml:",omitempty"`
 	}
-	t := m.Task
+	t := s.Task
 	spec := struct {
 		Run, Prompt, Image string     `yaml:",omitempty"`
 		Command, Egress    []string   `yaml:",omitempty"`
@@ -92,7 +97,7 @@ func (m metadata) taskSpec() any {
 	return spec
 }
 
-func (m metadata) workspaceSpec(w proto.Workspace) any {
+func (s Server) workspaceSpec(w proto.Workspace) any {
 	type repository struct {
 		Repo, Branch, Dir string `yaml:",omitempty"`
 	}
@@ -106,13 +111,13 @@ func (m metadata) workspaceSpec(w proto.Workspace) any {
 		Skills struct{ Path string }      `yaml:",omitempty"`
 	}
 	for _, placed := range w.Checkouts {
-		repo := m.checkouts[slices.IndexFunc(m.checkouts, func(c *checkout) bool { return c.repo.Name == placed.Repo })].repo
+		repo := s.Handover.Repos[slices.IndexFunc(s.Handover.Repos, func(r proto.Repo) bool { return r.Name == placed.Repo })]
 		spec.Git = append(spec.Git, repository{repo.URL, repo.Branch, placed.Dir})
 	}
-	for _, s := range w.MCP {
-		listed := server{Name: s.Name, Endpoint: s.Endpoint}
-		if len(s.Command) > 0 {
-			listed.Command, listed.Args = s.Command[0], s.Command[1:]
+	for _, mcp := range w.MCP {
+		listed := server{Name: mcp.Name, Endpoint: mcp.Endpoint}
+		if len(mcp.Command) > 0 {
+			listed.Command, listed.Args = mcp.Command[0], mcp.Command[1:]
 		}
 		spec.MCP.Servers = append(spec.MCP.Servers, listed)
 	}

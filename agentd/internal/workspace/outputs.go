@@ -1,4 +1,4 @@
-package attempt
+package workspace
 
 import (
 	"errors"
@@ -15,12 +15,12 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
 )
 
-// maxOutputsBytes bounds the AX_OUTPUT file, and an agent's answer.
-const maxOutputsBytes = 128 << 10
+// MaxOutputsBytes bounds the AX_OUTPUT file.
+const MaxOutputsBytes = 128 << 10
 
-// readOutputs reads the AX_OUTPUT file in dir, which a `debug` task may still be changing. The map is never nil.
-func readOutputs(dir string) (map[string]string, error) {
-	outputs := map[string]string{}
+// Outputs reads the AX_OUTPUT file, which a `debug` task may still be changing. The map is never nil.
+func (ws *Workspace) Outputs() (map[string]string, error) {
+	dir, outputs := filepath.Join(ws.dir, exchangeDir), map[string]string{}
 	if _, err := os.Lstat(filepath.Join(dir, outputsFile)); errors.Is(err, fs.ErrNotExist) {
 		return outputs, nil
 	}
@@ -31,12 +31,12 @@ func readOutputs(dir string) (map[string]string, error) {
 		return outputs, errors.New("it must be a plain file")
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxOutputsBytes+1))
+	data, err := io.ReadAll(io.LimitReader(file, MaxOutputsBytes+1))
 	if err != nil {
 		return outputs, errors.New("it must be a plain file")
 	}
-	if len(data) > maxOutputsBytes {
-		return outputs, fmt.Errorf("it can have at most %d KiB", maxOutputsBytes>>10)
+	if len(data) > MaxOutputsBytes {
+		return outputs, fmt.Errorf("it can have at most %d KiB", MaxOutputsBytes>>10)
 	}
 	return outputs, parseOutputs(string(data), outputs)
 }

@@ -1,0 +1,39 @@
+package report
+
+import (
+	"context"
+
+	"github.com/axcrew/axcrew/proto"
+)
+
+// Receive takes the gateway's latest word on the attempt.
+func (r *Reporter) Receive(order proto.Order) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	close(r.reordered)
+	r.order, r.reordered = order.After(r.order), make(chan struct{})
+}
+
+// Order returns the latest order, and a channel that is closed when there is a later one.
+func (r *Reporter) Order() (proto.Order, <-chan struct{}) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.order, r.reordered
+}
+
+// Await posts a report, and returns the first order that answers it. A gateway
+// that was restored from a backup may have lost the report, so after any other
+// order it is posted again.
+func (r *Reporter) Await(ctx context.Context, report proto.Report, wanted func(proto.Order) bool) (proto.Order, error) {
+	for {
+		order, reordered := r.Order()
+		if err := context.Cause(ctx); err != nil || wanted(order) {
+			return order, err
+		}
+		r.Post(report)
+		select {
+		case <-reordered:
+		case <-ctx.Done():
+		}
+	}
+}
