@@ -68,5 +68,6 @@ func (s scope) addGateway(t *task) {
 			hosts = append(hosts, text{t.Gateway.pos, h.String()})
 		}
 		t.Egress.list = list[text]{t.Egress.Or(t.Gateway.pos), hosts}
+		t.NoteKey("egress")
 	}
 }

@@ -49,11 +49,10 @@ func (p *planner) plan() *proto.Plan {
 	}
 	spec.Defaults.check(p.Report)
 	defaults := &work{settings: spec.Defaults}
-	given := defaults.given()
 	for i := range spec.Tasks.items {
 		if t := &spec.Tasks.items[i]; t.Given() && !p.Stopped {
 			t.check(p.Report)
-			t.applyDefaults(defaults, given)
+			t.applyDefaults(defaults)
 			t.Resources.check(p.Report)
 			t.checkOutsideAgent(p.Report)
 			p.named.addGateway(t)

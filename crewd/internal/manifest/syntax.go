@@ -104,6 +104,9 @@ type settings struct {
 	Protect     words      `json:"protect,omitzero" for:"agent" jsonschema:"Globs of files that the agent may not change. The default is the scripts that check runs."`
 	Budget      budget     `json:"budget,omitzero" for:"agent" jsonschema:"The most that the agent may spend."`
 	Permissions dict[text] `json:"permissions,omitzero" for:"agent" jsonschema:"Sets a capability of the agent to allow, ask or deny."`
+
+	// noted has a bit for each of [workFields] that may have a value, so that planning visits only those.
+	noted uint64
 }
 
 type resources struct {

@@ -2,8 +2,10 @@ package manifest
 
 import (
 	"math"
+	"math/bits"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/axcrew/axcrew/dag/expr"
@@ -40,6 +42,7 @@ func (w *work) takes(kind string, ownHosts bool) bool {
 
 // workField is what the declarations of [work] and [proto.TaskSpec] say of a field.
 type workField struct {
+	key   string
 	index []int
 	// defaultFor is its "for" tag.
 	defaultFor string
@@ -48,14 +51,15 @@ type workField struct {
 	template bool
 }
 
-var workFields = sync.OnceValue(func() (all []workField) {
+var workFields = sync.OnceValue(func() (all []*workField) {
 	var spec proto.TaskSpec
 	for _, f := range reflect.VisibleFields(reflect.TypeFor[work]()) {
 		if !f.IsExported() {
 			continue
 		}
-		field := workField{index: f.Index, defaultFor: f.Tag.Get("for")}
-		if same, ok := reflect.TypeOf(spec).FieldByName(f.Name); ok && f.Tag.Get("plan") != "-" {
+		key, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+		field := &workField{key: key, index: f.Index, defaultFor: f.Tag.Get("for")}
+		if same, ok := reflect.TypeFor[proto.TaskSpec]().FieldByName(f.Name); ok && f.Tag.Get("plan") != "-" {
 			field.inSpec = same.Index
 			field.template = slices.Contains(spec.Templates(), reflect.ValueOf(&spec).Elem().FieldByIndex(same.Index).Addr().Interface())
 		}
@@ -67,28 +71,36 @@ var workFields = sync.OnceValue(func() (all []workField) {
 // written is the type of any field of a task.
 type written interface{ Given() bool }
 
-func (w *work) field(f workField) written {
+func (w *work) field(f *workField) written {
 	return reflect.ValueOf(w).Elem().FieldByIndex(f.index).Addr().Interface().(written)
 }
 
-// given lists the fields that have a value.
-func (w *work) given() (fields []workField) {
-	for _, f := range workFields() {
-		if w.field(f).Given() {
-			fields = append(fields, f)
-		}
+// NoteKey records that a field may have a value.
+func (s *settings) NoteKey(key string) {
+	if i := slices.IndexFunc(workFields(), func(f *workField) bool { return f.key == key }); i >= 0 {
+		s.noted |= 1 << i
 	}
-	return fields
 }
 
-// applyDefaults gives the task those of the fields of defaults that apply to its kind of work.
-func (t *task) applyDefaults(defaults *work, fields []workField) {
-	ownHosts := t.Egress.Given() || t.Gateway.Given()
-	for _, f := range fields {
-		if t.takes(f.defaultFor, ownHosts) {
-			inherit(t.field(f), defaults.field(f))
+// given yields the fields that have a value.
+func (w *work) given(yield func(*workField, written) bool) {
+	for rest := w.noted; rest != 0; rest &= rest - 1 {
+		f := workFields()[bits.TrailingZeros64(rest)]
+		if value := w.field(f); value.Given() && !yield(f, value) {
+			return
 		}
 	}
+}
+
+// applyDefaults gives the task those defaults that apply to its kind of work.
+func (t *task) applyDefaults(defaults *work) {
+	ownHosts := t.Egress.Given() || t.Gateway.Given()
+	for f, value := range defaults.given {
+		if t.takes(f.defaultFor, ownHosts) {
+			inherit(t.field(f), value)
+		}
+	}
+	t.noted |= defaults.noted
 }
 
 // inherit fills in what own lacks from base, which points to the same type. Mappings merge key by key.
@@ -114,8 +126,8 @@ func inherit(own, base any) {
 // copyTo sets spec to the task as a plan has it, apart from its needs, its matrix and the resources that it names.
 func (t *task) copyTo(spec *proto.TaskSpec) {
 	*spec = proto.TaskSpec{Name: t.Name.value, If: expr.Unwrap(t.If.value), Idle: t.idle, NoCommit: t.Commit.Given() && !t.Commit.value}
-	for _, f := range workFields() {
-		if value := t.field(f); f.inSpec != nil && value.Given() {
+	for f, value := range t.given {
+		if f.inSpec != nil {
 			reflect.ValueOf(spec).Elem().FieldByIndex(f.inSpec).Set(reflect.ValueOf(planned(value)))
 		}
 	}
@@ -180,9 +192,9 @@ func textsOf(field written) (all []text) {
 
 // templates returns the text that may hold expressions.
 func (t *task) templates() (all []text) {
-	for _, f := range workFields() {
-		if f.template && t.field(f).Given() {
-			all = append(all, textsOf(t.field(f))...)
+	for f, value := range t.given {
+		if f.template {
+			all = append(all, textsOf(value)...)
 		}
 	}
 	return all
