@@ -44,15 +44,12 @@ func (r *Run) fill(t *task) (*proto.TaskSpec, error) {
 	for _, field := range draft.Templates() {
 		renderField(field, render)
 	}
-	spec := t.spec
-	if changed {
-		spec = new(draft)
+	if !changed { // It was checked as it is when it was planned.
+		return t.spec, firstErr
 	}
+	spec := new(draft)
 	if firstErr == nil && spec.Size() > proto.MaxTaskBytes {
 		firstErr = fmt.Errorf("with its expressions filled in, the task is larger than %d bytes", proto.MaxTaskBytes)
-	}
-	if !changed {
-		return spec, firstErr
 	}
 	if err := checkFilled(spec); firstErr == nil && err != nil {
 		firstErr = fmt.Errorf("with its expressions filled in, %w", err)
