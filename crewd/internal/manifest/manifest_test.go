@@ -79,6 +79,7 @@ func TestMistakesAreRefusedWhereTheyAre(t *testing.T) {
 		"tasks: [{name: a, needs: b}, {name: b, needs: a}]": `5:48: these tasks need each other in a cycle: b -> a -> b`,
 		"tasks: [{name: a, needs: a, matrix: {x: [1,2]}}]":  `5:27: task "a-1" needs itself`,
 		"tasks: [{name: a, run: x, prompt: y}]":             `5:36: a task can have only one of`,
+		"tasks: [{name: a, prompt: x, agent: '${{ 1 }}'}]":  `5:38: ${{ }} is not allowed in agent`,
 		"tasks: [{name: a, run: }]":                         `run is empty`,
 		"tasks: [{name: a, command: ls -l}]":                `5:29: command must be a list`,
 		"tasks: [{name: a, run: x, check: y}]":              `5:35: check is for an agent`,

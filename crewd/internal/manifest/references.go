@@ -52,10 +52,7 @@ func (p *planner) checkExpressions(order []int) {
 
 func (p *planner) expressionsOf(t *task) []placed {
 	var all []placed
-	for _, v := range t.templates() {
-		if !hasExpression(v) {
-			continue
-		}
+	for _, v := range t.templates(p.Report) {
 		template, err := expr.ParseTemplate(v.value)
 		if err != nil {
 			p.Add(v.pos, "%v", err)

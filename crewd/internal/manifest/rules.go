@@ -64,9 +64,6 @@ func (t *task) check(r *yamlfile.Report) {
 		}
 	}
 	checkFilled(r, t.Agent, "agent")
-	if hasExpression(t.Agent) {
-		r.Add(t.Agent.pos, "agent must be the plain name of an outside agent, without ${{ }}")
-	}
 	if t.Push.Given() && !hasExpression(t.Push) && !proto.IsBranch(t.Push.value) {
 		r.Add(t.Push.pos, "%.80q is not the name of a branch", t.Push.value)
 	}

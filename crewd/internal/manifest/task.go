@@ -190,11 +190,17 @@ func textsOf(field written) (all []text) {
 	return all
 }
 
-// templates returns the text that may hold expressions.
-func (t *task) templates() (all []text) {
+// templates returns the text that holds expressions. It refuses them in a field that would not be filled in.
+func (t *task) templates(r *yamlfile.Report) (all []text) {
 	for f, value := range t.given {
-		if f.template {
-			all = append(all, textsOf(value)...)
+		for _, v := range textsOf(value) {
+			switch {
+			case !hasExpression(v) || f.inSpec == nil:
+			case f.template:
+				all = append(all, v)
+			case !r.Has(v.pos):
+				r.Add(v.pos, "${{ }} is not allowed in %s", f.key)
+			}
 		}
 	}
 	return all

@@ -76,7 +76,7 @@ func TestAnExpressionIsFilledInOrRefused(t *testing.T) {
 		}
 		run, _ := dag.Start("run", events.RunPlanned{Plan: plan}, time.Unix(1, 0))
 		if filled, _ := json.Marshal(run.Standing("a").Spec); !strings.Contains(string(filled), `"name":"a"`) || strings.Contains(string(filled), "${{") {
-			t.Errorf("it passes the check, but is not filled in. List it in TaskSpec.Templates, or refuse ${{ }} in it: %s", filled)
+			t.Errorf("it passes the check, but is not filled in. dag must be able to fill in its type: %s", filled)
 		}
 	})
 }
