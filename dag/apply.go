@@ -161,7 +161,7 @@ func (r *Run) setStatus(t *task, status proto.TaskStatus) {
 func (r *Run) finish(t *task, status proto.TaskStatus, result proto.Result, at time.Time) {
 	t.live, t.due, t.result, t.endedAt = nil, time.Time{}, result, at
 	t.afterFailure = status == proto.TaskFailed || t.followsFailure()
-	t.joinsAStart = !t.spec.NeedsDevice() && t.followsAStart()
+	t.afterStart = t.followsAStart()
 	r.setStatus(t, status)
 	r.handOn(t)
 	r.passOnLateWork(t)

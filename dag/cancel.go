@@ -36,12 +36,29 @@ func (r *Run) Insist(by proto.Actor, key string, now time.Time) ([]events.Event,
 func (r *Run) cancel(request events.RunCancelling, now time.Time) []events.Event {
 	d := r.decide(events.InputRequest, now)
 	d.emit(nil, request)
+	// A task on the way to a teardown is cancelled only once its needs have ended, so that the teardown comes after them.
+	ahead := r.aheadOfTeardown()
 	for _, t := range r.tasks {
-		if !t.tearsDown {
+		waits := ahead[t] && t.status == proto.TaskPending && t.unended > 0
+		if !t.tearsDown && !waits {
 			d.stop(t, proto.CauseCancelled, r.cancelReason())
 		}
 	}
 	return d.settle()
+}
+
+// aheadOfTeardown returns the tasks that are upstream of one.
+func (r *Run) aheadOfTeardown() map[*task]bool {
+	ahead := map[*task]bool{}
+	queue := slices.DeleteFunc(slices.Clone(r.tasks), func(t *task) bool { return !t.tearsDown })
+	for ; len(queue) > 0; queue = queue[1:] {
+		for _, need := range queue[0].needs {
+			if !ahead[need] {
+				ahead[need], queue = true, append(queue, need)
+			}
+		}
+	}
+	return ahead
 }
 
 func (r *Run) cancelReason() string { return "cancelled by " + r.cancelling.By.Name }
@@ -70,9 +87,9 @@ func (t *task) isTearingDown() bool {
 
 func (t *task) isUnderWay() bool { return t.status == proto.TaskReady || t.status == proto.TaskRunning }
 
-// followsAStart reports whether any of the task's needs has started, and so may have left something to clean up.
+// followsAStart reports whether any task upstream has started, and so may have left something to clean up.
 func (t *task) followsAStart() bool {
-	return slices.ContainsFunc(t.needs, func(need *task) bool { return need.device != "" || need.joinsAStart })
+	return slices.ContainsFunc(t.needs, func(need *task) bool { return need.device != "" || need.afterStart })
 }
 
 var teardownTooLong = fmt.Sprintf("a cancelled run's teardown has at most %s", proto.Duration(proto.MaxTeardown))

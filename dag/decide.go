@@ -109,7 +109,7 @@ func (r *Run) failure() string {
 
 // advance takes a task whose needs have ended to its next state.
 func (d *decision) advance(t *task) {
-	if d.cancelling != nil && (!t.followsAStart() || t.suspend || t.overdueGate() != nil) {
+	if d.cancelling != nil && (!t.tearsDown || !t.followsAStart() || t.suspend || t.overdueGate() != nil) {
 		d.stop(t, proto.CauseCancelled, d.cancelReason())
 		return
 	}

@@ -78,8 +78,8 @@ type progress struct {
 	// tearsDown is whether a cancelled run still lets the task run, which it must have done by tearDownBy.
 	tearsDown  bool
 	tearDownBy time.Time
-	// joinsAStart is set on a join or a gate that has ended after a task that had started.
-	joinsAStart bool
+	// afterStart is set on a task that has ended, if some task upstream of it had started.
+	afterStart bool
 	// due is when a pending task is tried again, or a ready one stops waiting for a device.
 	due      time.Time
 	failures int

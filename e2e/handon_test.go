@@ -84,6 +84,29 @@ func TestThrowawayCrewLeavesWhatItSaysIsKept(t *testing.T) {
 	crewtest.Equal(t, read(t, kept, "lib/f"), "precious\n")
 }
 
+func TestThrowawayCrewStaysIfItsWorkCannotBeBroughtHome(t *testing.T) {
+	t.Parallel()
+	m, repo := crewtest.NewMachine(t), crewtest.NewRepo(t, "a", "1")
+	repo.Git("branch", "axcrew") // which keeps any axcrew/RUN from being made
+	file := m.Write("w.yaml", crewtest.Manifest(proto.KindWorkflow, "w", `{tasks: [{name: t, run: "echo precious > a"}]}`))
+	local := m.Start("axcrew", "run", "--local", file, "--repo", repo.Dir)
+	local.Expect(1, "Its work stays in")
+	home := regexp.MustCompile(`stays in (\S+)\. `).FindStringSubmatch(local.Stderr.String())[1]
+	defer os.RemoveAll(home)
+	_, err := os.Stat(filepath.Join(home, "gateway"))
+	crewtest.Must(t, err)
+}
+
+func TestWhatAnAgentWritesBesideItsWorkspaceCanBeFetched(t *testing.T) {
+	crew, _, _ := agentCrew(t, obedient)
+	dir := t.TempDir()
+	crew.Apply(crewtest.Manifest(proto.KindWorkspace, "scratch", "{}"))
+	run := crew.Submit(`- {name: agent, workspaces: [scratch], prompt: "$ echo notes > ../notes.md"}`)
+	run.Expect(proto.RunCompleted)
+	crew.Axcrew("artifacts", run.String(), "--download", dir)
+	crewtest.Equal(t, read(t, dir, "agent/notes.md"), "notes\n")
+}
+
 func TestCommitsAreRecordedBeforeArtifactsAreSent(t *testing.T) {
 	t.Parallel()
 	crew, repo := crewtest.Start(t), crewtest.NewRepo(t, "a", "1", ".gitignore", "big\n")

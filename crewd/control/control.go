@@ -18,9 +18,21 @@ import (
 // Options are what a program adds to the commands.
 type Options struct {
 	// Local starts a throwaway gateway and device for `run --local`. They must last
-	// until stop is called: ctx is not cancelled by a signal, so that an
+	// until they are stopped: ctx is not cancelled by a signal, so that an
 	// interrupted run can be cancelled in good order. If nil, there is no such flag.
-	Local func(ctx context.Context) (creds client.Credentials, stop func() error, err error)
+	Local func(ctx context.Context) (Throwaway, error)
+}
+
+// Throwaway is a gateway and a device for one run.
+type Throwaway struct {
+	Credentials client.Credentials
+	Home        string
+	// Stop ends both, and removes Home unless it is to be kept.
+	Stop func(keep bool) error
+}
+
+func (t Throwaway) howToReopen() string {
+	return fmt.Sprintf("Its work stays in %s. To pull it, set AXCREW_HOME to that, and start `axcrew up --local`.", t.Home)
 }
 
 // Commands returns the control commands.

@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 	"go.yaml.in/yaml/v4"
 
-	"github.com/axcrew/axcrew/crewd/client"
 	"github.com/axcrew/axcrew/crewd/gateway"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -72,8 +71,8 @@ func (u person) do(line string, in invocation) string {
 	ctx, interrupt := context.WithCancel(u.Context())
 	defer interrupt()
 	root := &cobra.Command{Use: "axcrew"}
-	root.AddCommand(Commands(Options{Local: func(context.Context) (client.Credentials, func() error, error) {
-		return u.gateway.Owner, func() error { return nil }, nil
+	root.AddCommand(Commands(Options{Local: func(context.Context) (Throwaway, error) {
+		return Throwaway{Credentials: u.gateway.Owner, Stop: func(bool) error { return nil }}, nil
 	}})...)
 	stdout, stderr := &screen{}, &screen{at: in.interruptAt, interrupt: interrupt}
 	root.SetIn(strings.NewReader(in.stdin))

@@ -29,6 +29,7 @@ type follower struct {
 	run proto.Run
 	// owned is whether an interruption cancels the run, and local whether its gateway ends with the command.
 	owned, local bool
+	throwaway    Throwaway
 	// quiet shows only what the run waits for.
 	quiet, json, deny bool
 	junit             string

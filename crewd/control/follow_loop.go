@@ -53,6 +53,9 @@ func (f *follower) loop(ctx context.Context, interrupted <-chan struct{}) error 
 		case <-interrupted:
 			if interrupted = nil; f.owned {
 				f.view.Note("Cancelling the run. Interrupt again to stop waiting for that.")
+				if f.local {
+					f.view.Note("If you do: " + f.throwaway.howToReopen())
+				}
 				f.beside(ctx, func() func() { return f.cancel(ctx) })
 			}
 		case result := <-f.results:

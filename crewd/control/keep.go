@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,9 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/axcrew/axcrew/crewd/control/internal/display"
-
 	"github.com/axcrew/axcrew/crewd/client"
+	"github.com/axcrew/axcrew/crewd/control/internal/display"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -19,7 +19,11 @@ import (
 // is about to lose it, so there it is brought home at once.
 func (f *runFlags) offerWork(ctx context.Context, s session, id proto.RunID) error {
 	run, err := s.Run(ctx, id)
-	if err != nil || run.Status == proto.RunRunning {
+	switch {
+	case err == nil && run.Status != proto.RunRunning:
+	case f.local:
+		return cmp.Or(err, fmt.Errorf("%s has not ended", id))
+	default:
 		return nil // following the run has reported on that
 	}
 	changed := slices.ContainsFunc(run.Tasks, func(t proto.Task) bool { return len(t.Commits)+len(t.Branches) > 0 })

@@ -133,7 +133,7 @@ func (p pull) find(ctx context.Context, s session, run proto.Run, repo proto.Rep
 	var others []string
 	for _, t := range run.Tasks {
 		found.isKept = found.isKept || t.Kept != nil
-		if t.Status != proto.TaskCompleted && t.Commits[repo.Name] != "" {
+		if t.Status != proto.TaskCompleted && t.Commits[repo.Name] != "" || t.Cause == proto.CauseLost {
 			others = append(others, string(run.ID)+"/"+t.Name)
 		}
 	}

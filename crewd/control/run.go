@@ -95,13 +95,18 @@ func (f *runFlags) run(cmd *cobra.Command, file string, opts Options) (err error
 	defer signal.Stop(brokenPipe)
 
 	ctx := cmd.Context()
-	var creds client.Credentials
+	var (
+		creds     client.Credentials
+		throwaway Throwaway
+		// unsaved is why the run's work has not been brought home.
+		unsaved error
+	)
 	if f.local {
-		var stop func() error
-		if creds, stop, err = opts.Local(context.WithoutCancel(ctx)); err != nil {
+		if throwaway, err = opts.Local(context.WithoutCancel(ctx)); err != nil {
 			return err
 		}
-		defer func() { err = errors.Join(err, stop()) }()
+		creds = throwaway.Credentials
+		defer func() { err = errors.Join(err, throwaway.Stop(unsaved != nil)) }()
 		var forget context.CancelFunc
 		ctx, forget = signal.NotifyContext(ctx, syscall.SIGHUP)
 		defer forget()
@@ -139,11 +144,15 @@ func (f *runFlags) run(cmd *cobra.Command, file string, opts Options) (err error
 		verb = "Joined"
 	}
 	s.tell("%s %s: %s, %s.", verb, run.ID, run.Workflow, display.Plural(len(run.Tasks), "task"))
-	err = (&follower{session: s, run: run, owned: !joined, local: f.local, json: f.json, deny: f.onApproval == "deny", junit: f.junit}).follow(ctx)
+	err = (&follower{session: s, run: run, owned: !joined, local: f.local, throwaway: throwaway, json: f.json, deny: f.onApproval == "deny", junit: f.junit}).follow(ctx)
 	if len(run.Repos) == 0 && !f.local && !slices.ContainsFunc(run.Tasks, func(t proto.Task) bool { return t.Agent }) {
 		return err
 	}
-	return errors.Join(err, f.offerWork(context.WithoutCancel(ctx), s, run.ID))
+	unsaved = f.offerWork(context.WithoutCancel(ctx), s, run.ID)
+	if unsaved != nil && f.local {
+		s.tell("%s", throwaway.howToReopen())
+	}
+	return errors.Join(err, unsaved)
 }
 
 func looksLikeFile(name string) bool {

@@ -23,20 +23,20 @@ var stopped = proto.Result{Cause: proto.CauseCancelled}
 // tearingDown returns a cancelled run whose teardown has just started.
 func tearingDown(t *testing.T) (*machine, proto.RunID) {
 	m := newWorld(t).pair("laptop", nil)
-	id := m.submit(shell("up"), shell("test", "up"), always(with(shell("down", "up", "test"), func(t *proto.TaskSpec) { t.Retries = 1 })),
-		always(shell("after-nothing", "test")), always(proto.TaskSpec{Name: "agent", Prompt: "x", Needs: []string{"up"}}),
+	id := m.submit(shell("up"), shell("test", "up"), always(with(shell("down", "test"), func(t *proto.TaskSpec) { t.Retries = 1 })),
+		shell("other"), always(shell("after-nothing", "other")), always(proto.TaskSpec{Name: "agent", Prompt: "x", Needs: []string{"up"}}),
 		always(proto.TaskSpec{Name: "gate", Run: "true", Approval: "ok?", Needs: []string{"up"}}))
 	m.sync(1)
 	m.skip()
 	m.insist(id, "first")
 	m.finish("up", stopped)
 	same(t, m.sync(9), "down")
-	m.expect(`run.cancelling task.stopping:up task.cancelled:test task.cancelled:agent task.cancelled:gate task.cancelled:after-nothing
-		task.cancelled:up task.ready:down task.started:down`)
+	m.expect(`run.cancelling task.stopping:up task.cancelled:other task.cancelled:agent task.cancelled:gate task.cancelled:after-nothing
+		task.cancelled:up task.cancelled:test task.ready:down task.started:down`)
 	return m, id
 }
 
-func TestCancelLetsATeardownRunIfANeedHadStarted(t *testing.T) {
+func TestCancelLetsATeardownRunIfATaskUpstreamHadStarted(t *testing.T) {
 	m, id := tearingDown(t)
 	m.insist(id, "first") // the same request, sent again
 	m.restart(0)

@@ -146,6 +146,9 @@ func (a *Attempt) Run() {
 		a.leave()
 		return
 	}
+	if result.Cause == "" && a.box.Remote != nil && !a.sawSecret() && !a.Lingers() {
+		a.workspace.ShareBuilds()
+	}
 	result.Reason = a.reporter.Reason(result.Reason)
 	a.reporter.Post(proto.Report{Result: &result})
 	if a.record.get().Phase != "" {

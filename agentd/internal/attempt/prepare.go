@@ -95,3 +95,8 @@ func (a *Attempt) readSecrets() (map[proto.SecretRef]string, error) {
 	a.reporter.Secrets = secret.NewMatcher(values...)
 	return secrets, nil
 }
+
+// sawSecret reports whether the task's sandbox was given one. Those of repositories and models stay in the daemon.
+func (a *Attempt) sawSecret() bool {
+	return len(a.grant.hidden)+len(a.grant.files) > 0 || slices.ContainsFunc(a.Task.Env, func(v proto.EnvVar) bool { return v.Secret != nil })
+}

@@ -34,9 +34,6 @@ func (a *Attempt) work(ctx context.Context, e *ending) error {
 			err = report.Failf(proto.CauseOutput, "its files cannot be fetched from the cluster: %v", lost)
 		}
 	}
-	if err == nil && a.reporter.Secrets.Empty() && !a.Lingers() {
-		a.workspace.ShareBuilds()
-	}
 	outputs, outputsErr := a.workspace.Outputs()
 	if err == nil && outputsErr != nil {
 		err = report.Failf(proto.CauseOutput, "AX_OUTPUT: %v", outputsErr)

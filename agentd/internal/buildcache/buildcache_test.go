@@ -74,12 +74,12 @@ const list = "find . ! -type d | sort"
 
 func TestOnlyProductsOfASharedLayerAreSeenLater(t *testing.T) {
 	eachWay(t, func(r *rig) {
-		r.task(`mkdir -p go-build cargo/registry npm/_logs huggingface; ln -s go-build go-mod; mkfifo go-build/pipe; echo built > go-build/a
-touch cargo/registry/b cargo/credentials.toml cargo/config.toml npm/_logs/log huggingface/token; chmod 0 go-build/a go-build npm/_logs .`, "")
+		r.task(`mkdir -p go-build cargo/registry/cache cargo/registry/src npm/_logs huggingface; ln -s go-build go-mod; mkfifo go-build/pipe; echo built > go-build/a
+touch cargo/registry/src/patched cargo/registry/cache/b cargo/credentials.toml cargo/config.toml npm/_logs/log huggingface/token; chmod 0 go-build/a go-build npm/_logs .`, "")
 		failed := r.open(r.TempDir())
 		r.expect(failed, "rm -r cargo; touch go-build/c; chmod 600 go-build/a; echo spoilt > go-build/a", "")
 		failed.Close()
-		r.task(list+"; cat go-build/a", "./cargo/registry/b ./go-build/a built")
+		r.task(list+"; cat go-build/a", "./cargo/registry/cache/b ./go-build/a built")
 	})
 }
 

@@ -18,9 +18,10 @@ var variables = map[string]string{
 }
 
 // products are the folders in which tools keep only what they have fetched or built. Beside them lie logins, settings and logs.
+// Sources that Go and Cargo have unpacked are not among them: a task may patch those, and neither tool would notice.
 var products = []string{
-	"go-build", "go-mod", "golangci-lint", "staticcheck",
-	"cargo/registry", "cargo/git", "sccache", "ccache", "zig",
+	"go-build", "go-mod/cache", "golangci-lint", "staticcheck",
+	"cargo/registry/index", "cargo/registry/cache", "cargo/git/db", "sccache", "ccache", "zig",
 	"npm/_cacache", "yarn", "node-gyp", "node/corepack", "deno/npm", "deno/remote", "deno/gen", "ms-playwright", "puppeteer", "Cypress",
 	"pip/http", "pip/http-v2", "pip/wheels", "uv", "pypoetry/artifacts", "pypoetry/cache", "huggingface/hub",
 	"composer/files",

@@ -4,14 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/axcrew/axcrew/proto"
 	"github.com/axcrew/axcrew/proto/commits"
 )
-
-// maxBranches bounds those that travel besides the commit.
-const maxBranches = 20
 
 // commit commits the index.
 func (d *Draft) commit(ctx context.Context, message string) error {
@@ -104,33 +100,4 @@ func (d *Draft) noteChanged(edits []commits.Edit) {
 	for _, edit := range edits {
 		d.Changed = append(d.Changed, edit.Path)
 	}
-}
-
-// findBranches finds the commits that the task has made, and has then left by switching branches or stashing.
-func (d *Draft) findBranches(ctx context.Context) error {
-	out, err := d.git.Text(ctx, "for-each-ref", "--format=%(objectname) %(refname)",
-		"--no-merged="+string(d.head), "--no-merged="+string(d.checkout.Start), "refs/heads", "refs/stash")
-	if err != nil {
-		return err
-	}
-	for line := range strings.Lines(out) {
-		id, ref, _ := strings.Cut(strings.TrimSpace(line), " ")
-		branch := proto.Branch{Name: strings.TrimPrefix(strings.TrimPrefix(ref, "refs/"), "heads/"), Commit: proto.CommitID(id)}
-		where := "the branch " + branch.Name
-		if len(d.Branches) == maxBranches || d.checkout.Secrets.Mask(ref) != ref || !proto.IsBranch(branch.Name) {
-			d.withhold(Withheld{where, "is one too many, or cannot travel under that name", "Merge it, or delete it."})
-			continue
-		}
-		_, objections, err := d.inspectHistory(ctx, branch.Commit)
-		if err != nil {
-			return err
-		}
-		for _, w := range objections {
-			d.withhold(Withheld{w.Path + " on " + where, w.Why, "Delete the branch."})
-		}
-		if len(objections) == 0 {
-			d.Branches = append(d.Branches, branch)
-		}
-	}
-	return nil
 }

@@ -78,6 +78,8 @@ type Draft struct {
 	named map[string]bool
 	// head is the task's own last commit.
 	head proto.CommitID
+	// standsIn is whether the task's own .git is passed over.
+	standsIn bool
 	// attributes has those of each path that has been looked up.
 	attributes map[string]attributes
 	// filters says whether git can apply each filter that has been tried.
@@ -129,7 +131,7 @@ func (d *Draft) open(ctx context.Context) (err error) {
 		d.withhold(Withheld{".git", "was passed over, with any commits of the task's own", ""})
 	}
 	// A repository in the scratch folder stands in for the task's.
-	d.git, d.head = git.Env("GIT_DIR="+path.Join(c.Scratch.Path, "git")), c.Start
+	d.git, d.head, d.standsIn = git.Env("GIT_DIR="+path.Join(c.Scratch.Path, "git")), c.Start, true
 	for _, args := range [][]string{{"init", "--quiet", "--template="}, {"update-ref", "HEAD", string(c.Start)}, {"read-tree", string(c.Start)}} {
 		if err := d.git.Do(ctx, args...); err != nil {
 			return err

@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"maps"
@@ -49,7 +50,7 @@ func (d *Draft) inspectHistory(ctx context.Context, head proto.CommitID) (edits 
 func (d *Draft) inspect(ctx context.Context, edits []commits.Edit) (map[int]Withheld, error) {
 	var paths []string
 	for _, edit := range edits {
-		paths = append(paths, edit.Path)
+		paths = append(paths, edit.Path, cmp.Or(edit.From, edit.Path))
 	}
 	if err := d.lookUp(ctx, paths); err != nil {
 		return nil, err
@@ -61,7 +62,7 @@ func (d *Draft) inspect(ctx context.Context, edits []commits.Edit) (map[int]With
 	for i, edit := range edits {
 		if edit.After.Mode == commits.SubmoduleMode {
 			objections[i] = nested(edit.Path)
-		} else if isNewContent(edit) {
+		} else if isNewContent(edit) || edit.From != "" && d.attributes[edit.From].filter != d.attributes[edit.Path].filter {
 			if w, unfiltered := d.unfiltered(ctx, edit.Path); unfiltered {
 				objections[i] = w
 			}

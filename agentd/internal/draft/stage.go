@@ -45,7 +45,7 @@ func (d *Draft) stage(ctx context.Context) (changed bool, err error) {
 	for _, match := range unreadableFolder.FindAllStringSubmatch(warnings.String(), -1) {
 		d.withhold(unreadable(match[1]))
 	}
-	var gone, written, tracked []string
+	var gone, written, tracked, unsettled []string
 	for entry := range strings.SplitSeq(out.String(), "\x00") {
 		if len(entry) < len("XY P") || entry[1] == ' ' {
 			continue
@@ -57,6 +57,9 @@ func (d *Draft) stage(ctx context.Context) (changed bool, err error) {
 			d.Unmerged = append(d.Unmerged, name)
 		}
 		switch {
+		case unmerged && !slices.Contains(d.checkout.Conflicts, name):
+			d.withhold(Withheld{name, "is still in conflict", "Resolve it, and then `git add` or `git rm` it."})
+			unsettled = append(unsettled, name)
 		case code[1] == 'D' && !unmerged, errors.Is(err, fs.ErrNotExist):
 			gone = append(gone, name)
 		case err != nil || info.Mode()&0o400 == 0:
@@ -65,6 +68,8 @@ func (d *Draft) stage(ctx context.Context) (changed bool, err error) {
 			gone = append(gone, name)
 		case info.IsDir():
 			d.withhold(nested(strings.TrimSuffix(name, "/")))
+		case info.Mode()&fs.ModeType&^fs.ModeSymlink != 0:
+			d.withhold(Withheld{name, "is neither a file nor a link", "Put the file back, or remove it."})
 		case d.checkout.Salvage && info.Size() > maxSalvaged:
 			d.withhold(Withheld{name, fmt.Sprintf("is larger than %d MiB", maxSalvaged>>20), ""})
 		default:
@@ -72,6 +77,12 @@ func (d *Draft) stage(ctx context.Context) (changed bool, err error) {
 			if code[1] == 'M' {
 				tracked = append(tracked, name)
 			}
+		}
+	}
+	if len(unsettled) > 0 {
+		err := commits.Given(d.git, unsettled, "\x00").Do(ctx, "--literal-pathspecs", "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", string(d.head))
+		if err != nil {
+			return false, err
 		}
 	}
 	if err := d.lookUp(ctx, written); err != nil {

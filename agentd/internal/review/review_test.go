@@ -68,3 +68,19 @@ func TestALockFileDoesNotCrowdOutTheCode(t *testing.T) {
 		t.Errorf("got %+v, %v:\n%s", r.Totals, err, text)
 	}
 }
+
+func TestOverwrittenContentIsShownAndGrowthIsNot(t *testing.T) {
+	r, patch := reviewed(t, `touch keep; c base
+		echo CUSTOMERS > seed; echo ROWS > dump; echo 1 > grows; c first
+		echo sample > seed; : > dump; echo 2 >> grows; c second
+		rm dump; c third`)
+	var got []string
+	for _, f := range r.Files {
+		diff := make([]byte, f.Size)
+		_, _ = patch.ReadAt(diff, f.Offset)
+		got = append(got, fmt.Sprint(f.Path, " ", f.Status, " ", strings.TrimSpace(string(diff[bytes.LastIndexByte(diff, '+'):]))))
+	}
+	if want := "grows added +2, seed added +sample, dump undone +ROWS, seed undone +CUSTOMERS"; strings.Join(got, ", ") != want || r.Totals.Files != 3 {
+		t.Errorf("got %q and %+v, want %q", got, r.Totals, want)
+	}
+}

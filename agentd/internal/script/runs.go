@@ -1,6 +1,7 @@
 package script
 
 import (
+	"io"
 	"path"
 	"regexp"
 	"slices"
@@ -11,62 +12,73 @@ import (
 )
 
 var (
-	// interpreters run the file that is their first argument.
+	// interpreters run the file that is their first argument, or their input.
 	interpreters = regexp.MustCompile(`^(\.|source|(ba|da|z|k)?sh|pwsh|python[\d.]*|node|tsx|ruby|perl|php|lua|Rscript)$`)
+	// These are their options that are followed by a program's text, and by some other value.
+	takesProgram = regexp.MustCompile(`^-[a-z]*c$|^--(eval|command)$`)
+	takesValue   = regexp.MustCompile(`^-([a-z]*o|[WXIr]|-require|-import|-loader)$`)
 	// wrappers run the command that follows their own arguments.
-	wrappers       = []string{"env", "exec", "command", "nice", "nohup", "timeout", "xvfb-run", "uv", "poetry", "bundle", "npx"}
-	wrappersOwn    = regexp.MustCompile(`^(-.*|\w+=.*|[\d.]+[smhd]?|run)$`)
-	programInPlace = regexp.MustCompile(`^-[a-z]*[cm]$|^--(eval|command)$`)
+	wrappers    = []string{"env", "exec", "command", "nice", "nohup", "timeout", "xvfb-run", "uv", "poetry", "bundle", "npx"}
+	wrappersOwn = regexp.MustCompile(`^(-.*|\w+=.*|[\d.]+[smhd]?|run)$`)
 )
 
-// Runs lists the files that a shell script names as programs, or gives to an interpreter. Their
-// paths are as it writes them, after any cd. env has the variables that they may use, as KEY=VALUE.
+// maxFolders bounds the working folders that are followed.
+const maxFolders = 64
+
+// Runs lists the files that a shell script may run, as programs or through an interpreter. It errs on the side of
+// more: a cd may or may not have been taken, and a command's output may be the working folder.
+// env has the variables that paths may use, as KEY=VALUE.
 func Runs(script string, env ...string) []string {
-	parsed, err := syntax.NewParser().Parse(strings.NewReader(script), "")
-	if err != nil {
-		return nil
-	}
-	f := finder{settings: &expand.Config{Env: expand.ListEnviron(env...)}}
-	f.walk(parsed, ".")
-	return f.files
+	f := finder{folders: []string{"."}, settings: &expand.Config{
+		Env:      expand.ListEnviron(env...),
+		CmdSubst: func(w io.Writer, _ *syntax.CmdSubst) error { _, err := io.WriteString(w, "./"); return err },
+	}}
+	f.read(script)
+	slices.Sort(f.files)
+	return slices.Compact(f.files)
 }
 
 type finder struct {
 	settings *expand.Config
-	files    []string
+	// folders has each that may be the working folder by now.
+	folders, files []string
 }
 
-// walk goes through commands that share a working folder, which starts as dir.
-func (f *finder) walk(root syntax.Node, dir string) {
-	from := func(name string) string {
-		if path.IsAbs(name) {
-			return path.Clean(name)
-		}
-		return path.Join(dir, name)
+func (f *finder) read(script string) {
+	parsed, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	if err != nil {
+		return
 	}
-	syntax.Walk(root, func(node syntax.Node) bool {
-		switch node := node.(type) {
-		case *syntax.Subshell, *syntax.CmdSubst:
-			if node != root {
-				f.walk(node, dir)
-				return false
-			}
-		case *syntax.CallExpr:
-			words := make([]string, len(node.Args))
-			for i, word := range node.Args {
-				words[i], _ = expand.Literal(f.settings, word) // one that takes running a command stays empty
-			}
-			if len(words) == 2 && words[0] == "cd" {
-				dir = from(words[1])
-			} else if file := fileRunBy(words); file != "" {
-				f.files = append(f.files, from(file))
+	for node := range syntax.Preorder(parsed) {
+		statement, _ := node.(*syntax.Stmt)
+		if statement == nil {
+			continue
+		}
+		call, _ := statement.Cmd.(*syntax.CallExpr)
+		if call == nil {
+			continue
+		}
+		var words []string
+		for _, word := range call.Args {
+			words = append(words, f.expand(word))
+		}
+		if len(words) > 0 && interpreters.MatchString(path.Base(words[0])) {
+			for _, redirect := range statement.Redirs {
+				if redirect.Op == syntax.RdrIn {
+					words = append(words, f.expand(redirect.Word))
+				}
 			}
 		}
-		return true
-	})
+		f.command(words)
+	}
 }
 
-func fileRunBy(words []string) string {
+func (f *finder) expand(word *syntax.Word) string {
+	text, _ := expand.Literal(f.settings, word)
+	return text
+}
+
+func (f *finder) command(words []string) {
 	for len(words) > 0 && slices.Contains(wrappers, path.Base(words[0])) {
 		words = words[1:]
 		for len(words) > 0 && wrappersOwn.MatchString(words[0]) {
@@ -74,18 +86,50 @@ func fileRunBy(words []string) string {
 		}
 	}
 	switch {
-	case len(words) == 0:
-	case words[0] != "" && interpreters.MatchString(path.Base(words[0])):
-		for _, word := range words[1:] {
-			if programInPlace.MatchString(word) {
-				break
-			}
-			if !strings.HasPrefix(word, "-") && word != "pipefail" {
-				return word
-			}
-		}
+	case len(words) == 0 || words[0] == "":
+	case len(words) == 2 && words[0] == "cd" && len(f.folders) < maxFolders:
+		f.folders = append(f.folders, f.places(words[1])...)
+	case words[0] != "./" && interpreters.MatchString(path.Base(words[0])):
+		f.interpret(path.Base(words[0]), words[1:])
 	case strings.Contains(words[0], "/"):
-		return words[0]
+		f.add(words[0])
 	}
-	return ""
+}
+
+func (f *finder) interpret(program string, args []string) {
+	for ; len(args) > 0; args = args[1:] {
+		switch word := args[0]; {
+		case !strings.HasPrefix(word, "-"):
+			f.add(word)
+			return
+		case len(args) == 1:
+		case word == "-m" && strings.HasPrefix(program, "python"):
+			module := strings.ReplaceAll(args[1], ".", "/")
+			f.add(module + ".py")
+			f.add(module + "/__main__.py")
+			return
+		case takesProgram.MatchString(word):
+			if strict[program] != nil && args[1] != "" {
+				inner := finder{settings: &expand.Config{Env: expand.ListEnviron()}, folders: f.folders} // no variable, so that this ends
+				inner.read(args[1])
+				f.files = append(f.files, inner.files...)
+			}
+			return
+		case takesValue.MatchString(word):
+			args = args[1:]
+		}
+	}
+}
+
+func (f *finder) add(name string) { f.files = append(f.files, f.places(name)...) }
+
+// places returns each path that a name may stand for.
+func (f *finder) places(name string) (paths []string) {
+	if path.IsAbs(name) {
+		return []string{path.Clean(name)}
+	}
+	for _, folder := range f.folders {
+		paths = append(paths, path.Join(folder, name))
+	}
+	return paths
 }

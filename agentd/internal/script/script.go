@@ -20,9 +20,12 @@ var strict = map[string][]string{
 // script's own #! line chooses the program, and otherwise the task's shell does.
 func Command(script, shell, file string) []string {
 	if program := interpreter(script); program != nil {
-		for _, word := range program {
+		for i, word := range program {
 			if options, isShell := strict[path.Base(word)]; isShell {
-				return slices.Concat(program, options, []string{file})
+				for i+1 < len(program) && len(program[i+1]) > 2 && strings.HasPrefix(program[i+1], "--") { // bash wants these first
+					i++
+				}
+				return slices.Concat(program[:i+1], options, program[i+1:], []string{file})
 			}
 		}
 		return append(program, file)

@@ -35,6 +35,7 @@ func TestAFailureAnywhereFailsTheScript(t *testing.T) {
 		"#!/usr/bin/env bash\nif [[ 3 -gt 0 ]]; then exit 3; fi": 3,
 		"false | cat":                          1,
 		"#!/usr/bin/env bash\nfalse | cat":     1,
+		"#!/bin/bash -\nexit 5":                5,
 		"#!/bin/sh\nfalse\ntrue":               1,
 		"#!/bin/sh\nset +e\nfalse\ntrue":       0,
 		"#!/usr/bin/env awk -f\nBEGIN{exit 4}": 4,
@@ -65,12 +66,14 @@ func TestWithoutBashOnlyAScriptThatNeedsItFails(t *testing.T) {
 func TestRuns(t *testing.T) {
 	for script, want := range map[string]string{
 		"./test.sh --all": "test.sh",
-		"sh -e test.sh && bash -eo pipefail 'ci/b c'":   "test.sh,ci/b c",
-		"(cd web && ./check); CI=1 python3 -u t.py arg": "web/check,t.py",
-		"timeout 60s env A=b node t.js | tee log":       "t.js",
-		`. ./env.sh; "$AX_WORKSPACE/run"`:               "env.sh,/workspace/run",
-		"go test ./... && python -m pytest tests":       "",
-		"sh -c 'true' x; $(which x) y":                  "",
+		"sh -e test.sh && bash -eo pipefail 'ci/b c'":  "ci/b c,test.sh",
+		"cd web && ./check":                            "check,web/check",
+		"CI=1 python3 -u -W ignore t.py arg":           "t.py",
+		"timeout 60s env A=b node t.js | tee log":      "t.js",
+		`. ./env.sh; "$AX_WORKSPACE/run"`:              "/workspace/run,env.sh",
+		"go test ./... && python -m ci.check tests":    "ci/check.py,ci/check/__main__.py",
+		"bash -c ./a.sh x; sh < b.sh; ./c < input":     "a.sh,b.sh,c",
+		`"$(git rev-parse --show-toplevel)/test.sh" y`: "test.sh",
 	} {
 		if got := strings.Join(Runs(script, "AX_WORKSPACE=/workspace"), ","); got != want {
 			t.Errorf("%q runs %q, want %q", script, got, want)

@@ -3,11 +3,13 @@ package secret
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/binary"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"html"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf16"
@@ -16,18 +18,50 @@ import (
 // minPiece is the fewest bytes of a value that count by themselves, as a line or in base64 or hex. A "}" does not.
 const minPiece = 8
 
+// minJSONLine is minPiece for a line of a JSON file, most of which are the same in every file of its kind.
+const minJSONLine = 32
+
 // forms returns the ways in which a value usually turns up in text. Some may be empty, or the same.
 func forms(value string) []string {
 	var all []string
 	for _, v := range slices.Compact([]string{value, strings.TrimSpace(value)}) {
-		all = slices.Concat(all, []string{v}, inJSON(v), inURL(v), quoted(v), inBase64(v), inHex(v))
+		all = slices.Concat(all, []string{v, inUTF16(v)}, inJSON(v), inURL(v), quoted(v), inBase64(v), inHex(v))
+	}
+	shortest := minPiece
+	if strings.HasPrefix(strings.TrimSpace(value), "{") && json.Valid([]byte(value)) {
+		shortest = minJSONLine
+		for _, field := range secretFields(value) {
+			all = append(all, forms(field)...)
+		}
 	}
 	for line := range strings.Lines(value) {
-		if line = strings.TrimSpace(line); len(line) >= minPiece && !isArmour(line) {
+		if line = strings.TrimSpace(line); len(line) >= shortest && !isArmour(line) {
 			all = append(all, line)
 		}
 	}
 	return all
+}
+
+var secretField = regexp.MustCompile(`(?i)"[^"]*(?:key|secret|token|pass|password|auth|credentials?)"\s*:\s*("(?:[^"\\]|\\.)*")`)
+
+// secretFields returns the strings of a JSON text whose names say that they are secret.
+func secretFields(text string) (values []string) {
+	for _, match := range secretField.FindAllStringSubmatch(text, -1) {
+		var value string
+		if json.Unmarshal([]byte(match[1]), &value) == nil && len(value) >= minPiece {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// inUTF16 is how PowerShell writes files. Without its last zero, it matches ASCII in either byte order.
+func inUTF16(value string) string {
+	if len(value) < minPiece {
+		return ""
+	}
+	text, _ := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune(value)))
+	return strings.TrimSuffix(string(text), "\x00")
 }
 
 // isArmour reports whether a line is one of those that every PEM file of its type has.
@@ -82,12 +116,17 @@ func quoted(value string) []string {
 }
 
 // inBase64 has the digits that depend on the value alone, wherever in a group of three bytes it
-// starts, as it does after "user:". It also has the lines into which tools break a long one.
+// starts, as it does after "user:". It also has the lines into which tools break a long one, and pieces of
+// which some escape the breaks in a longer text.
 func inBase64(value string) (all []string) {
 	for skip := range 3 {
 		if whole := max(len(value)-skip, 0) / 3 * 3; whole*4/3 >= minPiece {
 			groups := []byte(value[skip : skip+whole])
-			all = append(all, base64.StdEncoding.EncodeToString(groups), base64.URLEncoding.EncodeToString(groups))
+			digits := base64.StdEncoding.EncodeToString(groups)
+			all = append(all, digits, base64.URLEncoding.EncodeToString(groups))
+			if len(digits) >= 4*minPiece {
+				all = append(all, wrapped(digits, min(len(digits)/2, 4*minPiece))...)
+			}
 		}
 	}
 	if len(all) == 0 {

@@ -22,19 +22,22 @@ func TestUsualEncodingsAreMaskedAndCounted(t *testing.T) {
 		key      = "-----BEGIN KEY-----\nAAAAB3NzaC1yc2EAAAADAQABAAABgQC7\nsecond/line+of+the+key+0123456789\n-----END KEY-----\n"
 	)
 	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
-	m := matcherOf(password, key)
+	const token = "ghp_0123456789abcdefghijABCDEFGHIJ456789"
+	m := matcherOf(password, key, token, "{\n  \"type\": \"service_account\",\n  \"private_key\": \"the-field\\/of+a+JSON+file\"\n}")
 	for _, text := range []string{
 		`"p@ss/w0rd+long&xyz \u00e9'"`, `"p@ss\/w0rd+long&xyz \u00e9'"`, `"p@ss/w0rd+long\u0026xyz é'"`,
 		"p%40ss%2Fw0rd%2Blong%26xyz+%C3%A9%27", "p%40ss/w0rd%2Blong%26xyz%20%C3%A9%27", "p%40ss%2Fw0rd%2Blong%26xyz%20%C3%A9'",
 		"<a>p@ss/w0rd+long&amp;xyz é'</a>", "'p@ss/w0rd+long&xyz é'''", hex.EncodeToString([]byte(password)),
 		encode(password), encode("u:" + password), encode("bob:" + password + "\n"), encode(key)[:76] + "\n" + encode(key)[76:],
+		encode("registry:\n  user: deploy\n  token: " + token)[:76] + "\n" + encode("registry:\n  user: deploy\n  token: " + token)[76:],
+		strings.Join(strings.Split("t="+token, ""), "\x00") + "\x00", "the-field/of+a+JSON+file",
 		"key: |\n  -----BEGIN KEY-----\n  AAAAB3NzaC1yc2EAAAADAQABAAABgQC7\n",
 	} {
 		if counts, _ := m.Count(strings.NewReader(text)); len(counts) != 1 || !strings.Contains(m.Mask(text), Stars) {
 			t.Errorf("%q was counted as %v, and masked as %q", text, counts, m.Mask(text))
 		}
 	}
-	if other := "-----BEGIN KEY-----\nanother key\n-----END KEY-----\n"; m.Mask(other) != other {
+	if other := "-----BEGIN KEY-----\nanother key\n-----END KEY-----\n\"type\": \"service_account\","; m.Mask(other) != other {
 		t.Errorf("another key became %q", m.Mask(other))
 	}
 }

@@ -70,10 +70,14 @@ func (d *delivery) sendArtifacts(ctx context.Context) {
 		err   error
 	)
 	if d.keepsLooseFiles() {
-		folder, unsent = d.AgentFolder(), &d.omissions
+		folder, unsent = d.looseFolder(), &d.omissions
 		names, err = d.looseFiles()
 	} else if len(d.Task.Artifacts) > 0 {
-		names, err = d.matchFiles(d.Task.Artifacts)
+		var strays []string
+		names, strays, err = d.matchFiles(d.Task.Artifacts)
+		for _, name := range strays {
+			d.omissions = append(d.omissions, name+" is a link to nothing in the working folder")
+		}
 		if err == nil && len(names) == 0 && d.ending.Result.Cause == "" {
 			err = fmt.Errorf("no file matches its artifacts: %s", strings.Join(d.Task.Artifacts, ", "))
 		}

@@ -58,8 +58,8 @@ func (ws *Workspace) LeavesWork() bool {
 // Deliver hands on the work of a task that has ended, and returns its result. It fails only if ctx ends, and may then be repeated.
 func (ws *Workspace) Deliver(ctx context.Context, ending Ending) (proto.Result, error) {
 	d := &delivery{Workspace: ws, ending: ending, recorded: []byte("{}")}
-	if !ending.Lingers {
-		_ = hostfs.RemoveAll(filepath.Join(ws.dir, buildsDir)) // What is worth sharing has left it, and it may be what filled the disk.
+	if ending.Result.Cause != "" && !ending.Lingers {
+		_ = hostfs.RemoveAll(filepath.Join(ws.dir, buildsDir)) // It will not be shared, and it may be what filled the disk.
 	}
 	if ending.Collect != nil {
 		d.step(ctx, "its files cannot be fetched from the cluster", func() error { return ending.Collect(ctx) })

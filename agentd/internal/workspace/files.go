@@ -19,11 +19,11 @@ import (
 const maxLooseFiles = 1000
 
 // matchFiles lists the files in the working folder that match globs. A folder stands for all that it holds.
-// If there is an error, the list still has all that could be found.
-func (ws *Workspace) matchFiles(globs []string) (names []string, err error) {
+// Strays are links that lead nowhere, or out of that folder. If there is an error, the list still has all that could be found.
+func (ws *Workspace) matchFiles(globs []string) (names, strays []string, err error) {
 	root, err := ws.inTask(ws.WorkingFolder())
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer root.Close()
 	found := map[string]bool{}
@@ -35,6 +35,10 @@ func (ws *Workspace) matchFiles(globs []string) (names []string, err error) {
 			return fs.SkipDir
 		case isFile(root, name):
 			found[name] = true
+		case entry.Type() == fs.ModeSymlink:
+			if _, broken := root.Stat(name); broken != nil {
+				strays = append(strays, name)
+			}
 		}
 		return nil
 	}
@@ -57,7 +61,7 @@ func (ws *Workspace) matchFiles(globs []string) (names []string, err error) {
 		}, doublestar.WithNoFollow())
 		err = cmp.Or(err, failure)
 	}
-	return slices.Sorted(maps.Keys(found)), err
+	return slices.Sorted(maps.Keys(found)), strays, err
 }
 
 // isFile reports whether a name is that of a plain file, or of a link to one inside root, outside any .git.
@@ -68,16 +72,22 @@ func isFile(root *os.Root, name string) bool {
 
 // keepsLooseFiles reports whether what an agent writes outside any repository becomes its artifacts. It would otherwise be lost.
 func (ws *Workspace) keepsLooseFiles() bool {
-	return ws.Task.IsAgent() && !ws.Task.NoCommit && len(ws.Task.Artifacts) == 0 && !ws.isCheckout(ws.AgentFolder())
+	return ws.Task.IsAgent() && !ws.Task.NoCommit && len(ws.Task.Artifacts) == 0 && !ws.isCheckout(ws.looseFolder())
+}
+
+// looseFolder is the top of the mount that the task works in.
+func (ws *Workspace) looseFolder() string {
+	mount, _ := ws.layout.find(ws.WorkingFolder())
+	return mount.Target
 }
 
 func (ws *Workspace) isCheckout(target string) bool {
 	return slices.ContainsFunc(ws.checkouts, func(c *checkout) bool { return c.target == target })
 }
 
-// looseFiles lists those of the agent's folder. The least deep come first, so that installed packages do not crowd them out.
+// looseFiles lists them. The least deep come first, so that installed packages do not crowd them out.
 func (ws *Workspace) looseFiles() (names []string, err error) {
-	root, err := ws.inTask(ws.AgentFolder())
+	root, err := ws.inTask(ws.looseFolder())
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +97,9 @@ func (ws *Workspace) looseFiles() (names []string, err error) {
 		err = cmp.Or(err, unreadable)
 		for _, entry := range entries {
 			switch name := path.Join(folders[0], entry.Name()); {
-			case entry.IsDir() && entry.Name() != ".git" && !ws.isCheckout(path.Join(ws.AgentFolder(), name)):
+			case entry.IsDir() && entry.Name() == ".git":
+				err = cmp.Or(err, fmt.Errorf("%s has the history of a repository that the run does not know", name))
+			case entry.IsDir() && !ws.isCheckout(path.Join(ws.looseFolder(), name)):
 				folders = append(folders, name)
 			case !isFile(root, name):
 			case len(names) == maxLooseFiles:

@@ -21,7 +21,7 @@ type Fault struct {
 
 // Inspect looks at the files as they are now: whether any is protected, in conflict, or could not be handed on.
 func (ws *Workspace) Inspect(ctx context.Context, box sandbox.Remote) (*Fault, error) {
-	if len(ws.checkouts)+len(ws.Task.Protect) == 0 {
+	if len(ws.checkouts)+len(ws.fingerprints) == 0 {
 		return nil, nil
 	}
 	if err := box.Collect(ctx); err != nil {

@@ -41,8 +41,12 @@ func (ws *Workspace) takeFingerprints() (map[string]string, error) {
 func (ws *Workspace) protectedFiles() (targets []string, err error) {
 	var names []string
 	if ws.Task.Protect == nil {
-		names = script.Runs(ws.Task.Check, "AX_WORKSPACE="+proto.WorkspaceRoot, "PWD=.")
-	} else if names, err = ws.matchFiles(ws.Task.Protect); err != nil {
+		env := []string{"AX_WORKSPACE=" + proto.WorkspaceRoot, "AX_ARTIFACTS=" + path.Join(ExchangeFolder, artifactsDir), "PWD=."}
+		for _, v := range ws.Task.Env {
+			env = append(env, v.Name+"="+v.Value)
+		}
+		names = script.Runs(ws.Task.Check, env...)
+	} else if names, _, err = ws.matchFiles(ws.Task.Protect); err != nil {
 		return nil, err
 	}
 	for _, name := range names {

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/axcrew/axcrew/crewd/control"
+
 	"github.com/axcrew/axcrew/agentd/device"
 	"github.com/axcrew/axcrew/crewd/client"
 	"github.com/axcrew/axcrew/crewd/gateway"
@@ -58,17 +60,17 @@ func pairLocalDevice(ctx context.Context, g *gateway.Gateway, dir string) (devic
 }
 
 // startThrowaway starts a gateway and a device that leave nothing behind but kept work. It returns once the device is online.
-func startThrowaway(ctx context.Context) (_ client.Credentials, stop func() error, err error) {
+func startThrowaway(ctx context.Context) (_ control.Throwaway, err error) {
 	config := gateway.Config{
 		Listen: "127.0.0.1:0",
 		Logger: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
 	}
 	if config.Home, err = os.MkdirTemp("", "axcrew-"); err != nil {
-		return client.Credentials{}, nil, err
+		return control.Throwaway{}, err
 	}
 	g, err := gateway.Start(ctx, config)
 	if err != nil {
-		return client.Credentials{}, nil, errors.Join(err, os.RemoveAll(config.Home))
+		return control.Throwaway{}, errors.Join(err, os.RemoveAll(config.Home))
 	}
 
 	// The device outlives an interrupt, so that the run can be cancelled properly.
@@ -79,14 +81,18 @@ func startThrowaway(ctx context.Context) (_ client.Credentials, stop func() erro
 		defer stopWaiting()
 		stopped <- runLocalDevice(running, g, config, true)
 	}()
-	stop = func() error {
+	stop := func(keep bool) error {
 		stopDevice()
-		return errors.Join(<-stopped, g.Close(), throwAway(config.Home))
+		err := errors.Join(<-stopped, g.Close())
+		if keep {
+			return err
+		}
+		return errors.Join(err, throwAway(config.Home))
 	}
 	if err := awaitDevice(starting, g.Owner); err != nil {
-		return client.Credentials{}, nil, cmp.Or(stop(), err)
+		return control.Throwaway{}, cmp.Or(stop(false), err)
 	}
-	return g.Owner, stop, nil
+	return control.Throwaway{Credentials: g.Owner, Home: config.Home, Stop: stop}, nil
 }
 
 // throwAway removes the home of a throwaway crew, apart from the workspaces that its tasks said were kept.
