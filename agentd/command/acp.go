@@ -23,7 +23,7 @@ starts this command. The flags apply to every session that it opens.`,
 				return err
 			}
 			log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelWarn}))
-			acpserver.Serve(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout(), acpserver.Options{Agent: o, Open: w.open, Log: log})
+			acpserver.Serve(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout(), acpserver.Options{Agent: o, Dir: p.dir, Open: w.open, Log: log})
 			return nil
 		}),
 	}

@@ -176,7 +176,7 @@ func (c *chat) openAgent(ctx context.Context) error {
 	}
 	person := &user{read: c.screen.Read}
 	o.Host = agent.Host{Update: c.screen.Update, Approve: person.approve, Ask: person.ask, OneAtATime: true}
-	if c.kernel, c.release, err = c.open(ctx, o); err == nil {
+	if c.kernel, c.release, err = c.open(ctx, o, c.dir); err == nil {
 		c.session = c.kernel.Session.ID
 	}
 	return err

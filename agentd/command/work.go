@@ -51,7 +51,7 @@ func (w *work) addAgentFlags(cmd *cobra.Command) {
 }
 
 func (w *work) options(p place) (kernel.Options, error) {
-	o := kernel.Options{Config: p.config, Dir: p.dir, SessionID: w.session, Model: w.model, Budget: w.budget}
+	o := kernel.Options{Config: p.config, SessionID: w.session, Model: w.model, Budget: w.budget}
 	if b := w.budget; b.Steps < 1 || b.Tokens < 0 || b.USD < 0 || math.IsNaN(b.USD) || b.Time < 0 {
 		return o, badInputf("a limit must be more than zero")
 	}
@@ -72,17 +72,18 @@ func (w *work) resume(cmd *cobra.Command, p place) (err error) {
 	return w.do(cmd, p, func(ctx context.Context, k *kernel.Kernel) (string, error) { return k.Resume(ctx) })
 }
 
-// open puts an agent and its sandbox together in o.Dir.
-func (w *work) open(ctx context.Context, o kernel.Options) (_ *kernel.Kernel, release func(), err error) {
+// open puts an agent and its sandbox together in dir.
+func (w *work) open(ctx context.Context, o kernel.Options, dir string) (_ *kernel.Kernel, release func(), err error) {
 	var k *kernel.Kernel // Set before any command can run.
 	var box sandbox.Sandbox
-	o.OpenSandbox = func() (_ sandbox.Sandbox, err error) {
-		box, err = place{o.Config, o.Dir}.openSandbox(ctx, w,
+	openSandbox := func() (_ sandbox.Sandbox, err error) {
+		box, err = place{o.Config, dir}.openSandbox(ctx, w,
 			func(text string) { k.Notice(text) },
 			func(ctx context.Context, host string) bool { return k.AllowHost(ctx, host) })
 		return box, err
 	}
-	if k, err = kernel.Open(o); err != nil {
+	k, err = kernel.InFolder(o, dir, openSandbox)
+	if err != nil {
 		if box != nil {
 			_ = box.Close()
 		}
@@ -101,7 +102,7 @@ func (w *work) do(cmd *cobra.Command, p place, act func(context.Context, *kernel
 	user := newUser(cmd, out, w.reply)
 	o.Host = agent.Host{Update: out.update, Approve: user.approve, Ask: user.ask, OneAtATime: true}
 
-	k, release, err := w.open(cmd.Context(), o)
+	k, release, err := w.open(cmd.Context(), o, p.dir)
 	if errors.Is(err, session.ErrBadID) {
 		return badInput{err}
 	} else if err != nil {

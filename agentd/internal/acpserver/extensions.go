@@ -68,7 +68,7 @@ func (s *server) HandleExtensionMethod(_ context.Context, method string, params 
 	if err := json.Unmarshal(params, &q); err != nil && len(params) > 0 {
 		return nil, invalid("%v", err)
 	}
-	dir := s.Agent.Dir
+	dir := s.Dir
 	if q.SessionID != "" {
 		c, err := s.find(q.SessionID)
 		if err != nil {

@@ -24,10 +24,12 @@ const noSuchSession = -32002
 
 // Options describe a server.
 type Options struct {
-	// Agent is what every session starts from. Its Dir is the folder of requests that name no session.
+	// Agent is what every session starts from.
 	Agent kernel.Options
-	// Open gives o a sandbox in o.Dir and opens it. The function that it returns closes both.
-	Open func(ctx context.Context, o kernel.Options) (*kernel.Kernel, func(), error)
+	// Dir is the folder of requests that name no session.
+	Dir string
+	// Open gives o a sandbox in dir and opens it. The function that it returns closes both.
+	Open func(ctx context.Context, o kernel.Options, dir string) (*kernel.Kernel, func(), error)
 	// Log takes notices and faults, which the protocol has no place for.
 	Log *slog.Logger
 }
@@ -130,12 +132,12 @@ func (s *server) open(ctx context.Context, id sdk.SessionId, cwd string, servers
 	}
 	c := newConversation(id, s.client, s.Log)
 	o := s.Agent
-	o.SessionID, o.Dir, o.Host = string(id), dir, c.host()
+	o.SessionID, o.Host = string(id), c.host()
 	if o.MCPServers, err = mcpServers(servers); err != nil {
 		return nil, err
 	}
 	// The sandbox outlives the request.
-	if c.kernel, c.release, err = s.Open(context.WithoutCancel(ctx), o); err != nil {
+	if c.kernel, c.release, err = s.Open(context.WithoutCancel(ctx), o, dir); err != nil {
 		return nil, failure(err)
 	}
 	c.dir = dir

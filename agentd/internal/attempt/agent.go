@@ -37,23 +37,19 @@ func (a *Attempt) runAgent(ctx context.Context, result *proto.Result) (answer st
 	}
 	dial, stopDialling := proxy.Dialer(ctx)
 	defer stopDialling()
-	k, err := kernel.Open(kernel.Options{
-		Config: a.device.Config, Sandbox: box, SessionID: Slug(a.Attempt), Crew: true,
-		Project: a.workspace.Project(),
-		Model:   a.modelChoice(), Named: a.namedModel(),
+	k, err := kernel.ForTask(kernel.Options{
+		Config: a.device.Config, SessionID: Slug(a.Attempt),
+		Model: a.modelChoice(), Named: a.namedModel(),
 		Budget:       agent.Budget{Steps: budget.Steps, Tokens: int(budget.Tokens), USD: budget.USD},
 		Permissions:  a.Task.Permissions,
-		Reach:        a.withinCeiling,
 		MCPServers:   a.workspaceServers(),
 		Skills:       skills,
 		WatchBrowser: updates.SendView,
-		Dial:         dial,
-		Env:          box.env,
 		Subagents:    config.Subagents{Depth: a.Subagents.Depth, Concurrency: config.Concurrency(a.Subagents.Concurrency)},
 		Host: agent.Host{
 			Update: updates.Send, Approve: a.approve, Ask: a.question, BeforeCall: a.device.Confirm, Mask: a.reporter.Secrets.Mask,
 		},
-	})
+	}, kernel.Task{Sandbox: box, Project: a.workspace.Project(), Reach: a.withinCeiling, Dial: dial, Env: box.env})
 	if err != nil {
 		return "", err
 	}

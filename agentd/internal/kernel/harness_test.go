@@ -32,6 +32,7 @@ var (
 type rig struct {
 	testing.TB
 	Options
+	Task
 	model *modeltest.Server
 	dir   string
 	// settings is added to config.yaml.
@@ -43,7 +44,7 @@ type rig struct {
 
 func newRig(t testing.TB, respond modeltest.Responder) *rig {
 	r := &rig{TB: t, model: modeltest.Start(t, respond), dir: t.TempDir()}
-	r.Config.Home, r.SessionID, r.Crew = t.TempDir(), "s", true
+	r.Config.Home, r.SessionID = t.TempDir(), "s"
 	backend, err := local.New(local.Options{StateDir: t.TempDir(), Hide: []string{r.Config.Home}})
 	r.must(err)
 	t.Cleanup(func() { r.must(backend.Close()) })
@@ -73,7 +74,7 @@ func (r *rig) open() (*Kernel, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Open(o)
+	return ForTask(o, r.Task)
 }
 
 func (r *rig) run(ctx context.Context, p session.Prompt) (string, error) {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/axcrew/axcrew/agentd/internal/agent"
 	"github.com/axcrew/axcrew/agentd/internal/config"
-	"github.com/axcrew/axcrew/agentd/internal/egress"
 	"github.com/axcrew/axcrew/agentd/internal/mcp"
 	"github.com/axcrew/axcrew/agentd/internal/memory"
 	"github.com/axcrew/axcrew/agentd/internal/model"
@@ -31,24 +30,13 @@ import (
 // The most bytes of a request that go to listing skills and MCP tools, however large the window.
 const maxSkillList, maxServerTools = 12 << 10, 96 << 10
 
-// Options describe an agent. Config and Sandbox are required.
+// Options describe an agent, wherever it works. Config is required.
 type Options struct {
 	// Config is the user's. The project's is found and added to it.
 	Config config.Config
-	// Sandbox stays the caller's, to close after the kernel.
-	Sandbox sandbox.Sandbox
-	// OpenSandbox may stand in for Sandbox in the user's own folder. Skills and catalogs are read while it waits.
-	OpenSandbox func() (sandbox.Sandbox, error)
 	// SessionID names the session to begin or carry on with. If empty, a new one is made up.
 	SessionID string
-	// Dir is the user's own folder that Sandbox works in. It is empty for a crew task.
-	Dir string
-	// Project names a crew task's repository. Tasks that give the same share their project memory.
-	Project string
-	// Crew allows writes and commands by default, waits for a model that cannot
-	// be reached, and holds the whole session to Budget, across restarts and goals.
-	Crew  bool
-	Model config.Choice
+	Model     config.Choice
 	// Named has what a saved Model sets.
 	Named  Named
 	Budget agent.Budget
@@ -58,16 +46,8 @@ type Options struct {
 	Permissions map[string]string
 	// Subagents can only lower the settings.
 	Subagents config.Subagents
-	// Reach, if set, is asked before the web tool connects to a host. Its error is told to the model.
-	Reach func(host string, port int) error
-	// MCPServers are added to those of the settings, and win a clash of names. In
-	// a crew task they, and the repository's, get nothing of the user's: a command
-	// runs in Sandbox, a url is reached through Dial, and ${NAME} comes from Env.
+	// MCPServers are added to those of the settings, and win a clash of names.
 	MCPServers map[string]config.MCPServer
-	// Dial connects within a crew task's egress policy. Without it, there is no way out.
-	Dial egress.Dial
-	// Env holds a crew task's own variables, as KEY=VALUE.
-	Env []string
 	// Skills are further folders of skills, which win a clash of names. Their files must stay open as long as the kernel.
 	Skills []skill.Folder
 	// WatchBrowser, if set, is shown the tabs after each use of the browser.
@@ -100,17 +80,32 @@ func Sessions(c config.Config) session.Store {
 	return session.Store{Dir: filepath.Join(c.Home, "sessions")}
 }
 
-// Open makes no network call, and runs nothing.
-func Open(o Options) (_ *Kernel, err error) {
-	project, settings, err := o.survey()
-	if err != nil {
-		return nil, err
-	}
+// A site is all that differs between the user's own folder and a crew task.
+type site struct {
+	project project
+	// dir is recorded in the session.
+	dir string
+	// unattended allows writes and commands by default, waits for a model that cannot
+	// be reached, and holds the whole session to its budget, across restarts and goals.
+	unattended bool
+	sandbox    func() (sandbox.Sandbox, error)
+	reach      func(host string, port int) error
+	memories   []memory.Owner
+	servers    func(Options, config.Config) map[string]*mcp.Server
+}
+
+// open makes no network call, and runs nothing. It takes over the site's project.
+func (o Options) open(at site) (_ *Kernel, err error) {
+	project := at.project
 	defer func() {
 		if err != nil {
 			project.close()
 		}
 	}()
+	settings, err := o.settingsIn(project)
+	if err != nil {
+		return nil, err
+	}
 	// Skills and catalogs are read while the sandbox starts, and the session waits for the disk.
 	findSkills := sync.OnceValue(func() skill.Set { return enabled(o.skills(settings, project)) })
 	go findSkills()
@@ -119,7 +114,7 @@ func Open(o Options) (_ *Kernel, err error) {
 	if err != nil {
 		return nil, err
 	}
-	gate, err := o.gate(settings)
+	gate, err := o.gate(settings, at.unattended)
 	if err != nil {
 		return nil, err
 	}
@@ -129,31 +124,30 @@ func Open(o Options) (_ *Kernel, err error) {
 	// Servers give notices while calls run, and the agent delivers updates one at a time.
 	running := o
 	running.Host = noticing(func(text string) { k.Notice(text) })
-	k.servers = mcp.NewToolbox(running.servers(settings), min(eighth, maxServerTools))
+	k.servers = mcp.NewToolbox(running.enabledServers(at.servers(running, settings)), min(eighth, maxServerTools))
 	var catalogs sync.WaitGroup
 	catalogs.Go(func() { k.servers.Offered() })
 	defer catalogs.Wait()
-	box := o.Sandbox
-	if box == nil {
-		if box, err = o.OpenSandbox(); err != nil {
-			return nil, err
-		}
+	box, err := at.sandbox()
+	if err != nil {
+		return nil, err
 	}
 	workspace := tool.WorkspaceOf(box)
-	s, err := Sessions(settings).Open(cmp.Or(o.SessionID, session.NewID()), session.Header{Dir: o.Dir})
+	s, err := Sessions(settings).Open(cmp.Or(o.SessionID, session.NewID()), session.Header{Dir: at.dir})
 	if err != nil {
 		return nil, err
 	}
 	sh, subagents := shell.New(box), settings.Subagents.Within(o.Subagents)
-	tools := slices.Concat(sh.Tools(), files.Tools(workspace), find.Tools(workspace), []tool.Tool{web.Tool(settings.Web.Search, o.Reach)})
+	tools := slices.Concat(sh.Tools(), files.Tools(workspace), find.Tools(workspace), []tool.Tool{web.Tool(settings.Web.Search, at.reach)})
 	skills := findSkills()
 	if len(skills) > 0 {
 		tools = append(tools, skills.Tool(workspace, min(eighth/4, maxSkillList)))
 	}
-	k.Session, k.shell, k.memory = s, sh, o.memory(s.ID)
+	k.Session, k.shell, k.memory = s, sh, memoryOf(o.Config, at.memories, s.ID)
 	tools = append(tools, k.memory.Tool(o.mask))
 	program := browser.Program()
-	if k.browser = browser.New(box, program, o.WatchBrowser); program != "" {
+	k.browser = browser.New(box, program, o.WatchBrowser)
+	if program != "" {
 		tools = append(tools, k.browser.Tool())
 	}
 	k.Agent = agent.New(agent.Config{
@@ -165,7 +159,7 @@ func Open(o Options) (_ *Kernel, err error) {
 		Gate:         gate,
 		Host:         o.Host,
 		Budget:       o.Budget,
-		Unattended:   o.Crew,
+		Unattended:   at.unattended,
 		Concurrency:  settings.Tools.Concurrency.Limit(),
 		MaxDepth:     subagents.MaxDepth(),
 		MaxSubagents: subagents.Concurrency.Limit(),
@@ -193,8 +187,8 @@ func (o Options) notice(text string) {
 	}
 }
 
-func (o Options) gate(settings config.Config) (permission.Gate, error) {
-	gate := permission.Gate{permission.Defaults(o.Crew).With(settings.Permissions).Allowing(o.Allow)}
+func (o Options) gate(settings config.Config, unattended bool) (permission.Gate, error) {
+	gate := permission.Gate{permission.Defaults(unattended).With(settings.Permissions).Allowing(o.Allow)}
 	for _, limit := range settings.Limits {
 		gate = append(gate, limit.Allowing(o.Allow))
 	}

@@ -14,18 +14,12 @@ const maxRecalled = 3000
 
 // Memory returns what is remembered in dir, and in a session if one is named. It is the caller's to close.
 func Memory(c config.Config, dir, session string) memory.View {
-	return Options{Config: c, Dir: dir}.memory(session)
+	return memoryOf(c, folderMemories(dir), session)
 }
 
-// memory puts the default scope first. Other people send crew tasks and read
-// what they print, so those have none of the user's own memory.
-func (o Options) memory(session string) memory.View {
-	v := memory.View{Store: memory.In(o.Config.Home)}
-	if !o.Crew && o.Dir != "" {
-		v.Owners = []memory.Owner{{Scope: memory.Project, Name: RepositoryRoot(o.Dir)}, {Scope: memory.Global}}
-	} else if o.Project != "" {
-		v.Owners = []memory.Owner{{Scope: memory.Project, Name: "crew " + o.Project}}
-	}
+// memoryOf takes the first owner for the default scope.
+func memoryOf(c config.Config, owners []memory.Owner, session string) memory.View {
+	v := memory.View{Store: memory.In(c.Home), Owners: owners}
 	if session != "" {
 		v.Owners = append(v.Owners, memory.Owner{Scope: memory.Session, Name: session})
 	}

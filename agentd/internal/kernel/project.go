@@ -10,7 +10,6 @@ import (
 
 	"github.com/axcrew/axcrew/agentd/internal/config"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
-	"github.com/axcrew/axcrew/agentd/internal/tool"
 )
 
 // A project is the repository around the workspace. No link leads out of its files.
@@ -18,6 +17,8 @@ type project struct {
 	files fs.FS
 	// root is its folder on this machine, or empty for a crew task's copy.
 	root string
+	// shown is its folder as commands see it.
+	shown string
 	// folders leads from "." down to the workspace.
 	folders []string
 	close   func()
@@ -61,20 +62,16 @@ func ProjectSettings(user config.Config, dir string) (found []config.Project, er
 
 // Settings returns the user's settings with those of the project around dir.
 func Settings(user config.Config, dir string, notice func(string)) (config.Config, error) {
-	p, settings, err := Options{Config: user, Dir: dir, Host: noticing(notice)}.survey()
-	if err == nil {
-		p.close()
+	p, err := openFolder(dir)
+	if err != nil {
+		return config.Config{}, err
 	}
-	return settings, err
+	defer p.close()
+	return Options{Config: user, Host: noticing(notice)}.settingsIn(p)
 }
 
-// survey opens the project, which is the caller's to close, and adds its settings to the user's.
-func (o Options) survey() (p project, settings config.Config, err error) {
-	if o.Dir == "" || o.Crew {
-		p = project{files: tool.WorkspaceOf(o.Sandbox), folders: []string{"."}, close: func() {}}
-	} else if p, err = openFolder(o.Dir); err != nil {
-		return p, settings, err
-	}
+// settingsIn adds a project's settings to the user's.
+func (o Options) settingsIn(p project) (settings config.Config, err error) {
 	settings = o.Config
 	for _, file := range config.ProjectFiles {
 		switch own, err := p.settings(o.Config, file); {
@@ -82,19 +79,19 @@ func (o Options) survey() (p project, settings config.Config, err error) {
 		case err != nil && file == config.MCPFile: // It restricts nothing, so work can go on without it.
 			o.notice("the project's MCP servers were left out: " + err.Error())
 		case err != nil:
-			p.close()
-			return p, settings, err
+			return settings, err
 		default:
 			for _, remark := range own.Remarks {
 				o.notice(remark)
 			}
 			var ignored bool
-			if settings, ignored = settings.With(own); ignored && !o.Crew {
+			settings, ignored = settings.With(own)
+			if ignored && p.root != "" {
 				o.notice(own.Path() + " is not trusted, so it can only tighten your settings, and starts no server; read it, then run `ax trust`")
 			}
 		}
 	}
-	return p, settings, nil
+	return settings, nil
 }
 
 func openFolder(dir string) (project, error) {
@@ -111,7 +108,7 @@ func openFolder(dir string) (project, error) {
 		return p, err
 	}
 	files := hostfs.Of(root)
-	p.files, p.close = files, func() { _ = files.Close() }
+	p.shown, p.files, p.close = filepath.ToSlash(p.root), files, func() { _ = files.Close() }
 	return p, nil
 }
 

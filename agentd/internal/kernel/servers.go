@@ -1,27 +1,20 @@
 package kernel
 
 import (
-	"cmp"
-	"context"
-	"errors"
 	"maps"
-	"net"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/axcrew/axcrew/agentd/internal/config"
 	"github.com/axcrew/axcrew/agentd/internal/credential"
 	"github.com/axcrew/axcrew/agentd/internal/mcp"
-	"github.com/axcrew/axcrew/agentd/internal/sandbox"
-	"github.com/axcrew/axcrew/agentd/internal/tool"
 )
 
 // Servers returns the MCP servers that may be used in dir, none of them started.
 func Servers(user config.Config, dir string, notice func(string)) ([]*mcp.Server, error) {
 	settings, err := Settings(user, dir, notice)
-	return Options{Config: user, Dir: dir, Host: noticing(notice)}.servers(settings), err
+	o := Options{Config: user, Host: noticing(notice)}
+	return o.enabledServers(folder(dir).servers(o, settings)), err
 }
 
 // CrewServers names the user's own servers that crew tasks may use.
@@ -29,23 +22,7 @@ func CrewServers(c config.Config) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.MCPServers)), func(name string) bool { return !c.MCPServers[name].ForCrew() })
 }
 
-func (o Options) servers(settings config.Config) (servers []*mcp.Server) {
-	byName := map[string]*mcp.Server{}
-	for name, s := range settings.MCPServers {
-		if !o.Crew || s.ForCrew() {
-			byName[name] = o.ownServer(s, settings.ServerDirs[name])
-		}
-	}
-	if o.Crew {
-		for name, s := range settings.UntrustedServers {
-			byName[name] = o.taskServer(s)
-		}
-	}
-	for name, s := range o.MCPServers {
-		if byName[name] = o.ownServer(s, o.Dir); o.Crew {
-			byName[name] = o.taskServer(s)
-		}
-	}
+func (o Options) enabledServers(byName map[string]*mcp.Server) (servers []*mcp.Server) {
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		if s := byName[name]; !s.Disabled {
 			s.Name, s.Notice = name, o.notice
@@ -55,55 +32,26 @@ func (o Options) servers(settings config.Config) (servers []*mcp.Server) {
 	return servers
 }
 
-// ownServer is one that the user chose, in their own settings or in those of the project in dir.
-func (o Options) ownServer(settings config.MCPServer, dir string) *mcp.Server {
-	s := &mcp.Server{
-		MCPServer: settings, Lookup: o.variables(dir, os.LookupEnv), Credentials: new(credential.In(o.Config.Home)),
+// ownServer is one that the user chose, in their own settings or in those of the project in dir. It has their sign-ins.
+func (o Options) ownServer(settings config.MCPServer, dir string, variables lookup) *mcp.Server {
+	return &mcp.Server{
+		MCPServer: settings, Lookup: variables, Credentials: new(credential.In(o.Config.Home)),
 		Cache: mcp.Cache{Dir: filepath.Join(o.Config.Home, "cache", "mcp"), Scope: dir},
 	}
-	switch {
-	case settings.URL != "":
-	case o.Crew:
-		s.Run, s.Cache.ReadOnly = o.Sandbox.Run, true
-	default:
-		s.Run = func(ctx context.Context, c sandbox.Command) (sandbox.Exit, error) {
-			return mcp.OnHost(cmp.Or(dir, o.Dir), o.Config.WithoutKeys(os.Environ()))(ctx, c)
-		}
-	}
-	return s
 }
 
-// taskServer is one that a workflow or a repository names. It has only what the task has.
-func (o Options) taskServer(settings config.MCPServer) *mcp.Server {
-	s := &mcp.Server{MCPServer: settings, Run: o.Sandbox.Run, Dial: o.Dial, Lookup: o.variables("", func(name string) (string, bool) {
-		for _, pair := range slices.Backward(o.Env) {
-			if value, ok := strings.CutPrefix(pair, name+"="); ok {
-				return value, true
-			}
-		}
-		return "", false
-	})}
-	if s.Dial == nil {
-		s.Dial = func(context.Context, string, string) (net.Conn, error) {
-			return nil, errors.New("this task has no network")
-		}
-	}
-	return s
+// A lookup gives the value of a ${NAME} in a server's settings.
+type lookup func(name string) (string, bool)
+
+// withProject adds the names that other agents have for the project's folder.
+func (env lookup) withProject(dir string) lookup {
+	return env.with(dir, "workspaceFolder", "CLAUDE_PROJECT_DIR")
 }
 
-// variables adds to an environment the names that other agents have for the project's folder, dir, and for the home folder.
-func (o Options) variables(dir string, env func(string) (string, bool)) func(string) (string, bool) {
+func (env lookup) with(value string, names ...string) lookup {
 	return func(name string) (string, bool) {
-		switch name {
-		case "workspaceFolder", "CLAUDE_PROJECT_DIR":
-			if o.Crew {
-				return tool.WorkspaceOf(o.Sandbox).Root, true
-			}
-			return cmp.Or(dir, o.Dir), true
-		case "userHome":
-			if home, err := os.UserHomeDir(); !o.Crew {
-				return home, err == nil
-			}
+		if slices.Contains(names, name) {
+			return value, value != ""
 		}
 		return env(name)
 	}

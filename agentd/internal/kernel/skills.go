@@ -8,7 +8,6 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/config"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/skill"
-	"github.com/axcrew/axcrew/agentd/internal/tool"
 )
 
 // UserSkills returns the user's own skills that are enabled.
@@ -18,12 +17,16 @@ func UserSkills(c config.Config) skill.Set {
 
 // Skills returns every skill that is found from dir, enabled or not.
 func Skills(user config.Config, dir string, notice func(string)) ([]skill.Skill, error) {
-	o := Options{Config: user, Dir: dir, Host: noticing(notice)}
-	p, settings, err := o.survey()
+	p, err := openFolder(dir)
 	if err != nil {
 		return nil, err
 	}
 	defer p.close()
+	o := Options{Config: user, Host: noticing(notice)}
+	settings, err := o.settingsIn(p)
+	if err != nil {
+		return nil, err
+	}
 	return o.skills(settings, p), nil
 }
 
@@ -56,14 +59,10 @@ func (o Options) skills(settings config.Config, p project) []skill.Skill {
 		}
 		folders = append(folders, f)
 	}
-	workspace := filepath.ToSlash(p.root)
-	if p.root == "" && o.Sandbox != nil {
-		workspace = tool.WorkspaceOf(o.Sandbox).Root
-	}
 	for _, folder := range p.folders {
 		for _, dir := range skill.ProjectFolders {
 			dir = path.Join(folder, dir)
-			folders = append(folders, skill.Folder{Files: p.files, Dir: dir, Shown: path.Join(workspace, dir), Scope: "project"})
+			folders = append(folders, skill.Folder{Files: p.files, Dir: dir, Shown: path.Join(p.shown, dir), Scope: "project"})
 		}
 	}
 	for _, f := range o.Skills {

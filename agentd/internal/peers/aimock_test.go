@@ -33,10 +33,10 @@ func TestAToolRoundInEachOfAimocksFormats(t *testing.T) {
 			box, err := backend.Open(t.Context(), sandbox.Spec{Workspace: t.TempDir()})
 			must(t, err)
 			defer box.Close()
-			k, err := kernel.Open(kernel.Options{
-				Config: config.Config{Home: t.TempDir()}, Sandbox: box, Crew: true,
-				Model: config.Choice{Provider: provider, BaseURL: "http://127.0.0.1:4010" + path}, Named: kernel.Named{Key: "any"},
-			})
+			k, err := kernel.ForTask(kernel.Options{
+				Config: config.Config{Home: t.TempDir()},
+				Model:  config.Choice{Provider: provider, BaseURL: "http://127.0.0.1:4010" + path}, Named: kernel.Named{Key: "any"},
+			}, kernel.Task{Sandbox: box})
 			must(t, err)
 			defer k.Close()
 			answer, err := k.Run(t.Context(), session.Prompt{Text: "write two files"})
