@@ -199,7 +199,7 @@ tasks:
   bench:
     desc: Time the real programs
     env: {CGO_ENABLED: "0"}
-    cmd: go test -run '^$' -bench . -p 1 -timeout 1h ./e2e/bench ./agentd/cmd/ax ./agentd/internal/kernel {{.CLI_ARGS}}
+    cmd: go test -run '^$' -bench . -p 1 -timeout 1h ./e2e/bench ./agentd/cmd/ax ./agentd/internal/agent/harness {{.CLI_ARGS}}
 
   bench:peers:
     desc: Time the real programs beside River, Temporal, Codex CLI and, if it is on PATH, Dagu (flags after --, such as -help)

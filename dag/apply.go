@@ -102,7 +102,7 @@ func (r *Run) applyToTask(t *task, e events.Event) {
 	case events.TaskReconnected:
 		t.live.lostAt = time.Time{}
 	case events.TaskStopping:
-		t.live.stop, t.live.stopBy = p, e.Time.Add(stopPatience)
+		t.live.stop, t.live.stopBy = p, e.Time.Add(stopTimeout)
 	case events.TaskDelivering:
 		t.live.delivering = true
 	case events.TaskRetrying:

@@ -16,8 +16,8 @@ const (
 	firstBackoff = time.Second
 	maxBackoff   = time.Minute
 
-	// stopPatience is how long a device has to confirm that it has stopped an attempt.
-	stopPatience = 30 * time.Second
+	// stopTimeout is how long a device has to confirm that it has stopped an attempt.
+	stopTimeout = 30 * time.Second
 
 	// A device is not trusted to keep to its own, lower, bounds on what an attempt logs and asks at once.
 	maxLogged = 256 << 20

@@ -99,7 +99,7 @@ func TestBrowsersHaveTheRoleAndLifeOfTheTokenThatSignedThemIn(t *testing.T) {
 	t.Parallel()
 	crew := crewtest.Start(t)
 	home := crew.Credentials.URL
-	token, err := crew.Client.CreateToken(t.Context(), proto.TokenRequest{Role: proto.RoleViewer, TTL: proto.Duration(crewtest.Patience)})
+	token, err := crew.Client.CreateToken(t.Context(), proto.TokenRequest{Role: proto.RoleViewer, TTL: proto.Duration(crewtest.Timeout)})
 	crewtest.Must(t, err)
 	linkIn := func(_ int, body string) string { return crewtest.Decode[proto.SignInLink](t, body).URL() }
 	laptop, _ := signIn(t, crew, home, linkIn(crew.HTTP(token.Secret, "POST /api/session/links", "")))

@@ -21,7 +21,7 @@ import (
 
 func next(t *testing.T, socket *websocket.Conn) events.Event {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), crewtest.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), crewtest.Timeout)
 	defer cancel()
 	kind, data, err := socket.Read(ctx)
 	crewtest.Must(t, err)

@@ -27,7 +27,7 @@ func firstSays(text string) growthStep {
 func newcomerHas(pattern string) growthStep {
 	return func(t *testing.T, _, newcomer *crewtest.Crew) {
 		// The steps are milliseconds apart.
-		for deadline := time.Now().Add(crewtest.Patience); ; time.Sleep(time.Millisecond) {
+		for deadline := time.Now().Add(crewtest.Timeout); ; time.Sleep(time.Millisecond) {
 			if found, _ := filepath.Glob(filepath.Join(newcomer.Home, ".axcrew/gateway/cluster", pattern)); len(found) > 0 {
 				return
 			}

@@ -31,7 +31,7 @@ var mayImport = map[string][]string{
 
 	// Only the programs join the gateway and the device.
 	"crewd/cmd/axcrew": {"agentd/..."},
-	"agentd/cmd/ax":    {"crewd/control", "crewd/client"},
+	"agentd/cmd/ax":    {"crewd/crewcli", "crewd/client"},
 }
 
 func matchesAny(patterns []string, pkg string) bool {
@@ -109,7 +109,7 @@ func TestClientsLinkNoServerCode(t *testing.T) {
 	for start, allowed := range map[string][]string{
 		"crewd/client": client,
 		// To check a workflow offline takes the language and the graph checks.
-		"crewd/control": slices.Concat(client, []string{"crewd/control/...", "crewd/internal/manifest/...", "crewd/internal/calendar", "dag", "dag/expr", "dag/internal/..."}),
+		"crewd/crewcli": slices.Concat(client, []string{"crewd/crewcli/...", "crewd/internal/manifest/...", "crewd/internal/calendar", "dag", "dag/expr", "dag/internal/..."}),
 	} {
 		linked := []string{modulePath + start}
 		for i := 0; i < len(linked); i++ {

@@ -49,7 +49,7 @@ func (in *inbox) next(t *testing.T) letter {
 	select {
 	case l := <-in.taken:
 		return l
-	case <-time.After(crewtest.Patience):
+	case <-time.After(crewtest.Timeout):
 		t.Fatal("no notification came")
 		return letter{}
 	}

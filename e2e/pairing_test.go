@@ -116,7 +116,7 @@ func TestDeviceIsConfinedToItsOwnSubjects(t *testing.T) {
 	crewtest.Must(t, err)
 	connect := func(options ...nats.Option) (*nats.Conn, error) {
 		return nats.Connect("gateway", append(options, nats.SetCustomDialer(socketDialer{t.Context(), crew.Credentials.URL}),
-			nats.SkipHostLookup(), nats.NoReconnect(), nats.Timeout(crewtest.Patience))...)
+			nats.SkipHostLookup(), nats.NoReconnect(), nats.Timeout(crewtest.Timeout))...)
 	}
 	stranger, _ := pairing.NewKey()
 	for _, option := range []nats.Option{
@@ -137,7 +137,7 @@ func TestDeviceIsConfinedToItsOwnSubjects(t *testing.T) {
 		select {
 		case err := <-violations:
 			crewtest.Equal(t, errors.Is(err, nats.ErrPermissionViolation), true)
-		case <-time.After(crewtest.Patience):
+		case <-time.After(crewtest.Timeout):
 			t.Fatal("it was allowed")
 		}
 	}
@@ -155,7 +155,7 @@ func TestDeviceIsConfinedToItsOwnSubjects(t *testing.T) {
 	for _, reply := range targets {
 		crewtest.Must(t, conn.PublishRequest(proto.SyncSubject(rogue.ID), reply, hello))
 	}
-	answer, err := conn.Request(proto.SyncSubject(rogue.ID), []byte(`{"serial": 2}`), crewtest.Patience)
+	answer, err := conn.Request(proto.SyncSubject(rogue.ID), []byte(`{"serial": 2}`), crewtest.Timeout)
 	crewtest.Must(t, err)
 	crewtest.Equal(t, string(answer.Data), `{"need_hello":true}`)
 	crewtest.Equal(t, fmt.Sprint(crewtest.FilesWith(t, crew.Home, "forged")), "[]")

@@ -13,6 +13,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"time"
+
+	"github.com/axcrew/axcrew/proto/privatefile"
 )
 
 // CertificatePin is the SHA-256 hash of a certificate's public key, in hex. Plain HTTP has the empty pin.
@@ -31,7 +33,7 @@ const CertificateFile = "certificate.pem"
 // first time. Clients know it by its pin, so it names no host and serves at any address.
 func Certificate(dir string) (tls.Certificate, CertificatePin, error) {
 	path := filepath.Join(dir, CertificateFile)
-	data, err := LoadOrCreate(path, newCertificate)
+	data, err := privatefile.LoadOrCreate(path, newCertificate)
 	if err != nil {
 		return tls.Certificate{}, "", err
 	}

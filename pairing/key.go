@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/axcrew/axcrew/proto/privatefile"
+
 	"github.com/nats-io/nkeys"
 )
 
@@ -53,7 +55,7 @@ func (k Key) Save(path string) error {
 	if err != nil {
 		return err
 	}
-	return WritePrivate(path, fmt.Appendf(nil, "%s\n", seed))
+	return privatefile.Write(path, fmt.Appendf(nil, "%s\n", seed))
 }
 
 // Public returns the half that the gateway knows.

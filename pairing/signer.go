@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/axcrew/axcrew/proto/privatefile"
+
 	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/axcrew/axcrew/proto"
@@ -25,7 +27,7 @@ const (
 
 // LoadSigner reads the key at path, which it creates the first time.
 func LoadSigner(path string) (*Signer, error) {
-	data, err := LoadOrCreate(path, func() ([]byte, error) {
+	data, err := privatefile.LoadOrCreate(path, func() ([]byte, error) {
 		key := make([]byte, signerKeyBytes)
 		rand.Read(key)
 		return pem.EncodeToMemory(&pem.Block{Type: signerKeyType, Bytes: key}), nil

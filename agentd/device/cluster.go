@@ -3,7 +3,7 @@ package device
 import (
 	"strings"
 
-	"github.com/axcrew/axcrew/agentd/internal/attempt"
+	"github.com/axcrew/axcrew/agentd/internal/device/attempt"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/substrate"
 )
 

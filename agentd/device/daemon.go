@@ -13,18 +13,18 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/axcrew/axcrew/agentd/internal/workspace"
+	"github.com/axcrew/axcrew/agentd/internal/device/workspace"
 
-	"github.com/axcrew/axcrew/agentd/internal/attempt"
-	"github.com/axcrew/axcrew/agentd/internal/config"
-	"github.com/axcrew/axcrew/agentd/internal/courier"
-	"github.com/axcrew/axcrew/agentd/internal/egress"
-	"github.com/axcrew/axcrew/agentd/internal/journal"
-	"github.com/axcrew/axcrew/agentd/internal/repocache"
+	"github.com/axcrew/axcrew/agentd/internal/agent/config"
+	"github.com/axcrew/axcrew/agentd/internal/device/attempt"
+	"github.com/axcrew/axcrew/agentd/internal/device/gatewaylink"
+	"github.com/axcrew/axcrew/agentd/internal/device/journal"
+	"github.com/axcrew/axcrew/agentd/internal/device/repocache"
+	"github.com/axcrew/axcrew/agentd/internal/device/secret"
+	"github.com/axcrew/axcrew/agentd/internal/device/transfer"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/egress"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/substrate"
-	"github.com/axcrew/axcrew/agentd/internal/secret"
-	"github.com/axcrew/axcrew/agentd/internal/uplink"
 	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -54,7 +54,7 @@ type daemon struct {
 	journal  *journal.Journal
 	disk     *room
 	nodes    *pairing.Failover
-	link     *uplink.Link
+	link     *gatewaylink.Link
 	log      *slog.Logger
 
 	// work ends when the attempts must stop.
@@ -123,7 +123,7 @@ func Run(ctx context.Context, options Options) (err error) {
 		Network: d.backend.Level() == local.Namespaces || d.backend.Level() == local.Seatbelt,
 		Device: workspace.Device{
 			Name: d.identity.Name, Sandboxes: d.backend, Dir: filepath.Join(options.Dir, workDir), Cache: d.disk.cache, MakeRoom: d.disk.makeRoom,
-			Courier: courier.Courier{Client: d.nodes.Client(), URL: d.identity.URL},
+			Transfers: transfer.Client{HTTP: d.nodes.Client(), URL: d.identity.URL},
 			Reach: repocache.Reach{
 				Hosts: ceiling, Folders: settings.Crew.Repositories, CIFolders: settings.Crew.CIRepositories, Private: append(hidden, userHome()),
 			},
@@ -135,7 +135,7 @@ func Run(ctx context.Context, options Options) (err error) {
 	if err := d.openCluster(); err != nil {
 		return err
 	}
-	if d.link, err = uplink.Open(ctx, d.Courier.Client, d.identity.Gateway, key); err != nil {
+	if d.link, err = gatewaylink.Open(ctx, d.Transfers.HTTP, d.identity.Gateway, key); err != nil {
 		return err
 	}
 	defer d.link.Close()

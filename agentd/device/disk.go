@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/axcrew/axcrew/agentd/internal/attempt"
-	"github.com/axcrew/axcrew/agentd/internal/repocache"
+	"github.com/axcrew/axcrew/agentd/internal/device/attempt"
+	"github.com/axcrew/axcrew/agentd/internal/device/repocache"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
 	"github.com/axcrew/axcrew/proto"
 )

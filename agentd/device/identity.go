@@ -13,12 +13,14 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/axcrew/axcrew/agentd/internal/attempt"
-	"github.com/axcrew/axcrew/agentd/internal/kept"
+	"github.com/axcrew/axcrew/proto/privatefile"
 
-	"github.com/axcrew/axcrew/agentd/internal/journal"
+	"github.com/axcrew/axcrew/agentd/internal/device/attempt"
+	"github.com/axcrew/axcrew/agentd/internal/device/kept"
+
+	"github.com/axcrew/axcrew/agentd/internal/device/gatewaylink"
+	"github.com/axcrew/axcrew/agentd/internal/device/journal"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
-	"github.com/axcrew/axcrew/agentd/internal/uplink"
 	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -38,13 +40,13 @@ const (
 var ErrNotPaired = errors.New("this device is not paired\nGet a code with `axcrew invite`, then run: ax crew pair CODE")
 
 // ErrRevoked means that the gateway no longer accepts the device.
-var ErrRevoked = uplink.ErrRefused
+var ErrRevoked = gatewaylink.ErrRefused
 
 // Identity is who a device is, and to which gateway.
 type Identity struct {
 	Format int    `json:"format"`
 	Name   string `json:"name"`
-	uplink.Gateway
+	gatewaylink.Gateway
 }
 
 // LoadIdentity reads the identity in a device's folder.
@@ -73,7 +75,7 @@ func (id Identity) Save(dir string) error {
 	if err != nil {
 		return err
 	}
-	return pairing.WritePrivate(filepath.Join(dir, identityFile), append(data, '\n'))
+	return privatefile.Write(filepath.Join(dir, identityFile), append(data, '\n'))
 }
 
 // Pair makes a key in dir and has the gateway accept it. Only the public half is
@@ -108,7 +110,7 @@ func Pair(ctx context.Context, dir string, code pairing.Code, name string, label
 	if err != nil {
 		return Identity{}, errors.Join(err, os.Remove(filepath.Join(dir, keyFile)))
 	}
-	id := Identity{identityFormat, admission.Device.Name, uplink.Gateway{URL: code.URL, Pin: code.Pin, Nodes: admission.Nodes, Device: admission.Device.ID}}
+	id := Identity{identityFormat, admission.Device.Name, gatewaylink.Gateway{URL: code.URL, Pin: code.Pin, Nodes: admission.Nodes, Device: admission.Device.ID}}
 	return id, id.Save(dir)
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/shirou/gopsutil/v4/mem"
 
-	"github.com/axcrew/axcrew/agentd/internal/kernel"
+	"github.com/axcrew/axcrew/agentd/internal/agent/harness"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -25,7 +25,7 @@ func (d *daemon) currentOffer() proto.Offer {
 			offer.Models = append(offer.Models, name)
 		}
 	}
-	offer.Skills, offer.MCPServers = d.skills(), kernel.CrewServers(d.Config)
+	offer.Skills, offer.MCPServers = d.skills(), harness.CrewServers(d.Config)
 	for _, name := range slices.Sorted(maps.Keys(d.Config.Agents)) {
 		if offer.Agents = append(offer.Agents, name); d.Config.Agents[name].CI {
 			offer.CIAgents = append(offer.CIAgents, name)
@@ -56,7 +56,7 @@ func (d *daemon) currentOffer() proto.Offer {
 // skills names the first of the owner's skills. The list is only shown to people.
 func (d *daemon) skills() (names []string) {
 	const most = 500
-	for _, s := range kernel.UserSkills(d.Config) {
+	for _, s := range harness.UserSkills(d.Config) {
 		names = append(names, s.Name)
 	}
 	return names[:min(len(names), most)]

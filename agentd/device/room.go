@@ -13,7 +13,7 @@ import (
 
 	"github.com/shirou/gopsutil/v4/disk"
 
-	"github.com/axcrew/axcrew/agentd/internal/repocache"
+	"github.com/axcrew/axcrew/agentd/internal/device/repocache"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/axcrew/axcrew/agentd/internal/awake"
+	"github.com/axcrew/axcrew/agentd/internal/device/awake"
 )
 
 // awakeCheck is how often the daemon looks at whether the machine must stay awake.

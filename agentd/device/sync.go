@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/axcrew/axcrew/agentd/internal/attempt"
+	"github.com/axcrew/axcrew/agentd/internal/device/attempt"
 	"github.com/axcrew/axcrew/proto"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"path/filepath"
 
-	"github.com/axcrew/axcrew/agentd/internal/uplink"
+	"github.com/axcrew/axcrew/agentd/internal/device/gatewaylink"
 	"github.com/axcrew/axcrew/pairing"
 )
 
@@ -18,5 +18,5 @@ func (id Identity) TryGateway(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	return uplink.Try(ctx, nodes.Client(), id.Gateway, key)
+	return gatewaylink.Try(ctx, nodes.Client(), id.Gateway, key)
 }

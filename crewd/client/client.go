@@ -28,9 +28,9 @@ var ErrUnreachable = errors.New("cannot reach the gateway")
 
 // Client talks to one gateway. It is safe for concurrent use, once its fields are set.
 type Client struct {
-	// Patience is how long to keep trying a gateway that has answered before and
+	// RetryFor is how long to keep trying a gateway that has answered before and
 	// now does not. One that has never answered is given up on much sooner.
-	Patience time.Duration
+	RetryFor time.Duration
 	// OnOutage, if set, is called once in each outage that lasts more than a moment.
 	OnOutage func(error)
 
@@ -40,7 +40,7 @@ type Client struct {
 	answered     atomic.Bool
 }
 
-// New returns a client with a patience of ten minutes. It makes no request.
+// New returns a client that keeps trying for ten minutes. It makes no request.
 func New(c Credentials) (*Client, error) {
 	nodes, err := pairing.NewFailover(c.URL, c.Pin, c.Nodes)
 	if err != nil {
@@ -51,7 +51,7 @@ func New(c Credentials) (*Client, error) {
 	}
 	nodes.Learned = func(list string) { c.remember(nodes.Address(), list) }
 	return &Client{
-		Patience: 10 * time.Minute, pingInterval: 10 * time.Second,
+		RetryFor: 10 * time.Minute, pingInterval: 10 * time.Second,
 		url: strings.TrimRight(c.URL, "/"), token: c.Token, http: nodes.Client(),
 	}, nil
 }

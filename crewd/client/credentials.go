@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/axcrew/axcrew/proto/privatefile"
+
 	"github.com/axcrew/axcrew/pairing"
 )
 
@@ -44,7 +46,7 @@ func (c Credentials) Save(home string) error {
 	if err != nil {
 		return err
 	}
-	return pairing.WritePrivate(filepath.Join(home, credentialsFile), append(data, '\n'))
+	return privatefile.Write(filepath.Join(home, credentialsFile), append(data, '\n'))
 }
 
 // remember keeps a login's addresses up to date. If it cannot, the next client learns them again.

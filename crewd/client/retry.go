@@ -18,13 +18,13 @@ import (
 const (
 	// moment is how long to try a gateway that has never been reached, and how long an outage goes unmentioned.
 	moment = time.Second
-	// doubtfulPatience is for one that has never answered, but may have acted on a request, or be electing a leader.
-	doubtfulPatience = 40 * time.Second
+	// retryInDoubtFor is for one that has never answered, but may have acted on a request, or be electing a leader.
+	retryInDoubtFor = 40 * time.Second
 
 	firstPause, longestPause = 25 * time.Millisecond, 2 * time.Second
 )
 
-// persist calls try until the gateway answers or patience runs out. Unless the
+// persist calls try until the gateway answers or its time is up. Unless the
 // request is repeatable, it tries again only if nothing was sent.
 func (c *Client) persist(ctx context.Context, repeatable bool, try func(context.Context) error) error {
 	var sent atomic.Bool
@@ -42,18 +42,18 @@ func (c *Client) persist(ctx context.Context, repeatable bool, try func(context.
 			err = c.unreachable(err)
 		}
 
-		patience := min(moment, c.Patience)
+		limit := min(moment, c.RetryFor)
 		switch {
 		case errors.Is(err, pairing.ErrStalled) && sent.Load() && !repeatable:
 			return fmt.Errorf("%w\nThe gateway may have done what was asked. Look before you try again", err)
 		case errors.Is(err, pairing.ErrUntrusted), errors.Is(err, http.ErrSchemeMismatch), sent.Load() && !repeatable:
 			return err
 		case c.answered.Load():
-			patience = c.Patience
+			limit = c.RetryFor
 		case sent.Load():
-			patience = min(doubtfulPatience, c.Patience)
+			limit = min(retryInDoubtFor, c.RetryFor)
 		}
-		if time.Since(began)+pause > patience {
+		if time.Since(began)+pause > limit {
 			return err
 		}
 		if !mentioned && time.Since(began) > moment {

@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/axcrew/axcrew/agentd/commits"
 	"github.com/axcrew/axcrew/proto"
-	"github.com/axcrew/axcrew/proto/commits"
 )
 
 // Repository is a local git repository's HEAD, ready to be sent.

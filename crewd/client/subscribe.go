@@ -25,7 +25,7 @@ const (
 
 // Subscribe yields history and then live events, each once and in order, and
 // resumes from its cursor whenever the connection is lost. It ends when the loop
-// does, or with an error: ctx's, a refusal, or an outage past [Client.Patience].
+// does, or with an error: ctx's, a refusal, or an outage past [Client.RetryFor].
 func (c *Client) Subscribe(ctx context.Context, filter Filter) iter.Seq2[events.Event, error] {
 	return func(yield func(events.Event, error) bool) {
 		s := subscription{client: c, filter: filter, yield: yield}

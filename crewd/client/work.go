@@ -14,6 +14,8 @@ import (
 	"os"
 	"strconv"
 
+	"github.com/axcrew/axcrew/proto/download"
+
 	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -59,7 +61,7 @@ func (c *Client) Artifacts(ctx context.Context, id proto.RunID, task string) ite
 func (c *Client) Download(ctx context.Context, id proto.RunID, kind proto.ObjectKind, name string, to *os.File) error {
 	address := c.address(route("/api/runs/%s/objects/%s/%s", string(id), string(kind), name), nil)
 	return c.stream(ctx, http.MethodGet, address, nil, func(resp *http.Response) error {
-		return pairing.SaveObject(to, resp, kind, name)
+		return download.Save(to, resp, kind, name)
 	})
 }
 

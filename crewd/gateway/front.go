@@ -122,9 +122,9 @@ func (f *front) serve(ctx context.Context, listener net.Listener, logger *slog.L
 	if err := server.Serve(listener); ctx.Err() == nil {
 		logger.Error("the gateway's port has failed", "error", err)
 	}
-	patience, cancel := context.WithTimeout(context.Background(), time.Second)
+	closing, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
-	if server.Shutdown(patience) != nil {
+	if server.Shutdown(closing) != nil {
 		_ = server.Close()
 	}
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/axcrew/axcrew/crewd/internal/cluster"
 )
 
-// formingPatience is how long a lone node waits for the second, before it gives up on it.
-const formingPatience = time.Minute
+// formingTimeout is how long a lone node waits for the second, before it gives up on it.
+const formingTimeout = time.Minute
 
 // grow turns a lone node into the first of a cluster, if another has been admitted.
 //
@@ -78,7 +78,7 @@ func createReplicated(ctx context.Context, replica *store) error {
 		try, cancel := context.WithTimeout(ctx, time.Second)
 		err := replica.broker.Create(try, 2, streams()...)
 		cancel()
-		if err == nil || ctx.Err() != nil || time.Since(began) > formingPatience {
+		if err == nil || ctx.Err() != nil || time.Since(began) > formingTimeout {
 			return err
 		}
 	}

@@ -75,7 +75,7 @@ func (n *node) checkNewcomer(members cluster.Members, address string) error {
 }
 
 func (n *node) awaitsNewcomer() bool {
-	if n.cluster.Load() == nil || time.Since(n.newcomer.at) > formingPatience {
+	if n.cluster.Load() == nil || time.Since(n.newcomer.at) > formingTimeout {
 		return false
 	}
 	return !slices.ContainsFunc(n.Nodes(context.Background()), func(node proto.Node) bool { return node.URL == n.newcomer.url && node.Current })

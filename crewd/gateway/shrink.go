@@ -11,8 +11,8 @@ import (
 	"github.com/axcrew/axcrew/proto"
 )
 
-// shrinkPatience is how long a request to delete a node waits for JetStream, which goes on regardless.
-const shrinkPatience = 20 * time.Second
+// shrinkTimeout is how long a request to delete a node waits for JetStream, which goes on regardless.
+const shrinkTimeout = 20 * time.Second
 
 // DeleteNode implements [api.Cluster].
 func (n *node) DeleteNode(ctx context.Context, name string) error {
@@ -86,7 +86,7 @@ func (n *node) checkRest(ctx context.Context, c *clustered, node string) error {
 }
 
 func (c *clustered) awaitConformity(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, shrinkPatience)
+	ctx, cancel := context.WithTimeout(ctx, shrinkTimeout)
 	defer cancel()
 	for c.conform(ctx) != nil {
 		select {

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/axcrew/axcrew/proto/privatefile"
+
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/axcrew/axcrew/crewd/internal/access"
@@ -50,7 +52,7 @@ func readKeys(dir string) (map[string][]byte, error) {
 func writeKeys(dir string, keys map[string][]byte) (err error) {
 	for _, name := range keyFiles {
 		if data, ok := keys[name]; ok {
-			err = errors.Join(err, pairing.WritePrivate(filepath.Join(dir, name), data))
+			err = errors.Join(err, privatefile.Write(filepath.Join(dir, name), data))
 		}
 	}
 	return err

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/axcrew/axcrew/proto/privatefile"
+
 	"github.com/axcrew/axcrew/crewd/internal/access"
 	"github.com/axcrew/axcrew/crewd/internal/api"
 	"github.com/axcrew/axcrew/crewd/internal/backup"
@@ -17,7 +19,6 @@ import (
 	"github.com/axcrew/axcrew/crewd/internal/scheduler"
 	"github.com/axcrew/axcrew/crewd/internal/webpush"
 	"github.com/axcrew/axcrew/events/feed"
-	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -131,5 +132,5 @@ func (n *node) ensureOwnerToken(ctx context.Context, authority *access.Authority
 	if err != nil {
 		return err
 	}
-	return pairing.WritePrivate(path, []byte(secret))
+	return privatefile.Write(path, []byte(secret))
 }

@@ -26,7 +26,7 @@ type device struct {
 	used  proto.Capacity
 
 	presence
-	session
+	contact
 }
 
 // Apply takes an event about a device, when it is decided and when the log is read back.

@@ -37,7 +37,7 @@ func TestWorkPassesOverADeviceThatDoesNotWake(t *testing.T) {
 	id := w.submit(shell("a"))
 	same(t, fmt.Sprint(w.woken), "[asleep]")
 	same(t, w.task(id, "a").Status, proto.TaskReady)
-	w.pass(wakePatience)
+	w.pass(wakeTimeout)
 	same(t, slices.Contains(w.woken, awake.id), true)
 	same(t, awake.sync(1), "a")
 }

@@ -11,10 +11,10 @@ import (
 const (
 	// maxSilence is how long a device can go unheard before it is unreachable.
 	maxSilence = 3*proto.Heartbeat + time.Second
-	// redialPatience replaces maxSilence once a device's connection has closed.
-	redialPatience = time.Second
-	// wakePatience is how long work waits for a woken device before others are tried.
-	wakePatience = 500 * time.Millisecond
+	// redialTimeout replaces maxSilence once a device's connection has closed.
+	redialTimeout = time.Second
+	// wakeTimeout is how long work waits for a woken device before others are tried.
+	wakeTimeout = 500 * time.Millisecond
 	// maxLateness is how far past a deadline the gateway can be before it
 	// concludes that it was not running, and so could hear nobody.
 	maxLateness = 2 * time.Second
@@ -86,7 +86,7 @@ func (c *Crew) Resume(now time.Time) {
 func (c *Crew) Disconnected(id proto.DeviceID) {
 	if d := c.byID[id]; d != nil && d.online {
 		d.connected = false
-		d.unreachableAt = dag.Earliest(d.unreachableAt, c.now.Add(redialPatience))
+		d.unreachableAt = dag.Earliest(d.unreachableAt, c.now.Add(redialTimeout))
 		c.setTimer(d)
 		c.wake(d)
 	}
@@ -128,7 +128,7 @@ func (c *Crew) markUnreachable(d *device) {
 // wake asks a device to sync, unless it has been asked already.
 func (c *Crew) wake(d *device) {
 	if d.online && d.answerBy.IsZero() {
-		d.answerBy = c.now.Add(wakePatience)
+		d.answerBy = c.now.Add(wakeTimeout)
 		c.setTimer(d)
 		c.decided.Wake = append(c.decided.Wake, d.id)
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/axcrew/axcrew/proto"
 )
 
-// session is the state of the conversation with a device.
-type session struct {
+// contact is the state of the conversation with a device.
+type contact struct {
 	// greeted is whether the device's hello still holds.
 	greeted bool
 	serial  proto.Serial

@@ -42,7 +42,7 @@ var kinds = []kind{
 // They still cross the link, the journal and the log.
 func withoutProcesses(b *testing.B) string {
 	const step = "func (a *Attempt) execute() (proto.Result, error) {"
-	path, dir := filepath.Join(crewtest.Root, "agentd/internal/attempt/attempt.go"), b.TempDir()
+	path, dir := filepath.Join(crewtest.Root, "agentd/internal/device/attempt/attempt.go"), b.TempDir()
 	source, err := os.ReadFile(path)
 	crewtest.Must(b, err)
 	crewtest.Equal(b, strings.Count(string(source), step), 1)

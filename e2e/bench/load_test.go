@@ -32,7 +32,7 @@ func BenchmarkSubscribers(b *testing.B) {
 		arrivals := make([][total]time.Time, subscribers)
 		for i := range arrivals {
 			socket := crew.Dial(crew.Credentials.Token, "kind=run.completed")
-			giveUp := time.AfterFunc(crewtest.Patience, func() { socket.CloseNow() })
+			giveUp := time.AfterFunc(crewtest.Timeout, func() { socket.CloseNow() })
 			all.Go(func() error {
 				defer socket.CloseNow()
 				defer giveUp.Stop()

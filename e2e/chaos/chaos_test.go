@@ -139,7 +139,7 @@ func (w *world) spread(n int, period time.Duration, file string, flags ...string
 
 // insist repeats a command until it reaches the gateway, and returns its output.
 func (w *world) insist(args ...string) string {
-	for deadline := time.Now().Add(crewtest.Patience); time.Now().Before(deadline); time.Sleep(faultEvery / 10) {
+	for deadline := time.Now().Add(crewtest.Timeout); time.Now().Before(deadline); time.Sleep(faultEvery / 10) {
 		if p := w.client.Start("axcrew", args...); p.Wait() != 4 {
 			return strings.TrimSpace(p.Stdout.String())
 		}

@@ -89,7 +89,7 @@ var keptAt = regexp.MustCompile(`kept on \S+ in (\S+),`)
 // checkEdits checks that every edit which a task finished can be pulled, or is where the crew has said that it is kept.
 func (w *world) checkEdits(reported map[proto.AttemptID]*proto.Kept) {
 	counts := map[string]int{}
-	deadline := time.Now().Add(crewtest.Patience) // a device may still be handing on a superseded attempt
+	deadline := time.Now().Add(crewtest.Timeout) // a device may still be handing on a superseded attempt
 	for id := range w.finishedEdits() {
 		where := w.findEdit(id, reported[id])
 		for ; where == "lost" && time.Now().Before(deadline); where = w.findEdit(id, reported[id]) {

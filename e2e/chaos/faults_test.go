@@ -53,7 +53,7 @@ func (w *world) causeFaults(enough func(caused int) bool) {
 		}
 		whole := !slices.ContainsFunc(w.gateways, func(g *host) bool { return harmed[g] != nil })
 		if whole && nodes < len(w.gateways) && caused >= 2+(nodes-1)**faults/4 {
-			g, deadline := w.gateways[nodes], time.Now().Add(crewtest.Patience)
+			g, deadline := w.gateways[nodes], time.Now().Add(crewtest.Timeout)
 			g.launch()
 			harmed[g] = &harm{heal: func() {}, over: func() bool {
 				if time.Now().After(deadline) {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/axcrew/axcrew/agentd/internal/config"
+	"github.com/axcrew/axcrew/agentd/internal/agent/config"
 	"github.com/axcrew/axcrew/agentd/modeltest"
 )
 

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/axcrew/axcrew/agentd/command"
-	"github.com/axcrew/axcrew/agentd/devicecmd"
-	_ "github.com/axcrew/axcrew/agentd/internal/startup"
-	"github.com/axcrew/axcrew/crewd/control"
+	"github.com/axcrew/axcrew/agentd/agentcli"
+	"github.com/axcrew/axcrew/agentd/devicecli"
+	_ "github.com/axcrew/axcrew/agentd/internal/delaygc"
+	"github.com/axcrew/axcrew/crewd/crewcli"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -26,18 +26,18 @@ func main() {
 		Example: `  ax    # the terminal UI
   ax run "find the failing test and fix it"`,
 	}
-	command.Chat(root)
-	root.AddCommand(command.Commands()...)
-	root.AddCommand(devicecmd.Commands()...)
-	for _, cmd := range control.Commands(control.Options{}) {
+	agentcli.Chat(root)
+	root.AddCommand(agentcli.Commands()...)
+	root.AddCommand(devicecli.Commands()...)
+	for _, cmd := range crewcli.Commands(crewcli.Options{}) {
 		if slices.Contains(shared, cmd.Name()) {
 			cmd.Example = strings.ReplaceAll(cmd.Example, "axcrew ", "ax ")
 			root.AddCommand(cmd)
 		}
 	}
-	control.Group(root, "Work with the agent", "run", "goal", "sessions", "acp")
-	control.Group(root, "Set it up", "auth", "models", "mcp", "skills", "memory", "trust", "doctor")
-	control.Group(root, "Be a device in a crew", "crew", "secret")
-	control.Group(root, "Use a gateway (axcrew has more)", shared...)
-	os.Exit(control.Execute(root))
+	crewcli.Group(root, "Work with the agent", "run", "goal", "sessions", "acp")
+	crewcli.Group(root, "Set it up", "auth", "models", "mcp", "skills", "memory", "trust", "doctor")
+	crewcli.Group(root, "Be a device in a crew", "crew", "secret")
+	crewcli.Group(root, "Use a gateway (axcrew has more)", shared...)
+	os.Exit(crewcli.Execute(root))
 }

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/axcrew/axcrew/agentd/internal/model"
-	"github.com/axcrew/axcrew/agentd/internal/permission"
-	"github.com/axcrew/axcrew/agentd/internal/session"
-	"github.com/axcrew/axcrew/agentd/internal/tool"
+	"github.com/axcrew/axcrew/agentd/internal/agent/model"
+	"github.com/axcrew/axcrew/agentd/internal/agent/permission"
+	"github.com/axcrew/axcrew/agentd/internal/agent/session"
+	"github.com/axcrew/axcrew/agentd/internal/agent/tool"
 )
 
 // authorize is the one gate. It returns nil if the call may run, and a [refusal] if it may not.

@@ -6,15 +6,15 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/axcrew/axcrew/agentd/internal/permission"
-	"github.com/axcrew/axcrew/agentd/internal/session"
-	"github.com/axcrew/axcrew/agentd/internal/tool"
+	"github.com/axcrew/axcrew/agentd/internal/agent/permission"
+	"github.com/axcrew/axcrew/agentd/internal/agent/session"
+	"github.com/axcrew/axcrew/agentd/internal/agent/tool"
 	"github.com/axcrew/axcrew/proto/acp"
 )
 
-// patience is how long an approved command waits for the answers on earlier
+// earlierAnswersWait is how long an approved command waits for the answers on earlier
 // ones, so that answers given together keep the model's order.
-const patience = time.Second
+const earlierAnswersWait = time.Second
 
 // A refusal ends a call without running it. The model is told why.
 type refusal string
@@ -40,7 +40,7 @@ func (a *Agent) perform(ctx, waiting context.Context, c *call) error {
 
 func (c *call) awaitTurn(ctx context.Context) error {
 	if len(c.peers) > 0 {
-		patient, cancel := context.WithTimeout(ctx, patience)
+		patient, cancel := context.WithTimeout(ctx, earlierAnswersWait)
 		defer cancel()
 		for _, peer := range c.peers {
 			_ = await(patient, peer.decided) // Past the deadline, the peer is passed.

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/axcrew/axcrew/agentd/internal/model"
-	"github.com/axcrew/axcrew/agentd/internal/session"
+	"github.com/axcrew/axcrew/agentd/internal/agent/model"
+	"github.com/axcrew/axcrew/agentd/internal/agent/session"
 )
 
 const (

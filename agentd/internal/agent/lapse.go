@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/axcrew/axcrew/agentd/internal/session"
+	"github.com/axcrew/axcrew/agentd/internal/agent/session"
 )
 
 // maxLapses in a row end the goal.

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/axcrew/axcrew/agentd/internal/session"
+	"github.com/axcrew/axcrew/agentd/internal/agent/session"
 	"github.com/axcrew/axcrew/proto/acp"
 )
 

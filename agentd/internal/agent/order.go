@@ -4,7 +4,7 @@ import (
 	"path"
 	"sync/atomic"
 
-	"github.com/axcrew/axcrew/agentd/internal/tool"
+	"github.com/axcrew/axcrew/agentd/internal/agent/tool"
 )
 
 // A mode is the ways in which a call uses a path.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/axcrew/axcrew/agentd/internal/tool"
+	"github.com/axcrew/axcrew/agentd/internal/agent/tool"
 )
 
 func (a *Agent) questionTool() tool.Tool {

@@ -3,8 +3,8 @@ package agent
 import (
 	"fmt"
 
-	"github.com/axcrew/axcrew/agentd/internal/session"
-	"github.com/axcrew/axcrew/agentd/internal/tool"
+	"github.com/axcrew/axcrew/agentd/internal/agent/session"
+	"github.com/axcrew/axcrew/agentd/internal/agent/tool"
 	"github.com/axcrew/axcrew/proto/acp"
 )
 

@@ -11,10 +11,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/axcrew/axcrew/agentd/internal/model"
-	"github.com/axcrew/axcrew/agentd/internal/permission"
-	"github.com/axcrew/axcrew/agentd/internal/session"
-	"github.com/axcrew/axcrew/agentd/internal/tool"
+	"github.com/axcrew/axcrew/agentd/internal/agent/model"
+	"github.com/axcrew/axcrew/agentd/internal/agent/permission"
+	"github.com/axcrew/axcrew/agentd/internal/agent/session"
+	"github.com/axcrew/axcrew/agentd/internal/agent/tool"
 	"github.com/axcrew/axcrew/proto/acp"
 )
 

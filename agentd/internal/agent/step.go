@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/axcrew/axcrew/agentd/internal/model"
-	"github.com/axcrew/axcrew/agentd/internal/session"
+	"github.com/axcrew/axcrew/agentd/internal/agent/model"
+	"github.com/axcrew/axcrew/agentd/internal/agent/session"
 	"github.com/axcrew/axcrew/proto/acp"
 )
 

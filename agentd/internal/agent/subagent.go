@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/axcrew/axcrew/agentd/internal/permission"
-	"github.com/axcrew/axcrew/agentd/internal/session"
-	"github.com/axcrew/axcrew/agentd/internal/tool"
+	"github.com/axcrew/axcrew/agentd/internal/agent/permission"
+	"github.com/axcrew/axcrew/agentd/internal/agent/session"
+	"github.com/axcrew/axcrew/agentd/internal/agent/tool"
 	"github.com/axcrew/axcrew/proto/acp"
 )
 

@@ -7,11 +7,11 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/axcrew/axcrew/agentd/internal/config"
-	"github.com/axcrew/axcrew/agentd/internal/kernel"
+	"github.com/axcrew/axcrew/agentd/internal/agent/config"
+	"github.com/axcrew/axcrew/agentd/internal/agent/harness"
+	"github.com/axcrew/axcrew/agentd/internal/agent/session"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local"
-	"github.com/axcrew/axcrew/agentd/internal/session"
 )
 
 const fixtures = `{"fixtures": [
@@ -33,10 +33,10 @@ func TestAToolRoundInEachOfAimocksFormats(t *testing.T) {
 			box, err := backend.Open(t.Context(), sandbox.Spec{Workspace: t.TempDir()})
 			must(t, err)
 			defer box.Close()
-			k, err := kernel.ForTask(kernel.Options{
+			k, err := harness.ForTask(harness.Options{
 				Config: config.Config{Home: t.TempDir()},
-				Model:  config.Choice{Provider: provider, BaseURL: "http://127.0.0.1:4010" + path}, Named: kernel.Named{Key: "any"},
-			}, kernel.Task{Sandbox: box})
+				Model:  config.Choice{Provider: provider, BaseURL: "http://127.0.0.1:4010" + path}, Named: harness.Named{Key: "any"},
+			}, harness.Task{Sandbox: box})
 			must(t, err)
 			defer k.Close()
 			answer, err := k.Run(t.Context(), session.Prompt{Text: "write two files"})

@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/axcrew/axcrew/agentd/command"
+	"github.com/axcrew/axcrew/agentd/agentcli"
 )
 
 // TestMain runs the tests in a network that has only loopback, with none of the user's variables.
@@ -24,7 +24,7 @@ func TestMain(m *testing.M) {
 		conformanceClient(os.Args[len(os.Args)-1])
 	case "ax":
 		ax := &cobra.Command{}
-		ax.AddCommand(command.Commands()...)
+		ax.AddCommand(agentcli.Commands()...)
 		exitIf(ax.Execute())
 	case "tests":
 		exitIf(exec.Command("ip", "link", "set", "lo", "up").Run())

@@ -13,10 +13,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/axcrew/axcrew/agentd/internal/config"
-	"github.com/axcrew/axcrew/agentd/internal/credential"
-	"github.com/axcrew/axcrew/agentd/internal/mcp"
-	"github.com/axcrew/axcrew/agentd/internal/tool"
+	"github.com/axcrew/axcrew/agentd/internal/agent/config"
+	"github.com/axcrew/axcrew/agentd/internal/agent/credential"
+	"github.com/axcrew/axcrew/agentd/internal/agent/mcp"
+	"github.com/axcrew/axcrew/agentd/internal/agent/tool"
 )
 
 func caller(t *testing.T, settings config.MCPServer) func(name, arguments, want string) tool.Result {

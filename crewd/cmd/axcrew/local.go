@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/axcrew/axcrew/crewd/control"
+	"github.com/axcrew/axcrew/crewd/crewcli"
 
 	"github.com/axcrew/axcrew/agentd/device"
 	"github.com/axcrew/axcrew/crewd/client"
@@ -60,17 +60,17 @@ func pairLocalDevice(ctx context.Context, g *gateway.Gateway, dir string) (devic
 }
 
 // startThrowaway starts a gateway and a device that leave nothing behind but kept work. It returns once the device is online.
-func startThrowaway(ctx context.Context) (_ control.Throwaway, err error) {
+func startThrowaway(ctx context.Context) (_ crewcli.Throwaway, err error) {
 	config := gateway.Config{
 		Listen: "127.0.0.1:0",
 		Logger: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
 	}
 	if config.Home, err = os.MkdirTemp("", "axcrew-"); err != nil {
-		return control.Throwaway{}, err
+		return crewcli.Throwaway{}, err
 	}
 	g, err := gateway.Start(ctx, config)
 	if err != nil {
-		return control.Throwaway{}, errors.Join(err, os.RemoveAll(config.Home))
+		return crewcli.Throwaway{}, errors.Join(err, os.RemoveAll(config.Home))
 	}
 
 	// The device outlives an interrupt, so that the run can be cancelled properly.
@@ -90,9 +90,9 @@ func startThrowaway(ctx context.Context) (_ control.Throwaway, err error) {
 		return errors.Join(err, throwAway(config.Home))
 	}
 	if err := awaitDevice(starting, g.Owner); err != nil {
-		return control.Throwaway{}, cmp.Or(stop(false), err)
+		return crewcli.Throwaway{}, cmp.Or(stop(false), err)
 	}
-	return control.Throwaway{Credentials: g.Owner, Home: config.Home, Stop: stop}, nil
+	return crewcli.Throwaway{Credentials: g.Owner, Home: config.Home, Stop: stop}, nil
 }
 
 // throwAway removes the home of a throwaway crew, apart from the workspaces that its tasks said were kept.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/axcrew/axcrew/crewd/control"
+	"github.com/axcrew/axcrew/crewd/crewcli"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -18,10 +18,10 @@ func main() {
 		Example: "  axcrew up --local\n  axcrew run workflow.yaml",
 	}
 	root.AddCommand(upCommand(), restoreCommand(), recoverCommand())
-	root.AddCommand(control.Commands(control.Options{Local: startThrowaway})...)
-	control.Group(root, "Set up a crew", "up", "invite", "login", "dashboard", "token", "notify", "drain", "revoke", "backup", "restore", "recover")
-	control.Group(root, "Run workflows", "run", "validate", "apply", "delete", "schedule", "wait", "cancel", "retry", "suspend", "resume")
-	control.Group(root, "Answer and steer", "approve", "deny", "answer", "steer", "ssh")
-	control.Group(root, "Look, and get the work", "status", "get", "describe", "watch", "logs", "diff", "pull", "artifacts", "replay")
-	os.Exit(control.Execute(root))
+	root.AddCommand(crewcli.Commands(crewcli.Options{Local: startThrowaway})...)
+	crewcli.Group(root, "Set up a crew", "up", "invite", "login", "dashboard", "token", "notify", "drain", "revoke", "backup", "restore", "recover")
+	crewcli.Group(root, "Run workflows", "run", "validate", "apply", "delete", "schedule", "wait", "cancel", "retry", "suspend", "resume")
+	crewcli.Group(root, "Answer and steer", "approve", "deny", "answer", "steer", "ssh")
+	crewcli.Group(root, "Look, and get the work", "status", "get", "describe", "watch", "logs", "diff", "pull", "artifacts", "replay")
+	os.Exit(crewcli.Execute(root))
 }

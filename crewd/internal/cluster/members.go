@@ -13,7 +13,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/axcrew/axcrew/pairing"
+	"github.com/axcrew/axcrew/proto/privatefile"
 )
 
 const (
@@ -77,7 +77,7 @@ func (m Members) Encode() []byte {
 
 // Save writes the members to a cluster's folder.
 func (m Members) Save(dir string) error {
-	return pairing.WritePrivate(filepath.Join(dir, MembersFile), m.Encode())
+	return privatefile.Write(filepath.Join(dir, MembersFile), m.Encode())
 }
 
 // Others returns the nodes besides this one.

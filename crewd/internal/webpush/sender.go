@@ -20,6 +20,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/axcrew/axcrew/proto/privatefile"
+
 	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/axcrew/axcrew/pairing"
@@ -60,7 +62,7 @@ func NewSender(keyPath, gatewayURL string, services []string) (*Sender, error) {
 }
 
 func loadKey(path string) (*ecdsa.PrivateKey, error) {
-	data, err := pairing.LoadOrCreate(path, func() ([]byte, error) {
+	data, err := privatefile.LoadOrCreate(path, func() ([]byte, error) {
 		key, err := ecdh.P256().GenerateKey(rand.Reader)
 		if err != nil {
 			return nil, err

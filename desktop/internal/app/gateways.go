@@ -12,6 +12,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/axcrew/axcrew/proto/privatefile"
+
 	"github.com/axcrew/axcrew/crewd/client"
 	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
@@ -158,7 +160,7 @@ func (g *gateways) update(change func(*store)) error {
 	change(&next)
 	data, err := json.MarshalIndent(next, "", "  ")
 	if err == nil {
-		err = pairing.WritePrivate(filepath.Join(g.home, storeFile), data)
+		err = privatefile.Write(filepath.Join(g.home, storeFile), data)
 	}
 	if err == nil {
 		g.store = next

@@ -15,8 +15,8 @@ import (
 	"time"
 )
 
-// Patience is how long anything is waited for before a test fails.
-const Patience = 2 * time.Minute
+// Timeout is how long anything is waited for before a test fails.
+const Timeout = 2 * time.Minute
 
 // Root is the module's folder, and bin has the programs. [Main] sets both.
 var Root, bin string

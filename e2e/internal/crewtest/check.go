@@ -65,7 +65,7 @@ func FilesWith(t testing.TB, dir, text string) (paths []string) {
 // Eventually waits for something that no event announces.
 func Eventually(t testing.TB, happened func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(Patience); !happened(); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(Timeout); !happened(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("it did not happen")
 		}

@@ -89,7 +89,7 @@ func (c *Crew) Axcrew(args ...string) string {
 
 // Context ends when the test has waited too long.
 func (c *Crew) Context() context.Context {
-	ctx, cancel := context.WithTimeout(c.t.Context(), Patience)
+	ctx, cancel := context.WithTimeout(c.t.Context(), Timeout)
 	c.t.Cleanup(cancel)
 	return ctx
 }

@@ -121,7 +121,7 @@ func (p *Process) Wait() int {
 	p.t.Helper()
 	select {
 	case <-p.exited:
-	case <-time.After(Patience):
+	case <-time.After(Timeout):
 		p.t.Fatalf("%.200s did not end", p.cmd)
 	}
 	return p.cmd.ProcessState.ExitCode()
@@ -139,7 +139,7 @@ func (p *Process) Expect(code int, said ...string) {
 // AwaitSaid waits until the process has written text to standard output or error.
 func (p *Process) AwaitSaid(text string) {
 	p.t.Helper()
-	for deadline, over := time.After(Patience), false; ; {
+	for deadline, over := time.After(Timeout), false; ; {
 		out, err := p.Stdout.grown(), p.Stderr.grown()
 		if strings.Contains(p.Stdout.String(), text) || strings.Contains(p.Stderr.String(), text) {
 			return

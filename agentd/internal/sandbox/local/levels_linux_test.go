@@ -13,8 +13,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/axcrew/axcrew/agentd/internal/egress"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/egress"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/sandboxtest"
 )
 

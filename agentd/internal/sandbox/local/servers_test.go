@@ -14,8 +14,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/axcrew/axcrew/agentd/internal/egress"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/egress"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/sandboxtest"
 )
 

@@ -85,8 +85,8 @@ func sweep(dir string) (dead bool, err error) {
 }
 
 func awaitGuests(dir string) error {
-	const patience = time.Minute
-	for start := time.Now(); time.Since(start) < patience; time.Sleep(time.Millisecond) {
+	const timeout = time.Minute
+	for start := time.Now(); time.Since(start) < timeout; time.Sleep(time.Millisecond) {
 		file, err := lock(filepath.Join(dir, guestsFile), 0, syscall.LOCK_EX|syscall.LOCK_NB)
 		if err == nil {
 			unlock(file)

@@ -20,10 +20,10 @@ import (
 )
 
 const (
-	// callPatience bounds a call to the control API, which may have an image to pull.
-	callPatience = 10 * time.Minute
-	// leavePatience bounds the removal or suspension of an actor.
-	leavePatience = time.Minute
+	// callTimeout bounds a call to the control API, which may have an image to pull.
+	callTimeout = 10 * time.Minute
+	// leaveTimeout bounds the removal or suspension of an actor.
+	leaveTimeout = time.Minute
 )
 
 // Backend implements [sandbox.Backend]. Its sandboxes are [sandbox.Remote].
@@ -128,7 +128,7 @@ func (b *Backend) suspend(ctx context.Context, ref *wire.Ref) error {
 
 // Discard removes a sandbox's actor and template, if it has them.
 func (b *Backend) Discard(name string) error {
-	ctx, cancel := context.WithTimeout(context.Background(), leavePatience)
+	ctx, cancel := context.WithTimeout(context.Background(), leaveTimeout)
 	defer cancel()
 	request := &wire.RefRequest{Ref: b.ref(name)}
 	_, err := b.control.DeleteActor(ctx, request)

@@ -52,7 +52,7 @@ func (s *box) Stop() {
 		s.stop()
 		s.running.Lock()
 		defer s.running.Unlock()
-		ctx, cancel := context.WithTimeout(context.Background(), stopPatience)
+		ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
 		defer cancel()
 		_ = s.endTree(ctx, s.id) // whatever is left ends with the actor
 	})
@@ -71,7 +71,7 @@ func (s *box) Close() (err error) {
 func (s *box) Suspend() (err error) {
 	s.leaveOnce.Do(func() {
 		s.Stop()
-		ctx, cancel := context.WithTimeout(context.Background(), leavePatience)
+		ctx, cancel := context.WithTimeout(context.Background(), leaveTimeout)
 		defer cancel()
 		err = s.backend.suspend(ctx, s.backend.ref(s.spec.Name))
 	})

@@ -85,7 +85,7 @@ func (c connection) address(ctx context.Context) context.Context {
 
 // callControl makes each call to the control API. It tries again for a few seconds if the cluster is busy.
 func (s Settings) callControl(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
-	ctx, cancel := context.WithTimeout(ctx, callPatience)
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	for pause := 100 * time.Millisecond; ; pause *= 2 {
 		token, err := os.ReadFile(s.TokenFile)

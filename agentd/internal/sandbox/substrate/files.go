@@ -44,7 +44,7 @@ type files struct {
 func (f files) do(op, name, text string, use func(ctx context.Context, printed string) error, args ...string) error {
 	f.box.running.RLock()
 	defer f.box.running.RUnlock()
-	ctx, cancel := context.WithTimeout(f.box.stopped, callPatience)
+	ctx, cancel := context.WithTimeout(f.box.stopped, callTimeout)
 	defer cancel()
 	printed, err := "", fs.ErrInvalid
 	if fs.ValidPath(name) {

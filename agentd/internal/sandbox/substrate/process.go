@@ -36,7 +36,7 @@ func (s *box) start(ctx context.Context, request *wire.StartRequest) (process, e
 	request.Timeout = durationpb.New(forEver)
 	for ctx.Err() == nil {
 		// Once it is sent, the answer is needed in order to stop the process.
-		sending, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopPatience)
+		sending, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
 		started, err := s.processes.StartProcess(sending, request)
 		cancel()
 		switch {

@@ -16,8 +16,8 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/substrate/wire"
 )
 
-// stopPatience bounds the ending of a command's processes.
-const stopPatience = sandbox.Grace + 20*time.Second
+// stopTimeout bounds the ending of a command's processes.
+const stopTimeout = sandbox.Grace + 20*time.Second
 
 // wrapper runs a command. The guest reports an exit only once no process holds
 // the output open, so the wrapper ends each stream with the command's ID and
@@ -104,7 +104,7 @@ func (s *box) runWrapped(ctx context.Context, cmd sandbox.Command) (int, error) 
 	ended := make(chan struct{})
 	spare := context.AfterFunc(ctx, func() {
 		defer close(ended)
-		time.AfterFunc(stopPatience, giveUp)
+		time.AfterFunc(stopTimeout, giveUp)
 		if s.endTree(following, id) != nil {
 			p.kill(following)
 		}

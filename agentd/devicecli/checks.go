@@ -1,0 +1,133 @@
+package devicecli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/axcrew/axcrew/agentd/device"
+	"github.com/axcrew/axcrew/agentd/internal/agent/config"
+	"github.com/axcrew/axcrew/agentd/internal/agent/harness"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/local"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/substrate"
+)
+
+// inSandbox gives try this machine's back end, and an empty workspace.
+func inSandbox(home string, try func(backend *local.Backend, workspace string) finding) finding {
+	backend, err := local.New(local.Options{StateDir: filepath.Join(home, "sandbox"), Hide: []string{home}})
+	if err != nil {
+		return found(broken, "%v\nSee that you can write to %s, or set AX_HOME.", err, home)
+	}
+	defer backend.Close()
+	workspace, err := os.MkdirTemp(home, "doctor-")
+	if err != nil {
+		return found(broken, "%v\nSee that you can write to %s, or set AX_HOME.", err, home)
+	}
+	defer os.RemoveAll(workspace)
+	return try(backend, workspace)
+}
+
+// runScript runs a script as a task's would be, confined if this machine can confine.
+func runScript(ctx context.Context, backend *local.Backend, workspace, script string) (string, error) {
+	box, err := backend.Open(ctx, sandbox.Spec{Workspace: workspace, Unconfined: backend.Level() == local.None})
+	if err != nil {
+		return "", err
+	}
+	defer box.Close()
+	var printed strings.Builder
+	exit, err := box.Run(ctx, sandbox.Command{Argv: []string{"sh", "-ec", script}, Stdout: &printed})
+	if err == nil && exit.Code != 0 {
+		err = fmt.Errorf("exit code %d: %.500s", exit.Code, strings.TrimSpace(printed.String()))
+	}
+	return strings.TrimSpace(printed.String()), err
+}
+
+func (d doctor) trySandbox(ctx context.Context) finding {
+	return inSandbox(d.settings.Home, func(backend *local.Backend, workspace string) finding {
+		if backend.Level() == local.None && d.settings.Crew.AllowUnsandboxed {
+			return found(limited, "none, so only tasks with `sandbox: none` run here\n%s", backend.Advice())
+		}
+		if advice := backend.Advice(); advice != "" {
+			return found(broken, "%s\n%s", backend.Level(), advice)
+		}
+		if _, err := runScript(ctx, backend, workspace, "echo tried > file"); err != nil {
+			return found(broken, "%s, but a script does not run in it: %v\nSee that sh is installed, and on your PATH.", backend.Level(), err)
+		}
+		if len(backend.Limitable()) == 0 {
+			return found(limited, "%s, without limits, so tasks that set resources.limits go elsewhere\n"+
+				"On Linux, start the device as: systemd-run --user --scope -p Delegate=yes ax crew connect", backend.Level())
+		}
+		return found(works, "%s, with limits on %s", backend.Level(), strings.Trim(fmt.Sprint(backend.Limitable()), "[]"))
+	})
+}
+
+// tryGit commits inside the sandbox, which is where a task's work is committed.
+func (d doctor) tryGit(ctx context.Context) finding {
+	path, err := exec.LookPath("git")
+	if err != nil {
+		return found(broken, "not found, so tasks with a repository fail here\nInstall git, and put it on your PATH.")
+	}
+	return inSandbox(d.settings.Home, func(backend *local.Backend, workspace string) finding {
+		version, err := runScript(ctx, backend, workspace,
+			"git init -q 2>/dev/null; git -c user.name=ax -c user.email=ax@localhost commit -q --allow-empty -m tried; git --version")
+		if err != nil {
+			return found(broken, "%s cannot commit inside the sandbox: %v\nInstall git from your system's packages.", path, err)
+		}
+		return found(works, "%s commits inside the sandbox", version)
+	})
+}
+
+func (d doctor) tryModel(ctx context.Context) finding {
+	endpoint, err := d.settings.Endpoint(config.Choice{})
+	if err != nil && len(d.settings.InUse()) == 0 {
+		return found(limited, "none, so agents do not run here\nRun `ax auth login`, or set model and providers in %s.", d.settings.Path())
+	}
+	if err != nil {
+		return found(broken, "%v", err)
+	}
+	if err := harness.TryModel(ctx, d.settings); err != nil {
+		return found(broken, "%s: %v\nCheck that its service is up, and its address, name and key in %s.", endpoint.ModelRef, err, d.settings.Path())
+	}
+	return found(works, "%s answers", endpoint.ModelRef)
+}
+
+func (d doctor) tryGateway(ctx context.Context) finding {
+	id, err := device.LoadIdentity(d.dir)
+	if errors.Is(err, device.ErrNotPaired) {
+		return found(limited, "%v", err)
+	} else if err != nil {
+		return found(broken, "%v", err)
+	}
+	switch err := id.TryGateway(ctx, d.dir); {
+	case errors.Is(err, device.ErrRevoked):
+		return found(broken, "%v", err)
+	case err != nil:
+		return found(broken, "%s: %v\nCheck that `axcrew up` is running, and that this machine can reach that address.", id.URL, err)
+	case !device.Running(d.dir):
+		return found(limited, "%s accepts %s, which takes no tasks yet\nRun: ax crew connect", id.URL, id.Name)
+	}
+	return found(works, "%s accepts %s, and its daemon is running", id.URL, id.Name)
+}
+
+// tryCluster starts no actor, since it has no image to run.
+func (d doctor) tryCluster(ctx context.Context) finding {
+	cluster, err := substrate.New(d.settings.Substrate, "doctor")
+	if err == nil {
+		defer cluster.Close()
+		_, err = cluster.Names(ctx)
+	}
+	if err != nil {
+		return found(broken, "%v\nCheck the cluster's address, token and certificate under substrate in %s.", err, d.settings.Path())
+	}
+	return found(works, "%s accepts the token", d.settings.Substrate.Endpoint)
+}
+
+// adviseOnSandbox returns what to tell the owner of a machine whose sandbox is not the best, or "".
+func adviseOnSandbox(home string) string {
+	return inSandbox(home, func(backend *local.Backend, _ string) finding { return finding{text: backend.Advice()} }).text
+}

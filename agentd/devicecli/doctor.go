@@ -1,0 +1,89 @@
+package devicecli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/axcrew/axcrew/agentd/internal/agent/config"
+)
+
+// checkTimeout bounds each check.
+const checkTimeout = 30 * time.Second
+
+// verdict is how a check went.
+type verdict string
+
+const (
+	works verdict = "ok"
+	// limited is what works in part, or is not set up and need not be.
+	limited verdict = "note"
+	broken  verdict = "FAIL"
+)
+
+// finding is a verdict, with what was seen and, unless all is well, the fix.
+type finding struct {
+	verdict verdict
+	text    string
+}
+
+func found(v verdict, format string, args ...any) finding {
+	return finding{v, fmt.Sprintf(format, args...)}
+}
+
+// doctor tries what a device needs.
+type doctor struct {
+	settings config.Config
+	// dir is the device's folder.
+	dir string
+}
+
+func doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "doctor",
+		Short: "Try the sandbox, git, the model and the gateway, and say how to fix what fails",
+		Long: `Try the sandbox, git, the model and the gateway, and say how to fix what fails.
+The model is sent one short request. Exits 1 if any check fails.`,
+		Example: "  ax doctor",
+		Args:    cobra.NoArgs,
+		RunE: inDir(func(cmd *cobra.Command, dir string, _ []string) error {
+			home, err := config.Home()
+			if err != nil {
+				return err
+			}
+			d := doctor{dir: dir}
+			if d.settings, err = config.Load(home); err != nil {
+				return err
+			}
+			return d.examine(cmd)
+		}),
+	}
+}
+
+type check struct {
+	name string
+	try  func(context.Context) finding
+}
+
+func (d doctor) examine(cmd *cobra.Command) (err error) {
+	checks := []check{{"sandbox", d.trySandbox}, {"git", d.tryGit}, {"model", d.tryModel}, {"gateway", d.tryGateway}}
+	if d.settings.Substrate.Endpoint != "" {
+		checks = append(checks, check{"substrate", d.tryCluster})
+	}
+	for _, check := range checks {
+		ctx, cancel := context.WithTimeout(cmd.Context(), checkTimeout)
+		f := check.try(ctx)
+		if cancel(); cmd.Context().Err() != nil {
+			return cmd.Context().Err()
+		}
+		fmt.Fprintf(cmd.OutOrStdout(), "%-4s  %-9s %s\n", f.verdict, check.name, strings.ReplaceAll(f.text, "\n", "\n"+strings.Repeat(" ", 16)))
+		if f.verdict == broken {
+			err = errors.New("fix what is marked FAIL, then run this again")
+		}
+	}
+	return err
+}

@@ -1,0 +1,110 @@
+package acpclient
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/axcrew/axcrew/agentd/internal/agent"
+	"github.com/axcrew/axcrew/agentd/internal/agent/tool"
+	"github.com/axcrew/axcrew/proto/acp"
+)
+
+// maxOpenCalls bounds what is remembered of calls that never finish, and the requests that wait.
+const maxOpenCalls = 64
+
+// wanted lists, for each of a person's choices, the agent's options that honour it, the best first.
+var wanted = map[agent.Choice][]sdk.PermissionOptionKind{
+	agent.AllowOnce:    {sdk.PermissionOptionKindAllowOnce},
+	agent.AllowSession: {sdk.PermissionOptionKindAllowAlways, sdk.PermissionOptionKindAllowOnce},
+	agent.Reject:       {sdk.PermissionOptionKindRejectOnce, sdk.PermissionOptionKindRejectAlways},
+}
+
+func (a *Agent) hear(u acp.Update) {
+	a.mu.Lock()
+	a.acted = a.acted || u.Call.ID != "" || u.Kind == acp.AgentMessageChunk && strings.TrimSpace(u.Text) != ""
+	switch {
+	case u.Kind == acp.AgentMessageChunk && a.words.Len() < maxAnswer:
+		a.words.WriteString(u.Text)
+	case u.Call.Status == acp.Completed || u.Call.Status == acp.Failed:
+		a.words.Reset()
+		delete(a.calls, u.Call.ID)
+	case u.Call.ID != "":
+		if len(a.calls) > maxOpenCalls {
+			clear(a.calls)
+		}
+		a.calls[u.Call.ID] = merged(u.Call, a.calls[u.Call.ID])
+	}
+	a.mu.Unlock()
+	if u.Kind != "" {
+		u.Subagent = "" // a host keeps a stream for each
+		a.host.Update(u)
+	}
+}
+
+func merged(c, earlier acp.ToolCall) acp.ToolCall {
+	c.Title, c.Kind = cmp.Or(c.Title, earlier.Title), cmp.Or(c.Kind, earlier.Kind)
+	if c.Input == nil {
+		c.Input = earlier.Input
+	}
+	return c
+}
+
+// serve answers the agent's requests. It is offered no files or terminals, since it has the sandbox's.
+func (a *Agent) serve(ctx context.Context, method string, params json.RawMessage) (any, *sdk.RequestError) {
+	if method != sdk.ClientMethodSessionRequestPermission {
+		return nil, sdk.NewMethodNotFound(method)
+	}
+	defer a.waiting.Add(-1)
+	if a.waiting.Add(1) > maxOpenCalls {
+		return nil, sdk.NewInvalidRequest("too many requests are waiting for an answer")
+	}
+	var r sdk.RequestPermissionRequest
+	if err := json.Unmarshal(params, &r); err != nil {
+		return nil, sdk.NewInvalidParams(err.Error())
+	}
+	answer, err := a.host.Approve(ctx, a.approval(r.ToolCall))
+	for _, kind := range wanted[answer.Choice] {
+		if i := slices.IndexFunc(r.Options, func(o sdk.PermissionOption) bool { return o.Kind == kind }); i >= 0 && err == nil {
+			return sdk.RequestPermissionResponse{Outcome: sdk.NewRequestPermissionOutcomeSelected(r.Options[i].OptionId)}, nil
+		}
+	}
+	return sdk.RequestPermissionResponse{Outcome: sdk.NewRequestPermissionOutcomeCancelled()}, nil
+}
+
+func (a *Agent) approval(asked sdk.ToolCallUpdate) agent.Approval {
+	title, _ := asked.Title.Value()
+	kind, _ := asked.Kind.Value()
+	input, _ := asked.RawInput.Value()
+	content, _ := asked.Content.Value()
+	places, _ := asked.Locations.Value()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.requests++
+	a.acted = true
+	c := merged(acp.ToolCall{Title: title, Kind: acp.ToolKind(kind), Input: input}, a.calls[string(asked.ToolCallId)])
+	// An agent need not send the call's input, and may describe it in content and locations alone.
+	subject, diff := cmp.Or(string(c.Input), c.Title), ""
+	for _, place := range places {
+		if !strings.Contains(subject, place.Path) {
+			subject += "\n" + place.Path
+		}
+	}
+	for _, part := range content {
+		if d := part.Diff; d != nil {
+			diff += udiff.Unified(d.Path, d.Path, *cmp.Or(d.OldText, new("")), d.NewText)
+		} else if part.Content != nil && part.Content.Content.Text != nil {
+			subject += "\n" + part.Content.Content.Text.Text
+		}
+	}
+	return agent.Approval{
+		Key: fmt.Sprintf("%s.%d", a.nonce, a.requests), Tool: string(cmp.Or(c.Kind, acp.Other)),
+		Title: tool.Line(a.host.Mask.Apply(cmp.Or(c.Title, "A tool call"))), Subject: subject, Diff: diff, Arguments: c.Input,
+	}
+}

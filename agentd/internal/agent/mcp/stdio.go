@@ -1,0 +1,86 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/axcrew/axcrew/agentd/internal/agent/config"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+)
+
+// exitGrace is how long a server has to exit by itself once its input has ended.
+const exitGrace = time.Second
+
+func (s *Server) start(settings config.MCPServer) (link, error) {
+	stdin, requests, err := os.Pipe()
+	if err != nil {
+		return link{}, err
+	}
+	replies, stdout := io.Pipe()
+	var stderr tail
+	cmd := sandbox.Command{Argv: append([]string{settings.Command}, settings.Args...), Dir: settings.Cwd, Stdin: stdin, Stdout: stdout, Stderr: &stderr}
+	for name, value := range settings.Env {
+		cmd.Env = append(cmd.Env, name+"="+value)
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	outcome := make(chan error, 1)
+	go func() {
+		exit, err := s.Run(ctx, cmd)
+		_, _ = stdin.Close(), stdout.Close()
+		outcome <- cmp.Or(err, fmt.Errorf("it exited with code %d. %s", exit.Code, stderr.String()))
+	}()
+	release := sync.OnceValue(func() error {
+		_, _ = requests.Close(), replies.Close()
+		defer stop()
+		defer time.AfterFunc(exitGrace, stop).Stop()
+		return <-outcome
+	})
+	return link{&sdk.IOTransport{Reader: replies, Writer: requests, MaxLineLength: maxMessage}, release}, nil
+}
+
+// A tail keeps the end of what is written to it.
+type tail []byte
+
+const tailSize = 2000
+
+func (t *tail) Write(p []byte) (int, error) {
+	*t = append(*t, p[max(len(p)-tailSize, 0):]...)
+	*t = (*t)[max(len(*t)-tailSize, 0):]
+	return len(p), nil
+}
+
+// String leaves out a line that was cut, since what is left of a secret in it could not be masked.
+func (t *tail) String() string {
+	text := string(*t)
+	if len(text) == tailSize {
+		_, text, _ = strings.Cut(text, "\n")
+	}
+	return strings.TrimSpace(text)
+}
+
+// OnHost returns a [Server.Run] that starts commands in dir, with env and the user's own rights.
+func OnHost(dir string, env []string) func(context.Context, sandbox.Command) (sandbox.Exit, error) {
+	return func(ctx context.Context, c sandbox.Command) (sandbox.Exit, error) {
+		cmd := exec.CommandContext(ctx, c.Argv[0], c.Argv[1:]...)
+		if cmd.Dir = c.Dir; !filepath.IsAbs(c.Dir) {
+			cmd.Dir = filepath.Join(dir, c.Dir)
+		}
+		cmd.Env = append(append(cmd.Env, env...), c.Env...)
+		cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.Stdin, c.Stdout, c.Stderr, exitGrace
+		killTogether(cmd)
+		if err := cmd.Run(); cmd.ProcessState == nil {
+			return sandbox.Exit{}, err
+		}
+		return sandbox.Exit{Code: cmd.ProcessState.ExitCode()}, nil
+	}
+}

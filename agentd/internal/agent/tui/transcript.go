@@ -1,0 +1,171 @@
+package tui
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/axcrew/axcrew/agentd/internal/agent/tool"
+	"github.com/axcrew/axcrew/proto/acp"
+)
+
+// The most lines that are shown of a call's output, of an edit, and of a prompt.
+const outputLines, diffLines, promptLines = 4, 20, 10
+
+// A transcript turns an agent's updates into finished lines.
+type transcript struct {
+	print func(string)
+	// line is the unfinished end of the agent's words.
+	line     string
+	markdown markdown
+	speaking bool
+	thinking bool
+	usage    acp.Usage
+	calls    map[string]call
+	// running is the title of the call that started last.
+	running string
+}
+
+type call struct {
+	acp.ToolCall
+	// shown says that a question has already shown what it changes.
+	shown bool
+}
+
+// Update shows an agent's progress.
+func (s *Screen) Update(u acp.Update) { s.write(func(t *transcript) { t.update(u) }) }
+
+func (t *transcript) update(u acp.Update) {
+	t.thinking = u.Kind == acp.AgentThoughtChunk
+	switch {
+	case u.Kind == acp.AgentMessageChunk:
+		t.say(u.Text)
+	case u.Kind == acp.UserMessageChunk:
+		t.block(accent.Render("› ") + strings.Join(clip(lines(u.Text), promptLines), "\n  "))
+	case u.Kind == acp.Notice:
+		t.block(warning.Render("! " + Printable(u.Text)))
+	case u.Kind == acp.UsageUpdated && u.Subagent == "":
+		t.usage = u.Usage
+	case u.Kind == acp.ToolCallBegun:
+		if u.Call.Kind == acp.Execute {
+			u.Call.Title = "$ " + u.Call.Title
+		}
+		t.endWords()
+		t.calls[u.Call.ID] = call{ToolCall: u.Call}
+	case u.Call.Status == acp.InProgress:
+		t.running = t.calls[u.Call.ID].Title
+	case u.Call.Status == acp.Completed || u.Call.Status == acp.Failed:
+		t.endCall(u.Call)
+	}
+}
+
+func (t *transcript) say(text string) {
+	if !t.speaking {
+		t.print("")
+	}
+	t.speaking = true
+	all := strings.Split(t.line+text, "\n")
+	for _, line := range all[:len(all)-1] {
+		t.print(t.markdown.style(Printable(strings.TrimSuffix(line, "\r"))))
+	}
+	t.line = all[len(all)-1]
+}
+
+func (t *transcript) endWords() {
+	if t.line != "" {
+		t.say("\n")
+	}
+	t.speaking, t.markdown = false, markdown{}
+}
+
+func (t *transcript) endTurn() {
+	t.endWords()
+	t.thinking, t.running = false, ""
+	clear(t.calls)
+}
+
+// block prints text after an empty line.
+func (t *transcript) block(text string) {
+	t.endWords()
+	t.print("\n" + text)
+}
+
+func (t *transcript) question(text string) {
+	for id, c := range t.calls {
+		t.calls[id] = call{c.ToolCall, true}
+	}
+	first, rest, _ := strings.Cut(text, "\n")
+	t.block(warning.Bold(true).Render(first))
+	for line := range strings.Lines(rest) {
+		t.print(styleDiff(strings.TrimSuffix(line, "\n")))
+	}
+}
+
+func (t *transcript) endCall(end acp.ToolCall) {
+	c := t.calls[end.ID]
+	delete(t.calls, end.ID)
+	t.running = ""
+	mark := good.Render("✓ ")
+	if end.Status == acp.Failed {
+		mark = bad.Render("✗ ")
+	}
+	t.block(mark + Printable(c.Title))
+	switch {
+	case end.Status == acp.Failed || c.Kind == acp.Execute:
+		for _, line := range clip(lines(end.Output), outputLines) {
+			t.print(faint.Render("  " + tool.Line(line)))
+		}
+	case c.Kind == acp.Edit && !c.shown:
+		for _, line := range clip(changes(c.Input), diffLines) {
+			t.print(styleDiff("  " + line))
+		}
+	}
+}
+
+// changes lists the lines that a patch or a write takes out and puts in.
+func changes(input json.RawMessage) (diff []string) {
+	type edit struct{ Old, New string }
+	var arguments struct {
+		Content string
+		Edits   []edit
+	}
+	_ = json.Unmarshal(input, &arguments) // then there is nothing to show
+	for _, e := range append(arguments.Edits, edit{New: arguments.Content}) {
+		for _, line := range lines(e.Old) {
+			diff = append(diff, "-"+line)
+		}
+		for _, line := range lines(e.New) {
+			diff = append(diff, "+"+line)
+		}
+	}
+	return diff
+}
+
+func lines(text string) []string {
+	if text = strings.TrimRight(Printable(text), "\n"); text == "" {
+		return nil
+	}
+	return strings.Split(text, "\n")
+}
+
+// clip keeps both ends.
+func clip(all []string, most int) []string {
+	if len(all) <= most+1 {
+		return all
+	}
+	return append(append(all[:most/2:most/2], fmt.Sprintf("… %d more lines", len(all)-most)), all[len(all)-most/2:]...)
+}
+
+func (t *transcript) progress() progress {
+	const longest = 2000
+	p := progress{usage: t.usage}
+	switch preview := t.markdown; {
+	case t.line != "":
+		p.live = preview.style(Printable(strings.ToValidUTF8(t.line[max(len(t.line)-longest, 0):], "")))
+	case t.running != "":
+		p.live = faint.Render("• " + Printable(t.running))
+	case t.thinking:
+		p.live = faint.Render("• thinking")
+	}
+	return p
+}

@@ -1,0 +1,132 @@
+package attempt
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/axcrew/axcrew/agentd/internal/device/report"
+
+	"github.com/axcrew/axcrew/agentd/internal/agent"
+	"github.com/axcrew/axcrew/agentd/internal/agent/config"
+	"github.com/axcrew/axcrew/agentd/internal/agent/harness"
+	"github.com/axcrew/axcrew/agentd/internal/agent/session"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// runAgent reaches the workspaces' goals, and then works on the prompt, if there is one,
+// until the check, if there is one, passes. Each step is keyed, so that after a
+// restart or a suspension the session skips what it has done.
+func (a *Attempt) runAgent(ctx context.Context, result *proto.Result) (answer string, err error) {
+	updates := a.reporter.Updates()
+	defer updates.Flush()
+	box, err := a.agentBox()
+	if err != nil {
+		return "", err
+	}
+	skills, err := a.workspaceSkills()
+	if err != nil {
+		return "", err
+	}
+	budget := a.Task.Budget
+	proxy, err := a.proxy(a.output)
+	if err != nil {
+		return "", err
+	}
+	dial, stopDialling := proxy.Dialer(ctx)
+	defer stopDialling()
+	h, err := harness.ForTask(harness.Options{
+		Config: a.device.Config, SessionID: Slug(a.Attempt),
+		Model: a.modelChoice(), Named: a.namedModel(),
+		Budget:       agent.Budget{Steps: budget.Steps, Tokens: int(budget.Tokens), USD: budget.USD},
+		Permissions:  a.Task.Permissions,
+		MCPServers:   a.workspaceServers(),
+		Skills:       skills,
+		WatchBrowser: updates.SendView,
+		Subagents:    config.Subagents{Depth: a.Subagents.Depth, Concurrency: config.Concurrency(a.Subagents.Concurrency)},
+		Host: agent.Host{
+			Update: updates.Send, Approve: a.approve, Ask: a.question, BeforeCall: a.device.Confirm, Mask: a.reporter.Secrets.Mask,
+		},
+	}, harness.Task{Sandbox: box, Project: a.workspace.Project(), Reach: a.withinCeiling, Dial: dial, Env: box.env})
+	if err != nil {
+		return "", err
+	}
+	defer h.Close()
+	a.harness.Store(h)
+	defer a.harness.Store(nil)
+	if err := a.reachGoals(ctx, h); err != nil || !a.Task.IsBuiltInAgent() {
+		return "", err
+	}
+	a.announcePrepared()
+	defer beside(ctx, a.keepSavingTime)()
+	return a.converse(ctx, result, updates, func(ctx context.Context, prompt session.Prompt) (said, error) { return a.builtInTurn(ctx, h, prompt) })
+}
+
+// builtInTurn has the agent work on a prompt, and passes on what people tell it meanwhile.
+func (a *Attempt) builtInTurn(ctx context.Context, h *harness.Harness, prompt session.Prompt) (s said, err error) {
+	passed := 0
+	passOn := func() <-chan struct{} {
+		order, reordered := a.reporter.Order()
+		for ; passed < len(order.Steering); passed++ {
+			if err := h.Steer(session.Prompt{Key: "steer " + strconv.Itoa(passed), Text: order.Steering[passed]}); err != nil {
+				a.stop(agentFailure(err))
+			}
+		}
+		return reordered
+	}
+	reordered := passOn()
+	stop := beside(ctx, func(ctx context.Context) {
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-reordered:
+				reordered = passOn()
+			}
+		}
+	})
+	_, err = h.Run(ctx, prompt)
+	if err == nil {
+		s.answer, err = h.Resume(ctx) // after a restart, the session may be at a later prompt than this
+	}
+	stop()
+	s.read = max(passed-len(h.Session.State().Inbox), 0)
+	return s, err
+}
+
+// beside starts a job, and returns what ends it and waits for it.
+func beside(ctx context.Context, job func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() { job(ctx) })
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}
+
+func (a *Attempt) modelChoice() config.Choice {
+	if m := a.Task.UseModel; m != nil {
+		return config.Choice{Provider: m.Provider, Model: m.Name}
+	}
+	return config.Choice{Model: a.Task.Model}
+}
+
+func (a *Attempt) namedModel() (named harness.Named) {
+	if m := a.Task.UseModel; m != nil {
+		named = harness.Named{MaxOutput: m.MaxTokens, Instruction: m.SystemInstruction}
+		if m.Key != nil {
+			named.Key = strings.TrimSpace(a.secrets[*m.Key])
+		}
+	}
+	return named
+}
+
+func agentFailure(err error) error {
+	if limit, ok := errors.AsType[*agent.LimitError](err); ok {
+		return report.Failf(proto.CauseBudget, "its budget of %s is spent", limit.Limit)
+	}
+	return report.Failf(proto.CauseAgent, "%v", err)
+}

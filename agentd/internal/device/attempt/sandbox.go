@@ -1,0 +1,112 @@
+package attempt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/axcrew/axcrew/agentd/internal/device/metadata"
+
+	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/egress"
+	"github.com/axcrew/axcrew/proto"
+)
+
+func (a *Attempt) openLocal(spec sandbox.Spec, output io.Writer) (sandbox.Remote, error) {
+	about := metadata.Server{Assignment: a.Assignment, Prepared: a.prepared.Load}
+	spec.Metadata = about
+	if a.Task.Sandbox != proto.SandboxNone && (a.device.Network || len(a.Task.Egress)+len(a.grant.Egress) > 0) {
+		proxy, err := a.proxy(output)
+		if err != nil {
+			return nil, err
+		}
+		proxy.Direct = about
+		spec.Egress, spec.Metadata = proxy, proxy
+	}
+	return a.workspace.Open(a.ctx, spec)
+}
+
+// openRemote opens a sandbox on the cluster.
+func (a *Attempt) openRemote(ctx context.Context, spec sandbox.Spec) (sandbox.Remote, error) {
+	if a.device.Cluster == nil {
+		return nil, errors.New("this device has no Substrate cluster, which a task with an image needs")
+	}
+	if err := egress.CheckWithin(a.Task.Egress, a.device.Reach.Hosts); err != nil {
+		return nil, err
+	}
+	spec.Name, spec.Image, spec.Hosts = Slug(a.Attempt), a.Task.Image, a.Task.Egress
+	return a.workspace.OpenOn(ctx, a.device.Cluster, spec)
+}
+
+// open opens the task's sandbox.
+func (a *Attempt) open(output io.Writer) (box taskBox, err error) {
+	limits := a.Task.Resources.Limits
+	spec := sandbox.Spec{
+		Limits: sandbox.Limits{CPU: float64(limits.MilliCPU) / 1000, Memory: limits.Memory, Processes: int(limits.Processes)},
+	}
+	if a.Task.Image != "" {
+		box.Remote, err = a.openRemote(a.ctx, spec)
+	} else {
+		box.Remote, err = a.openLocal(spec, output)
+	}
+	if err != nil {
+		return box, err
+	}
+	box.dir = a.workspace.PathIn(box, a.workspace.WorkingFolder())
+	defaults, fixed := a.workspace.Env(box)
+	box.env = defaults
+	for _, v := range a.Task.Env {
+		if v.Secret != nil {
+			v.Value = a.secrets[*v.Secret]
+		}
+		if strings.ContainsRune(v.Value, 0) {
+			return box, errors.Join(fmt.Errorf("the value of %s has a NUL character, which an environment cannot hold", v.Name), box.Close())
+		}
+		box.env = append(box.env, v.Name+"="+v.Value)
+	}
+	box.env = append(append(box.env, fixed...), "AX_RUN="+string(a.Attempt.Run), "AX_TASK="+a.Attempt.Task,
+		"AX_ATTEMPT="+strconv.Itoa(a.Attempt.Number), "AX_DEVICE="+a.device.Name)
+	return box, nil
+}
+
+// taskBox adds to each command what is known only once the sandbox is open.
+type taskBox struct {
+	sandbox.Remote
+	dir string
+	env []string
+}
+
+func (b taskBox) Run(ctx context.Context, cmd sandbox.Command) (sandbox.Exit, error) {
+	cmd.Env = slices.Concat(b.env, cmd.Env)
+	if !path.IsAbs(cmd.Dir) {
+		cmd.Dir = path.Join(b.dir, cmd.Dir)
+	}
+	return b.Remote.Run(ctx, cmd)
+}
+
+// agentBox shows an agent one of its task's folders as its whole workspace.
+type agentBox struct {
+	taskBox
+	files sandbox.FS
+}
+
+func (a *Attempt) agentBox() (box agentBox, err error) {
+	box.taskBox = a.box
+	box.dir = a.workspace.PathIn(a.box, a.workspace.AgentFolder())
+	box.files, err = box.FilesAt(a.workspace.AgentFolder())
+	return box, err
+}
+
+func (b agentBox) Files() sandbox.FS { return b.files }
+
+func (b agentBox) Path(target string) string {
+	if target == sandbox.Workspace {
+		return b.dir
+	}
+	return b.taskBox.Path(target)
+}

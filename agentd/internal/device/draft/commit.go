@@ -1,0 +1,103 @@
+package draft
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/axcrew/axcrew/agentd/commits"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// commit commits the index.
+func (d *Draft) commit(ctx context.Context, message string) error {
+	parent, err := d.chooseParent(ctx)
+	if err != nil {
+		return err
+	}
+	tree, changed, err := d.writeTree(ctx, parent)
+	if err != nil {
+		return err
+	}
+	parents := []proto.CommitID{parent}
+	switch {
+	case len(d.checkout.Conflicts) > 0: // no commit with conflict markers is left in the history
+		parents = d.checkout.Heads
+	case !changed && parent == d.checkout.Start:
+		return nil
+	case !changed:
+		d.Commit = parent
+		return nil
+	}
+	args := []string{"commit-tree", "--no-gpg-sign", "-m", d.checkout.Secrets.Mask(message), string(tree)}
+	for _, parent := range parents {
+		args = append(args, "-p", string(parent))
+	}
+	d.Commit, err = d.git.ID(ctx, args...)
+	return err
+}
+
+// chooseParent returns the task's last commit if its commits can travel as they are. Otherwise their changes become one.
+func (d *Draft) chooseParent(ctx context.Context) (proto.CommitID, error) {
+	start := d.checkout.Start
+	if d.head == start || len(d.checkout.Conflicts) > 0 {
+		return start, nil
+	}
+	if err := d.git.Do(ctx, "merge-base", "--is-ancestor", string(start), string(d.head)); commits.Refused(err) {
+		return start, nil // the task has rewritten history that others build on
+	} else if err != nil {
+		return "", err
+	}
+	edits, objections, err := d.inspectHistory(ctx, d.head)
+	for _, w := range objections {
+		w.Repair += " It is in a commit of yours too, so take those back with `git reset " + string(start) + "`, which keeps the files."
+		d.withhold(w)
+	}
+	d.noteChanged(edits)
+	if len(objections) > 0 {
+		return start, err
+	}
+	return d.head, err
+}
+
+// writeTree takes out of the index what cannot travel, and reports whether the rest differs from the parent.
+func (d *Draft) writeTree(ctx context.Context, parent proto.CommitID) (tree proto.CommitID, changed bool, err error) {
+	taken := map[string]bool{}
+	for {
+		if tree, err = d.git.ID(ctx, "write-tree"); err != nil {
+			return "", false, err
+		}
+		edits, err := d.git.EditsBetween(ctx, parent, tree)
+		if err != nil {
+			return "", false, err
+		}
+		d.noteChanged(edits)
+		objections, err := d.inspect(ctx, edits)
+		if err != nil || len(objections) == 0 {
+			return tree, len(edits) > 0, err
+		}
+		restored := map[string]commits.Version{}
+		for i, edit := range edits {
+			w, objected := objections[i]
+			if !objected {
+				continue
+			}
+			if taken[edit.Path] {
+				return "", false, fmt.Errorf("%s %s, and cannot be left out", d.checkout.Secrets.Mask(w.Path), w.Why)
+			}
+			d.withhold(w)
+			taken[edit.Path] = true
+			restored[edit.Path] = commits.Version{}
+			restored[cmp.Or(edit.From, edit.Path)] = edit.Before[0]
+		}
+		if err := d.git.Set(ctx, restored); err != nil {
+			return "", false, err
+		}
+	}
+}
+
+func (d *Draft) noteChanged(edits []commits.Edit) {
+	for _, edit := range edits {
+		d.Changed = append(d.Changed, edit.Path)
+	}
+}

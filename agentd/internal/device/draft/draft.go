@@ -1,0 +1,192 @@
+// Package draft commits what a task has left in a checkout, without what must not or cannot travel.
+//
+// It changes nothing in the checkout: the index and the objects that it writes are in a
+// scratch folder. So a draft can be made while an agent can still repair its work, and
+// made again after a failure.
+package draft
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path"
+	"strconv"
+	"syscall"
+
+	"github.com/axcrew/axcrew/agentd/commits"
+	"github.com/axcrew/axcrew/agentd/internal/device/secret"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// Origin is where a checkout started.
+type Origin struct {
+	// Base is the run's. Start is the merge of Heads.
+	Base  proto.CommitID   `json:"base"`
+	Heads []proto.CommitID `json:"heads"`
+	Start proto.CommitID   `json:"start"`
+	// Conflicts are the files that Start has unresolved.
+	Conflicts []string `json:"conflicts,omitempty"`
+}
+
+// Folder is one that both this process and git can reach.
+type Folder struct {
+	*os.Root
+	// Path is git's name for it.
+	Path string
+}
+
+// Checkout is a work tree that a task has written to.
+type Checkout struct {
+	Origin
+	// Git must run in a sandbox, since the task could have changed the repository's settings.
+	Git commits.Git
+	// Tree is the work tree, and Scratch an empty folder.
+	Tree, Scratch Folder
+	// Borrowed is git's name for the folder that has the objects of Origin.
+	Borrowed string
+	Secrets  secret.Matcher
+	// Salvage is for when all else has failed. It does without the task's own .git, and without large files.
+	Salvage bool
+}
+
+// maxSalvaged is the largest file that a salvage takes.
+const maxSalvaged = 1 << 20
+
+// Withheld is something that a draft leaves out.
+type Withheld struct {
+	Path string
+	// Why follows the path in a sentence, and Repair tells an agent what to do about it.
+	Why, Repair string
+}
+
+// Draft is a checkout's work, as commits that may travel.
+type Draft struct {
+	// Commit is empty if nothing has changed.
+	Commit proto.CommitID
+	// Branches have their names and commits.
+	Branches []proto.Branch
+	// Changed has the paths that the task has touched in any commit.
+	Changed  []string
+	Withheld []Withheld
+	// Unmerged has the files that the task's index has in conflict.
+	Unmerged []string
+
+	checkout Checkout
+	git      commits.Git
+	// named has the paths of Withheld.
+	named map[string]bool
+	// head is the task's own last commit.
+	head proto.CommitID
+	// standsIn is whether the task's own .git is passed over.
+	standsIn bool
+	// attributes has those of each path that has been looked up.
+	attributes map[string]attributes
+	// filters says whether git can apply each filter that has been tried.
+	filters map[string]bool
+}
+
+// Make commits the work tree on top of the task's own commits.
+func Make(ctx context.Context, c Checkout, message string) (*Draft, error) {
+	d := &Draft{checkout: c, named: map[string]bool{}, attributes: map[string]attributes{}, filters: map[string]bool{}}
+	if err := d.open(ctx); err != nil {
+		return nil, err
+	}
+	changed, err := d.stage(ctx)
+	if err == nil && (changed || d.head != c.Start || len(c.Conflicts) > 0) {
+		err = d.commit(ctx, message)
+	}
+	if err == nil {
+		err = d.findBranches(ctx)
+	}
+	return d, err
+}
+
+// Bundle writes what it takes to have one of the draft's commits, given the checkout's heads.
+func (d *Draft) Bundle(ctx context.Context, w io.Writer, id proto.CommitID) error {
+	return d.git.Bundle(ctx, w, id, d.checkout.Heads)
+}
+
+// open finds the task's last commit, and gives git a copy of its index.
+func (d *Draft) open(ctx context.Context) (err error) {
+	c := d.checkout
+	if err := c.Scratch.Mkdir("objects", 0o700); err != nil {
+		return err
+	}
+	git := c.Git.Config("core.fsmonitor", "false", "core.splitIndex", "false", "core.quotePath", "false").Env(
+		"GIT_NO_REPLACE_OBJECTS=1", "GIT_OPTIONAL_LOCKS=0", "GIT_WORK_TREE="+c.Tree.Path,
+		"GIT_INDEX_FILE="+path.Join(c.Scratch.Path, "index"), "GIT_OBJECT_DIRECTORY="+path.Join(c.Scratch.Path, "objects"),
+		"GIT_ALTERNATE_OBJECT_DIRECTORIES="+strconv.Quote(c.Borrowed)+string(os.PathListSeparator)+".git/objects")
+	if !c.Salvage {
+		d.git = git.Env("GIT_DIR=.git")
+		d.head, err = d.git.ID(ctx, "rev-parse", "--verify", "HEAD^{commit}")
+		if err == nil {
+			return d.copyIndex()
+		}
+		if refusal, ran := errors.AsType[*commits.Error](err); !ran || refusal.Code != fatal {
+			return err
+		}
+		d.withhold(Withheld{".git", "is gone, or has no commit checked out", "Check out a branch that builds on " + string(c.Start) + "."})
+	} else {
+		d.withhold(Withheld{".git", "was passed over, with any commits of the task's own", ""})
+	}
+	// A repository in the scratch folder stands in for the task's.
+	d.git, d.head, d.standsIn = git.Env("GIT_DIR="+path.Join(c.Scratch.Path, "git")), c.Start, true
+	for _, args := range [][]string{{"init", "--quiet", "--template="}, {"update-ref", "HEAD", string(c.Start)}, {"read-tree", string(c.Start)}} {
+		if err := d.git.Do(ctx, args...); err != nil {
+			return err
+		}
+	}
+	if shallow, err := OpenFile(c.Tree.Root, ".git/shallow"); err == nil {
+		return copyTo(c.Scratch.Root, "git/shallow", shallow)
+	}
+	return nil
+}
+
+// fatal is git's exit code when it cannot do what it was asked.
+const fatal = 128
+
+func (d *Draft) copyIndex() error {
+	index, err := OpenFile(d.checkout.Tree.Root, ".git/index")
+	if errors.Is(err, os.ErrNotExist) { // the commit has no files
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return copyTo(d.checkout.Scratch.Root, "index", index)
+}
+
+// OpenFile opens a plain file, and does not wait for a pipe that the task has put in its place.
+func OpenFile(root *os.Root, name string) (*os.File, error) {
+	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		return nil, errors.Join(errors.New(name+" is not a plain file"), file.Close())
+	}
+	return file, nil
+}
+
+// copyTo copies and closes a file. The copy has the same date, by which git knows which entries of an index to doubt.
+func copyTo(root *os.Root, name string, from *os.File) error {
+	defer from.Close()
+	info, err := from.Stat()
+	if err != nil {
+		return err
+	}
+	to, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(to, from)
+	return errors.Join(err, to.Close(), root.Chtimes(name, info.ModTime(), info.ModTime()))
+}
+
+// withhold names each path once.
+func (d *Draft) withhold(w Withheld) {
+	w.Path = d.checkout.Secrets.Mask(w.Path)
+	if !d.named[w.Path] {
+		d.named[w.Path], d.Withheld = true, append(d.Withheld, w)
+	}
+}

@@ -1,0 +1,123 @@
+package draft
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/axcrew/axcrew/agentd/commits"
+	"github.com/axcrew/axcrew/agentd/internal/device/secret"
+	"github.com/axcrew/axcrew/proto"
+)
+
+func holdsSecret(where, name string) Withheld {
+	return Withheld{where, "holds the value of " + name, "Take that out, or remove the file, or add it to .gitignore."}
+}
+
+// inspectHistory looks at the commits that the task has made on the way to head.
+func (d *Draft) inspectHistory(ctx context.Context, head proto.CommitID) (edits []commits.Edit, objections []Withheld, err error) {
+	ids, err := d.git.IDs(ctx, "rev-list", string(head), "^"+string(d.checkout.Start))
+	if err != nil {
+		return nil, nil, err
+	}
+	if edits, err = d.git.EditsIn(ctx, ids); err != nil {
+		return nil, nil, err
+	}
+	byEdit, err := d.inspect(ctx, edits)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, i := range slices.Sorted(maps.Keys(byEdit)) {
+		objections = append(objections, byEdit[i])
+	}
+	var objects []string
+	for _, id := range ids {
+		objects = append(objects, string(id))
+	}
+	found, err := d.countSecrets(ctx, objects)
+	for _, id := range objects {
+		if name := found[id].Beyond(nil); name != "" {
+			objections = append(objections, Withheld{"the message of the commit " + id[:12], "holds the value of " + name, ""})
+		}
+	}
+	return edits, objections, err
+}
+
+// inspect says why edits cannot travel, by their index.
+func (d *Draft) inspect(ctx context.Context, edits []commits.Edit) (map[int]Withheld, error) {
+	var paths []string
+	for _, edit := range edits {
+		paths = append(paths, edit.Path, cmp.Or(edit.From, edit.Path))
+	}
+	if err := d.lookUp(ctx, paths); err != nil {
+		return nil, err
+	}
+	objections, err := d.findSecrets(ctx, edits)
+	if err != nil {
+		return nil, err
+	}
+	for i, edit := range edits {
+		if edit.After.Mode == commits.SubmoduleMode {
+			objections[i] = nested(edit.Path)
+		} else if isNewContent(edit) || edit.From != "" && d.attributes[edit.From].filter != d.attributes[edit.Path].filter {
+			if w, unfiltered := d.unfiltered(ctx, edit.Path); unfiltered {
+				objections[i] = w
+			}
+		}
+	}
+	return objections, nil
+}
+
+func isNewContent(edit commits.Edit) bool {
+	return edit.After.IsFile() && !slices.ContainsFunc(edit.Before, func(v commits.Version) bool { return v.ID == edit.After.ID })
+}
+
+// findSecrets objects to the edits that add a secret. One that only keeps or removes what the file had is fine.
+func (d *Draft) findSecrets(ctx context.Context, edits []commits.Edit) (map[int]Withheld, error) {
+	objections := map[int]Withheld{}
+	if d.checkout.Secrets.Empty() {
+		return objections, nil
+	}
+	var written, replaced []string
+	for _, edit := range edits {
+		if isNewContent(edit) {
+			written = append(written, edit.After.ID)
+		}
+	}
+	now, err := d.countSecrets(ctx, written)
+	if err != nil {
+		return nil, err
+	}
+	for _, edit := range edits {
+		if len(now[edit.After.ID]) > 0 && edit.Before[0].IsFile() {
+			replaced = append(replaced, edit.Before[0].ID)
+		}
+	}
+	before, err := d.countSecrets(ctx, replaced)
+	for i, edit := range edits {
+		name := now[edit.After.ID].Beyond(before[edit.Before[0].ID])
+		if name == "" && (edit.From != "" || !edit.Before[0].Exists()) {
+			inPath, _ := d.checkout.Secrets.Count(strings.NewReader(edit.Path))
+			name = inPath.Beyond(nil)
+		}
+		if name != "" {
+			objections[i] = holdsSecret(edit.Path, name)
+		}
+	}
+	return objections, err
+}
+
+// countSecrets looks in objects, by their ID.
+func (d *Draft) countSecrets(ctx context.Context, ids []string) (map[string]secret.Counts, error) {
+	counts := map[string]secret.Counts{}
+	if d.checkout.Secrets.Empty() {
+		return counts, nil
+	}
+	return counts, d.git.Read(ctx, ids, func(id string, content *io.LimitedReader) (err error) {
+		counts[id], err = d.checkout.Secrets.Count(content)
+		return err
+	})
+}

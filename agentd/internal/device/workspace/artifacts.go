@@ -1,0 +1,162 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/axcrew/axcrew/proto/download"
+
+	"github.com/axcrew/axcrew/agentd/internal/device/draft"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/axcrew/axcrew/proto"
+)
+
+const (
+	maxArtifacts = 10_000
+	// transfers is how many artifacts move at once.
+	transfers = 4
+)
+
+// receiveArtifacts puts those of each need in a folder of that task's name.
+func (ws *Workspace) receiveArtifacts(ctx context.Context) error {
+	if ws.Handover == nil || len(ws.Handover.Inputs) == 0 {
+		return nil
+	}
+	root, err := ws.inTask(ExchangeFolder)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(transfers)
+	for _, input := range ws.Handover.Inputs {
+		var work proto.Work
+		data, err := ws.gateway().Bytes(ctx, proto.ObjectWork, input.WorkName())
+		if err == nil {
+			err = json.Unmarshal(data, &work)
+		}
+		if err != nil {
+			return cmp.Or(group.Wait(), fmt.Errorf("cannot list the artifacts of %s: %w", input.Task, err))
+		}
+		for _, artifact := range work.Artifacts {
+			group.Go(func() error {
+				err := download.SaveArtifact(root, path.Join(artifactsDir, input.Task), artifact, func(file *os.File) error {
+					return ws.gateway().Get(ctx, proto.ObjectBlob, artifact.SHA256, file)
+				})
+				if err != nil {
+					return fmt.Errorf("cannot get the artifact %s of %s: %w", artifact.Path, input.Task, err)
+				}
+				return nil
+			})
+		}
+	}
+	return group.Wait()
+}
+
+// sendArtifacts uploads the files that match the task's globs, or an agent's loose files.
+func (d *delivery) sendArtifacts(ctx context.Context) {
+	folder, unsent := d.WorkingFolder(), &d.problems
+	var (
+		names []string
+		err   error
+	)
+	if d.keepsLooseFiles() {
+		folder, unsent = d.looseFolder(), &d.omissions
+		names, err = d.looseFiles()
+	} else if len(d.Task.Artifacts) > 0 {
+		var strays []string
+		names, strays, err = d.matchFiles(d.Task.Artifacts)
+		for _, name := range strays {
+			d.omissions = append(d.omissions, name+" is a link to nothing in the working folder")
+		}
+		if err == nil && len(names) == 0 && d.ending.Result.Cause == "" {
+			err = fmt.Errorf("no file matches its artifacts: %s", strings.Join(d.Task.Artifacts, ", "))
+		}
+	}
+	if len(names) > maxArtifacts {
+		names, err = names[:maxArtifacts], fmt.Errorf("more than %d files match its artifacts. Put them in an archive", maxArtifacts)
+	}
+	if err != nil {
+		*unsent = append(*unsent, err.Error())
+	}
+	if len(names) > 0 {
+		_ = d.recordWork(ctx) // it is sent again at the end
+		*unsent = append(*unsent, d.sendFiles(ctx, folder, names)...)
+	}
+}
+
+// sendFiles adds files to the work as artifacts, and says why for each that it cannot.
+func (d *delivery) sendFiles(ctx context.Context, folder string, names []string) (unsent []string) {
+	root, err := d.inTask(folder)
+	if err != nil {
+		return []string{err.Error()}
+	}
+	defer root.Close()
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	grace, cancel := d.ending.Hurry()
+	defer cancel()
+	defer context.AfterFunc(grace, func() { giveUp(errors.New("the task was stopped, and sending it took too long")) })()
+
+	artifacts, failures := make([]proto.Artifact, len(names)), make([]error, len(names))
+	var group errgroup.Group
+	group.SetLimit(transfers)
+	for i, name := range names {
+		group.Go(func() error {
+			artifact, err := d.sendArtifact(ctx, root, name)
+			artifacts[i] = artifact
+			if err != nil {
+				failures[i] = cmp.Or(context.Cause(ctx), err)
+			}
+			return nil
+		})
+	}
+	_ = group.Wait()
+	for i, name := range names {
+		if failures[i] != nil {
+			unsent = append(unsent, fmt.Sprintf("the artifact %q cannot be handed on: %s", d.reporter.Secrets.Mask(name), oneLine(failures[i])))
+		} else {
+			d.work.Artifacts = append(d.work.Artifacts, artifacts[i])
+		}
+	}
+	return unsent
+}
+
+func (ws *Workspace) sendArtifact(ctx context.Context, root *os.Root, name string) (proto.Artifact, error) {
+	if err := ctx.Err(); err != nil {
+		return proto.Artifact{}, err
+	}
+	if !utf8.ValidString(name) {
+		return proto.Artifact{}, errors.New("its name is not UTF-8. Put it in an archive")
+	}
+	file, err := draft.OpenFile(root, name)
+	if err != nil {
+		return proto.Artifact{}, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return proto.Artifact{}, err
+	}
+	if !ws.reporter.Secrets.Empty() {
+		found, err := ws.reporter.Secrets.Count(io.MultiReader(strings.NewReader(name+"\n"), file))
+		if err != nil {
+			return proto.Artifact{}, err
+		}
+		if secret := found.Beyond(nil); secret != "" {
+			return proto.Artifact{}, errors.New("it holds the value of " + secret)
+		}
+	}
+	sha, err := ws.gateway().Put(ctx, proto.ObjectBlob, "", file)
+	return proto.Artifact{Task: ws.Task.Name, Path: name, Size: info.Size(), SHA256: sha, Executable: info.Mode()&0o100 != 0}, err
+}

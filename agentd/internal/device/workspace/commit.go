@@ -1,0 +1,117 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/axcrew/axcrew/agentd/internal/device/report"
+
+	"github.com/axcrew/axcrew/agentd/commits"
+	"github.com/axcrew/axcrew/agentd/internal/device/draft"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// draft commits what the checkout has now, in a sandbox with no network or secrets. The draft lasts while use runs.
+func (c *checkout) draft(ctx context.Context, answer string, salvage bool, use func(*draft.Draft) error) error {
+	scratch := sandbox.Mount{Source: filepath.Join(c.dir, draftDir), Target: draftTarget, Writable: true}
+	_ = hostfs.RemoveAll(scratch.Source) // a daemon that died may have left it
+	if err := os.Mkdir(scratch.Source, 0o700); err != nil {
+		return err
+	}
+	defer func() { _ = hostfs.RemoveAll(scratch.Source) }()
+	scratchRoot, err := os.OpenRoot(scratch.Source)
+	if err != nil {
+		return err
+	}
+	defer scratchRoot.Close()
+	tree, err := c.inTask(c.target)
+	if err != nil {
+		return err
+	}
+	defer tree.Close()
+	box, err := c.openBare(ctx, sandbox.Spec{Mounts: []sandbox.Mount{scratch}})
+	if err != nil {
+		return err
+	}
+	defer box.Close()
+	d, err := draft.Make(ctx, draft.Checkout{
+		Origin: c.Origin, Git: c.gitIn(box), Borrowed: box.Path(c.objects), Secrets: c.reporter.Secrets, Salvage: salvage,
+		Tree:    draft.Folder{Root: tree, Path: c.PathIn(box, c.target)},
+		Scratch: draft.Folder{Root: scratchRoot, Path: box.Path(draftTarget)},
+	}, c.commitMessage(answer))
+	if err != nil {
+		return err
+	}
+	return use(d)
+}
+
+// gitIn returns git inside a sandbox. The task could have changed the
+// repository's settings and hooks, so that is the only place where it may run.
+func (c *checkout) gitIn(box sandbox.Sandbox) commits.Git {
+	git := commits.Git(func(ctx context.Context, call commits.Call) error {
+		var stderr report.Tail
+		exit, err := box.Run(ctx, sandbox.Command{
+			Argv: append([]string{"git"}, call.Args...), Dir: c.PathIn(box, c.target), Env: call.Env,
+			Stdin: call.Stdin, Stdout: cmp.Or(call.Stdout, io.Discard), Stderr: io.MultiWriter(&stderr, cmp.Or(call.Stderr, io.Discard)),
+		})
+		if err == nil && exit.Code != 0 {
+			err = cmp.Or[error](ctx.Err(), &commits.Error{Code: exit.Code, Stderr: c.reporter.Secrets.Mask(string(stderr))})
+		}
+		return err
+	})
+	return git.As(c.Handover.Author).Env("GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull, "LC_ALL=C")
+}
+
+// describe says what is withheld, as a clause.
+func (c *checkout) describe(w draft.Withheld) string {
+	text := strings.TrimSpace(w.Path + " " + w.Why)
+	if len(c.checkouts) > 1 {
+		return "in " + c.repo.Name + ", " + text
+	}
+	return text
+}
+
+// send adds one of a draft's commits to the cache, and uploads it.
+func (c *checkout) send(ctx context.Context, d *draft.Draft, id proto.CommitID) error {
+	return c.withFile("*.bundle", func(file *os.File) error {
+		if err := d.Bundle(ctx, file, id); err != nil {
+			return err
+		}
+		err := c.cache.Write(ctx, func() error {
+			return c.cache.Git.Unbundle(ctx, io.NewSectionReader(file, 0, proto.MaxObjectBytes), func(proto.CommitID) error { return nil })
+		})
+		if err == nil {
+			_, err = c.gateway().Put(ctx, proto.ObjectCommit, string(id), file)
+		}
+		return err
+	})
+}
+
+// withFile lends use an empty file that the task cannot reach.
+func (ws *Workspace) withFile(pattern string, use func(*os.File) error) error {
+	file, err := os.CreateTemp(ws.dir, pattern)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+	return use(file)
+}
+
+// commitMessage names the task, and has an agent's own account of its work.
+func (ws *Workspace) commitMessage(answer string) string {
+	subject := "Run " + ws.Task.Name
+	if ws.Task.IsAgent() {
+		first, _, _ := strings.Cut(strings.TrimSpace(ws.Task.Prompt), "\n")
+		subject = fmt.Sprintf("%s: %.64s", ws.Task.Name, first)
+	}
+	message := fmt.Sprintf("%s\n\n%.4000s\n\nAX-Task: %s\nAX-Device: %s", subject, strings.TrimSpace(answer), ws.Attempt, ws.device.Name)
+	return strings.NewReplacer("\n\n\n\n", "\n\n", "\x00", "").Replace(message)
+}

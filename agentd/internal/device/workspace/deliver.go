@@ -1,0 +1,189 @@
+package workspace
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/axcrew/axcrew/agentd/internal/device/draft"
+	"github.com/axcrew/axcrew/agentd/internal/device/transfer"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// A step that fails on the device is tried again after firstPause, and then after twice as long each time.
+const firstPause, lastPause = 250 * time.Millisecond, 8 * time.Second
+
+// Ending is how a task's command or agent ended.
+type Ending struct {
+	Result proto.Result
+	Answer string
+	// Collect, if set, fetches the task's files from its sandbox, which has not given them up yet.
+	Collect func(context.Context) error
+	// Lingers is whether the sandbox is still open, for debugging.
+	Lingers bool
+	// Hurry returns a context that ends once artifacts are no longer worth waiting for.
+	Hurry func() (context.Context, context.CancelFunc)
+}
+
+// delivery hands on what a task left, whether or not it succeeded. Each step saves what it can.
+type delivery struct {
+	*Workspace
+	ending Ending
+	work   proto.Work
+	// recorded is work as the gateway has it.
+	recorded []byte
+	// problems say what could not be handed on, and fail the task. Omissions are of what nobody asked for, and do not.
+	problems, omissions []string
+}
+
+func (ws *Workspace) gateway() transfer.Client {
+	c := ws.device.Transfers
+	c.Token = ws.Handover.Token
+	return c
+}
+
+func (ws *Workspace) makesCommits() bool { return len(ws.checkouts) > 0 && !ws.Task.NoCommit }
+
+// LeavesWork reports whether the task could have anything to hand on.
+func (ws *Workspace) LeavesWork() bool {
+	return ws.Handover != nil && ws.Task.Push == "" && (ws.makesCommits() || len(ws.Task.Artifacts) > 0 || ws.keepsLooseFiles())
+}
+
+// Deliver hands on the work of a task that has ended, and returns its result. It fails only if ctx ends, and may then be repeated.
+func (ws *Workspace) Deliver(ctx context.Context, ending Ending) (proto.Result, error) {
+	d := &delivery{Workspace: ws, ending: ending, recorded: []byte("{}")}
+	if ending.Result.Cause != "" && !ending.Lingers {
+		_ = hostfs.RemoveAll(filepath.Join(ws.dir, buildsDir)) // It will not be shared, and it may be what filled the disk.
+	}
+	if ending.Collect != nil {
+		d.step(ctx, "its files cannot be fetched from the cluster", func() error { return ending.Collect(ctx) })
+	}
+	if ws.makesCommits() {
+		d.sendCommits(ctx)
+		d.sendDiffs(ctx)
+	}
+	d.sendArtifacts(ctx)
+	if ctx.Err() != nil {
+		return proto.Result{}, ctx.Err()
+	}
+	d.keepWhatIsLeft()
+	if !d.step(ctx, "the record of its work cannot be sent", func() error { return d.recordWork(ctx) }) {
+		if ctx.Err() != nil {
+			return proto.Result{}, ctx.Err()
+		}
+		d.keepWhatIsLeft()
+	}
+	return d.result(), nil
+}
+
+// step reports whether try has succeeded. A neighbour may have taken the disk or the processes for a
+// moment, so it is tried several times, unless the gateway has refused. A transfer waits for the link by itself.
+func (d *delivery) step(ctx context.Context, failure string, try func() error) bool {
+	for pause := firstPause; ; pause *= 2 {
+		err := try()
+		if err == nil {
+			return true
+		}
+		if pause > lastPause || proto.CodeOf(err) != "" || ctx.Err() != nil {
+			d.problems = append(d.problems, failure+": "+oneLine(err))
+			return false
+		}
+		d.device.MakeRoom()
+		select {
+		case <-ctx.Done():
+		case <-time.After(pause):
+		}
+	}
+}
+
+func oneLine(err error) string { return strings.ReplaceAll(err.Error(), "\n", ". ") }
+
+func (d *delivery) sendCommits(ctx context.Context) {
+	d.work.Commits = map[string]proto.CommitID{}
+	for _, c := range d.checkouts {
+		send := func(made *draft.Draft) error { return d.sendDraft(ctx, c, made) }
+		failure := "its changes to " + c.repo.Name + " cannot be handed on"
+		if !d.step(ctx, failure, func() error { return c.draft(ctx, d.ending.Answer, false, send) }) {
+			_ = c.draft(ctx, d.ending.Answer, true, send) // the first failure is the one to tell
+		}
+	}
+}
+
+func (d *delivery) sendDraft(ctx context.Context, c *checkout, made *draft.Draft) error {
+	if made.Commit != "" {
+		if err := c.send(ctx, made, made.Commit); err != nil {
+			return err
+		}
+		d.work.Commits[c.repo.Name] = made.Commit
+	}
+	for _, w := range made.Withheld {
+		d.problems = append(d.problems, c.describe(w))
+	}
+	for _, branch := range made.Branches {
+		branch.Repo = c.repo.Name
+		sent := d.step(ctx, "its branch "+branch.Name+" cannot be handed on", func() error {
+			if err := d.recordWork(ctx); err != nil {
+				return err
+			}
+			return c.send(ctx, made, branch.Commit)
+		})
+		if sent {
+			d.work.Branches = append(d.work.Branches, branch)
+		}
+	}
+	return nil
+}
+
+// recordWork tells the gateway what it has been sent so far, which can then be pulled
+// even if no result ever follows. It comes before each step that may take long.
+func (d *delivery) recordWork(ctx context.Context) error {
+	data, _ := json.Marshal(d.work)
+	if bytes.Equal(data, d.recorded) {
+		return nil
+	}
+	_, err := d.gateway().Put(ctx, proto.ObjectWork, d.Attempt.WorkName(), bytes.NewReader(data))
+	if err == nil {
+		d.recorded = data
+	}
+	return err
+}
+
+func (d *delivery) keepWhatIsLeft() {
+	if all := slices.Concat(d.problems, d.omissions); len(all) > 0 {
+		d.work.Kept = d.Keep(someOf(all), d.ending.Lingers)
+	}
+}
+
+func (d *delivery) result() proto.Result {
+	result := d.ending.Result
+	result.Commits, result.Kept = d.work.Commits, d.work.Kept
+	var recorded proto.Work // dependants look for the artifacts there
+	_ = json.Unmarshal(d.recorded, &recorded)
+	result.Artifacts = len(recorded.Artifacts)
+	for _, branch := range recorded.Branches {
+		result.Branches = append(result.Branches, branch.Name)
+	}
+	switch problems := someOf(d.problems); {
+	case problems == "" || problems == result.Reason:
+	case result.Cause == "":
+		result.Cause, result.Reason = proto.CauseOutput, problems
+	default:
+		result.Reason += ". Also, " + problems
+	}
+	return result
+}
+
+// someOf joins the first few clauses, and counts the rest.
+func someOf(clauses []string) string {
+	const most = 8
+	if len(clauses) > most {
+		return fmt.Sprintf("%s; and %d more", strings.Join(clauses[:most], "; "), len(clauses)-most)
+	}
+	return strings.Join(clauses, "; ")
+}

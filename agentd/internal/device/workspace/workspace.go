@@ -1,0 +1,199 @@
+// Package workspace holds an attempt's files: it checks out what the task starts from, looks at what it has changed, and hands that on.
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strconv"
+
+	"github.com/axcrew/axcrew/agentd/internal/device/repocache"
+	"github.com/axcrew/axcrew/agentd/internal/device/report"
+	"github.com/axcrew/axcrew/agentd/internal/device/transfer"
+
+	"github.com/axcrew/axcrew/agentd/internal/device/draft"
+
+	"github.com/axcrew/axcrew/agentd/commits"
+	"github.com/axcrew/axcrew/agentd/internal/device/buildcache"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// Device is what workspaces need of the device that they are on.
+type Device struct {
+	Name      string
+	Sandboxes sandbox.Backend
+	// Dir has a folder for each attempt.
+	Dir   string
+	Cache *repocache.Cache
+	Reach repocache.Reach
+	// Transfers has no token yet.
+	Transfers transfer.Client
+	// MakeRoom frees what disk space it can, so that work can be handed on. It returns once it has.
+	MakeRoom func()
+}
+
+// Workspace is the folders of one attempt.
+type Workspace struct {
+	*proto.Assignment
+	// Credentials has the values of the secrets that its repositories name.
+	Credentials map[proto.SecretRef]string
+
+	device   *Device
+	dir      string
+	reporter *report.Reporter
+	layout   layout
+
+	checkouts    []*checkout
+	builds       *buildcache.Cache
+	fingerprints map[string]string
+	// kept is whether it stays on the device, with work that was not handed on.
+	kept bool
+}
+
+// Start is what a workspace held before its task ran. A later daemon resumes it with that.
+type Start struct {
+	Origins map[string]draft.Origin `json:"origins,omitempty"`
+	// Fingerprints has those of the protected and the conflicting files, by the task's path.
+	Fingerprints map[string]string `json:"fingerprints,omitempty"`
+}
+
+// New touches no file. Prepare or Resume comes next, and Release last, even after an error.
+func New(device *Device, dir string, assignment *proto.Assignment, reporter *report.Reporter) *Workspace {
+	return &Workspace{Assignment: assignment, device: device, dir: dir, reporter: reporter, layout: newLayout(dir, assignment.Task.Workspaces)}
+}
+
+// Prepare makes the folders, and fills them with what the task is handed.
+func (ws *Workspace) Prepare(ctx context.Context) (start Start, err error) {
+	if err := ws.makeFolders(); err != nil {
+		return start, err
+	}
+	if err := ws.useCaches(ctx); err != nil {
+		return start, err
+	}
+	start.Origins = map[string]draft.Origin{}
+	for _, c := range ws.checkouts {
+		if err := c.fill(ctx); err != nil {
+			return start, err
+		}
+		start.Origins[c.repo.Name] = c.Origin
+	}
+	if conflicts := ws.conflicts(); len(conflicts) > 0 && !ws.Task.IsAgent() {
+		return start, report.Failf(proto.CauseConflict, "the work of its needs conflicts in %s", commits.Some(conflicts))
+	}
+	if err := ws.receiveArtifacts(ctx); err != nil {
+		return start, err
+	}
+	ws.fingerprints, err = ws.takeFingerprints()
+	start.Fingerprints = ws.fingerprints
+	return start, err
+}
+
+// Resume takes over what an earlier daemon prepared.
+func (ws *Workspace) Resume(ctx context.Context, start Start) error {
+	ws.fingerprints = start.Fingerprints
+	if err := ws.useCaches(ctx); err != nil {
+		return err
+	}
+	for _, c := range ws.checkouts {
+		c.Origin = start.Origins[c.repo.Name]
+		if err := c.refill(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (ws *Workspace) makeFolders() error {
+	err := os.Mkdir(ws.dir, 0o700)
+	if errors.Is(err, fs.ErrExist) { // an earlier daemon got part of the way
+		err = errors.Join(hostfs.RemoveAll(ws.dir), os.Mkdir(ws.dir, 0o700))
+	}
+	for _, mount := range ws.layout {
+		err = errors.Join(err, os.Mkdir(mount.Source, 0o700))
+	}
+	for _, w := range ws.Task.Workspaces {
+		err = errors.Join(err, os.MkdirAll(ws.layout.onDevice(w.Path), 0o755))
+	}
+	return err
+}
+
+// Remove leaves only what the task wrote, if that is kept, and otherwise nothing.
+func (ws *Workspace) Remove() {
+	dirs := []string{filepath.Join(ws.dir, workspaceDir), filepath.Join(ws.dir, exchangeDir), ws.dir}
+	if ws.kept {
+		dirs = []string{filepath.Join(ws.dir, buildsDir), filepath.Join(ws.dir, exchangeDir)}
+	}
+	for _, dir := range dirs {
+		_ = hostfs.RemoveAll(dir) // the next start of the device tries again
+	}
+}
+
+// useCaches finds the cache of each repository, and adds those to the layout.
+func (ws *Workspace) useCaches(ctx context.Context) error {
+	if ws.Handover == nil {
+		return nil
+	}
+	for _, w := range ws.Task.Workspaces {
+		for _, placed := range w.Checkouts {
+			n := len(ws.checkouts)
+			if n >= len(ws.Handover.Repos) {
+				return fmt.Errorf("the gateway did not describe the repository %s", placed.Repo)
+			}
+			c := &checkout{Workspace: ws, repo: ws.Handover.Repos[n], target: path.Join(w.Path, placed.Dir), objects: "/ax/git/" + strconv.Itoa(n)}
+			var err error
+			if c.cache, err = ws.device.Cache.Repo(ctx, c.repo, ws.Submitter.Token); err != nil {
+				return err
+			}
+			ws.checkouts = append(ws.checkouts, c)
+			ws.layout = append(ws.layout, sandbox.Mount{Source: c.cache.Objects(), Target: c.objects})
+		}
+	}
+	if len(ws.checkouts) == 0 {
+		return nil
+	}
+	var err error
+	ws.builds, err = buildcache.Open(ws.device.Cache, ws.checkouts[0].repo, ws.Submitter.Role, filepath.Join(ws.dir, buildsDir))
+	return err
+}
+
+// Release ends its use of the caches.
+func (ws *Workspace) Release() {
+	if ws.builds != nil {
+		ws.builds.Close()
+	}
+	for _, c := range ws.checkouts {
+		c.cache.Release()
+	}
+}
+
+// ShareBuilds lets later tasks use what this one has added to its build cache.
+func (ws *Workspace) ShareBuilds() {
+	if ws.builds != nil {
+		ws.builds.Share()
+	}
+}
+
+// Project is the same for the tasks that share a build cache, and so already trust what the others leave.
+func (ws *Workspace) Project() string {
+	if ws.builds == nil {
+		return ""
+	}
+	return ws.builds.Project()
+}
+
+// inTask opens a folder that the task has written to. No link leads out of the mount that holds it.
+func (ws *Workspace) inTask(target string) (*os.Root, error) {
+	mount, rest := ws.layout.find(target)
+	root, err := os.OpenRoot(mount.Source)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	return root.OpenRoot(rest)
+}

@@ -1,0 +1,120 @@
+package crewcli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/axcrew/axcrew/crewd/client"
+	"github.com/axcrew/axcrew/crewd/crewcli/internal/display"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// offerWork says how to get what a run that has ended left. A throwaway gateway
+// is about to lose it, so there it is brought home at once.
+func (f *runFlags) offerWork(ctx context.Context, s connection, id proto.RunID) error {
+	run, err := s.Run(ctx, id)
+	switch {
+	case err == nil && run.Status != proto.RunRunning:
+	case f.local:
+		return cmp.Or(err, fmt.Errorf("%s has not ended", id))
+	default:
+		return nil // following the run has reported on that
+	}
+	changed := slices.ContainsFunc(run.Tasks, func(t proto.Task) bool { return len(t.Commits)+len(t.Branches) > 0 })
+	switch {
+	case changed && !f.local:
+		s.tell("To bring its work home: axcrew pull %s", id)
+	case changed && f.repo == "":
+		err = saveBundles(ctx, s, run)
+	case changed:
+		err = keepCommits(ctx, s, f.repo, run)
+	}
+	if !hasArtifacts(run) {
+		return err
+	}
+	if !f.local {
+		s.tell("To get the files that it kept: axcrew artifacts %s --download DIR", id)
+		return err
+	}
+	dir := "artifacts-" + string(id)
+	artifacts, listErr := client.Collect(s.Artifacts(ctx, id, ""))
+	s.tell("Saving its artifacts in %s.", dir)
+	return errors.Join(err, listErr, s.download(ctx, id, artifacts, dir))
+}
+
+// keepCommits pulls the run, and each task whose work that leaves out: those that failed, or all if they do not merge.
+func keepCommits(ctx context.Context, s connection, dir string, run proto.Run) (err error) {
+	_, unmerged := pull{}.into(ctx, s, dir, string(run.ID))
+	if unmerged != nil {
+		s.tell("%s", firstLine(unmerged))
+	}
+	for _, t := range run.Tasks {
+		if len(t.Branches) > 0 || len(t.Commits) > 0 && (unmerged != nil || t.Status != proto.TaskCompleted) {
+			_, failure := pull{}.into(ctx, s, dir, string(run.ID)+"/"+t.Name)
+			err = errors.Join(err, failure)
+		}
+	}
+	return err
+}
+
+// saveBundles writes each commit of a run to a file that git can fetch from.
+func saveBundles(ctx context.Context, s connection, run proto.Run) error {
+	dir := "commits-" + string(run.ID)
+	s.tell("Saving its commits in %s. In a clone, `git fetch FILE HEAD` each one, in their order.", dir)
+	err := os.MkdirAll(dir, 0o755)
+	save := func(name string, id proto.CommitID) {
+		file, failure := os.Create(filepath.Join(dir, strings.ReplaceAll(name, "/", "-")+".bundle"))
+		if failure == nil {
+			failure = errors.Join(s.Download(ctx, run.ID, proto.ObjectCommit, string(id), file), file.Close())
+		}
+		err = errors.Join(err, failure)
+	}
+	for i, t := range slices.SortedStableFunc(slices.Values(run.Tasks), func(a, b proto.Task) int { return a.EndedAt.Compare(b.EndedAt) }) {
+		if len(t.Commits)+len(t.Branches) == 0 {
+			continue
+		}
+		work, failure := s.Work(ctx, run.ID, t.Name, 0)
+		err = errors.Join(err, failure)
+		for repo, id := range work.Commits {
+			save(fmt.Sprintf("%03d-%s-%s", i+1, repo, t.Name), id)
+		}
+		for _, branch := range work.Branches {
+			save(fmt.Sprintf("%03d-%s-%s_%s", i+1, branch.Repo, t.Name, branch.Name), branch.Commit)
+		}
+	}
+	return err
+}
+
+func hasArtifacts(run proto.Run) bool {
+	return slices.ContainsFunc(run.Tasks, func(t proto.Task) bool { return t.Artifacts > 0 })
+}
+
+// leftovers says, a line each, what work of the tasks is not among the run's commits, and where it is.
+func leftovers(run proto.Run, tasks []proto.Task) (lines []string) {
+	for _, t := range tasks {
+		if t.Kept != nil {
+			lines = append(lines, fmt.Sprintf("Some work of %s was not handed on. It is kept %s.", t.Name, display.Kept(t.Kept)))
+		}
+		if len(t.Branches) > 0 {
+			lines = append(lines, fmt.Sprintf("%s left commits on %s, which no other task gets. To get them: axcrew pull %s/%[1]s", t.Name, display.Some(t.Branches), run.ID))
+		}
+	}
+	return lines
+}
+
+func (s connection) tellLeftovers(run proto.Run, tasks []proto.Task) {
+	const most = 10
+	lines := leftovers(run, tasks)
+	for _, line := range lines[:min(len(lines), most)] {
+		s.tell("%s", line)
+	}
+	if len(lines) > most {
+		s.tell("For the others, see: axcrew describe run %s", run.ID)
+	}
+}
