@@ -29,7 +29,9 @@ var mayImport = map[string][]string{
 	"docs":    {},
 	"e2e":     {"..."},
 
-	// Only the programs join the gateway and the device.
+	// Only the programs join the gateway and the device. Commands run git on a person's machine, as a device does.
+	"crewd/client":     {"agentd/commits"},
+	"crewd/crewcli":    {"agentd/commits"},
 	"crewd/cmd/axcrew": {"agentd/..."},
 	"agentd/cmd/ax":    {"crewd/crewcli", "crewd/client"},
 }
@@ -96,12 +98,36 @@ func TestFoldersImportOnlyWhatTheyMay(t *testing.T) {
 	}
 }
 
+func TestWingsOfAgentdImportOneWay(t *testing.T) {
+	const wings = "agentd/internal/"
+	knows := map[string][]string{
+		"sandbox": {"sandbox/..."},
+		"agent":   {"agent/...", "sandbox", "sandbox/egress", "sandbox/hostfs"},
+		"device":  {"..."},
+		// The settings have a section for the cluster.
+		"agent/config": {"sandbox/substrate"},
+	}
+	for _, file := range productFiles(t) {
+		pkg, inside := strings.CutPrefix(file.pkg, wings)
+		if !inside {
+			continue
+		}
+		wing, _, _ := strings.Cut(pkg, "/")
+		for _, imported := range file.imports {
+			other, ours := strings.CutPrefix(imported, modulePath+wings)
+			if ours && !matchesAny(slices.Concat(knows[wing], knows[pkg]), other) {
+				t.Errorf("%s may not import %s", file.path, other)
+			}
+		}
+	}
+}
+
 func TestClientsLinkNoServerCode(t *testing.T) {
 	importsOf := map[string][]string{}
 	for _, file := range productFiles(t) {
 		importsOf[modulePath+file.pkg] = append(importsOf[modulePath+file.pkg], file.imports...)
 	}
-	client := []string{"proto/...", "events", "pairing", "crewd/client"}
+	client := []string{"proto/...", "events", "pairing", "crewd/client", "agentd/commits"}
 	server := []string{
 		"github.com/nats-io/nats-server/...", "github.com/nats-io/nats.go/...", "go.etcd.io/bbolt/...",
 		"github.com/danielgtaylor/huma/...", "github.com/go-chi/...",

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/axcrew/axcrew/proto"
+
 	"github.com/spf13/cobra"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent"
@@ -92,8 +94,8 @@ func (u *user) readLine(ctx context.Context, prompt string) (string, error) {
 	}
 }
 
-func (u *user) approve(ctx context.Context, a agent.Approval) (agent.Answer, error) {
-	detail := strings.TrimSuffix(a.Subject+"\n"+a.Diff, "\n")
+func (u *user) approve(ctx context.Context, a agent.Approval) (proto.Answer, error) {
+	detail := strings.TrimSuffix(a.Detail+"\n"+a.Diff, "\n")
 	line, err := u.read(ctx, fmt.Sprintf("\nAllow %s?\n  %s\n[y] once  [a] always in this session  [N] no, or say what to do instead: ",
 		a.Capability, strings.ReplaceAll(detail, "\n", "\n  ")))
 	if errors.Is(err, agent.ErrNobody) {
@@ -103,13 +105,13 @@ func (u *user) approve(ctx context.Context, a agent.Approval) (agent.Answer, err
 	}
 	switch strings.ToLower(line) {
 	case "y", "yes":
-		return agent.Answer{Choice: agent.AllowOnce}, nil
+		return proto.Answer{Option: proto.AllowOnce}, nil
 	case "a", "always":
-		return agent.Answer{Choice: agent.AllowSession}, nil
+		return proto.Answer{Option: proto.AllowSession}, nil
 	case "n", "no":
 		line = ""
 	}
-	return agent.Answer{Choice: agent.Reject, Reason: line}, err
+	return proto.Answer{Option: proto.RejectOnce, Reason: line}, err
 }
 
 func (u *user) ask(ctx context.Context, q agent.Question) (line string, err error) {

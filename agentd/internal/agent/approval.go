@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/axcrew/axcrew/proto"
+
 	"github.com/axcrew/axcrew/agentd/internal/agent/model"
 	"github.com/axcrew/axcrew/agentd/internal/agent/permission"
 	"github.com/axcrew/axcrew/agentd/internal/agent/session"
@@ -32,10 +34,10 @@ func (a *Agent) authorize(ctx context.Context, c *call) error {
 }
 
 func (a *Agent) seekApproval(ctx context.Context, c *call, verdict permission.Verdict) error {
-	approval := Approval{
-		Key: c.key, Tool: c.Name, Capability: verdict.Because[0].Capability, Title: a.title(c),
-		Subject: c.plan.Subject, Arguments: c.input(), ByRule: verdict.ByRule,
-	}
+	approval := Approval{Key: c.key, ByRule: verdict.ByRule, Ask: proto.Ask{
+		Kind: proto.AskTool, Tool: c.Name, Capability: string(verdict.Because[0].Capability),
+		Title: a.title(c), Detail: c.plan.Subject, Arguments: c.input(),
+	}}
 	mayRead := true
 	for _, n := range verdict.Because {
 		approval.Grants = append(approval.Grants, n.Grant())
@@ -50,7 +52,7 @@ func (a *Agent) seekApproval(ctx context.Context, c *call, verdict permission.Ve
 		approval.Diff = a.Mask.Apply(diff)
 	}
 
-	answer, err := Answer{}, ErrNobody
+	answer, err := proto.Answer{}, ErrNobody
 	if a.Approve != nil {
 		resume := a.meter.pause()
 		answer, err = a.Approve(ctx, approval)
@@ -61,9 +63,9 @@ func (a *Agent) seekApproval(ctx context.Context, c *call, verdict permission.Ve
 		return refusal("Denied: " + approval.Unanswered() + ".")
 	case err != nil:
 		return err
-	case answer.Choice == AllowOnce:
+	case answer.Option == proto.AllowOnce:
 		return nil
-	case answer.Choice == AllowSession:
+	case answer.Option == proto.AllowSession:
 		return a.root.Append(session.Record{Grants: approval.Grants})
 	case answer.Reason != "":
 		return refusal("Denied by the user: " + answer.Reason)

@@ -2,8 +2,9 @@ package agent
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
+
+	"github.com/axcrew/axcrew/proto"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/permission"
 	"github.com/axcrew/axcrew/agentd/internal/agent/tool"
@@ -20,7 +21,7 @@ type Host struct {
 	Update func(acp.Update)
 	// Approve waits for a person's decision, or for ctx. Several may be pending
 	// at once. With [ErrNobody] the call is denied, and the goal goes on.
-	Approve func(ctx context.Context, a Approval) (Answer, error)
+	Approve func(ctx context.Context, a Approval) (proto.Answer, error)
 	// OneAtATime asks for a round's approvals in turn, in the order of its calls.
 	OneAtATime bool
 	// Ask waits for a person's reply, or for ctx.
@@ -34,37 +35,13 @@ type Host struct {
 // An Approval is a call that waits for a person's decision.
 type Approval struct {
 	// Key is unique to this call, and the same after a restart. It is also the call's ID in updates.
-	Key        string
-	Tool       string
-	Capability permission.Capability
-	// Title is a single line.
-	Title string
-	// Subject is the exact command, paths or address.
-	Subject string
-	// Diff shows a write as a unified diff.
-	Diff      string
-	Arguments json.RawMessage
-	// Grants is what [AllowSession] would cover.
+	Key string
+	// Ask has a title of one line, the exact command, paths or address as its detail, and a write as a diff.
+	proto.Ask
+	// Grants is what [proto.AllowSession] would cover.
 	Grants []permission.Grant
 	// ByRule says that a rule asks, so that allowing the capability would not help.
 	ByRule bool
-}
-
-// A Choice is a decision on an approval. Any other value denies.
-type Choice string
-
-// The choices, named as in the gateway's API.
-const (
-	AllowOnce    Choice = "allow_once"
-	AllowSession Choice = "allow_session"
-	Reject       Choice = "reject_once"
-)
-
-// An Answer settles an approval.
-type Answer struct {
-	Choice Choice
-	// Reason tells the model why it was refused.
-	Reason string
 }
 
 // A Question is the model's, to the user.

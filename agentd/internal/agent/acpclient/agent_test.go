@@ -45,7 +45,7 @@ func TestApprovalShowsWhatIsDescribedOnlyInContent(t *testing.T) {
 	}
 	a := new(Agent).approval(asked)
 	for _, want := range []string{"Edit\n/w/b\nrm -r build", "+++ /w/a", "-one\n+two\n", "+three\n"} {
-		if shown := fmt.Sprintln(a.Subject, a.Diff); !strings.Contains(shown, want) {
+		if shown := fmt.Sprintln(a.Detail, a.Diff); !strings.Contains(shown, want) {
 			t.Errorf("%q is missing from:\n%s", want, shown)
 		}
 	}

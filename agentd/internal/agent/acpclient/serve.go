@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/axcrew/axcrew/proto"
+
 	"github.com/aymanbagabas/go-udiff"
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -20,10 +22,10 @@ import (
 const maxOpenCalls = 64
 
 // wanted lists, for each of a person's choices, the agent's options that honour it, the best first.
-var wanted = map[agent.Choice][]sdk.PermissionOptionKind{
-	agent.AllowOnce:    {sdk.PermissionOptionKindAllowOnce},
-	agent.AllowSession: {sdk.PermissionOptionKindAllowAlways, sdk.PermissionOptionKindAllowOnce},
-	agent.Reject:       {sdk.PermissionOptionKindRejectOnce, sdk.PermissionOptionKindRejectAlways},
+var wanted = map[proto.Option][]sdk.PermissionOptionKind{
+	proto.AllowOnce:    {sdk.PermissionOptionKindAllowOnce},
+	proto.AllowSession: {sdk.PermissionOptionKindAllowAlways, sdk.PermissionOptionKindAllowOnce},
+	proto.RejectOnce:   {sdk.PermissionOptionKindRejectOnce, sdk.PermissionOptionKindRejectAlways},
 }
 
 func (a *Agent) hear(u acp.Update) {
@@ -70,7 +72,7 @@ func (a *Agent) serve(ctx context.Context, method string, params json.RawMessage
 		return nil, sdk.NewInvalidParams(err.Error())
 	}
 	answer, err := a.host.Approve(ctx, a.approval(r.ToolCall))
-	for _, kind := range wanted[answer.Choice] {
+	for _, kind := range wanted[answer.Option] {
 		if i := slices.IndexFunc(r.Options, func(o sdk.PermissionOption) bool { return o.Kind == kind }); i >= 0 && err == nil {
 			return sdk.RequestPermissionResponse{Outcome: sdk.NewRequestPermissionOutcomeSelected(r.Options[i].OptionId)}, nil
 		}
@@ -103,8 +105,8 @@ func (a *Agent) approval(asked sdk.ToolCallUpdate) agent.Approval {
 			subject += "\n" + part.Content.Content.Text.Text
 		}
 	}
-	return agent.Approval{
-		Key: fmt.Sprintf("%s.%d", a.nonce, a.requests), Tool: string(cmp.Or(c.Kind, acp.Other)),
-		Title: tool.Line(a.host.Mask.Apply(cmp.Or(c.Title, "A tool call"))), Subject: subject, Diff: diff, Arguments: c.Input,
-	}
+	return agent.Approval{Key: fmt.Sprintf("%s.%d", a.nonce, a.requests), Ask: proto.Ask{
+		Kind: proto.AskTool, Tool: string(cmp.Or(c.Kind, acp.Other)),
+		Title: tool.Line(a.host.Mask.Apply(cmp.Or(c.Title, "A tool call"))), Detail: subject, Diff: diff, Arguments: c.Input,
+	}}
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/axcrew/axcrew/proto"
+
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent"
@@ -115,26 +117,26 @@ func (c *conversation) send(u acp.Update) {
 	}
 }
 
-func (c *conversation) approve(ctx context.Context, a agent.Approval) (agent.Answer, error) {
-	detail := sdk.TextBlock(strings.TrimSuffix(a.Subject+"\n"+a.Diff, "\n"))
+func (c *conversation) approve(ctx context.Context, a agent.Approval) (proto.Answer, error) {
+	detail := sdk.TextBlock(strings.TrimSuffix(a.Detail+"\n"+a.Diff, "\n"))
 	r, err := c.client.RequestPermission(ctx, sdk.RequestPermissionRequest{
 		SessionId: c.id,
 		ToolCall: sdk.ToolCallUpdate{
 			ToolCallId: sdk.ToolCallId(a.Key), Title: sdk.PatchSet(a.Title), Content: sdk.PatchSet([]sdk.ToolCallContent{sdk.ToolContent(detail)}),
 		},
 		Options: []sdk.PermissionOption{
-			{OptionId: sdk.PermissionOptionId(agent.AllowOnce), Kind: sdk.PermissionOptionKindAllowOnce, Name: "Allow once"},
-			{OptionId: sdk.PermissionOptionId(agent.AllowSession), Kind: sdk.PermissionOptionKindAllowAlways, Name: "Allow in this session"},
-			{OptionId: sdk.PermissionOptionId(agent.Reject), Kind: sdk.PermissionOptionKindRejectOnce, Name: "Deny"},
+			{OptionId: sdk.PermissionOptionId(proto.AllowOnce), Kind: sdk.PermissionOptionKindAllowOnce, Name: "Allow once"},
+			{OptionId: sdk.PermissionOptionId(proto.AllowSession), Kind: sdk.PermissionOptionKindAllowAlways, Name: "Allow in this session"},
+			{OptionId: sdk.PermissionOptionId(proto.RejectOnce), Kind: sdk.PermissionOptionKindRejectOnce, Name: "Deny"},
 		},
 	})
 	if err != nil {
-		return agent.Answer{}, fmt.Errorf("ask the client for permission: %w", err)
+		return proto.Answer{}, fmt.Errorf("ask the client for permission: %w", err)
 	}
 	if r.Outcome.Selected == nil {
-		return agent.Answer{}, errCancelled
+		return proto.Answer{}, errCancelled
 	}
-	return agent.Answer{Choice: agent.Choice(r.Outcome.Selected.OptionId)}, nil
+	return proto.Answer{Option: proto.Option(r.Outcome.Selected.OptionId)}, nil
 }
 
 // ask shows the question as a message and suspends the goal, since a client can reply only with a prompt.

@@ -9,7 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/axcrew/axcrew/agentd/internal/agent"
+	"github.com/axcrew/axcrew/proto"
+
 	"github.com/axcrew/axcrew/agentd/modeltest"
 )
 
@@ -36,11 +37,11 @@ func TestApprovalOutlastsARestartAndTheCallRunsOnce(t *testing.T) {
 
 	wait = r.start(t.Context())
 	after := next(t, asked)
-	after.choose(agent.AllowOnce)
+	after.choose(proto.AllowOnce)
 	second := next(t, asked)
-	second.answer <- agent.Answer{Choice: agent.Reject, Reason: "once is enough"}
+	second.answer <- proto.Answer{Option: proto.RejectOnce, Reason: "once is enough"}
 	r.must(wait())
-	if before.Key != after.Key || second.Key == after.Key || after.Subject != "echo x >> log" {
+	if before.Key != after.Key || second.Key == after.Key || after.Detail != "echo x >> log" {
 		t.Errorf("asked %+v, %+v, then %+v", before.Approval, after.Approval, second.Approval)
 	}
 	r.wantFile("log", "x\n")
@@ -58,14 +59,14 @@ func TestEachPendingCallFollowsItsOwnAnswer(t *testing.T) {
 			asked, ended := r.approvals(), r.ended()
 			wait := r.start(t.Context())
 			p := inOrder(t, asked, 3)
-			p[2].choose(agent.AllowOnce)
-			p[0].choose(agent.Reject)
+			p[2].choose(proto.AllowOnce)
+			p[0].choose(proto.RejectOnce)
 			next(t, ended)
 			next(t, ended)
 			if got := r.file("a") + "," + r.file("b") + "," + r.file("c"); got != ",,x" {
 				t.Errorf("the files hold %q", got)
 			}
-			p[1].choose(agent.AllowOnce)
+			p[1].choose(proto.AllowOnce)
 			r.must(wait())
 			r.wantFile("a", "")
 			r.wantFile("b", "x")
@@ -79,7 +80,7 @@ func TestCommandsApprovedTogetherKeepTheirOrder(t *testing.T) {
 	asked := r.approvals()
 	wait := r.start(t.Context())
 	for _, p := range slices.Backward(inOrder(t, asked, 3)) {
-		p.choose(agent.AllowOnce)
+		p.choose(proto.AllowOnce)
 	}
 	r.must(wait())
 	r.wantFile("log", "abc")
@@ -93,7 +94,7 @@ func TestADeniedCallStillOrdersThoseAroundIt(t *testing.T) {
 	wait := r.start(t.Context())
 	p := next(t, asked)
 	next(t, ended)
-	p.choose(agent.AllowOnce)
+	p.choose(proto.AllowOnce)
 	r.must(wait())
 	r.want([]string{p.Diff}, "-old")
 	r.want(r.lastRequest().Results(), "Changed a", "Denied", "new")
@@ -105,7 +106,7 @@ func TestSessionGrantCoversWhatWasShownAndOutlastsARestart(t *testing.T) {
 	asked := r.approvals()
 	ctx, stop := context.WithCancel(t.Context())
 	wait := r.start(ctx)
-	next(t, asked).choose(agent.AllowSession)
+	next(t, asked).choose(proto.AllowSession)
 	next(t, asked)
 	stop()
 	_ = wait()

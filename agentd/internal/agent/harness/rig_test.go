@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/axcrew/axcrew/proto"
+
 	"github.com/axcrew/axcrew/agentd/internal/agent"
 	"github.com/axcrew/axcrew/agentd/internal/agent/config"
 	"github.com/axcrew/axcrew/agentd/internal/agent/session"
@@ -147,22 +149,22 @@ func (r *rig) want(texts []string, parts ...string) {
 // A pending approval waits for its answer.
 type pending struct {
 	agent.Approval
-	answer chan agent.Answer
+	answer chan proto.Answer
 }
 
-func (p pending) choose(c agent.Choice) { p.answer <- agent.Answer{Choice: c} }
+func (p pending) choose(c proto.Option) { p.answer <- proto.Answer{Option: c} }
 
 // approvals makes the test the one who answers.
 func (r *rig) approvals() <-chan pending {
 	asked := make(chan pending, 100)
-	r.Approve = func(ctx context.Context, a agent.Approval) (agent.Answer, error) {
-		p := pending{a, make(chan agent.Answer, 1)}
+	r.Approve = func(ctx context.Context, a agent.Approval) (proto.Answer, error) {
+		p := pending{a, make(chan proto.Answer, 1)}
 		asked <- p
 		select {
 		case answer := <-p.answer:
 			return answer, nil
 		case <-ctx.Done():
-			return agent.Answer{}, ctx.Err()
+			return proto.Answer{}, ctx.Err()
 		}
 	}
 	return asked

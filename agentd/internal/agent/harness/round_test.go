@@ -10,7 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/axcrew/axcrew/agentd/internal/agent"
+	"github.com/axcrew/axcrew/proto"
+
 	"github.com/axcrew/axcrew/agentd/internal/agent/config"
 	"github.com/axcrew/axcrew/agentd/internal/agent/session"
 	"github.com/axcrew/axcrew/agentd/modeltest"
@@ -122,7 +123,7 @@ func TestASubagentResumesAndOnlyNarrows(t *testing.T) {
 	_ = wait()
 	wait = r.start(t.Context())
 	after := next(t, asked)
-	after.choose(agent.AllowSession)
+	after.choose(proto.AllowSession)
 	r.must(wait())
 	r.want([]string{after.Key}, before.Key)
 	r.wantFile("log", "x\n")

@@ -31,18 +31,15 @@ func (a *Attempt) ask(ctx context.Context, key string, ask proto.Ask) (proto.Res
 
 const expired = "Nobody answered, and the request expired."
 
-func (a *Attempt) approve(ctx context.Context, call agent.Approval) (agent.Answer, error) {
-	r, err := a.ask(ctx, call.Key, proto.Ask{
-		Kind: proto.AskTool, Title: call.Title, Detail: call.Subject, Tool: call.Tool,
-		Capability: string(call.Capability), Arguments: call.Arguments, Diff: call.Diff,
-	})
+func (a *Attempt) approve(ctx context.Context, call agent.Approval) (proto.Answer, error) {
+	r, err := a.ask(ctx, call.Key, call.Ask)
 	switch r.Status {
 	case proto.ApprovalAllowed:
-		return agent.Answer{Choice: agent.Choice(r.Option)}, nil
+		return proto.Answer{Option: r.Option}, nil
 	case proto.ApprovalExpired:
-		return agent.Answer{Choice: agent.Reject, Reason: expired}, nil
+		return proto.Answer{Option: proto.RejectOnce, Reason: expired}, nil
 	default:
-		return agent.Answer{Choice: agent.Reject, Reason: r.Reason}, err
+		return proto.Answer{Option: proto.RejectOnce, Reason: r.Reason}, err
 	}
 }
 
