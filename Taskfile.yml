@@ -7,7 +7,7 @@ includes:
 
 vars:
   LINTER: '{{.LINTER | default (printf "go tool -modfile=%q golangci-lint" (joinPath .ROOT_DIR "deploy/tools/go.mod"))}}'
-  TAGS: chaos,cross,peers,root,toolchains
+  TAGS: cross,peers,root
   DESKTOP_TAGS: desktop,production,webkit2_41
 
 tasks:
@@ -35,7 +35,7 @@ tasks:
       - go test -race -timeout 20m -run '^({{.TESTS}})$' ./e2e
 
   test:tagged:
-    desc: Run the tests for root, for other systems and toolchains, against peers and under a little chaos
+    desc: Run the tests for root, for other systems and against peers (TAGS=A,B chooses others)
     deps: [install:peers]
     vars:
       FILES:
@@ -157,7 +157,11 @@ tasks:
       - task: release:test
       - task: test:race
       - task: test:tagged
-        vars: {TAGS: long}
+        vars: {TAGS: "long,toolchains"}
+      - task: ui:test
+        vars: {CLI_ARGS: --grep @long}
+      - task: desktop:test
+      - go test ./dag/crew -run TestSimulation -histories 2000 -first-seed {{.SEED}}
       - go test $(git grep -l pgregory.net/rapid -- '*_test.go' | xargs dirname | sort -u | sed 's|^|./|') -rapid.seed {{.SEED}} -rapid.checks 2000
       - task: chaos
         vars: {SEED: "{{.SEED}}"}
@@ -173,7 +177,7 @@ tasks:
       - task: test
       - task: test:tagged
       - task: ui:test
-      - task: desktop:test
+        vars: {CLI_ARGS: --grep-invert @long}
 
   check:meanwhile:
     internal: true

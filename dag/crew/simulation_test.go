@@ -14,12 +14,15 @@ import (
 	"github.com/axcrew/axcrew/proto"
 )
 
-var histories = flag.Int("histories", 1000, "how many histories to simulate")
+var (
+	histories = flag.Uint64("histories", 200, "how many histories to simulate")
+	firstSeed = flag.Uint64("first-seed", 0, "the seed of the first of them")
+)
 
 // TestSimulation plays seeded histories in which messages are lost, repeated and
 // delayed, both sides crash, the clock jumps, and people cancel, retry, suspend and answer.
 func TestSimulation(t *testing.T) {
-	for seed := range uint64(*histories) {
+	for seed := *firstSeed; seed < *firstSeed+*histories; seed++ {
 		s := &simulation{world: newWorld(seeded{t, seed}), Rand: rand.New(rand.NewPCG(seed, 0)), started: map[proto.AttemptID]bool{}}
 		s.play()
 	}

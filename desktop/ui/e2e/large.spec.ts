@@ -2,7 +2,7 @@ import { expect } from "@playwright/test";
 import { test } from "./crew";
 import { largeRun } from "./large";
 
-test("of 10,000 tasks and 200,000 lines, only what is in view is drawn, and all can be reached", async ({
+test("of 10,000 tasks and 200,000 lines, only what is in view is drawn, and all can be reached @long", async ({
   crew,
   page,
 }) => {

@@ -29,7 +29,7 @@ async function inspect(page: Page, name: string): Promise<void> {
   await page.setViewportSize(desktop);
 }
 
-test("every page is accessible and fits the screen", async ({ crew, page }) => {
+test("every page is accessible and fits the screen @long", async ({ crew, page }) => {
   test.setTimeout(400_000);
   async function visit(name: string, place: string, text: string): Promise<void> {
     await page.goto(`${crew.url}/#/${place}`);
