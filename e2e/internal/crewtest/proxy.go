@@ -80,7 +80,9 @@ type stalling struct {
 func (s stalling) Write(data []byte) (int, error) {
 	if s.proxy.count(len(data)) > s.stalls {
 		<-s.era.Done()
-		return 0, s.era.Err()
+	}
+	if err := s.era.Err(); err != nil { // The connection is closed a moment later, and nothing may pass meanwhile.
+		return 0, err
 	}
 	return s.Writer.Write(data)
 }
