@@ -16,8 +16,8 @@ func (r *Run) Summary() proto.RunSummary {
 		lineage = repos[0].Source.Lineage
 	}
 	return proto.RunSummary{
-		Lineage: lineage,
-		ID:      r.id, Workflow: r.Plan.Name, Status: r.status, Submitter: r.Submitter, Params: r.Plan.Params,
+		Lineage: lineage, Title: r.Plan.Title,
+		ID: r.id, Workflow: r.Plan.Name, Status: r.status, Submitter: r.Submitter, Params: r.Plan.Params,
 		StartedAt: r.startedAt, EndedAt: r.endedAt, Counts: maps.Clone(r.counts), Usage: r.usage,
 	}
 }

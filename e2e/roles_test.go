@@ -25,6 +25,7 @@ var allowed = map[string]string{
 	"GET /api/runs":                             "admin operator approver ci viewer",
 	"GET /api/runs/{id}":                        "admin operator approver ci viewer",
 	"GET /api/runs/{id}/replay":                 "admin operator approver ci viewer",
+	"GET /api/ids/{name}":                       "admin operator approver ci viewer",
 	"GET /api/devices":                          "admin operator approver ci viewer",
 	"GET /api/permissions":                      "admin operator approver ci viewer",
 	"GET /api/permissions/{request_id}":         "admin operator approver ci viewer",

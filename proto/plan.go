@@ -27,7 +27,9 @@ const MaxTeardown = 5 * time.Minute
 // are applied and matrices are expanded. Text may still hold ${{ }} expressions,
 // which are filled in once, when their task becomes ready.
 type Plan struct {
-	Name     string            `json:"name"`
+	Name string `json:"name"`
+	// Title is one short line, which names the run in lists.
+	Title    string            `json:"title,omitempty"`
 	Atespace string            `json:"atespace,omitempty"`
 	Params   map[string]string `json:"params,omitempty"`
 	// Budget bounds all the run's agent tasks together.

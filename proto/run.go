@@ -79,6 +79,7 @@ type Result struct {
 type RunSummary struct {
 	ID       RunID     `json:"id"`
 	Workflow string    `json:"workflow"`
+	Title    string    `json:"title,omitempty"`
 	Status   RunStatus `json:"status"`
 	// Seq is the last event that this picture reflects. Subscribe after it to keep up.
 	Seq       uint64             `json:"seq"`
@@ -109,7 +110,9 @@ type Task struct {
 	Status TaskStatus `json:"status"`
 	// Reason says what the task waits for, or why it did not complete.
 	Reason string `json:"reason"`
-	Cause  Cause  `json:"cause,omitempty"`
+	// Stranded is set while it is ready, and no online device could take it even with a free slot.
+	Stranded bool  `json:"stranded,omitempty"`
+	Cause    Cause `json:"cause,omitempty"`
 	// Attempt is 0 until the task first starts.
 	Attempt    int               `json:"attempt"`
 	DeviceID   DeviceID          `json:"device_id"`

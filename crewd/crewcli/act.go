@@ -26,7 +26,7 @@ func approveCommand() *cobra.Command {
 		Short:   "Allow what an approval asks",
 		Example: "  axcrew get approvals\n  axcrew describe approval req_p2xk4n7cw3ma\n  axcrew approve req_p2xk4n7cw3ma",
 		Args:    cobra.ExactArgs(1),
-		RunE: connected(func(ctx context.Context, s connection, args []string) error {
+		RunE: about(proto.ApprovalIDs, func(ctx context.Context, s connection, args []string) error {
 			if forTask {
 				return s.resolve(ctx, args[0], proto.Answer{Option: proto.AllowSession})
 			}
@@ -44,7 +44,7 @@ func denyCommand() *cobra.Command {
 		Short:   "Refuse what an approval asks",
 		Example: `  axcrew deny req_p2xk4n7cw3ma --reason "not during the freeze"`,
 		Args:    cobra.ExactArgs(1),
-		RunE:    connected(func(ctx context.Context, s connection, args []string) error { return s.resolve(ctx, args[0], answer) }),
+		RunE:    about(proto.ApprovalIDs, func(ctx context.Context, s connection, args []string) error { return s.resolve(ctx, args[0], answer) }),
 	}
 	cmd.Flags().StringVar(&answer.Reason, "reason", "", "say why, in `TEXT` that the agent or the task's status gets")
 	return cmd
@@ -56,7 +56,7 @@ func answerCommand() *cobra.Command {
 		Short:   "Answer an agent's question",
 		Example: `  axcrew answer req_p2xk4n7cw3ma "Use the staging database"`,
 		Args:    cobra.MinimumNArgs(2),
-		RunE: connected(func(ctx context.Context, s connection, args []string) error {
+		RunE: about(proto.ApprovalIDs, func(ctx context.Context, s connection, args []string) error {
 			// On any other approval an answer would allow it, even one that says "no".
 			a, err := s.Approval(ctx, proto.RequestID(args[0]))
 			if err != nil {
@@ -97,7 +97,7 @@ func cancelCommand() *cobra.Command {
 		Long:    "Stop a run, and wait until its tasks have stopped. Its shell tasks with `if: always()` still run, for five minutes\nat most. Cancel it again to stop those too.",
 		Example: "  axcrew cancel run_k3v7q2m5xw4a",
 		Args:    cobra.ExactArgs(1),
-		RunE: connected(func(ctx context.Context, s connection, args []string) error {
+		RunE: about(proto.RunIDs, func(ctx context.Context, s connection, args []string) error {
 			if _, err := s.Cancel(ctx, proto.RunID(args[0])); err != nil {
 				return err
 			}
@@ -117,7 +117,7 @@ func retryCommand() *cobra.Command {
 		Short:   "Run again the tasks that did not complete",
 		Example: "  axcrew retry run_k3v7q2m5xw4a\n  axcrew retry run_k3v7q2m5xw4a --from build && axcrew wait run_k3v7q2m5xw4a",
 		Args:    cobra.ExactArgs(1),
-		RunE: connected(func(ctx context.Context, s connection, args []string) error {
+		RunE: about(proto.RunIDs, func(ctx context.Context, s connection, args []string) error {
 			run, err := s.Retry(ctx, proto.RunID(args[0]), request)
 			if err == nil {
 				s.tell("Retrying %s. Follow it with `axcrew watch %[1]s`.", run.ID)
@@ -137,7 +137,7 @@ func replayCommand() *cobra.Command {
 		Long:    "Derive every decision of a run again from its log, and exit 0 only if all match. No task runs.",
 		Example: "  axcrew replay run_k3v7q2m5xw4a",
 		Args:    cobra.ExactArgs(1),
-		RunE: connected(func(ctx context.Context, s connection, args []string) error {
+		RunE: about(proto.RunIDs, func(ctx context.Context, s connection, args []string) error {
 			replay, err := s.Replay(ctx, proto.RunID(args[0]))
 			if err != nil {
 				return err

@@ -28,7 +28,7 @@ func artifactsCommand() *cobra.Command {
 		Short:   "List or download the files that tasks kept",
 		Example: "  axcrew artifacts run_k3v7q2m5xw4a\n  axcrew artifacts run_k3v7q2m5xw4a/build --download dist",
 		Args:    cobra.ExactArgs(1),
-		RunE: connected(func(ctx context.Context, s connection, args []string) error {
+		RunE: about(proto.RunIDs, func(ctx context.Context, s connection, args []string) error {
 			id, task := splitTask(args[0])
 			artifacts, err := client.Collect(s.Artifacts(ctx, id, task))
 			if err == nil && dir != "" {

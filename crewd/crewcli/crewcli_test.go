@@ -214,7 +214,7 @@ func TestBadInputExitsTwoWithANextStep(t *testing.T) {
 		"token":                  "axcrew token create",
 		"token create":           "--role must be one of",
 		"invite --ttl soon":      "such as 90s",
-		"steer run_x hello":      "RUN/TASK",
+		"steer run_x hello":      "axcrew get runs",
 	} {
 		u.do(line, invocation{stdin: header + " task: []", code: 2, says: says})
 	}

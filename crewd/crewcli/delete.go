@@ -38,7 +38,11 @@ A run that has ended is deleted with its logs, commits and artifacts. A node, na
 func (s connection) delete(ctx context.Context, kindName, name string) (string, error) {
 	switch strings.TrimSuffix(strings.ToLower(kindName), "s") {
 	case "run":
-		return name, s.DeleteRun(ctx, proto.RunID(name))
+		id, err := s.FindRun(ctx, name)
+		if err != nil {
+			return "", err
+		}
+		return string(id), s.DeleteRun(ctx, id)
 	case "node":
 		return "node " + name, s.DeleteNode(ctx, name)
 	}

@@ -2,7 +2,6 @@ package crewcli
 
 import (
 	"context"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,7 +16,7 @@ func diffCommand() *cobra.Command {
 		Short:   "Show what a task changed, or all that a gate covers",
 		Example: "  axcrew diff run_k3v7q2m5xw4a/fix\n  axcrew diff req_p2xk4n7cw3ma package-lock.json",
 		Args:    cobra.MinimumNArgs(1),
-		RunE: connected(func(ctx context.Context, s connection, args []string) error {
+		RunE: about("", func(ctx context.Context, s connection, args []string) error {
 			diff, err := s.diff(ctx, args[0], args[1:], attempt)
 			if err != nil {
 				return err
@@ -34,7 +33,7 @@ func diffCommand() *cobra.Command {
 
 func (s connection) diff(ctx context.Context, name string, files []string, attempt int) ([]byte, error) {
 	id, task := splitTask(name)
-	switch isApproval := strings.HasPrefix(name, "req_"); {
+	switch isApproval := proto.KindOfID(name) == proto.ApprovalIDs; {
 	case isApproval && attempt == 0:
 		return s.ApprovalDiff(ctx, proto.RequestID(name), files...)
 	case task == "":

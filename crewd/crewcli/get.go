@@ -29,7 +29,9 @@ type kind[T any] struct {
 	flags []string
 	// empty is the next step when there is none.
 	empty string
-	list  func(context.Context, connection, query) iter.Seq2[T, error]
+	// ids, if set, is the kind of ID that its name starts with, which may be cut short.
+	ids  proto.IDKind
+	list func(context.Context, connection, query) iter.Seq2[T, error]
 	// one fetches by name. If it is nil, the list is searched for an item that has the name.
 	one   func(context.Context, connection, string) (T, error)
 	names func(T) []string
@@ -127,7 +129,16 @@ func (k kind[T]) show(ctx context.Context, s connection, q query) error {
 	return s.print(display.Table(rows))
 }
 
-func (k kind[T]) fetch(ctx context.Context, s connection, q query) ([]T, error) {
+func (k kind[T]) fetch(ctx context.Context, s connection, q query) (_ []T, err error) {
+	if q.run != "" {
+		q.run, err = s.spellOut(ctx, proto.RunIDs, q.run)
+	}
+	if q.name != "" && k.ids != "" && err == nil {
+		q.name, err = s.spellOut(ctx, k.ids, q.name)
+	}
+	if err != nil {
+		return nil, err
+	}
 	if q.name != "" && k.one != nil {
 		item, err := k.one(ctx, s, q.name)
 		return []T{item}, err

@@ -117,7 +117,7 @@ func (anyTask) show(ctx context.Context, s connection, q query) error {
 	case strings.Contains(q.name, "/"):
 	case q.name != "" && q.run != "":
 		q.name = q.run + "/" + q.name
-	case namesRun(q.name):
+	case q.name != "" && s.namesRun(ctx, q.name):
 		q.run, q.name = q.name, ""
 	case slices.ContainsFunc(taskKind.flags, s.cmd.Flags().Changed):
 	// A bare list is of the applied Tasks for ax, as in Google AX, and of all runs' tasks for axcrew.
@@ -126,5 +126,3 @@ func (anyTask) show(ctx context.Context, s connection, q query) error {
 	}
 	return taskKind.show(ctx, s, q)
 }
-
-func namesRun(name string) bool { return strings.HasPrefix(name, "run_") }

@@ -17,18 +17,18 @@ import (
 )
 
 var runKind = kind[proto.Run]{
-	singular: "run", flags: []string{"status", "workflow", "limit"}, empty: "Start one with `axcrew run FILE`.",
+	singular: "run", ids: proto.RunIDs, flags: []string{"status", "workflow", "limit"}, empty: "Start one with `axcrew run FILE`.",
 	list: func(ctx context.Context, s connection, q query) iter.Seq2[proto.Run, error] {
 		return s.latestRuns(ctx, client.RunFilter{Status: proto.RunStatus(q.status), Workflow: q.workflow}, q.limit, q.output != "" || q.describe)
 	},
 	one: func(ctx context.Context, s connection, id string) (proto.Run, error) {
 		return s.Run(ctx, proto.RunID(id))
 	},
-	header: []string{"ID", "WORKFLOW", "STATUS", "STARTED", "TIME", "BY", "TASKS"},
+	header: []string{"ID", "WORKFLOW", "STATUS", "STARTED", "TIME", "BY", "TASKS", "TITLE"},
 	row: func(r proto.Run) []string {
 		return []string{
 			string(r.ID), r.Workflow, string(r.Status), display.When(r.StartedAt), display.Took(r.StartedAt, r.EndedAt),
-			r.Submitter.Name, display.Counts(r.Counts),
+			r.Submitter.Name, display.Counts(r.Counts), r.Title,
 		}
 	},
 	detail: func(r proto.Run) string {
@@ -37,7 +37,7 @@ var runKind = kind[proto.Run]{
 			rows = append(rows, taskKind.row(runTask{r.ID, t})[1:])
 		}
 		return fields(slices.Concat([]string{
-			"Run", string(r.ID), "Workflow", r.Workflow, "Status", string(r.Status), "By", r.Submitter.Name,
+			"Run", string(r.ID), "Title", r.Title, "Workflow", r.Workflow, "Status", string(r.Status), "By", r.Submitter.Name,
 			"Started", moment(r.StartedAt), "Time", display.Took(r.StartedAt, r.EndedAt),
 			"Tasks", display.Counts(r.Counts), "Usage", display.Usage(r.Usage),
 		}, labelled("Param", r.Params))...) + "\n" + display.Table(rows) + display.Block("! ", strings.Join(leftovers(r, r.Tasks), "\n"))
@@ -70,7 +70,7 @@ type runTask struct {
 }
 
 var taskKind = kind[runTask]{
-	singular: "task", flags: []string{"run", "status", "workflow", "limit"}, empty: "`axcrew get runs` lists the runs.",
+	singular: "task", ids: proto.RunIDs, flags: []string{"run", "status", "workflow", "limit"}, empty: "`axcrew get runs` lists the runs.",
 	list: func(ctx context.Context, s connection, q query) iter.Seq2[runTask, error] {
 		runs := s.latestRuns(ctx, client.RunFilter{Workflow: q.workflow}, q.limit, true)
 		if q.run != "" {
@@ -122,7 +122,7 @@ var taskKind = kind[runTask]{
 }
 
 var approvalKind = kind[proto.Approval]{
-	singular: "approval", flags: []string{"run", "all"}, empty: "Add --all for those that are no longer pending.",
+	singular: "approval", ids: proto.ApprovalIDs, flags: []string{"run", "all"}, empty: "Add --all for those that are no longer pending.",
 	list: func(ctx context.Context, s connection, q query) iter.Seq2[proto.Approval, error] {
 		return s.Approvals(ctx, client.ApprovalFilter{Run: proto.RunID(q.run), All: q.all})
 	},

@@ -27,7 +27,7 @@ func logsCommand() *cobra.Command {
 With no task, print every attempt of every task, each line behind its task's name.`,
 		Example: "  axcrew logs run_k3v7q2m5xw4a test\n  axcrew logs -f run_k3v7q2m5xw4a",
 		Args:    cobra.RangeArgs(1, 2),
-		RunE: connected(func(ctx context.Context, s connection, args []string) error {
+		RunE: about(proto.RunIDs, func(ctx context.Context, s connection, args []string) error {
 			id, task := splitTask(args[0])
 			if len(args) == 2 {
 				id, task = proto.RunID(args[0]), args[1]

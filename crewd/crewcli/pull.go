@@ -30,7 +30,7 @@ func pullCommand() *cobra.Command {
 repository as a new branch, and print its name. Nothing that is checked out changes.`,
 		Example: "  axcrew pull run_k3v7q2m5xw4a\n  axcrew pull run_k3v7q2m5xw4a/fix --attempt 1 --branch first-try",
 		Args:    cobra.ExactArgs(1),
-		RunE: connected(func(ctx context.Context, s connection, args []string) error {
+		RunE: about(proto.RunIDs, func(ctx context.Context, s connection, args []string) error {
 			branch, err := p.into(ctx, s, ".", args[0])
 			if err != nil {
 				return err

@@ -12,22 +12,46 @@ import (
 	"github.com/axcrew/axcrew/proto"
 )
 
-// target reads RUN/TASK, or [task] NAME for an applied Task, from the start of args. It returns the rest.
+// target reads RUN/TASK, RUN if that has one task, or [task] NAME for an applied Task, from the start of args. It returns the rest.
 func (s connection) target(ctx context.Context, args []string) (run proto.RunID, task string, rest []string, err error) {
 	if kind, _ := savedKind(args[0]); kind == proto.KindTask && len(args) > 1 && s.cmd.ArgsLenAtDash() != 1 {
 		args = args[1:]
 	}
-	if run, task = splitTask(args[0]); task != "" {
-		return run, task, args[1:], nil
+	if !s.namesRun(ctx, args[0]) {
+		applied, err := s.Resource(ctx, s.ref(proto.KindTask, args[0]))
+		if err != nil {
+			return "", "", nil, err
+		}
+		return applied.Status.ID, args[0], args[1:], nil
 	}
-	if namesRun(args[0]) {
-		return "", "", nil, usagef("name the task as RUN/TASK. `axcrew get tasks %s` lists them", run)
+	name, err := s.spellOut(ctx, proto.RunIDs, args[0])
+	if run, task = splitTask(name); err == nil && task == "" {
+		task, err = s.onlyTask(ctx, run)
 	}
-	applied, err := s.Resource(ctx, s.ref(proto.KindTask, args[0]))
+	return run, task, args[1:], err
+}
+
+// namesRun tells RUN and RUN/TASK from the name of an applied Task, which wins over a short name for a run.
+func (s connection) namesRun(ctx context.Context, name string) bool {
+	if strings.Contains(name, "/") || proto.KindOfID(name) == proto.RunIDs {
+		return true
+	}
+	if _, err := s.Resource(ctx, s.ref(proto.KindTask, name)); proto.CodeOf(err) != proto.CodeNotFound {
+		return false
+	}
+	_, err := s.FindRun(ctx, name)
+	return name == proto.Last || proto.CodeOf(err) != proto.CodeNotFound
+}
+
+func (s connection) onlyTask(ctx context.Context, id proto.RunID) (string, error) {
+	run, err := s.Run(ctx, id)
 	if err != nil {
-		return "", "", nil, err
+		return "", err
 	}
-	return applied.Status.ID, args[0], args[1:], nil
+	if len(run.Tasks) != 1 {
+		return "", usagef("name the task as RUN/TASK. `axcrew get tasks %s` lists them", id)
+	}
+	return run.Tasks[0].Name, nil
 }
 
 func suspendCommand() *cobra.Command {

@@ -22,7 +22,7 @@ func waitCommand() *cobra.Command {
 		Short:   "Wait for a run to end, and exit as `run` would",
 		Example: "  id=$(axcrew run --detach fix.yaml)\n  axcrew wait \"$id\" --junit report.xml",
 		Args:    cobra.ExactArgs(1),
-		RunE:    connected(func(ctx context.Context, s connection, args []string) error { return f.attach(ctx, s, args[0]) }),
+		RunE:    about(proto.RunIDs, func(ctx context.Context, s connection, args []string) error { return f.attach(ctx, s, args[0]) }),
 	}
 	cmd.Flags().StringVar(&f.junit, "junit", "", "write a JUnit report to `FILE`")
 	return cmd
@@ -50,13 +50,18 @@ With no run, list what happens in the whole crew from now on.
 With a saved resource, print each change, until it is deleted or is a Task that has ended.`,
 		Example: "  axcrew watch run_k3v7q2m5xw4a\n  axcrew watch --json --kind 'permission.*'",
 		Args:    cobra.MaximumNArgs(2),
-		RunE: connected(func(ctx context.Context, s connection, args []string) error {
+		RunE: connected(func(ctx context.Context, s connection, args []string) (err error) {
 			if len(args) == 2 {
 				kind, ok := savedKind(args[0])
 				if !ok {
 					return usagef("%q is not a saved kind. Usage: %s", args[0], s.cmd.UseLine())
 				}
 				return s.watchSaved(ctx, s.ref(kind, args[1]), f.json)
+			}
+			if len(args) == 1 {
+				if args[0], err = s.spellOut(ctx, proto.RunIDs, args[0]); err != nil {
+					return err
+				}
 			}
 			hasCursor := s.cmd.Flags().Changed("after")
 			if len(args) == 1 && !hasCursor && len(filter.Kinds) == 0 {

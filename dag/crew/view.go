@@ -15,7 +15,7 @@ import (
 // View describes a run, with the reason why each ready task has no device yet.
 func (c *Crew) View(r *dag.Run) proto.Run {
 	view := r.View()
-	reasons := map[*place.Class]string{}
+	waits := map[*place.Class]wait{}
 	for i, t := range view.Tasks {
 		if d := c.byID[t.DeviceID]; d != nil && d.needsUpgrade() && r.Stalled(t.Name) {
 			view.Tasks[i].Reason += " (" + d.paired.Name + " " + upgradeNeeded + ")"
@@ -24,16 +24,22 @@ func (c *Crew) View(r *dag.Run) proto.Run {
 			continue
 		}
 		class := c.queue.ClassOf(place.TaskID{Run: view.ID, Name: t.Name})
-		if _, known := reasons[class]; !known {
-			reasons[class] = c.whyWaiting(class)
+		if _, known := waits[class]; !known {
+			waits[class] = c.whyWaiting(class)
 		}
-		view.Tasks[i].Reason = reasons[class]
+		view.Tasks[i].Reason, view.Tasks[i].Stranded = waits[class].reason, waits[class].stranded
 	}
 	return view
 }
 
+// wait is why a class of tasks has no device yet.
+type wait struct {
+	reason   string
+	stranded bool
+}
+
 // whyWaiting tells of the devices that come closest to taking a class of tasks.
-func (c *Crew) whyWaiting(class *place.Class) string {
+func (c *Crew) whyWaiting(class *place.Class) wait {
 	var able, unable, away []string
 	for _, d := range c.roster.Candidates(class) {
 		if d.revoked || !d.labels.Has(class.Needs.Labels) {
@@ -58,17 +64,17 @@ func (c *Crew) whyWaiting(class *place.Class) string {
 	}
 	switch {
 	case len(able) > 0 && class.Needs.Requests != (proto.Capacity{}):
-		return "waiting for a free slot, processors and memory on " + few(able, ", ")
+		return wait{reason: "waiting for a free slot, processors and memory on " + few(able, ", ")}
 	case len(able) > 0:
-		return "waiting for a free slot on " + few(able, ", ")
+		return wait{reason: "waiting for a free slot on " + few(able, ", ")}
 	case len(unable) > 0:
-		return "no online device can take it: " + few(unable, "; ")
+		return wait{"no online device can take it: " + few(unable, "; "), true}
 	case len(away) > 0:
-		return nobody + " (" + few(away, "; ") + ")"
+		return wait{nobody + " (" + few(away, "; ") + ")", true}
 	case slices.ContainsFunc(c.devices, func(d *device) bool { return !d.revoked }):
-		return nobody
+		return wait{nobody, true}
 	default:
-		return nobody + " (none is paired yet: see axcrew invite)"
+		return wait{nobody + " (none is paired yet: see axcrew invite)", true}
 	}
 }
 

@@ -86,6 +86,7 @@ func New(g Gateway) API {
 
 	s := &server{Gateway: g, api: humachi.New(router, config()), startedAt: time.Now().UTC(), guesses: newGuessLimiter()}
 	s.routeStatus()
+	s.routeIDs()
 	s.routeRuns()
 	s.routeTasks()
 	s.routeShells()

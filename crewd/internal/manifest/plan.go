@@ -74,7 +74,7 @@ func (p *planner) plan() *proto.Plan {
 	}
 	p.checkExpressions(order)
 	p.workspaces.checkSource(p.doc.pos)
-	plan := &proto.Plan{Name: p.doc.Name, Params: p.params, Budget: spec.Budget.spec(), Repos: p.workspaces.repos, Tasks: p.tasks}
+	plan := &proto.Plan{Name: p.doc.Name, Title: p.title(), Params: p.params, Budget: spec.Budget.spec(), Repos: p.workspaces.repos, Tasks: p.tasks}
 	if p.doc.Atespace != proto.DefaultAtespace {
 		plan.Atespace = p.doc.Atespace
 	}

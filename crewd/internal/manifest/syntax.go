@@ -26,6 +26,7 @@ type metadata struct {
 
 type workflow struct {
 	pos
+	Title    text        `json:"title,omitzero" jsonschema:"What lists call a run. It may use params."`
 	Params   dict[param] `json:"params,omitzero" jsonschema:"Values that a run can set with --param. One with no default is required."`
 	Defaults settings    `json:"defaults,omitzero" jsonschema:"Settings for each task that does not have its own."`
 	Budget   budget      `json:"budget,omitzero" jsonschema:"The most that all the run's agents may spend together."`
