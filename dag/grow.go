@@ -19,7 +19,7 @@ func (r *Run) addTasks(specs []proto.TaskSpec) {
 		t.status = proto.TaskPending
 		r.tasks, r.byName[t.spec.Name] = append(r.tasks, t), t
 		r.counts[proto.TaskPending]++
-		r.keepsArtifacts = r.keepsArtifacts || len(t.spec.Artifacts) > 0 || t.spec.IsAgent()
+		r.keepsArtifacts = r.keepsArtifacts || len(t.spec.Artifacts) > 0 || t.spec.IsAgent() || len(t.spec.Workspaces) > 0
 	}
 	added := r.tasks[first:]
 	for _, t := range added {

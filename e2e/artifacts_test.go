@@ -46,6 +46,38 @@ func TestArtifactsReachDependantsAndCanBeDownloaded(t *testing.T) {
 	crew.Start("axcrew", "artifacts", run.String(), "--download", dir).Expect(1, "is left as it is")
 }
 
+func TestLinksAmongArtifactsStayLinks(t *testing.T) {
+	t.Parallel()
+	crew := crewtest.Start(t)
+	crew.Join("laptop", "")
+	run := crew.Submit(`
+- name: install
+  artifacts: [modules]
+  run: |
+    mkdir -p modules/.bin modules/.store/tool src; echo copied > src/f; echo found > modules/.store/tool/data
+    echo 'cat "$(dirname "$(readlink -f "$0")")/data"' > modules/.store/tool/cli
+    cd modules; ln -s .store/tool tool; ln -s ../tool/cli .bin/tool; ln -s ../src/f copy; ln -s ../src left
+- {name: use, needs: [install], run: 'cd $AX_ARTIFACTS/install/modules; sh .bin/tool; cat copy; find . -type l | sort'}`)
+	run.Expect(proto.RunCompleted)
+	crewtest.Equal(t, run.Logs("use"), "found\ncopied\n./.bin/tool\n./tool")
+	dir := t.TempDir()
+	crew.Axcrew("artifacts", run.String(), "--download", dir)
+	link, _ := os.Readlink(filepath.Join(dir, "install/modules/.bin/tool"))
+	crewtest.Equal(t, link, "../tool/cli")
+}
+
+func TestWhatAScriptWritesBesideItsRepositoriesIsNotLost(t *testing.T) {
+	crew, origin := repoCrew(t, "crew: {"+testRepositories+"}", "a", "1")
+	run := crew.SubmitFile(withWorkspace(crew, "name: app, repo: "+origin.Dir, `
+- {name: write, run: echo beside > notes}
+- {name: read, needs: [write], run: cat $AX_ARTIFACTS/write/code/notes}
+- {name: apart, workspaces: [{name: code, path: /src}], run: echo far > /workspace/notes}`))
+	run.Expect(proto.RunCompleted)
+	crewtest.Equal(t, run.Logs("read"), "beside")
+	crewtest.Contains(t, run.Task("apart").Kept.Reason, "/workspace has files outside any repository: notes")
+	crewtest.Equal(t, run.Task("read").Artifacts, 0)
+}
+
 func TestCommitOrArtifactThatHoldsASecretFailsItsTask(t *testing.T) {
 	t.Parallel()
 	crew, repo := crewtest.Start(t), crewtest.NewRepo(t, ".gitignore", "out")
@@ -56,9 +88,10 @@ func TestCommitOrArtifactThatHoldsASecretFailsItsTask(t *testing.T) {
 - {name: file, run: 'echo "$TOKEN" > .env', `+secretEnv+`}
 - {name: history, run: 'echo "$TOKEN" > .env; git add .; git commit -qm x; rm .env', `+secretEnv+`}
 - {name: artifact, artifacts: [out], run: 'echo "$TOKEN" > out', `+secretEnv+`}
+- {name: packed, artifacts: [out], run: 'seq 99 | sed "s|^|$TOKEN|" | gzip > out', `+secretEnv+`}
 - {name: clean, run: 'echo "${#TOKEN}" > length', `+secretEnv+`}`, "--repo", repo.Dir)
 	run.Expect(proto.RunFailed)
-	for _, name := range []string{"file", "history", "artifact"} {
+	for _, name := range []string{"file", "history", "artifact", "packed"} {
 		task := run.Task(name)
 		crewtest.Contains(t, task.Reason, "the value of the secret release/token")
 		crewtest.Equal(t, len(task.Commits)+task.Artifacts, 0)

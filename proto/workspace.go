@@ -150,6 +150,8 @@ type Artifact struct {
 	// SHA256 is in hex, and names the blob.
 	SHA256     string `json:"sha256"`
 	Executable bool   `json:"executable,omitempty"`
+	// Link is set for a symbolic link to another of the task's artifacts. The blob then has this text.
+	Link string `json:"link,omitempty"`
 }
 
 // ObjectKind is a kind of thing that a run keeps in the gateway's object store.

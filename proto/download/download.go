@@ -52,6 +52,9 @@ func SaveArtifact(root *os.Root, folder string, a proto.Artifact, fill func(*os.
 	if err := root.MkdirAll(path.Dir(name), 0o755); err != nil {
 		return err
 	}
+	if a.Link != "" {
+		return saveLink(root, folder, a)
+	}
 	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
@@ -60,4 +63,19 @@ func SaveArtifact(root *os.Root, folder string, a proto.Artifact, fill func(*os.
 		_ = root.Remove(name)
 	}
 	return err
+}
+
+// saveLink makes a link only if it stays in the folder. Its text alone shows that, as long as
+// it goes up before it goes down, and from a place that is not itself reached through a link.
+func saveLink(root *os.Root, folder string, a proto.Artifact) error {
+	target := path.Join(path.Dir(a.Path), a.Link)
+	inside := a.Link == path.Clean(a.Link) && !path.IsAbs(a.Link) && !strings.ContainsAny(a.Link, `\:`) && (target == "." || proto.IsRelativePath(target))
+	for dir := path.Dir(a.Path); inside && dir != "."; dir = path.Dir(dir) {
+		info, err := root.Lstat(path.Join(folder, dir))
+		inside = err == nil && info.IsDir()
+	}
+	if !inside {
+		return fmt.Errorf("the link %.200q leads outside its folder", a.Path)
+	}
+	return root.Symlink(a.Link, path.Join(folder, a.Path))
 }

@@ -10,12 +10,12 @@ import (
 )
 
 // commit commits the index.
-func (d *Draft) commit(ctx context.Context, message string) error {
+func (d *Draft) commit(ctx context.Context, message Message) error {
 	parent, err := d.chooseParent(ctx)
 	if err != nil {
 		return err
 	}
-	tree, changed, err := d.writeTree(ctx, parent)
+	tree, edits, err := d.writeTree(ctx, parent)
 	if err != nil {
 		return err
 	}
@@ -23,13 +23,14 @@ func (d *Draft) commit(ctx context.Context, message string) error {
 	switch {
 	case len(d.checkout.Conflicts) > 0: // no commit with conflict markers is left in the history
 		parents = d.checkout.Heads
-	case !changed && parent == d.checkout.Start:
+	case len(edits) == 0 && parent == d.checkout.Start:
 		return nil
-	case !changed:
+	case len(edits) == 0:
 		d.Commit = parent
 		return nil
 	}
-	args := []string{"commit-tree", "--no-gpg-sign", "-m", d.checkout.Secrets.Mask(message), string(tree)}
+	message.Account = d.checkout.Secrets.Mask(message.Account) // before it is cut
+	args := []string{"commit-tree", "--no-gpg-sign", "-m", d.checkout.Secrets.Mask(message.text(edits)), string(tree)}
 	for _, parent := range parents {
 		args = append(args, "-p", string(parent))
 	}
@@ -60,21 +61,21 @@ func (d *Draft) chooseParent(ctx context.Context) (proto.CommitID, error) {
 	return d.head, err
 }
 
-// writeTree takes out of the index what cannot travel, and reports whether the rest differs from the parent.
-func (d *Draft) writeTree(ctx context.Context, parent proto.CommitID) (tree proto.CommitID, changed bool, err error) {
+// writeTree takes out of the index what cannot travel, and returns how the rest differs from the parent.
+func (d *Draft) writeTree(ctx context.Context, parent proto.CommitID) (tree proto.CommitID, edits []commits.Edit, err error) {
 	taken := map[string]bool{}
 	for {
 		if tree, err = d.git.ID(ctx, "write-tree"); err != nil {
-			return "", false, err
+			return "", nil, err
 		}
 		edits, err := d.git.EditsBetween(ctx, parent, tree)
 		if err != nil {
-			return "", false, err
+			return "", nil, err
 		}
 		d.noteChanged(edits)
 		objections, err := d.inspect(ctx, edits)
 		if err != nil || len(objections) == 0 {
-			return tree, len(edits) > 0, err
+			return tree, edits, err
 		}
 		restored := map[string]commits.Version{}
 		for i, edit := range edits {
@@ -83,7 +84,7 @@ func (d *Draft) writeTree(ctx context.Context, parent proto.CommitID) (tree prot
 				continue
 			}
 			if taken[edit.Path] {
-				return "", false, fmt.Errorf("%s %s, and cannot be left out", d.checkout.Secrets.Mask(w.Path), w.Why)
+				return "", nil, fmt.Errorf("%s %s, and cannot be left out", d.checkout.Secrets.Mask(w.Path), w.Why)
 			}
 			d.withhold(w)
 			taken[edit.Path] = true
@@ -91,7 +92,7 @@ func (d *Draft) writeTree(ctx context.Context, parent proto.CommitID) (tree prot
 			restored[cmp.Or(edit.From, edit.Path)] = edit.Before[0]
 		}
 		if err := d.git.Set(ctx, restored); err != nil {
-			return "", false, err
+			return "", nil, err
 		}
 	}
 }

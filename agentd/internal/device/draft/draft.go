@@ -87,9 +87,12 @@ type Draft struct {
 }
 
 // Make commits the work tree on top of the task's own commits.
-func Make(ctx context.Context, c Checkout, message string) (*Draft, error) {
+func Make(ctx context.Context, c Checkout, message Message) (*Draft, error) {
 	d := &Draft{checkout: c, named: map[string]bool{}, attributes: map[string]attributes{}, filters: map[string]bool{}}
 	if err := d.open(ctx); err != nil {
+		return nil, err
+	}
+	if err := d.reveal(ctx); err != nil {
 		return nil, err
 	}
 	changed, err := d.stage(ctx)
@@ -113,7 +116,7 @@ func (d *Draft) open(ctx context.Context) (err error) {
 	if err := c.Scratch.Mkdir("objects", 0o700); err != nil {
 		return err
 	}
-	git := c.Git.Config("core.fsmonitor", "false", "core.splitIndex", "false", "core.quotePath", "false").Env(
+	git := c.Git.Config("core.fsmonitor", "false", "core.splitIndex", "false", "core.ignoreStat", "false", "core.quotePath", "false").Env(
 		"GIT_NO_REPLACE_OBJECTS=1", "GIT_OPTIONAL_LOCKS=0", "GIT_WORK_TREE="+c.Tree.Path,
 		"GIT_INDEX_FILE="+path.Join(c.Scratch.Path, "index"), "GIT_OBJECT_DIRECTORY="+path.Join(c.Scratch.Path, "objects"),
 		"GIT_ALTERNATE_OBJECT_DIRECTORIES="+strconv.Quote(c.Borrowed)+string(os.PathListSeparator)+".git/objects")

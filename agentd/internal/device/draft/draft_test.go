@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -49,7 +50,7 @@ func drafted(t *testing.T, base, task string, salvage bool) *Draft {
 		Git:    commits.Clean(tree).As(proto.Author{Name: "Test"}), Borrowed: filepath.Join(origin, ".git/objects"),
 		Tree: Folder{must(os.OpenRoot(tree)), tree}, Scratch: Folder{must(os.OpenRoot(scratch)), scratch},
 		Secrets: secret.NewMatcher(secret.Value{Name: "the secret", Text: token}), Salvage: salvage,
-	}, "Work")
+	}, Message{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -120,6 +121,14 @@ func TestWhatCanTravelDoesAndTheRestIsNamed(t *testing.T) {
 		"a pipe in a file's place":   {"touch p", edit + "rm p; mkfifo p", "M:a | p | "},
 		"a move under a filter":      {crypt, "seq 9 > n" + commit + "; git mv n n.key", "A:n | n.key | "},
 		"a secret on a side branch":  {"", "git checkout -qb side; echo $S > f" + commit + "; git checkout -q -", " | f on the branch side | "},
+		"a rule on a side branch":    {"", "git checkout -qb side; " + crypt + "; echo clear > new.key" + commit + "; git checkout -q -", " | new.key on the branch side | "},
+		"a rule that came and went":  {"", edit + crypt + "; echo clear > new.key" + commit + "; git rm -q .gitattributes new.key" + commit, "M:a | new.key | "},
+		"a rule that was removed":    {crypt, "git rm -q .gitattributes; echo clear > new.key" + commit, "D:.gitattributes A:new.key |  | "},
+		"assume-unchanged":           {"", "git update-index --assume-unchanged a; " + edit, "M:a |  | "},
+		"assume-unchanged, split":    {"", "git update-index --assume-unchanged a; git update-index --split-index; " + edit, "M:a |  | "},
+		"skip-worktree":              {"echo 2 > b", "git update-index --skip-worktree a b; git update-index --assume-unchanged a; rm b; " + edit, "M:a D:b |  | "},
+		"a sparse checkout":          {"mkdir d e; touch d/f e/f e/g", "git sparse-checkout set --sparse-index d; mkdir e; echo x > e/f", "M:e/f |  | "},
+		"a secret in a tar.gz":       {"", edit + "(seq 99; echo $S $S $S) > f; tar czf f.tgz f; rm f", "M:a | f.tgz | "},
 		"no .git":                    {"", edit + "rm -rf .git", "M:a | .git | "},
 		"a stale lock":               {"", edit + "touch .git/index.lock", "M:a |  | "},
 	} {
@@ -135,7 +144,7 @@ func TestWhatCanTravelDoesAndTheRestIsNamed(t *testing.T) {
 func TestASecretInAMessageKeepsTheCommitsBackButNotTheirChanges(t *testing.T) {
 	d := drafted(t, "", `echo 2 >> a; git commit -qam "Use $S"`, false)
 	log := must(d.git.Text(t.Context(), "log", "--format=%s", "--name-only", "-1", string(d.Commit)))
-	if log != "Work\n\na" || len(d.Withheld) != 1 {
+	if log != "Update a\n\na" || len(d.Withheld) != 1 {
 		t.Errorf("got %q, withholding %v", log, d.Withheld)
 	}
 }
@@ -144,5 +153,37 @@ func TestASalvageNeedsNoIndexAndLeavesLargeFiles(t *testing.T) {
 	d := drafted(t, "", "echo 2 >> a; head -c 2000000 /dev/zero > big; echo ruined > .git/index", true)
 	if got := describe(t, d); got != "M:a | .git, big | " {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestSubjectSaysWhatChanged(t *testing.T) {
+	changes := func(status byte, paths ...string) (edits []commits.Edit) {
+		for _, path := range paths {
+			edits = append(edits, commits.Edit{Path: path, Status: status})
+		}
+		return edits
+	}
+	one := changes('M', "src/parse.go")
+	for _, c := range []struct {
+		account string
+		edits   []commits.Edit
+		want    string
+	}{
+		{"", one, "Update src/parse.go"},
+		{"Done.", one, "Update src/parse.go"},
+		{"Fixed it.", one, "Update src/parse.go"},
+		{"Additional tests may be needed.", one, "Update src/parse.go"},
+		{"I've fixed the overflow in parse.go. The tests pass.", one, "Fixed the overflow in parse.go"},
+		{"**Add a retry to the client**\n\nIt waits.", one, "Add a retry to the client"},
+		{"Added " + strings.Repeat("very ", 20) + "much.", one, "Update src/parse.go"},
+		{"", changes('A', "a", "b", "c/d"), "Add a, b and c/d"},
+		{"", append(changes('D', "a"), one...), "Update a and src/parse.go"},
+		{"", changes('D', slices.Repeat([]string{"docs/old/page.md"}, 30)...), "Remove page.md and 29 other files in docs/old"},
+		{"", []commits.Edit{{From: "a", Path: "b", Status: 'R'}}, "Move a to b"},
+		{"", changes('A', strings.Repeat("long", 30)), "Add a file"},
+	} {
+		if got, _, _ := strings.Cut(Message{Account: c.account}.text(c.edits), "\n"); got != c.want {
+			t.Errorf("got %q, want %q", got, c.want)
+		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/axcrew/axcrew/agentd/commits"
 	"github.com/axcrew/axcrew/agentd/internal/device/secret"
@@ -17,9 +16,14 @@ func holdsSecret(where, name string) Withheld {
 	return Withheld{where, "holds the value of " + name, "Take that out, or remove the file, or add it to .gitignore."}
 }
 
+// ownUpTo returns the revisions of the commits that the task has added on the way to head.
+func (d *Draft) ownUpTo(head proto.CommitID) []string {
+	return []string{string(head), "^" + string(d.checkout.Start)}
+}
+
 // inspectHistory looks at the commits that the task has made on the way to head.
 func (d *Draft) inspectHistory(ctx context.Context, head proto.CommitID) (edits []commits.Edit, objections []Withheld, err error) {
-	ids, err := d.git.IDs(ctx, "rev-list", string(head), "^"+string(d.checkout.Start))
+	ids, err := d.git.IDs(ctx, append([]string{"rev-list"}, d.ownUpTo(head)...)...)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -33,6 +37,11 @@ func (d *Draft) inspectHistory(ctx context.Context, head proto.CommitID) (edits 
 	for _, i := range slices.Sorted(maps.Keys(byEdit)) {
 		objections = append(objections, byEdit[i])
 	}
+	unfiltered, err := d.unfilteredAtTheTime(ctx, head)
+	if err != nil {
+		return nil, nil, err
+	}
+	objections = append(objections, unfiltered...)
 	var objects []string
 	for _, id := range ids {
 		objects = append(objects, string(id))
@@ -100,8 +109,7 @@ func (d *Draft) findSecrets(ctx context.Context, edits []commits.Edit) (map[int]
 	for i, edit := range edits {
 		name := now[edit.After.ID].Beyond(before[edit.Before[0].ID])
 		if name == "" && (edit.From != "" || !edit.Before[0].Exists()) {
-			inPath, _ := d.checkout.Secrets.Count(strings.NewReader(edit.Path))
-			name = inPath.Beyond(nil)
+			name = d.checkout.Secrets.CountText(edit.Path).Beyond(nil)
 		}
 		if name != "" {
 			objections[i] = holdsSecret(edit.Path, name)
@@ -117,7 +125,7 @@ func (d *Draft) countSecrets(ctx context.Context, ids []string) (map[string]secr
 		return counts, nil
 	}
 	return counts, d.git.Read(ctx, ids, func(id string, content *io.LimitedReader) (err error) {
-		counts[id], err = d.checkout.Secrets.Count(content)
+		counts[id], err = d.checkout.Secrets.Count(content, content.N)
 		return err
 	})
 }

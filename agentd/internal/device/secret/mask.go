@@ -45,6 +45,14 @@ func (m Matcher) hide(text []byte, hidden, cut int) (masked []byte, beyond int) 
 
 // undecided returns where the longest end of text starts that could grow into a secret.
 func (m Matcher) undecided(text []byte) int {
+	cut := m.openEnd(text)
+	if u := unwrap(text); len(u.gaps) > 0 {
+		cut = min(cut, u.source(m.openEnd(u.text)))
+	}
+	return cut
+}
+
+func (m Matcher) openEnd(text []byte) int {
 	cut := len(text)
 	for _, p := range m.patterns {
 		for i := max(len(text)-len(p.text)+1, 0); i < cut; i++ {
@@ -69,7 +77,7 @@ type maskingWriter struct {
 	matcher Matcher
 	w       io.WriteCloser
 	held    []byte
-	// hidden is how many of the held bytes belong to a secret that is already masked.
+	// hidden is how many of the held bytes are dealt with: they are written, or belong to a secret that is already masked.
 	hidden int
 }
 
@@ -81,9 +89,9 @@ func (s *maskingWriter) Write(p []byte) (int, error) {
 func (s *maskingWriter) Close() error { return cmp.Or(s.release(len(s.held)), s.w.Close()) }
 
 func (s *maskingWriter) release(cut int) error {
-	var masked []byte
-	masked, s.hidden = s.matcher.hide(s.held, s.hidden, cut)
-	s.held = append(s.held[:0], s.held[cut:]...)
+	masked, beyond := s.matcher.hide(s.held, s.hidden, cut)
+	before := min(cut, minWrapped) // these tell whether a line break that follows is among digits
+	s.held, s.hidden = append(s.held[:0], s.held[cut-before:]...), before+beyond
 	_, err := s.w.Write(masked)
 	return err
 }

@@ -3,8 +3,6 @@ package secret
 import (
 	"bytes"
 	"cmp"
-	"errors"
-	"io"
 	"slices"
 )
 
@@ -51,53 +49,33 @@ type match struct {
 	start, end int
 }
 
-// matches returns those that start before cut, in order.
+// widest bounds the text that one match covers.
+func (m Matcher) widest() int { return m.longest + (m.longest/minWrapped+1)*(maxBreak+1) }
+
+// matches returns those that start before cut, in order. A secret is also found where its digits have been broken into lines.
 func (m Matcher) matches(text []byte, cut int) (found []match) {
-	for _, p := range m.patterns {
-		for from := 0; ; from++ {
-			i := bytes.Index(text[from:], p.text)
-			if from += i; i < 0 || from >= cut {
-				break
-			}
-			found = append(found, match{p.name, from, from + len(p.text)})
+	found = m.exactMatches(text)
+	u := unwrap(text)
+	for _, s := range m.exactMatches(u.text) {
+		if start, end := u.source(s.start), u.source(s.end-1)+1; end-start > s.end-s.start {
+			found = append(found, match{s.name, start, end})
 		}
 	}
+	found = slices.DeleteFunc(found, func(s match) bool { return s.start >= cut })
 	slices.SortFunc(found, func(a, b match) int { return cmp.Compare(a.start, b.start) })
 	return found
 }
 
-// Counts says how often each secret was found, by name.
-type Counts map[string]int
-
-// Beyond returns the name of a secret that c has more often than before does, or "".
-func (c Counts) Beyond(before Counts) (name string) {
-	for candidate, n := range c {
-		if n > before[candidate] && (name == "" || candidate < name) {
-			name = candidate
+func (m Matcher) exactMatches(text []byte) (found []match) {
+	for _, p := range m.patterns {
+		for from := 0; ; from++ {
+			i := bytes.Index(text[from:], p.text)
+			if i < 0 {
+				break
+			}
+			from += i
+			found = append(found, match{p.name, from, from + len(p.text)})
 		}
 	}
-	return name
-}
-
-// Count reads r to its end.
-func (m Matcher) Count(r io.Reader) (Counts, error) {
-	const step = 256 << 10
-	counts := Counts{}
-	var window bytes.Buffer
-	for {
-		_, err := io.CopyN(&window, r, int64(step+m.longest))
-		cut := window.Len()
-		if err == nil {
-			cut -= m.longest // a secret that starts in the rest may end in the next step
-		}
-		for _, found := range m.matches(window.Bytes(), cut) {
-			counts[found.name]++
-		}
-		if errors.Is(err, io.EOF) {
-			return counts, nil
-		} else if err != nil {
-			return nil, err
-		}
-		window.Next(cut)
-	}
+	return found
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -33,7 +34,7 @@ func TestUsualEncodingsAreMaskedAndCounted(t *testing.T) {
 		strings.Join(strings.Split("t="+token, ""), "\x00") + "\x00", "the-field/of+a+JSON+file",
 		"key: |\n  -----BEGIN KEY-----\n  AAAAB3NzaC1yc2EAAAADAQABAAABgQC7\n",
 	} {
-		if counts, _ := m.Count(strings.NewReader(text)); len(counts) != 1 || !strings.Contains(m.Mask(text), Stars) {
+		if counts := m.CountText(text); len(counts) != 1 || !strings.Contains(m.Mask(text), Stars) {
 			t.Errorf("%q was counted as %v, and masked as %q", text, counts, m.Mask(text))
 		}
 	}
@@ -44,7 +45,7 @@ func TestUsualEncodingsAreMaskedAndCounted(t *testing.T) {
 
 func TestCountFindsEachSecretOnceAcrossItsSteps(t *testing.T) {
 	const n = 100_000
-	if counts, _ := matcherOf("a token").Count(strings.NewReader(strings.Repeat("a token, then", n))); counts["a token"] != n {
+	if counts, _ := matcherOf("a token").Count(strings.NewReader(strings.Repeat("a token, then", n)), 13*n); counts["a token"] != n {
 		t.Errorf("got %v", counts)
 	}
 }
@@ -96,7 +97,7 @@ func TestHowTextIsCutIntoWritesMakesNoDifference(t *testing.T) {
 		if got.String() != m.Mask(text) || strings.Contains(got.String(), one) || strings.Contains(got.String(), two) {
 			t.Fatalf("hiding %q and %q in %q gave %q, and at once %q", one, two, text, got.String(), m.Mask(text))
 		}
-		if counts, _ := m.Count(strings.NewReader(text)); len(counts) > 0 != (got.String() != text) {
+		if counts := m.CountText(text); len(counts) > 0 != (got.String() != text) {
 			t.Fatalf("%q was masked as %q, and counted as %v", text, got.String(), counts)
 		}
 	}
@@ -116,4 +117,35 @@ func FuzzMask(f *testing.F) {
 			t.Errorf("got %q, and at once %q", got.String(), m.Mask(first+second))
 		}
 	})
+}
+
+func TestNoDigitsAreLeftBesideALineBreak(t *testing.T) {
+	const token = "ghp_0123456789abcdefghijABCDEFGHIJ456789"
+	m := matcherOf(token)
+	for _, lineEnd := range []string{"\n", "\r\n", "\n    ", `\n`} {
+		for before := range 120 {
+			digits := base64.StdEncoding.EncodeToString([]byte(strings.Repeat(".", before) + token + "\n"))
+			var lines []string
+			for line := range slices.Chunk([]byte(digits), 64) {
+				lines = append(lines, string(line))
+			}
+			var got collector
+			w := m.MaskWriter(&got)
+			for _, b := range []byte(strings.Join(lines, lineEnd)) {
+				_, _ = w.Write([]byte{b})
+			}
+			_ = w.Close()
+			if want := m.Mask(digits); strings.ReplaceAll(got.String(), lineEnd, "") != want || !strings.Contains(want, Stars) {
+				t.Fatalf("after %d bytes: got %q, and in one line %q", before, got.String(), want)
+			}
+		}
+	}
+}
+
+func TestAnOrdinaryLineIsNotHeldBack(t *testing.T) {
+	var got collector
+	_, _ = matcherOf("ghp_0123456789").MaskWriter(&got).Write([]byte("building\n"))
+	if got.String() != "building\n" {
+		t.Errorf("got %q", got.String())
+	}
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path"
 	"strings"
@@ -63,7 +62,7 @@ func (ws *Workspace) receiveArtifacts(ctx context.Context) error {
 	return group.Wait()
 }
 
-// sendArtifacts uploads the files that match the task's globs, or an agent's loose files.
+// sendArtifacts uploads the files that match the task's globs, or else its loose files.
 func (d *delivery) sendArtifacts(ctx context.Context) {
 	folder, unsent := d.WorkingFolder(), &d.problems
 	var (
@@ -72,7 +71,8 @@ func (d *delivery) sendArtifacts(ctx context.Context) {
 	)
 	if d.keepsLooseFiles() {
 		folder, unsent = d.looseFolder(), &d.omissions
-		names, err = d.looseFiles()
+		names, err = d.looseFiles(folder)
+		d.omissions = append(d.omissions, d.strandedFiles()...)
 	} else if len(d.Task.Artifacts) > 0 {
 		var strays []string
 		names, strays, err = d.matchFiles(d.Task.Artifacts)
@@ -108,12 +108,13 @@ func (d *delivery) sendFiles(ctx context.Context, folder string, names []string)
 	defer cancel()
 	defer context.AfterFunc(grace, func() { giveUp(errors.New("the task was stopped, and sending it took too long")) })()
 
+	names, links := findLinks(root, names)
 	artifacts, failures := make([]proto.Artifact, len(names)), make([]error, len(names))
 	var group errgroup.Group
 	group.SetLimit(transfers)
 	for i, name := range names {
 		group.Go(func() error {
-			artifact, err := d.sendArtifact(ctx, root, name)
+			artifact, err := d.sendArtifact(ctx, root, name, links[name])
 			artifacts[i] = artifact
 			if err != nil {
 				failures[i] = cmp.Or(context.Cause(ctx), err)
@@ -132,12 +133,20 @@ func (d *delivery) sendFiles(ctx context.Context, folder string, names []string)
 	return unsent
 }
 
-func (ws *Workspace) sendArtifact(ctx context.Context, root *os.Root, name string) (proto.Artifact, error) {
+// sendArtifact sends a file, or a link if it is given the link's target.
+func (ws *Workspace) sendArtifact(ctx context.Context, root *os.Root, name, link string) (proto.Artifact, error) {
 	if err := ctx.Err(); err != nil {
 		return proto.Artifact{}, err
 	}
 	if !utf8.ValidString(name) {
 		return proto.Artifact{}, errors.New("its name is not UTF-8. Put it in an archive")
+	}
+	if secret := ws.reporter.Secrets.CountText(name + "\n" + link).Beyond(nil); secret != "" {
+		return proto.Artifact{}, errors.New("its name holds the value of " + secret)
+	}
+	if link != "" {
+		sha, err := ws.gateway().Put(ctx, proto.ObjectBlob, "", strings.NewReader(link))
+		return proto.Artifact{Task: ws.Task.Name, Path: name, Size: int64(len(link)), SHA256: sha, Link: link}, err
 	}
 	file, err := draft.OpenFile(root, name)
 	if err != nil {
@@ -149,7 +158,7 @@ func (ws *Workspace) sendArtifact(ctx context.Context, root *os.Root, name strin
 		return proto.Artifact{}, err
 	}
 	if !ws.reporter.Secrets.Empty() {
-		found, err := ws.reporter.Secrets.Count(io.MultiReader(strings.NewReader(name+"\n"), file))
+		found, err := ws.reporter.Secrets.Count(file, info.Size())
 		if err != nil {
 			return proto.Artifact{}, err
 		}

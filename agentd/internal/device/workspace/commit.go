@@ -45,7 +45,7 @@ func (c *checkout) draft(ctx context.Context, answer string, salvage bool, use f
 		Origin: c.Origin, Git: c.gitIn(box), Borrowed: box.Path(c.objects), Secrets: c.reporter.Secrets, Salvage: salvage,
 		Tree:    draft.Folder{Root: tree, Path: c.PathIn(box, c.target)},
 		Scratch: draft.Folder{Root: scratchRoot, Path: box.Path(draftTarget)},
-	}, c.commitMessage(answer))
+	}, draft.Message{Account: answer, Trailers: fmt.Sprintf("AX-Task: %s\nAX-Device: %s", c.Attempt, c.device.Name)})
 	if err != nil {
 		return err
 	}
@@ -103,15 +103,4 @@ func (ws *Workspace) withFile(pattern string, use func(*os.File) error) error {
 	defer os.Remove(file.Name())
 	defer file.Close()
 	return use(file)
-}
-
-// commitMessage names the task, and has an agent's own account of its work.
-func (ws *Workspace) commitMessage(answer string) string {
-	subject := "Run " + ws.Task.Name
-	if ws.Task.IsAgent() {
-		first, _, _ := strings.Cut(strings.TrimSpace(ws.Task.Prompt), "\n")
-		subject = fmt.Sprintf("%s: %.64s", ws.Task.Name, first)
-	}
-	message := fmt.Sprintf("%s\n\n%.4000s\n\nAX-Task: %s\nAX-Device: %s", subject, strings.TrimSpace(answer), ws.Attempt, ws.device.Name)
-	return strings.NewReplacer("\n\n\n\n", "\n\n", "\x00", "").Replace(message)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/axcrew/axcrew/agentd/commits"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -33,7 +34,7 @@ func (ws *Workspace) matchFiles(globs []string) (names, strays []string, err err
 			err = unreadable
 		case entry.IsDir() && entry.Name() == ".git":
 			return fs.SkipDir
-		case isFile(root, name):
+		case isFile(root, name), isFolderLink(root, name, entry):
 			found[name] = true
 		case entry.Type() == fs.ModeSymlink:
 			if _, broken := root.Stat(name); broken != nil {
@@ -70,9 +71,10 @@ func isFile(root *os.Root, name string) bool {
 	return err == nil && info.Mode().IsRegular() && proto.IsRelativePath(strings.ToValidUTF8(name, "?"))
 }
 
-// keepsLooseFiles reports whether what an agent writes outside any repository becomes its artifacts. It would otherwise be lost.
+// keepsLooseFiles reports whether what the task writes outside any repository is work, which would otherwise be lost.
+// For a shell task with no repository at all, the workspace is a scratch folder.
 func (ws *Workspace) keepsLooseFiles() bool {
-	return ws.Task.IsAgent() && !ws.Task.NoCommit && len(ws.Task.Artifacts) == 0 && !ws.isCheckout(ws.looseFolder())
+	return (ws.Task.IsAgent() || len(ws.checkouts) > 0) && !ws.Task.NoCommit && len(ws.Task.Artifacts) == 0
 }
 
 // looseFolder is the top of the mount that the task works in.
@@ -85,9 +87,25 @@ func (ws *Workspace) isCheckout(target string) bool {
 	return slices.ContainsFunc(ws.checkouts, func(c *checkout) bool { return c.target == target })
 }
 
-// looseFiles lists them. The least deep come first, so that installed packages do not crowd them out.
-func (ws *Workspace) looseFiles() (names []string, err error) {
-	root, err := ws.inTask(ws.looseFolder())
+// strandedFiles describes the loose files of the task's other mounts, which have no name as artifacts.
+func (ws *Workspace) strandedFiles() (clauses []string) {
+	for _, mount := range ws.layout {
+		if !mount.Writable || mount.Target == ExchangeFolder || mount.Target == ws.looseFolder() {
+			continue
+		}
+		if names, _ := ws.looseFiles(mount.Target); len(names) > 0 {
+			clauses = append(clauses, fmt.Sprintf("%s has files outside any repository: %s", mount.Target, commits.Some(names)))
+		}
+	}
+	return clauses
+}
+
+// looseFiles lists those in a mount. The least deep come first, so that installed packages do not crowd them out.
+func (ws *Workspace) looseFiles(mount string) (names []string, err error) {
+	if ws.isCheckout(mount) {
+		return nil, nil
+	}
+	root, err := ws.inTask(mount)
 	if err != nil {
 		return nil, err
 	}
@@ -99,9 +117,9 @@ func (ws *Workspace) looseFiles() (names []string, err error) {
 			switch name := path.Join(folders[0], entry.Name()); {
 			case entry.IsDir() && entry.Name() == ".git":
 				err = cmp.Or(err, fmt.Errorf("%s has the history of a repository that the run does not know", name))
-			case entry.IsDir() && !ws.isCheckout(path.Join(ws.looseFolder(), name)):
+			case entry.IsDir() && !ws.isCheckout(path.Join(mount, name)):
 				folders = append(folders, name)
-			case !isFile(root, name):
+			case !isFile(root, name) && !isFolderLink(root, name, entry):
 			case len(names) == maxLooseFiles:
 				return names, fmt.Errorf("it wrote more than %d files outside any repository", maxLooseFiles)
 			default:
