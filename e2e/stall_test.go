@@ -3,6 +3,9 @@
 package e2e_test
 
 import (
+	"io"
+	"net/http"
+	"net/http/httptrace"
 	"syscall"
 	"testing"
 
@@ -32,9 +35,22 @@ func TestCommandsAndDevicesLeaveAFrozenNode(t *testing.T) {
 
 	first.Gateway.Signal(syscall.SIGSTOP)
 	defer first.Gateway.Kill()
-	nodes[1].Submit("- {name: a, run: 'true'}").Expect(proto.RunCompleted)
+	missed := nodes[1].Submit("- {name: a, run: 'true'}")
+	missed.Expect(proto.RunCompleted)
 	colleague.Run("axcrew", "get", "runs")
 	colleague.Run("axcrew", "invite") // which is never sent twice
+
+	// The node finds this request waiting as it wakes, and must not answer from what it knew.
+	wake := &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) { first.Gateway.Signal(syscall.SIGCONT) }}
+	request, err := http.NewRequestWithContext(httptrace.WithClientTrace(t.Context(), wake), http.MethodGet, first.Credentials.URL+"/api/runs", nil)
+	crewtest.Must(t, err)
+	request.Header.Set("Authorization", "Bearer "+first.Credentials.Token)
+	answer, err := http.DefaultClient.Do(request)
+	crewtest.Must(t, err)
+	defer answer.Body.Close()
+	if runs, _ := io.ReadAll(answer.Body); answer.StatusCode != http.StatusServiceUnavailable {
+		crewtest.Contains(t, string(runs), missed.String())
+	}
 }
 
 func TestRefusalOfAnUploadGetsThroughAFollower(t *testing.T) {

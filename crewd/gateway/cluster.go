@@ -88,7 +88,10 @@ func (n *node) keepRole(ctx context.Context) {
 		} else if leader == self {
 			leader = ""
 		}
-		if leader != following {
+		if now := time.Now(); n.lease != nil {
+			n.lease.Renew(now, roll.Unrivalled(now))
+		}
+		if leader != following || !n.lease.Holds(time.Now()) {
 			following, calledAt = n.changeRole(ctx, leader), time.Time{}
 		}
 		if time.Since(calledAt) >= cluster.Beat {
@@ -103,7 +106,8 @@ func (n *node) keepRole(ctx context.Context) {
 // changeRole returns the leader that the node now has: the given one, or none if that failed.
 func (n *node) changeRole(ctx context.Context, leader string) string {
 	var err error
-	switch n.term = 0; leader {
+	n.term, n.lease = 0, nil
+	switch leader {
 	case "":
 		n.Logger.Warn("no node leads")
 		_ = n.role.end()
@@ -116,7 +120,8 @@ func (n *node) changeRole(ctx context.Context, leader string) string {
 		err = n.assume(ctx, func(context.Context) (http.Handler, error) { return n.follow(leader) })
 	}
 	if err != nil {
-		if n.term = 0; ctx.Err() == nil {
+		n.term, n.lease = 0, nil
+		if ctx.Err() == nil {
 			n.Logger.Warn("cannot take over yet", "error", err)
 		}
 		return ""

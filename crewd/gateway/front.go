@@ -34,6 +34,8 @@ type roleHandler struct {
 	http.Handler
 	// ctx ends with the role, and so do its requests.
 	ctx context.Context
+	// lease is nil unless another node could take the role.
+	lease *cluster.Lease
 }
 
 // assume ends the node's role, and starts another. After an error the node has none.
@@ -44,7 +46,7 @@ func (n *node) assume(ctx context.Context, start func(context.Context) (http.Han
 		_ = n.role.end()
 		return err
 	}
-	n.front.role.Store(&roleHandler{handler, n.role.spawn(func(context.Context) {})})
+	n.front.role.Store(&roleHandler{handler, n.role.spawn(func(context.Context) {}), n.lease})
 	n.nowServing()
 	return nil
 }
@@ -67,7 +69,7 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	role := f.role.Load()
 	// That this node is up must not depend on its leader.
 	ownHealth := r.URL.Path == pairing.HealthPath && r.Header.Get(pairing.ProgressHeader) == ""
-	if ownHealth || role == nil || role.ctx.Err() != nil {
+	if ownHealth || role == nil || role.ctx.Err() != nil || !role.lease.Holds(time.Now()) {
 		leaderless(w, r)
 		return
 	}

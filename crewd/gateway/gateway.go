@@ -17,6 +17,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/axcrew/axcrew/crewd/client"
+	"github.com/axcrew/axcrew/crewd/internal/cluster"
 	"github.com/axcrew/axcrew/pairing"
 )
 
@@ -85,6 +86,8 @@ type node struct {
 	// role has what runs only while the node leads, or while it follows a certain leader.
 	role lifetime
 	term uint64
+	// lease is set while it leads a cluster.
+	lease *cluster.Lease
 }
 
 // Start returns once the gateway is serving, which in a cluster takes a majority of the nodes. ctx bounds only the start.
@@ -196,7 +199,7 @@ func (n *node) closeStore() error {
 	if n.store != nil {
 		err = errors.Join(err, n.store.end())
 	}
-	n.store, n.term = nil, 0
+	n.store, n.term, n.lease = nil, 0, nil
 	n.cluster.Store(nil)
 	return err
 }

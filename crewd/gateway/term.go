@@ -6,12 +6,14 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/axcrew/axcrew/proto/privatefile"
 
 	"github.com/axcrew/axcrew/crewd/internal/access"
 	"github.com/axcrew/axcrew/crewd/internal/api"
 	"github.com/axcrew/axcrew/crewd/internal/backup"
+	"github.com/axcrew/axcrew/crewd/internal/cluster"
 	"github.com/axcrew/axcrew/crewd/internal/devicelink"
 	"github.com/axcrew/axcrew/crewd/internal/notify"
 	"github.com/axcrew/axcrew/crewd/internal/resources"
@@ -73,6 +75,9 @@ func (n *node) lead(ctx context.Context) (http.Handler, error) {
 	}
 	if err := n.deviceLink().Serve(n.role.spawn(s.scheduler.Run), s.scheduler); err != nil {
 		return nil, err
+	}
+	if roll := n.cluster.Load(); roll != nil {
+		n.lease = cluster.NewLease(roll.Unrivalled(time.Now()))
 	}
 	n.term, err = s.scheduler.Fence(ctx)
 	if err != nil {

@@ -109,6 +109,18 @@ func (r *Roll) MayLead() bool {
 	return !m.Forming && len(r.Away()) <= len(m.Nodes)/2
 }
 
+// Unrivalled returns the time before which the nodes that this one has not heard from are too few to elect a leader.
+func (r *Roll) Unrivalled(now time.Time) time.Time {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	heard := []time.Time{now}
+	for _, node := range r.members.Others() {
+		heard = append(heard, r.heardAt[node])
+	}
+	slices.SortFunc(heard, time.Time.Compare)
+	return heard[len(heard)/2].Add(maxSilence)
+}
+
 // Leader returns the node that schedules, or "" if none has called lately.
 func (r *Roll) Leader() string {
 	r.mu.Lock()
