@@ -76,9 +76,9 @@ func (l *Log) Copy(ctx context.Context, head Head, c Commit) (Head, error) {
 }
 
 // group sorts events by subject, keeping their order within each. The crew's
-// subject comes last, so that a device is never on record as revoked or as
+// subject comes late, so that a device is never on record as revoked or as
 // having a new journal while the runs still think that it holds their tasks.
-// Marks come before it, and after the runs that they may name.
+// Marks come before it, and after the runs that they may name. A deletion comes last, after all that is kept of its runs.
 func group(batch []events.Event, sent Counter) (drafts []draft) {
 	var subjects []Subject
 	groups := map[Subject][]events.Event{}

@@ -132,6 +132,8 @@ func (s Subject) Run() (proto.RunID, bool) {
 // turn orders the subjects of a batch. See [group].
 func (s Subject) turn() int {
 	switch {
+	case s == Horizon:
+		return 3
 	case s == Crew:
 		return 2
 	case strings.HasPrefix(string(s), markPrefix):

@@ -167,3 +167,11 @@ func TestCommitsOfManyRunsAreWrittenInOrderAndFenced(t *testing.T) {
 		t.Errorf("the log ends at %v, want %v", now, head)
 	}
 }
+
+// A commit that is cut short has only its first subjects.
+func TestDeletionIsWrittenAfterWhatIsKeptOfItsRuns(t *testing.T) {
+	drafts := group([]events.Event{{Payload: events.HorizonMoved{}}, {Payload: events.ResourceSaved{}}}, unknown)
+	if drafts[0].subject != Crew || drafts[1].subject != Horizon {
+		t.Errorf("%s is written before %s", drafts[0].subject, drafts[1].subject)
+	}
+}

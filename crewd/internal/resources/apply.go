@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -144,15 +145,15 @@ func (s *Store) Describe(ctx context.Context, saved events.ResourceSaved) (proto
 	if saved.Schedule != nil {
 		return s.describeSchedule(ctx, saved.Resource)
 	}
-	if saved.Run == "" || saved.Resource.Status != nil {
+	if saved.Run == "" {
 		return saved.Resource, nil
 	}
 	run, err := s.parts.Scheduler.GetRun(ctx, saved.Run)
 	switch {
 	case err == nil:
 		saved.Resource.Status = catalog.Status(run)
-	case proto.CodeOf(err) == proto.CodeNotFound: // the gateway died between deleting the run and keeping its status
-		saved.Resource.Status, err = catalog.Unknown(saved.Run), nil
+	case proto.CodeOf(err) == proto.CodeNotFound: // a log of format 1 may have the deletion without the kept status
+		saved.Resource.Status, err = cmp.Or(saved.Resource.Status, catalog.Unknown(saved.Run)), nil
 	}
 	return saved.Resource, err
 }
