@@ -152,7 +152,7 @@ func (o Options) open(at site) (_ *Harness, err error) {
 	}
 	h.Agent = agent.New(agent.Config{
 		Model:        m,
-		System:       strings.TrimSuffix(systemPrompt(settings, project, workspace.Root, m.Window, o.notice)+"\n\n"+o.Named.Instruction, "\n\n"),
+		System:       strings.TrimSuffix(o.systemPrompt(settings, project, workspace.Root, m.Window)+"\n\n"+o.Named.Instruction, "\n\n"),
 		Tools:        tools,
 		Toolbox:      h.servers,
 		Brief:        h.briefing(skills, eighth),

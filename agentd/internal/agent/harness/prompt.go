@@ -25,7 +25,7 @@ const (
 
 // systemPrompt holds nothing that changes by itself, such as the time, so that
 // a provider's cache outlasts a restart. Instructions get an eighth of the window.
-func systemPrompt(settings config.Config, p project, workspace string, window int, notice func(string)) string {
+func (o Options) systemPrompt(settings config.Config, p project, workspace string, window int) string {
 	type source struct {
 		files       fs.FS
 		name, label string
@@ -39,9 +39,9 @@ func systemPrompt(settings config.Config, p project, workspace string, window in
 	for _, s := range sources {
 		text, err := tool.LoadText(s.files, s.name, maxInstructionFile)
 		if err == nil {
-			labels, texts = append(labels, s.label), append(texts, strings.TrimSpace(text))
+			labels, texts = append(labels, s.label), append(texts, strings.TrimSpace(o.mask(text)))
 		} else if !errors.Is(err, fs.ErrNotExist) {
-			notice(fmt.Sprintf("the instructions from %s were left out: %v", s.label, err))
+			o.notice(fmt.Sprintf("the instructions from %s were left out: %v", s.label, err))
 		}
 	}
 

@@ -25,7 +25,7 @@ func CrewServers(c config.Config) []string {
 func (o Options) enabledServers(byName map[string]*mcp.Server) (servers []*mcp.Server) {
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		if s := byName[name]; !s.Disabled {
-			s.Name, s.Notice = name, o.notice
+			s.Name, s.Notice, s.Mask = name, o.notice, o.Mask
 			servers = append(servers, s)
 		}
 	}

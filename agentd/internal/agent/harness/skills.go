@@ -69,6 +69,9 @@ func (o Options) skills(settings config.Config, p project) []skill.Skill {
 		f.Scope = "task"
 		folders = append(folders, f)
 	}
+	for i := range folders {
+		folders[i].Mask = o.Mask
+	}
 	skills, problems := skill.Find(folders)
 	for _, err := range problems {
 		o.notice(err.Error())

@@ -106,7 +106,7 @@ func (s *Server) list(ctx context.Context, c *connection) (catalog []Entry, err 
 			if schema, err := adapt(t.InputSchema); err != nil {
 				s.Notice(fmt.Sprintf("the tool %q of the MCP server %s was left out: %v", t.Name, s.Name, err))
 			} else {
-				catalog = append(catalog, Entry{model.Tool{Name: name, Description: tool.Head(t.Description, maxDescription), Parameters: schema}, t.Name})
+				catalog = append(catalog, Entry{model.Tool{Name: name, Description: tool.Head(s.Mask.Apply(t.Description), maxDescription), Parameters: schema}, t.Name})
 			}
 		}
 		if page.NextCursor == "" {

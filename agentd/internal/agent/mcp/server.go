@@ -16,6 +16,7 @@ import (
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/config"
 	"github.com/axcrew/axcrew/agentd/internal/agent/credential"
+	"github.com/axcrew/axcrew/agentd/internal/agent/tool"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -42,6 +43,8 @@ type Server struct {
 	// Browse, if set, shows the user the page on which to sign in.
 	Browse func(url string)
 	Cache  Cache
+	// Mask is applied to what describes it and its tools.
+	Mask tool.Mask
 	// Notice hears of tools that are left out.
 	Notice func(string)
 

@@ -122,7 +122,7 @@ func (b *Toolbox) lister(s *Server) tool.Tool {
 		Load []string `json:"load,omitempty" jsonschema:"Only these tools"`
 	}
 	name := prefix(s.Name) + lister
-	description := strings.TrimSpace(fmt.Sprintf("List and load the tools of the MCP server %q. %s", s.Name, tool.Head(s.Description, maxDescription)))
+	description := strings.TrimSpace(fmt.Sprintf("List and load the tools of the MCP server %q. %s", s.Name, tool.Head(s.Mask.Apply(s.Description), maxDescription)))
 	return tool.New(name, description, func(p params) (tool.Plan, error) {
 		plan := b.plan(name, "", func(ctx context.Context, env tool.Env) (tool.Result, error) {
 			catalog, err := s.Tools(ctx)

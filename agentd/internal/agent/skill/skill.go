@@ -37,6 +37,8 @@ type Folder struct {
 	Shown string
 	// Scope says whose it is: "user", "project" or "task".
 	Scope string
+	// Mask is applied to all that is read from it.
+	Mask tool.Mask
 }
 
 // A Skill is a package's front matter. The rest stays on disk until it is wanted.
@@ -130,14 +132,15 @@ func (f Folder) head(start []byte) string {
 	}
 	defer file.Close()
 	n, _ := file.Read(start)
-	return strings.ToValidUTF8(string(start[:bytes.LastIndexByte(start[:n], '\n')+1]), "\uFFFD")
+	return f.Mask.Apply(strings.ToValidUTF8(string(start[:bytes.LastIndexByte(start[:n], '\n')+1]), "\uFFFD"))
 }
 
 func (f Folder) read(name string) (string, error) {
 	if !fs.ValidPath(name) {
 		return "", fmt.Errorf("%s is outside the skill", name)
 	}
-	return tool.LoadText(f.Files, path.Join(f.Dir, name), maxFile)
+	text, err := tool.LoadText(f.Files, path.Join(f.Dir, name), maxFile)
+	return f.Mask.Apply(text), err
 }
 
 // Instructions returns the skill's body, and names the files that come with it.
