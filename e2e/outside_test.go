@@ -23,6 +23,7 @@ while read -r line; do
   *'"initialize"'*) say "\"id\":$id,\"result\":{\"protocolVersion\":1}" ;;
   *session/new*) say "\"id\":$id,\"result\":{\"sessionId\":\"s\"}" ;;
   *crash*) exit 3 ;;
+  *renew*) echo '{"refresh_token": "new"}' > "$HOME/.agent/auth.json"; exit 3 ;;
   *session/prompt*)
     turn=$id; echo "$line" >> prompts
     i=0; while [ $((i += 1)) -le 3000 ]; do words x; done
@@ -31,7 +32,7 @@ while read -r line; do
   *optionId*)
     update '"sessionUpdate":"tool_call_update","toolCallId":"c","status":"completed"'
     choice=${line#*optionId\":\"}
-    words "${choice%%\"*} $MODE $KEY [$OTHER] $(cat "$HOME/.agent/login") $(ls -A "$HOME/.agent") $(grep -c 'Mind the tests' prompts)"
+    words "${choice%%\"*} $MODE $KEY [$OTHER] $(cat "$HOME/.agent/login") $(ls -A "$HOME/.agent" | grep -v auth.json) $(grep -c 'Mind the tests' prompts)"
     say "\"id\":$turn,\"result\":{\"stopReason\":\"end_turn\"}" ;;
   esac
 done`
@@ -39,9 +40,10 @@ done`
 func outsideCrew(t *testing.T) (*crewtest.Crew, *crewtest.Device) {
 	t.Parallel()
 	crew := crewtest.Start(t)
-	laptop := crew.Pair("laptop", fmt.Sprintf("agents: {scripted: {command: [sh, -c, %q], env: {MODE: calm}, keys: [KEY], files: [.agent/login]}}", scriptedAgent))
+	laptop := crew.Pair("laptop", fmt.Sprintf("agents: {scripted: {command: [sh, -c, %q], env: {MODE: calm}, keys: [KEY], files: [.agent/login, .agent/auth.json]}}", scriptedAgent))
 	laptop.Env = append(laptop.Env, "KEY=the-owners-key", "OTHER=private")
 	laptop.Write(".agent/login", "token="+strings.Repeat("t", 40))
+	laptop.Write(".agent/auth.json", `{"refresh_token": "old"}`)
 	laptop.Write(".agent/history", "private")
 	laptop.Connect()
 	return crew, laptop
@@ -69,6 +71,9 @@ func TestOutsideAgentThatIsMissingCrashesOrIsStopped(t *testing.T) {
 	run.Await("task.failed", "crash")
 	crewtest.Contains(t, run.Task("missing").Reason, "does not have the agent other")
 	crewtest.Contains(t, run.Task("crash").Reason, "exit code 3")
+
+	crew.Submit(`- {name: a, agent: scripted, prompt: renew}`).Expect(proto.RunFailed)
+	crewtest.Contains(t, read(t, laptop.Home, ".agent/auth.json"), `"new"`)
 
 	run = crew.Submit(`- {name: a, agent: scripted, prompt: Go}`)
 	run.AwaitApproval(1)

@@ -65,9 +65,11 @@ func (a *Attempt) readGrant() (g grant, err error) {
 
 // runOutside has the device's outside agent work on the prompt. What people tell it meanwhile is its next turn.
 func (a *Attempt) runOutside(ctx context.Context, result *proto.Result) (string, error) {
-	if err := a.copyGrantedFiles(ctx); err != nil {
+	stopLending, err := a.lendFiles(ctx)
+	if err != nil {
 		return "", err
 	}
+	defer stopLending()
 	updates := a.reporter.Updates()
 	defer updates.Flush()
 	outsider, err := acpclient.Start(ctx, a.box,
@@ -92,23 +94,4 @@ func (a *Attempt) runOutside(ctx context.Context, result *proto.Result) (string,
 		}
 		return s, err
 	})
-}
-
-// copyGrantedFiles makes copies, since agents rewrite their files. An unconfined task has the real home.
-func (a *Attempt) copyGrantedFiles(ctx context.Context) error {
-	if a.Task.Sandbox == proto.SandboxNone {
-		return nil
-	}
-	for i, file := range a.grant.Files {
-		exit, err := a.box.Run(ctx, sandbox.Command{
-			Argv:  []string{"sh", "-c", `umask 077; mkdir -p "$(dirname "$HOME/$0")" && cat >"$HOME/$0"`, filepath.ToSlash(file)},
-			Stdin: strings.NewReader(a.grant.files[i]), Stdout: a.output,
-		})
-		if err != nil {
-			return err
-		} else if exit.Code != 0 {
-			return fmt.Errorf("%s cannot be copied into the sandbox", file)
-		}
-	}
-	return nil
 }
