@@ -8,9 +8,19 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/axcrew/axcrew/agentd/modeltest"
 	"github.com/axcrew/axcrew/e2e/internal/crewtest"
 	"github.com/axcrew/axcrew/proto"
 )
+
+func TestAgentWhoseCheckNeverGotToRunFailsWithNoExitCode(t *testing.T) {
+	done := modeltest.Say("Done.")
+	crew, _, _ := agentCrew(t, modeltest.Script(modeltest.Shell("git clone -q . ref"), done, done, done, done))
+	run := crew.Submit("- {name: agent, prompt: Do it, check: 'false'}", "--repo", crewtest.NewRepo(t, "a", "1").Dir)
+	run.Expect(proto.RunFailed)
+	crewtest.Contains(t, run.Task("agent").Reason, "ref is a repository inside another")
+	crewtest.Equal(t, run.Task("agent").ExitCode, nil)
+}
 
 func TestGateListsEveryCommitAndFileAndGivesEachDiffWhole(t *testing.T) {
 	crew, repo := repoCrew(t, "", "test.sh", "true\n")
