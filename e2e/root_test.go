@@ -89,10 +89,14 @@ func TestTaskThatFillsTheDiskIsStoppedAndItsNeighbourIsNot(t *testing.T) {
 	t.Parallel()
 	crew, repo := crewtest.Start(t), crewtest.NewRepo(t, "a", "1")
 	small := smallDisk(t, crew)
-	good := crew.Submit("- {name: a, run: 'echo work > b; "+crewtest.Hold+"'}", "--repo", repo.Dir)
+	good := crew.Submit("- {name: a, run: 'echo holding; until test -e released; do head -c 64K /dev/zero > b; done; rm released'}", "--repo", repo.Dir)
 	good.AwaitOutput("a", "holding")
-	for _, folder := range []string{"$XDG_CACHE_HOME", "/tmp"} {
-		filler := crew.Submit("- {name: a, run: 'head -c 600M /dev/zero > "+folder+"/big || sleep 600'}", "--repo", repo.Dir)
+	for _, fill := range []string{
+		"head -c 600M /dev/zero > $XDG_CACHE_HOME/big",
+		`trap "" TERM; for i in 1 2 3; do dd if=/dev/zero of=/tmp/$i bs=1M count=200 & done; wait`,
+		"fallocate --posix -l 290M /tmp/big",
+	} {
+		filler := crew.Submit("- {name: a, run: '"+fill+"; sleep 600'}", "--repo", repo.Dir)
 		filler.Expect(proto.RunFailed)
 		crewtest.Contains(t, filler.Task("a").Reason, "filling the disk")
 	}

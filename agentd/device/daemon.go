@@ -189,6 +189,7 @@ func (d *daemon) serve(ctx context.Context) error {
 	var chores sync.WaitGroup
 	chores.Go(func() { d.journal.SaveOverdue(d.work, d.log) })
 	chores.Go(d.sweep)
+	chores.Go(d.tendDisk)
 	chores.Go(d.guardDisk)
 	chores.Go(d.stayAwake)
 	chores.Go(d.serveShells)

@@ -12,7 +12,9 @@ import (
 )
 
 const (
-	diskInterval = 250 * time.Millisecond
+	diskInterval, minDiskInterval = 250 * time.Millisecond, 2 * time.Millisecond
+	// fastestWrite is in bytes a millisecond, and more than the page cache takes from many processors.
+	fastestWrite = 16 << 20
 	// A task is filling the disk if, within fillWindow, it has written more than is left, and at least minFill.
 	fillWindow, minFill = time.Minute, 16 << 20
 )
@@ -32,43 +34,76 @@ func (d *daemon) sweep() {
 	}
 }
 
-// guardDisk keeps room for the journal and for tasks' results. Caches go first, then the task that is filling the disk, then the reserve.
-func (d *daemon) guardDisk() {
-	var stopped proto.AttemptID
-	for {
-		pause := diskInterval
-		if free := d.disk.tend(); free < criticalDisk {
-			began := time.Now()
-			if filler := d.filler(free); filler != nil && filler.Attempt != stopped {
-				stopped = filler.Attempt
-				d.log.Warn("stopping the task that is filling the disk", "attempt", stopped)
-				filler.Fail(proto.CauseOutput, "it was filling the disk of "+d.Name)
-			} else {
-				d.disk.spendIfExhausted() // Not at once, or the filler would take that too.
-			}
-			pause += 4 * time.Since(began) // Large checkouts are slow to measure.
-		}
+// tendDisk drops caches, and sets the reserve aside, as the disk calls for.
+func (d *daemon) tendDisk() {
+	for tick := time.Tick(diskInterval); d.work.Err() == nil; {
+		d.disk.tend()
 		select {
-		case <-time.After(pause):
+		case <-tick:
 		case <-d.work.Done():
-			return
 		}
 	}
 }
 
-// filler returns the attempt that has written the most of late, if that is enough to blame it.
-func (d *daemon) filler(free int64) (worst *attempt.Attempt) {
+// guardDisk keeps room for the journal and for tasks' results. It looks again before the fastest writer could have used that up.
+func (d *daemon) guardDisk() {
+	threshold, stopped := int64(criticalDisk), map[proto.AttemptID]bool{}
+	for d.work.Err() == nil {
+		free, _ := d.disk.space()
+		switch {
+		case free < threshold:
+			free = d.rescueDisk(stopped)
+			threshold = min(free-minFill/2, criticalDisk)
+		case free < criticalDisk:
+			threshold = max(threshold, free-minFill/2)
+			d.disk.spendIfExhausted()
+		default:
+			threshold = criticalDisk
+			clear(stopped)
+		}
+		pause := time.Duration(min((free-criticalDisk)/fastestWrite, diskInterval.Milliseconds())) * time.Millisecond
+		if d.disk.full.Load() && len(d.runningNow()) == 0 {
+			pause = diskInterval
+		}
+		select {
+		case <-time.After(max(pause, minDiskInterval)):
+		case <-d.work.Done():
+		}
+	}
+}
+
+// rescueDisk holds all tasks still while it drops the caches and, if that is not enough, finds the
+// task that is filling the disk and adds it to those that it has stopped. It returns how much is free.
+func (d *daemon) rescueDisk(stopped map[proto.AttemptID]bool) (free int64) {
+	defer d.backend.Pause()()
+	if free = d.disk.tend(); free >= criticalDisk {
+		return free
+	}
+	if filler := d.filler(free, stopped); filler != nil {
+		stopped[filler.Attempt] = true
+		d.log.Warn("stopping the task that is filling the disk", "attempt", filler.Attempt)
+		filler.Fail(proto.CauseOutput, "it was filling the disk of "+d.Name)
+		d.backend.Kill(filepath.Join(d.Dir, attempt.Slug(filler.Attempt)))
+	}
+	return free
+}
+
+func (d *daemon) runningNow() map[proto.AttemptID]*attempt.Attempt {
 	d.mu.Lock()
-	running := maps.Clone(d.running)
-	d.mu.Unlock()
+	defer d.mu.Unlock()
+	return maps.Clone(d.running)
+}
+
+// filler returns the attempt that has written the most of late, if that is enough to blame it.
+func (d *daemon) filler(free int64, stopped map[proto.AttemptID]bool) (worst *attempt.Attempt) {
 	since, most := time.Now().Add(-fillWindow), max(free, minFill)
-	for id, a := range running {
+	for id, a := range d.runningNow() {
 		dir := filepath.Join(d.Dir, attempt.Slug(id))
 		var written int64
 		for _, folder := range append(d.backend.Scratch(dir), dir) {
 			written += hostfs.Written(folder, since)
 		}
-		if written > most {
+		if written > most && !stopped[id] {
 			worst, most = a, written
 		}
 	}

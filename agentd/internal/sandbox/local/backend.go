@@ -85,15 +85,41 @@ func (b *Backend) Limitable() []sandbox.Resource { return b.host.cgroups.Resourc
 
 // Scratch returns the private folders, such as /tmp, of the open sandboxes whose workspaces are in dir.
 func (b *Backend) Scratch(dir string) (folders []string) {
-	dir = resolve(dir)
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	for s := range b.open {
-		if toolchain.Within(s.spec.Workspace, dir) {
-			folders = append(folders, s.scratch...)
-		}
+	for _, s := range b.within(dir) {
+		folders = append(folders, s.scratch...)
 	}
 	return folders
+}
+
+// Kill ends the processes of the open sandboxes whose workspaces are in dir, with no grace. It does nothing on Windows.
+func (b *Backend) Kill(dir string) {
+	for _, s := range b.within(dir) {
+		s.kill()
+	}
+}
+
+// Pause holds the processes of every open sandbox still until resume is called. It does nothing on Windows.
+func (b *Backend) Pause() (resume func()) {
+	paused := b.sandboxes()
+	for _, s := range paused {
+		s.pause()
+	}
+	return func() {
+		for _, s := range paused {
+			s.resume()
+		}
+	}
+}
+
+func (b *Backend) sandboxes() []*box {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.Collect(maps.Keys(b.open))
+}
+
+func (b *Backend) within(dir string) []*box {
+	dir = resolve(dir)
+	return slices.DeleteFunc(b.sandboxes(), func(s *box) bool { return !toolchain.Within(s.spec.Workspace, dir) })
 }
 
 // finding is the result of trying each level.
@@ -142,11 +168,8 @@ func (b *Backend) Close() error {
 		return nil
 	}
 	b.closed = true
-	b.mu.Lock()
-	open := slices.Collect(maps.Keys(b.open))
-	b.mu.Unlock()
 	var closing sync.WaitGroup
-	for _, s := range open {
+	for _, s := range b.sandboxes() {
 		closing.Go(func() { _ = s.Close() })
 	}
 	closing.Wait()

@@ -5,6 +5,7 @@ package local
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -23,6 +24,9 @@ import (
 
 // maxIdleKeepers bounds what a burst of unconfined tasks leaves behind.
 const maxIdleKeepers = 64
+
+// maxOpenTries is enough to get past a daemon's spares and their nursery.
+const maxOpenTries = 5
 
 // host is what a back end's sandboxes share.
 type host struct {
@@ -57,7 +61,17 @@ func newHost(opts Options, cgroups *cgroup.Tree) (*host, error) {
 	return h, nil
 }
 
-func (h *host) open(spec sandbox.Spec, level Level) (*box, error) {
+// open tries again if it is given a guest that was killed while it waited, as all the spares are with their nursery.
+func (h *host) open(spec sandbox.Spec, level Level) (s *box, err error) {
+	for range maxOpenTries {
+		if s, err = h.openOnce(spec, level); !errors.Is(err, errKilled) {
+			break
+		}
+	}
+	return s, err
+}
+
+func (h *host) openOnce(spec sandbox.Spec, level Level) (*box, error) {
 	s, err := newBox(spec, level, h.hidden)
 	if err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package local
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/egress"
@@ -36,9 +38,10 @@ func TestKillingTheGuestEndsItsCommand(t *testing.T) {
 	eachLevel(t, Options{}, func(t *testing.T, _ Level, open sandboxtest.Opener) {
 		for generations := range 2 { // The command's parent, then whatever started that.
 			box := sandboxtest.Open(t, open, sandbox.Spec{})
-			_, wait := box.Start(t.Context(), shell("mkfifo f; echo; read x <f", "victim"))
+			name := rand.Text() // An earlier victim may still be dying.
+			_, wait := box.Start(t.Context(), shell("mkfifo f; echo; read x <f", name))
 			all := family(strconv.Itoa(os.Getpid()))
-			victim := all[slices.IndexFunc(all, func(pid string) bool { return strings.Contains(setting("/proc/"+pid+"/cmdline"), "victim") })]
+			victim := all[slices.IndexFunc(all, func(pid string) bool { return strings.Contains(setting("/proc/"+pid+"/cmdline"), name) })]
 			var pid int
 			for _, ancestor := range all {
 				if (pid == 0 || generations == 0) && slices.Contains(family(ancestor), victim) && strings.Contains(setting("/proc/"+ancestor+"/cmdline"), "ax-sandbox") {
@@ -61,6 +64,22 @@ func TestKillingTheGuestEndsItsCommand(t *testing.T) {
 	}, None)
 }
 
+func TestOpenGetsPastGuestsWhoseDeathIsNotKnownYet(t *testing.T) {
+	b := newBackend(t, Options{Spares: 2})
+	if b.Level() != Namespaces {
+		t.Skip("only sandboxes with namespaces have spares")
+	}
+	b.host.chores.Wait()
+	// A link that cannot be written to, and has yet to read its end, is what a guest that was just killed leaves.
+	for range len(b.host.spares) {
+		sp := <-b.host.spares
+		must(t, sp.conn.SetWriteDeadline(time.Unix(1, 0)))
+		b.host.spares <- sp
+	}
+	must(t, b.host.nursery.conn.SetWriteDeadline(time.Unix(1, 0)))
+	sandboxtest.Open(t, b.Open, sandbox.Spec{}).Prints("again", shell("echo again"))
+}
+
 func TestCommandsHaveNoPowerOverTheGuest(t *testing.T) {
 	eachLevel(t, Options{}, func(t *testing.T, level Level, open sandboxtest.Opener) {
 		box := sandboxtest.Open(t, open, sandbox.Spec{})
@@ -75,6 +94,15 @@ func TestCommandsHaveNoPowerOverTheGuest(t *testing.T) {
 			box.Prints("lo", shell("kill -KILL 1; kill -STOP 1; grep -o '[a-z0-9]*:' /proc/net/dev | tr -d :"))
 			box.Fails("test -w /proc/sys/kernel/core_pattern")
 		}
+	})
+}
+
+func TestNoCommandTakesMuchOfTheDiskAtOnce(t *testing.T) {
+	eachLevel(t, Options{}, func(t *testing.T, _ Level, open sandboxtest.Opener) {
+		box := sandboxtest.Open(t, open, sandbox.Spec{})
+		box.Prints("", shell("fallocate -l 1M small; fallocate --punch-hole -l 5G small"))
+		box.Fails("fallocate -l 65M large")
+		box.Fails("fallocate -l 4097M large")
 	})
 }
 

@@ -94,7 +94,7 @@ func (l *link) send(request *guest.Message) (<-chan *guest.Message, error) {
 		return n, err
 	})
 	if err != nil {
-		_ = l.conn.Close()
+		l.close()
 		return nil, errors.Join(errKilled, err)
 	}
 	return reply, nil
@@ -129,12 +129,9 @@ func (l *link) signal(id int, sig syscall.Signal) bool {
 }
 
 func (l *link) alive() bool {
-	select {
-	case <-l.gone:
-		return false
-	default:
-		return true
-	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.waiting != nil
 }
 
 func (l *link) close() {

@@ -45,7 +45,7 @@ func (h *host) confineByNamespaces(s *box) error {
 	}
 	s.env = append(s.env, "HOME="+privateHome, "TMPDIR=/tmp")
 
-	p := plan{view: sp.view, writable: []string{"/tmp", "/var/tmp", privateHome, "/dev"}, hidden: h.hidden}
+	p := plan{view: sp.nursery.view, writable: []string{"/tmp", "/var/tmp", privateHome, "/dev"}, hidden: h.hidden}
 	for _, dir := range p.shown {
 		p.mask(dir, dir, p.secrets)
 	}

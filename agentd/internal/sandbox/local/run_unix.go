@@ -131,6 +131,17 @@ func (p *processes) stopAll() {
 	}
 }
 
+func (p *processes) pause()  { p.guest.signal(guest.Everything, syscall.SIGSTOP) }
+func (p *processes) resume() { p.guest.signal(guest.Everything, syscall.SIGCONT) }
+
+func (p *processes) kill() {
+	p.starting.Lock()
+	defer p.starting.Unlock()
+	if !p.stopped { // Otherwise the guest may serve another sandbox by now.
+		p.guest.signal(guest.Everything, syscall.SIGKILL)
+	}
+}
+
 func closeFDs(fds []int) {
 	for _, fd := range fds {
 		_ = syscall.Close(fd)

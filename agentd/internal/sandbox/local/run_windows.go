@@ -112,3 +112,7 @@ func (p *processes) stopAll() {
 	}
 	p.jobs, p.stopped = nil, true
 }
+
+func (*processes) pause()  {}
+func (*processes) resume() {}
+func (*processes) kill()   {}

@@ -39,7 +39,7 @@ type nursery struct {
 // spare is a guest in new namespaces, with all that does not depend on a spec in place.
 type spare struct {
 	*link
-	view    *view
+	nursery *nursery
 	scratch scratch
 }
 
@@ -102,7 +102,7 @@ func (h *host) newSpare() (*spare, error) {
 	}
 	exit, err := n.send(&guest.Message{Op: guest.Run, FDs: []int{int(socket.Fd())}, Command: command})
 	_ = socket.Close()
-	sp := &spare{link: l, view: n.view}
+	sp := &spare{link: l, nursery: n}
 	if err == nil {
 		err = h.ration.enrol(l)
 	}
@@ -129,7 +129,7 @@ func (h *host) takeSpare() (*spare, error) {
 		select {
 		case sp := <-h.spares:
 			h.coming.Add(-1)
-			if sp.alive() {
+			if sp.alive() && sp.nursery.alive() {
 				return sp, nil
 			}
 			h.scrap(sp)

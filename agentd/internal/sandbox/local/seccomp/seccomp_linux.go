@@ -11,6 +11,9 @@ import (
 
 type code = []unix.SockFilter
 
+// maxAllocation is the most bytes that a command can take of a disk without writing them.
+const maxAllocation = 64 << 20
+
 // Namespaced returns the filter for commands that have namespaces of their own.
 // It closes what namespaces do not divide, and the kernel's widest attack surfaces.
 func Namespaced() (string, error) {
@@ -34,7 +37,7 @@ func Shared() (string, error) {
 			allowIf(unix.SOCK_STREAM), allowIf(unix.SOCK_SEQPACKET), refuse(unix.EPERM)),
 		// Another process's limits may be read, but not set.
 		on(unix.SYS_PRLIMIT64, argument(0), allowIf(0),
-			argument(2), when(unix.BPF_JEQ, 0, slices.Concat(load(argumentsAt+2*8+4), allowIf(0))), refuse(unix.EPERM)),
+			argument(2), when(unix.BPF_JEQ, 0, slices.Concat(upperHalf(2), allowIf(0))), refuse(unix.EPERM)),
 	)
 }
 
@@ -52,6 +55,10 @@ func assemble(rules ...code) (string, error) {
 		refuseCalls(unix.ENOSYS, unix.SYS_CLONE3, unix.SYS_IO_URING_SETUP),
 		refuseCalls(unix.EPERM, unix.SYS_KEYCTL, unix.SYS_ADD_KEY, unix.SYS_REQUEST_KEY, unix.SYS_BPF,
 			unix.SYS_PERF_EVENT_OPEN, unix.SYS_USERFAULTFD, unix.SYS_SYSLOG, unix.SYS_SETNS, unix.SYS_OPEN_BY_HANDLE_AT),
+		// One call could take a whole disk, faster than anything can watch. Callers fall back on writing.
+		on(unix.SYS_FALLOCATE, argument(1), when(unix.BPF_JSET, unix.FALLOC_FL_PUNCH_HOLE, allow),
+			upperHalf(3), when(unix.BPF_JEQ, 0, slices.Concat(argument(3), when(unix.BPF_JGT, maxAllocation, refuse(unix.EOPNOTSUPP)), allow)),
+			refuse(unix.EOPNOTSUPP)),
 		on(unix.SYS_CLONE, newUser), on(unix.SYS_UNSHARE, newUser),
 		on(unix.SYS_IOCTL, argument(1),
 			when(unix.BPF_JEQ, unix.TIOCSTI, refuse(unix.EPERM)), when(unix.BPF_JEQ, unix.TIOCLINUX, refuse(unix.EPERM)), allow),
@@ -89,6 +96,8 @@ func when(test uint16, value uint32, body code) code {
 
 // argument loads the low half of an argument.
 func argument(n uint32) code { return load(argumentsAt + 8*n) }
+
+func upperHalf(n uint32) code { return load(argumentsAt + 8*n + 4) }
 
 func load(offset uint32) code {
 	return code{{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset}}
