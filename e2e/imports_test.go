@@ -30,10 +30,11 @@ var mayImport = map[string][]string{
 	"e2e":     {"..."},
 
 	// Only the programs join the gateway and the device. Commands run git on a person's machine, as a device does.
-	"crewd/client":     {"agentd/commits"},
-	"crewd/crewcli":    {"agentd/commits"},
-	"crewd/cmd/axcrew": {"agentd/..."},
-	"agentd/cmd/ax":    {"crewd/crewcli", "crewd/client"},
+	"crewd/client":                    {"agentd/commits"},
+	"crewd/crewcli":                   {"agentd/commits"},
+	"crewd/crewcli/internal/worktree": {"agentd/commits"},
+	"crewd/cmd/axcrew":                {"agentd/..."},
+	"agentd/cmd/ax":                   {"crewd/crewcli", "crewd/client"},
 }
 
 func matchesAny(patterns []string, pkg string) bool {

@@ -21,28 +21,41 @@ type homecoming struct {
 	author proto.Author
 }
 
-// branch makes a branch of the merge of heads, which are the work of what name says.
-func (h homecoming) branch(ctx context.Context, name, branch string, heads []proto.CommitID) error {
+// obtain makes sure that the repository has one of the run's commits.
+func (h homecoming) obtain(ctx context.Context, id proto.CommitID) error {
+	return h.git.Obtain(ctx, id, func(ctx context.Context, commit proto.CommitID, to *os.File) error {
+		return h.Download(ctx, h.run.ID, proto.ObjectCommit, string(commit), to)
+	})
+}
+
+// fetch returns the merge of heads, once the repository has all of it.
+func (h homecoming) fetch(ctx context.Context, heads []proto.CommitID) (proto.CommitID, error) {
 	if len(heads) == 0 {
 		heads = []proto.CommitID{h.base}
 	}
-	if !proto.IsBranch(branch) {
-		return fmt.Errorf("%q is not the name of a branch\nChoose a shorter one with --branch", branch)
-	}
 	for _, head := range heads {
-		err := h.git.Obtain(ctx, head, func(ctx context.Context, commit proto.CommitID, to *os.File) error {
-			return h.Download(ctx, h.run.ID, proto.ObjectCommit, string(commit), to)
-		})
-		if err != nil {
-			return err
+		if err := h.obtain(ctx, head); err != nil {
+			return "", err
 		}
 	}
 	merged, err := mergeAside(ctx, h.git, heads, h.author, h.run)
 	if err != nil {
-		return err
+		return "", err
 	}
 	if err := h.git.Do(ctx, "rev-list", "--quiet", "--objects", string(merged), "^"+string(h.base)); err != nil {
-		return fmt.Errorf("the run's commits arrived incomplete: %w", err)
+		return "", fmt.Errorf("the run's commits arrived incomplete: %w", err)
+	}
+	return merged, nil
+}
+
+// branch makes a branch of the merge of heads, which are the work of what name says.
+func (h homecoming) branch(ctx context.Context, name, branch string, heads []proto.CommitID) error {
+	if !proto.IsBranch(branch) {
+		return fmt.Errorf("%q is not the name of a branch\nChoose a shorter one with --branch", branch)
+	}
+	merged, err := h.fetch(ctx, heads)
+	if err != nil {
+		return err
 	}
 	if existing, err := h.git.ID(ctx, "rev-parse", "--quiet", "--verify", "refs/heads/"+branch); err == nil && existing != merged {
 		return fmt.Errorf("the branch %s exists, and has other work\nChoose another name with --branch", branch)

@@ -17,7 +17,8 @@ import (
 
 // offerWork says how to get what a run that has ended left. A throwaway gateway
 // is about to lose it, so there it is brought home at once.
-func (f *runFlags) offerWork(ctx context.Context, s connection, id proto.RunID) error {
+func (l *launch) offerWork(ctx context.Context, id proto.RunID) error {
+	f, s := l.runFlags, l.connection
 	run, err := s.Run(ctx, id)
 	switch {
 	case err == nil && run.Status != proto.RunRunning:
@@ -27,7 +28,13 @@ func (f *runFlags) offerWork(ctx context.Context, s connection, id proto.RunID) 
 		return nil // following the run has reported on that
 	}
 	changed := slices.ContainsFunc(run.Tasks, func(t proto.Task) bool { return len(t.Commits)+len(t.Branches) > 0 })
+	isLeftOut := func(t proto.Task) bool {
+		return len(t.Branches) > 0 || len(t.Commits) > 0 && t.Status != proto.TaskCompleted && workOf(run) == string(id)
+	}
 	switch {
+	case l.applied && !slices.ContainsFunc(run.Tasks, isLeftOut):
+	case changed && !f.local && f.errand:
+		s.tell("To get its work: `axcrew pull %s --apply` changes your files, and without --apply it makes a branch.", workOf(run))
 	case changed && !f.local:
 		s.tell("To bring its work home: axcrew pull %s", id)
 	case changed && f.repo == "":
@@ -46,6 +53,15 @@ func (f *runFlags) offerWork(ctx context.Context, s connection, id proto.RunID) 
 	artifacts, listErr := client.Collect(s.Artifacts(ctx, id, ""))
 	s.tell("Saving its artifacts in %s.", dir)
 	return errors.Join(err, listErr, s.download(ctx, id, artifacts, dir))
+}
+
+// workOf names all the work of a run that has ended. A failed task's is not the run's, but is all there is if it is alone.
+func workOf(run proto.Run) string {
+	committed := slices.DeleteFunc(slices.Clone(run.Tasks), func(t proto.Task) bool { return len(t.Commits) == 0 })
+	if len(committed) == 1 && committed[0].Status != proto.TaskCompleted {
+		return string(run.ID) + "/" + committed[0].Name
+	}
+	return string(run.ID)
 }
 
 // keepCommits pulls the run, and each task whose work that leaves out: those that failed, or all if they do not merge.

@@ -22,15 +22,25 @@ type pull struct {
 }
 
 func pullCommand() *cobra.Command {
-	var p pull
+	var (
+		p     pull
+		apply bool
+	)
 	cmd := &cobra.Command{
 		Use:   "pull RUN[/TASK]",
-		Short: "Bring a run's work into this repository, as a new branch",
+		Short: "Bring a run's work into this repository, as a new branch or into its files",
 		Long: `Bring the merge of a run's last tasks, or the work of one task, into the current
-repository as a new branch, and print its name. Nothing that is checked out changes.`,
-		Example: "  axcrew pull run_k3v7q2m5xw4a\n  axcrew pull run_k3v7q2m5xw4a/fix --attempt 1 --branch first-try",
+repository as a new branch, and print its name. Nothing that is checked out changes.
+
+With --apply, change the files instead, on top of what was sent, and leave the index alone.
+If any of them has changed since, nothing is applied.`,
+		Example: "  axcrew pull run_k3v7q2m5xw4a\n  axcrew pull last --apply\n  axcrew pull run_k3v7q2m5xw4a/fix --attempt 1 --branch first-try",
 		Args:    cobra.ExactArgs(1),
 		RunE: about(proto.RunIDs, func(ctx context.Context, s connection, args []string) error {
+			if apply {
+				_, err := p.apply(ctx, s, ".", args[0])
+				return err
+			}
 			branch, err := p.into(ctx, s, ".", args[0])
 			if err != nil {
 				return err
@@ -41,38 +51,21 @@ repository as a new branch, and print its name. Nothing that is checked out chan
 	cmd.Flags().StringVar(&p.branch, "branch", "", "the `NAME` of the new branch (default axcrew/RUN)")
 	cmd.Flags().StringVar(&p.repo, "workspace", "", "which of the run's repositories to pull, by `NAME`, if this one could be several")
 	cmd.Flags().IntVar(&p.attempt, "attempt", 0, "pull attempt `N` of the task, even if it failed or was superseded")
+	cmd.Flags().BoolVar(&apply, "apply", false, "change the current files, and make no branch")
+	cmd.MarkFlagsMutuallyExclusive("apply", "branch")
 	return cmd
 }
 
 // into pulls a run or a task into the repository in dir.
 func (p pull) into(ctx context.Context, s connection, dir, name string) (branch string, err error) {
 	id, task := splitTask(name)
-	git := commits.Own(dir)
-	p.branch = cmp.Or(p.branch, strings.TrimSuffix("axcrew/"+string(id)+"-"+task, "-"))
-	switch {
-	case p.attempt != 0 && task == "":
-		return "", usagef("--attempt needs a task. Give it as RUN/TASK")
-	case !proto.IsBranch(p.branch):
+	if p.branch = cmp.Or(p.branch, strings.TrimSuffix("axcrew/"+string(id)+"-"+task, "-")); !proto.IsBranch(p.branch) {
 		return "", usagef("%q is not the name of a branch. Choose one with --branch", p.branch)
-	case git.Do(ctx, "rev-parse", "--git-dir") != nil:
-		return "", usagef("this folder is not in a git repository. Go to a clone of the one that the run worked on")
 	}
-	run, err := s.Run(ctx, id)
+	to, wanted, err := p.locate(ctx, s, dir, name)
 	if err != nil {
 		return "", err
 	}
-	repo, err := p.choose(ctx, git, run)
-	if err != nil {
-		return "", err
-	}
-	wanted, err := p.find(ctx, s, run, repo, task)
-	if err != nil {
-		return "", err
-	}
-	if len(wanted.heads) == 0 && wanted.isKept {
-		return "", fmt.Errorf("%s has handed on no changes to pull", name)
-	}
-	to := homecoming{connection: s, git: git, run: run, base: repo.Base, author: client.AuthorIn(ctx, dir)}
 	if err := to.branch(ctx, name, p.branch, wanted.heads); err != nil {
 		return "", err
 	}
@@ -82,6 +75,32 @@ func (p pull) into(ctx context.Context, s connection, dir, name string) (branch 
 		}
 	}
 	return p.branch, nil
+}
+
+// locate finds the work of a run or a task, and its way into the repository in dir.
+func (p pull) locate(ctx context.Context, s connection, dir, name string) (to homecoming, wanted pullable, err error) {
+	id, task := splitTask(name)
+	to = homecoming{connection: s, git: commits.Own(topOf(ctx, dir))} // Below the top, index-pack writes to the wrong folder.
+	switch {
+	case p.attempt != 0 && task == "":
+		return to, wanted, usagef("--attempt needs a task. Give it as RUN/TASK")
+	case to.git.Do(ctx, "rev-parse", "--git-dir") != nil:
+		return to, wanted, usagef("this folder is not in a git repository. Go to a clone of the one that the run worked on")
+	}
+	if to.run, err = s.Run(ctx, id); err != nil {
+		return to, wanted, err
+	}
+	to.recoverSource(ctx, dir)
+	repo, err := p.choose(ctx, to.git, to.run)
+	if err != nil {
+		return to, wanted, err
+	}
+	to.base, to.author = repo.Base, client.AuthorIn(ctx, dir)
+	wanted, err = p.find(ctx, s, to.run, repo, task)
+	if err == nil && len(wanted.heads) == 0 && wanted.isKept {
+		err = fmt.Errorf("%s has handed on no changes to pull", name)
+	}
+	return to, wanted, err
 }
 
 // choose finds the run's repository that this one is a clone of.

@@ -1,54 +1,65 @@
 package crewcli
 
 import (
-	"bytes"
-	"context"
-	"errors"
-	"fmt"
-	"io/fs"
+	"cmp"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
-	"time"
 	"unicode"
 
 	"github.com/spf13/cobra"
 
 	"github.com/axcrew/axcrew/crewd/client"
-	"github.com/axcrew/axcrew/crewd/crewcli/internal/display"
-	"github.com/axcrew/axcrew/proto"
 )
 
+// runFlags say how a run is started and followed.
 type runFlags struct {
-	params          []string
-	key, onApproval string
-	junit, repo     string
-	detach, json    bool
-	local           bool
+	params           []string
+	key, onApproval  string
+	junit, repo      string
+	dirty, untracked bool
+	detach, json     bool
+	local            bool
+	// errand is set by `do`, where a person waits for the work. Apply gives it to them without asking.
+	errand, apply bool
 }
 
 func runCommand(opts Options) *cobra.Command {
 	var f runFlags
-	cmd := &cobra.Command{
+	return f.addTo(&cobra.Command{
 		Use:   "run FILE | NAME",
 		Short: "Run a workflow, and follow it to its end",
 		Long: `Run a workflow, and follow it to its end. A FILE of - is standard input.
-A NAME that is no file is that of a saved workflow.
+A NAME that is no file is the repository's .ax/workflows/NAME.yaml, or else a saved workflow.
 
 Exits 0 if the run completes, 1 if it fails, and 3 if it is cancelled.
 Ctrl-C cancels the run, unless --key joined one that was already there.`,
 		Example: `  axcrew run fix.yaml --param issue="the flaky login test"
   axcrew run --local docs/examples/hello.yaml
+  axcrew run ci --repo . --dirty
   axcrew run ci.yaml --key "$GITHUB_SHA" --on-approval deny --junit report.xml`,
 		Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0], opts) },
-	}
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if f.dirty = f.dirty || f.untracked && !cmd.Flags().Changed("dirty"); f.dirty {
+				f.repo = cmp.Or(f.repo, ".")
+			}
+			submission, err := f.read(cmd, args[0])
+			if err != nil {
+				return err
+			}
+			return f.run(cmd, submission, opts)
+		},
+	}, opts)
+}
+
+// addTo gives cmd the flags, with f's values as their defaults.
+func (f *runFlags) addTo(cmd *cobra.Command, opts Options) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&f.params, "param", "p", nil, "set a parameter, as `KEY=VALUE`; repeat for more")
-	flags.StringVar(&f.repo, "repo", "", "send the HEAD of the git repository in `DIR` as the workspace")
+	flags.StringVar(&f.repo, "repo", f.repo, "send the git repository in `DIR` as the workspace")
+	flags.BoolVar(&f.dirty, "dirty", f.dirty, "send the changes to its tracked files too, staged or not")
+	flags.BoolVar(&f.untracked, "untracked", false, "with those changes, send the untracked files that git does not ignore")
 	flags.StringVar(&f.key, "key", "", "join the run that has this `KEY`, if there is one")
 	flags.StringVar(&f.onApproval, "on-approval", "wait", "`wait|deny`: wait for a person to answer approvals, or deny them")
 	flags.StringVar(&f.junit, "junit", "", "write a JUnit report to `FILE`")
@@ -66,118 +77,32 @@ func (f *runFlags) check() error {
 		return usagef("--on-approval is wait or deny, not %q", f.onApproval)
 	case f.detach && (f.local || f.json || f.junit != "" || f.onApproval == "deny"):
 		return usagef("--local, --json, --junit and --on-approval deny need the run to be followed. Leave out --detach")
+	case f.apply && (f.detach || f.repo == ""):
+		return usagef("--apply needs a repository, and the run to be followed. Later, use: axcrew pull RUN --apply")
+	case f.untracked && !f.dirty:
+		return usagef("--untracked adds to the uncommitted changes. Leave out --dirty=false")
 	case strings.ContainsFunc(f.key, unicode.IsControl):
 		return usagef("--key cannot have a line break or another control character")
 	}
 	return nil
 }
 
-func (f *runFlags) run(cmd *cobra.Command, file string, opts Options) (err error) {
-	if err := f.check(); err != nil {
-		return err
+// read finds a workflow: a file, or by name the repository's or a saved one.
+func (f *runFlags) read(cmd *cobra.Command, name string) (s client.Submission, err error) {
+	if info, err := os.Stat(name); looksLikeFile(name) || err == nil && !info.IsDir() {
+		return readSubmission(cmd, name, f.params)
 	}
-	submission, err := readSubmission(cmd, file, f.params)
-	if !f.local && errors.Is(err, fs.ErrNotExist) && !looksLikeFile(file) {
-		submission.Saved, err = file, nil
+	if file := findWorkflow(cmd.Context(), cmp.Or(f.repo, "."), name); file != "" {
+		return readSubmission(cmd, file, f.params)
 	}
-	submission.Atespace = connection{cmd: cmd}.atespace()
-	if err != nil {
-		return err
-	}
-	submission.Key = f.key
-	repo, err := f.openRepository(cmd.Context(), &submission)
-	if err != nil {
-		return err
-	}
-	// If the reader of its output goes away, the command still sees the run through, and cleans up.
-	brokenPipe := make(chan os.Signal, 1)
-	signal.Notify(brokenPipe, syscall.SIGPIPE)
-	defer signal.Stop(brokenPipe)
-
-	ctx := cmd.Context()
-	var (
-		creds     client.Credentials
-		throwaway Throwaway
-		// unsaved is why the run's work has not been brought home.
-		unsaved error
-	)
 	if f.local {
-		if throwaway, err = opts.Local(context.WithoutCancel(ctx)); err != nil {
-			return err
-		}
-		creds = throwaway.Credentials
-		defer func() { err = errors.Join(err, throwaway.Stop(unsaved != nil)) }()
-		var forget context.CancelFunc
-		ctx, forget = signal.NotifyContext(ctx, syscall.SIGHUP)
-		defer forget()
-	} else if creds, err = credentials(); errors.Is(err, client.ErrNoCredentials) && opts.Local != nil {
-		return fmt.Errorf("%w\nTo run it on this machine, with no gateway, add --local", err)
-	} else if err != nil {
-		return err
+		return s, usagef("there is no file %s, and no .ax/workflows/%[1]s.yaml\nGive the path of a workflow file.", name)
 	}
-	s, err := open(cmd, creds)
-	if err != nil {
-		return err
-	}
-	defer s.Close()
-
-	if repo != nil {
-		if len(repo.Uncommitted) > 0 {
-			s.tell("The run starts from %.12s. Uncommitted changes stay behind: %s.", repo.Source.Commit, display.Some(repo.Uncommitted))
-		}
-		if err := s.Send(ctx, repo); err != nil {
-			return err
-		}
-	}
-
-	// A submission that is interrupted may have started a run, which can be cancelled only if its ID arrives.
-	submitting, done := lingering(ctx, 5*time.Second)
-	run, joined, err := s.Submit(submitting, submission)
-	if done(); err != nil {
-		return err
-	}
-	if warn(cmd, run.Warnings); f.detach {
-		return s.print(string(run.ID) + "\n")
-	}
-	verb := "Started"
-	if joined {
-		verb = "Joined"
-	}
-	s.tell("%s %s: %s, %s.", verb, run.ID, run.Workflow, display.Plural(len(run.Tasks), "task"))
-	err = (&follower{connection: s, run: run, owned: !joined, local: f.local, throwaway: throwaway, json: f.json, deny: f.onApproval == "deny", junit: f.junit}).follow(ctx)
-	if len(run.Repos) == 0 && !f.local && !slices.ContainsFunc(run.Tasks, func(t proto.Task) bool { return t.Agent }) {
-		return err
-	}
-	unsaved = f.offerWork(context.WithoutCancel(ctx), s, run.ID)
-	if unsaved != nil && f.local {
-		s.tell("%s", throwaway.howToReopen())
-	}
-	return errors.Join(err, unsaved)
+	s.Saved = name
+	s.Params, err = pairs("param", f.params)
+	return s, err
 }
 
 func looksLikeFile(name string) bool {
-	return name == "" || strings.ContainsAny(name, `/\`) || slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name))
-}
-
-// openRepository returns nil without --repo. It completes the submission either way.
-func (f *runFlags) openRepository(ctx context.Context, s *client.Submission) (*client.Repository, error) {
-	if f.repo == "" {
-		if s.Saved != "" || bytes.Contains(s.Workflow, []byte("workspaces")) { // others make no commits, and need not wait for git
-			s.Author = client.AuthorIn(ctx, ".")
-		}
-		return nil, nil
-	}
-	repo, err := client.OpenRepository(ctx, f.repo)
-	if err != nil {
-		return nil, usagef("--repo %w", err)
-	}
-	s.Source, s.Author = &repo.Source, repo.Author
-	return repo, nil
-}
-
-// lingering returns a context that ends a while after ctx does.
-func lingering(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
-	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
-	return longer, func() { stop(); cancel() }
+	return name == "" || name == "-" || strings.ContainsAny(name, `/\`) || slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name))
 }

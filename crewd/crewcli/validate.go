@@ -19,22 +19,33 @@ func readSubmission(cmd *cobra.Command, file string, params []string) (s client.
 	if s.Params, err = pairs("param", params); err != nil {
 		return s, err
 	}
-	source := cmd.InOrStdin()
-	if s.File = "stdin"; file != "-" {
-		opened, err := os.Open(file)
-		if err != nil {
-			return s, usagef("%w\nGive the path of a workflow file.", err)
-		}
-		defer opened.Close()
-		s.File, source = file, opened
-	}
-	if s.Workflow, err = io.ReadAll(io.LimitReader(source, proto.MaxWorkflowBytes+1)); err != nil {
-		return s, usagef("%w\nGive the path of a workflow file.", err)
-	}
-	if len(s.Workflow) == 0 || len(s.Workflow) > proto.MaxWorkflowBytes {
-		_, _, err = manifest.Validate(s.File, s.Workflow, nil) // It says why there is no point in sending it.
+	if s.File = file; file == "-" {
+		s.File = "stdin"
+		s.Workflow, err = readWorkflowFrom(cmd.InOrStdin(), s.File)
+	} else {
+		s.Workflow, err = readWorkflow(file)
 	}
 	return s, err
+}
+
+func readWorkflow(file string) ([]byte, error) {
+	opened, err := os.Open(file)
+	if err != nil {
+		return nil, usagef("%w\nGive the path of a workflow file.", err)
+	}
+	defer opened.Close()
+	return readWorkflowFrom(opened, file)
+}
+
+func readWorkflowFrom(r io.Reader, file string) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, proto.MaxWorkflowBytes+1))
+	if err != nil {
+		return nil, usagef("%w\nGive the path of a workflow file.", err)
+	}
+	if len(data) == 0 || len(data) > proto.MaxWorkflowBytes {
+		_, _, err = manifest.Validate(file, data, nil) // It says why there is no point in sending it.
+	}
+	return data, err
 }
 
 func validateCommand() *cobra.Command {

@@ -15,12 +15,14 @@ func main() {
 		Use:     "axcrew",
 		Short:   "Run workflows of shell and agent tasks on your team's own machines",
 		Version: proto.Release(),
-		Example: "  axcrew up --local\n  axcrew run workflow.yaml",
+		Example: `  axcrew do --local "fix the failing test"
+  axcrew up --local
+  axcrew run workflow.yaml`,
 	}
 	root.AddCommand(upCommand(), restoreCommand(), recoverCommand())
 	root.AddCommand(crewcli.Commands(crewcli.Options{Local: startThrowaway})...)
 	crewcli.Group(root, "Set up a crew", "up", "invite", "login", "dashboard", "token", "notify", "drain", "revoke", "backup", "restore", "recover")
-	crewcli.Group(root, "Run workflows", "run", "validate", "apply", "delete", "schedule", "wait", "cancel", "retry", "suspend", "resume")
+	crewcli.Group(root, "Run workflows", "do", "run", "validate", "apply", "delete", "schedule", "wait", "cancel", "retry", "suspend", "resume")
 	crewcli.Group(root, "Answer and steer", "approve", "deny", "answer", "steer", "ssh")
 	crewcli.Group(root, "Look, and get the work", "status", "get", "describe", "watch", "logs", "diff", "pull", "artifacts", "replay")
 	os.Exit(crewcli.Execute(root))

@@ -91,7 +91,13 @@ func (s *server) routeObjects() {
 			if err := s.Scheduler.CheckRun(ctx, in.ID); err != nil && proto.CodeOf(err) != proto.CodeGone {
 				return nil, err
 			}
-			return s.download(ctx, "application/octet-stream", in.key(in.ID))
+			response, err := s.download(ctx, "application/octet-stream", in.key(in.ID))
+			if proto.CodeOf(err) == proto.CodeNotFound && in.Kind == proto.ObjectCommit {
+				if key, mayRead := s.sourceOf(ctx, in.ID, in.Name); mayRead {
+					return s.download(ctx, "application/octet-stream", key)
+				}
+			}
+			return response, err
 		})
 
 	handle(s, route{pattern: "GET " + proto.AttemptObjectsPath + "{kind}/{name}", id: "getAttemptObject", summary: "Download an object, as a device", right: access.Attempt},

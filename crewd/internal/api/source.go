@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/axcrew/axcrew/crewd/internal/access"
+	"github.com/axcrew/axcrew/crewd/internal/objects"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -34,6 +36,14 @@ func (s *server) source(ctx context.Context, in Origin) (*proto.Source, error) {
 		err = proto.Errorf(proto.CodeInvalid, "this token has not sent the commit %s as described", in.Commit).WithHint("Use: axcrew run --repo DIR")
 	}
 	return source, err
+}
+
+// sourceOf names a commit that a run's submitter has sent. It is a whole repository, and not only what the run
+// changed, so it is for those who could have the run's agents read it out anyway.
+func (s *server) sourceOf(ctx context.Context, id proto.RunID, commit string) (_ objects.Key, mayRead bool) {
+	run, err := s.Scheduler.GetRun(ctx, id)
+	mayControl := run.Submitter.Token == actor(ctx).Token || access.Require(actor(ctx), access.Operate) == nil
+	return sourceKey(run.Submitter.Token, run.Lineage, commit), err == nil && run.Lineage != "" && mayControl
 }
 
 // author leaves out what git cannot have in a name.

@@ -1,0 +1,86 @@
+package crewcli
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/axcrew/axcrew/agentd/commits"
+	"github.com/axcrew/axcrew/crewd/client"
+	"github.com/axcrew/axcrew/crewd/internal/manifest"
+)
+
+// doWorkflow is for a repository that has none of its own.
+//
+//go:embed do.yaml
+var doWorkflow []byte
+
+// maxPrompt is what a reply may have too. Parameters travel in a request's address, where each byte may take three.
+const maxPrompt = 64 << 10
+
+// errand is a job for one agent, as `do`, the MCP server and the terminal UI hand it over.
+type errand struct {
+	prompt              string
+	check, agent, model string
+	device              map[string]string
+	debug               bool
+}
+
+// submission returns the workflow that does the errand in the repository that holds dir. The prompt is
+// only ever the value of a parameter, so nothing reads it as YAML, an expression or a script.
+func (e errand) submission(ctx context.Context, dir string, params map[string]string) (s client.Submission, err error) {
+	_, twice := params["prompt"]
+	switch {
+	case strings.TrimSpace(e.prompt) == "":
+		return s, usagef(`say what to do, as in: axcrew do "fix the failing test"`)
+	case len(e.prompt) > maxPrompt:
+		return s, usagef("the prompt is over %d KiB. Put the rest in a file of the repository, and name that", maxPrompt>>10)
+	case !utf8.ValidString(e.prompt) || strings.ContainsRune(e.prompt, 0):
+		return s, usagef("the prompt must be UTF-8 text")
+	case twice:
+		return s, usagef("the parameter prompt is the PROMPT. Leave out --param prompt")
+	}
+	s = client.Submission{File: "the built-in do.yaml", Workflow: doWorkflow, Params: map[string]string{"prompt": e.prompt}}
+	maps.Copy(s.Params, params)
+	if file := findWorkflow(ctx, dir, "do"); file != "" {
+		s.File = file
+		if s.Workflow, err = readWorkflow(file); err != nil {
+			return s, err
+		}
+	}
+	if _, _, err := manifest.Validate(s.File, s.Workflow, s.Params); err != nil {
+		return s, err
+	}
+	fields := map[string]string{"check": e.check, "agent": e.agent, "model": e.model}
+	maps.DeleteFunc(fields, func(_, value string) bool { return value == "" })
+	if e.debug {
+		fields["debug"] = "true"
+	}
+	s.Workflow, err = manifest.Amend(s.File, s.Workflow, manifest.Amendment{Title: "${{ params.prompt }}", Task: "do", Fields: fields, Device: e.device})
+	return s, err
+}
+
+// findWorkflow returns the path of .ax/workflows/NAME.yaml at the top of the repository that holds dir,
+// or in dir if none does. It is empty if there is no such file.
+func findWorkflow(ctx context.Context, dir, name string) string {
+	top := topOf(ctx, dir)
+	for _, ext := range []string{".yaml", ".yml"} {
+		path := filepath.Join(top, ".ax", "workflows", name+ext)
+		if _, err := os.Lstat(path); err == nil || errors.Is(err, os.ErrPermission) {
+			return path
+		}
+	}
+	return ""
+}
+
+// topOf returns the top of the work tree that holds dir, or else dir.
+func topOf(ctx context.Context, dir string) string {
+	top, _ := commits.Own(dir).Text(ctx, "rev-parse", "--show-toplevel")
+	return cmp.Or(top, dir)
+}

@@ -1,0 +1,169 @@
+// Package worktree applies a run's work to a person's own files: all of it or none, and with their index left alone.
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/axcrew/axcrew/agentd/commits"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// Work is what to apply. The repository must have both commits.
+type Work struct {
+	// Name is the same for each revision of the work, and is safe as a file's name.
+	Name         string
+	Base, Result proto.CommitID
+}
+
+// Outcome says what became of each file that the work changes, apart from those that were up to date.
+type Outcome struct {
+	Written []string
+	// Edited were applied before, and have been changed since by the person alone. They are left as they are.
+	Edited []string
+}
+
+// ChangedError names the files that are not as the work found them.
+type ChangedError struct{ Paths []string }
+
+func (e *ChangedError) Error() string {
+	return "nothing was applied, because these files have changed since the run got them: " + commits.Some(e.Paths)
+}
+
+// file is the versions of one path. The zero version stands for none.
+type file struct {
+	base, applied, result commits.Version
+	// current is what the work tree has.
+	current commits.Version
+}
+
+// Apply brings the files of the work tree that holds dir to the work's result. Each that it has to write must be as it
+// was in the base, or as an earlier Apply of the same name left it. If it fails, no file has changed.
+func Apply(ctx context.Context, dir string, work Work) (Outcome, error) {
+	t, err := open(ctx, dir)
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer t.close()
+	files, err := t.filesOf(ctx, work)
+	if err == nil {
+		err = t.readCurrent(ctx, files)
+	}
+	if err != nil {
+		return Outcome{}, err
+	}
+	outcome, err := decide(files)
+	if err == nil && len(outcome.Written) > 0 {
+		err = t.write(ctx, files, outcome.Written)
+	}
+	if err != nil {
+		return Outcome{}, err
+	}
+	// Without this note the next revision finds these files changed, which loses nothing.
+	if os.MkdirAll(t.notes, 0o777) == nil {
+		_ = os.WriteFile(filepath.Join(t.notes, work.Name), []byte(work.Result), 0o666)
+	}
+	return outcome, nil
+}
+
+func decide(files map[string]*file) (outcome Outcome, err error) {
+	var changed []string
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		switch f := files[path]; {
+		case f.current == f.result:
+		case f.current == f.base, f.current == f.applied:
+			outcome.Written = append(outcome.Written, path)
+		case f.applied == f.result:
+			outcome.Edited = append(outcome.Edited, path)
+		default:
+			changed = append(changed, path)
+		}
+	}
+	if len(changed) == 0 && len(outcome.Written) == 0 {
+		changed = outcome.Edited // With nothing new to apply, these are what was asked for.
+	}
+	if len(changed) > 0 {
+		return Outcome{}, &ChangedError{changed}
+	}
+	return outcome, nil
+}
+
+// filesOf returns each path that the work changes, or that an earlier revision of it did.
+func (t *tree) filesOf(ctx context.Context, work Work) (map[string]*file, error) {
+	applied := work.Base
+	if note, _ := os.ReadFile(filepath.Join(t.notes, work.Name)); t.git.Has(ctx, proto.CommitID(note)) {
+		applied = proto.CommitID(note)
+	}
+	now, err := t.changes(ctx, work.Base, work.Result)
+	if err != nil {
+		return nil, err
+	}
+	before, err := t.changes(ctx, work.Base, applied)
+	files := map[string]*file{}
+	for path, c := range before {
+		files[path] = &file{base: c.from, applied: c.to, result: c.from}
+	}
+	for path, c := range now {
+		if files[path] == nil {
+			files[path] = &file{base: c.from, applied: c.from}
+		}
+		if files[path].result = c.to; c.from.Mode == commits.SubmoduleMode || c.to.Mode == commits.SubmoduleMode {
+			err = errors.Join(err, fmt.Errorf("nothing was applied, because the work changes the submodule %s, which only a commit can hold", path))
+		}
+	}
+	return files, err
+}
+
+type change struct{ from, to commits.Version }
+
+// changes compares two commits. A rename is a path that goes and one that comes.
+func (t *tree) changes(ctx context.Context, from, to proto.CommitID) (map[string]change, error) {
+	edits, err := t.git.EditsBetween(ctx, from, to)
+	orNone := func(v commits.Version) commits.Version {
+		if !v.Exists() {
+			return commits.Version{}
+		}
+		return v
+	}
+	changes := make(map[string]change, len(edits))
+	for _, e := range edits {
+		if e.From != "" {
+			changes[e.From], changes[e.Path] = change{from: e.Before[0]}, change{to: e.After}
+		} else {
+			changes[e.Path] = change{orNone(e.Before[0]), orNone(e.After)}
+		}
+	}
+	return changes, err
+}
+
+// readCurrent has git read each file as it would for a commit, with the user's filters and line ends.
+func (t *tree) readCurrent(ctx context.Context, files map[string]*file) error {
+	// How git reads a file's mode and line ends depends on what its index has.
+	known, present := map[string]commits.Version{}, []string{}
+	for path, f := range files {
+		if t.hasFile(path) {
+			present, known[path] = append(present, path), f.applied
+		}
+	}
+	git := t.withIndex("current")
+	if err := git.Set(ctx, known); err != nil {
+		return err
+	}
+	if err := commits.Given(git, present, "\x00").Do(ctx, "update-index", "--add", "--info-only", "-z", "--stdin"); err != nil {
+		return err
+	}
+	entries, err := git.List(ctx, "ls-files", "--stage", "-z")
+	for _, entry := range entries {
+		about, path, _ := strings.Cut(entry, "\t")
+		if words, f := strings.Fields(about), files[path]; f != nil {
+			f.current = commits.Version{Mode: words[0], ID: words[1]}
+		}
+	}
+	return err
+}

@@ -1,0 +1,137 @@
+package crewcli
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/axcrew/axcrew/crewd/client"
+	"github.com/axcrew/axcrew/crewd/crewcli/internal/display"
+	"github.com/axcrew/axcrew/crewd/crewcli/internal/worktree"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// launch is one run, from its submission until its work is home.
+type launch struct {
+	*runFlags
+	connection
+	throwaway Throwaway
+	// applied is set once the run's work is in the user's files.
+	applied bool
+	// unsaved is why the run's work has not been brought home.
+	unsaved error
+}
+
+// run starts a run on the user's gateway or a throwaway one, and sees it through.
+func (f *runFlags) run(cmd *cobra.Command, submission client.Submission, opts Options) (err error) {
+	if err := f.check(); err != nil {
+		return err
+	}
+	ctx := cmd.Context()
+	submission.Key, submission.Atespace = f.key, connection{cmd: cmd}.atespace()
+	var repo *upload
+	if f.repo != "" {
+		if repo, err = openUpload(ctx, f.repo, f.dirty, f.untracked); err != nil {
+			return err
+		}
+	} else if submission.Saved != "" || bytes.Contains(submission.Workflow, []byte("workspaces")) { // others make no commits, and need not wait for git
+		submission.Author = client.AuthorIn(ctx, ".")
+	}
+	// If the reader of its output goes away, the command still sees the run through, and cleans up.
+	brokenPipe := make(chan os.Signal, 1)
+	signal.Notify(brokenPipe, syscall.SIGPIPE)
+	defer signal.Stop(brokenPipe)
+
+	l := &launch{runFlags: f}
+	var creds client.Credentials
+	if f.local {
+		if l.throwaway, err = opts.Local(context.WithoutCancel(ctx)); err != nil {
+			return err
+		}
+		creds = l.throwaway.Credentials
+		defer func() { err = errors.Join(err, l.throwaway.Stop(l.unsaved != nil)) }()
+		var forget context.CancelFunc
+		ctx, forget = signal.NotifyContext(ctx, syscall.SIGHUP)
+		defer forget()
+	} else if creds, err = credentials(); errors.Is(err, client.ErrNoCredentials) && opts.Local != nil {
+		return fmt.Errorf("%w\nTo run it on this machine, with no gateway, add --local", err)
+	} else if err != nil {
+		return err
+	}
+	if l.connection, err = open(cmd, creds); err != nil {
+		return err
+	}
+	defer l.Close()
+
+	if repo != nil {
+		for _, note := range repo.notes() {
+			l.tell("%s", note)
+		}
+		if err := repo.send(ctx, l.Client, &submission); err != nil {
+			return err
+		}
+	}
+	return l.start(ctx, submission)
+}
+
+func (l *launch) start(ctx context.Context, submission client.Submission) error {
+	// A submission that is interrupted may have started a run, which can be cancelled only if its ID arrives.
+	submitting, done := lingering(ctx, 5*time.Second)
+	run, joined, err := l.Submit(submitting, submission)
+	if done(); err != nil {
+		return err
+	}
+	warn(l.cmd, run.Warnings)
+	stranded := slices.IndexFunc(run.Tasks, func(t proto.Task) bool { return t.Stranded })
+	switch {
+	case l.errand && stranded >= 0 && l.local: // No other device will come.
+		return fmt.Errorf("%s\n`ax doctor` shows what this machine lacks.", run.Tasks[stranded].Reason) //nolint:staticcheck // a sentence
+	case l.errand && stranded >= 0 && l.detach:
+		l.tell("It waits: %s.", run.Tasks[stranded].Reason)
+	}
+	if l.detach {
+		return l.print(string(run.ID) + "\n")
+	}
+	verb := "Started"
+	if joined {
+		verb = "Joined"
+	}
+	l.tell("%s %s: %s, %s.", verb, run.ID, run.Workflow, display.Plural(len(run.Tasks), "task"))
+	f := &follower{connection: l.connection, run: run, owned: !joined, local: l.local, throwaway: l.throwaway, json: l.json, deny: l.onApproval == "deny", junit: l.junit}
+	err = f.follow(ctx)
+	if l.apply && f.run.Status == proto.RunCompleted {
+		err = errors.Join(err, l.applyWork(ctx, string(run.ID)))
+	}
+	if len(run.Repos) == 0 && !l.local && !slices.ContainsFunc(run.Tasks, func(t proto.Task) bool { return t.Agent }) {
+		return err
+	}
+	l.unsaved = l.offerWork(context.WithoutCancel(ctx), run.ID)
+	if l.unsaved != nil && l.local {
+		l.tell("%s", l.throwaway.howToReopen())
+	}
+	return errors.Join(err, l.unsaved)
+}
+
+func (l *launch) applyWork(ctx context.Context, name string) error {
+	_, err := pull{}.apply(ctx, l.connection, l.repo, name)
+	l.applied = err == nil
+	if changed, ok := errors.AsType[*worktree.ChangedError](err); ok && l.local {
+		return changed // There will be no gateway to pull from, and it gets a branch anyway.
+	}
+	return err
+}
+
+// lingering returns a context that ends a while after ctx does.
+func lingering(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
+	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
+	return longer, func() { stop(); cancel() }
+}

@@ -1,0 +1,54 @@
+package crewcli
+
+import (
+	"context"
+
+	"github.com/axcrew/axcrew/agentd/commits"
+	"github.com/axcrew/axcrew/crewd/client"
+)
+
+// upload is what a run gets of the user's repository.
+type upload struct {
+	head *client.Repository
+	// start is where the run starts: head, or a commit of the changes to it.
+	start client.Snapshot
+	dirty bool
+}
+
+// openUpload reads the repository that holds dir. Untracked files go only with the other changes.
+func openUpload(ctx context.Context, dir string, dirty, untracked bool) (*upload, error) {
+	head, err := client.OpenRepository(ctx, dir)
+	if err != nil {
+		return nil, usagef("%w", err)
+	}
+	u := &upload{head: head, start: client.Snapshot{Repository: head}, dirty: dirty}
+	if dirty {
+		u.start, err = head.Snapshot(ctx, untracked)
+	}
+	return u, err
+}
+
+// notes says, a line each, which uncommitted changes go, and which do not.
+func (u *upload) notes() (lines []string) {
+	from := "The run starts from " + string(u.head.Source.Commit[:12])
+	if changed := u.start.Changed; len(changed) > 0 {
+		lines = append(lines, from+" and your changes to "+commits.Some(changed)+".")
+	}
+	switch behind := u.start.Uncommitted; {
+	case len(behind) > 0 && u.dirty:
+		lines = append(lines, "These stay behind: "+commits.Some(behind)+". Untracked files go with --untracked.")
+	case len(behind) > 0:
+		lines = append(lines, from+". Uncommitted changes stay behind: "+commits.Some(behind)+". They go with --dirty.")
+	}
+	return lines
+}
+
+// send uploads the repository, and has the submission start from it.
+func (u *upload) send(ctx context.Context, c *client.Client, s *client.Submission) error {
+	s.Source, s.Author = &u.start.Source, u.head.Author
+	err := c.Send(ctx, u.head)
+	if err == nil && len(u.start.Changed) > 0 {
+		err = c.Send(ctx, u.start.Repository)
+	}
+	return err
+}
