@@ -50,7 +50,7 @@ tasks:
     desc: Install what the race, tagged and release tests need, on Debian or Ubuntu
     cmd: |
       missing=
-      for need in gcc:gcc curl:curl systemd-analyze:systemd ip:iproute2 strace:strace tmux:tmux chromium:chromium npm:npm python3:python3 cargo:cargo /usr/sbin/nginx:nginx-light; do
+      for need in gcc:gcc curl:curl systemd-analyze:systemd ip:iproute2 strace:strace tmux:tmux chromium:chromium npm:npm python3:python3 pip:python3-pip cargo:cargo mvn:maven /usr/sbin/nginx:nginx-light; do
         command -v "${need%:*}" >/dev/null || missing="$missing ${need#*:}"
       done
       if [ -n "$missing" ]; then

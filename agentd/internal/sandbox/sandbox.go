@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"net"
+	"net/netip"
 	"time"
 )
 
@@ -35,8 +36,10 @@ type Spec struct {
 	Mounts []Mount
 	// UserCaches lets commands read the user's package caches.
 	UserCaches bool
-	// Env holds KEY=VALUE pairs for every command. The sandbox itself supplies
-	// PATH, HOME, TMPDIR and AX_WORKSPACE. Nothing is inherited.
+	// HomeFiles are put in the private home, by their slash-separated names. An unconfined sandbox has none.
+	HomeFiles map[string][]byte
+	// Env holds KEY=VALUE pairs for every command. The sandbox itself supplies AX_WORKSPACE, and
+	// what a login would. Of this process's, only the locale, time zone and certificates are inherited.
 	Env []string
 	// Unconfined runs commands with the user's own rights. They still end with the sandbox.
 	Unconfined bool
@@ -44,6 +47,8 @@ type Spec struct {
 	// variables name. There is no way out when it is nil. An unconfined sandbox
 	// has the whole network, and ignores it.
 	Egress Server
+	// Forwards answer at these addresses, where the sandbox has a loopback of its own.
+	Forwards map[netip.AddrPort]Server
 	// Metadata, if set, answers at AX_METADATA_URL. That variable is left out
 	// where commands can have no sockets, and on Windows. If it is Egress too,
 	// they share a port.

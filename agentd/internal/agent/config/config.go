@@ -115,6 +115,8 @@ type Crew struct {
 	Repositories []string `yaml:"repositories"`
 	// CIRepositories is the same for runs from CI, whose code may be anyone's.
 	CIRepositories []string `yaml:"ciRepositories"`
+	// Env holds variables for every task, which its own replace.
+	Env map[EnvName]string `yaml:"env"`
 	// Slots is how many tasks run at once, or 0 if not set.
 	Slots  int               `yaml:"slots"`
 	Labels map[string]string `yaml:"labels"`

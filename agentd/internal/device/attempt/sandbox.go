@@ -26,7 +26,7 @@ func (a *Attempt) openLocal(spec sandbox.Spec, output io.Writer) (sandbox.Remote
 			return nil, err
 		}
 		proxy.Direct = about
-		spec.Egress, spec.Metadata = proxy, proxy
+		spec.Egress, spec.Metadata, spec.Forwards = proxy, proxy, proxy.Forwards(proxy.Policy.Allow)
 	}
 	return a.workspace.Open(a.ctx, spec)
 }
@@ -59,7 +59,10 @@ func (a *Attempt) open(output io.Writer) (box taskBox, err error) {
 	}
 	box.dir = a.workspace.PathIn(box, a.workspace.WorkingFolder())
 	defaults, fixed := a.workspace.Env(box)
-	box.env = defaults
+	box.env = append(defaults, "CI=true")
+	for name, value := range a.device.Config.Crew.Env {
+		box.env = append(box.env, string(name)+"="+value)
+	}
 	for _, v := range a.Task.Env {
 		if v.Secret != nil {
 			v.Value = a.secrets[*v.Secret]

@@ -11,8 +11,6 @@ type Dial = func(ctx context.Context, network, address string) (net.Conn, error)
 // Dialer uses p in place of [Proxy.Serve], for what this process does on a
 // task's behalf. Calling stop ends the questions that are still open.
 func (p *Proxy) Dialer(ctx context.Context) (dial Dial, stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	p.ctx, p.questions, p.reported = ctx, map[Target]*question{}, map[Target]bool{}
 	dial = func(_ context.Context, _, address string) (net.Conn, error) {
 		host, port, err := net.SplitHostPort(address)
 		if err != nil {
@@ -28,10 +26,5 @@ func (p *Proxy) Dialer(ctx context.Context) (dial Dial, stop func()) {
 		}
 		return conn, nil
 	}
-	return dial, func() {
-		p.mu.Lock()
-		cancel()
-		p.mu.Unlock()
-		p.work.Wait()
-	}
+	return dial, p.begin(ctx)
 }

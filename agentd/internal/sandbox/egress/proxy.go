@@ -41,15 +41,35 @@ type Proxy struct {
 
 // Serve returns when ctx ends, having closed l and every connection.
 func (p *Proxy) Serve(ctx context.Context, l net.Listener) error {
-	defer p.work.Wait()
-	serving, stop := context.WithCancel(ctx)
-	defer stop()
-	p.ctx, p.questions, p.reported = serving, map[Target]*question{}, map[Target]bool{}
+	defer p.begin(ctx)()
+	web := handover{l, p.ctx, make(chan *visit)}
+	p.work.Go(func() { p.serveHTTP(web) })
+	return p.accept(ctx, l, func(client *stream) {
+		if first, err := client.reader.Peek(1); err == nil && first[0] == socksVersion {
+			p.serveSOCKS(client)
+		} else if err == nil {
+			web.lend(client)
+		}
+	})
+}
+
+// begin readies p for its one use. Calling end stops its work, and waits for that.
+func (p *Proxy) begin(ctx context.Context) (end func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	p.ctx, p.questions, p.reported = ctx, map[Target]*question{}, map[Target]bool{}
+	return func() {
+		p.mu.Lock()
+		cancel()
+		p.mu.Unlock()
+		p.work.Wait()
+	}
+}
+
+// accept hands each connection to handle, until ctx ends.
+func (p *Proxy) accept(ctx context.Context, l net.Listener, handle func(*stream)) error {
 	slots := make(chan struct{}, maxConnections)
 	defer l.Close()
-	defer context.AfterFunc(serving, func() { _ = l.Close() })()
-	web := handover{l, serving, make(chan *visit)}
-	p.work.Go(func() { p.serveHTTP(web) })
+	defer context.AfterFunc(ctx, func() { _ = l.Close() })()
 	for {
 		slots <- struct{}{}
 		conn, err := l.Accept()
@@ -62,13 +82,8 @@ func (p *Proxy) Serve(ctx context.Context, l net.Listener) error {
 		p.work.Go(func() {
 			defer func() { <-slots }()
 			defer conn.Close()
-			defer context.AfterFunc(serving, func() { _ = conn.Close() })()
-			client := &stream{conn, bufio.NewReader(conn)}
-			if first, err := client.reader.Peek(1); err == nil && first[0] == socksVersion {
-				p.serveSOCKS(client)
-			} else if err == nil {
-				web.lend(client)
-			}
+			defer context.AfterFunc(p.ctx, func() { _ = conn.Close() })()
+			handle(&stream{conn, bufio.NewReader(conn)})
 		})
 	}
 }

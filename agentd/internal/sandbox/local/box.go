@@ -115,11 +115,14 @@ func (s *box) complete(cmd sandbox.Command) (sandbox.Command, error) {
 	index := make(map[string]int, len(pairs))
 	cmd.Env = nil
 	for _, pair := range pairs {
-		name, _, ok := strings.Cut(pair, "=")
+		name, value, ok := strings.Cut(pair, "=")
 		if !ok || strings.ContainsRune(pair, 0) {
 			return cmd, fmt.Errorf("the variable %q needs a value without NUL bytes", name)
 		}
 		if i, seen := index[name]; seen {
+			if slices.Contains(toolchain.JavaOptions, name) {
+				pair = cmd.Env[i] + " " + value
+			}
 			cmd.Env[i] = pair
 			continue
 		}

@@ -36,6 +36,7 @@ type host struct {
 	cgroups *cgroup.Tree
 	ration  ration
 	tools   func() toolchain.Set
+	trust   func() (toolchain.Trust, error)
 	probed  func() finding
 
 	// keepers are idle guests that confine nothing. Each serves one sandbox after another.
@@ -55,6 +56,7 @@ func newHost(opts Options, cgroups *cgroup.Tree) (*host, error) {
 		h.ration = newRation(cgroups, filepath.Base(slot.dir))
 	}
 	h.tools = sync.OnceValue(func() toolchain.Set { return toolchain.Find(systemFolders, h.hidden) })
+	h.trust = sync.OnceValues(h.findTrust)
 	// Trying takes some milliseconds, which the caller can spend on other things.
 	h.probed = sync.OnceValue(func() finding { return h.probe(opts.Spares) })
 	h.chores.Go(func() { h.probed() })
@@ -76,13 +78,12 @@ func (h *host) openOnce(spec sandbox.Spec, level Level) (*box, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = h.limit(s); err == nil && level == None {
-		s.env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME"), "TMPDIR=" + os.TempDir()}
+	if err = errors.Join(h.shareTrust(s), h.limit(s)); err == nil && level == None {
+		s.logIn(ownName(), os.Getenv("HOME"), os.TempDir(), os.Getenv("PATH"))
 		if err = h.lendKeeper(s); err == nil {
 			_, err = s.serve()
 		}
 	} else if err == nil {
-		s.env = append(s.env, h.tools().Env...)
 		err = h.confine(s)
 	}
 	if err != nil {

@@ -65,10 +65,7 @@ func TestKillingTheGuestEndsItsCommand(t *testing.T) {
 }
 
 func TestOpenGetsPastGuestsWhoseDeathIsNotKnownYet(t *testing.T) {
-	b := newBackend(t, Options{Spares: 2})
-	if b.Level() != Namespaces {
-		t.Skip("only sandboxes with namespaces have spares")
-	}
+	b := needNamespaces(t, Options{Spares: 2})
 	b.host.chores.Wait()
 	// A link that cannot be written to, and has yet to read its end, is what a guest that was just killed leaves.
 	for range len(b.host.spares) {

@@ -38,16 +38,24 @@ func (h *host) confineByNamespaces(s *box) error {
 	if err != nil {
 		return err
 	}
-	s.guest, s.scratch = sp.link, []string{sp.scratch.home(), sp.scratch.tmp()}
+	s.guest = sp.link
 	s.onClose(func() { h.scrap(sp) })
 	if h.keepReady {
 		defer h.prepareSpares()
 	}
-	s.env = append(s.env, "HOME="+privateHome, "TMPDIR=/tmp")
+	if err := h.moveIn(s, sp.scratch, accountName, privateHome, "/tmp"); err != nil {
+		return err
+	}
 
 	p := plan{view: sp.nursery.view, writable: []string{"/tmp", "/var/tmp", privateHome, "/dev"}, hidden: h.hidden}
 	for _, dir := range p.shown {
 		p.mask(dir, dir, p.secrets)
+	}
+	// A spare would lose these mounts if the host's files were replaced while it waited.
+	for target, source := range p.standIns {
+		if _, err := os.Stat(target); err == nil && toolchain.Within(target, p.shown...) {
+			p.steps = append(p.steps, p.bind(source, target, immutable))
+		}
 	}
 	if s.spec.UserCaches {
 		for i, cache := range toolchain.Caches(h.hidden) {
@@ -74,8 +82,8 @@ func (h *host) confineByNamespaces(s *box) error {
 		h.backstop(p.writable),
 		[]guest.Step{{Kind: guest.Confine}},
 	)
-	if _, err = s.guest.call(&guest.Message{Op: guest.Setup, Steps: steps}); err == nil {
-		_, err = s.serve()
+	if _, err = s.serve(); err == nil { // while the guest may still listen on any port
+		_, err = s.guest.call(&guest.Message{Op: guest.Setup, Steps: steps})
 	}
 	return err
 }

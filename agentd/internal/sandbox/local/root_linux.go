@@ -13,8 +13,8 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/guest"
 )
 
-// A daemon that runs as root runs commands as root. They have no capabilities,
-// but they own /etc/shadow. This file takes that away.
+// A daemon that runs as root runs commands as root, by whatever name. They have no
+// capabilities, but they own /etc/shadow. This file takes that away.
 
 // disown has the nursery mount copies of dirs in which root owns nothing, and
 // returns where each copy is. It leaves out those that cannot be ID-mapped.

@@ -50,9 +50,9 @@ type access struct {
 // furnish gives s a home and temporary folder at their host paths, and returns all that it may use.
 func (h *host) furnish(s *box) (access, error) {
 	d, err := h.newScratch()
-	s.scratch = []string{d.home(), d.tmp()}
 	s.onClose(func() { h.discard(d) })
-	s.env = append(s.env, "HOME="+d.home(), "TMPDIR="+d.tmp())
+	err = errors.Join(err, h.moveIn(s, d, ownName(), d.home(), d.tmp()))
+	s.setJava("user.home="+d.home(), "java.io.tmpdir="+d.tmp())
 	a := access{writable: []string{s.spec.Workspace, d.home(), d.tmp()}}
 	a.readable = append(append(a.readable, systemFolders...), h.tools().Folders...)
 	for _, m := range s.spec.Mounts {

@@ -4,18 +4,31 @@ package local
 
 import (
 	"context"
+	"encoding/binary"
+	"fmt"
 	"net"
+	"net/netip"
 	"os"
+	"strconv"
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/guest"
 )
 
+var anyPort = netip.MustParseAddrPort("127.0.0.1:0")
+
 // serve starts the spec's servers, tells commands where they are, and returns their ports.
 func (s *box) serve() (ports []int, err error) {
+	if s.level == Namespaces {
+		for at, server := range s.spec.Forwards {
+			if _, err := s.listen(server, at); err != nil {
+				return nil, fmt.Errorf("forward %s: %w", at, err)
+			}
+		}
+	}
 	var address *net.TCPAddr
 	if s.spec.Metadata != nil {
-		if address, err = s.listen(s.spec.Metadata); err != nil {
+		if address, err = s.listen(s.spec.Metadata, anyPort); err != nil {
 			return nil, err
 		}
 		s.env = append(s.env, "AX_METADATA_URL=http://"+address.String())
@@ -23,24 +36,28 @@ func (s *box) serve() (ports []int, err error) {
 	}
 	if s.spec.Egress != nil && s.level != None {
 		if s.spec.Egress != s.spec.Metadata {
-			if address, err = s.listen(s.spec.Egress); err != nil {
+			if address, err = s.listen(s.spec.Egress, anyPort); err != nil {
 				return nil, err
 			}
 			ports = append(ports, address.Port)
 		}
-		web, socks, direct := "http://"+address.String(), "socks5h://"+address.String(), "localhost,127.0.0.1,::1"
+		// Even ALL_PROXY names HTTP, since some clients fail at the mere sight of SOCKS.
+		web, direct := "http://"+address.String(), "localhost,127.0.0.1,::1"
 		s.env = append(s.env,
-			"HTTP_PROXY="+web, "HTTPS_PROXY="+web, "ALL_PROXY="+socks, "NO_PROXY="+direct,
-			"http_proxy="+web, "https_proxy="+web, "all_proxy="+socks, "no_proxy="+direct,
+			"HTTP_PROXY="+web, "HTTPS_PROXY="+web, "ALL_PROXY="+web, "NO_PROXY="+direct,
+			"http_proxy="+web, "https_proxy="+web, "all_proxy="+web, "no_proxy="+direct,
 			"NODE_USE_ENV_PROXY=1",
 		)
+		host, port := address.IP.String(), strconv.Itoa(address.Port)
+		s.setJava("http.proxyHost="+host, "http.proxyPort="+port, "https.proxyHost="+host, "https.proxyPort="+port,
+			"aether.connector.http.useSystemProperties=true") // Without it, Maven 3.9 ignores the others.
 	}
 	return ports, nil
 }
 
 // listen runs server in this process, on a port of the guest's loopback, until the sandbox closes.
-func (s *box) listen(server sandbox.Server) (*net.TCPAddr, error) {
-	listener, err := s.listener()
+func (s *box) listen(server sandbox.Server, at netip.AddrPort) (*net.TCPAddr, error) {
+	listener, err := s.listener(at)
 	if err != nil {
 		return nil, err
 	}
@@ -57,11 +74,11 @@ func (s *box) listen(server sandbox.Server) (*net.TCPAddr, error) {
 	return listener.Addr().(*net.TCPAddr), nil
 }
 
-func (s *box) listener() (net.Listener, error) {
+func (s *box) listener(at netip.AddrPort) (net.Listener, error) {
 	if s.level != Namespaces {
-		return net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+		return net.ListenTCP("tcp4", net.TCPAddrFromAddrPort(at))
 	}
-	reply, err := s.guest.call(&guest.Message{Op: guest.Listen})
+	reply, err := s.guest.call(&guest.Message{Op: guest.Listen, Target: int(binary.BigEndian.Uint32(at.Addr().AsSlice())), Number: int(at.Port())})
 	if err != nil {
 		return nil, err
 	}

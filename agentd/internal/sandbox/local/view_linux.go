@@ -12,7 +12,6 @@ import (
 )
 
 const (
-	privateHome = "/home/sandbox"
 	// newRoot is how steps name the sandbox's root until the pivot. The guest
 	// works from there, as the kernel would walk its whole path for each of a hundred calls.
 	newRoot   = "."
@@ -31,6 +30,8 @@ type view struct {
 	shown []string
 	// secrets holds the paths in them that must not be readable.
 	secrets []string
+	// standIns has the file that is shown in place of some others.
+	standIns map[string]string
 }
 
 // newView adds to the nursery's setup what it needs of it.
@@ -38,7 +39,11 @@ func (h *host) newView(root string, setup *guest.Message) (*view, error) {
 	if err := os.MkdirAll(root, 0o700); err != nil {
 		return nil, err
 	}
-	v := &view{root: root, secrets: slices.Concat(h.hidden, h.tools().Credentials)}
+	standIns, err := h.standIns()
+	if err != nil {
+		return nil, err
+	}
+	v := &view{root: root, standIns: standIns, secrets: slices.Concat(h.hidden, h.tools().Credentials)}
 	var system []string
 	for _, dir := range systemFolders {
 		if target, err := os.Readlink(dir); err == nil {

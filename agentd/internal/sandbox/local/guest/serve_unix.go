@@ -81,7 +81,7 @@ func (s *server) handle(request *Message) {
 			reply.Number += len(s.requests) // One may have been reaped, and not yet reported.
 		}
 	case Listen:
-		reply.FDs, err = one(listen())
+		reply.FDs, err = one(listen(request.Target, request.Number))
 	case OpenTerminal:
 		reply.FDs, err = one(syscall.Open("/dev/ptmx", syscall.O_RDWR|syscall.O_NOCTTY|syscall.O_CLOEXEC, 0))
 	}
@@ -114,12 +114,13 @@ func (s *server) reap() {
 	}
 }
 
-func listen() (int, error) {
+func listen(address, port int) (int, error) {
 	fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
 	if err != nil {
 		return -1, err
 	}
-	if err = syscall.Bind(fd, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}); err == nil {
+	at := syscall.SockaddrInet4{Addr: [4]byte{byte(address >> 24), byte(address >> 16), byte(address >> 8), byte(address)}, Port: port}
+	if err = syscall.Bind(fd, &at); err == nil {
 		err = syscall.Listen(fd, 1024)
 	}
 	if err != nil {

@@ -36,14 +36,24 @@ func protect() {
 	}
 }
 
-// KeepRights gives a guest in a new user namespace its parent's IDs, and the capabilities that it needs to build a sandbox.
+// IDs returns what this process's user and group are called in a sandbox with namespaces.
+// Root is called something else, or programs would refuse to run, or try what only root may do.
+func IDs() (uid, gid int) {
+	const firstUser = 1000
+	if syscall.Geteuid() == 0 {
+		return firstUser, firstUser
+	}
+	return syscall.Geteuid(), syscall.Getegid()
+}
+
+// KeepRights gives a guest in a new user namespace its [IDs], and the capabilities that it needs to build a sandbox.
 func KeepRights(attr *syscall.SysProcAttr) {
-	const chown, overrideModes, anyOwner, netAdmin, sysAdmin = 0, 1, 3, 12, 21
-	uid, gid := syscall.Geteuid(), syscall.Getegid()
-	attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}}
-	attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: gid, HostID: gid, Size: 1}}
+	const chown, overrideModes, anyOwner, lowPorts, netAdmin, sysAdmin = 0, 1, 3, 10, 12, 21
+	uid, gid := IDs()
+	attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: uid, HostID: syscall.Geteuid(), Size: 1}}
+	attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: gid, HostID: syscall.Getegid(), Size: 1}}
 	// An overlay does its own work with the rights of whoever mounted it.
-	attr.AmbientCaps = []uintptr{sysAdmin, netAdmin, overrideModes, anyOwner, chown}
+	attr.AmbientCaps = []uintptr{sysAdmin, netAdmin, lowPorts, overrideModes, anyOwner, chown}
 }
 
 // mark sees to it that signal can find all that the request starts.

@@ -15,8 +15,12 @@ type Set struct {
 	Folders []string
 	// Credentials are the files in Folders that are not.
 	Credentials []string
-	// Env holds PATH, and the variables by which managers find their folders from another home.
+	// Hooks are the scripts in Folders that fail a command, after it has done its work, because they cannot write there.
+	Hooks []string
+	// Env holds the variables by which managers find their folders from another home.
 	Env []string
+	// Path lists the folders of programs.
+	Path []string
 }
 
 // managers lists where version managers keep toolchains: in the folder that
@@ -49,6 +53,9 @@ var credentials = []string{
 	".npmrc", "etc/npmrc", ".condarc", "condarc", "pip.conf", ".netrc", ".env", "credentials", "credentials.toml", "vars",
 }
 
+// hooks make new shims after each install, and are relative to a manager's folder.
+var hooks = []string{"pyenv.d/exec/pip-rehash.bash", "rbenv.d/exec/gem-rehash.bash"}
+
 // Find searches PATH and the usual places. It leaves out what lies under
 // system, which is visible anyway, and under hidden.
 func Find(system, hidden []string) Set {
@@ -69,13 +76,12 @@ func Find(system, hidden []string) Set {
 			set.Env = append(set.Env, m.variable+"="+dir)
 		}
 	}
-	var search []string
 	for _, entry := range filepath.SplitList(os.Getenv("PATH") + ":/usr/local/bin:/usr/bin:/bin") {
 		dir := resolve(entry)
-		if slices.Contains(search, dir) || !add(dir) {
+		if slices.Contains(set.Path, dir) || !add(dir) {
 			continue
 		}
-		search = append(search, dir)
+		set.Path = append(set.Path, dir)
 		// The parent of a bin, and of the bin that a linked program really lies in.
 		prefixes := []string{filepath.Dir(dir)}
 		for _, program := range []string{"go", "node", "python3", "java"} {
@@ -89,13 +95,13 @@ func Find(system, hidden []string) Set {
 			}
 		}
 	}
-	set.Env = append(set.Env, "PATH="+strings.Join(search, ":"))
 
 	slices.Sort(set.Folders)
 	all := slices.Compact(set.Folders)
 	set.Folders = nil
 	for _, dir := range all {
 		set.Credentials = append(set.Credentials, present(dir, credentials)...)
+		set.Hooks = append(set.Hooks, present(dir, hooks)...)
 		if !Within(dir, system...) && !Within(dir, set.Folders...) {
 			set.Folders = append(set.Folders, dir)
 		}

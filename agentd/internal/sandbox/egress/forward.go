@@ -1,0 +1,51 @@
+package egress
+
+import (
+	"context"
+	"net"
+	"net/netip"
+	"slices"
+
+	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+)
+
+var localhost = netip.AddrFrom4([4]byte{127, 0, 0, 1})
+
+// Forwards returns a server for each port of this machine's loopback that wanted covers, and that it or the
+// ceiling gives by number. Few programs send such addresses to a proxy. Each connection is still held to p's policy.
+func (p *Proxy) Forwards(wanted []Rule) map[netip.AddrPort]sandbox.Server {
+	servers := map[netip.AddrPort]sandbox.Server{}
+	for _, r := range slices.Concat(p.Policy.Ceiling, wanted) {
+		address := localhost
+		if r.Network.IsSingleIP() {
+			address = r.Network.Addr()
+		}
+		t := Target{address.String(), r.Port}
+		if r.Name == "localhost" {
+			t.Host = r.Name
+		} else if !r.Network.Contains(address) {
+			continue
+		}
+		if r.Port != 0 && address.Is4() && address.IsLoopback() && (Policy{Allow: wanted}).allows(t, address) {
+			own := &Proxy{Policy: p.Policy, Ask: p.Ask, Refused: p.Refused, Resolve: p.Resolve, Upstream: p.Upstream}
+			servers[netip.AddrPortFrom(address, r.Port)] = forward{own, t}
+		}
+	}
+	return servers
+}
+
+// forward takes every connection to one target.
+type forward struct {
+	proxy  *Proxy
+	target Target
+}
+
+func (f forward) Serve(ctx context.Context, l net.Listener) error {
+	defer f.proxy.begin(ctx)()
+	return f.proxy.accept(ctx, l, func(client *stream) {
+		if server, err := f.proxy.tunnel(f.target); err == nil {
+			defer server.Close()
+			f.proxy.splice(client, server)
+		}
+	})
+}

@@ -1,0 +1,90 @@
+package local
+
+import (
+	"encoding/pem"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/egress"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/sandboxtest"
+)
+
+func TestCommandsHaveAnOrdinaryAccount(t *testing.T) {
+	t.Setenv("LANG", "")
+	t.Setenv("LC_ALL", "")
+	eachLevel(t, Options{}, func(t *testing.T, level Level, open sandboxtest.Opener) {
+		box := sandboxtest.Open(t, open, sandbox.Spec{HomeFiles: map[string][]byte{".config/a": []byte("given")}, Env: []string{"MAVEN_OPTS=-Xmx1g"}})
+		box.Prints("given UTF-8", shell(`test "$USER $LOGNAME" = "$(id -un) $(id -un)"; test -x "$SHELL"; echo $(cat ~/.config/a; echo; locale charmap)`))
+		box.Prints("mine", shell(`mkdir -p ~/.local/bin; printf '#!/bin/sh\necho mine' >~/.local/bin/tar; chmod +x ~/.local/bin/tar; tar; rm ~/.local/bin/tar`))
+		if level != Namespaces {
+			box.Prints("", shell(`test "$MAVEN_OPTS" = "-Duser.home=$HOME -Djava.io.tmpdir=$TMPDIR -Xmx1g"`))
+			return
+		}
+		box.Prints("/home/sandbox sandbox", shell(`test $(id -u) != 0; test -O .; echo $(getent passwd $(id -u) | cut -d: -f6) $(id -gn)`))
+		box.Prints("", shell(`touch f; tar -cf a.tar --owner=4321 --group=4321 f; rm f; tar -xf a.tar`))
+		box.Fails("echo >>/etc/passwd")
+	})
+}
+
+func greeting(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "reached") }
+
+// reaching returns a spec that asks for some hosts, on a device that allows others.
+func reaching(t *testing.T, asked, allowed string) sandbox.Spec {
+	allow, err := egress.ParseRules(strings.Fields(asked))
+	must(t, err)
+	ceiling, err := egress.ParseRules(strings.Fields(allowed))
+	must(t, err)
+	proxy := &egress.Proxy{Policy: egress.Policy{Allow: allow, Ceiling: ceiling}}
+	return withSelf(t, sandbox.Spec{Egress: proxy, Forwards: proxy.Forwards(allow)})
+}
+
+func needNamespaces(t *testing.T, opts Options) *Backend {
+	b := newBackend(t, opts)
+	if b.Level() != Namespaces {
+		t.Skip(b.Advice())
+	}
+	return b
+}
+
+func TestListedPortsOfTheDevicesLoopbackNeedNoProxy(t *testing.T) {
+	b := needNamespaces(t, Options{})
+	server := httptest.NewServer(http.HandlerFunc(greeting))
+	defer server.Close()
+	_, port, _ := net.SplitHostPort(server.Listener.Addr().String())
+	address, name := "127.0.0.1:"+port, "localhost:"+port
+	for _, c := range []struct {
+		asked, allowed string
+		reached        bool
+	}{
+		{address, address, true}, {name, name, true}, {"127.0.0.1", address, true}, {address, "127.0.0.0/8", true}, {name, address, true},
+		{address, "*", false}, {"*", address, false}, {"", address, false}, {"127.0.0.1:1", "127.0.0.1", false},
+	} {
+		out, _ := sandboxtest.Open(t, b.Open, reaching(t, c.asked, c.allowed)).Try(shell(`ROLE=get /test "$1"`, server.URL))
+		if (out == "reached") != c.reached {
+			t.Errorf("asking for %q within %q gives %q", c.asked, c.allowed, out)
+		}
+	}
+}
+
+func TestCommandsTrustThePrivateAuthorityOfTheDaemon(t *testing.T) {
+	server := httptest.NewTLSServer(http.HandlerFunc(greeting))
+	defer server.Close()
+	dir, address := t.TempDir(), server.Listener.Addr().String()
+	certificate := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
+	key := string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: []byte("private")}))
+	must(t, os.WriteFile(dir+"/ca.pem", []byte("\uFEFF"+strings.ReplaceAll(certificate+key, "\n", "\r\n")), 0o600))
+	for name, value := range map[string]string{"SSL_CERT_FILE": dir + "/ca.pem", "NODE_EXTRA_CA_CERTS": dir + "/ca.pem", "SSL_CERT_DIR": dir} {
+		t.Run(name, func(t *testing.T) {
+			t.Setenv(name, value)
+			box := sandboxtest.Open(t, needNamespaces(t, Options{}).Open, reaching(t, address, address))
+			box.Prints("reached", shell(`ROLE=get /test "$1"`, server.URL))
+			box.Fails(`grep PRIVATE "$GIT_SSL_CAINFO"`)
+		})
+	}
+}
