@@ -62,16 +62,19 @@ func (p place) openSandbox(ctx context.Context, w *work, notice func(string), al
 		return nil, err
 	}
 	spec := sandbox.Spec{Workspace: p.dir, InPlace: true, UserCaches: true, ReadOnly: p.protected(w.allowCommits), Unconfined: w.noSandbox}
-	if root := harness.RepositoryRoot(p.dir); root != p.dir {
-		spec.Mounts = []sandbox.Mount{{Source: root, Target: root}}
+	root := harness.RepositoryRoot(p.dir)
+	spec.HomeFiles, spec.Mounts = p.gitFiles(ctx), gitMounts(ctx, root, w.allowCommits && root == p.dir)
+	if root != p.dir {
+		spec.Mounts = append(spec.Mounts, sandbox.Mount{Source: root, Target: root})
 	}
 	spec.Mounts = append(spec.Mounts, harness.SkillMounts(p.config, p.dir)...)
 	if !w.noSandbox && backend.Level() != local.Landlock {
-		spec.Egress = &egress.Proxy{
+		proxy := &egress.Proxy{
 			Policy:  egress.Policy{Ceiling: p.reachable()},
 			Ask:     func(ctx context.Context, t egress.Target) bool { return allow(ctx, t.String()) },
 			Refused: func(r egress.Refusal) { notice(fmt.Sprintf("a command was kept from connecting to %s", r.Target)) },
 		}
+		spec.Egress, spec.Forwards = proxy, proxy.Forwards(proxy.Policy.Ceiling)
 	}
 	box, err := backend.Open(ctx, spec)
 	if err != nil {

@@ -15,7 +15,7 @@ func TestCommandsReachAPrivateHostOnlyByARule(t *testing.T) {
 	var visits atomic.Int32
 	site := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { visits.Add(1) }))
 	defer site.Close()
-	u := newUser(t, m.Script(m.Shell("no_proxy= NO_PROXY= git ls-remote "+site.URL), m.Say("done")))
+	u := newUser(t, m.Script(m.Shell("git ls-remote "+site.URL), m.Say("done")))
 	rule := fmt.Sprintf("{tool: network, match: %q, decision: allow}", site.Listener.Addr())
 	for _, c := range []struct {
 		settings string
