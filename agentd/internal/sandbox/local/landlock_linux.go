@@ -6,11 +6,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/guest"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/seccomp"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/toolchain"
 )
 
 // The versions of Landlock that first let a ruleset speak of each thing.
@@ -147,7 +149,32 @@ func (h *host) confineByLandlock(s *box) error {
 		return err
 	}
 	s.onClose(s.guest.close)
-	r.steps = append(r.steps, guest.Step{Kind: guest.Filter, Data: filter}, guest.Step{Kind: guest.Confine})
-	_, err = s.guest.call(&guest.Message{Op: guest.Setup, Steps: r.steps})
+	r.steps = append(r.steps, guest.Step{Kind: guest.Supervised, Data: filter}, guest.Step{Kind: guest.Confine})
+	reply, err := s.guest.call(&guest.Message{Op: guest.Setup, Steps: r.steps})
+	if err != nil {
+		return err
+	}
+	return s.supervise(reply.FDs[0], paths.writable, unwritable)
+}
+
+// supervise lets commands set the modes, owners and times only of what they can write.
+func (s *box) supervise(fd int, writable, exceptions []string) error {
+	err := unix.SetNonblock(fd, true)
+	listener := os.NewFile(uintptr(fd), "seccomp")
+	var answering sync.WaitGroup
+	s.onClose(func() {
+		_ = listener.Close()
+		answering.Wait()
+	})
+	answering.Go(func() {
+		seccomp.Supervise(listener, func(path string) bool {
+			return slices.ContainsFunc(writable, func(dir string) bool {
+				excepted := func(exception string) bool {
+					return toolchain.Within(exception, dir) && toolchain.Within(path, exception)
+				}
+				return toolchain.Within(path, dir) && !slices.ContainsFunc(exceptions, excepted)
+			})
+		})
+	})
 	return err
 }

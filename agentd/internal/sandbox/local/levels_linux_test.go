@@ -103,6 +103,26 @@ func TestNoCommandTakesMuchOfTheDiskAtOnce(t *testing.T) {
 	})
 }
 
+func TestCommandsSetTheAttributesOnlyOfWhatTheyCanWrite(t *testing.T) {
+	outside := tree(t, "private", "shown/file", "project/.ax/file", "project/own/file")
+	eachLevel(t, Options{}, func(t *testing.T, _ Level, open sandboxtest.Opener) {
+		box := sandboxtest.Open(t, open, sandbox.Spec{
+			Workspace: outside + "/project", ReadOnly: []string{".ax"}, Mounts: []sandbox.Mount{{Source: outside + "/shown", Target: "/shown"}},
+		})
+		box.Prints("", shell(`ln -sf "$1" own/link`, outside+"/private"))
+		for _, file := range []string{outside + "/private", outside, "own/link", box.Path("/shown/file"), ".ax/file"} {
+			for _, change := range []string{`chmod 777 "$1"`, `touch -c -d @5 "$1"; test $(stat -Lc %Y "$1") = 5`, `chgrp $(id -g) "$1"`, `chmod 777 /dev/fd/3 3<"$1"`} {
+				box.Fails(change, file)
+			}
+		}
+		box.Prints("640 7 640 7 9 604", shell(`cd own; chmod 640 file; touch -d @7 file; chgrp $(id -g) file; cp -a file ~/copy; touch -h -d @9 link
+			tar -cf ~/a.tar file link; tar -C "$TMPDIR" -xpf ~/a.tar; chmod 604 /dev/fd/3 3<file
+			echo $(stat -c '%a %Y' ~/copy "$TMPDIR/file") $(stat -c %Y "$TMPDIR/link") $(stat -c %a file)`))
+		box.Fails("chown 4321 own/file")
+		box.Fails("chmod 600 own/missing")
+	})
+}
+
 func TestOlderKernels(t *testing.T) {
 	actual := landlockABI
 	defer func() { landlockABI = actual }()

@@ -17,14 +17,14 @@ func TestHomeShowsToolsAndCachesButNoCredentials(t *testing.T) {
 	}
 	shown := []string{
 		".cargo/bin/cargo", ".rustup/toolchains/stable/lib/x", ".nvm/versions/node/v22/lib/node_modules/x",
-		".local/bin/tool", "project/bin/tool", "conda/conda-meta/x",
+		".local/bin/tool", "project/bin/tool", "conda/conda-meta/x", "maven/bin/m2.conf", "maven/lib/x",
 	}
 	home := tree(t, append(append(secrets, shown...), ".nvm/versions/node/v22/bin/node", "conda/bin/python3", ".cargo/registry/crate")...)
 	t.Setenv("HOME", home)
 	for _, name := range []string{"CARGO_HOME", "RUSTUP_HOME", "NVM_DIR"} {
 		t.Setenv(name, "")
 	}
-	for _, dir := range []string{"", "/.cargo/bin", "/.nvm/versions/node/v22/bin", "/.local/bin", "/project/bin", "/conda/bin"} {
+	for _, dir := range []string{"", "/.cargo/bin", "/.nvm/versions/node/v22/bin", "/.local/bin", "/project/bin", "/conda/bin", "/maven/bin"} {
 		t.Setenv("PATH", os.Getenv("PATH")+":"+home+dir)
 	}
 	eachLevel(t, Options{}, func(t *testing.T, _ Level, open sandboxtest.Opener) {

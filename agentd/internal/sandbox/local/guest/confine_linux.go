@@ -27,16 +27,16 @@ type system struct {
 	reserved chan func()
 }
 
-func (s *system) setup(request *Message) error {
+func (s *system) setup(request, reply *Message) error {
 	if s.reserved == nil {
-		return s.take(request)
+		return s.take(request, reply)
 	}
 	done := make(chan error)
-	s.reserved <- func() { done <- s.take(request) }
+	s.reserved <- func() { done <- s.take(request, reply) }
 	return <-done
 }
 
-func (s *system) take(request *Message) error {
+func (s *system) take(request, reply *Message) error {
 	for _, step := range request.Steps {
 		var err error
 		switch step.Kind {
@@ -46,8 +46,8 @@ func (s *system) take(request *Message) error {
 			err = failed("create a Landlock ruleset", s.createRuleset(step))
 		case Allow:
 			err = failed("allow "+step.Path, s.allow(step))
-		case Filter:
-			err = failed("install the seccomp filter", filter(step.Data))
+		case Filter, Supervised:
+			err = failed("install the seccomp filter", filter(step, reply))
 		case Attach:
 			err = failed("attach "+step.Path, attach(request.FDs[step.Flags], step.Path))
 		case Join:
@@ -122,16 +122,23 @@ func (s *system) allow(step Step) error {
 	return err
 }
 
-func filter(program string) error {
+func filter(step Step, reply *Message) error {
 	if err := prctl(setNoNewPrivs, 1); err != nil {
 		return err
 	}
-	const modeFilter = 2
 	code := syscall.SockFprog{
-		Len:    uint16(len(program) / syscall.SizeofSockFilter),
-		Filter: (*syscall.SockFilter)(unsafe.Pointer(unsafe.StringData(program))),
+		Len:    uint16(len(step.Data) / syscall.SizeofSockFilter),
+		Filter: (*syscall.SockFilter)(unsafe.Pointer(unsafe.StringData(step.Data))),
 	}
-	_, err := result(syscall.RawSyscall(syscall.SYS_PRCTL, syscall.PR_SET_SECCOMP, modeFilter, uintptr(unsafe.Pointer(&code))))
+	if step.Kind == Filter {
+		const modeFilter = 2
+		_, err := result(syscall.RawSyscall(syscall.SYS_PRCTL, syscall.PR_SET_SECCOMP, modeFilter, uintptr(unsafe.Pointer(&code))))
+		return err
+	}
+	const setFilter, newListener, waitKillable = 1, 1 << 3, 1 << 5
+	call := map[string]uintptr{"amd64": 317, "arm64": 277}[runtime.GOARCH]
+	listener, err := result(syscall.RawSyscall(call, setFilter, newListener|waitKillable, uintptr(unsafe.Pointer(&code))))
+	reply.FDs, err = one(listener, err)
 	return err
 }
 

@@ -70,7 +70,7 @@ func (s *server) handle(request *Message) {
 	var err error
 	switch request.Op {
 	case Setup:
-		err = s.setup(request)
+		err = s.setup(request, &reply)
 	case Run:
 		if err = s.start(request); err == nil {
 			return

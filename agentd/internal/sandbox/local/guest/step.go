@@ -44,6 +44,8 @@ const (
 	Allow
 	// Filter installs the seccomp program Data.
 	Filter
+	// Supervised is like Filter, and adds to the reply the file on which the calls that the program hands over arrive.
+	Supervised
 	// Join moves the thread that starts commands to a cgroup, by the file Path.
 	Join
 	// Reserve sets a thread aside, which later Setup requests use, unconfined.

@@ -15,7 +15,7 @@ const rlimitProcesses = unix.RLIMIT_NPROC
 
 type system struct{}
 
-func (system) setup(*Message) error { return errors.ErrUnsupported }
+func (system) setup(_, _ *Message) error { return errors.ErrUnsupported }
 
 func protect() {}
 

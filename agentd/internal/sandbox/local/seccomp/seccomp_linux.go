@@ -25,13 +25,14 @@ func Namespaced() (string, error) {
 }
 
 // Shared returns the filter for commands that share the host's namespaces. It
-// also closes every way to name a socket or another process's IPC object.
+// also closes every way to name a socket or another process's IPC object. It needs a listener: see [Supervise].
 func Shared() (string, error) {
 	const typeMask = 0xf
 	return assemble(
 		refuseCalls(unix.EPERM, unix.SYS_SOCKET, unix.SYS_MQ_OPEN, unix.SYS_MQ_UNLINK,
 			unix.SYS_SHMGET, unix.SYS_SHMAT, unix.SYS_SHMCTL, unix.SYS_SEMGET, unix.SYS_SEMOP, unix.SYS_SEMTIMEDOP,
 			unix.SYS_SEMCTL, unix.SYS_MSGGET, unix.SYS_MSGSND, unix.SYS_MSGRCV, unix.SYS_MSGCTL),
+		attributeRules(),
 		// One end of a datagram pair could be pointed at any socket.
 		on(unix.SYS_SOCKETPAIR, argument(1), code{{Code: unix.BPF_ALU | unix.BPF_AND | unix.BPF_K, K: typeMask}},
 			allowIf(unix.SOCK_STREAM), allowIf(unix.SOCK_SEQPACKET), refuse(unix.EPERM)),

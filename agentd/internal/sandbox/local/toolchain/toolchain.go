@@ -46,7 +46,10 @@ var managers = []struct{ variable, path string }{
 }
 
 // landmarks tell a toolchain's own folder, which its bin needs, from a project that merely has a bin.
-var landmarks = []string{"pkg/tool", "lib/node_modules", "lib/rustlib", "lib/jvm.cfg", "pyvenv.cfg", "conda-meta", "Cellar"}
+var landmarks = []string{
+	"pkg/tool", "lib/node_modules", "lib/rustlib", "lib/jvm.cfg", "pyvenv.cfg", "conda-meta", "Cellar",
+	"bin/m2.conf", "bin/gradle.bat", "bin/sbt-launch.jar", "lib/ant.jar", "lib/kotlin-compiler.jar", "lib/ruby", "lib/clang", "doc/cmake",
+}
 
 // credentials are where tools keep tokens, relative to a toolchain's folder.
 var credentials = []string{
@@ -84,7 +87,7 @@ func Find(system, hidden []string) Set {
 		set.Path = append(set.Path, dir)
 		// The parent of a bin, and of the bin that a linked program really lies in.
 		prefixes := []string{filepath.Dir(dir)}
-		for _, program := range []string{"go", "node", "python3", "java"} {
+		for _, program := range []string{"go", "node", "python3", "java", "mvn", "gradle", "ruby", "cmake"} {
 			if path := resolve(filepath.Join(dir, program)); path != "" {
 				prefixes = append(prefixes, filepath.Dir(filepath.Dir(path)))
 			}
