@@ -103,10 +103,11 @@ func Run(ctx context.Context, options Options) (err error) {
 	hidden := append([]string{settings.Home, options.Dir, gatewayHome}, options.Hide...)
 	// This waits until whatever an earlier daemon was running has died.
 	d.backend, err = local.New(local.Options{
-		StateDir: filepath.Join(options.Dir, "sandbox"),
-		Hide:     hidden,
-		Spares:   2,
-		Ration:   true,
+		StateDir:  filepath.Join(options.Dir, "sandbox"),
+		Hide:      hidden,
+		Spares:    2,
+		Ration:    true,
+		SearchAll: true,
 	})
 	if err != nil {
 		return err

@@ -150,6 +150,8 @@ type Exit struct {
 	// OutOfMemory says that the command failed, and that the memory limit
 	// killed a process of the sandbox while it ran.
 	OutOfMemory bool
+	// TooManyProcesses says that the sandbox was killed for those, where no limit could make a fork fail.
+	TooManyProcesses bool
 }
 
 // FS is a workspace. Names are slash-separated and relative to its root, and

@@ -41,6 +41,8 @@ func (a *Attempt) run(ctx context.Context, argv []string, output io.Writer, resu
 		return context.Cause(ctx)
 	case exit.OutOfMemory:
 		return report.Failf(proto.CauseOutOfMemory, "out of memory: it went past resources.limits.memory")
+	case exit.TooManyProcesses:
+		return report.Failf(proto.CauseExit, "killed: it started more processes than %s has room for", a.device.Name)
 	case exit.Code != 0:
 		return report.Failf(proto.CauseExit, "exit code %d", exit.Code)
 	}

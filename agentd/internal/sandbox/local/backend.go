@@ -47,6 +47,9 @@ type Options struct {
 	// Ration bounds the processes of each sandbox, and of all together, so that
 	// one that forks without end leaves room for the others and for this process.
 	Ration bool
+	// SearchAll has root look for the files that only it can read in all the system's folders, and not just
+	// where settings are kept. That takes seconds, once, and is needed only without ID-mapped mounts.
+	SearchAll bool
 }
 
 // Backend implements [sandbox.Backend].
@@ -58,6 +61,9 @@ type Backend struct {
 	closed bool
 	mu     sync.Mutex
 	open   map[*box]struct{}
+
+	counting     sync.WaitGroup
+	stopCounting context.CancelFunc
 }
 
 // New succeeds even where nothing can be confined. It returns once the
@@ -71,7 +77,14 @@ func New(opts Options) (*Backend, error) {
 	if err != nil {
 		return nil, fmt.Errorf("prepare the sandbox in %s: %w", opts.StateDir, err)
 	}
-	return &Backend{host: h, open: map[*box]struct{}{}}, nil
+	return newBackendOn(h), nil
+}
+
+func newBackendOn(h *host) *Backend {
+	ctx, cancel := context.WithCancel(context.Background())
+	b := &Backend{host: h, open: map[*box]struct{}{}, stopCounting: cancel}
+	b.counting.Go(func() { h.keepCount(ctx, b.sandboxes) })
+	return b
 }
 
 // Level returns the best level at which a command really ran.
@@ -173,5 +186,7 @@ func (b *Backend) Close() error {
 		closing.Go(func() { _ = s.Close() })
 	}
 	closing.Wait()
+	b.stopCounting()
+	b.counting.Wait()
 	return b.host.close()
 }

@@ -31,13 +31,14 @@ const maxOpenTries = 5
 // host is what a back end's sandboxes share.
 type host struct {
 	confiner
-	slot    *slot
-	hidden  []string
-	cgroups *cgroup.Tree
-	ration  ration
-	tools   func() toolchain.Set
-	trust   func() (toolchain.Trust, error)
-	probed  func() finding
+	slot      *slot
+	hidden    []string
+	cgroups   *cgroup.Tree
+	ration    ration
+	searchAll bool
+	tools     func() toolchain.Set
+	trust     func() (toolchain.Trust, error)
+	probed    func() finding
 
 	// keepers are idle guests that confine nothing. Each serves one sandbox after another.
 	keepers chan *link
@@ -51,7 +52,7 @@ func newHost(opts Options, cgroups *cgroup.Tree) (*host, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &host{slot: slot, hidden: resolveAll(opts.Hide), cgroups: cgroups, keepers: make(chan *link, maxIdleKeepers)}
+	h := &host{slot: slot, hidden: resolveAll(opts.Hide), cgroups: cgroups, searchAll: opts.SearchAll, keepers: make(chan *link, maxIdleKeepers)}
 	if opts.Ration {
 		h.ration = newRation(cgroups, filepath.Base(slot.dir))
 	}

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"context"
 	"os"
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
@@ -46,3 +47,5 @@ func (h *host) open(spec sandbox.Spec, level Level) (*box, error) {
 }
 
 func (*host) close() error { return nil }
+
+func (*host) keepCount(context.Context, func() []*box) {}

@@ -120,10 +120,7 @@ func (h *host) confineByLandlock(s *box) error {
 	if err != nil {
 		return err
 	}
-	unreadable := slices.Concat(h.hidden, h.tools().Credentials)
-	for _, dir := range systemFolders {
-		unreadable = append(unreadable, rootOnly(dir)...)
-	}
+	unreadable := slices.Concat(h.hidden, h.tools().Credentials, h.rootOnly(systemFolders))
 	unwritable := slices.Clone(h.hidden)
 	for _, name := range s.spec.ReadOnly {
 		unwritable = append(unwritable, filepath.Join(s.spec.Workspace, name))

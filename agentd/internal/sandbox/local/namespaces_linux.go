@@ -48,8 +48,10 @@ func (h *host) confineByNamespaces(s *box) error {
 	}
 
 	p := plan{view: sp.nursery.view, writable: []string{"/tmp", "/var/tmp", privateHome, "/dev"}, hidden: h.hidden}
+	secrets := slices.Concat(p.secrets, h.rootOnly(p.owned))
+	slices.Sort(secrets)
 	for _, dir := range p.shown {
-		p.mask(dir, dir, p.secrets)
+		p.mask(dir, dir, secrets)
 	}
 	// A spare would lose these mounts if the host's files were replaced while it waited.
 	for target, source := range p.standIns {

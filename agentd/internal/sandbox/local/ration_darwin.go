@@ -15,3 +15,6 @@ func systemRoom() (room, used int) {
 	}
 	return int(limit) - len(processes), len(processes)
 }
+
+// machineThreads is not known.
+func machineThreads() int { return 0 }

@@ -1,9 +1,11 @@
 package local
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -26,4 +28,11 @@ func systemRoom() (room, used int) {
 		}
 	}
 	return room, used
+}
+
+// machineThreads returns how many threads there are, in all containers.
+func machineThreads() (threads int) {
+	_, rest, _ := strings.Cut(setting("/proc/loadavg"), "/")
+	_, _ = fmt.Sscan(rest, &threads)
+	return threads
 }

@@ -18,13 +18,15 @@ const maxRation = 16384
 // ration shares out the processes that this one may start. The zero value bounds nothing.
 //
 // For an ordinary user it does so by RLIMIT_NPROC, which Linux counts in each user namespace, and again
-// in those around it. That limit does not bind root, whose guests join cgroups instead.
+// in those around it. That limit does not bind root, whose guests join cgroups instead or, failing that, are counted.
 type ration struct {
 	// each bounds a sandbox, and all bounds them together.
 	each, all int
 	// others is how many threads the user had already.
 	others int
 	pool   *cgroup.Pool
+	// byCount is set for root without cgroups.
+	byCount bool
 }
 
 func newRation(cgroups *cgroup.Tree, name string) (r ration) {
@@ -38,15 +40,14 @@ func newRation(cgroups *cgroup.Tree, name string) (r ration) {
 	r.all = max(room*3/4, 2)
 	r.each = min(r.all/2, maxRation)
 	if root {
-		if r.pool = cgroups.NewPool(name+"-pool", r.all, r.each); r.pool == nil {
-			return ration{}
-		}
+		r.pool = cgroups.NewPool(name+"-pool", r.all, r.each)
+		r.byCount = r.pool == nil
 	}
 	return r
 }
 
 // byRlimit reports whether each sandbox with namespaces needs a user namespace of its own, to be counted in.
-func (r ration) byRlimit() bool { return r.all > 0 && r.pool == nil }
+func (r ration) byRlimit() bool { return r.all > 0 && r.pool == nil && !r.byCount }
 
 // rlimit returns the RLIMIT_NPROC for a sandbox's commands, or 0.
 func (r ration) rlimit(s *box) int {

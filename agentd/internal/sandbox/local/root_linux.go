@@ -2,15 +2,19 @@ package local
 
 import (
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/guest"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/toolchain"
 )
 
 // A daemon that runs as root runs commands as root, by whatever name. They have no
@@ -52,17 +56,35 @@ func (h *host) disown(dirs []string, setup *guest.Message) map[string]string {
 	return copies
 }
 
-// rootOnly returns the paths in a system folder that root can read and others
-// cannot. It looks only where settings are kept: all of /usr would take seconds.
-func rootOnly(dir string) (paths []string) {
-	search, ok := map[string]struct {
-		top   string
-		depth int
-	}{"/etc": {"/etc", 16}, "/usr": {"/usr/local/etc", 16}, "/opt": {"/opt", 3}}[dir]
-	if !ok || os.Geteuid() != 0 {
+// settingsFolders are where files that only root can read are usual, with how deep a search of each is quick.
+var settingsFolders = map[string]int{"/etc": 16, "/usr/local/etc": 16, "/opt": 3}
+
+// publicFolders hold only what a package manager or the kernel has put there.
+var publicFolders = []string{"/nix/store", "/gnu/store", "/snap", "/sys/devices/system/cpu"}
+
+// rootOnly returns the paths in some system folders that root can read and others cannot. The places
+// for settings are searched each time, and the rest once, if the back end was asked to.
+func (h *host) rootOnly(dirs []string) (paths []string) {
+	if os.Geteuid() != 0 {
 		return nil
 	}
-	_ = filepath.WalkDir(search.top, func(path string, entry fs.DirEntry, err error) error {
+	for top, depth := range settingsFolders {
+		if toolchain.Within(top, dirs...) {
+			paths = append(paths, unreadableByOthers(top, depth)...)
+		}
+	}
+	for _, dir := range dirs {
+		if h.searchAll && !slices.Contains(publicFolders, dir) {
+			search, _ := h.searches.LoadOrStore(dir, sync.OnceValue(func() []string { return unreadableByOthers(dir, math.MaxInt) }))
+			paths = append(paths, search.(func() []string)()...)
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+func unreadableByOthers(top string, depth int) (paths []string) {
+	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.Type() == fs.ModeSymlink {
 			return nil //nolint:nilerr // What this process cannot read, commands cannot.
 		}
@@ -71,7 +93,7 @@ func rootOnly(dir string) (paths []string) {
 		if secret {
 			paths = append(paths, path)
 		}
-		if entry.IsDir() && (secret || strings.Count(path, "/") > search.depth) {
+		if entry.IsDir() && (secret || strings.Count(path, "/") > depth) {
 			return fs.SkipDir
 		}
 		return nil

@@ -3,6 +3,7 @@
 package local
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,8 +12,10 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/cgroup"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/sandboxtest"
 )
 
@@ -98,5 +101,48 @@ func TestRootLimitsLeaveNoCgroup(t *testing.T) {
 	before := count()
 	if must(t, box.Close()); before != 1 || count() != 0 {
 		t.Errorf("there were %d cgroups %s, and %d are left", before, own, count())
+	}
+}
+
+func TestRootWithoutIDMappedMountsFindsItsFilesAnywhere(t *testing.T) {
+	// A ramfs cannot be ID-mapped, and neither can a folder that holds one.
+	dir := tree(t, "a/b/c/d/e/key", "a/b/c/d/e/public", "ram/.keep")
+	must(t, os.Chmod(dir, 0o755))
+	must(t, os.Chmod(dir+"/a/b/c/d/e/key", 0o600))
+	must(t, syscall.Mount("ramfs", dir+"/ram", "ramfs", 0, ""))
+	t.Cleanup(func() { must(t, syscall.Unmount(dir+"/ram", syscall.MNT_DETACH)) })
+	usual := systemFolders
+	defer func() { systemFolders = usual }()
+	systemFolders = append(slices.Clone(usual), dir)
+	public := publicFolders
+	defer func() { publicFolders = public }()
+	publicFolders = usual // They take long to search.
+	eachLevel(t, Options{SearchAll: true}, func(t *testing.T, _ Level, open sandboxtest.Opener) {
+		box := sandboxtest.Open(t, open, sandbox.Spec{})
+		box.Prints("a/b/c/d/e/public", shell("cat $1/a/b/c/d/e/public", dir))
+		box.Fails("cat $1/a/b/c/d/e/key", dir)
+	})
+}
+
+func TestRootWithoutCgroupsKillsOnlyTheSandboxThatForksTooMuch(t *testing.T) {
+	h, err := newHost(Options{StateDir: t.TempDir(), Ration: true}, &cgroup.Tree{})
+	must(t, err)
+	h.probed()
+	h.ration.each, h.ration.all = 40, 80
+	b := newBackendOn(h)
+	defer b.Close()
+	for _, level := range []Level{Namespaces, None} {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		neighbour := sandboxtest.Open(t, at(b, level), sandbox.Spec{})
+		_, wait := neighbour.Start(ctx, shell("mkfifo f; for i in $(seq 20); do sleep 300 & done; echo; read x <f"))
+		_, storm := sandboxtest.Open(t, at(b, level), sandbox.Spec{}).Start(ctx, shell("echo; for i in $(seq 400); do sleep 300 & done; wait"))
+		if exit := storm(); !exit.TooManyProcesses {
+			t.Errorf("at the level %s, it ended with %+v", level, exit)
+		}
+		neighbour.Prints("", shell("echo >f"))
+		if exit := wait(); exit.Code != 0 {
+			t.Errorf("at the level %s, its neighbour ended with %+v", level, exit)
+		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -25,6 +26,8 @@ type processes struct {
 	cgroup *cgroup.Group // nil without limits
 	// maxProcesses is the RLIMIT_NPROC of commands, or 0 to leave it.
 	maxProcesses int
+	// crowded is set once it has been killed for having too many processes.
+	crowded atomic.Bool
 	// wrapper goes before each command line.
 	wrapper []string
 	// prepare, if set, is called before each command.
@@ -67,6 +70,7 @@ func (s *box) Run(ctx context.Context, cmd sandbox.Command) (exit sandbox.Exit, 
 		exit.Code = reply.Number
 	}
 	exit.OutOfMemory = exit.Code != 0 && s.kills() > kills
+	exit.TooManyProcesses = exit.Code != 0 && s.crowded.Swap(false)
 	return exit, nil
 }
 
@@ -137,8 +141,12 @@ func (p *processes) resume() { p.guest.signal(guest.Everything, syscall.SIGCONT)
 func (p *processes) kill() {
 	p.starting.Lock()
 	defer p.starting.Unlock()
-	if !p.stopped { // Otherwise the guest may serve another sandbox by now.
-		p.guest.signal(guest.Everything, syscall.SIGKILL)
+	if p.stopped { // The guest may serve another sandbox by now.
+		return
+	}
+	// One pass can miss a fork, but a process that waits for a disk must not hold the caller up.
+	for deadline := time.Now().Add(time.Second); time.Now().Before(deadline) && p.guest.signal(guest.Everything, syscall.SIGKILL); {
+		time.Sleep(time.Millisecond)
 	}
 }
 

@@ -17,6 +17,8 @@ import (
 // confiner is the part of a host that is particular to Linux.
 type confiner struct {
 	landlockABI int
+	// searches holds, for each system folder, the function that finds its files that only root can read.
+	searches sync.Map
 
 	mu      sync.Mutex
 	nursery *nursery

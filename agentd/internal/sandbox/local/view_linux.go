@@ -30,6 +30,8 @@ type view struct {
 	shown []string
 	// secrets holds the paths in them that must not be readable.
 	secrets []string
+	// owned holds the system folders in which root's files are the commands' own, if the daemon is root.
+	owned []string
 	// standIns has the file that is shown in place of some others.
 	standIns map[string]string
 }
@@ -56,15 +58,13 @@ func (h *host) newView(root string, setup *guest.Message) (*view, error) {
 	for _, dir := range system {
 		source, ok := disowned[dir]
 		if !ok {
-			source = dir
-			v.secrets = append(v.secrets, rootOnly(dir)...)
+			source, v.owned = dir, append(v.owned, dir)
 		}
 		v.steps = append(v.steps, v.bind(source, dir, immutable))
 	}
 	for _, dir := range h.tools().Folders {
 		v.steps = append(v.steps, guest.Step{Kind: guest.Offer, Source: dir, Path: newRoot + dir, Flags: immutable})
 	}
-	slices.Sort(v.secrets)
 	v.shown = slices.Concat(system, h.tools().Folders)
 	// Scripts in a toolchain name the home as the user does.
 	if home := filepath.Clean(os.Getenv("HOME")); filepath.IsAbs(home) && resolve(home) != home && !toolchain.Within(home, v.shown...) {

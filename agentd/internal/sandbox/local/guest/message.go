@@ -13,6 +13,8 @@ const (
 	// Signal sends the signal Number to all that the request Target started, or
 	// to [Everything]. In the reply, Number is zero if nothing is left.
 	Signal
+	// Count replies with the Number of threads that the guest's commands have.
+	Count
 	// Listen replies with a socket that listens on the guest's loopback: at the IPv4 address Target, and the port Number.
 	Listen
 	// OpenTerminal replies with the master side of a new pseudo-terminal.

@@ -80,6 +80,8 @@ func (s *server) handle(request *Message) {
 		if request.Target == Everything {
 			reply.Number += len(s.requests) // One may have been reaped, and not yet reported.
 		}
+	case Count:
+		reply.Number = countThreads()
 	case Listen:
 		reply.FDs, err = one(listen(request.Target, request.Number))
 	case OpenTerminal:

@@ -77,3 +77,6 @@ func markOf(pid int) int {
 }
 
 func pause() { time.Sleep(time.Millisecond) }
+
+// countThreads is never asked for.
+func countThreads() int { return 0 }

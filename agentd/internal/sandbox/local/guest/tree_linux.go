@@ -92,16 +92,13 @@ func signal(target int, sig syscall.Signal) (left int) {
 		_ = syscall.Kill(-1, sig)
 		return 1
 	}
-	children := processTree()
-	for queue := children[syscall.Getpid()]; len(queue) > 0; queue = queue[1:] {
-		pid := queue[0]
-		queue = append(queue, children[pid]...)
-		delete(children, pid)
+	pids := descendants()
+	for _, pid := range pids {
 		if (target == Everything || markOf(pid) == target) && syscall.Kill(pid, sig) == nil {
 			left++
 		}
 	}
-	if target == Everything && len(children[syscall.Getpid()]) == 0 {
+	if target == Everything && len(pids) == 0 {
 		return 1 // A child forked and exited while /proc was read.
 	}
 	return left
@@ -114,15 +111,30 @@ func childless() bool {
 	return errors.Is(errno, syscall.ECHILD)
 }
 
-// processTree returns the children of each process.
-func processTree() map[int][]int {
+func countThreads() (threads int) {
+	for _, pid := range descendants() {
+		var stat syscall.Stat_t
+		if syscall.Stat("/proc/"+strconv.Itoa(pid)+"/task", &stat) == nil {
+			threads += max(int(stat.Nlink)-2, 1) // a link for each thread
+		}
+	}
+	return threads
+}
+
+// descendants returns the processes below the guest, parents first.
+func descendants() []int {
 	children := map[int][]int{}
 	buf := make([]byte, 512)
 	for _, pid := range numbersIn("/proc") {
 		parent := parentOf(strconv.Itoa(pid), buf)
 		children[parent] = append(children[parent], pid)
 	}
-	return children
+	pids := children[syscall.Getpid()]
+	for i := 0; i < len(pids); i++ {
+		pids = append(pids, children[pids[i]]...)
+		delete(children, pids[i])
+	}
+	return pids
 }
 
 // numbersIn returns the names in a folder that are numbers.
