@@ -96,7 +96,7 @@ func (r *Run) Enter(name string, entry events.TaskEntered, now time.Time) ([]eve
 	case t == nil:
 		return nil, r.noSuchTask(name)
 	case !t.spec.Debug:
-		return nil, proto.Errorf(proto.CodeConflict, "task %q does not allow ssh", name).WithHint("Give it `debug: true`.")
+		return nil, proto.Errorf(proto.CodeConflict, "task %q does not allow ssh or forward", name).WithHint("Give it `debug: true`, or start `axcrew do` with --debug.")
 	case t.device == "" || t.status == proto.TaskSuspended || t.status == proto.TaskCancelled:
 		return nil, proto.Errorf(proto.CodeConflict, "task %q is not running, so it has no sandbox", name).
 			WithHint("See why with: axcrew describe task %s/%s", r.id, name)

@@ -22,11 +22,13 @@ type TaskResuming struct {
 // TaskResumed says that a suspended attempt has a slot again.
 type TaskResumed struct{}
 
-// TaskEntered says that a person has asked for a shell inside a task.
+// TaskEntered says that a person has asked for a shell, or a port, inside a task.
 type TaskEntered struct {
 	By proto.Actor `json:"by"`
 	// Command is empty for an interactive shell.
 	Command []string `json:"command,omitempty"`
+	// Port is set if it is forwarded, in place of a shell.
+	Port uint16 `json:"port,omitempty"`
 }
 
 func (TaskPrepared) Kind() Kind   { return "task.prepared" }

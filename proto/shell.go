@@ -2,7 +2,8 @@ package proto
 
 // A shell is a command that an operator runs inside a task. The operator and the
 // device each hold a WebSocket to the gateway, which passes binary messages
-// between them. A message's first byte is its [ShellFrame].
+// between them. A message's first byte is its [ShellFrame]. The same sockets can
+// forward a port instead: see [ShellTunnel].
 
 // ShellPath is where a device dials to serve a shell. The ticket follows it.
 const ShellPath = "/api/attempt/shells/"
@@ -20,6 +21,8 @@ type Shell struct {
 	// Rows and Cols, unless they are zero, ask for a terminal of that size.
 	Rows uint16 `json:"rows,omitempty"`
 	Cols uint16 `json:"cols,omitempty"`
+	// Port, unless it is zero, asks for connections to that port in the task, in place of a command.
+	Port uint16 `json:"port,omitempty"`
 }
 
 // ShellCall asks a device to serve a shell.
@@ -42,6 +45,7 @@ const (
 	ShellStderr ShellFrame = 'e'
 	ShellExit   ShellFrame = 'x' // the exit code, in decimal
 	ShellError  ShellFrame = '!' // why the command could not run
+	ShellTunnel ShellFrame = 't' // the port is forwarded, and all later messages, both ways, are the bytes of a tunnel
 )
 
 // With returns the message that carries data.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/tunnel"
 )
 
 // Shell is a command that is running inside a task.
@@ -21,6 +22,9 @@ type Shell struct{ socket *websocket.Conn }
 func (c *Client) Shell(ctx context.Context, id proto.RunID, task string, shell proto.Shell) (*Shell, error) {
 	query := queryOf("rows", fmt.Sprint(shell.Rows), "cols", fmt.Sprint(shell.Cols))
 	query["arg"] = shell.Command
+	if shell.Port != 0 {
+		query.Set("port", fmt.Sprint(shell.Port))
+	}
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
 	socket, resp, err := websocket.Dial(ctx, c.address(route("/api/runs/%s/tasks/%s/ssh", string(id), task), query),
@@ -33,6 +37,27 @@ func (c *Client) Shell(ctx context.Context, id proto.RunID, task string, shell p
 		return nil, pairing.ErrorFrom(resp)
 	}
 	return nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
+}
+
+// Forward opens a tunnel to a port inside a task that has `debug: true`. It lasts until it is closed, or its connection is lost.
+func (c *Client) Forward(ctx context.Context, id proto.RunID, task string, port uint16) (*tunnel.Tunnel, error) {
+	s, err := c.Shell(ctx, id, task, proto.Shell{Port: port})
+	if err != nil {
+		return nil, err
+	}
+	opening, cancel := context.WithTimeout(ctx, handshakeTimeout)
+	defer cancel()
+	_, message, err := s.socket.Read(opening)
+	switch frame, data := proto.SplitShellMessage(message); frame {
+	case proto.ShellTunnel:
+		return tunnel.Open(opening, websocket.NetConn(context.WithoutCancel(ctx), s.socket, websocket.MessageBinary))
+	case proto.ShellError:
+		err = errors.New(string(data))
+	default:
+		err = errors.Join(errors.New("the task's device does not forward the port. Its ax may need an upgrade"), err)
+	}
+	_ = s.socket.CloseNow()
+	return nil, err
 }
 
 // Feed sends all of r as the command's input, and then closes that.

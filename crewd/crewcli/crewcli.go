@@ -42,7 +42,7 @@ func Commands(opts Options) []*cobra.Command {
 		approveCommand(), denyCommand(), answerCommand(), steerCommand(), cancelCommand(), retryCommand(), replayCommand(),
 		applyCommand(), deleteCommand(), suspendCommand(), resumeCommand(), sshCommand(), scheduleCommand(), notifyCommand(),
 		pullCommand(), diffCommand(), artifactsCommand(),
-		dashboardCommand(), inviteCommand(), loginCommand(), tokenCommand(), revokeCommand(), drainCommand(), statusCommand(), backupCommand(),
+		forwardCommand(), dashboardCommand(), inviteCommand(), loginCommand(), tokenCommand(), revokeCommand(), drainCommand(), statusCommand(), backupCommand(),
 	}
 }
 

@@ -114,6 +114,8 @@ type Sandbox interface {
 	// killed after [Grace]. An error means that the command could not start or
 	// that the sandbox broke.
 	Run(ctx context.Context, cmd Command) (Exit, error)
+	// Dial connects to a port on which a command listens. It reaches nothing that a command could not.
+	Dial(ctx context.Context, port uint16) (*net.TCPConn, error)
 	// Close stops what is still running, in the same way, and waits for it.
 	Close() error
 }

@@ -28,7 +28,7 @@ type meeting struct {
 
 func (s *server) routeShells() {
 	handle(s, route{
-		pattern: "GET /api/runs/{id}/tasks/{task}/ssh", id: "sshTask", summary: "Run a command in a task that has debug, over a WebSocket", right: access.Operate,
+		pattern: "GET /api/runs/{id}/tasks/{task}/ssh", id: "sshTask", summary: "Run a command in a task that has debug, or forward a port, over a WebSocket", right: access.Operate,
 	}, s.openShell)
 	handle(s, route{
 		pattern: "GET " + proto.ShellPath + "{ticket}", id: "serveShell", summary: "Serve the shell that a device was sent a ticket for", right: access.None,
@@ -40,11 +40,12 @@ func (s *server) openShell(ctx context.Context, in *struct {
 	Command []string `query:"arg,explode" doc:"The program and its arguments. The default is a shell."`
 	Rows    uint16   `query:"rows" doc:"With cols, asks for a terminal of that size."`
 	Cols    uint16   `query:"cols"`
+	Port    uint16   `query:"port" doc:"Forwards this port, in place of a command."`
 	Upgrade string   `header:"Upgrade" required:"true"`
 }) (*huma.StreamResponse, error) {
 	var decided []events.Event
 	_, err := s.decide(ctx, in.ID, func(r *dag.Run, now time.Time) (_ []events.Event, err error) {
-		decided, err = r.Enter(in.Task, events.TaskEntered{By: actor(ctx), Command: in.Command}, now)
+		decided, err = r.Enter(in.Task, events.TaskEntered{By: actor(ctx), Command: in.Command, Port: in.Port}, now)
 		return decided, err
 	})
 	if err != nil {
@@ -58,7 +59,7 @@ func (s *server) openShell(ctx context.Context, in *struct {
 		defer s.meetings.Delete(ticket)
 		defer close(m.over)
 		s.Link.CallShell(entered.Device, proto.ShellCall{
-			Shell:   proto.Shell{Command: in.Command, Rows: in.Rows, Cols: in.Cols},
+			Shell:   proto.Shell{Command: in.Command, Rows: in.Rows, Cols: in.Cols, Port: in.Port},
 			Attempt: proto.AttemptID{Run: in.ID, Task: in.Task, Number: entered.Attempt}, Ticket: ticket,
 		})
 		select {

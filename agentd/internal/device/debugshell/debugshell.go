@@ -1,4 +1,4 @@
-// Package debugshell joins an operator's `axcrew ssh` to a command in a task's sandbox.
+// Package debugshell joins an operator's `axcrew ssh` to a command in a task's sandbox, and `axcrew forward` to a port there.
 package debugshell
 
 import (
@@ -26,6 +26,10 @@ var interactive = []string{"sh", "-c", "command -v bash >/dev/null && exec bash;
 
 // Serve runs an operator's command, masks what it prints, and returns the socket's last message.
 func Serve(ctx context.Context, box sandbox.Sandbox, secrets secret.Matcher, shell proto.Shell, socket *websocket.Conn) []byte {
+	if shell.Port != 0 {
+		forward(ctx, box, shell.Port, socket)
+		return nil
+	}
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
 	stdin, typed := io.Pipe()

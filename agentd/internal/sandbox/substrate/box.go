@@ -3,6 +3,8 @@ package substrate
 import (
 	"context"
 	"crypto/rand"
+	"errors"
+	"net"
 	"sync"
 	"sync/atomic"
 
@@ -42,6 +44,11 @@ func (*box) Path(target string) string { return target }
 
 // Files implements [sandbox.Sandbox].
 func (s *box) Files() sandbox.FS { return files{s, sandbox.Workspace} }
+
+// Dial implements [sandbox.Sandbox].
+func (*box) Dial(context.Context, uint16) (*net.TCPConn, error) {
+	return nil, errors.New("a port cannot be forwarded from a task on Agent Substrate")
+}
 
 // FilesAt implements [sandbox.Remote].
 func (s *box) FilesAt(dir string) (sandbox.FS, error) { return files{s, dir}, nil }

@@ -2,6 +2,7 @@ package display
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -54,6 +55,9 @@ func happening(e events.Event) string {
 	case events.TaskResumed:
 		return "resumed"
 	case events.TaskEntered:
+		if p.Port != 0 {
+			return p.By.Name + " asked to forward port " + strconv.Itoa(int(p.Port))
+		}
 		return p.By.Name + " asked for ssh: " + cmp.Or(strings.Join(p.Command, " "), "a shell")
 	case events.ResourceApplied:
 		return p.Resource.String() + " " + string(p.Resource.Outcome) + " by " + p.By.Name

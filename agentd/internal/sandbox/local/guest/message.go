@@ -19,6 +19,8 @@ const (
 	Listen
 	// OpenTerminal replies with the master side of a new pseudo-terminal.
 	OpenTerminal
+	// Socket replies with a TCP socket of the address family Number, in the guest's network.
+	Socket
 )
 
 // Everything is the Target that stands for all of a guest's processes.

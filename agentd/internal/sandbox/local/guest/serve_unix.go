@@ -84,6 +84,8 @@ func (s *server) handle(request *Message) {
 		reply.Number = countThreads()
 	case Listen:
 		reply.FDs, err = one(listen(request.Target, request.Number))
+	case Socket:
+		reply.FDs, err = one(syscall.Socket(request.Number, syscall.SOCK_STREAM, 0))
 	case OpenTerminal:
 		reply.FDs, err = one(syscall.Open("/dev/ptmx", syscall.O_RDWR|syscall.O_NOCTTY|syscall.O_CLOEXEC, 0))
 	}
