@@ -49,6 +49,8 @@ type Spec struct {
 	Egress Server
 	// Forwards answer at these addresses, where the sandbox has a loopback of its own.
 	Forwards map[netip.AddrPort]Server
+	// Names, if set, answers look-ups there too.
+	Names NameServer
 	// Metadata, if set, answers at AX_METADATA_URL. That variable is left out
 	// where commands can have no sockets, and on Windows. If it is Egress too,
 	// they share a port.
@@ -67,6 +69,15 @@ type Server interface {
 	// Serve returns when ctx ends, having closed l and every connection.
 	Serve(ctx context.Context, l net.Listener) error
 }
+
+// A NameServer answers the DNS queries of commands.
+type NameServer interface {
+	// ServeNames returns when ctx ends, having closed conn and all that it listened on.
+	ServeNames(ctx context.Context, conn net.PacketConn, listen Listen)
+}
+
+// Listen listens at an IPv4 address of a sandbox's loopback.
+type Listen = func(netip.AddrPort) (net.Listener, error)
 
 // Limits bound the use of resources. Zero means no limit.
 type Limits struct {

@@ -26,7 +26,8 @@ func (a *Attempt) openLocal(spec sandbox.Spec, output io.Writer) (sandbox.Remote
 			return nil, err
 		}
 		proxy.Direct = about
-		spec.Egress, spec.Metadata, spec.Forwards = proxy, proxy, proxy.Forwards(proxy.Policy.Allow)
+		spec.Egress, spec.Metadata = proxy, proxy
+		spec.Forwards, spec.Names = proxy.Forwards(proxy.Policy.Allow), proxy.Names()
 	}
 	return a.workspace.Open(a.ctx, spec)
 }

@@ -27,8 +27,7 @@ func (p *Proxy) Forwards(wanted []Rule) map[netip.AddrPort]sandbox.Server {
 			continue
 		}
 		if r.Port != 0 && address.Is4() && address.IsLoopback() && (Policy{Allow: wanted}).allows(t, address) {
-			own := &Proxy{Policy: p.Policy, Ask: p.Ask, Refused: p.Refused, Resolve: p.Resolve, Upstream: p.Upstream}
-			servers[netip.AddrPortFrom(address, r.Port)] = forward{own, t}
+			servers[netip.AddrPortFrom(address, r.Port)] = forward{p.twin(), t}
 		}
 	}
 	return servers
@@ -42,10 +41,19 @@ type forward struct {
 
 func (f forward) Serve(ctx context.Context, l net.Listener) error {
 	defer f.proxy.begin(ctx)()
-	return f.proxy.accept(ctx, l, func(client *stream) {
-		if server, err := f.proxy.tunnel(f.target); err == nil {
+	return f.proxy.relay(l, f.target)
+}
+
+func (p *Proxy) relay(l net.Listener, t Target) error {
+	return p.accept(l, func(client *stream) {
+		if server, err := p.tunnel(t); err == nil {
 			defer server.Close()
-			f.proxy.splice(client, server)
+			p.splice(client, server)
 		}
 	})
+}
+
+// twin returns a proxy with the same settings, for another use.
+func (p *Proxy) twin() *Proxy {
+	return &Proxy{Policy: p.Policy, Ask: p.Ask, Refused: p.Refused, Resolve: p.Resolve, Upstream: p.Upstream}
 }

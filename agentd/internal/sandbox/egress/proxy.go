@@ -31,8 +31,9 @@ type Proxy struct {
 	// default follows HTTPS_PROXY, HTTP_PROXY and NO_PROXY.
 	Upstream func(*url.URL) (*url.URL, error)
 
-	ctx  context.Context // Serve's
-	work sync.WaitGroup
+	ctx   context.Context // Serve's
+	work  sync.WaitGroup
+	slots chan struct{}
 
 	mu        sync.Mutex
 	questions map[Target]*question
@@ -44,7 +45,7 @@ func (p *Proxy) Serve(ctx context.Context, l net.Listener) error {
 	defer p.begin(ctx)()
 	web := handover{l, p.ctx, make(chan *visit)}
 	p.work.Go(func() { p.serveHTTP(web) })
-	return p.accept(ctx, l, func(client *stream) {
+	return p.accept(l, func(client *stream) {
 		if first, err := client.reader.Peek(1); err == nil && first[0] == socksVersion {
 			p.serveSOCKS(client)
 		} else if err == nil {
@@ -57,6 +58,7 @@ func (p *Proxy) Serve(ctx context.Context, l net.Listener) error {
 func (p *Proxy) begin(ctx context.Context) (end func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	p.ctx, p.questions, p.reported = ctx, map[Target]*question{}, map[Target]bool{}
+	p.slots = make(chan struct{}, maxConnections)
 	return func() {
 		p.mu.Lock()
 		cancel()
@@ -65,22 +67,21 @@ func (p *Proxy) begin(ctx context.Context) (end func()) {
 	}
 }
 
-// accept hands each connection to handle, until ctx ends.
-func (p *Proxy) accept(ctx context.Context, l net.Listener, handle func(*stream)) error {
-	slots := make(chan struct{}, maxConnections)
+// accept hands each connection to handle, until the use ends.
+func (p *Proxy) accept(l net.Listener, handle func(*stream)) error {
 	defer l.Close()
-	defer context.AfterFunc(ctx, func() { _ = l.Close() })()
+	defer context.AfterFunc(p.ctx, func() { _ = l.Close() })()
 	for {
-		slots <- struct{}{}
 		conn, err := l.Accept()
 		if err != nil {
-			if ctx.Err() != nil {
+			if p.ctx.Err() != nil {
 				return nil
 			}
 			return err
 		}
+		p.slots <- struct{}{}
 		p.work.Go(func() {
-			defer func() { <-slots }()
+			defer func() { <-p.slots }()
 			defer conn.Close()
 			defer context.AfterFunc(p.ctx, func() { _ = conn.Close() })()
 			handle(&stream{conn, bufio.NewReader(conn)})

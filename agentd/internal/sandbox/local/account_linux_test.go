@@ -1,13 +1,16 @@
 package local
 
 import (
+	"context"
 	"encoding/pem"
 	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/netip"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
@@ -69,6 +72,40 @@ func TestListedPortsOfTheDevicesLoopbackNeedNoProxy(t *testing.T) {
 		if (out == "reached") != c.reached {
 			t.Errorf("asking for %q within %q gives %q", c.asked, c.allowed, out)
 		}
+	}
+}
+
+func TestProgramsThatIgnoreTheProxyReachListedNames(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(greeting))
+	defer server.Close()
+	_, port, _ := net.SplitHostPort(server.Listener.Addr().String())
+	spec := reaching(t, "*.listed.test:"+port+" portless.test above.test", "127.0.0.1:"+port+" portless.test:"+port)
+	var lookedUp, refused sync.Map
+	proxy := spec.Egress.(*egress.Proxy)
+	proxy.Refused = func(r egress.Refusal) { refused.Store(r.Target.Host, true) }
+	proxy.Resolve = func(_ context.Context, host string) ([]netip.Addr, error) {
+		if lookedUp.Store(host, true); host == "missing.listed.test" {
+			return nil, &net.DNSError{IsNotFound: true}
+		}
+		return []netip.Addr{netip.MustParseAddr("127.0.0.1")}, nil
+	}
+	spec.Names = proxy.Names()
+	box := sandboxtest.Open(t, needNamespaces(t, Options{}).Open, spec)
+	for host, want := range map[string]string{
+		"a.listed.test:" + port: "reached", "B.Listed.test:" + port: "reached", "portless.test:" + port: "reached",
+		"a.listed.test:1": "connection refused", "portless.test:443": "portless.test:443",
+		"missing.listed.test": "no such host", "unlisted.test": "no such host", "above.test": "no such host",
+	} {
+		if out, _ := box.Try(shell(`NO_PROXY='*' ROLE=get /test "http://$1"`, host)); !strings.Contains(out, want) {
+			t.Errorf("%s gives %q", host, out)
+		}
+	}
+	box.Prints("", shell("getent ahosts a.listed.test >/dev/null"))
+	_, leaked := lookedUp.Load("unlisted.test")
+	_, toldOfName := refused.Load("above.test")
+	_, toldOfPort := refused.Load("portless.test")
+	if leaked || !toldOfName || !toldOfPort {
+		t.Errorf("an unlisted name was looked up: %v; refusals were reported: %v, %v", leaked, toldOfName, toldOfPort)
 	}
 }
 

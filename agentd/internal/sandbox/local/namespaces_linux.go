@@ -53,11 +53,9 @@ func (h *host) confineByNamespaces(s *box) error {
 	for _, dir := range p.shown {
 		p.mask(dir, dir, secrets)
 	}
-	// A spare would lose these mounts if the host's files were replaced while it waited.
-	for target, source := range p.standIns {
-		if _, err := os.Stat(target); err == nil && toolchain.Within(target, p.shown...) {
-			p.steps = append(p.steps, p.bind(source, target, immutable))
-		}
+	p.replace(p.account)
+	if s.spec.Names != nil {
+		p.replace(p.resolver)
 	}
 	if s.spec.UserCaches {
 		for i, cache := range toolchain.Caches(h.hidden) {
@@ -98,6 +96,15 @@ func (p *plan) show(m sandbox.Mount) {
 	}
 	p.steps = append(p.steps, p.bind(m.Source, m.Target, attributes))
 	p.mask(m.Source, m.Target, p.hidden)
+}
+
+// replace is not done ahead, since a spare would lose the mounts if the host's files were replaced while it waited.
+func (p *plan) replace(files standIns) {
+	for target, source := range files {
+		if _, err := os.Stat(target); err == nil && toolchain.Within(target, p.shown...) {
+			p.steps = append(p.steps, p.bind(source, target, immutable))
+		}
+	}
 }
 
 // mask covers what is hidden in the host folder source, which shows at target.

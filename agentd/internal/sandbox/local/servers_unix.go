@@ -10,12 +10,13 @@ import (
 	"net/netip"
 	"os"
 	"strconv"
+	"sync"
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/guest"
 )
 
-var anyPort = netip.MustParseAddrPort("127.0.0.1:0")
+var anyPort, nameServer = netip.MustParseAddrPort("127.0.0.1:0"), netip.MustParseAddrPort("127.0.0.1:53")
 
 // serve starts the spec's servers, tells commands where they are, and returns their ports.
 func (s *box) serve() (ports []int, err error) {
@@ -24,6 +25,9 @@ func (s *box) serve() (ports []int, err error) {
 			if _, err := s.listen(server, at); err != nil {
 				return nil, fmt.Errorf("forward %s: %w", at, err)
 			}
+		}
+		if err := s.serveNames(); err != nil {
+			return nil, fmt.Errorf("serve names: %w", err)
 		}
 	}
 	var address *net.TCPAddr
@@ -61,28 +65,45 @@ func (s *box) listen(server sandbox.Server, at netip.AddrPort) (*net.TCPAddr, er
 	if err != nil {
 		return nil, err
 	}
+	s.untilClosed(func(ctx context.Context) { _ = server.Serve(ctx, listener) }) // If it fails, connections to it do.
+	return listener.Addr().(*net.TCPAddr), nil
+}
+
+func (s *box) serveNames() error {
+	if s.spec.Names == nil {
+		return nil
+	}
+	conn, err := socketIn(s, guest.ListenUDP, nameServer, net.FilePacketConn)
+	if err == nil {
+		s.untilClosed(func(ctx context.Context) { s.spec.Names.ServeNames(ctx, conn, s.listener) })
+	}
+	return err
+}
+
+func (s *box) untilClosed(work func(context.Context)) {
 	ctx, cancel := context.WithCancel(context.Background())
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		_ = server.Serve(ctx, listener) // If it fails, connections to it do.
-	}()
+	var working sync.WaitGroup
+	working.Go(func() { work(ctx) })
 	s.onClose(func() {
 		cancel()
-		<-done
+		working.Wait()
 	})
-	return listener.Addr().(*net.TCPAddr), nil
 }
 
 func (s *box) listener(at netip.AddrPort) (net.Listener, error) {
 	if s.level != Namespaces {
 		return net.ListenTCP("tcp4", net.TCPAddrFromAddrPort(at))
 	}
-	reply, err := s.guest.call(&guest.Message{Op: guest.Listen, Target: int(binary.BigEndian.Uint32(at.Addr().AsSlice())), Number: int(at.Port())})
+	return socketIn(s, guest.Listen, at, net.FileListener)
+}
+
+// socketIn has the guest make a socket in its own network.
+func socketIn[T any](s *box, op guest.Op, at netip.AddrPort, adopt func(*os.File) (T, error)) (socket T, err error) {
+	reply, err := s.guest.call(&guest.Message{Op: op, Target: int(binary.BigEndian.Uint32(at.Addr().AsSlice())), Number: int(at.Port())})
 	if err != nil {
-		return nil, err
+		return socket, err
 	}
-	file := os.NewFile(uintptr(reply.FDs[0]), "listener")
+	file := os.NewFile(uintptr(reply.FDs[0]), "socket")
 	defer file.Close()
-	return net.FileListener(file)
+	return adopt(file)
 }

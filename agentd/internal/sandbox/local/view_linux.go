@@ -31,9 +31,8 @@ type view struct {
 	// secrets holds the paths in them that must not be readable.
 	secrets []string
 	// owned holds the system folders in which root's files are the commands' own, if the daemon is root.
-	owned []string
-	// standIns has the file that is shown in place of some others.
-	standIns map[string]string
+	owned             []string
+	account, resolver standIns
 }
 
 // newView adds to the nursery's setup what it needs of it.
@@ -41,11 +40,14 @@ func (h *host) newView(root string, setup *guest.Message) (*view, error) {
 	if err := os.MkdirAll(root, 0o700); err != nil {
 		return nil, err
 	}
-	standIns, err := h.standIns()
-	if err != nil {
+	v := &view{root: root, secrets: slices.Concat(h.hidden, h.tools().Credentials)}
+	var err error
+	if v.account, err = h.writeStandIns(h.accountFiles()); err != nil {
 		return nil, err
 	}
-	v := &view{root: root, standIns: standIns, secrets: slices.Concat(h.hidden, h.tools().Credentials)}
+	if v.resolver, err = h.writeStandIns(resolverFiles()); err != nil {
+		return nil, err
+	}
 	var system []string
 	for _, dir := range systemFolders {
 		if target, err := os.Readlink(dir); err == nil {

@@ -51,7 +51,7 @@ func (s *system) take(request, reply *Message) error {
 		case Attach:
 			err = failed("attach "+step.Path, attach(request.FDs[step.Flags], step.Path))
 		case Join:
-			err = failed("join "+step.Path, join(step.Path))
+			err = failed("join "+step.Path, writeZero(step.Path))
 		case Reserve:
 			s.reserve()
 		case Confine:
@@ -66,7 +66,7 @@ func (s *system) take(request, reply *Message) error {
 	return nil
 }
 
-func join(path string) error {
+func writeZero(path string) error {
 	fd, err := syscall.Open(path, syscall.O_WRONLY|syscall.O_CLOEXEC, 0)
 	if err != nil {
 		return err
@@ -89,6 +89,7 @@ func isolate(hostname string) error {
 	if _, err := result(syscall.Syscall(syscall.SYS_IOCTL, uintptr(fd), syscall.SIOCSIFFLAGS, uintptr(unsafe.Pointer(&request)))); err != nil {
 		return err
 	}
+	_ = writeZero("/proc/sys/net/ipv4/ip_unprivileged_port_start") // If it cannot, only the high ports are free.
 	if err := syscall.Sethostname([]byte(hostname)); err != nil {
 		return err
 	}

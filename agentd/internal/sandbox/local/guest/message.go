@@ -17,6 +17,8 @@ const (
 	Count
 	// Listen replies with a socket that listens on the guest's loopback: at the IPv4 address Target, and the port Number.
 	Listen
+	// ListenUDP is the same for datagrams.
+	ListenUDP
 	// OpenTerminal replies with the master side of a new pseudo-terminal.
 	OpenTerminal
 	// Socket replies with a TCP socket of the address family Number, in the guest's network.

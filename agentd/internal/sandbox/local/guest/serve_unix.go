@@ -83,7 +83,9 @@ func (s *server) handle(request *Message) {
 	case Count:
 		reply.Number = countThreads()
 	case Listen:
-		reply.FDs, err = one(listen(request.Target, request.Number))
+		reply.FDs, err = one(listen(syscall.SOCK_STREAM, request.Target, request.Number))
+	case ListenUDP:
+		reply.FDs, err = one(listen(syscall.SOCK_DGRAM, request.Target, request.Number))
 	case Socket:
 		reply.FDs, err = one(syscall.Socket(request.Number, syscall.SOCK_STREAM, 0))
 	case OpenTerminal:
@@ -118,13 +120,13 @@ func (s *server) reap() {
 	}
 }
 
-func listen(address, port int) (int, error) {
-	fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
+func listen(kind, address, port int) (int, error) {
+	fd, err := syscall.Socket(syscall.AF_INET, kind, 0)
 	if err != nil {
 		return -1, err
 	}
 	at := syscall.SockaddrInet4{Addr: [4]byte{byte(address >> 24), byte(address >> 16), byte(address >> 8), byte(address)}, Port: port}
-	if err = syscall.Bind(fd, &at); err == nil {
+	if err = syscall.Bind(fd, &at); err == nil && kind == syscall.SOCK_STREAM {
 		err = syscall.Listen(fd, 1024)
 	}
 	if err != nil {

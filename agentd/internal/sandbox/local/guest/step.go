@@ -30,7 +30,7 @@ const (
 	Seal
 	// Symlink makes Path a link to Source.
 	Symlink
-	// Isolate cuts the mounts off from the host's, names the host Data and raises the loopback.
+	// Isolate cuts the mounts off from the host's, names the host Data and raises the loopback, with all its ports free.
 	Isolate
 	// Enter mounts an empty tmpfs at Path, which exists, and makes that the folder that later paths start from.
 	Enter

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -17,10 +18,8 @@ const (
 	privateHome = "/home/" + accountName
 )
 
-// standIns writes the files that a sandbox with namespaces sees in place of the host's,
-// and returns the host's path for each. They make commands' user an ordinary account, whose
-// home is the private one: Java and OpenSSH, for two, ask /etc/passwd and not $HOME.
-func (h *host) standIns() (map[string]string, error) {
+// accountFiles make commands' user an ordinary account, whose home is the private one: Java and OpenSSH, for two, ask /etc/passwd and not $HOME.
+func (h *host) accountFiles() map[string]string {
 	uid, gid := guest.IDs()
 	contents := map[string]string{
 		"/etc/passwd": withEntry(setting("/etc/passwd"), uid, fmt.Sprintf("%d:%s:%s:%s", gid, accountName, privateHome, loginShell())),
@@ -29,7 +28,26 @@ func (h *host) standIns() (map[string]string, error) {
 	for _, hook := range h.tools().Hooks {
 		contents[hook] = ""
 	}
-	files := map[string]string{}
+	return contents
+}
+
+// resolverFiles send every look-up of another machine to the sandbox's own name server.
+func resolverFiles() map[string]string {
+	var own strings.Builder
+	for line := range strings.Lines(setting("/etc/hosts") + "\n") {
+		if fields := strings.Fields(line); len(fields) > 1 && net.ParseIP(fields[0]).IsLoopback() {
+			own.WriteString(line)
+		}
+	}
+	return map[string]string{"/etc/hosts": own.String(), "/etc/resolv.conf": "nameserver " + nameServer.Addr().String() + "\n"}
+}
+
+// standIns maps files to those that a sandbox with namespaces sees in their place.
+type standIns map[string]string
+
+// writeStandIns takes the content of each by the name of the file that it replaces.
+func (h *host) writeStandIns(contents map[string]string) (standIns, error) {
+	files := standIns{}
 	for name, content := range contents {
 		target, err := existing(name)
 		if errors.Is(err, os.ErrNotExist) {
