@@ -74,7 +74,7 @@ func (p place) openSandbox(ctx context.Context, w *work, notice func(string), al
 			Ask:     func(ctx context.Context, t egress.Target) bool { return allow(ctx, t.String()) },
 			Refused: func(r egress.Refusal) { notice(fmt.Sprintf("a command was kept from connecting to %s", r.Target)) },
 		}
-		spec.Egress, spec.Forwards = proxy, proxy.Forwards(proxy.Policy.Ceiling)
+		spec.Egress, spec.Forwards, spec.Names = proxy, proxy.Forwards(proxy.Policy.Ceiling), proxy.Names(proxy.Policy.Ceiling)
 	}
 	box, err := backend.Open(ctx, spec)
 	if err != nil {

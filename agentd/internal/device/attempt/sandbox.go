@@ -27,7 +27,7 @@ func (a *Attempt) openLocal(spec sandbox.Spec, output io.Writer) (sandbox.Remote
 		}
 		proxy.Direct = about
 		spec.Egress, spec.Metadata = proxy, proxy
-		spec.Forwards, spec.Names = proxy.Forwards(proxy.Policy.Allow), proxy.Names()
+		spec.Forwards, spec.Names = proxy.Forwards(proxy.Policy.Allow), proxy.Names(proxy.Policy.Allow)
 	}
 	return a.workspace.Open(a.ctx, spec)
 }

@@ -21,19 +21,18 @@ const maxNames = 250
 // usualPorts are forwarded for a name whose rule gives none.
 var usualPorts = []uint16{443, 80, 22}
 
-// Names serves the programs that ignore proxies. It gives each name that p's policy lists an
-// address on the sandbox's loopback, and forwards the connections to that. It is nil if none is listed.
-func (p *Proxy) Names() sandbox.NameServer {
-	if !slices.ContainsFunc(p.Policy.Allow, func(r Rule) bool { return r.Name != "" }) {
+// Names serves the programs that ignore proxies. It gives each name that wanted covers an address on the
+// sandbox's loopback, and forwards the connections to that under p's policy. It is nil if there is no such name.
+func (p *Proxy) Names(wanted []Rule) sandbox.NameServer {
+	if !slices.ContainsFunc(wanted, func(r Rule) bool { return r.Name != "" }) {
 		return nil
 	}
-	own := p.twin()
-	own.Ask = nil // Nobody is asked about a mere look-up.
-	return &names{proxy: own, addresses: map[string]netip.Addr{}}
+	return &names{proxy: p.twin(), wanted: Policy{Allow: wanted, Ceiling: p.Policy.Ceiling}, addresses: map[string]netip.Addr{}}
 }
 
 type names struct {
 	proxy  *Proxy
+	wanted Policy
 	listen sandbox.Listen
 
 	mu        sync.Mutex
@@ -91,12 +90,15 @@ func (n *names) answer(query dnsmessage.Message) *dnsmessage.Message {
 // find returns the address that stands for a name, if that exists and may be reached.
 func (n *names) find(text string) (netip.Addr, error) {
 	name, err := hosts.ParseName(text)
-	ports := n.proxy.Policy.portsOf(name)
+	ports := n.wanted.portsOf(name)
 	if err != nil || len(ports) == 0 {
 		return netip.Addr{}, &Refusal{Target{Host: text}, Unlisted}
 	}
-	if _, err := n.proxy.route("https", Target{name, ports[0]}); err != nil {
-		return netip.Addr{}, err
+	// A name that needs an approval is not looked up until a connection has one.
+	if t := (Target{name, ports[0]}); n.proxy.Policy.allows(t, netip.Addr{}) {
+		if _, err := n.proxy.route("https", t); err != nil {
+			return netip.Addr{}, err
+		}
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()

@@ -89,7 +89,7 @@ func TestProgramsThatIgnoreTheProxyReachListedNames(t *testing.T) {
 		}
 		return []netip.Addr{netip.MustParseAddr("127.0.0.1")}, nil
 	}
-	spec.Names = proxy.Names()
+	spec.Names = proxy.Names(proxy.Policy.Allow)
 	box := sandboxtest.Open(t, needNamespaces(t, Options{}).Open, spec)
 	for host, want := range map[string]string{
 		"a.listed.test:" + port: "reached", "B.Listed.test:" + port: "reached", "portless.test:" + port: "reached",
@@ -123,5 +123,23 @@ func TestCommandsTrustThePrivateAuthorityOfTheDaemon(t *testing.T) {
 			box.Prints("reached", shell(`ROLE=get /test "$1"`, server.URL))
 			box.Fails(`grep PRIVATE "$GIT_SSL_CAINFO"`)
 		})
+	}
+}
+
+func TestANameThatNeedsApprovalIsNotLookedUpWithoutIt(t *testing.T) {
+	spec := reaching(t, "", "*")
+	proxy, asked := spec.Egress.(*egress.Proxy), make(chan string, 1)
+	proxy.Ask = func(_ context.Context, target egress.Target) bool {
+		asked <- target.String()
+		return false
+	}
+	proxy.Resolve = func(_ context.Context, host string) ([]netip.Addr, error) {
+		t.Errorf("%s was looked up", host)
+		return nil, os.ErrNotExist
+	}
+	spec.Names = proxy.Names(proxy.Policy.Ceiling)
+	sandboxtest.Open(t, needNamespaces(t, Options{}).Open, spec).Fails(`NO_PROXY='*' ROLE=get /test http://any.test`)
+	if len(asked) == 0 || <-asked != "any.test:80" {
+		t.Error("nobody was asked about any.test:80")
 	}
 }
