@@ -115,8 +115,6 @@ func TestTheHostIsOutOfReach(t *testing.T) {
 			return
 		}
 		box.Fails("cat /proc/$1/environ", pid)
-		if level != Landlock || scopesSignals() {
-			box.Fails("kill -0 $1", pid)
-		}
+		box.Fails("kill -0 $1", pid)
 	}, None)
 }

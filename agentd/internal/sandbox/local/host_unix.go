@@ -154,7 +154,7 @@ func (h *host) lendKeeper(s *box) (err error) {
 
 // startPlainGuest returns a guest for commands that have no namespaces.
 func (h *host) startPlainGuest() (*link, error) {
-	l, _, err := h.startGuest(&syscall.SysProcAttr{})
+	l, err := h.startGuest(&syscall.SysProcAttr{})
 	if err != nil {
 		return nil, err
 	}
@@ -165,15 +165,15 @@ func (h *host) startPlainGuest() (*link, error) {
 	return l, nil
 }
 
-// startGuest returns a guest that is this process's own child, and its ID.
-func (h *host) startGuest(attr *syscall.SysProcAttr) (*link, int, error) {
+// startGuest returns a guest that is this process's own child.
+func (h *host) startGuest(attr *syscall.SysProcAttr) (*link, error) {
 	program, err := executable()
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	l, socket, err := newLink()
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	defer socket.Close()
 	attr.Setsid = true // A signal to the daemon's group must leave the guest to clear up.
@@ -183,10 +183,11 @@ func (h *host) startGuest(attr *syscall.SysProcAttr) (*link, int, error) {
 	}
 	if err := launch(&cmd); err != nil {
 		l.close()
-		return nil, 0, err
+		return nil, err
 	}
+	l.pid = cmd.Process.Pid
 	go cmd.Wait() //nolint:errcheck // The link tells of its end, and the slot waits for it.
-	return l, cmd.Process.Pid, nil
+	return l, nil
 }
 
 func (h *host) nextName() string { return strconv.FormatInt(h.serial.Add(1), 10) }

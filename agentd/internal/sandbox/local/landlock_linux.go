@@ -112,7 +112,7 @@ func (h *host) confineByLandlock(s *box) error {
 	if s.spec.Egress != nil {
 		return fmt.Errorf("this device cannot limit the network to chosen hosts: %s", h.probed().advice)
 	}
-	filter, err := seccomp.Shared()
+	filter, err := seccomp.Shared(h.landlockABI < scopesABI)
 	if err != nil {
 		return err
 	}
@@ -146,7 +146,7 @@ func (h *host) confineByLandlock(s *box) error {
 		return err
 	}
 	s.onClose(s.guest.close)
-	r.steps = append(r.steps, guest.Step{Kind: guest.Supervised, Data: filter}, guest.Step{Kind: guest.Confine})
+	r.steps = append(r.steps, guest.Step{Kind: guest.Reserve}, guest.Step{Kind: guest.Supervised, Data: filter}, guest.Step{Kind: guest.Confine})
 	reply, err := s.guest.call(&guest.Message{Op: guest.Setup, Steps: r.steps})
 	if err != nil {
 		return err
@@ -154,7 +154,7 @@ func (h *host) confineByLandlock(s *box) error {
 	return s.supervise(reply.FDs[0], paths.writable, unwritable)
 }
 
-// supervise lets commands set the modes, owners and times only of what they can write.
+// supervise lets commands set the modes, owners and times only of what they can write, and signal only their own.
 func (s *box) supervise(fd int, writable, exceptions []string) error {
 	err := unix.SetNonblock(fd, true)
 	listener := os.NewFile(uintptr(fd), "seccomp")
@@ -164,14 +164,14 @@ func (s *box) supervise(fd int, writable, exceptions []string) error {
 		answering.Wait()
 	})
 	answering.Go(func() {
-		seccomp.Supervise(listener, func(path string) bool {
+		seccomp.Supervisor{Guest: s.guest.pid, Writable: func(path string) bool {
 			return slices.ContainsFunc(writable, func(dir string) bool {
 				excepted := func(exception string) bool {
 					return toolchain.Within(exception, dir) && toolchain.Within(path, exception)
 				}
 				return toolchain.Within(path, dir) && !slices.ContainsFunc(exceptions, excepted)
 			})
-		})
+		}}.Serve(listener)
 	})
 	return err
 }

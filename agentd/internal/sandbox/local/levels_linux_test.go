@@ -20,8 +20,6 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/sandboxtest"
 )
 
-func scopesSignals() bool { return landlockABI() >= scopesABI }
-
 // family returns the processes below pid, parents first.
 func family(pid string) (pids []string) {
 	stats, _ := filepath.Glob("/proc/[0-9]*/status")
@@ -120,6 +118,36 @@ func TestCommandsSetTheAttributesOnlyOfWhatTheyCanWrite(t *testing.T) {
 			echo $(stat -c '%a %Y' ~/copy "$TMPDIR/file") $(stat -c %Y "$TMPDIR/link") $(stat -c %a file)`))
 		box.Fails("chown 4321 own/file")
 		box.Fails("chmod 600 own/missing")
+	})
+}
+
+func TestOlderLandlockKeepsSignalsInToo(t *testing.T) {
+	actual := landlockABI
+	defer func() { landlockABI = actual }()
+	landlockABI = func() int { return min(scopesABI-1, actual()) }
+	bystander := exec.CommandContext(t.Context(), "sleep", "300")
+	bystander.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	must(t, bystander.Start())
+	t.Cleanup(func() { _ = bystander.Wait() })
+	eachLevel(t, Options{}, func(t *testing.T, level Level, open sandboxtest.Opener) {
+		if level != Landlock {
+			return
+		}
+		sandboxtest.Run(t, open)
+		dir := t.TempDir()
+		held := watchPipe(t, dir)
+		s := sandboxtest.Open(t, open, sandbox.Spec{Workspace: dir})
+		for _, target := range []int{bystander.Process.Pid, -bystander.Process.Pid} {
+			s.Fails("kill -0 $1", strconv.Itoa(target))
+		}
+		s.Prints("143", shell("kill -0 0; kill -0 -$$; sleep 300 & kill $!; wait $! 2>/dev/null || echo $?"))
+		s.Prints("", shell(holdPipe))
+		// With no host to answer for it, the guest must still be able to end what is left.
+		inner := s.Sandbox.(*box)
+		inner.cleanups[len(inner.cleanups)-1]()
+		for inner.guest.close(); held(); {
+			time.Sleep(time.Millisecond)
+		}
 	})
 }
 

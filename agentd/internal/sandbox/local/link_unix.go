@@ -18,6 +18,8 @@ var errKilled = errors.New("the sandbox was killed")
 // reason, the guest kills its commands and exits.
 type link struct {
 	conn *net.UnixConn
+	// pid is set if the guest is this process's own child.
+	pid int
 	// gone is closed when the guest is, and nothing more will arrive.
 	gone chan struct{}
 

@@ -26,11 +26,7 @@ func (h *host) probe(spares int) finding {
 	if err := h.try(Landlock); err != nil {
 		return finding{None, fmt.Sprintf("Landlock does not work here (%v). %s", err, advice)}
 	}
-	lacks := "Tasks get no network, not even a loopback"
-	if h.landlockABI < scopesABI {
-		lacks += ", and can signal your other processes"
-	}
-	return finding{Landlock, lacks + ". " + advice}
+	return finding{Landlock, "Tasks get no network, not even a loopback. " + advice}
 }
 
 func (h *host) confine(s *box) error {

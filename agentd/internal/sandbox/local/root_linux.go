@@ -27,12 +27,12 @@ func (h *host) disown(dirs []string, setup *guest.Message) map[string]string {
 		return nil
 	}
 	withoutRoot := []syscall.SysProcIDMap{{ContainerID: 1, HostID: 1, Size: 1}}
-	holder, pid, err := h.startGuest(&syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWUSER, UidMappings: withoutRoot, GidMappings: withoutRoot})
+	holder, err := h.startGuest(&syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWUSER, UidMappings: withoutRoot, GidMappings: withoutRoot})
 	if err != nil {
 		return nil
 	}
 	defer holder.close()
-	mapping, err := os.Open("/proc/" + strconv.Itoa(pid) + "/ns/user")
+	mapping, err := os.Open("/proc/" + strconv.Itoa(holder.pid) + "/ns/user")
 	if err != nil {
 		return nil
 	}

@@ -60,7 +60,7 @@ func (h *host) liveNursery() (*nursery, error) {
 	}
 	attr := &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID}
 	guest.KeepRights(attr)
-	l, _, err := h.startGuest(attr)
+	l, err := h.startGuest(attr)
 	if err != nil {
 		return nil, fmt.Errorf("create a user namespace: %w", err)
 	}

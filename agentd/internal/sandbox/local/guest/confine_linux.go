@@ -27,16 +27,21 @@ type system struct {
 	reserved chan func()
 }
 
-func (s *system) setup(request, reply *Message) error {
+// unconfined calls f on the reserved thread, if there is one.
+func (s *system) unconfined(f func()) {
 	if s.reserved == nil {
-		return s.take(request, reply)
+		f()
+		return
 	}
-	done := make(chan error)
-	s.reserved <- func() { done <- s.take(request, reply) }
-	return <-done
+	done := make(chan struct{})
+	s.reserved <- func() {
+		defer close(done)
+		f()
+	}
+	<-done
 }
 
-func (s *system) take(request, reply *Message) error {
+func (s *system) setup(request, reply *Message) error {
 	for _, step := range request.Steps {
 		var err error
 		switch step.Kind {

@@ -57,9 +57,11 @@ func (s *server) serve() {
 		}
 		s.handle(request)
 	}
-	for signal(Everything, syscall.SIGKILL) > 0 {
-		pause()
-	}
+	s.unconfined(func() {
+		for signal(Everything, syscall.SIGKILL) > 0 {
+			pause()
+		}
+	})
 }
 
 func (s *server) handle(request *Message) {
@@ -70,13 +72,13 @@ func (s *server) handle(request *Message) {
 	var err error
 	switch request.Op {
 	case Setup:
-		err = s.setup(request, &reply)
+		s.unconfined(func() { err = s.setup(request, &reply) })
 	case Run:
 		if err = s.start(request); err == nil {
 			return
 		}
 	case Signal:
-		reply.Number = signal(request.Target, syscall.Signal(request.Number))
+		s.unconfined(func() { reply.Number = signal(request.Target, syscall.Signal(request.Number)) })
 		if request.Target == Everything {
 			reply.Number += len(s.requests) // One may have been reaped, and not yet reported.
 		}

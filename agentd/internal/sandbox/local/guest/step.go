@@ -48,7 +48,7 @@ const (
 	Supervised
 	// Join moves the thread that starts commands to a cgroup, by the file Path.
 	Join
-	// Reserve sets a thread aside, which later Setup requests use, unconfined.
+	// Reserve sets a thread aside, which later Setup and Signal requests use, unconfined.
 	Reserve
 	// Confine enforces the ruleset, if there is one, and drops all capabilities.
 	Confine

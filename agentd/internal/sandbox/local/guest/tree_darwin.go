@@ -80,3 +80,5 @@ func pause() { time.Sleep(time.Millisecond) }
 
 // countThreads is never asked for.
 func countThreads() int { return 0 }
+
+func (system) unconfined(f func()) { f() }

@@ -3,7 +3,6 @@ package seccomp
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -53,7 +52,7 @@ var changes = func() map[uint32]func(a [6]uint64) change {
 // attributeRules hands those calls over, and refuses the other ways to change a file's attributes.
 func attributeRules() (rules code) {
 	for call := range changes {
-		rules = append(rules, on(call, code{{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_USER_NOTIF}})...)
+		rules = append(rules, on(call, handOver)...)
 	}
 	if runtime.GOARCH == "amd64" { // C libraries use utimensat instead.
 		const utime, utimes, futimesat = 132, 235, 261
@@ -150,51 +149,4 @@ func (c caller) make(ch change, allowed func(path string) bool) error {
 		return unix.EPERM
 	}
 	return ch.apply(c, file)
-}
-
-// Supervise answers the calls that the [Shared] filter hands to listener, until that is closed.
-// It changes only files whose paths, which are free of links, are allowed.
-func Supervise(listener *os.File, allowed func(path string) bool) {
-	conn, err := listener.SyscallConn()
-	if err != nil {
-		return
-	}
-	_ = conn.Read(func(fd uintptr) bool {
-		for waiting(fd) {
-			answer(fd, allowed)
-		}
-		return false
-	})
-}
-
-// waiting must be asked first, since receiving a call blocks even if the listener should not.
-func waiting(listener uintptr) bool {
-	for poll := []unix.PollFd{{Fd: int32(listener), Events: unix.POLLIN}}; ; {
-		if _, err := unix.Poll(poll, 0); !errors.Is(err, unix.EINTR) {
-			return poll[0].Revents&unix.POLLIN != 0
-		}
-	}
-}
-
-func answer(listener uintptr, allowed func(path string) bool) {
-	var request struct {
-		id                        uint64
-		thread, flags, call, arch uint32
-		instruction               uint64
-		arguments                 [6]uint64
-	}
-	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, listener, unix.SECCOMP_IOCTL_NOTIF_RECV, uintptr(unsafe.Pointer(&request))); errno != 0 {
-		return // The thread has stopped waiting.
-	}
-	reply := struct {
-		id, value    uint64
-		errno, flags int32
-	}{id: request.id}
-	if err := caller(fmt.Sprint("/proc/", request.thread)).make(changes[request.call](request.arguments), allowed); err != nil {
-		errno, _ := errors.AsType[unix.Errno](err)
-		reply.errno = -int32(cmp.Or(errno, unix.EPERM))
-	}
-	for errno := unix.EINTR; errno == unix.EINTR; {
-		_, _, errno = unix.Syscall(unix.SYS_IOCTL, listener, unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&reply)))
-	}
 }

@@ -25,10 +25,14 @@ func Namespaced() (string, error) {
 }
 
 // Shared returns the filter for commands that share the host's namespaces. It
-// also closes every way to name a socket or another process's IPC object. It needs a listener: see [Supervise].
-func Shared() (string, error) {
+// also closes every way to name a socket or another process's IPC object. It needs a [Supervisor].
+func Shared(superviseSignals bool) (string, error) {
 	const typeMask = 0xf
-	return assemble(
+	var signals code
+	if superviseSignals {
+		signals = signalRules()
+	}
+	return assemble(signals,
 		refuseCalls(unix.EPERM, unix.SYS_SOCKET, unix.SYS_MQ_OPEN, unix.SYS_MQ_UNLINK,
 			unix.SYS_SHMGET, unix.SYS_SHMAT, unix.SYS_SHMCTL, unix.SYS_SEMGET, unix.SYS_SEMOP, unix.SYS_SEMTIMEDOP,
 			unix.SYS_SEMCTL, unix.SYS_MSGGET, unix.SYS_MSGSND, unix.SYS_MSGRCV, unix.SYS_MSGCTL),
@@ -47,7 +51,7 @@ func assemble(rules ...code) (string, error) {
 	if !ok {
 		return "", fmt.Errorf("there is no seccomp filter for %s", runtime.GOARCH)
 	}
-	const x32 = 0x40000000
+	const x32, setOwner = 0x40000000, 0x8901
 	newUser := slices.Concat(argument(0), when(unix.BPF_JSET, unix.CLONE_NEWUSER, refuse(unix.EPERM)), allow)
 	program := slices.Concat(
 		load(archAt), code{{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: arch, Jt: 1}}, refuse(unix.ENOSYS),
@@ -62,7 +66,8 @@ func assemble(rules ...code) (string, error) {
 			refuse(unix.EOPNOTSUPP)),
 		on(unix.SYS_CLONE, newUser), on(unix.SYS_UNSHARE, newUser),
 		on(unix.SYS_IOCTL, argument(1),
-			when(unix.BPF_JEQ, unix.TIOCSTI, refuse(unix.EPERM)), when(unix.BPF_JEQ, unix.TIOCLINUX, refuse(unix.EPERM)), allow),
+			when(unix.BPF_JEQ, unix.TIOCSTI, refuse(unix.EPERM)), when(unix.BPF_JEQ, unix.TIOCLINUX, refuse(unix.EPERM)),
+			when(unix.BPF_JEQ, setOwner, refuse(unix.EPERM)), when(unix.BPF_JEQ, unix.SIOCSPGRP, refuse(unix.EPERM)), allow),
 		slices.Concat(rules...), allow,
 	)
 	data, err := binary.Append(nil, binary.NativeEndian, program)

@@ -1,3 +1,0 @@
-package local
-
-func scopesSignals() bool { return true }
