@@ -162,14 +162,10 @@ func TestSameKeyWithAnotherCommitIsAConflict(t *testing.T) {
 	crew.Start("axcrew", "run", file, "--repo", repo.Dir, "--key", "k").Expect(1, "already belongs to")
 }
 
-func TestWhatCannotTravelIsRefusedByName(t *testing.T) {
-	crew, repo := repoCrew(t, "", ".gitattributes", "*.psd filter=lfs\n")
+func TestFolderThatIsNoRepositoryIsRefused(t *testing.T) {
+	t.Parallel()
+	crew := crewtest.Start(t)
 	file := crew.File(joins(1))
-	head := repo.Commit("art/logo.psd", "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n")
-	crew.Start("axcrew", "run", file, "--repo", repo.Dir).Expect(2, "Git LFS", "art/logo.psd")
-	repo.Git("update-index", "--add", "--cacheinfo", "160000,"+head+",third/party")
-	repo.Git("commit", "--quiet", "--message", "Add a submodule")
-	crew.Start("axcrew", "run", file, "--repo", repo.Dir).Expect(2, "submodules", "third/party")
 	crew.Start("axcrew", "run", file, "--repo", t.TempDir()).Expect(2, "not a git repository")
 }
 

@@ -78,7 +78,7 @@ func TestWorkspaceThatCannotBeFetchedStartsNoCommand(t *testing.T) {
 	private := filepath.Join(laptop.Home, "private")
 	origin.Git("clone", "--quiet", ".", private)
 	for repository, reason := range map[string]string{
-		"branch: missing, repo: " + origin.Dir: "couldn't find remote ref",
+		"branch: missing, repo: " + origin.Dir: "no such branch, tag or ref",
 		"repo: /no/such/repository":            "does not exist on this device",
 		"repo: " + private:                     "crew.repositories",
 		"repo: " + crew.Credentials.URL + "/x": "crew.egress",
@@ -95,14 +95,16 @@ func TestWorkspaceThatCouldMeanSomethingElseIsRefused(t *testing.T) {
 	crew := crewtest.Start(t)
 	const url = "repo: 'https://example.com/x.git'"
 	for repository, problem := range map[string]string{
-		"repo: --upload-pack=x":             "must be an https URL",
-		"repo: 'ext::sh -c x'":              "must be an https URL",
-		"repo: 'git@example.com:x.git'":     "in place of SSH",
-		"repo: 'https://u:p@example.com/x'": "cannot hold a user or a password",
-		url + ", branch: --force":           "not the name of a branch",
-		url + ", dir: /etc":                 "not a folder inside the workspace",
-		url + ", dir: a/../../b":            "not a folder inside the workspace",
-		url + ", name: ..":                  "not a folder inside the workspace",
+		"repo: --upload-pack=x":                                          "must be an https URL",
+		"repo: 'ext::sh -c x'":                                           "must be an https URL",
+		"repo: 'git@example.com:x.git'":                                  "needs a secretKeyRef",
+		"repo: 'ssh://-oProxyCommand=x/y'":                               "must be an https URL",
+		"repo: 'git@example.com:x.git', secretKeyRef: {name: a, key: b}": "needs knownHosts",
+		"repo: 'https://u:p@example.com/x'":                              "cannot hold a user or a password",
+		url + ", branch: --force":                                        "not the name of a branch",
+		url + ", dir: /etc":                                              "not a folder inside the workspace",
+		url + ", dir: a/../../b":                                         "not a folder inside the workspace",
+		url + ", name: ..":                                               "not a folder inside the workspace",
 	} {
 		crew.Start("axcrew", "run", withWorkspace(crew, repository, "- {name: a, run: x}")).Expect(2, ".yaml:4:", problem)
 	}

@@ -23,12 +23,17 @@ type Repo struct {
 	Name string `json:"name"`
 	// URL is where devices fetch from, unless there is a Source, and where they push to.
 	URL string `json:"url,omitempty"`
-	// Branch is the remote's default if it is empty.
+	// Branch is a branch, a tag, a commit or a full ref. It is the remote's default branch if it is empty.
 	Branch string `json:"branch,omitempty"`
 	Depth  int    `json:"depth,omitempty"`
-	// Secret holds a token for URL, or USER:PASSWORD.
+	// Secret holds a token for URL, USER:PASSWORD, or a private key for SSH.
 	Secret *SecretRef `json:"secret,omitempty"`
-	Source *Source    `json:"source,omitempty"`
+	// KnownHosts has the keys of an SSH host, in the form of OpenSSH's file.
+	KnownHosts string `json:"known_hosts,omitempty"`
+	// NoSubmodules leaves their folders empty, and NoLFS leaves pointers in place of content.
+	NoSubmodules bool    `json:"no_submodules,omitempty"`
+	NoLFS        bool    `json:"no_lfs,omitempty"`
+	Source       *Source `json:"source,omitempty"`
 }
 
 // Source is a commit that the submitter has sent to the gateway.
@@ -41,6 +46,12 @@ type Source struct {
 	Shallow []CommitID `json:"shallow,omitempty"`
 	// Project is a hash that all clones of a repository share. It keys build caches.
 	Project string `json:"project"`
+	// Origin is the address of the submitter's remote of that name.
+	Origin string `json:"origin,omitempty"`
+	// Outline names the [ObjectContent] that has its branch's name, its tags and those of its submodules.
+	Outline string `json:"outline,omitempty"`
+	// HasParts is whether it has submodules, or files in Git LFS.
+	HasParts bool `json:"has_parts,omitempty"`
 }
 
 // Author is who a run's commits are by.
@@ -69,6 +80,8 @@ type Checkout struct {
 	Dir string `json:"dir"`
 	// Secret is needed of the device to fetch or push.
 	Secret *SecretRef `json:"secret,omitempty"`
+	// Parts is whether it may have submodules or files in Git LFS to fill in. That keeps it from a device that would not.
+	Parts bool `json:"parts,omitempty"`
 }
 
 // Heads says where work stands in each repository, by name: at the merge of
@@ -117,6 +130,8 @@ type Work struct {
 	// Commits has one for each repository that it changed.
 	Commits  map[string]CommitID `json:"commits,omitempty"`
 	Branches []Branch            `json:"branches,omitempty"`
+	// Parts are what those commits refer to: new commits of submodules, and new content in Git LFS.
+	Parts []Object `json:"parts,omitempty"`
 	// Patch names the [ObjectDiff] with what it changed. In the first format, Diff named a blob instead.
 	Patch     string     `json:"patch,omitempty"`
 	Diff      string     `json:"diff,omitempty"`
@@ -157,12 +172,20 @@ type Artifact struct {
 // ObjectKind is a kind of thing that a run keeps in the gateway's object store.
 type ObjectKind string
 
+// Object names one of a run's objects.
+type Object struct {
+	Kind ObjectKind `json:"kind"`
+	Name string     `json:"name"`
+}
+
 // The kinds of object.
 const (
 	// ObjectCommit is a git bundle, named by the commit that it leads to.
 	ObjectCommit ObjectKind = "commit"
 	// ObjectBlob is any bytes, named by their SHA-256.
 	ObjectBlob ObjectKind = "blob"
+	// ObjectContent is named by its SHA-256 too, but is kept as long as the commits that need it. It is a file in Git LFS, or a source's outline.
+	ObjectContent ObjectKind = "content"
 	// ObjectDiff is a unified diff or a [Listing], named by its SHA-256.
 	ObjectDiff ObjectKind = "diff"
 	// ObjectWork is a [Work] as JSON, named by [AttemptID.WorkName].
@@ -182,7 +205,11 @@ const (
 func (a AttemptID) WorkName() string { return a.Task + "." + strconv.Itoa(a.Number) }
 
 // KnownSource is the body, and the reply, of POST /api/sources/{line}/known.
-// The reply has only the first commit that the gateway has, if any.
+// The reply has only the first commit that the gateway has, if any, and all the contents that it has.
 type KnownSource struct {
 	Commits []CommitID `json:"commits" maxItems:"200"`
+	// Contents each name an [ObjectContent].
+	Contents []string `json:"contents,omitempty" maxItems:"1000"`
+	// Further is set in each request for a run but the first.
+	Further bool `json:"further,omitempty"`
 }

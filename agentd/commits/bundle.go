@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/progress"
 )
 
 const bundleSignature = "# v2 git bundle\n"
@@ -25,8 +26,8 @@ func (g Git) Bundle(ctx context.Context, w io.Writer, head proto.CommitID, prere
 		return err
 	}
 	return g(ctx, Call{
-		Args:  []string{"pack-objects", "--quiet", "--revs", "--thin", "--delta-base-offset", "--stdout"},
-		Stdin: strings.NewReader(revisions), Stdout: w,
+		Args:  []string{"pack-objects", "--progress", "--revs", "--thin", "--delta-base-offset", "--stdout"},
+		Stdin: strings.NewReader(revisions), Stdout: w, Stderr: progress.Git(ctx),
 	})
 }
 
@@ -40,7 +41,7 @@ func (g Git) Unbundle(ctx context.Context, bundle io.Reader, provide func(proto.
 		case err != nil || n == 0 && text != bundleSignature || n > 2*proto.MaxHeads:
 			return errors.New("the bundle is damaged")
 		case text == "\n":
-			return g(ctx, Call{Args: []string{"index-pack", "--stdin", "--fix-thin"}, Stdin: r})
+			return g(ctx, Call{Args: []string{"index-pack", "-v", "--stdin", "--fix-thin"}, Stdin: r, Stderr: progress.Git(ctx)})
 		case isOne:
 			if err := provide(proto.CommitID(prerequisite)); err != nil {
 				return err
@@ -76,46 +77,6 @@ func (g Git) Obtain(ctx context.Context, id proto.CommitID, download Download) e
 		return g.Unbundle(ctx, io.NewSectionReader(file, 0, proto.MaxObjectBytes), obtain)
 	}
 	return obtain(id)
-}
-
-// CheckCarried refuses a commit that has submodules or files in Git LFS, whose content no bundle carries.
-func (g Git) CheckCarried(ctx context.Context, id proto.CommitID) error {
-	entries, err := g.List(ctx, "ls-tree", "-r", "-z", "--full-tree", string(id))
-	if err != nil {
-		return err
-	}
-	var submodules []string
-	for _, entry := range entries {
-		if _, path, _ := strings.Cut(entry, "\t"); strings.HasPrefix(entry, SubmoduleMode) {
-			submodules = append(submodules, path)
-		}
-	}
-	if len(submodules) > 0 {
-		return fmt.Errorf("submodules cannot travel between devices, and the repository has %s", Some(submodules))
-	}
-	// The attribute alone is harmless: it is pointers in place of content that would be wrong.
-	found := g.Do(ctx, "grep", "-q", "filter=lfs", string(id), "--", ":(top,glob)**/.gitattributes")
-	if found != nil {
-		return ignoreRefusal(found)
-	}
-	pointers, err := g.List(ctx, "grep", "-lzI", "^version https://git-lfs.github.com/spec/", string(id), "--", ":(top)")
-	if err != nil {
-		return ignoreRefusal(err)
-	}
-	for i := range pointers {
-		pointers[i] = strings.TrimPrefix(pointers[i], string(id)+":")
-	}
-	return fmt.Errorf("files in Git LFS cannot travel between devices, and the repository has %s", Some(pointers))
-}
-
-// SubmoduleMode is the mode of a tree entry that stands for another repository.
-const SubmoduleMode = "160000"
-
-func ignoreRefusal(err error) error {
-	if Refused(err) {
-		return nil
-	}
-	return err
 }
 
 // Some lists paths for a message, and counts those beyond the first twenty.

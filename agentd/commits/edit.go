@@ -87,6 +87,9 @@ func (g Git) EditsIn(ctx context.Context, ids []proto.CommitID) ([]Edit, error) 
 
 // Set changes files in the index, and removes those whose version does not exist.
 func (g Git) Set(ctx context.Context, files map[string]Version) error {
+	if len(files) == 0 {
+		return nil
+	}
 	var lines []string
 	for path, v := range files {
 		if !v.Exists() {

@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -40,8 +41,11 @@ type Error struct {
 	Stderr string
 }
 
+// progressLine matches what git says of how far it has got.
+var progressLine = regexp.MustCompile(`(?m)^(.*\d+% \(\d+/\d+\)[^\r\n]*|.*, done\. *|(remote: )?Total \d+ .*)[\r\n]`)
+
 func (e *Error) Error() string {
-	text := strings.TrimSpace(e.Stderr)
+	text := strings.TrimSpace(progressLine.ReplaceAllString(e.Stderr, ""))
 	return fmt.Sprintf("git: %s", strings.ReplaceAll(text[max(len(text)-1000, 0):], "\n", " "))
 }
 
@@ -96,6 +100,14 @@ func (g Git) Config(settings ...string) Git {
 	}
 	return func(ctx context.Context, call Call) error {
 		call.Args = slices.Concat(flags, call.Args)
+		return g(ctx, call)
+	}
+}
+
+// In returns git in one of its folders.
+func (g Git) In(dir string) Git {
+	return func(ctx context.Context, call Call) error {
+		call.Args = slices.Concat([]string{"-C", dir}, call.Args)
 		return g(ctx, call)
 	}
 }

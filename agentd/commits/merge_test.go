@@ -40,7 +40,7 @@ func TestMergeThatGitRefusesToStartStillHasEveryHead(t *testing.T) {
 		}
 		return err
 	})
-	if merged, conflicts, err := unfaithful.Merge(ctx, heads, author, time.Now()); merged != heads[1] || len(conflicts) > 0 {
+	if merged, conflicts, err := (Repo{Git: unfaithful}).Merge(ctx, heads, author, time.Now()); merged != heads[1] || len(conflicts) > 0 {
 		t.Errorf("got %s with the conflicts %q and %v, want the second commit", merged, conflicts, err)
 	}
 }

@@ -47,15 +47,58 @@ func (r *Repository) Snapshot(ctx context.Context, untracked bool) (Snapshot, er
 	next := *r
 	next.Uncommitted = behind
 	s := Snapshot{Repository: &next}
+	if tree, err = s.addSubmodules(ctx, git, tree, untracked); err != nil {
+		return Snapshot{}, err
+	}
 	edits, err := git.EditsBetween(ctx, r.Source.Commit, tree)
 	if err != nil || len(edits) == 0 {
 		return s, err
 	}
 	for _, e := range edits {
-		s.Changed = append(s.Changed, e.Path)
+		if !e.MovesSubmodule() || !slices.ContainsFunc(s.Changed, func(inner string) bool { return strings.HasPrefix(inner, e.Path+"/") }) {
+			s.Changed = append(s.Changed, e.Path)
+		}
 	}
 	next.Source.Commit, err = r.commitOnHead(ctx, tree)
 	return s, err
+}
+
+// addSubmodules takes a snapshot of each submodule that has changes, and returns the tree with links to those.
+func (s *Snapshot) addSubmodules(ctx context.Context, git commits.Git, tree proto.CommitID, untracked bool) (proto.CommitID, error) {
+	if len(s.Uncommitted) == 0 {
+		return tree, nil
+	}
+	submodules, err := git.Submodules(ctx, tree)
+	if err != nil || len(submodules) == 0 {
+		return tree, err
+	}
+	links := map[string]commits.Version{}
+	for _, submodule := range submodules {
+		i := slices.Index(s.Uncommitted, submodule.Path)
+		own, checkedOut := git.CheckedOut(ctx, submodule.Path)
+		if i < 0 || !checkedOut {
+			continue
+		}
+		head := &Repository{Source: proto.Source{Commit: submodule.Commit}, Author: s.Author, Uncommitted: []string{"."}, git: own}
+		inner, err := head.Snapshot(ctx, untracked)
+		if err != nil {
+			return "", fmt.Errorf("the submodule %s: %w", submodule.Path, err)
+		}
+		links[submodule.Path] = commits.Version{Mode: commits.SubmoduleMode, ID: string(inner.Source.Commit)}
+		s.Changed = append(s.Changed, inside(submodule.Path, inner.Changed)...)
+		s.Uncommitted = slices.Replace(s.Uncommitted, i, i+1, inside(submodule.Path, inner.Uncommitted)...)
+	}
+	if err := git.Set(ctx, links); err != nil {
+		return "", err
+	}
+	return git.ID(ctx, "write-tree")
+}
+
+func inside(dir string, names []string) (paths []string) {
+	for _, name := range names {
+		paths = append(paths, dir+"/"+name)
+	}
+	return paths
 }
 
 // withOwnIndex returns git at the top of its work tree, with a copy of its index at path.

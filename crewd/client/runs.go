@@ -45,7 +45,10 @@ func (c *Client) Submit(ctx context.Context, s Submission) (run proto.Run, joine
 		query.Set("file", s.File)
 	}
 	if source := s.Source; source != nil {
-		maps.Copy(query, queryOf("commit", string(source.Commit), "line", source.Lineage, "project", source.Project))
+		maps.Copy(query, queryOf("commit", string(source.Commit), "line", source.Lineage, "project", source.Project, "origin", source.Origin, "outline", source.Outline))
+		if source.HasParts {
+			query.Set("parts", "true")
+		}
 		for _, id := range source.Shallow {
 			query.Add("shallow", string(id))
 		}

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"os"
 	"slices"
@@ -23,8 +22,11 @@ type Repository struct {
 	Author proto.Author
 	// Uncommitted lists the changed and new files that stay behind.
 	Uncommitted []string
+	// Lacking says, once it has been sent, what this checkout lacks of its submodules and its files in Git LFS.
+	Lacking []string
 
-	git commits.Git
+	git   commits.Git
+	roots []proto.CommitID
 }
 
 // OpenRepository reads the repository that holds dir, and changes nothing in it.
@@ -39,9 +41,6 @@ func OpenRepository(ctx context.Context, dir string) (*Repository, error) {
 	head, err := git.ID(ctx, "rev-parse", "--quiet", "--verify", "HEAD^{commit}")
 	if commits.Refused(err) {
 		err = errors.New("it has no commit yet, and a run gets only what is committed\nMake one with `git add .` and `git commit`")
-	}
-	if err == nil {
-		err = git.CheckCarried(ctx, head)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
@@ -68,56 +67,64 @@ func AuthorIn(ctx context.Context, dir string) proto.Author {
 }
 
 // findLine works out where the history starts: at its first commits, or where a shallow clone cuts it off.
-func (r *Repository) findLine(ctx context.Context) error {
-	roots, err := r.git.IDs(ctx, "rev-list", "--max-parents=0", string(r.Source.Commit))
-	if err != nil {
+func (r *Repository) findLine(ctx context.Context) (err error) {
+	if r.roots, r.Source.Shallow, err = findRoots(ctx, r.git, r.Source.Commit); err != nil {
 		return err
 	}
-	slices.Sort(roots)
-	for _, root := range roots {
-		raw, err := r.git.Text(ctx, "cat-file", "commit", string(root))
-		if err != nil {
-			return err
-		}
-		if header, _, _ := strings.Cut(raw, "\n\n"); strings.Contains(header, "\nparent ") {
-			r.Source.Shallow = append(r.Source.Shallow, root)
-		}
-	}
-	hash := func(text string) string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(text))) }
-	r.Source.Lineage = hash(fmt.Sprint(roots))
+	r.Source.Lineage = digest(fmt.Sprint(r.roots))
 	r.Source.Project = r.Source.Lineage
+	origin, _ := r.git.Text(ctx, "remote", "get-url", "origin")
+	r.Source.Origin = proto.WithoutLogin(origin)
 	// A shallow clone starts somewhere else each time, but has the same origin.
-	if origin, err := r.git.Text(ctx, "config", "remote.origin.url"); err == nil && len(r.Source.Shallow) > 0 {
+	if origin != "" && len(r.Source.Shallow) > 0 {
 		if u, err := url.Parse(origin); err == nil {
 			origin = u.Host + u.Path
 		}
-		r.Source.Project = hash(origin)
+		r.Source.Project = digest(origin)
 	}
 	return nil
 }
 
-// Send uploads the repository's HEAD, so that a [Submission] can start from its
-// Source. It sends only what is new since a recent commit that this token has sent.
-func (c *Client) Send(ctx context.Context, r *Repository) error {
-	recent, err := r.git.IDs(ctx, "rev-list", "--max-count=200", string(r.Source.Commit))
-	if err != nil {
-		return err
+func digest(text string) string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(text))) }
+
+// findRoots returns the first commits of a history, and those of them that have parents elsewhere.
+func findRoots(ctx context.Context, git commits.Git, tips ...proto.CommitID) (roots, cutOff []proto.CommitID, err error) {
+	if roots, err = commits.Given(git, tips, "\n").IDs(ctx, "rev-list", "--max-parents=0", "--stdin"); err != nil {
+		return nil, nil, err
 	}
-	known, err := call[proto.KnownSource](ctx, c, request{
-		method: http.MethodPost, path: route("/api/sources/%s/known", r.Source.Lineage), body: proto.KnownSource{Commits: recent}, repeatable: true,
-	})
-	if err != nil || slices.Contains(known.Commits, r.Source.Commit) {
-		return err
+	slices.Sort(roots)
+	for _, root := range roots {
+		raw, err := git.Text(ctx, "cat-file", "commit", string(root))
+		if err != nil {
+			return nil, nil, err
+		}
+		if header, _, _ := strings.Cut(raw, "\n\n"); strings.Contains(header, "\nparent ") {
+			cutOff = append(cutOff, root)
+		}
 	}
-	bundle, err := os.CreateTemp("", "axcrew-*.bundle")
-	if err != nil {
-		return err
+	return roots, cutOff, nil
+}
+
+// include adds to the Source what goes with its commit. A history that is cut off elsewhere is of another lineage.
+func (r *Repository) include(ctx context.Context, top *member) error {
+	var further []proto.CommitID
+	for _, m := range top.all() {
+		r.Source.HasParts = r.Source.HasParts || m.usesLFS || len(m.members) > 0
+		if m.LeftOut || m == top && len(m.beyond) == 0 {
+			continue
+		}
+		if shallow, _ := m.git.Text(ctx, "rev-parse", "--is-shallow-repository"); shallow != "true" {
+			continue
+		}
+		_, cutOff, err := findRoots(ctx, m.git, append(m.beyond, m.Commit)...)
+		if err != nil {
+			return err
+		}
+		further = append(further, cutOff...)
 	}
-	defer os.Remove(bundle.Name())
-	defer bundle.Close()
-	unrelated := func(id proto.CommitID) bool { return !slices.Contains(recent, id) }
-	if err := r.git.Bundle(ctx, bundle, r.Source.Commit, slices.DeleteFunc(known.Commits, unrelated)); err != nil {
-		return err
+	if len(further) > 0 {
+		r.Source.Shallow = slices.Compact(slices.Sorted(slices.Values(append(further, r.Source.Shallow...))))
+		r.Source.Lineage = digest(fmt.Sprint(r.roots, r.Source.Shallow))
 	}
-	return c.putSource(ctx, r.Source, bundle)
+	return nil
 }

@@ -3,8 +3,6 @@ package client
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"io"
 	"io/fs"
@@ -15,6 +13,7 @@ import (
 	"strconv"
 
 	"github.com/axcrew/axcrew/proto/download"
+	"github.com/axcrew/axcrew/proto/progress"
 
 	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
@@ -65,14 +64,10 @@ func (c *Client) Download(ctx context.Context, id proto.RunID, kind proto.Object
 	})
 }
 
-func (c *Client) putSource(ctx context.Context, source proto.Source, bundle *os.File) error {
-	hash := sha256.New()
-	size, err := io.Copy(hash, io.NewSectionReader(bundle, 0, proto.MaxObjectBytes+1))
-	if err != nil {
-		return err
-	}
-	address := c.address(route("/api/sources/%s/%s", source.Lineage, string(source.Commit)), queryOf("sha256", hex.EncodeToString(hash.Sum(nil))))
-	return c.stream(ctx, http.MethodPut, address, io.NewSectionReader(bundle, 0, size), func(*http.Response) error { return nil })
+// Find fails with [proto.CodeNotFound] unless a run has an object.
+func (c *Client) Find(ctx context.Context, id proto.RunID, kind proto.ObjectKind, name string) error {
+	address := c.address(route("/api/runs/%s/objects/%s/%s", string(id), string(kind), name), nil)
+	return c.stream(ctx, http.MethodGet, address, nil, func(*http.Response) error { return nil })
 }
 
 // stream makes a repeatable request whose body, or reply, may take any time.
@@ -81,7 +76,7 @@ func (c *Client) stream(ctx context.Context, method, address string, body *io.Se
 	err := c.persist(ctx, true, func(ctx context.Context) error {
 		var content io.Reader
 		if body != nil {
-			content = io.NewSectionReader(body, 0, body.Size())
+			content = progress.Reader(ctx, io.NewSectionReader(body, 0, body.Size()), body.Size())
 		}
 		req, err := http.NewRequestWithContext(ctx, method, address, content)
 		if err != nil {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/axcrew/axcrew/agentd/commits"
@@ -33,19 +32,23 @@ func (h homecoming) fetch(ctx context.Context, heads []proto.CommitID) (proto.Co
 	if len(heads) == 0 {
 		heads = []proto.CommitID{h.base}
 	}
+	ctx, stop := h.watch(ctx, "Pulling")
+	defer stop()
 	for _, head := range heads {
 		if err := h.obtain(ctx, head); err != nil {
 			return "", err
 		}
 	}
-	merged, err := mergeAside(ctx, h.git, heads, h.author, h.run)
+	h.author.Name = cmp.Or(h.author.Name, h.run.Submitter.Name)
+	merged, conflicts, err := h.family("").MergeAside(ctx, heads, h.author, h.run.StartedAt)
+	if len(conflicts) > 0 {
+		err = fmt.Errorf("the run's last tasks conflict in %s\nPull each by itself as RUN/TASK, or end the workflow with an agent task that needs them all",
+			commits.Some(conflicts))
+	}
 	if err != nil {
 		return "", err
 	}
-	if err := h.git.Do(ctx, "rev-list", "--quiet", "--objects", string(merged), "^"+string(h.base)); err != nil {
-		return "", fmt.Errorf("the run's commits arrived incomplete: %w", err)
-	}
-	return merged, nil
+	return merged, h.complete(ctx, "", merged)
 }
 
 // branch makes a branch of the merge of heads, which are the work of what name says.
@@ -64,35 +67,10 @@ func (h homecoming) branch(ctx context.Context, name, branch string, heads []pro
 			return err
 		}
 	}
+	if err := h.branchSubmodules(ctx, "", branch, merged); err != nil {
+		return err
+	}
 	stat, _ := h.git.Text(ctx, "diff", "--shortstat", string(h.base), string(merged))
 	h.tell("Pulled %s: %s. To look at it: git log -p %.12s..%s", name, cmp.Or(strings.TrimSpace(stat), "no changes"), h.base, branch)
 	return nil
-}
-
-// mergeAside merges in a work tree of its own, which shares only the user's objects.
-func mergeAside(ctx context.Context, git commits.Git, heads []proto.CommitID, author proto.Author, run proto.Run) (proto.CommitID, error) {
-	if len(heads) == 1 {
-		return heads[0], nil
-	}
-	shared, err := git.Text(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
-	if err != nil {
-		return "", err
-	}
-	dir, err := os.MkdirTemp("", "axcrew-merge-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(dir)
-	aside := commits.Clean(dir)
-	if err := aside.Do(ctx, "init", "--quiet", "--template="); err != nil {
-		return "", err
-	}
-	aside = aside.Env("GIT_OBJECT_DIRECTORY="+filepath.Join(shared, "objects"), "GIT_SHALLOW_FILE="+filepath.Join(shared, "shallow"))
-	author.Name = cmp.Or(author.Name, run.Submitter.Name)
-	merged, conflicts, err := aside.Merge(ctx, heads, author, run.StartedAt)
-	if len(conflicts) > 0 {
-		err = fmt.Errorf("the run's last tasks conflict in %s\nPull each by itself as RUN/TASK, or end the workflow with an agent task that needs them all",
-			commits.Some(conflicts))
-	}
-	return merged, err
 }

@@ -84,12 +84,18 @@ func saveBundles(ctx context.Context, s connection, run proto.Run) error {
 	dir := "commits-" + string(run.ID)
 	s.tell("Saving its commits in %s. In a clone, `git fetch FILE HEAD` each one, in their order.", dir)
 	err := os.MkdirAll(dir, 0o755)
-	save := func(name string, id proto.CommitID) {
-		file, failure := os.Create(filepath.Join(dir, strings.ReplaceAll(name, "/", "-")+".bundle"))
+	saveObject := func(name string, object proto.Object) {
+		if object.Kind == proto.ObjectCommit {
+			name += ".bundle"
+		}
+		file, failure := os.Create(filepath.Join(dir, strings.ReplaceAll(name, "/", "-")))
 		if failure == nil {
-			failure = errors.Join(s.Download(ctx, run.ID, proto.ObjectCommit, string(id), file), file.Close())
+			failure = errors.Join(s.Download(ctx, run.ID, object.Kind, object.Name, file), file.Close())
 		}
 		err = errors.Join(err, failure)
+	}
+	save := func(name string, id proto.CommitID) {
+		saveObject(name, proto.Object{Kind: proto.ObjectCommit, Name: string(id)})
 	}
 	for i, t := range slices.SortedStableFunc(slices.Values(run.Tasks), func(a, b proto.Task) int { return a.EndedAt.Compare(b.EndedAt) }) {
 		if len(t.Commits)+len(t.Branches) == 0 {
@@ -97,6 +103,9 @@ func saveBundles(ctx context.Context, s connection, run proto.Run) error {
 		}
 		work, failure := s.Work(ctx, run.ID, t.Name, 0)
 		err = errors.Join(err, failure)
+		for _, part := range work.Parts {
+			saveObject(fmt.Sprintf("%03d-%s-%s", i+1, map[proto.ObjectKind]string{proto.ObjectCommit: "submodule", proto.ObjectContent: "lfs"}[part.Kind], part.Name), part)
+		}
 		for repo, id := range work.Commits {
 			save(fmt.Sprintf("%03d-%s-%s", i+1, repo, t.Name), id)
 		}

@@ -75,7 +75,7 @@ func (f *runFlags) run(cmd *cobra.Command, submission client.Submission, opts Op
 		for _, note := range repo.notes() {
 			l.tell("%s", note)
 		}
-		if err := repo.send(ctx, l.Client, &submission); err != nil {
+		if err := repo.send(ctx, l.connection, &submission); err != nil {
 			return err
 		}
 	}

@@ -44,11 +44,16 @@ func (u *upload) notes() (lines []string) {
 }
 
 // send uploads the repository, and has the submission start from it.
-func (u *upload) send(ctx context.Context, c *client.Client, s *client.Submission) error {
+func (u *upload) send(ctx context.Context, c connection, s *client.Submission) error {
 	s.Source, s.Author = &u.start.Source, u.head.Author
+	ctx, stop := c.watch(ctx, "Sending the repository")
+	defer stop()
 	err := c.Send(ctx, u.head)
 	if err == nil && len(u.start.Changed) > 0 {
 		err = c.Send(ctx, u.start.Repository)
+	}
+	for _, sentence := range u.head.Lacking {
+		c.tell("%s", sentence)
 	}
 	return err
 }

@@ -13,17 +13,20 @@ import (
 	"strings"
 
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/progress"
 )
 
 // Copy writes a downloaded object to w, and then checks its hash: against
-// its name if it is a blob, and otherwise against the one that came with it.
+// its name if that is its hash, and otherwise against the one that came with it.
 func Copy(w io.Writer, resp *http.Response, kind proto.ObjectKind, name string) error {
 	hash := sha256.New()
-	if _, err := io.Copy(io.MultiWriter(w, hash), resp.Body); err != nil {
+	body := progress.Reader(resp.Request.Context(), resp.Body, resp.ContentLength)
+	defer body.Close()
+	if _, err := io.Copy(io.MultiWriter(w, hash), body); err != nil {
 		return err
 	}
 	want := strings.Trim(strings.TrimPrefix(resp.Header.Get("ETag"), "W/"), `"`)
-	if kind == proto.ObjectBlob {
+	if kind == proto.ObjectBlob || kind == proto.ObjectContent {
 		want = name
 	}
 	if hex.EncodeToString(hash.Sum(nil)) != want {

@@ -18,7 +18,7 @@ import (
 
 // ObjectPath is the parameters that name an object of a run.
 type ObjectPath struct {
-	Kind proto.ObjectKind `path:"kind" enum:"commit,blob,diff,work"`
+	Kind proto.ObjectKind `path:"kind" enum:"commit,content,blob,diff,work"`
 	Name string           `path:"name" maxLength:"512"`
 }
 
@@ -60,22 +60,21 @@ func (s *server) routeObjects() {
 			LinePath
 			Body proto.KnownSource
 		}) (*body[proto.KnownSource], error) {
-			s.Keeper.ExpectRun(objects.SourceOwner(actor(ctx).Token, in.Lineage))
-			for _, id := range in.Body.Commits {
-				_, err := s.Objects.Find(ctx, sourceKey(actor(ctx).Token, in.Lineage, string(id)))
-				if proto.CodeOf(err) != proto.CodeNotFound {
-					return reply(proto.KnownSource{Commits: []proto.CommitID{id}}, err)
-				}
+			if !in.Body.Further {
+				s.Keeper.ExpectRun(objects.SourceOwner(actor(ctx).Token, in.Lineage))
 			}
-			return reply(proto.KnownSource{Commits: []proto.CommitID{}}, nil)
+			return reply(s.known(ctx, in.Lineage, in.Body))
 		})
 
-	handle(s, route{pattern: "PUT /api/sources/{line}/{commit}", id: "putSource", summary: "Send a git bundle for runs to start from", right: access.Submit},
+	handle(s, route{pattern: "PUT /api/sources/{line}/{commit}", id: "putSource", summary: "Send a git bundle for runs to start from, or content that it needs", right: access.Submit},
 		func(ctx context.Context, in *struct {
 			LinePath
 			Upload
-			Commit string `path:"commit" pattern:"^[0-9a-f]{40}$"`
+			Commit string `path:"commit" pattern:"^([0-9a-f]{40}|[0-9a-f]{64})$" doc:"The commit that a bundle leads to, or the SHA-256 of content."`
 		}) (*none, error) {
+			if !proto.CommitID(in.Commit).Valid() && in.Commit != in.SHA256 {
+				return nil, proto.Errorf(proto.CodeInvalid, "content must be named by its SHA-256")
+			}
 			sender := actor(ctx).Token
 			key := sourceKey(sender, in.Lineage, in.Commit)
 			release := s.Keeper.HoldSource(key.Owner)
@@ -92,7 +91,7 @@ func (s *server) routeObjects() {
 				return nil, err
 			}
 			response, err := s.download(ctx, "application/octet-stream", in.key(in.ID))
-			if proto.CodeOf(err) == proto.CodeNotFound && in.Kind == proto.ObjectCommit {
+			if proto.CodeOf(err) == proto.CodeNotFound && (in.Kind == proto.ObjectCommit || in.Kind == proto.ObjectContent) {
 				if key, mayRead := s.sourceOf(ctx, in.ID, in.Name); mayRead {
 					return s.download(ctx, "application/octet-stream", key)
 				}
@@ -104,7 +103,7 @@ func (s *server) routeObjects() {
 		func(ctx context.Context, in *ObjectPath) (*huma.StreamResponse, error) {
 			pass := callerOf(ctx).pass
 			response, err := s.download(ctx, "application/octet-stream", in.key(pass.Attempt.Run))
-			if proto.CodeOf(err) == proto.CodeNotFound && in.Kind == proto.ObjectCommit && pass.Lineage != "" {
+			if proto.CodeOf(err) == proto.CodeNotFound && (in.Kind == proto.ObjectCommit || in.Kind == proto.ObjectContent) && pass.Lineage != "" {
 				return s.download(ctx, "application/octet-stream", sourceKey(pass.Submitter, pass.Lineage, in.Name))
 			}
 			return response, err
@@ -116,7 +115,7 @@ func (s *server) routeObjects() {
 			Upload
 		}) (*none, error) {
 			attempt, submitter := callerOf(ctx).pass.Attempt, callerOf(ctx).pass.Submitter
-			namedByHash := in.Kind == proto.ObjectBlob || in.Kind == proto.ObjectDiff
+			namedByHash := in.Kind == proto.ObjectBlob || in.Kind == proto.ObjectDiff || in.Kind == proto.ObjectContent
 			switch {
 			case in.Kind == proto.ObjectWork && in.Name == attempt.WorkName():
 				return nil, s.Keeper.Store(ctx, in.as(in.key(attempt.Run), submitter, proto.MaxWorkBytes))

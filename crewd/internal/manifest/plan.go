@@ -39,6 +39,7 @@ func newPlanner(r *yamlfile.Report, found *contents, doc *item, args Arguments) 
 		workspaces: &workspaces{scope: named, defined: named.hasWorkspaces(doc.workflow), source: args.Source, used: map[string]bool{}},
 	}
 	p.params, p.declared = args.bind(r, doc.workflow.Params, doc.pos)
+	p.workspaces.partial, p.workspaces.params, p.workspaces.declared = args.Partial, p.params, p.declared
 	return p
 }
 

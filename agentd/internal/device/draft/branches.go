@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -48,14 +49,8 @@ func (d *Draft) findBranches(ctx context.Context) error {
 
 // sideTips names the last commit of each line of work that the task's own last commit does not have.
 func (d *Draft) sideTips(ctx context.Context) (tips []proto.Branch, err error) {
-	out, err := d.git.Text(ctx, "for-each-ref", "--format=%(refname:lstrip=1) %(*objectname) %(objectname)",
-		"--no-merged="+string(d.head), "--no-merged="+string(d.checkout.Start), "refs/heads", "refs/tags")
-	if err != nil {
+	if tips, err = d.sideRefs(ctx); err != nil {
 		return nil, err
-	}
-	for line := range strings.Lines(out) {
-		fields := strings.Fields(line) // an annotated tag has its commit first
-		tips = append(tips, proto.Branch{Name: strings.TrimPrefix(fields[0], "heads/"), Commit: proto.CommitID(fields[1])})
 	}
 	if d.standsIn {
 		return tips, nil
@@ -64,25 +59,63 @@ func (d *Draft) sideTips(ctx context.Context) (tips []proto.Branch, err error) {
 		tips = append(tips, proto.Branch{Name: numbered("stash", n), Commit: id})
 	}
 	for n, id := range d.logged("HEAD", detached) {
-		args := []string{"rev-list", "--ignore-missing", "--max-count=1", string(id), "--not", string(d.head), string(d.checkout.Start)}
-		for _, tip := range tips {
-			args = append(args, string(tip.Commit))
-		}
-		unreached, err := d.git.IDs(ctx, args...)
+		isOwn, err := d.isOwn(ctx, id, tips)
 		if err != nil {
 			return nil, err
 		}
-		if len(unreached) > 0 {
+		if isOwn {
 			tips = append(tips, proto.Branch{Name: numbered("detached", n), Commit: id})
 		}
 	}
 	return tips, nil
 }
 
+// sideRefs returns the branches and tags that have commits of the task's which its last one does not.
+func (d *Draft) sideRefs(ctx context.Context) (tips []proto.Branch, err error) {
+	all, err := d.git.Text(ctx, "for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/tags")
+	if err != nil || !slices.ContainsFunc(slices.Collect(strings.Lines(all)), func(line string) bool {
+		name, id, _ := strings.Cut(strings.TrimSpace(line), " ")
+		return id != string(d.head) && id != string(d.checkout.Refs[name])
+	}) {
+		return nil, err
+	}
+	args := []string{"for-each-ref", "--format=%(refname:lstrip=1) %(*objectname) %(objectname)", "refs/heads", "refs/tags"}
+	for _, id := range append([]proto.CommitID{d.head, d.checkout.Start}, d.checkout.Others...) {
+		args = append(args, "--no-merged="+string(id))
+	}
+	unmerged, err := d.git.Text(ctx, args...)
+	if err != nil {
+		return nil, err
+	}
+	for line := range strings.Lines(unmerged) {
+		fields := strings.Fields(line) // an annotated tag has its commit first
+		tip := proto.Branch{Name: strings.TrimPrefix(fields[0], "heads/"), Commit: proto.CommitID(fields[1])}
+		if isOwn, err := d.isOwn(ctx, tip.Commit, nil); err != nil {
+			return nil, err
+		} else if isOwn {
+			tips = append(tips, tip)
+		}
+	}
+	return tips, nil
+}
+
+// isOwn reports whether a commit is neither one that the task was given or has fetched, nor on its way already.
+func (d *Draft) isOwn(ctx context.Context, id proto.CommitID, tips []proto.Branch) (bool, error) {
+	args := []string{"rev-list", "--ignore-missing", "--max-count=1", string(id), "--not", "--remotes", string(d.head), string(d.checkout.Start)}
+	for _, other := range slices.Concat(d.checkout.Others, []proto.CommitID{cmp.Or(d.checkout.Base, d.head)}) {
+		args = append(args, string(other))
+	}
+	for _, tip := range tips {
+		args = append(args, string(tip.Commit))
+	}
+	unreached, err := d.git.IDs(ctx, args...)
+	return len(unreached) > 0, err
+}
+
 // logged returns the commits that a pattern finds in a reflog, the latest first.
 func (d *Draft) logged(ref string, pattern *regexp.Regexp) (ids []proto.CommitID) {
 	const most = 4 << 20
-	file, err := OpenFile(d.checkout.Tree.Root, ".git/logs/"+ref)
+	file, err := OpenFile(d.top.Root, d.gitDir+"/logs/"+ref)
 	if err != nil {
 		return nil
 	}

@@ -44,9 +44,10 @@ func (d *Draft) chooseParent(ctx context.Context) (proto.CommitID, error) {
 	if d.head == start || len(d.checkout.Conflicts) > 0 {
 		return start, nil
 	}
-	if err := d.git.Do(ctx, "merge-base", "--is-ancestor", string(start), string(d.head)); commits.Refused(err) {
-		return start, nil // the task has rewritten history that others build on
-	} else if err != nil {
+	switch err := d.git.Do(ctx, "merge-base", "--is-ancestor", string(start), string(d.head)); {
+	case commits.Refused(err) && d.prefix == "": // The task has rewritten history that others build on. A submodule may move anywhere.
+		return start, nil
+	case err != nil && !commits.Refused(err):
 		return "", err
 	}
 	edits, objections, err := d.inspectHistory(ctx, d.head)

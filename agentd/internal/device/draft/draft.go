@@ -27,6 +27,10 @@ type Origin struct {
 	Start proto.CommitID   `json:"start"`
 	// Conflicts are the files that Start has unresolved.
 	Conflicts []string `json:"conflicts,omitempty"`
+	// Others are the tips of further history that the checkout was given, such as the remote's default branch.
+	Others []proto.CommitID `json:"others,omitempty"`
+	// Submodules are by path.
+	Submodules map[string]Submodule `json:"submodules,omitempty"`
 }
 
 // Folder is one that both this process and git can reach.
@@ -45,7 +49,9 @@ type Checkout struct {
 	Tree, Scratch Folder
 	// Borrowed is git's name for the folder that has the objects of Origin.
 	Borrowed string
-	Secrets  secret.Matcher
+	// Refs may have those that the checkout started with. They then need no look at their history.
+	Refs    map[string]proto.CommitID
+	Secrets secret.Matcher
 	// Salvage is for when all else has failed. It does without the task's own .git, and without large files.
 	Salvage bool
 }
@@ -84,30 +90,65 @@ type Draft struct {
 	attributes map[string]attributes
 	// filters says whether git can apply each filter that has been tried.
 	filters map[string]bool
+
+	// top is the work tree of the whole checkout, and gitDir is relative to it. In a submodule, prefix leads from there to this one's.
+	top            Folder
+	gitDir, prefix string
+	// links has each submodule whose link may move, with its draft if the run has checked it out.
+	links map[string]*Draft
+	// cleared has the commits of a submodule that its links lead to, and that may travel.
+	cleared map[proto.CommitID]bool
+	// cleaned has a file for each pointer that the draft has made, and contents the pointers whose content may travel.
+	cleaned  map[commits.Pointer]string
+	contents map[commits.Pointer]bool
+	opened   []*os.Root
 }
 
-// Make commits the work tree on top of the task's own commits.
+// Make commits the work tree on top of the task's own commits, and each submodule likewise. Close comes last, even after an error.
 func Make(ctx context.Context, c Checkout, message Message) (*Draft, error) {
-	d := &Draft{checkout: c, named: map[string]bool{}, attributes: map[string]attributes{}, filters: map[string]bool{}}
+	d := newDraft(c)
+	return d, d.make(ctx, message)
+}
+
+func newDraft(c Checkout) *Draft {
+	return &Draft{
+		checkout: c, top: c.Tree, gitDir: ".git",
+		named: map[string]bool{}, attributes: map[string]attributes{}, filters: map[string]bool{lfsFilter: true},
+		links: map[string]*Draft{}, cleared: map[proto.CommitID]bool{}, cleaned: map[commits.Pointer]string{}, contents: map[commits.Pointer]bool{},
+	}
+}
+
+func (d *Draft) make(ctx context.Context, message Message) error {
 	if err := d.open(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	if err := d.reveal(ctx); err != nil {
-		return nil, err
+		return err
+	}
+	moved, err := d.stageSubmodules(ctx, message)
+	if err != nil {
+		return err
 	}
 	changed, err := d.stage(ctx)
-	if err == nil && (changed || d.head != c.Start || len(c.Conflicts) > 0) {
+	if err == nil && (changed || moved || d.head != d.checkout.Start || len(d.checkout.Conflicts) > 0) {
 		err = d.commit(ctx, message)
 	}
-	if err == nil {
-		err = d.findBranches(ctx)
+	if err != nil {
+		return err
 	}
-	return d, err
+	return d.findBranches(ctx)
 }
 
-// Bundle writes what it takes to have one of the draft's commits, given the checkout's heads.
-func (d *Draft) Bundle(ctx context.Context, w io.Writer, id proto.CommitID) error {
-	return d.git.Bundle(ctx, w, id, d.checkout.Heads)
+// Close closes the folders that the draft has opened.
+func (d *Draft) Close() {
+	for _, root := range d.opened {
+		_ = root.Close()
+	}
+	for _, inner := range d.links {
+		if inner != nil {
+			inner.Close()
+		}
+	}
 }
 
 // open finds the task's last commit, and gives git a copy of its index.
@@ -116,12 +157,14 @@ func (d *Draft) open(ctx context.Context) (err error) {
 	if err := c.Scratch.Mkdir("objects", 0o700); err != nil {
 		return err
 	}
-	git := c.Git.Config("core.fsmonitor", "false", "core.splitIndex", "false", "core.ignoreStat", "false", "core.quotePath", "false").Env(
+	gitDir := path.Join(d.top.Path, d.gitDir)
+	git := c.Git.Config("core.fsmonitor", "false", "core.splitIndex", "false", "core.ignoreStat", "false", "core.quotePath", "false",
+		"filter.lfs.process", "", "filter.lfs.clean", "", "filter.lfs.required", "false").Env(
 		"GIT_NO_REPLACE_OBJECTS=1", "GIT_OPTIONAL_LOCKS=0", "GIT_WORK_TREE="+c.Tree.Path,
 		"GIT_INDEX_FILE="+path.Join(c.Scratch.Path, "index"), "GIT_OBJECT_DIRECTORY="+path.Join(c.Scratch.Path, "objects"),
-		"GIT_ALTERNATE_OBJECT_DIRECTORIES="+strconv.Quote(c.Borrowed)+string(os.PathListSeparator)+".git/objects")
+		"GIT_ALTERNATE_OBJECT_DIRECTORIES="+strconv.Quote(c.Borrowed)+string(os.PathListSeparator)+strconv.Quote(gitDir+"/objects"))
 	if !c.Salvage {
-		d.git = git.Env("GIT_DIR=.git")
+		d.git = git.Env("GIT_DIR=" + gitDir)
 		d.head, err = d.git.ID(ctx, "rev-parse", "--verify", "HEAD^{commit}")
 		if err == nil {
 			return d.copyIndex()
@@ -140,7 +183,7 @@ func (d *Draft) open(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if shallow, err := OpenFile(c.Tree.Root, ".git/shallow"); err == nil {
+	if shallow, err := OpenFile(d.top.Root, d.gitDir+"/shallow"); err == nil {
 		return copyTo(c.Scratch.Root, "git/shallow", shallow)
 	}
 	return nil
@@ -150,7 +193,7 @@ func (d *Draft) open(ctx context.Context) (err error) {
 const fatal = 128
 
 func (d *Draft) copyIndex() error {
-	index, err := OpenFile(d.checkout.Tree.Root, ".git/index")
+	index, err := OpenFile(d.top.Root, d.gitDir+"/index")
 	if errors.Is(err, os.ErrNotExist) { // the commit has no files
 		return nil
 	} else if err != nil {

@@ -18,7 +18,7 @@ func holdsSecret(where, name string) Withheld {
 
 // ownUpTo returns the revisions of the commits that the task has added on the way to head.
 func (d *Draft) ownUpTo(head proto.CommitID) []string {
-	return []string{string(head), "^" + string(d.checkout.Start)}
+	return append(commits.Not(d.checkout.Others), string(head), "^"+string(d.checkout.Start))
 }
 
 // inspectHistory looks at the commits that the task has made on the way to head.
@@ -68,9 +68,16 @@ func (d *Draft) inspect(ctx context.Context, edits []commits.Edit) (map[int]With
 	if err != nil {
 		return nil, err
 	}
+	if err := d.inspectContent(ctx, edits, objections); err != nil {
+		return nil, err
+	}
 	for i, edit := range edits {
 		if edit.After.Mode == commits.SubmoduleMode {
-			objections[i] = nested(edit.Path)
+			if w, err := d.inspectLink(ctx, edit.Path, proto.CommitID(edit.After.ID)); err != nil {
+				return nil, err
+			} else if w != nil {
+				objections[i] = *w
+			}
 		} else if isNewContent(edit) || edit.From != "" && d.attributes[edit.From].filter != d.attributes[edit.Path].filter {
 			if w, unfiltered := d.unfiltered(ctx, edit.Path); unfiltered {
 				objections[i] = w

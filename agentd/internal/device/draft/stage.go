@@ -45,20 +45,25 @@ func (d *Draft) stage(ctx context.Context) (changed bool, err error) {
 	for _, match := range unreadableFolder.FindAllStringSubmatch(warnings.String(), -1) {
 		d.withhold(unreadable(match[1]))
 	}
-	var gone, written, tracked, unsettled []string
+	var gone, written, tracked, unsettled, added []string
 	for entry := range strings.SplitSeq(out.String(), "\x00") {
-		if len(entry) < len("XY P") || entry[1] == ' ' {
+		if len(entry) < len("XY P") {
 			continue
 		}
 		code, name := entry[:2], entry[3:]
 		info, err := d.checkout.Tree.Lstat(name)
+		if _, isSubmodule := d.links[name]; isSubmodule || code[1] == ' ' {
+			if err == nil && info.Mode().IsRegular() && code[0] != 'D' {
+				added = append(added, name)
+			}
+			continue
+		}
 		unmerged := strings.Contains(code, "U") || code == "DD" || code == "AA"
 		if unmerged {
-			d.Unmerged = append(d.Unmerged, name)
+			d.noteUnmerged(name)
 		}
 		switch {
 		case unmerged && !slices.Contains(d.checkout.Conflicts, name):
-			d.withhold(Withheld{name, "is still in conflict", "Resolve it, and then `git add` or `git rm` it."})
 			unsettled = append(unsettled, name)
 		case code[1] == 'D' && !unmerged, errors.Is(err, fs.ErrNotExist):
 			gone = append(gone, name)
@@ -85,7 +90,7 @@ func (d *Draft) stage(ctx context.Context) (changed bool, err error) {
 			return false, err
 		}
 	}
-	if err := d.lookUp(ctx, written); err != nil {
+	if err := d.lookUp(ctx, slices.Concat(written, added)); err != nil {
 		return false, err
 	}
 	untouched, err := d.untouched(ctx, tracked)
@@ -93,9 +98,12 @@ func (d *Draft) stage(ctx context.Context) (changed bool, err error) {
 		return false, err
 	}
 	var staged []string
+	large := slices.DeleteFunc(added, func(name string) bool { return !d.isInLFS(name) }) // the task may have added them without git-lfs
 	for _, name := range written {
 		if w, unfiltered := d.unfiltered(ctx, name); unfiltered {
 			d.withhold(w)
+		} else if d.isInLFS(name) {
+			large = append(large, name)
 		} else if !untouched[name] {
 			staged = append(staged, name)
 		}
@@ -103,7 +111,18 @@ func (d *Draft) stage(ctx context.Context) (changed bool, err error) {
 	if err := d.updateIndex(ctx, gone, "--force-remove"); err != nil {
 		return false, err
 	}
-	return out.Len() > 0, d.updateIndex(ctx, staged, "--add", "--remove", "--replace")
+	if err := d.updateIndex(ctx, staged, "--add", "--remove", "--replace"); err != nil {
+		return false, err
+	}
+	return out.Len() > 0, d.stageLFS(ctx, large)
+}
+
+// noteUnmerged withholds a conflict that the task has made itself.
+func (d *Draft) noteUnmerged(name string) {
+	d.Unmerged = append(d.Unmerged, name)
+	if !slices.Contains(d.checkout.Conflicts, name) {
+		d.withhold(Withheld{name, "is still in conflict", "Resolve it, and then `git add` or `git rm` it."})
+	}
 }
 
 func (d *Draft) updateIndex(ctx context.Context, paths []string, options ...string) error {

@@ -23,8 +23,8 @@ hook() { mkdir -p "${1%/*}"; printf '#!/bin/sh\ntouch %s/ran\n' "$PWD" > "$1"; c
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
-	remote := Remote{Repo: proto.Repo{URL: dir}, Reach: Reach{Folders: []string{dir}}}
-	repo, err := New(t.TempDir()).Repo(t.Context(), remote.Repo, "")
+	remote := Remote{URL: dir, Reach: Reach{Folders: []string{dir}}}
+	repo, err := New(t.TempDir()).Repo(t.Context(), proto.Repo{URL: dir}, proto.Actor{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,7 +42,7 @@ func TestFolderRunsNoneOfItsOwnPrograms(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			remote, repo := origin(t, c.script)
-			base, err := repo.Fetch(t.Context(), remote, "")
+			base, _, err := repo.Fetch(t.Context(), remote, "")
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -65,12 +65,12 @@ func TestRunFromCIReachesOnlyFoldersListedForIt(t *testing.T) {
 	remote, repo := origin(t, "")
 	listed := remote.Reach
 	remote.Reach = listed.For(proto.RoleCI)
-	if _, err := repo.Fetch(t.Context(), remote, ""); err == nil {
+	if _, _, err := repo.Fetch(t.Context(), remote, ""); err == nil {
 		t.Error("it fetched from a folder that is listed for others")
 	}
 	listed.CIFolders = listed.Folders
 	remote.Reach = listed.For(proto.RoleCI)
-	if _, err := repo.Fetch(t.Context(), remote, ""); err != nil {
+	if _, _, err := repo.Fetch(t.Context(), remote, ""); err != nil {
 		t.Error(err)
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/url"
 	"os"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -17,9 +16,6 @@ import (
 	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
 )
-
-// fetchedRef marks the last fetch, so that the next one can say what it has.
-const fetchedRef = "refs/heads/fetched"
 
 // Reach is where the device's owner lets workflows fetch from and push to.
 type Reach struct {
@@ -40,49 +36,84 @@ func (reach Reach) For(submitter proto.Role) Reach {
 	return reach
 }
 
-// Remote is a repository's origin.
+// Remote is a repository's origin, or a submodule's.
 type Remote struct {
-	proto.Repo
-	// Credential is the value of its secret.
-	Credential string
-	Reach      Reach
+	URL string
+	// Ref is where a run starts, and Depth how much history it wants. Both may be zero.
+	Ref   string
+	Depth int
+	Login Login
+	Reach Reach
+	// Scratch is a folder that no task can see.
+	Scratch string
 }
 
-// Fetch gets a commit from the remote, or its branch's latest if id is empty, and returns it.
-func (r Repo) Fetch(ctx context.Context, remote Remote, id proto.CommitID) (proto.CommitID, error) {
-	branch := "HEAD"
-	if remote.Branch != "" {
-		branch = "refs/heads/" + remote.Branch
+// Login is a secret, which is good only on the host of the address that the workflow gives it for.
+type Login struct {
+	For, Secret, KnownHosts string
+}
+
+// at returns the secret if an address is on its host, by the same protocol and port.
+func (l Login) at(u *url.URL) string {
+	site := func(u *url.URL) string { return u.Scheme + " " + strings.ToLower(hostPort(u)) }
+	if own, err := proto.ParseRemote(l.For); err != nil || site(own) != site(u) {
+		return ""
 	}
-	err := r.Write(ctx, func() error {
-		return remote.dial(ctx, r.Git, func(git commits.Git, address string) (err error) {
-			fetch := func(source string) error {
-				args := []string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--keep"}
-				if remote.Depth > 0 {
-					args = append(args, "--depth", strconv.Itoa(remote.Depth))
-				}
-				return git.Do(ctx, append(args, "--", address, "+"+source+":"+fetchedRef)...)
-			}
-			if id == "" {
-				if err = fetch(branch); err == nil {
-					id, err = git.ID(ctx, "rev-parse", fetchedRef)
-				}
-				return err
-			}
-			// Not every server hands out a commit by its ID, and the branch may have moved away from it.
-			if git.Has(ctx, id) || fetch(string(id)) == nil {
-				return nil
-			}
-			if err = fetch(branch); err == nil && !git.Has(ctx, id) {
-				err = fmt.Errorf("it no longer has %s, which the run started from", id)
-			}
-			return err
-		})
-	})
-	if err != nil {
-		return "", fmt.Errorf("cannot fetch %s of %s: %w", cmp.Or(remote.Branch, "the default branch"), remote.URL, err)
+	return l.Secret
+}
+
+func hostPort(u *url.URL) string {
+	return net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), map[string]string{"https": "443", "http": "80", "ssh": "22"}[u.Scheme]))
+}
+
+// password returns what to log in with over HTTP, if anything.
+func (l Login) password(u *url.URL) (user, password string, err error) {
+	switch secret := l.at(u); {
+	case secret == "":
+		return "", "", nil
+	case isPrivateKey(secret):
+		return "", "", errors.New("its secret is a private key, which needs an SSH address")
+	case u.Scheme != "https" && !pairing.IsLoopback(u.Hostname()):
+		return "", "", errors.New("a secret is sent only over https")
+	case !strings.Contains(secret, ":"):
+		return "x-access-token", secret, nil
+	default:
+		user, password, _ = strings.Cut(secret, ":")
+		return user, password, nil
 	}
-	return id, nil
+}
+
+// Named returns the remote that the repository's own files name, as .gitmodules does: by an address, or relative to this one.
+// One that wants SSH where there is no key for it, or git's own protocol, is reached over https.
+func (remote Remote) Named(address string) Remote {
+	base, separator := strings.TrimRight(remote.URL, "/"), "/"
+	if relative := strings.HasPrefix(address, "./") || strings.HasPrefix(address, "../"); relative && base != "" {
+		for strings.HasPrefix(address, "./") || strings.HasPrefix(address, "../") {
+			step, rest, _ := strings.Cut(address, "/")
+			if i := strings.LastIndexAny(base, "/:"); step == ".." && i >= 0 {
+				base, separator = base[:i], base[i:i+1]
+			}
+			address = rest
+		}
+		address = base + separator + address
+	}
+	if rest, plain := strings.CutPrefix(address, "git://"); plain {
+		address = "https://" + rest
+	}
+	remote.URL, remote.Ref = proto.WithoutLogin(address), ""
+	if u, err := proto.ParseRemote(remote.URL); err == nil && u.Scheme == "ssh" && remote.Login.at(u) == "" {
+		remote.URL = remote.Login.overHTTP(u)
+	}
+	return remote
+}
+
+// overHTTP returns where forges also serve the repository at an SSH address.
+func (l Login) overHTTP(u *url.URL) string {
+	web := url.URL{Scheme: "https", Host: strings.TrimSuffix(u.Host, ":"+u.Port()), Path: "/" + strings.TrimPrefix(u.Path, "/")}
+	if own, err := proto.ParseRemote(l.For); err == nil && strings.HasPrefix(own.Scheme, "http") && own.Hostname() == u.Hostname() {
+		web.Scheme, web.Host = own.Scheme, own.Host
+	}
+	return web.String()
 }
 
 // Push moves a branch of the remote forward to a commit that git has.
@@ -91,7 +122,7 @@ func (remote Remote) Push(ctx context.Context, git commits.Git, id proto.CommitI
 		if err := checkUnguarded(ctx, git, address); err != nil {
 			return err
 		}
-		return git.Config("advice.pushUpdateRejected", "false").Do(ctx, "push", "--quiet", "--", address, string(id)+":refs/heads/"+branch)
+		return git.Config("advice.pushUpdateRejected", "false").Do(ctx, "push", "--quiet", "--", address, string(id)+":"+commits.Branches+branch)
 	})
 	if err != nil {
 		return fmt.Errorf("cannot push to %s of %s: %w", branch, remote.URL, err)
@@ -99,44 +130,53 @@ func (remote Remote) Push(ctx context.Context, git commits.Git, id proto.CommitI
 	return nil
 }
 
-// dial calls use with a git that can reach the remote, with its credential, and nothing beyond the device's reach.
-func (remote Remote) dial(ctx context.Context, git commits.Git, use func(git commits.Git, address string) error) error {
-	u, err := url.Parse(remote.URL)
-	if strings.HasPrefix(remote.URL, "/") {
-		u, err = &url.URL{Scheme: "file", Path: remote.URL}, nil
+func (remote Remote) parse() (*url.URL, error) {
+	u, err := proto.ParseRemote(remote.URL)
+	if err != nil {
+		return nil, fmt.Errorf("its address %w", err)
 	}
+	return u, nil
+}
+
+// dial calls use with a git that can reach the remote, with its secret, and nothing beyond the device's reach.
+func (remote Remote) dial(ctx context.Context, git commits.Git, use func(git commits.Git, address string) error) error {
+	u, err := remote.parse()
 	if err != nil {
 		return err
 	}
-	if u.Scheme == "file" {
+	switch u.Scheme {
+	case "file":
 		dir, err := remote.Reach.folder(u.Path)
 		if err != nil {
 			return err
 		}
 		return use(toFolder(git, dir), folderRemote)
+	case "ssh":
+		return remote.withSSH(ctx, u, func(ssh sshCommand) error {
+			return use(git.Env("GIT_ALLOW_PROTOCOL=ssh", "GIT_SSH_VARIANT=ssh", "GIT_SSH_COMMAND="+ssh.String()), remote.URL)
+		})
 	}
 
 	git = git.Env("GIT_ALLOW_PROTOCOL=https:http").Config("http.lowSpeedLimit", "1", "http.lowSpeedTime", "300")
-	if authorities := cmp.Or(os.Getenv("GIT_SSL_CAINFO"), os.Getenv("SSL_CERT_FILE")); authorities != "" {
-		git = git.Config("http.sslCAInfo", authorities)
+	if file := authoritiesFile(); file != "" {
+		git = git.Config("http.sslCAInfo", file)
 	}
-	if remote.Credential != "" {
-		if u.Scheme != "https" && !pairing.IsLoopback(u.Hostname()) {
-			return errors.New("a secret is sent only over https")
-		}
-		user, password, both := strings.Cut(remote.Credential, ":")
-		if !both {
-			user, password = "x-access-token", remote.Credential
-		}
+	user, password, err := remote.Login.password(u)
+	if err != nil {
+		return err
+	}
+	if user+password != "" {
 		// Unlike a header, a helper for this host does not follow a redirect to another.
 		git = git.Env("AX_GIT_USER="+user, "AX_GIT_PASSWORD="+password).Config("credential."+u.Scheme+"://"+u.Host+".helper",
 			`!f() { printf 'username=%s\npassword=%s\n' "$AX_GIT_USER" "$AX_GIT_PASSWORD"; }; f`)
 	}
-	return remote.Reach.throughProxy(ctx, func(proxy string) error { return use(git.Config("http.proxy", proxy), remote.URL) })
+	return remote.Reach.throughProxy(ctx, func(proxy *url.URL) error { return use(git.Config("http.proxy", proxy.String()), remote.URL) })
 }
 
+func authoritiesFile() string { return cmp.Or(os.Getenv("GIT_SSL_CAINFO"), os.Getenv("SSL_CERT_FILE")) }
+
 // throughProxy serves the device's egress policy on loopback while use runs, so that it also holds for redirects.
-func (reach Reach) throughProxy(ctx context.Context, use func(proxy string) error) error {
+func (reach Reach) throughProxy(ctx context.Context, use func(proxy *url.URL) error) error {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return err
@@ -151,7 +191,7 @@ func (reach Reach) throughProxy(ctx context.Context, use func(proxy string) erro
 	ctx, stop := context.WithCancel(ctx)
 	var serving sync.WaitGroup
 	serving.Go(func() { _ = proxy.Serve(ctx, listener) })
-	err = use("http://" + listener.Addr().String())
+	err = use(&url.URL{Scheme: "http", Host: listener.Addr().String()})
 	stop()
 	serving.Wait()
 	if err != nil && len(refusals) > 0 {

@@ -2,7 +2,6 @@ package repocache
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -24,14 +23,17 @@ type Repo struct {
 
 // Repo returns the cache for a run's repository. A task can read all of it, so
 // runs share one only if they have the same way of getting the repository.
-func (c *Cache) Repo(ctx context.Context, repo proto.Repo, submitter proto.TokenID) (Repo, error) {
+func (c *Cache) Repo(ctx context.Context, repo proto.Repo, submitter proto.Actor) (Repo, error) {
 	key := []any{repo.URL, fmt.Sprint(repo.Depth, repo.Secret)}
+	if submitter.Role == proto.RoleCI { // its submodules are within another reach
+		key = append(key, submitter.Role)
+	}
 	var shallow strings.Builder
 	if source := repo.Source; source != nil {
 		for _, id := range source.Shallow {
 			shallow.WriteString(string(id) + "\n")
 		}
-		key = []any{submitter, source.Lineage, shallow.String()}
+		key = []any{submitter.Token, source.Lineage, shallow.String()}
 	}
 	entry, err := c.use("git", key...)
 	if err != nil {
@@ -73,7 +75,8 @@ func (r Repo) Write(ctx context.Context, change func() error) error {
 	defer func() { <-r.writing }()
 	// No git is running here, so any lock is that of one that was killed.
 	locks, _ := fs.Glob(os.DirFS(r.Dir), "*.lock")
-	for _, lock := range append(locks, fetchedRef+".lock") {
+	marks, _ := fs.Glob(os.DirFS(r.Dir), fetchedRefs+"*.lock")
+	for _, lock := range append(locks, marks...) {
 		_ = os.Remove(filepath.Join(r.Dir, lock))
 	}
 	if err := change(); err != nil {
@@ -84,25 +87,3 @@ func (r Repo) Write(ctx context.Context, change func() error) error {
 	}
 	return nil
 }
-
-// Clone makes an empty repository in dir that has all of the cache's objects, through [Alternates].
-func (r Repo) Clone(ctx context.Context, dir, branch string) (commits.Git, error) {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return nil, err
-	}
-	git := commits.Clean(dir)
-	if err := git.Do(ctx, "init", "--quiet", "--template=", "--initial-branch", branch); err != nil {
-		return nil, err
-	}
-	shallow, err := os.ReadFile(filepath.Join(r.Dir, "shallow"))
-	if err == nil {
-		err = os.WriteFile(filepath.Join(dir, ".git", "shallow"), shallow, 0o644)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	return git, os.WriteFile(filepath.Join(dir, filepath.FromSlash(Alternates)), []byte(r.Objects()+"\n"), 0o644)
-}
-
-// Alternates is the file in a clone that names the folder it borrows objects from.
-const Alternates = ".git/objects/info/alternates"

@@ -41,6 +41,21 @@ type Repo struct {
 	Git commits.Git
 	// Folder, if set, comes before each name in a patch. It ends in a slash.
 	Folder string
+	// submodule leads from the top to one, and ends in a slash. Its commits are among the repository's objects.
+	submodule string
+}
+
+// eachSubmodule visits those that move from one commit to another, if the repository has both.
+func (repo Repo) eachSubmodule(ctx context.Context, edits []commits.Edit, visit func(inner Repo, from, to proto.CommitID) error) error {
+	for _, edit := range edits {
+		from, to := proto.CommitID(edit.Before[0].ID), proto.CommitID(edit.After.ID)
+		if edit.MovesSubmodule() && repo.Git.Has(ctx, from) && repo.Git.Has(ctx, to) {
+			if err := visit(Repo{repo.Git, repo.Folder, repo.submodule + edit.Path + "/"}, from, to); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // binary is the diff of a file that git does not show.
@@ -49,12 +64,25 @@ type binary struct {
 	notice []byte
 }
 
-// Add writes the difference between two commits or trees.
+// Add writes the difference between two commits or trees, and then that inside each submodule.
 func (p *Patch) Add(ctx context.Context, repo Repo, from, to proto.CommitID) error {
-	binaries, err := p.diff(ctx, repo, "--find-renames", string(from), string(to))
+	edits, err := p.addOwn(ctx, repo, from, to)
 	if err != nil {
 		return err
 	}
+	return repo.eachSubmodule(ctx, edits, func(inner Repo, from, to proto.CommitID) error { return p.Add(ctx, inner, from, to) })
+}
+
+// addOwn shows of a submodule only its commit.
+func (p *Patch) addOwn(ctx context.Context, repo Repo, from, to proto.CommitID) ([]commits.Edit, error) {
+	edits, binaries, err := p.diff(ctx, repo, "--find-renames", string(from), string(to))
+	if err != nil {
+		return nil, err
+	}
+	return edits, p.addBinaries(ctx, repo, from, to, binaries)
+}
+
+func (p *Patch) addBinaries(ctx context.Context, repo Repo, from, to proto.CommitID, binaries []binary) error {
 	// Git takes a file for binary if it has one NUL byte, which a script can have and still run.
 	isText, err := findText(ctx, repo.Git, binaries)
 	if err != nil {
@@ -70,7 +98,7 @@ func (p *Patch) Add(ctx context.Context, repo Repo, from, to proto.CommitID) err
 				forced = append(forced, b.From)
 			}
 		default:
-			file := p.begin(b.Edit)
+			file := p.begin(repo, b.Edit)
 			file.Binary = true
 			if err := p.end(file, func(w io.Writer) error { _, err := w.Write(b.notice); return err }); err != nil {
 				return err
@@ -79,33 +107,34 @@ func (p *Patch) Add(ctx context.Context, repo Repo, from, to proto.CommitID) err
 	}
 	const pathsAtOnce = 100 // for the limit on a command's arguments
 	for paths := range slices.Chunk(forced, pathsAtOnce) {
-		if _, err := p.diff(ctx, repo, append([]string{"--text", string(from), string(to), "--"}, paths...)...); err != nil {
+		if _, _, err := p.diff(ctx, repo, append([]string{"--text", string(from), string(to), "--"}, paths...)...); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// diff writes the files that git shows, and returns the others.
-func (p *Patch) diff(ctx context.Context, repo Repo, args ...string) (binaries []binary, err error) {
+// diff writes the files that git shows, and returns all the edits, and the others.
+func (p *Patch) diff(ctx context.Context, repo Repo, args ...string) (edits []commits.Edit, binaries []binary, err error) {
+	folder := repo.Folder + repo.submodule
 	args = append([]string{
-		"--literal-pathspecs", "diff-tree", "-r", "-z", "--raw", "--patch", "--src-prefix=a/" + repo.Folder, "--dst-prefix=b/" + repo.Folder,
+		"--literal-pathspecs", "diff-tree", "-r", "-z", "--raw", "--patch", "--ignore-submodules=none", "--src-prefix=a/" + folder, "--dst-prefix=b/" + folder,
 	}, args...)
-	err = repo.Git.Stream(ctx, func(r *bufio.Reader) error {
-		edits, err := commits.ReadEdits(r)
+	err = repo.Git.Stream(ctx, func(r *bufio.Reader) (err error) {
+		edits, err = commits.ReadEdits(r)
 		for i := 0; i < len(edits) && err == nil; i++ {
 			var notice []byte
-			if notice, err = p.copyFile(r, edits[i]); notice != nil {
+			if notice, err = p.copyFile(r, repo, edits[i]); notice != nil {
 				binaries = append(binaries, binary{edits[i], notice})
 			}
 		}
 		return err
 	}, args...)
-	return binaries, err
+	return edits, binaries, err
 }
 
 // copyFile writes the next file's diff, unless git takes it for binary: then it returns what git says instead.
-func (p *Patch) copyFile(r *bufio.Reader, edit commits.Edit) (notice []byte, err error) {
+func (p *Patch) copyFile(r *bufio.Reader, repo Repo, edit commits.Edit) (notice []byte, err error) {
 	header, err := readHeader(r)
 	if err != nil {
 		return nil, err
@@ -113,7 +142,7 @@ func (p *Patch) copyFile(r *bufio.Reader, edit commits.Edit) (notice []byte, err
 	if bytes.Contains(header, []byte("\nBinary files ")) && edit.Status != 'T' {
 		return header, nil
 	}
-	file := p.begin(edit)
+	file := p.begin(repo, edit)
 	return nil, p.end(file, func(w io.Writer) error {
 		err := copyHunks(w, r, header, file)
 		if edit.Status == 'T' && err == nil { // git shows that as a deletion and an addition
@@ -129,7 +158,11 @@ var statuses = map[byte]proto.FileStatus{
 	'A': proto.FileAdded, 'D': proto.FileDeleted, 'M': proto.FileModified, 'T': proto.FileModified, 'R': proto.FileRenamed,
 }
 
-func (p *Patch) begin(edit commits.Edit) *proto.ChangedFile {
+func (p *Patch) begin(repo Repo, edit commits.Edit) *proto.ChangedFile {
+	edit.Path = repo.submodule + edit.Path
+	if edit.From != "" {
+		edit.From = repo.submodule + edit.From
+	}
 	return &proto.ChangedFile{Path: p.secrets.Mask(edit.Path), From: p.secrets.Mask(edit.From), Status: statuses[edit.Status], Offset: p.out.written}
 }
 

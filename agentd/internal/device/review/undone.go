@@ -171,7 +171,7 @@ func (p *Patch) addVersions(ctx context.Context, repo Repo, base proto.CommitID,
 		return err
 	}
 	first := len(p.Files)
-	err = p.Add(ctx, repo, base, tree)
+	_, err = p.addOwn(ctx, repo, base, tree)
 	for i := first; i < len(p.Files); i++ {
 		p.Files[i].Status = proto.FileUndone
 	}

@@ -1,17 +1,24 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
-	"os"
 	"path"
 	"strings"
+	"time"
 
+	"github.com/axcrew/axcrew/agentd/commits"
 	"github.com/axcrew/axcrew/agentd/internal/device/draft"
+	"github.com/axcrew/axcrew/proto/progress"
 
 	"github.com/axcrew/axcrew/agentd/internal/device/repocache"
 	"github.com/axcrew/axcrew/proto"
 )
+
+// progressInterval is how often a task's output says how a long fetch or push is going.
+const progressInterval = 4 * time.Second
 
 // checkout is an attempt's private copy of a repository.
 type checkout struct {
@@ -20,92 +27,163 @@ type checkout struct {
 	cache repocache.Repo
 	// target is where the task sees it, and objects where it sees the cache's objects.
 	target, objects string
+	outline         commits.Outline
 	draft.Origin
 }
 
 // fill checks out the merge of what the task's needs left.
 func (c *checkout) fill(ctx context.Context) (err error) {
-	if c.Base, err = c.fetchBase(ctx); err != nil {
+	ctx, stop := c.watch(ctx, "Fetching")
+	defer stop()
+	if c.Base, err = c.settleBase(ctx); err != nil {
 		return err
 	}
 	c.Heads = c.Handover.Heads[c.repo.Name]
 	if len(c.Heads) == 0 {
 		c.Heads = []proto.CommitID{c.Base}
 	}
-	if err := c.obtainHeads(ctx); err != nil {
+	if err := c.stock(ctx); err != nil {
 		return err
 	}
-	git, err := c.cache.Clone(ctx, c.layout.onDevice(c.target), "axcrew/"+string(c.Attempt.Run))
-	if err == nil {
-		err = git.Do(ctx, "tag", "base", string(c.Base))
+	clone := repocache.Clone{Outline: c.outline, Base: c.Base}
+	if !proto.IsBranch(clone.Branch) {
+		clone.Branch = "axcrew/" + string(c.Attempt.Run)
 	}
-	if err == nil {
-		c.Start, c.Conflicts, err = git.Merge(ctx, c.Heads, c.Handover.Author, c.Handover.StartedAt)
-	}
-	if err != nil {
+	if err := c.top().checkOut(ctx, ".git", clone, c.Heads, &c.Origin); err != nil {
 		return fmt.Errorf("cannot check out %s: %w", c.repo.Name, err)
 	}
 	return nil
 }
 
-// refill gives a resumed checkout back what it borrows, in case the cache was dropped while no daemon was using it.
-func (c *checkout) refill(ctx context.Context) error {
-	if c.repo.Source == nil && !c.cache.Git.Has(ctx, c.Base) {
-		if _, err := c.cache.Fetch(ctx, c.remote(), c.Base); err != nil {
-			return err
-		}
+// stock sees that the cache has the checkout's own commits and its outline.
+func (c *checkout) stock(ctx context.Context) (err error) {
+	c.outline, err = c.top().outlineAt(ctx, c.Base)
+	for i := 0; i < len(c.Heads) && err == nil; i++ {
+		err = c.obtain(ctx, c.Heads[i])
 	}
-	return c.obtainHeads(ctx)
+	if source := c.repo.Source; err == nil && source != nil && source.Outline != "" {
+		c.outline, err = c.sentOutline(ctx, source.Outline)
+	}
+	return err
 }
 
-func (c *checkout) obtainHeads(ctx context.Context) error {
-	download := func(ctx context.Context, id proto.CommitID, to *os.File) error {
-		return c.gateway().Get(ctx, proto.ObjectCommit, string(id), to)
+// refill gives a resumed checkout back what it borrows, in case the cache was dropped while no daemon was using it.
+func (c *checkout) refill(ctx context.Context) error {
+	if err := c.stock(ctx); err != nil {
+		return err
 	}
-	for _, head := range c.Heads {
-		if err := c.cache.Write(ctx, func() error { return c.cache.Git.Obtain(ctx, head, download) }); err != nil {
-			return fmt.Errorf("cannot get %s of %s: %w", head, c.repo.Name, err)
+	return c.top().refill(ctx, c.Origin)
+}
+
+func (m member) refill(ctx context.Context, o draft.Origin) error {
+	if len(o.Submodules) == 0 {
+		return nil
+	}
+	for _, head := range o.Heads {
+		submodules, err := m.cache.Git.Submodules(ctx, head)
+		if err != nil {
+			return err
+		}
+		for _, s := range submodules {
+			began := o.Submodules[s.Path]
+			inner, err := m.submodule(s)
+			if err != nil || began.Start == "" {
+				continue
+			}
+			if err := inner.obtain(ctx, s.Commit); err != nil {
+				return inner.explain(err)
+			}
+			if err := inner.refill(ctx, draft.Origin{Heads: []proto.CommitID{s.Commit}, Submodules: began.Submodules}); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-// fetchBase returns the commit that the whole run starts from. The first
+// obtain gets one of the run's commits into the cache.
+func (c *checkout) obtain(ctx context.Context, id proto.CommitID) error {
+	if err := c.top().obtain(ctx, id); err != nil {
+		return fmt.Errorf("cannot get %s of %s: %w", id, c.repo.Name, err)
+	}
+	return nil
+}
+
+// sentOutline returns the one that came with --repo, once the cache has all that it names.
+func (c *checkout) sentOutline(ctx context.Context, name string) (commits.Outline, error) {
+	outline, saved := c.cache.Outline(name)
+	if saved {
+		return outline, nil
+	}
+	data, err := c.gateway().Bytes(ctx, proto.ObjectContent, name)
+	if err == nil {
+		err = json.Unmarshal(data, &outline)
+	}
+	if err == nil {
+		err = c.obtainOutlined(ctx, outline)
+	}
+	if err != nil {
+		return outline, fmt.Errorf("cannot get the branches and tags of %s: %w", c.repo.Name, err)
+	}
+	c.cache.SaveOutline(name, outline)
+	return outline, nil
+}
+
+func (c *checkout) obtainOutlined(ctx context.Context, outline commits.Outline) error {
+	for _, id := range append([]proto.CommitID{outline.Commit}, outline.Published()...) {
+		if err := c.obtain(ctx, id); err != nil {
+			return err
+		}
+	}
+	for _, inner := range outline.Submodules {
+		if !inner.LeftOut && !c.repo.NoSubmodules {
+			if err := c.obtainOutlined(ctx, inner); err != nil {
+				return err
+			}
+		}
+	}
+	return c.cache.Write(ctx, func() error { return c.cache.Git.AddPack(ctx, outline.TagObjects) })
+}
+
+// settleBase returns the commit that the whole run starts from. The first
 // attempts to need a remote each propose what they find, and the gateway picks one.
-func (c *checkout) fetchBase(ctx context.Context) (proto.CommitID, error) {
-	base := c.Handover.Bases[c.repo.Name]
-	if c.repo.Source != nil {
+func (c *checkout) settleBase(ctx context.Context) (proto.CommitID, error) {
+	if base := c.Handover.Bases[c.repo.Name]; base != "" {
 		return base, nil
 	}
-	if base == "" {
-		found, err := c.cache.Fetch(ctx, c.remote(), "")
-		if err != nil {
-			return "", err
-		}
-		if err := c.cache.Git.CheckCarried(ctx, found); err != nil {
-			return "", fmt.Errorf("%s: %w", c.repo.URL, err)
-		}
-		order, err := c.reporter.Await(ctx, proto.Report{Base: &proto.RepoCommit{Repo: c.repo.Name, Commit: found}}, func(order proto.Order) bool { return order.Bases[c.repo.Name] != "" })
-		if err != nil {
-			return "", err
-		}
-		base = order.Bases[c.repo.Name]
+	found, _, err := c.top().fetch(ctx, "")
+	if err != nil {
+		return "", err
 	}
-	if c.cache.Git.Has(ctx, base) {
-		return base, nil
-	}
-	return c.cache.Fetch(ctx, c.remote(), base)
+	proposal := proto.Report{Base: &proto.RepoCommit{Repo: c.repo.Name, Commit: found}}
+	order, err := c.reporter.Await(ctx, proposal, func(order proto.Order) bool { return order.Bases[c.repo.Name] != "" })
+	return order.Bases[c.repo.Name], err
 }
 
 func (c *checkout) remote() repocache.Remote {
-	remote := repocache.Remote{Repo: c.repo, Reach: c.device.Reach.For(c.Submitter.Role)}
+	remote := repocache.Remote{
+		URL: c.repo.URL, Ref: c.repo.Branch, Depth: c.repo.Depth, Reach: c.device.Reach.For(c.Submitter.Role), Scratch: c.Workspace.dir,
+		Login: repocache.Login{For: c.repo.URL, KnownHosts: c.repo.KnownHosts},
+	}
 	if c.repo.Secret != nil {
-		remote.Credential = c.Credentials[*c.repo.Secret]
+		remote.Login.Secret = c.Credentials[*c.repo.Secret]
+	}
+	if source := c.repo.Source; source != nil {
+		remote.URL, remote.Depth = cmp.Or(remote.URL, source.Origin), 0
 	}
 	return remote
 }
 
-// borrowAt points the checkout at the cache's objects, by the name that they have where it is used.
+// say adds a line of the device's own to the task's output.
+func (ws *Workspace) say(format string, args ...any) {
+	ws.reporter.Post(proto.Report{Output: []byte(ws.reporter.Secrets.Mask(fmt.Sprintf(format, args...)) + "\n")})
+}
+
+func (c *checkout) watch(ctx context.Context, doing string) (_ context.Context, stop func()) {
+	return progress.Watch(ctx, doing+" "+c.repo.Name, progressInterval, func(line string) { c.say("%s", line) })
+}
+
+// borrowAt points the checkout and its submodules at the cache's objects, by the name that they have where it is used.
 // If the task has ruined its .git, that is for it or for a draft to find.
 func (c *checkout) borrowAt(objects ...string) {
 	root, err := c.inTask(c.target)
@@ -113,9 +191,12 @@ func (c *checkout) borrowAt(objects ...string) {
 		return
 	}
 	defer root.Close()
-	// The task may have put anything there, a pipe included, so it is replaced and not opened.
-	_ = root.Remove(repocache.Alternates)
-	_ = root.WriteFile(repocache.Alternates, []byte(strings.Join(objects, "\n")+"\n"), 0o644)
+	for _, gitDir := range append(c.GitDirs(), ".git") {
+		// The task may have put anything there, a pipe included, so it is replaced and not opened.
+		file := path.Join(gitDir, repocache.Alternates)
+		_ = root.Remove(file)
+		_ = root.WriteFile(file, []byte(strings.Join(objects, "\n")+"\n"), 0o644)
+	}
 }
 
 // fromWorkingFolder returns the path of one of the repository's files as the task would write it.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/axcrew/axcrew/agentd/internal/device/report"
@@ -42,10 +43,11 @@ func (c *checkout) draft(ctx context.Context, answer string, salvage bool, use f
 	}
 	defer box.Close()
 	d, err := draft.Make(ctx, draft.Checkout{
-		Origin: c.Origin, Git: c.gitIn(box), Borrowed: box.Path(c.objects), Secrets: c.reporter.Secrets, Salvage: salvage,
+		Origin: c.Origin, Git: c.gitIn(box), Borrowed: c.PathIn(box, c.objects), Refs: c.outline.Refs, Secrets: c.reporter.Secrets, Salvage: salvage,
 		Tree:    draft.Folder{Root: tree, Path: c.PathIn(box, c.target)},
 		Scratch: draft.Folder{Root: scratchRoot, Path: box.Path(draftTarget)},
 	}, draft.Message{Account: answer, Trailers: fmt.Sprintf("AX-Task: %s\nAX-Device: %s", c.Attempt, c.device.Name)})
+	defer d.Close()
 	if err != nil {
 		return err
 	}
@@ -78,20 +80,53 @@ func (c *checkout) describe(w draft.Withheld) string {
 	return text
 }
 
-// send adds one of a draft's commits to the cache, and uploads it.
-func (c *checkout) send(ctx context.Context, d *draft.Draft, id proto.CommitID) error {
-	return c.withFile("*.bundle", func(file *os.File) error {
-		if err := d.Bundle(ctx, file, id); err != nil {
+// carrier adds what a draft sends to the cache, and uploads it, once.
+type carrier struct {
+	*checkout
+	sent []proto.Object
+}
+
+func (c *carrier) Commit(ctx context.Context, id proto.CommitID, write func(io.Writer) error) error {
+	return c.once(proto.Object{Kind: proto.ObjectCommit, Name: string(id)}, func() error {
+		return c.withFile("*.bundle", func(file *os.File) error {
+			if err := write(file); err != nil {
+				return err
+			}
+			err := c.cache.Write(ctx, func() error {
+				return c.cache.Git.Unbundle(ctx, io.NewSectionReader(file, 0, proto.MaxObjectBytes), func(proto.CommitID) error { return nil })
+			})
+			if err == nil {
+				_, err = c.gateway().Put(ctx, proto.ObjectCommit, string(id), file)
+			}
+			return err
+		})
+	})
+}
+
+func (c *carrier) Content(ctx context.Context, p commits.Pointer, content io.Reader) error {
+	return c.once(proto.Object{Kind: proto.ObjectContent, Name: p.OID}, func() error {
+		if err := c.cache.Store().Copy(p, content); err != nil {
 			return err
 		}
-		err := c.cache.Write(ctx, func() error {
-			return c.cache.Git.Unbundle(ctx, io.NewSectionReader(file, 0, proto.MaxObjectBytes), func(proto.CommitID) error { return nil })
-		})
-		if err == nil {
-			_, err = c.gateway().Put(ctx, proto.ObjectCommit, string(id), file)
+		file, err := c.cache.Store().Open(p)
+		if err != nil {
+			return err
 		}
+		defer file.Close()
+		_, err = c.gateway().Put(ctx, proto.ObjectContent, p.OID, file)
 		return err
 	})
+}
+
+func (c *carrier) once(object proto.Object, send func() error) error {
+	if slices.Contains(c.sent, object) {
+		return nil
+	}
+	err := send()
+	if err == nil {
+		c.sent = append(c.sent, object)
+	}
+	return err
 }
 
 // withFile lends use an empty file that the task cannot reach.

@@ -116,8 +116,17 @@ func (d *delivery) sendCommits(ctx context.Context) {
 }
 
 func (d *delivery) sendDraft(ctx context.Context, c *checkout, made *draft.Draft) error {
+	to := &carrier{checkout: c}
+	send := func(id proto.CommitID) error {
+		before := len(to.sent)
+		err := made.Send(ctx, to, id)
+		if err == nil && len(to.sent) > before {
+			d.work.Parts = append(d.work.Parts, to.sent[before:len(to.sent)-1]...) // the commit itself goes last
+		}
+		return err
+	}
 	if made.Commit != "" {
-		if err := c.send(ctx, made, made.Commit); err != nil {
+		if err := send(made.Commit); err != nil {
 			return err
 		}
 		d.work.Commits[c.repo.Name] = made.Commit
@@ -131,7 +140,7 @@ func (d *delivery) sendDraft(ctx context.Context, c *checkout, made *draft.Draft
 			if err := d.recordWork(ctx); err != nil {
 				return err
 			}
-			return c.send(ctx, made, branch.Commit)
+			return send(branch.Commit)
 		})
 		if sent {
 			d.work.Branches = append(d.work.Branches, branch)

@@ -22,7 +22,9 @@ const (
 	artifactsDir = "artifacts"
 	draftDir     = "draft"
 	draftTarget  = "/ax/draft"
-	buildsDir    = "builds"
+	// cacheTarget has the cache of each repository, from which a checkout borrows objects and git-lfs content.
+	cacheTarget = "/ax/git"
+	buildsDir   = "builds"
 	// historyDir has the objects that a kept checkout borrows, since the cache may be dropped.
 	historyDir = "history"
 )

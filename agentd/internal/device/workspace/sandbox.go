@@ -21,7 +21,7 @@ func (ws *Workspace) Open(ctx context.Context, spec sandbox.Spec) (sandbox.Remot
 		return nil, err
 	}
 	for _, c := range ws.checkouts {
-		c.borrowAt(box.Path(c.objects))
+		c.borrowAt(ws.PathIn(box, c.objects))
 	}
 	return &onDevice{Sandbox: box, workspace: ws}, nil
 }

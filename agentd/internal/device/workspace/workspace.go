@@ -145,13 +145,13 @@ func (ws *Workspace) useCaches(ctx context.Context) error {
 			if n >= len(ws.Handover.Repos) {
 				return fmt.Errorf("the gateway did not describe the repository %s", placed.Repo)
 			}
-			c := &checkout{Workspace: ws, repo: ws.Handover.Repos[n], target: path.Join(w.Path, placed.Dir), objects: "/ax/git/" + strconv.Itoa(n)}
+			c := &checkout{Workspace: ws, repo: ws.Handover.Repos[n], target: path.Join(w.Path, placed.Dir), objects: path.Join(cacheTarget, strconv.Itoa(n), "objects")}
 			var err error
-			if c.cache, err = ws.device.Cache.Repo(ctx, c.repo, ws.Submitter.Token); err != nil {
+			if c.cache, err = ws.device.Cache.Repo(ctx, c.repo, ws.Submitter); err != nil {
 				return err
 			}
 			ws.checkouts = append(ws.checkouts, c)
-			ws.layout = append(ws.layout, sandbox.Mount{Source: c.cache.Objects(), Target: c.objects})
+			ws.layout = append(ws.layout, sandbox.Mount{Source: c.cache.Dir, Target: path.Dir(c.objects)})
 		}
 	}
 	if len(ws.checkouts) == 0 {

@@ -41,6 +41,25 @@ type file struct {
 	base, applied, result commits.Version
 	// current is what the work tree has.
 	current commits.Version
+	// owner is the submodule that has it, or the tree's own repository.
+	owner *repository
+}
+
+// repository is the tree's own, or a submodule at any depth.
+type repository struct {
+	git commits.Git
+	// prefix leads there from the top, and is empty or ends in a slash.
+	prefix string
+}
+
+// byOwner groups paths by the repository that has them, under the names that they have there.
+func byOwner(files map[string]*file, paths []string) map[*repository][]string {
+	groups := map[*repository][]string{}
+	for _, path := range paths {
+		owner := files[path].owner
+		groups[owner] = append(groups[owner], strings.TrimPrefix(path, owner.prefix))
+	}
+	return groups
 }
 
 // Apply brings the files of the work tree that holds dir to the work's result. Each that it has to write must be as it
@@ -100,31 +119,37 @@ func (t *tree) filesOf(ctx context.Context, work Work) (map[string]*file, error)
 	if note, _ := os.ReadFile(filepath.Join(t.notes, work.Name)); t.git.Has(ctx, proto.CommitID(note)) {
 		applied = proto.CommitID(note)
 	}
-	now, err := t.changes(ctx, work.Base, work.Result)
+	now, err := t.changes(ctx, t.owners[""], work.Base, work.Result)
 	if err != nil {
 		return nil, err
 	}
-	before, err := t.changes(ctx, work.Base, applied)
+	before, err := t.changes(ctx, t.owners[""], work.Base, applied)
 	files := map[string]*file{}
 	for path, c := range before {
-		files[path] = &file{base: c.from, applied: c.to, result: c.from}
+		files[path] = &file{base: c.from, applied: c.to, result: c.from, owner: c.owner}
 	}
 	for path, c := range now {
 		if files[path] == nil {
-			files[path] = &file{base: c.from, applied: c.from}
+			files[path] = &file{base: c.from, applied: c.from, owner: c.owner}
 		}
 		if files[path].result = c.to; c.from.Mode == commits.SubmoduleMode || c.to.Mode == commits.SubmoduleMode {
-			err = errors.Join(err, fmt.Errorf("nothing was applied, because the work changes the submodule %s, which only a commit can hold", path))
+			err = errors.Join(err, fmt.Errorf("nothing was applied, because the work adds or removes the submodule %s, or takes it to a commit that is not here\nPull without --apply", path))
 		}
 	}
 	return files, err
 }
 
-type change struct{ from, to commits.Version }
+type change struct {
+	from, to commits.Version
+	owner    *repository
+}
 
-// changes compares two commits. A rename is a path that goes and one that comes.
-func (t *tree) changes(ctx context.Context, from, to proto.CommitID) (map[string]change, error) {
-	edits, err := t.git.EditsBetween(ctx, from, to)
+// changes compares two commits. A rename is a path that goes and one that comes, and a submodule that moves is the files that change in it.
+func (t *tree) changes(ctx context.Context, owner *repository, from, to proto.CommitID) (map[string]change, error) {
+	edits, err := owner.git.EditsBetween(ctx, from, to)
+	if err != nil {
+		return nil, err
+	}
 	orNone := func(v commits.Version) commits.Version {
 		if !v.Exists() {
 			return commits.Version{}
@@ -133,37 +158,63 @@ func (t *tree) changes(ctx context.Context, from, to proto.CommitID) (map[string
 	}
 	changes := make(map[string]change, len(edits))
 	for _, e := range edits {
-		if e.From != "" {
-			changes[e.From], changes[e.Path] = change{from: e.Before[0]}, change{to: e.After}
+		if inner := t.movedSubmodule(ctx, owner, e); inner != nil {
+			more, err := t.changes(ctx, inner, proto.CommitID(e.Before[0].ID), proto.CommitID(e.After.ID))
+			if err != nil {
+				return nil, err
+			}
+			maps.Copy(changes, more)
+		} else if e.From != "" {
+			changes[owner.prefix+e.From], changes[owner.prefix+e.Path] = change{from: e.Before[0], owner: owner}, change{to: e.After, owner: owner}
 		} else {
-			changes[e.Path] = change{orNone(e.Before[0]), orNone(e.After)}
+			changes[owner.prefix+e.Path] = change{orNone(e.Before[0]), orNone(e.After), owner}
 		}
 	}
-	return changes, err
+	return changes, nil
+}
+
+// movedSubmodule returns the one that an edit moves, if it is checked out and has both commits.
+func (t *tree) movedSubmodule(ctx context.Context, owner *repository, e commits.Edit) *repository {
+	if !e.MovesSubmodule() || e.From != "" {
+		return nil
+	}
+	git, checkedOut := owner.git.CheckedOut(ctx, e.Path)
+	if !checkedOut || !git.Has(ctx, proto.CommitID(e.Before[0].ID)) || !git.Has(ctx, proto.CommitID(e.After.ID)) {
+		return nil
+	}
+	prefix := owner.prefix + e.Path + "/"
+	if t.owners[prefix] == nil {
+		t.owners[prefix] = &repository{plain(git), prefix}
+	}
+	return t.owners[prefix]
 }
 
 // readCurrent has git read each file as it would for a commit, with the user's filters and line ends.
 func (t *tree) readCurrent(ctx context.Context, files map[string]*file) error {
-	// How git reads a file's mode and line ends depends on what its index has.
-	known, present := map[string]commits.Version{}, []string{}
-	for path, f := range files {
-		if t.hasFile(path) {
-			present, known[path] = append(present, path), f.applied
+	present := slices.DeleteFunc(slices.Collect(maps.Keys(files)), func(path string) bool { return !t.hasFile(path) })
+	for owner, names := range byOwner(files, present) {
+		// How git reads a file's mode and line ends depends on what its index has.
+		known := map[string]commits.Version{}
+		for _, name := range names {
+			known[name] = files[owner.prefix+name].applied
+		}
+		git := t.withIndex(owner)
+		if err := git.Set(ctx, known); err != nil {
+			return err
+		}
+		if err := commits.Given(git, names, "\x00").Do(ctx, "update-index", "--add", "--info-only", "-z", "--stdin"); err != nil {
+			return err
+		}
+		entries, err := git.List(ctx, "ls-files", "--stage", "-z")
+		if err != nil {
+			return err
+		}
+		for _, entry := range entries {
+			about, name, _ := strings.Cut(entry, "\t")
+			if words, f := strings.Fields(about), files[owner.prefix+name]; f != nil {
+				f.current = commits.Version{Mode: words[0], ID: words[1]}
+			}
 		}
 	}
-	git := t.withIndex("current")
-	if err := git.Set(ctx, known); err != nil {
-		return err
-	}
-	if err := commits.Given(git, present, "\x00").Do(ctx, "update-index", "--add", "--info-only", "-z", "--stdin"); err != nil {
-		return err
-	}
-	entries, err := git.List(ctx, "ls-files", "--stage", "-z")
-	for _, entry := range entries {
-		about, path, _ := strings.Cut(entry, "\t")
-		if words, f := strings.Fields(about), files[path]; f != nil {
-			f.current = commits.Version{Mode: words[0], ID: words[1]}
-		}
-	}
-	return err
+	return nil
 }

@@ -19,6 +19,10 @@ import (
 type tree struct {
 	git  commits.Git
 	root *os.Root
+	// owners are by their prefix.
+	owners map[string]*repository
+	// indexes counts those that have been made in the scratch folder.
+	indexes int
 	// notes is a folder in git's own, which says what was last applied of each piece of work.
 	notes string
 	// scratch is a folder at the top, where a rename can reach every file. It is kept if it has the only copy of any.
@@ -34,7 +38,8 @@ func open(ctx context.Context, dir string) (*tree, error) {
 		return nil, err
 	}
 	t := &tree{listings: map[string]map[string]fs.FileMode{}}
-	t.git = commits.Own(top).Config("core.splitIndex", "false", "core.safecrlf", "false", "core.fsmonitor", "false", "core.sparseCheckout", "false", "core.ignoreStat", "false")
+	t.git = plain(commits.Own(top))
+	t.owners = map[string]*repository{"": {git: t.git}}
 	if t.notes, err = t.git.Text(ctx, "rev-parse", "--path-format=absolute", "--git-path", "axcrew-applied"); err != nil {
 		return nil, err
 	}
@@ -49,6 +54,11 @@ func open(ctx context.Context, dir string) (*tree, error) {
 	return t, nil
 }
 
+// plain turns off the settings with which git would refuse a file, or not look at it.
+func plain(git commits.Git) commits.Git {
+	return git.Config("core.splitIndex", "false", "core.safecrlf", "false", "core.fsmonitor", "false", "core.sparseCheckout", "false", "core.ignoreStat", "false")
+}
+
 func (t *tree) close() {
 	if !t.keepScratch {
 		_ = t.root.RemoveAll(t.scratch)
@@ -57,8 +67,9 @@ func (t *tree) close() {
 }
 
 // withIndex returns git with a new index, in place of the user's.
-func (t *tree) withIndex(name string) commits.Git {
-	return t.git.Env("GIT_INDEX_FILE=" + filepath.Join(t.root.Name(), t.scratch, name+".index"))
+func (t *tree) withIndex(of *repository) commits.Git {
+	t.indexes++
+	return of.git.Env("GIT_INDEX_FILE=" + filepath.Join(t.root.Name(), t.scratch, "index-"+strconv.Itoa(t.indexes)))
 }
 
 // hasFile reports whether there is a file or a link of exactly this name, and with no link on the way to it.
@@ -93,19 +104,22 @@ func (t *tree) isFolder(name string) bool {
 
 // write brings some files to their results. Git first writes them all aside, so that only renames are left, which can be undone.
 func (t *tree) write(ctx context.Context, files map[string]*file, paths []string) error {
-	results := map[string]commits.Version{}
-	for _, name := range paths {
-		if files[name].result.Exists() {
-			results[name] = files[name].result
+	fresh := t.scratch + "/new/"
+	for owner, names := range byOwner(files, paths) {
+		results := map[string]commits.Version{}
+		for _, name := range names {
+			if result := files[owner.prefix+name].result; result.Exists() {
+				results[name] = result
+			}
 		}
-	}
-	// Git leaves out of an index the paths that are not safe to write, such as those into .git.
-	git, fresh := t.withIndex("result"), t.scratch+"/new/"
-	if err := git.Set(ctx, results); err != nil {
-		return err
-	}
-	if err := git.Do(ctx, "checkout-index", "--all", "--prefix="+fresh); err != nil {
-		return fmt.Errorf("nothing was applied: %w", err)
+		// Git leaves out of an index the paths that are not safe to write, such as those into .git.
+		git := t.withIndex(owner)
+		if err := git.Set(ctx, results); err != nil {
+			return err
+		}
+		if err := git.Do(ctx, "checkout-index", "--all", "--prefix="+filepath.ToSlash(t.root.Name())+"/"+fresh+owner.prefix); err != nil {
+			return fmt.Errorf("nothing was applied: %w", err)
+		}
 	}
 	var m moves
 	err := m.make(t, files, paths, fresh)
