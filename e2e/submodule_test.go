@@ -19,7 +19,7 @@ func link(repo crewtest.Repo, dir, address string, to crewtest.Repo) {
 	repo.Git("config", "--file", ".gitmodules", "submodule."+dir+".url", address)
 	repo.Git("update-index", "--add", "--cacheinfo", "160000,"+to.Git("rev-parse", "HEAD")+","+dir)
 	repo.Git("add", ".gitmodules")
-	repo.Git("commit", "--quiet", "--message", "Add "+dir)
+	repo.Git("-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "--quiet", "--message", "Add "+dir)
 }
 
 // nestedRepos serves app, which has lib at third/lib, which has deep. It returns the three as they are served.
@@ -78,7 +78,6 @@ func TestWorkInSubmodulesIsShownInAGateAndPushed(t *testing.T) {
 	}
 	app, lib, _ := nestedRepos(t, host)
 	editing, public := cloneWhole(app), elsewhere.add("public", crewtest.NewRepo(t, "p", "1"))
-	editing.Commit()
 	link(editing, "public", elsewhere.URL+"/public.git", public)
 	editing.Git("push", "--quiet")
 
