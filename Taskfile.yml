@@ -7,7 +7,7 @@ includes:
 
 vars:
   LINTER: '{{.LINTER | default (printf "go tool -modfile=%q golangci-lint" (joinPath .ROOT_DIR "deploy/tools/go.mod"))}}'
-  TAGS: cross,peers,root
+  TAGS: cross,peers,remotes,root
   DESKTOP_TAGS: desktop,production,webkit2_41
 
 tasks:
@@ -35,7 +35,7 @@ tasks:
       - go test -race -timeout 20m -run '^({{.TESTS}})$' ./e2e
 
   test:tagged:
-    desc: Run the tests for root, for other systems and against peers (TAGS=A,B chooses others)
+    desc: Run the tests for root, for other systems, and against peers, git-lfs and OpenSSH (TAGS=A,B chooses others)
     deps: [install:peers]
     vars:
       FILES:
@@ -50,7 +50,7 @@ tasks:
     desc: Install what the race, tagged and release tests need, on Debian or Ubuntu
     cmd: |
       missing=
-      for need in gcc:gcc curl:curl systemd-analyze:systemd ip:iproute2 strace:strace tmux:tmux chromium:chromium npm:npm python3:python3 pip:python3-pip cargo:cargo mvn:maven /usr/sbin/nginx:nginx-light; do
+      for need in gcc:gcc curl:curl systemd-analyze:systemd ip:iproute2 strace:strace tmux:tmux chromium:chromium npm:npm python3:python3 pip:python3-pip cargo:cargo mvn:maven git-lfs:git-lfs /usr/sbin/sshd:openssh-server /usr/sbin/nginx:nginx-light; do
         command -v "${need%:*}" >/dev/null || missing="$missing ${need#*:}"
       done
       if [ -n "$missing" ]; then

@@ -50,7 +50,7 @@ func TestAgentsOnThreeDevicesAreMergedTestedOnAFourthAndPulled(t *testing.T) {
 	branch := crew.Pull(repo, run.String())
 	log := repo.Git("log", "--format=%an <%ae>: %B", base+".."+branch)
 	for _, part := range []string{"api", "web", "docs"} {
-		crewtest.Contains(t, log, "Test Submitter <submitter@example.com>: change-"+part, "Changed "+part+".", "AX-Device: "+part)
+		crewtest.Contains(t, log, "Test Submitter <submitter@example.com>: Add "+part+"/new.txt", "Changed "+part+".", "AX-Device: "+part)
 		crewtest.Equal(t, repo.Git("show", branch+":"+part+"/new.txt"), "by "+part)
 	}
 	crewtest.Contains(t, log, `Merge "change-`)

@@ -33,7 +33,7 @@ type gitHost struct {
 func serveGit(t *testing.T, token string) *gitHost {
 	h := &gitHost{t: t, dir: t.TempDir()}
 	git, _ := exec.LookPath("git")
-	backend := &cgi.Handler{Path: git, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + h.dir, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=x"}}
+	backend := &cgi.Handler{Path: git, Stderr: io.Discard, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + h.dir, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=x"}}
 	h.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, password, hasLogin := r.BasicAuth()
 		if hasLogin {
