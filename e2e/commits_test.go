@@ -53,7 +53,7 @@ func TestAgentsOnThreeDevicesAreMergedTestedOnAFourthAndPulled(t *testing.T) {
 		crewtest.Contains(t, log, "Test Submitter <submitter@example.com>: Add "+part+"/new.txt", "Changed "+part+".", "AX-Device: "+part)
 		crewtest.Equal(t, repo.Git("show", branch+":"+part+"/new.txt"), "by "+part)
 	}
-	crewtest.Contains(t, log, `Merge "change-`)
+	crewtest.Contains(t, log, `Merge "Add `)
 	crewtest.Equal(t, crew.Pull(repo, run.String()), branch)
 	crewtest.Equal(t, repo.Git("status", "--porcelain", "--branch"), "## main")
 	repo.Git("fsck", "--strict")
