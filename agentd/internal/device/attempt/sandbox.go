@@ -60,7 +60,7 @@ func (a *Attempt) open(output io.Writer) (box taskBox, err error) {
 	}
 	box.dir = a.workspace.PathIn(box, a.workspace.WorkingFolder())
 	defaults, fixed := a.workspace.Env(box)
-	box.env = append(defaults, "CI=true")
+	box.env = slices.Concat(defaults, []string{"CI=true"})
 	for name, value := range a.device.Config.Crew.Env {
 		box.env = append(box.env, string(name)+"="+value)
 	}

@@ -35,7 +35,8 @@ type processes struct {
 
 	// starting is held while a command is sent, so that none follows stopAll to the guest.
 	starting sync.Mutex
-	stopped  bool
+	// stopped is set as stopAll begins, and released as it ends, when the guest may go on to serve another sandbox.
+	stopped, released bool
 }
 
 // Run implements [sandbox.Sandbox].
@@ -133,6 +134,9 @@ func (p *processes) stopAll() {
 	if p.guest != nil {
 		p.stop(guest.Everything)
 	}
+	p.starting.Lock()
+	p.released = true
+	p.starting.Unlock()
 }
 
 func (p *processes) pause()  { p.guest.signal(guest.Everything, syscall.SIGSTOP) }
@@ -141,7 +145,7 @@ func (p *processes) resume() { p.guest.signal(guest.Everything, syscall.SIGCONT)
 func (p *processes) kill() {
 	p.starting.Lock()
 	defer p.starting.Unlock()
-	if p.stopped { // The guest may serve another sandbox by now.
+	if p.released {
 		return
 	}
 	// One pass can miss a fork, but a process that waits for a disk must not hold the caller up.
