@@ -47,20 +47,18 @@ func (r *Run) apply(e events.Event) {
 	}
 	switch p := e.Payload.(type) {
 	case events.TasksAdded:
-		r.addTasks(p.Tasks)
+		r.addTasks(nil, p)
 	case events.RunStarted:
 		r.startedAt = e.Time
+		r.open(e.Time)
+	case events.RunAdmitted:
+		r.queued = false
 	case events.RunCancelling:
 		r.applyCancelling(p, e.Time)
 	case events.RunRetried:
-		r.status, r.cancelling, r.endedAt, r.spent = proto.RunRunning, nil, time.Time{}, proto.Usage{}
-		for _, name := range p.Tasks {
-			t := r.byName[name]
-			r.setStatus(t, proto.TaskPending)
-			t.progress = progress{status: proto.TaskPending, asking: t.asking}
-			r.setTimer(t)
-		}
-		r.noteStandingGates()
+		r.applyRetry(p, e.Time)
+	case events.RunRevised:
+		r.applyRevision(p, e.Time)
 	case events.RunRestored:
 		r.applyDoubt()
 	case events.RunCompleted:
@@ -79,14 +77,15 @@ func (r *Run) applyToTask(t *task, e events.Event) {
 	switch p := e.Payload.(type) {
 	case events.TaskReady:
 		r.fix(t)
-		t.due = e.Time.Add(t.spec.QueueTimeout.Or(proto.DefaultQueueTimeout))
+		t.due = e.Time.Add(t.queueTimeout())
 		if t.tearsDown {
 			t.tearDownBy = e.Time.Add(proto.MaxTeardown)
 		}
 		r.setStatus(t, proto.TaskReady)
 	case events.TaskStarted:
 		t.attempts, t.live, t.device, t.deviceName = e.Attempt, &attempt{}, e.Device, p.DeviceName
-		t.skipped = 0
+		t.skipped, t.recalled = 0, false
+		r.beginTurn(t)
 		t.startedAt, t.preparedAt, t.due, t.result = e.Time, time.Time{}, time.Time{}, proto.Result{}
 		r.setStatus(t, proto.TaskRunning)
 	case events.TaskPrepared:
@@ -107,16 +106,25 @@ func (r *Run) applyToTask(t *task, e events.Event) {
 		t.live.delivering = true
 	case events.TaskRetrying:
 		t.failures++
+		r.endTurn(t, p.Result, e)
 		t.live, t.due, t.result = nil, p.RetryAt, p.Result
 		r.setStatus(t, proto.TaskPending)
 	case events.TaskCompleted:
-		r.finish(t, proto.TaskCompleted, p.Result, e.Time)
+		r.finish(t, proto.TaskCompleted, p.Result, e)
 	case events.TaskFailed:
-		r.finish(t, proto.TaskFailed, p.Result, e.Time)
+		r.finish(t, proto.TaskFailed, p.Result, e)
 	case events.TaskCancelled:
-		r.finish(t, proto.TaskCancelled, p.Result, e.Time)
+		r.finish(t, proto.TaskCancelled, p.Result, e)
 	case events.TaskSkipped:
-		r.finish(t, proto.TaskSkipped, proto.Result{Reason: p.Reason}, e.Time)
+		r.finish(t, proto.TaskSkipped, proto.Result{Reason: p.Reason}, e)
+	case events.TaskRequeued:
+		r.requeue(t)
+	case events.TasksAdded:
+		r.addTasks(t, p)
+	case events.TaskSuperseded:
+		r.supersede(t)
+	case events.TaskDelegated, events.TaskGathered:
+		r.applyDelegation(t, e)
 	case events.AgentUsage:
 		more := p.Minus(t.live.usage)
 		t.live.usage, t.usage, r.usage, r.spent = p.Usage, t.usage.Plus(more), r.usage.Plus(more), r.spent.Plus(more)
@@ -125,20 +133,33 @@ func (r *Run) applyToTask(t *task, e events.Event) {
 	case events.WorkspaceChanged:
 		r.changes[p.Commit] = cmp.Or(r.changes[p.Commit], &p.Change)
 	case events.AgentSteered:
-		t.live.steering = append(t.live.steering, p.Text)
+		r.hear(t, p.Message, proto.Steered)
+	case events.TaskRevised:
+		r.hear(t, p.Message, proto.Revised)
 	case events.PermissionRequested:
 		r.openApproval(t, p, e)
 	case events.PermissionResolved:
 		r.closeApproval(t, p.Resolution, e.Time)
+		r.noteReply(p.Key, t, proto.Answered)
 	}
 }
 
-// fix settles the task's expressions and starting point for good. The decision that led here has seen that it can be done.
+// open starts the run, or starts it again after it has ended.
+func (r *Run) open(at time.Time) {
+	r.status, r.cancelling, r.endedAt = proto.RunRunning, nil, time.Time{}
+	r.queued, r.openedAt = r.Plan.Concurrency != nil, at
+}
+
+// fix fills in the task's expressions and starting point, unless that has been done.
+// It ignores errors, since [decision.advance] has failed any task that has one.
 func (r *Run) fix(t *task) {
-	if t.filled == nil {
-		t.filled, _ = r.fill(t)
-		t.start = meet(t.needs)
+	if t.filled != nil {
+		return
 	}
+	t.filled, _ = r.fill(t)
+	t.start, _ = r.startOf(t, t.filled)
+	t.seat(true)
+	r.markContinuing(t)
 }
 
 func (r *Run) setStatus(t *task, status proto.TaskStatus) {
@@ -150,25 +171,39 @@ func (r *Run) setStatus(t *task, status proto.TaskStatus) {
 		for _, d := range t.dependants {
 			d.unended += change
 		}
+		if parent := t.joiner(); parent != nil {
+			parent.unended += change
+		}
 	}
-	if r.counts[t.status]--; r.counts[t.status] == 0 {
-		delete(r.counts, t.status)
-	}
-	r.counts[status]++
+	r.count(t, -1)
 	t.status = status
+	r.count(t, 1)
 }
 
-func (r *Run) finish(t *task, status proto.TaskStatus, result proto.Result, at time.Time) {
-	t.live, t.due, t.result, t.endedAt = nil, time.Time{}, result, at
-	t.afterFailure = status == proto.TaskFailed || t.followsFailure()
-	t.afterStart = t.followsAStart()
+func (r *Run) finish(t *task, status proto.TaskStatus, result proto.Result, e events.Event) {
+	r.endTurn(t, result, e)
+	t.live, t.due, t.result, t.endedAt = nil, time.Time{}, result, e.Time
+	t.seat(false)
 	r.setStatus(t, status)
+	t.afterFailure = status == proto.TaskFailed && !t.passes() || t.followsFailure()
+	t.afterStart = t.followsAStart()
 	r.handOn(t)
 	r.passOnLateWork(t)
 }
 
+// requeue makes a task pending, as if it had never run.
+func (r *Run) requeue(t *task) {
+	t.seat(false)
+	r.setStatus(t, proto.TaskPending)
+	t.progress = progress{status: proto.TaskPending, asking: t.asking}
+	if t.group != nil {
+		t.group.next = 0
+	}
+	r.setTimer(t)
+}
+
 func (t *task) followsFailure() bool {
-	return slices.ContainsFunc(t.needs, func(need *task) bool { return need.afterFailure })
+	return slices.ContainsFunc(t.upstream(), func(need *task) bool { return need.afterFailure })
 }
 
 func (r *Run) openApproval(t *task, p events.PermissionRequested, e events.Event) {

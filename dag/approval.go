@@ -3,6 +3,7 @@ package dag
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,7 +19,7 @@ func (d *decision) askAtGate(t *task, spec *proto.TaskSpec) {
 	if title == "" {
 		title = cmp.Or(t.overdueGate().filled, t.overdueGate().spec).Approval + " (asked again: a retry has changed the work)"
 	}
-	diff, changes := d.changesAtGate(t)
+	diff, changes := d.changesAtGate(t, spec)
 	// A retry of the run asks again, so the count of approvals keeps the IDs apart.
 	d.ask(t, "gate "+strconv.Itoa(len(d.approvals)), proto.Ask{
 		Kind:    proto.AskGate,
@@ -33,6 +34,15 @@ func (d *decision) askAtGate(t *task, spec *proto.TaskSpec) {
 // surroundings says what runs besides the task's own command or agent.
 func surroundings(spec *proto.TaskSpec) string {
 	var text strings.Builder
+	if spec.Uses != "" {
+		text.WriteString("the workflow " + spec.Uses)
+		for _, name := range slices.Sorted(maps.Keys(spec.With)) {
+			fmt.Fprintf(&text, "\n%s: %s", name, spec.With[name])
+		}
+	}
+	if spec.WorkingDir != "" {
+		text.WriteString("\n\nIn the folder " + spec.WorkingDir)
+	}
 	if spec.Image != "" {
 		text.WriteString("\n\nIn the image " + spec.Image)
 	}
@@ -98,26 +108,62 @@ func (t *task) approvalTimeout() time.Duration {
 
 // Resolve takes a person's answer. Only the first one counts.
 func (r *Run) Resolve(id proto.RequestID, answer proto.Answer, by proto.Actor, now time.Time) ([]events.Event, error) {
+	return r.answer(id, answer, events.Message{By: by}, now)
+}
+
+// answer takes only the person and the key from m.
+func (r *Run) answer(id proto.RequestID, answer proto.Answer, m events.Message, now time.Time) ([]events.Event, error) {
 	a := r.byRequestID[id]
 	switch {
 	case a == nil:
 		return nil, proto.Errorf(proto.CodeNotFound, "%s has no approval %s", r.id, id)
 	case a.Status != proto.ApprovalPending:
 		return nil, AlreadyResolved(a.Resolution)
-	case a.Kind == proto.AskQuestion && answer.Option != proto.RejectOnce && answer.Text == "":
-		return nil, proto.Errorf(proto.CodeInvalid, "%s is a question, and needs an answer in words", id).
-			WithHint("Use: axcrew answer %s TEXT", id)
-	case a.Kind != proto.AskQuestion && answer.Text != "":
-		return nil, proto.Errorf(proto.CodeInvalid, "%s asks for permission, not for an answer in words", id).
-			WithHint("Use axcrew approve or axcrew deny.")
 	}
-	status := proto.ApprovalAllowed
-	if answer.Option == proto.RejectOnce {
-		status = proto.ApprovalDenied
+	if err := checkAnswer(a, answer); err != nil {
+		return nil, err
 	}
 	d := r.decide(events.InputRequest, now)
-	d.resolve(a, proto.Resolution{Status: status, Option: answer.Option, Reason: answer.Reason, Text: answer.Text, By: by})
+	resolution := proto.Resolution{
+		Status: proto.ApprovalAllowed, Option: answer.Option, Reason: answer.Reason, Text: answer.Text,
+		Comments: answer.Comments, Tasks: answer.Tasks, By: m.By,
+	}
+	switch answer.Option {
+	case proto.RequestChanges:
+		agents, text, err := r.changesWanted(r.byName[a.TaskID], answer)
+		if err != nil {
+			return nil, err
+		}
+		resolution.Status = proto.ApprovalRevised
+		d.resolve(a, events.PermissionResolved{Resolution: resolution})
+		d.tell(agents, events.Message{Text: text, By: m.By, Sender: a.TaskID})
+		return d.settle(), nil
+	case proto.RejectOnce:
+		resolution.Status = proto.ApprovalDenied
+	default:
+	}
+	d.resolve(a, events.PermissionResolved{Resolution: resolution, Key: m.Key})
 	return d.settle(), nil
+}
+
+// checkAnswer refuses an answer that does not suit what was asked.
+func checkAnswer(a *proto.Approval, answer proto.Answer) error {
+	id, revises := a.RequestID, answer.Option == proto.RequestChanges
+	switch {
+	case revises && a.Kind != proto.AskGate:
+		return proto.Errorf(proto.CodeInvalid, "%s is an agent's request, and changes can be requested only at a gate", id).
+			WithHint("Use axcrew approve, deny or answer. To tell the agent something: axcrew reply %s/%s TEXT", a.RunID, a.TaskID)
+	case revises:
+	case len(answer.Comments)+len(answer.Tasks) > 0:
+		return proto.Errorf(proto.CodeInvalid, "comments and tasks go only with the option %s", proto.RequestChanges)
+	case a.Kind == proto.AskQuestion && answer.Option != proto.RejectOnce && answer.Text == "":
+		return proto.Errorf(proto.CodeInvalid, "%s is a question, and needs an answer in words", id).
+			WithHint("Use: axcrew answer %s TEXT", id)
+	case a.Kind != proto.AskQuestion && answer.Text != "":
+		return proto.Errorf(proto.CodeInvalid, "%s asks for permission, not for an answer in words", id).
+			WithHint("Use axcrew approve or axcrew deny.")
+	}
+	return nil
 }
 
 // AlreadyResolved returns the error that tells a late answerer what came first.
@@ -127,7 +173,9 @@ func AlreadyResolved(r proto.Resolution) error {
 	case proto.ApprovalExpired:
 		what = "has expired"
 	case proto.ApprovalCancelled:
-		what = "was cancelled, because its task ended"
+		what = "was cancelled, because its task ended or its work is being revised"
+	case proto.ApprovalRevised:
+		what = "was already sent back for changes by " + r.By.Name
 	default:
 	}
 	return proto.Errorf(proto.CodeConflict, "approval %s %s", r.RequestID, what).
@@ -135,12 +183,12 @@ func AlreadyResolved(r proto.Resolution) error {
 }
 
 // resolve closes an approval. A gate then opens or fails its task; an agent is left to react by itself.
-func (d *decision) resolve(a *proto.Approval, r proto.Resolution) {
+func (d *decision) resolve(a *proto.Approval, r events.PermissionResolved) {
 	t := d.byName[a.TaskID]
 	r.RequestID = a.RequestID
 	d.record(events.Event{
 		Time: d.now, Run: d.id, Task: a.TaskID, Attempt: a.Attempt, Device: a.DeviceID,
-		Payload: events.PermissionResolved{Resolution: r},
+		Payload: r,
 	})
 	if a.Kind != proto.AskGate {
 		return
@@ -159,8 +207,13 @@ func (d *decision) resolve(a *proto.Approval, r proto.Resolution) {
 // withdraw cancels whatever the task is still asking.
 func (d *decision) withdraw(t *task) {
 	for len(t.asking) > 0 {
-		d.resolve(t.asking[0], proto.Resolution{Status: proto.ApprovalCancelled})
+		d.lapse(t.asking[0], proto.ApprovalCancelled)
 	}
+}
+
+// lapse closes an approval that nobody has answered.
+func (d *decision) lapse(a *proto.Approval, status proto.ApprovalStatus) {
+	d.resolve(a, events.PermissionResolved{Resolution: proto.Resolution{Status: status}})
 }
 
 // Approval returns one of the run's approvals, pending or not.

@@ -64,6 +64,8 @@ func (r *Run) Report(device proto.DeviceID, report proto.Report, now time.Time) 
 		d.emit(t, events.WorkspaceChanged{Change: *report.Change})
 	case report.Finish != nil:
 		d.finishAttempt(t, *report.Finish)
+	case report.Delegation != nil:
+		d.delegate(t, *report.Delegation)
 	case report.Stage != "":
 		d.reach(t, report.Stage)
 	case report.Refused != "":
@@ -79,21 +81,31 @@ func (d *decision) finishAttempt(t *task, finish proto.Finish) {
 	}
 }
 
-// conclude ends the task's current attempt. One that succeeded before a stop reached it still counts.
+// conclude ends the task's current attempt. One that succeeded before a stop reached it still counts,
+// unless it has worked on what is now being revised, or would have sent that back but for a cancellation.
 func (d *decision) conclude(t *task, result proto.Result) {
-	if stop := t.live.stop; stop.Cause != "" && result.Cause != "" {
+	if result.Cause == "" && t.stale {
+		result.Cause, result.Reason = proto.CauseCancelled, overtakenReason
+	}
+	if result.Cause == "" && d.cancelling != nil {
+		if message, err := d.objection(t, result); message != "" || err != nil {
+			result.Cause, result.Reason = proto.CauseCancelled, d.cancelReason()
+		}
+	}
+	stop, final := t.live.stop, result.Cause == "" || result.Cause == proto.CauseRevise
+	if stop.Cause != "" && !final {
 		result.Cause, result.Reason = stop.Cause, stop.Reason
 	}
 	switch {
-	case result.Cause == "":
-		d.end(t, events.TaskCompleted{Result: result})
-	case d.cancelling != nil && (!t.tearsDown || result.Cause == proto.CauseCancelled):
+	case final:
+		d.judge(t, result)
+	case t.stale, t.superseded, stop.Cause == proto.CauseCancelled, d.cancelling != nil && (!t.tearsDown || result.Cause == proto.CauseCancelled):
 		d.end(t, events.TaskCancelled{Result: result})
 	case t.hasRetriesLeft() && !t.tearsDown && result.Cause != proto.CauseBudget:
 		backoff := min(firstBackoff<<min(t.failures, 10), maxBackoff)
 		d.end(t, events.TaskRetrying{Result: result, RetryAt: d.now.Add(backoff)})
 	default:
-		d.end(t, events.TaskFailed{Result: result})
+		d.judge(t, result)
 	}
 }
 
@@ -107,7 +119,7 @@ func (d *decision) stop(t *task, cause proto.Cause, reason string) {
 	case t.live == nil && cause == proto.CauseCancelled:
 		d.end(t, events.TaskCancelled{Result: result})
 	case t.live == nil:
-		d.end(t, events.TaskFailed{Result: result})
+		d.judge(t, result)
 	case !t.live.lostAt.IsZero():
 		d.conclude(t, result)
 	case t.live.stop.Cause == "":
@@ -119,6 +131,7 @@ func (d *decision) stop(t *task, cause proto.Cause, reason string) {
 func (d *decision) spend(t *task, total proto.Usage) {
 	wasOver := d.overBudget()
 	d.emit(t, events.AgentUsage{Usage: total})
+	d.holdToSharedBudget(t)
 	if wasOver || !d.overBudget() {
 		return
 	}
@@ -130,12 +143,7 @@ func (d *decision) spend(t *task, total proto.Usage) {
 	}
 }
 
-func (r *Run) overBudget() bool {
-	b := r.Plan.Budget
-	return b.Steps > 0 && r.spent.Steps >= b.Steps ||
-		b.Tokens > 0 && r.spent.Tokens() >= b.Tokens ||
-		b.USD > 0 && r.spent.USD >= b.USD
-}
+func (r *Run) overBudget() bool { return r.Plan.Budget.SpentBy(r.spent) }
 
 // Stall notes that the device which holds an attempt has been silent since the given time.
 func (r *Run) Stall(id proto.AttemptID, device proto.DeviceID, since, now time.Time) []events.Event {

@@ -37,9 +37,10 @@ func (r *Run) cancel(request events.RunCancelling, now time.Time) []events.Event
 	d := r.decide(events.InputRequest, now)
 	d.emit(nil, request)
 	// A task on the way to a teardown is cancelled only once its needs have ended, so that the teardown comes after them.
+	// One that has grown likewise ends after its tasks.
 	ahead := r.aheadOfTeardown()
 	for _, t := range r.tasks {
-		waits := ahead[t] && t.status == proto.TaskPending && t.unended > 0
+		waits := (ahead[t] || t.growth != nil) && t.status == proto.TaskPending && t.unended > 0
 		if !t.tearsDown && !waits {
 			d.stop(t, proto.CauseCancelled, r.cancelReason())
 		}
@@ -67,7 +68,7 @@ func (r *Run) cancelReason() string { return "cancelled by " + r.cancelling.By.N
 func (r *Run) applyCancelling(request events.RunCancelling, at time.Time) {
 	r.cancelling = &request
 	for _, t := range r.tasks {
-		t.tearsDown = request.Teardown && t.isTeardown() && (t.status == proto.TaskPending && t.due.IsZero() || t.isUnderWay() && t.followsAStart())
+		t.tearsDown = request.Teardown && t.isTeardown() && !t.stale && (t.status == proto.TaskPending && t.due.IsZero() || t.isUnderWay() && t.followsAStart())
 		if t.tearsDown && t.isUnderWay() {
 			t.tearDownBy = at.Add(proto.MaxTeardown)
 			r.setTimer(t)
@@ -89,7 +90,7 @@ func (t *task) isUnderWay() bool { return t.status == proto.TaskReady || t.statu
 
 // followsAStart reports whether any task upstream has started, and so may have left something to clean up.
 func (t *task) followsAStart() bool {
-	return slices.ContainsFunc(t.needs, func(need *task) bool { return need.device != "" || need.afterStart })
+	return slices.ContainsFunc(sourcesOf(t), func(need *task) bool { return need.device != "" || need.afterStart })
 }
 
 var teardownTooLong = fmt.Sprintf("a cancelled run's teardown has at most %s", proto.Duration(proto.MaxTeardown))

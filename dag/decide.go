@@ -1,7 +1,6 @@
 package dag
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -21,6 +20,8 @@ type decision struct {
 	serial proto.Serial
 	// unblocked holds tasks that may be able to move on.
 	unblocked []*task
+	// vacated holds groups that may have a seat free.
+	vacated []*group
 }
 
 func (r *Run) decide(input events.Input, now time.Time) *decision {
@@ -68,8 +69,16 @@ func (d *decision) record(e events.Event) {
 
 // settle moves on whatever can, ends the run if nothing is left, and returns the decision's events.
 func (d *decision) settle() []events.Event {
-	for ; len(d.unblocked) > 0; d.unblocked = d.unblocked[1:] {
-		if t := d.unblocked[0]; t.status == proto.TaskPending && t.unended == 0 && t.due.IsZero() {
+	for len(d.unblocked)+len(d.vacated) > 0 && (!d.queued || d.cancelling != nil) {
+		if len(d.unblocked) == 0 {
+			g := d.vacated[0]
+			d.vacated = d.vacated[1:]
+			d.fillSeats(g)
+			continue
+		}
+		t := d.unblocked[0]
+		d.unblocked = d.unblocked[1:]
+		if t.canAdvance() {
 			d.advance(t)
 		}
 	}
@@ -79,9 +88,9 @@ func (d *decision) settle() []events.Event {
 	switch {
 	case d.cancelling != nil:
 		d.emit(nil, events.RunCancelled{})
-	case d.counts[proto.TaskFailed] > 0:
+	case d.failed > 0:
 		d.emit(nil, events.RunFailed{Reason: d.failure()})
-	case d.counts[proto.TaskCancelled] > 0: // a retry has left them alone
+	case d.cancelled > 0: // a retry has left them alone
 		d.emit(nil, events.RunCancelled{})
 	default:
 		d.emit(nil, events.RunCompleted{})
@@ -89,19 +98,22 @@ func (d *decision) settle() []events.Event {
 	return d.events
 }
 
-func (r *Run) unfinished() bool {
-	for status := range r.counts {
-		if !status.Ended() {
-			return true
-		}
+func (t *task) canAdvance() bool {
+	return t.status == proto.TaskPending && t.unended == 0 && t.due.IsZero()
+}
+
+// unblock has a task looked at, and its group, in which it may have left a seat.
+func (d *decision) unblock(t *task) {
+	d.unblocked = append(d.unblocked, t)
+	if t.spec.MaxParallel > 0 && t.group != nil {
+		d.vacated = append(d.vacated, t.group)
 	}
-	return false
 }
 
 func (r *Run) failure() string {
-	first := r.tasks[slices.IndexFunc(r.tasks, func(t *task) bool { return t.status == proto.TaskFailed })]
+	first := r.tasks[slices.IndexFunc(r.tasks, func(t *task) bool { return t.status == proto.TaskFailed && !t.isExcused() })]
 	reason := fmt.Sprintf("task %q failed: %s", first.spec.Name, first.result.Reason)
-	if others := r.counts[proto.TaskFailed] - 1; others > 0 {
+	if others := r.failed - 1; others > 0 {
 		reason += fmt.Sprintf(" (%d more failed)", others)
 	}
 	return reason
@@ -109,49 +121,72 @@ func (r *Run) failure() string {
 
 // advance takes a task whose needs have ended to its next state.
 func (d *decision) advance(t *task) {
+	if t.growth != nil {
+		d.join(t)
+		return
+	}
 	if d.cancelling != nil && (!t.tearsDown || !t.followsAStart() || t.suspend || t.overdueGate() != nil) {
 		d.stop(t, proto.CauseCancelled, d.cancelReason())
 		return
 	}
 	spec := t.filled
 	if spec == nil {
-		skip, err := d.whySkip(t)
-		if err == nil && skip == "" {
-			spec, err = d.fill(t)
-			err = cmp.Or(err, checkHeads(meet(t.needs)))
-		}
-		if err != nil {
-			d.end(t, events.TaskFailed{Result: proto.Result{Cause: proto.CauseSetup, Reason: err.Error()}})
-			return
-		}
-		if skip != "" {
-			d.end(t, events.TaskSkipped{Reason: skip})
-			return
-		}
+		spec = d.prepare(t)
+	}
+	if spec == nil {
+		return
 	}
 	switch {
 	case (spec.IsAgent() || spec.NeedsModel()) && d.overBudget():
 		d.stop(t, proto.CauseBudget, budgetSpent)
 	case !t.approved && (t.spec.Approval != "" || t.overdueGate() != nil):
 		d.askAtGate(t, spec)
+	case spec.Fan != nil || spec.Uses != "":
+		d.grow(t, spec)
 	case spec.NeedsDevice() && t.suspend:
 		d.emit(t, events.TaskSuspended{})
 	case spec.NeedsDevice():
 		d.emit(t, events.TaskReady{})
 	case t.spec.NeedsDevice():
-		d.end(t, events.TaskFailed{Result: proto.Result{Cause: proto.CauseSetup, Reason: "its prompt or branch is empty"}})
+		d.stop(t, proto.CauseSetup, "its prompt or branch is empty")
 	default:
-		d.end(t, events.TaskCompleted{})
+		d.judge(t, proto.Result{})
 	}
+}
+
+// prepare returns the task's spec, filled in. It returns nil if the task has to wait for a seat, or has ended here.
+func (d *decision) prepare(t *task) *proto.TaskSpec {
+	var spec *proto.TaskSpec
+	skip, err := d.whySkip(t)
+	if err == nil && skip == "" && !t.lacksSeat() {
+		spec, err = d.fill(t)
+	}
+	if err == nil && spec != nil {
+		_, err = d.startOf(t, spec)
+	}
+	switch {
+	case err != nil:
+		d.stop(t, proto.CauseSetup, err.Error())
+		return nil
+	case skip != "":
+		d.end(t, events.TaskSkipped{Reason: skip})
+	}
+	return spec
 }
 
 // whySkip returns the reason to skip a task, or "" if it should run.
 func (r *Run) whySkip(t *task) (string, error) {
-	blocker := t.firstIncomplete()
+	if t.spec.Skip != "" {
+		return t.spec.Skip, nil
+	}
+	blocker, test := firstIncomplete(t.needs), expr.Test
+	if t.spec.Fan != nil {
+		test = expr.TestAny
+	}
 	run := blocker == nil
 	if t.spec.If != "" {
 		var err error
-		if run, err = expr.Test(t.spec.If, r.scope(t)); err != nil {
+		if run, err = test(t.spec.If, r.scope(t)); err != nil {
 			return "", fmt.Errorf("if: %w", err)
 		}
 	}
@@ -167,11 +202,9 @@ func (r *Run) whySkip(t *task) (string, error) {
 	}
 }
 
-func (t *task) firstIncomplete() *task {
-	for _, need := range t.needs {
-		if need.status != proto.TaskCompleted {
-			return need
-		}
+func firstIncomplete(tasks []*task) *task {
+	if i := slices.IndexFunc(tasks, func(t *task) bool { return !t.passes() }); i >= 0 {
+		return tasks[i]
 	}
 	return nil
 }
@@ -180,9 +213,14 @@ func (t *task) firstIncomplete() *task {
 func (d *decision) end(t *task, p events.Payload) {
 	d.emit(t, p)
 	d.withdraw(t)
-	for _, next := range t.dependants {
+	d.endDelegations(t)
+	for _, next := range followersOf(t) {
 		if next.unended == 0 {
 			d.unblocked = append(d.unblocked, next)
 		}
 	}
+	if t.spec.MaxParallel > 0 {
+		d.unblock(t)
+	}
+	d.comeBack(t)
 }

@@ -11,25 +11,11 @@ import (
 	"github.com/axcrew/axcrew/proto/hosts"
 )
 
-// scope returns what the task's expressions can see.
-func (r *Run) scope(t *task) expr.Scope {
-	return expr.Scope{
-		Params:  r.Plan.Params,
-		Matrix:  t.spec.Matrix,
-		Success: t.firstIncomplete() == nil,
-		Failure: t.followsFailure(),
-		Task: func(name string) (expr.Task, bool) {
-			other, ok := r.byName[name]
-			if !ok {
-				return expr.Task{}, false
-			}
-			return expr.Task{Status: string(other.status), Outputs: other.result.Outputs}, true
-		},
-	}
-}
-
 // fill returns the task's spec with its expressions replaced by their values: the spec itself, if it has none.
 func (r *Run) fill(t *task) (*proto.TaskSpec, error) {
+	if t.isDelegated() { // its prompt is a model's, and the rest was filled in for its parent
+		return t.spec, nil
+	}
 	var (
 		firstErr error
 		changed  bool
@@ -73,6 +59,8 @@ func renderField(field any, render func(string) string) {
 			(*field)[i].Value = render(v.Value)
 		}
 	case *proto.Labels:
+		renderField((*map[string]string)(field), render)
+	case *map[string]string:
 		if len(*field) > 0 {
 			*field = maps.Clone(*field)
 			for _, key := range slices.Sorted(maps.Keys(*field)) {
@@ -89,6 +77,9 @@ func checkFilled(spec *proto.TaskSpec) (err error) {
 	}
 	for _, v := range spec.Env {
 		err = cmp.Or(err, proto.CheckVariable(v.Name, v.Value))
+	}
+	if dir := spec.WorkingDir; err == nil && dir != "" && !proto.IsRelativeFolder(dir) {
+		err = fmt.Errorf("workingDir is %.80q, which is not a folder inside the working folder", dir)
 	}
 	for _, rule := range spec.Egress {
 		if _, mistake := hosts.Parse(rule); err == nil && mistake != nil {

@@ -12,10 +12,10 @@ import (
 const maxGateDiff, maxGateListing = 512 << 10, 256 << 10
 
 // markReviewed finds the tasks whose work the gates among some tasks will show.
-func markReviewed(tasks []*task) {
+func (r *Run) markReviewed(tasks []*task) {
 	var beforeGates []*task
 	for _, t := range tasks {
-		if t.spec.Approval != "" {
+		if r.hasGate(t.spec) {
 			beforeGates = append(beforeGates, t.needs...)
 		}
 	}
@@ -24,14 +24,36 @@ func markReviewed(tasks []*task) {
 	}
 }
 
+func needsOf(t *task) []*task { return t.needs }
+
+// hasGate reports whether a task is a gate, or could add one.
+func (r *Run) hasGate(spec *proto.TaskSpec) bool {
+	if spec.Fan != nil {
+		return r.hasGate(spec.Fan.Each)
+	}
+	if spec.Uses == "" || spec.Approval != "" {
+		return spec.Approval != ""
+	}
+	gated, known := r.gatedSubflows[spec.Uses]
+	if !known {
+		gated = slices.ContainsFunc(r.Plan.Subflows[spec.Uses].Tasks, func(inner proto.TaskSpec) bool { return r.hasGate(&inner) })
+		r.gatedSubflows[spec.Uses] = gated
+	}
+	return gated
+}
+
 // changesAtGate shows all that has changed on the way to a task. Lines of work
 // that are not yet merged are shown one after the other.
-func (r *Run) changesAtGate(t *task) (string, []proto.Review) {
+func (r *Run) changesAtGate(t *task, spec *proto.TaskSpec) (string, []proto.Review) {
 	var (
 		text    strings.Builder
 		reviews []proto.Review
 	)
-	start, room := meet(t.needs), maxGateListing
+	start, _ := r.startOf(t, spec)
+	if t.thread != nil && t.thread.continues {
+		start = merged(start, r.onTopOf(start, t.thread.accepted))
+	}
+	room := maxGateListing
 	for _, repo := range r.Plan.Repos {
 		heads := r.independent(start[repo.Name])
 		for _, id := range heads {
@@ -73,20 +95,20 @@ func (r *Run) noteStandingGates() {
 			pending = append(pending, t)
 		}
 	}
-	overtaken := reach(pending, dependantsOf)
+	overtaken := reach(pending, followersOf)
 	for _, t := range r.tasks {
-		if t.spec.Approval != "" && t.approved && t.status.Ended() && overtaken[t] {
+		if t.spec.Approval != "" && t.approved && t.status.Ended() && !t.superseded && overtaken[t] {
 			gates = append(gates, t)
 		}
 	}
 	r.hasStandingGates = r.hasStandingGates || len(gates) > 0
-	for t := range reach(gates, needsOf) {
+	for t := range reach(gates, sourcesOf) {
 		t.beforeGate = t.beforeGate || !t.status.Ended()
 	}
 	visited := map[*task]bool{}
 	for _, gate := range gates {
 		unvisited := func(t *task) []*task {
-			return slices.DeleteFunc(slices.Clone(t.dependants), func(next *task) bool { return visited[next] })
+			return slices.DeleteFunc(slices.Clone(followersOf(t)), func(next *task) bool { return visited[next] })
 		}
 		for t := range reach(unvisited(gate), unvisited) {
 			t.behind, visited[t] = gate, true
@@ -107,7 +129,7 @@ func (r *Run) passOnLateWork(t *task) {
 }
 
 func (t *task) getsUnseenWork() bool {
-	return slices.ContainsFunc(t.needs, func(need *task) bool { return need.unseen })
+	return slices.ContainsFunc(sourcesOf(t), func(need *task) bool { return need.unseen })
 }
 
 // overdueGate returns the gate whose question the task must ask again, if any.

@@ -1,7 +1,6 @@
 package dag
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -17,6 +16,8 @@ type lineage struct {
 	changes map[proto.CommitID]*proto.Change
 	// hasStandingGates is whether a retry has left a gate approved, so that any task may have to ask again.
 	hasStandingGates bool
+	// gatedSubflows remembers which of the plan's have a gate.
+	gatedSubflows map[string]bool
 	// keepsArtifacts is whether any task may leave some.
 	keepsArtifacts bool
 }
@@ -27,7 +28,10 @@ type commit struct {
 }
 
 func newLineage(plan *proto.Plan) lineage {
-	l := lineage{bases: map[string]proto.CommitID{}, commits: map[proto.CommitID]commit{}, changes: map[proto.CommitID]*proto.Change{}}
+	l := lineage{
+		bases: map[string]proto.CommitID{}, commits: map[proto.CommitID]commit{},
+		changes: map[proto.CommitID]*proto.Change{}, gatedSubflows: map[string]bool{},
+	}
 	for _, repo := range plan.Repos {
 		if repo.Source != nil {
 			l.bases[repo.Name] = repo.Source.Commit
@@ -58,31 +62,38 @@ func meet(tasks []*task) proto.Heads {
 	return heads
 }
 
-func checkHeads(heads proto.Heads) error {
-	for _, ids := range heads {
-		if len(ids) > proto.MaxHeads {
-			return fmt.Errorf("it would merge the work of more than %d tasks. Merge them in stages, or give some `commit: false`", proto.MaxHeads)
-		}
-	}
-	return nil
-}
-
-// handOn sets where an ended task's dependants start: at its commits if it
-// completed, and otherwise where it started itself.
+// handOn sets where an ended task's dependants start: at its commits if it completed, and
+// otherwise where it started itself. An agent's commits are those of the last attempt to complete.
 func (r *Run) handOn(t *task) {
 	if t.filled == nil {
-		t.start = meet(t.needs)
+		spec := t.spec
+		if spec.From != nil {
+			spec, _ = r.fill(t)
+		}
+		t.start, _ = r.startOf(t, spec)
 	}
 	t.heads = t.start
-	if t.status != proto.TaskCompleted || t.spec.NoCommit || len(t.result.Commits) == 0 {
-		return
-	}
-	t.heads = proto.Heads{}
-	maps.Copy(t.heads, t.start)
-	for _, checkout := range t.spec.Checkouts() {
-		if id := t.result.Commits[checkout.Repo]; id.Valid() {
-			t.heads[checkout.Repo], r.commits[id] = []proto.CommitID{id}, commit{t.spec.Name, t.start[checkout.Repo]}
+	switch {
+	case t.growth != nil && len(t.growth.last) > 0:
+		t.heads = meet(t.growth.last)
+	case t.thread != nil && (t.thread.continues || t.status == proto.TaskCompleted):
+		t.heads = merged(t.start, r.onTopOf(t.start, t.thread.accepted))
+	case t.status == proto.TaskCompleted && !t.spec.NoCommit && len(t.result.Commits) > 0:
+		own := proto.Heads{}
+		for _, checkout := range t.spec.Checkouts() {
+			if id := t.result.Commits[checkout.Repo]; id.Valid() {
+				own[checkout.Repo] = []proto.CommitID{id}
+				r.noteCommit(t, id, t.start[checkout.Repo])
+			}
 		}
+		t.heads = merged(t.start, own)
+	}
+}
+
+// noteCommit records what a task's commit builds on. An agent that goes on and changes nothing reports the same one again.
+func (r *Run) noteCommit(t *task, id proto.CommitID, parents []proto.CommitID) {
+	if _, known := r.commits[id]; !known {
+		r.commits[id] = commit{t.spec.Name, parents}
 	}
 }
 
@@ -101,7 +112,7 @@ func (r *Run) handover(t *task) *proto.Handover {
 		return nil
 	}
 	return &proto.Handover{
-		Repos: repos, Bases: maps.Clone(r.bases), Heads: t.start, Inputs: inputs,
+		Repos: repos, Bases: maps.Clone(r.bases), Heads: t.start, Branches: r.branches(t), Inputs: inputs,
 		Author: r.Plan.Author, StartedAt: r.startedAt, Reviewed: t.reviewed || r.hasStandingGates,
 	}
 }
@@ -119,14 +130,16 @@ func (r *Run) inputs(t *task) (inputs []proto.AttemptID) {
 	if !r.keepsArtifacts {
 		return nil
 	}
-	seen, needs := map[*task]bool{}, slices.Clone(t.needs)
+	seen, needs := map[*task]bool{}, slices.Clone(t.upstream())
 	for i := 0; i < len(needs); i++ {
 		switch need := needs[i]; {
 		case seen[need]:
 		case need.result.Artifacts > 0:
 			inputs = append(inputs, r.attemptID(need))
+		case need.growth != nil:
+			needs = append(needs, need.growth.last...)
 		case !need.spec.NeedsDevice():
-			needs = append(needs, need.needs...)
+			needs = append(needs, need.upstream()...)
 		}
 		seen[needs[i]] = true
 	}
@@ -147,16 +160,25 @@ func (r *Run) independent(heads []proto.CommitID) []proto.CommitID {
 }
 
 // repoStates says where the run's last tasks have left each repository. It adds
-// what none of them builds on: the work of a task retried after its dependants completed.
+// what none of them builds on: the work of a task retried after its dependants completed,
+// unless a `from` has passed that over.
 func (r *Run) repoStates() (states []proto.RepoState) {
 	if len(r.Plan.Repos) == 0 {
 		return nil
 	}
-	var last, earlier []*task
+	var last, earlier, chosenAmong []*task
 	for _, t := range r.tasks {
-		if len(t.dependants) == 0 {
+		if t.spec.From != nil {
+			chosenAmong = append(chosenAmong, t.upstream()...)
+		}
+	}
+	passedOver := reach(chosenAmong, sourcesOf)
+	for _, t := range r.tasks {
+		switch {
+		case t.superseded || t.isDelegated():
+		case len(t.dependants) == 0 && t.parent == nil:
 			last = append(last, t)
-		} else if r.Ended() && len(t.result.Commits) > 0 {
+		case r.Ended() && len(t.result.Commits) > 0 && !passedOver[t]:
 			earlier = append(earlier, t)
 		}
 	}

@@ -1,6 +1,9 @@
 package dag
 
-import "github.com/axcrew/axcrew/proto"
+import (
+	"github.com/axcrew/axcrew/events"
+	"github.com/axcrew/axcrew/proto"
+)
 
 // Len returns how many tasks the run has.
 func (r *Run) Len() int { return len(r.tasks) }
@@ -16,14 +19,21 @@ func (r *Run) Part(positions []int) *Run {
 	return &part
 }
 
-// Affected returns the positions of the tasks whose views an event about the named task can change.
-func (r *Run) Affected(name string) []int {
-	t := r.byName[name]
-	positions := []int{t.position}
+// Affected returns the positions of the tasks whose views an event about a task can change.
+func (r *Run) Affected(e events.Event) (positions []int) {
+	t := r.byName[e.Task]
+	affected := []*task{t}
 	if t.status.Ended() {
-		for _, dependant := range t.dependants {
-			positions = append(positions, dependant.position)
-		}
+		affected = append(affected, followersOf(t)...)
+	}
+	switch e.Payload.(type) {
+	case events.TaskGrown:
+		affected = append(affected, t.offspring()...)
+	case events.TaskRequeued:
+		affected = append(affected, followersOf(t)...)
+	}
+	for _, t := range affected {
+		positions = append(positions, t.position)
 	}
 	return positions
 }

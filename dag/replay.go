@@ -114,6 +114,8 @@ func (r *Run) redo(e events.Event) []events.Event {
 		return r.Abandon(id, e.Device, why, e.Time)
 	case events.InputDeadline:
 		return r.Expire(e.Time)
+	case events.InputTurn:
+		return r.Admit(e.Time)
 	case events.InputRestore:
 		return r.Doubt(e.Time)
 	case events.InputRequest:
@@ -127,7 +129,7 @@ func (r *Run) redoRequest(e events.Event) (derived []events.Event) {
 	case events.RunCancelling:
 		return r.cancel(p, e.Time)
 	case events.RunRetried:
-		derived, _ = r.Retry(proto.RetryRequest{From: p.From, Only: p.Only}, p.By, e.Time)
+		derived, _ = r.retry(p, e.Time)
 	case events.TaskSuspending:
 		derived, _ = r.Suspend(e.Task, p.By, e.Time)
 	case events.TaskResuming:
@@ -135,9 +137,16 @@ func (r *Run) redoRequest(e events.Event) (derived []events.Event) {
 	case events.TaskEntered:
 		derived, _ = r.Enter(e.Task, p, e.Time)
 	case events.AgentSteered:
-		derived, _ = r.Steer(e.Task, p.Text, p.By, e.Time)
+		if t := r.byName[e.Task]; t != nil && t.thread != nil && t.isListening() {
+			derived = r.steer(t, p.Message, e.Time)
+		}
+	case events.TaskRevised:
+		if t := r.byName[e.Task]; t != nil && t.thread != nil {
+			derived, _ = r.say(t, p.Message, e.Time)
+		}
 	case events.PermissionResolved:
-		derived, _ = r.Resolve(p.RequestID, proto.Answer{Option: p.Option, Reason: p.Reason, Text: p.Text}, p.By, e.Time)
+		answer := proto.Answer{Option: p.Option, Reason: p.Reason, Text: p.Text, Comments: p.Comments, Tasks: p.Tasks}
+		derived, _ = r.answer(p.RequestID, answer, events.Message{By: p.By, Key: p.Key}, e.Time)
 	}
 	return derived
 }
@@ -155,6 +164,8 @@ func (r *Run) redoReport(id proto.AttemptID, e events.Event) []events.Event {
 		report.Base = &p.RepoCommit
 	case events.WorkspaceChanged:
 		report.Change = &p.Change
+	case events.TaskDelegated:
+		report.Delegation = &p.Delegation
 	case events.TaskDelivering:
 		report.Finish = &proto.Finish{}
 	case events.TaskPrepared:

@@ -31,7 +31,15 @@ type Run struct {
 
 	tasks  []*task
 	byName map[string]*task
-	counts map[proto.TaskStatus]int
+	groups map[string]*group
+	tally
+	// queued is whether the run waits for its turn in its concurrency group, as it has since openedAt.
+	queued   bool
+	openedAt time.Time
+	// replies has what became of each idempotency key, and revisions counts each loop's since a person last stepped in.
+	replies   map[string]proto.Replied
+	revisions map[loop]int
+	size      size
 	// timers holds the tasks that have a deadline.
 	timers *heap.Set[*task]
 
@@ -51,8 +59,12 @@ type task struct {
 	// reviewed is whether a gate follows it.
 	reviewed          bool
 	needs, dependants []*task
-	// unended counts the needs that have not ended.
+	// unended counts the needs, and the tasks of its growth, that have not ended.
 	unended int
+	// group is nil outside a matrix or a delegation, and thread unless the task is an agent's.
+	group  *group
+	thread *thread
+	family
 	// attempts counts those ever started, so a retry of the run does not reset it.
 	attempts int
 	// skipped is how many numbers the next attempt passes over.
@@ -63,7 +75,7 @@ type task struct {
 	progress
 }
 
-// progress is what a retry of the run forgets about a task.
+// progress is what a retry or a revision forgets about a task.
 type progress struct {
 	status proto.TaskStatus
 	// filled is spec with its expressions filled in. It is fixed from the
@@ -75,6 +87,10 @@ type progress struct {
 	approved     bool
 	asking       []*proto.Approval
 	lateWork
+	// seated is whether the task counts against its group's limit.
+	seated bool
+	// Once its attempt has ended, a stale task runs again on its needs' new work, and a recalled one to read a message.
+	stale, recalled bool
 	// tearsDown is whether a cancelled run still lets the task run, which it must have done by tearDownBy.
 	tearsDown  bool
 	tearDownBy time.Time
@@ -110,7 +126,15 @@ type attempt struct {
 	stop        events.TaskStopping
 	stopBy      time.Time
 	resolutions []proto.Resolution
-	steering    []string
+	// steering has the thread's messages from the one numbered messages.Before.
+	steering []string
+	messages proto.Messages
+	// asked has the keys of its delegations, with whether each is unanswered, and latest is the last.
+	asked    map[string]bool
+	latest   proto.Delegation
+	gathered []proto.Gathered
+	// delegated has the tasks that it has added.
+	delegated []*task
 	// delivering is whether only its work is left to hand on.
 	delivering bool
 }
@@ -122,7 +146,10 @@ func newRun(id proto.RunID, planned events.RunPlanned) *Run {
 		RunPlanned:  planned,
 		lineage:     newLineage(planned.Plan),
 		status:      proto.RunRunning,
-		counts:      map[proto.TaskStatus]int{},
+		tally:       tally{counts: map[proto.TaskStatus]int{}},
+		groups:      map[string]*group{},
+		replies:     map[string]proto.Replied{},
+		revisions:   map[loop]int{},
 		byRequestID: map[proto.RequestID]*proto.Approval{},
 		timers: heap.New(func(a, b *task) bool {
 			return cmp.Or(a.deadline.Compare(b.deadline), cmp.Compare(a.position, b.position)) < 0
@@ -133,7 +160,7 @@ func newRun(id proto.RunID, planned events.RunPlanned) *Run {
 // ID returns the run's ID.
 func (r *Run) ID() proto.RunID { return r.id }
 
-// Ended reports whether only a retry can change the run.
+// Ended reports whether only a retry or a reply can change the run.
 func (r *Run) Ended() bool { return r.status != proto.RunRunning }
 
 // Names yields those of the run's tasks, in order.
@@ -153,6 +180,9 @@ type Standing struct {
 	// Spec has its expressions filled in, if the task is ready or held.
 	Spec             *proto.TaskSpec
 	Ready, Suspended bool
+	// Prefers is the device that has the session of an agent which has been ready since ReadyAt.
+	Prefers proto.DeviceID
+	ReadyAt time.Time
 	// Holder is the device that holds Attempt, if any does.
 	Holder  proto.DeviceID
 	Attempt proto.AttemptID
@@ -164,6 +194,9 @@ func (r *Run) Standing(name string) Standing {
 	s := Standing{Position: t.position, Spec: t.filled, Ready: t.status == proto.TaskReady, Suspended: t.status == proto.TaskSuspended}
 	if t.live != nil {
 		s.Holder, s.Attempt = t.device, r.attemptID(t)
+	}
+	if s.Ready && s.Spec.Continues {
+		s.Prefers, s.ReadyAt = t.thread.device, t.due.Add(-t.queueTimeout())
 	}
 	return s
 }
@@ -185,8 +218,11 @@ func (r *Run) Assignment(name string) proto.Assignment {
 	t := r.byName[name]
 	spec := *t.filled
 	// The device has no use for the graph, and a join can have a great many needs.
-	spec.Needs, spec.If, spec.Device = nil, "", nil
-	return proto.Assignment{Attempt: r.attemptID(t), Task: spec, Atespace: r.Plan.Atespace, Submitter: r.Submitter, Handover: r.handover(t)}
+	spec.Needs, spec.If, spec.Device, spec.Flow = nil, "", nil, proto.Flow{}
+	return proto.Assignment{
+		Attempt: r.attemptID(t), Task: spec, Atespace: r.Plan.Atespace, Submitter: r.Submitter,
+		Handover: r.handover(t), Messages: t.live.messages, Continuation: r.continuation(t),
+	}
 }
 
 // Order returns all that device should know about an attempt that it believes it holds.
@@ -203,5 +239,6 @@ func (r *Run) Order(id proto.AttemptID, device proto.DeviceID) proto.Order {
 		Bases:       maps.Clone(r.bases),
 		Resolutions: slices.Clip(t.live.resolutions),
 		Steering:    slices.Clip(t.live.steering),
+		Gathered:    slices.Clip(t.live.gathered),
 	}
 }

@@ -30,7 +30,7 @@ func (r *Run) Expire(now time.Time) []events.Event {
 func (d *decision) expire(t *task) {
 	switch {
 	case len(t.asking) > 0 && t.deadline.Equal(t.asking[0].ExpiresAt):
-		d.resolve(t.asking[0], proto.Resolution{Status: proto.ApprovalExpired})
+		d.lapse(t.asking[0], proto.ApprovalExpired)
 	case t.isTearingDown() && t.deadline.Equal(t.tearDownBy):
 		d.stop(t, proto.CauseCancelled, teardownTooLong)
 	case t.live != nil:
@@ -39,12 +39,13 @@ func (d *decision) expire(t *task) {
 			Reason: fmt.Sprintf("outcome unknown: %s was silent for more than %s", t.deviceName, proto.Duration(t.lostAfter())),
 		})
 	case t.status == proto.TaskReady:
-		waited := proto.Duration(t.spec.QueueTimeout.Or(proto.DefaultQueueTimeout))
-		d.stop(t, proto.CauseQueueTimeout, fmt.Sprintf("no device took it within %s", waited))
+		d.stop(t, proto.CauseQueueTimeout, fmt.Sprintf("no device took it within %s", proto.Duration(t.queueTimeout())))
 	default: // its back-off is over
 		d.advance(t)
 	}
 }
+
+func (t *task) queueTimeout() time.Duration { return t.spec.QueueTimeout.Or(proto.DefaultQueueTimeout) }
 
 func (r *Run) setTimer(t *task) {
 	deadline := t.due

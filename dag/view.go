@@ -3,6 +3,7 @@ package dag
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,13 +30,17 @@ func (r *Run) View() proto.Run {
 	noOutputs := map[string]string{}
 	for i, t := range r.tasks {
 		view.Tasks[i] = proto.Task{
-			Name: t.spec.Name, Status: t.status, Reason: t.reason(), Cause: t.result.Cause,
+			Name: t.spec.Name, Status: t.status, Reason: r.reason(t), Cause: t.result.Cause,
 			Attempt: t.attempts, DeviceID: t.device, DeviceName: t.deviceName,
 			ExitCode: t.result.ExitCode, Outputs: t.result.Outputs,
 			Commits: t.result.Commits, Heads: t.heads, Artifacts: t.result.Artifacts, Branches: t.result.Branches, Kept: t.result.Kept,
 			Preparing: t.preparedAt.IsZero() && t.spec.NeedsPreparing() && t.device != "", PreparedAt: t.preparedAt,
 			SwitchedAt: t.switchedAt, Stopping: t.live != nil && t.live.stop.Cause != "",
-			Needs: t.spec.Needs, Agent: t.spec.IsAgent(), StartedAt: t.startedAt, EndedAt: t.endedAt, Usage: t.usage,
+			Needs: t.shownNeeds(), Agent: t.spec.IsAgent(), StartedAt: t.startedAt, EndedAt: t.endedAt, Usage: t.usage,
+		}
+		t.describeFamily(&view.Tasks[i])
+		if t.thread != nil {
+			view.Tasks[i].Conversation = t.thread.First
 		}
 		if t.result.Outputs == nil {
 			view.Tasks[i].Outputs = noOutputs
@@ -44,7 +49,30 @@ func (r *Run) View() proto.Run {
 	return view
 }
 
-func (t *task) reason() string {
+// shownNeeds draws a growth between its parent's needs and its parent.
+func (t *task) shownNeeds() []string {
+	switch {
+	case t.growth != nil && len(t.growth.last) > 0:
+		return namesOf(t.growth.last)
+	case t.parent != nil:
+		return namesOf(t.upstream())
+	}
+	return t.spec.Needs
+}
+
+func (t *task) describeFamily(view *proto.Task) {
+	view.Excused, view.Superseded = t.isExcused(), t.superseded
+	if t.parent == nil {
+		return
+	}
+	view.Parent = t.parent.spec.Name
+	if len(t.spec.Matrix) > 0 {
+		view.Matrix = maps.Clone(t.spec.Matrix)
+		renderField(&view.Matrix, proto.Glance)
+	}
+}
+
+func (r *Run) reason(t *task) string {
 	switch {
 	case t.status.Ended():
 		return t.result.Reason
@@ -58,6 +86,8 @@ func (t *task) reason() string {
 		return fmt.Sprintf("%s is unreachable, and keeps the task until %s", t.deviceName, t.live.lostAt.Format(time.RFC3339))
 	case t.live != nil && t.live.delivering:
 		return t.deviceName + " is handing on its work"
+	case t.live != nil && t.live.asked[t.live.latest.Key]:
+		return "waiting for the tasks that it delegated"
 	case t.status == proto.TaskSuspended:
 		return "resuming: waiting for a free slot on " + t.deviceName
 	case t.live != nil && t.suspend:
@@ -66,6 +96,10 @@ func (t *task) reason() string {
 		return "cleaning up after the cancelled run. To stop it, cancel again"
 	case t.status != proto.TaskPending:
 		return ""
+	case r.queued:
+		return fmt.Sprintf("waiting for the run's turn in the concurrency group %q", r.Plan.Concurrency.Group)
+	case t.unended == 0 && t.due.IsZero():
+		return fmt.Sprintf("waiting for its turn: %d of its group run at a time", t.spec.MaxParallel)
 	case t.unended == 0:
 		return fmt.Sprintf("attempt %d failed (%s); the next starts at %s", t.attempts, t.result.Reason, t.due.Format(time.RFC3339))
 	default:
@@ -77,7 +111,7 @@ func (t *task) reason() string {
 func (t *task) awaited() string {
 	const most = 3
 	var names []string
-	for _, need := range t.needs {
+	for _, need := range slices.Concat(t.needs, t.offspring()) {
 		if len(names) < most && !need.status.Ended() {
 			names = append(names, need.spec.Name)
 		}

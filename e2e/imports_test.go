@@ -136,7 +136,7 @@ func TestClientsLinkNoServerCode(t *testing.T) {
 	for start, allowed := range map[string][]string{
 		"crewd/client": client,
 		// To check a workflow offline takes the language and the graph checks.
-		"crewd/crewcli": slices.Concat(client, []string{"crewd/crewcli/...", "crewd/internal/manifest/...", "crewd/internal/calendar", "dag", "dag/expr", "dag/internal/..."}),
+		"crewd/crewcli": slices.Concat(client, []string{"crewd/crewcli/...", "crewd/internal/manifest/...", "crewd/internal/calendar", "dag", "dag/expr", "dag/matrix", "dag/internal/..."}),
 	} {
 		linked := []string{modulePath + start}
 		for i := 0; i < len(linked); i++ {

@@ -119,6 +119,8 @@ func checkFile(t *testing.T, b block) {
 		crewtest.Contains(t, m.Run("ax", "skills"), captures(`description: (.{20})`, b.text)[0])
 	case strings.Contains(b.text, "apiVersion:"):
 		m.Run("axcrew", "validate", m.Write("example.yaml", b.text))
+	case strings.HasPrefix(b.text, "- name:"):
+		m.Run("axcrew", "validate", m.Write("example.yaml", crewtest.Workflow(b.text)))
 	case strings.HasPrefix(b.text, "params:"):
 		spec := "  " + strings.ReplaceAll(b.text, "\n", "\n  ")
 		m.Run("axcrew", "validate", m.Write("example.yaml", crewtest.Workflow("- {name: a, run: a}")+spec))

@@ -13,10 +13,18 @@ type AgentUpdate struct{ json.RawMessage }
 // AgentUsage is what an attempt's agent has spent so far.
 type AgentUsage struct{ proto.Usage }
 
-// AgentSteered is something that a person told a running agent.
-type AgentSteered struct {
-	Text string      `json:"text"`
-	By   proto.Actor `json:"by"`
+// AgentSteered is a message that an agent reads in its current attempt, or in the one that it waits for.
+type AgentSteered struct{ Message }
+
+// Message is something that an agent is told.
+type Message struct {
+	Text string `json:"text"`
+	// By is absent if no person wrote it.
+	By proto.Actor `json:"by,omitzero"`
+	// Sender is the gate or the task that sends work back, if one does.
+	Sender string `json:"sender,omitempty"`
+	// Key is a reply's idempotency key.
+	Key string `json:"key,omitempty"`
 }
 
 // PermissionRequested says that a task waits for a person.
@@ -29,7 +37,11 @@ type PermissionRequested struct {
 }
 
 // PermissionResolved says that an approval is no longer pending.
-type PermissionResolved struct{ proto.Resolution }
+type PermissionResolved struct {
+	proto.Resolution
+	// Key is the idempotency key of a reply that has answered a question.
+	Key string `json:"key,omitempty"`
+}
 
 func (AgentUpdate) Kind() Kind         { return "agent.update" }
 func (AgentUsage) Kind() Kind          { return "agent.usage" }

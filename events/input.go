@@ -13,5 +13,6 @@ const (
 	InputLoss       Input = "loss"     // it can never report on an attempt
 	InputDeadline   Input = "deadline" // time has passed
 	InputRequest    Input = "request"  // a person asked for something, or answered
+	InputTurn       Input = "turn"     // the runs ahead in its concurrency group have ended
 	InputRestore    Input = "restore"  // the gateway was restored from a backup
 )

@@ -27,6 +27,7 @@ func Payloads() []Payload {
 		TaskReady{}, TaskStarted{}, TaskOutput{}, TaskStalled{}, TaskReconnected{}, TaskStopping{}, TaskRetrying{},
 		TaskCompleted{}, TaskFailed{}, TaskSkipped{}, TaskCancelled{}, EgressRefused{}, WorkspacePinned{}, WorkspaceChanged{},
 		TaskDelivering{}, TaskPrepared{}, TaskSuspending{}, TaskSuspended{}, TaskResuming{}, TaskResumed{}, TaskEntered{},
+		RunAdmitted{}, RunRevised{}, TaskRevised{}, TaskRequeued{}, TaskGrown{}, TaskSuperseded{}, TaskDelegated{}, TaskGathered{},
 		ResourceSaved{}, ResourceApplied{}, ResourceDeleted{},
 		ScheduleMoved{}, ScheduleFired{}, ScheduleSwitched{}, NotifierSaved{}, NotifierChanged{}, NotifierMoved{},
 		AgentUpdate{}, AgentUsage{}, AgentSteered{}, PermissionRequested{}, PermissionResolved{},

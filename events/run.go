@@ -9,11 +9,15 @@ type RunPlanned struct {
 	// Key is the submission's idempotency key, and Digest a hash of what was submitted with it.
 	Key    string `json:"key,omitempty"`
 	Digest string `json:"digest,omitempty"`
+	// URL is the run's page in the dashboard.
+	URL string `json:"url,omitempty"`
 }
 
-// TasksAdded appends tasks to a run. It is private because it can be large.
+// TasksAdded appends tasks to a run. The event's task, if it has one, is their parent. It is private because it can be large.
 type TasksAdded struct {
 	Tasks []proto.TaskSpec `json:"tasks"`
+	// Prefix begins the names of a used workflow's tasks.
+	Prefix string `json:"prefix,omitempty"`
 }
 
 // RunStarted says that a workflow was submitted.
@@ -22,6 +26,9 @@ type RunStarted struct {
 	Tasks     int         `json:"tasks"`
 	Submitter proto.Actor `json:"submitter"`
 }
+
+// RunAdmitted says that it is a run's turn in its concurrency group.
+type RunAdmitted struct{}
 
 // RunCancelling says that a person has asked for the run to stop. It ends once its tasks have.
 type RunCancelling struct {
@@ -38,6 +45,8 @@ type RunRetried struct {
 	From  string      `json:"from,omitempty"`
 	Only  bool        `json:"only,omitempty"`
 	Tasks []string    `json:"tasks"`
+	// GoesOn lets agents that ran out of budget or time go on. Logs of the first two formats lack it.
+	GoesOn bool `json:"goes_on,omitempty"`
 }
 
 // RunCompleted says that every task has ended and none failed.
@@ -54,6 +63,7 @@ type RunCancelled struct{}
 func (RunPlanned) Kind() Kind    { return "private.run_planned" }
 func (TasksAdded) Kind() Kind    { return "private.tasks_added" }
 func (RunStarted) Kind() Kind    { return "run.started" }
+func (RunAdmitted) Kind() Kind   { return "run.admitted" }
 func (RunCancelling) Kind() Kind { return "run.cancelling" }
 func (RunRetried) Kind() Kind    { return "run.retried" }
 func (RunCompleted) Kind() Kind  { return "run.completed" }

@@ -45,20 +45,32 @@ func (a *Ask) Size() int {
 // Option is a person's choice.
 type Option string
 
-// The options. AllowSession also covers the same call for the rest of the attempt.
+// The options. AllowSession also covers the same call for the rest of the attempt. RequestChanges is for a gate.
 const (
-	AllowOnce    Option = "allow_once"
-	AllowSession Option = "allow_session"
-	RejectOnce   Option = "reject_once"
+	AllowOnce      Option = "allow_once"
+	AllowSession   Option = "allow_session"
+	RejectOnce     Option = "reject_once"
+	RequestChanges Option = "revise"
 )
 
 // Answer is the body of POST /api/permissions/{request_id}/resolve.
 type Answer struct {
-	Option Option `json:"option_id,omitempty" enum:"allow_once,allow_session,reject_once" required:"true"`
+	Option Option `json:"option_id,omitempty" enum:"allow_once,allow_session,reject_once,revise" required:"true"`
 	// Reason explains a rejection to the agent, or in the task's status.
 	Reason string `json:"reason,omitempty" maxLength:"4096"`
-	// Text answers a question.
+	// Text answers a question, or says what to change.
 	Text string `json:"text,omitempty" maxLength:"65536"`
+	// Comments and Tasks go with [RequestChanges]. Tasks names the agents to tell, in place of the nearest.
+	Comments []Comment `json:"comments,omitempty" maxItems:"1000"`
+	Tasks    []string  `json:"tasks,omitempty" maxItems:"1000"`
+}
+
+// Comment is a remark on a file of a change.
+type Comment struct {
+	Path string `json:"path" minLength:"1" maxLength:"4096"`
+	// Line is one of the changed file's. Without it, the remark is on the whole file.
+	Line int    `json:"line,omitempty" minimum:"0"`
+	Text string `json:"text" minLength:"1" maxLength:"65536"`
 }
 
 // ApprovalStatus is where an approval stands.
@@ -70,7 +82,8 @@ const (
 	ApprovalAllowed   ApprovalStatus = "allowed"
 	ApprovalDenied    ApprovalStatus = "denied"
 	ApprovalExpired   ApprovalStatus = "expired"
-	ApprovalCancelled ApprovalStatus = "cancelled" // its task ended first
+	ApprovalRevised   ApprovalStatus = "revised"   // changes were requested
+	ApprovalCancelled ApprovalStatus = "cancelled" // its task ended first, or is to run again
 )
 
 // Resolution is how an approval ended.
@@ -80,6 +93,8 @@ type Resolution struct {
 	Option    Option         `json:"option_id,omitempty"`
 	Reason    string         `json:"reason,omitempty"`
 	Text      string         `json:"text,omitempty"`
+	Comments  []Comment      `json:"comments,omitempty"`
+	Tasks     []string       `json:"tasks,omitempty"`
 	// By is absent if nobody answered.
 	By Actor `json:"by,omitzero"`
 }

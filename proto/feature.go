@@ -34,6 +34,7 @@ func listFields(fields map[Feature][]int, t reflect.Type, prefix string, path []
 			field, path := t.Field(i), append(slices.Clip(path), i)
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 			switch {
+			case field.Tag.Get("feature") == "-":
 			case field.Anonymous && name == "":
 				listFields(fields, field.Type, prefix, path)
 			case field.IsExported() && name != "-":
@@ -45,8 +46,8 @@ func listFields(fields map[Feature][]int, t reflect.Type, prefix string, path []
 	}
 }
 
-// Uses returns those of some of this release's features that the task sets.
-func (t *TaskSpec) Uses(features []Feature) (used []Feature) {
+// Sets returns those of some of this release's features that the task sets.
+func (t *TaskSpec) Sets(features []Feature) (used []Feature) {
 	for _, feature := range features {
 		if isSet(reflect.ValueOf(t), featureFields()[feature]) {
 			used = append(used, feature)

@@ -33,6 +33,9 @@ var runIDPattern = regexp.MustCompile(`^run_[a-z2-7]{12}$`)
 // Valid reports whether id has the form of a run's ID, and so is safe in a subject or a file name.
 func (id RunID) Valid() bool { return runIDPattern.MatchString(string(id)) }
 
+// Page returns the run's address in the dashboard of the gateway at a URL.
+func (id RunID) Page(gateway string) string { return gateway + "/#/runs/" + string(id) }
+
 // NewDeviceID returns a random ID.
 func NewDeviceID() DeviceID { return DeviceID(newID("dev", rand.Text())) }
 

@@ -80,9 +80,10 @@ type Report struct {
 	Usage   *Usage   `json:"usage,omitempty"`
 	Request *Request `json:"request,omitempty"`
 	// Base proposes the commit that the run starts from.
-	Base   *RepoCommit `json:"pin,omitempty"`
-	Change *Change     `json:"change,omitempty"`
-	Finish *Finish     `json:"finish,omitempty"`
+	Base       *RepoCommit `json:"pin,omitempty"`
+	Change     *Change     `json:"change,omitempty"`
+	Finish     *Finish     `json:"finish,omitempty"`
+	Delegation *Delegation `json:"delegation,omitempty"`
 	// Refused is a host that the task was kept from.
 	Refused string  `json:"refused,omitempty"`
 	Stage   Stage   `json:"stage,omitempty"`
@@ -119,8 +120,13 @@ func (r *Report) Size() int {
 	if r.Change != nil && r.Change.Review != nil {
 		size += r.Change.Review.Size()
 	}
+	if r.Delegation != nil {
+		for _, job := range r.Delegation.Jobs {
+			size += 64 + len(job.Prompt)
+		}
+	}
 	if r.Result != nil {
-		size += len(r.Result.Reason)
+		size += len(r.Result.Reason) + len(r.Result.Tail)
 		for key, value := range r.Result.Outputs {
 			size += len(key) + len(value) + 1
 		}
@@ -156,13 +162,16 @@ type Assignment struct {
 	Subagents Subagents `json:"subagents,omitzero"`
 	// Handover is absent if the task has no repositories or artifacts.
 	Handover *Handover `json:"handover,omitempty"`
+	Messages Messages  `json:"messages,omitzero"`
+	// Continuation is set if the task has [TaskSpec.Continues].
+	Continuation *Continuation `json:"continuation,omitempty"`
 }
 
 // Size returns about how many bytes of text the assignment has.
 func (a *Assignment) Size() int {
 	size := 64 + a.Task.Size()
 	if h := a.Handover; h != nil {
-		size += 64 * (len(h.Inputs) + 8*len(h.Repos))
+		size += 64 * (len(h.Inputs) + 4*len(h.Branches) + 8*len(h.Repos))
 		for _, ids := range h.Heads {
 			size += 64 * len(ids)
 		}
@@ -182,10 +191,11 @@ type Order struct {
 	Finished bool `json:"finished,omitempty"`
 	// Bases is as in [Handover].
 	Bases map[string]CommitID `json:"bases,omitempty"`
-	// Resolutions and Steering, which is what people have told the agent, are oldest first. They can
+	// Resolutions, Gathered and Steering, which is what the agent has been told, are oldest first. They can
 	// be long, so each entry is sent once: Skipped counts those that earlier orders had.
 	Resolutions []Resolution `json:"resolutions,omitempty"`
 	Steering    []string     `json:"steering,omitempty"`
+	Gathered    []Gathered   `json:"gathered,omitempty"`
 	Skipped     Told         `json:"skipped,omitzero"`
 }
 
@@ -193,12 +203,14 @@ type Order struct {
 type Told struct {
 	Resolutions int `json:"resolutions,omitempty"`
 	Steering    int `json:"steering,omitempty"`
+	Gathered    int `json:"gathered,omitempty"`
 }
 
 // After returns the order with the entries that it skipped put back, from all that came before it.
 func (o Order) After(before Order) Order {
 	o.Resolutions = slices.Concat(before.Resolutions[:min(o.Skipped.Resolutions, len(before.Resolutions))], o.Resolutions)
 	o.Steering = slices.Concat(before.Steering[:min(o.Skipped.Steering, len(before.Steering))], o.Steering)
+	o.Gathered = slices.Concat(before.Gathered[:min(o.Skipped.Gathered, len(before.Gathered))], o.Gathered)
 	o.Skipped = Told{}
 	return o
 }

@@ -2,6 +2,7 @@ package proto
 
 import (
 	"io/fs"
+	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -21,6 +22,12 @@ func IsBranch(name string) bool {
 func IsRelativePath(path string) bool {
 	isGit := func(part string) bool { return strings.EqualFold(part, ".git") }
 	return path != "." && fs.ValidPath(path) && !slices.ContainsFunc(strings.Split(path, "/"), isGit)
+}
+
+// IsRelativeFolder is [IsRelativePath] for a path as people write one. It can be the folder itself.
+func IsRelativeFolder(dir string) bool {
+	dir = path.Clean(dir)
+	return dir == "." || IsRelativePath(dir) && !strings.Contains(dir, `\`)
 }
 
 // IsWorkspacePath reports whether a workspace can be at a path: one that is absolute, and not the sandbox's own.

@@ -11,6 +11,9 @@ import (
 const (
 	MaxWorkflowBytes = 32 << 20
 	MaxTasks         = 100_000
+	// MaxPlanBytes bounds a run's text once aliases, defaults and matrices are expanded, and MaxNeeds its needs.
+	MaxPlanBytes = 64 << 20
+	MaxNeeds     = 2_000_000
 )
 
 // What a task gets when it does not say.
@@ -36,6 +39,10 @@ type Plan struct {
 	Budget Budget `json:"budget,omitzero"`
 	Repos  []Repo `json:"repos,omitempty"`
 	Author Author `json:"author,omitzero"`
+	// Concurrency, if set, has the run take turns with others.
+	Concurrency *Concurrency `json:"concurrency,omitempty"`
+	// Subflows has the workflows that tasks use, by name.
+	Subflows map[string]*Subflow `json:"subflows,omitempty"`
 	// Tasks are in the order of the file.
 	Tasks []TaskSpec `json:"tasks"`
 }
@@ -65,6 +72,13 @@ type TaskSpec struct {
 	// If is a bare expression, without ${{ }}.
 	If       string `json:"if,omitempty"`
 	Priority int    `json:"priority,omitempty"`
+	// From, unless it is nil, names the needs whose work the task starts from, in place of the merge of all.
+	From []string `json:"from,omitzero"`
+	// Revise sends work back to an agent upstream.
+	Revise *Revise `json:"revise,omitempty"`
+	// Outputs has a JSON Schema for each output that the task must give.
+	Outputs map[string]string `json:"outputs,omitempty"`
+	Flow    `feature:"-"`
 
 	Approval        string   `json:"approval,omitempty"`
 	ApprovalTimeout Duration `json:"approvalTimeout,omitempty"`
@@ -75,6 +89,8 @@ type TaskSpec struct {
 
 	// The first of Workspaces is the working folder.
 	Workspaces []Workspace `json:"workspaces,omitempty"`
+	// WorkingDir is where commands start, relative to the working folder.
+	WorkingDir string `json:"workingDir,omitempty"`
 	// NoCommit keeps the task's changes from travelling.
 	NoCommit bool `json:"noCommit,omitempty"`
 	// Artifacts holds globs.
@@ -96,6 +112,11 @@ type TaskSpec struct {
 	Protect []string `json:"protect,omitzero"`
 	// Permissions maps a capability to allow, ask or deny.
 	Permissions map[string]string `json:"permissions,omitempty"`
+	// Delegate lets the agent add tasks to the run. Depth is above zero for a task that was added so.
+	Delegate *Delegate `json:"delegate,omitempty"`
+	Depth    int       `json:"depth,omitempty"`
+	// Continues is set by the gateway, on an agent that goes on with its conversation. See [Continuation].
+	Continues bool `json:"continues,omitempty"`
 
 	// Egress lists the hosts that the task may reach, as HOST or HOST:PORT.
 	Egress []string `json:"egress,omitempty"`
@@ -137,7 +158,7 @@ func (t *TaskSpec) NeedsPreparing() bool {
 // Templates points to each field whose text may hold expressions, in the order in which they are filled in.
 // A workflow's check and the filling both go by this list.
 func (t *TaskSpec) Templates() []any {
-	return []any{&t.Prompt, &t.Approval, &t.Model, &t.Command, &t.Egress, &t.Push, &t.Artifacts, &t.Protect, &t.Env, &t.Device}
+	return []any{&t.Prompt, &t.Approval, &t.Model, &t.Command, &t.Egress, &t.Push, &t.Artifacts, &t.Protect, &t.Env, &t.Device, &t.WorkingDir, &t.From, &t.With}
 }
 
 // ItemBytes is roughly what an item of a list or a map costs besides its text.
@@ -283,6 +304,14 @@ type Budget struct {
 	Steps  int     `json:"steps,omitempty"`
 	Tokens int64   `json:"tokens,omitempty"`
 	USD    float64 `json:"usd,omitempty"`
+}
+
+// DefaultSteps is a task's budget of steps, unless it has one.
+const DefaultSteps = 500
+
+// SpentBy reports whether usage has reached any of the bounds that are set.
+func (b Budget) SpentBy(u Usage) bool {
+	return b.Steps > 0 && u.Steps >= b.Steps || b.Tokens > 0 && u.Tokens() >= b.Tokens || b.USD > 0 && u.USD >= b.USD
 }
 
 // Usage is what agents have spent.

@@ -53,6 +53,7 @@ const (
 	CauseExpired      Cause = "expired" // nobody answered its approval
 	CauseAgent        Cause = "agent"   // the agent or its model failed
 	CauseCheck        Cause = "check"   // the agent's `check` kept failing
+	CauseRevise       Cause = "revise"  // its `revise` still holds after the last revision, or cannot be evaluated
 	CauseBudget       Cause = "budget"
 	CauseCancelled    Cause = "cancelled"
 )
@@ -73,6 +74,8 @@ type Result struct {
 	// Branches names those that it left besides its commits.
 	Branches []string `json:"branches,omitempty"`
 	Kept     *Kept    `json:"kept,omitempty"`
+	// Tail is the end of what it printed, if the task has `revise`.
+	Tail string `json:"tail,omitempty"`
 }
 
 // RunSummary is a run without its tasks.
@@ -95,7 +98,7 @@ type RunSummary struct {
 	Archived bool `json:"archived,omitempty"`
 }
 
-// Run is a run with its tasks, in the order of the file.
+// Run is a run with its tasks, in the order of the file, and then of their adding.
 type Run struct {
 	RunSummary
 	Repos []RepoState `json:"repos,omitempty"`
@@ -127,7 +130,16 @@ type Task struct {
 	Branches  []string            `json:"branches,omitempty"`
 	Kept      *Kept               `json:"kept,omitempty"`
 	Agent     bool                `json:"agent,omitempty"`
-	StartedAt time.Time           `json:"started_at,omitzero"`
+	// Conversation is the attempt that began the agent's conversation. Later ones go on with it.
+	Conversation int `json:"conversation,omitempty"`
+	// Parent is the task that added this one to the run, and Matrix has its values, each cut to a line.
+	Parent string            `json:"parent,omitempty"`
+	Matrix map[string]string `json:"matrix,omitempty"`
+	// Excused says that the run does not depend on the task's outcome: its failure is allowed, or it is superseded.
+	Excused bool `json:"excused,omitempty"`
+	// Superseded says that its parent has made its tasks anew. It is in no count.
+	Superseded bool      `json:"superseded,omitempty"`
+	StartedAt  time.Time `json:"started_at,omitzero"`
 	// Preparing is set from an attempt's start until its sandbox and workspaces are in place, at PreparedAt.
 	// It stays set if the attempt ends before that.
 	Preparing  bool      `json:"preparing,omitempty"`

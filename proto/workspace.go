@@ -110,6 +110,8 @@ type Handover struct {
 	// Bases has the commit that the whole run starts from, for each repository where that is settled.
 	Bases map[string]CommitID `json:"bases,omitempty"`
 	Heads Heads               `json:"heads,omitempty"`
+	// Branches has the work of each need, for a task with `from`.
+	Branches []Branch `json:"branches,omitempty"`
 	// Inputs are the attempts whose artifacts it is offered.
 	Inputs []AttemptID `json:"inputs,omitempty"`
 	Author Author      `json:"author"`

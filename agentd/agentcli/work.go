@@ -7,6 +7,8 @@ import (
 	"math"
 	"strings"
 
+	"github.com/axcrew/axcrew/proto"
+
 	"github.com/spf13/cobra"
 	"mvdan.cc/sh/v3/syntax"
 
@@ -42,7 +44,7 @@ func (w *work) addAgentFlags(cmd *cobra.Command) {
 	f.StringVar(&w.model.BaseURL, "base-url", "", "use the service at this `URL`; without --provider, it speaks Chat Completions and gets no key")
 	f.StringVar(&w.model.Effort, "effort", "", "how hard the model thinks: minimal, low, medium, high, xhigh or max")
 	f.StringSliceVar(&w.allow, "allow", nil, "allow these `capabilities` without asking: read, write, shell, network, mcp, browser, subagent")
-	f.IntVar(&w.budget.Steps, "max-steps", agent.DefaultSteps, "suspend the goal after this many replies")
+	f.IntVar(&w.budget.Steps, "max-steps", proto.DefaultSteps, "suspend the goal after this many replies")
 	f.IntVar(&w.budget.Tokens, "max-tokens", 0, "suspend the goal after this many tokens")
 	f.Float64Var(&w.budget.USD, "max-usd", 0, "suspend the goal after this many dollars")
 	f.DurationVar(&w.budget.Time, "max-time", 0, "suspend the goal after this long, not counting waits for you")

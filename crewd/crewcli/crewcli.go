@@ -39,7 +39,7 @@ func (t Throwaway) howToReopen() string {
 func Commands(opts Options) []*cobra.Command {
 	return []*cobra.Command{
 		doCommand(opts), runCommand(opts), validateCommand(), waitCommand(), watchCommand(), logsCommand(), getCommand(), describeCommand(),
-		approveCommand(), denyCommand(), answerCommand(), steerCommand(), cancelCommand(), retryCommand(), replayCommand(),
+		approveCommand(), denyCommand(), answerCommand(), replyCommand(), steerCommand(), cancelCommand(), retryCommand(), replayCommand(),
 		applyCommand(), deleteCommand(), suspendCommand(), resumeCommand(), sshCommand(), scheduleCommand(), notifyCommand(),
 		pullCommand(), diffCommand(), artifactsCommand(),
 		forwardCommand(), dashboardCommand(), inviteCommand(), loginCommand(), tokenCommand(), revokeCommand(), drainCommand(), statusCommand(), backupCommand(),

@@ -33,6 +33,8 @@ type follower struct {
 	// quiet shows only what the run waits for.
 	quiet, json, deny bool
 	junit             string
+	// after is the seq of the last event not to show.
+	after uint64
 
 	view progress.View
 	// live is the view if that has a board, and behind the seq of the latest event that may change it.

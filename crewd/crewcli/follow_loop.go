@@ -78,7 +78,7 @@ func (f *follower) loop(ctx context.Context, interrupted <-chan struct{}) error 
 }
 
 func (f *follower) pump(ctx context.Context, stream chan<- events.Event) error {
-	var filter client.Filter
+	filter := client.Filter{After: f.after}
 	if f.quiet {
 		if f.run.Status != proto.RunRunning {
 			return nil

@@ -41,7 +41,7 @@ func (n *node) openScheduler(ctx context.Context) (*state, error) {
 	}
 	s := &state{stores: stores, feed: feed.New(stores.Log)}
 	s.scheduler = scheduler.New(scheduler.Parts{
-		Log: stores.Log, Feed: s.feed, Index: n.store.index, Devices: n.deviceLink(), Clock: n.Clock, Logger: n.Logger,
+		Log: stores.Log, Feed: s.feed, Index: n.store.index, Devices: n.deviceLink(), URL: n.port.url, Clock: n.Clock, Logger: n.Logger,
 		Subagents: func(workflow string) proto.Subagents { return s.resources.Catalog().AgentSettings().For(workflow) },
 		Failed:    func() { n.storeFailed.Store(true) },
 	})

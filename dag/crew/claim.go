@@ -25,6 +25,9 @@ func (c *Crew) assign(d *device) []proto.Assignment {
 		a := c.Run(id.Run).Assignment(id.Name)
 		assignments, size = append(assignments, a), size+a.Size()
 		d.free--
+		if a.Messages.Waiting > 0 {
+			c.order(d.holds[a.Attempt])
+		}
 	}
 	full := func() bool { return size >= replyBudget || len(assignments) == replyTasks }
 	for len(d.unsent) > 0 && !full() {
@@ -65,7 +68,7 @@ func (c *Crew) stillWanted(d *device, id proto.AttemptID) bool {
 	}
 	r := c.Run(id.Run)
 	result := proto.Result{Cause: r.Order(id, d.id).Stop}
-	if lack := d.tooOldFor(r.Standing(id.Task).Spec.Uses(d.lacks)); lack != "" {
+	if lack := d.tooOldFor(r.Standing(id.Task).Spec.Sets(d.lacks)); lack != "" {
 		result = proto.Result{Cause: proto.CauseSetup, Reason: d.paired.Name + " " + lack}
 	}
 	if result.Cause != "" {
@@ -75,7 +78,7 @@ func (c *Crew) stillWanted(d *device, id proto.AttemptID) bool {
 }
 
 func (d *device) canTake(class *place.Class) bool {
-	return d.online && !d.draining && d.described.Offer.Paused == "" &&
+	return d.online && !d.draining && (class.Needs.Device == "" || class.Needs.Device == d.id) && d.described.Offer.Paused == "" &&
 		d.hasRoomFor(class) && class.Needs.MetBy(d.labels, &d.described.Offer) && d.tooOldFor(class.Needs.Features) == ""
 }
 

@@ -19,7 +19,8 @@ import (
 
 // Crew is the unfinished runs and the paired devices.
 type Crew struct {
-	now time.Time
+	// startedAt is the first time that it was told.
+	now, startedAt time.Time
 
 	runs      map[proto.RunID]*liveRun
 	runTimers *heap.Set[*liveRun]
@@ -32,6 +33,11 @@ type Crew struct {
 
 	queue *place.Queue
 	holds map[place.TaskID]*hold
+	// reservations has the ready agents that wait for the device with their session.
+	reservations reservations
+	// lines has the unfinished runs of each concurrency group, and moved the groups in which a turn may be due.
+	lines map[line][]*dag.Run
+	moved []line
 	// unserved has the classes for which devices may have to be woken.
 	unserved classSet
 	// scarce has the features that any device has lacked. Only those divide tasks into classes.
@@ -71,14 +77,16 @@ type Decisions struct {
 // [Crew.Adopt], in that order, and then call [Crew.Resume].
 func New() *Crew {
 	return &Crew{
-		runs:     map[proto.RunID]*liveRun{},
-		pending:  map[proto.RequestID]*dag.Run{},
-		byID:     map[proto.DeviceID]*device{},
-		queue:    place.NewQueue(),
-		holds:    map[place.TaskID]*hold{},
-		unserved: classSet{has: map[*place.Class]bool{}},
-		roster:   place.NewRoster[*device](),
-		touched:  map[*dag.Run]bool{},
+		runs:         map[proto.RunID]*liveRun{},
+		pending:      map[proto.RequestID]*dag.Run{},
+		byID:         map[proto.DeviceID]*device{},
+		queue:        place.NewQueue(),
+		holds:        map[place.TaskID]*hold{},
+		unserved:     classSet{has: map[*place.Class]bool{}},
+		roster:       place.NewRoster[*device](),
+		touched:      map[*dag.Run]bool{},
+		reservations: newReservations(),
+		lines:        map[line][]*dag.Run{},
 		runTimers: heap.New(func(a, b *liveRun) bool {
 			return cmp.Or(a.deadline.Compare(b.deadline), cmp.Compare(a.ID(), b.ID())) < 0
 		}),
@@ -90,6 +98,7 @@ func New() *Crew {
 
 // Drain returns the decisions made so far, and forgets the runs that have ended.
 func (c *Crew) Drain() Decisions {
+	c.giveTurns()
 	c.wakeForUnserved()
 	decided := c.decided
 	for _, r := range decided.Runs {
@@ -126,6 +135,7 @@ func (c *Crew) Adopt(r *dag.Run) {
 func (c *Crew) Submit(id proto.RunID, planned events.RunPlanned) *dag.Run {
 	r, decided := dag.Start(id, planned, c.now)
 	c.record(r, decided)
+	c.cancelEarlier(r)
 	return r
 }
 
@@ -157,9 +167,9 @@ func (c *Crew) record(r *dag.Run, decided []events.Event) {
 				c.order(h) // it was not the device that ended the attempt
 			}
 		case events.RunRetried:
-			for _, name := range p.Tasks {
-				c.order(c.trackTask(r, name))
-			}
+			c.trackAgain(r, p.Tasks)
+		case events.RunRevised:
+			c.trackAgain(r, p.Tasks)
 		case events.PermissionRequested:
 			c.pending[p.RequestID] = r
 			c.decided.Approvals = append(c.decided.Approvals, r.Approval(p.RequestID))
@@ -167,13 +177,22 @@ func (c *Crew) record(r *dag.Run, decided []events.Event) {
 			c.decided.Approvals = append(c.decided.Approvals, r.Approval(p.RequestID))
 			delete(c.pending, p.RequestID)
 			c.order(c.holds[place.TaskID{Run: e.Run, Name: e.Task}])
-		case events.TaskStopping, events.AgentSteered, events.TaskSuspending, events.TaskResuming:
+		case events.TaskStopping, events.AgentSteered, events.TaskGathered, events.TaskSuspending, events.TaskResuming:
 			c.order(c.holds[place.TaskID{Run: e.Run, Name: e.Task}])
 		}
 	}
 }
 
+// trackAgain follows tasks that are pending again. One may have been taken from a silent device.
+func (c *Crew) trackAgain(r *dag.Run, names []string) {
+	for _, name := range names {
+		c.queue.Remove(place.TaskID{Run: r.ID(), Name: name}) // it may be ready again already, with other needs
+		c.order(c.trackTask(r, name))
+	}
+}
+
 func (c *Crew) track(r *dag.Run) {
+	c.trackLine(r)
 	live := c.runs[r.ID()]
 	if live == nil {
 		live = &liveRun{Run: r}
@@ -193,9 +212,10 @@ func (c *Crew) trackTask(r *dag.Run, name string) (released *hold) {
 	id, standing := place.TaskID{Run: r.ID(), Name: name}, r.Standing(name)
 	if !standing.Ready {
 		c.queue.Remove(id)
+		c.reservations.drop(id)
 	} else if c.queue.ClassOf(id) == nil {
 		needs := place.NeedsOf(standing.Spec, r.Submitter)
-		needs.Features = standing.Spec.Uses(c.scarce)
+		needs.Features, needs.Device = standing.Spec.Sets(c.scarce), c.reserve(id, standing)
 		c.unserved.add(c.queue.Add(id, needs, standing.Spec.Priority, standing.Position))
 	}
 

@@ -21,6 +21,7 @@ type device struct {
 	// labels are the described ones, overruled by those fixed at pairing.
 	labels            proto.Labels
 	draining, revoked bool
+	drainedAt         time.Time
 
 	holds map[proto.AttemptID]*hold
 	used  proto.Capacity
@@ -46,7 +47,7 @@ func (c *Crew) Apply(e events.Event) {
 		maps.Copy(d.labels, d.paired.Labels)
 		c.roster.Relabel(d, before, d.labels)
 	case events.DeviceDraining:
-		d.draining = true
+		d.draining, d.drainedAt = true, e.Time
 	case events.DeviceUndrained:
 		d.draining = false
 	case events.DeviceRevoked:
@@ -99,6 +100,7 @@ func (c *Crew) Revoke(ref string, by proto.Actor) (proto.Device, error) {
 	if !d.revoked {
 		c.emit(d.id, events.DeviceRevoked{By: by})
 		c.abandonAll(d, proto.CauseLost, fmt.Sprintf("outcome unknown: %s was revoked by %s", d.paired.Name, by.Name))
+		c.forfeit(d)
 		c.reconsider(d)
 	}
 	return d.view(), nil

@@ -88,6 +88,7 @@ func (w *world) restart(downtime time.Duration) {
 	for _, e := range w.log {
 		w.Apply(e)
 	}
+	w.Tick(w.clock)
 	for _, id := range w.runIDs {
 		if r := w.restored(id); !r.Ended() {
 			w.Adopt(r)

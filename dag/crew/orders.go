@@ -28,10 +28,12 @@ func (c *Crew) orders(d *device) []proto.Order {
 
 // news cuts an order down to what its device has not been told, and there is room for. It reports whether that is all.
 func (h *hold) news(order proto.Order, room *int) (_ proto.Order, whole bool) {
-	all := proto.Told{Resolutions: len(order.Resolutions), Steering: len(order.Steering)}
+	all := proto.Told{Resolutions: len(order.Resolutions), Steering: len(order.Steering), Gathered: len(order.Gathered)}
 	order.Skipped = h.told
 	order.Resolutions = takeWithin(order.Resolutions[h.told.Resolutions:], room, func(r proto.Resolution) int { return len(r.Reason) + len(r.Text) })
 	order.Steering = takeWithin(order.Steering[h.told.Steering:], room, func(text string) int { return len(text) })
+	order.Gathered = takeWithin(order.Gathered[h.told.Gathered:], room, proto.Gathered.Size)
+	h.told.Gathered += len(order.Gathered)
 	h.told.Resolutions += len(order.Resolutions)
 	h.told.Steering += len(order.Steering)
 	return order, h.told == all

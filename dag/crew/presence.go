@@ -1,6 +1,7 @@
 package crew
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/axcrew/axcrew/dag"
@@ -41,6 +42,9 @@ func (c *Crew) Deadline() (deadline time.Time) {
 	if d, ok := c.deviceTimers.Min(); ok {
 		deadline = dag.Earliest(deadline, d.deadline)
 	}
+	if held, ok := c.reservations.timers.Min(); ok {
+		deadline = dag.Earliest(deadline, held.until)
+	}
 	return deadline
 }
 
@@ -49,7 +53,8 @@ func (c *Crew) Tick(now time.Time) {
 	if deadline := c.Deadline(); !deadline.IsZero() && now.Sub(deadline) > maxLateness && now.Sub(c.now) > maxLateness {
 		c.Resume(now)
 	}
-	c.now = now
+	c.now, c.startedAt = now, cmp.Or(c.startedAt, now)
+	c.release()
 	for d, ok := c.deviceTimers.Min(); ok && !d.deadline.After(now); d, ok = c.deviceTimers.Min() {
 		if d.deadline.Equal(d.unreachableAt) {
 			c.markUnreachable(d)

@@ -46,7 +46,7 @@ func (c *Crew) learnFeatures(d *device, has []proto.Feature) {
 	for _, id := range slices.Sorted(maps.Keys(c.runs)) {
 		r := c.Run(id)
 		for name := range r.Names() {
-			if standing := r.Standing(name); standing.Ready && len(standing.Spec.Uses(d.lacks)) > 0 {
+			if standing := r.Standing(name); standing.Ready && len(standing.Spec.Sets(d.lacks)) > 0 {
 				c.queue.Remove(place.TaskID{Run: id, Name: name})
 				c.trackTask(r, name) // into the class of those that need the feature
 			}

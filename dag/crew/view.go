@@ -20,6 +20,9 @@ func (c *Crew) View(r *dag.Run) proto.Run {
 		if d := c.byID[t.DeviceID]; d != nil && d.needsUpgrade() && r.Stalled(t.Name) {
 			view.Tasks[i].Reason += " (" + d.paired.Name + " " + upgradeNeeded + ")"
 		}
+		if _, queued := r.Queued(); queued && t.Status == proto.TaskPending && c.leaderOf(lineOf(r)) != nil {
+			view.Tasks[i].Reason += ", after " + string(c.leaderOf(lineOf(r)).ID())
+		}
 		if t.Status != proto.TaskReady {
 			continue
 		}
@@ -40,6 +43,9 @@ type wait struct {
 
 // whyWaiting tells of the devices that come closest to taking a class of tasks.
 func (c *Crew) whyWaiting(class *place.Class) wait {
+	if d := c.byID[class.Needs.Device]; d != nil {
+		return wait{reason: "waiting for " + d.paired.Name + ", which has its conversation. Another device takes it within a minute"}
+	}
 	var able, unable, away []string
 	for _, d := range c.roster.Candidates(class) {
 		if d.revoked || !d.labels.Has(class.Needs.Labels) {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/axcrew/axcrew/proto"
@@ -23,7 +24,8 @@ const (
 // Scope is what an expression can see.
 type Scope struct {
 	Params, Matrix map[string]string
-	// Task finds a task upstream. It may be nil.
+	RunID, RunURL  string
+	// Task finds a task or a matrix upstream. It may be nil.
 	Task func(name string) (Task, bool)
 	// Success is whether all of the task's needs completed, and Failure whether
 	// some task upstream failed. After a skipped need, neither holds.
@@ -32,8 +34,8 @@ type Scope struct {
 
 // Task is what an expression can see of another task.
 type Task struct {
-	Status  string
-	Outputs map[string]string
+	Status string
+	Output func(key string) (string, bool)
 }
 
 var errTooLong = fmt.Errorf("the text would have more than %d bytes", proto.MaxTaskBytes)
@@ -74,8 +76,30 @@ func Test(condition string, s Scope) (bool, error) {
 	if !e.readsStatus && !s.Success {
 		return false, nil
 	}
+	return e.holds(s)
+}
+
+// Holds evaluates a condition as it is written, with no success() implied.
+func Holds(condition string, s Scope) (bool, error) {
+	e, err := Parse(condition)
+	if err != nil {
+		return false, err
+	}
+	return e.holds(s)
+}
+
+func (e *Expression) holds(s Scope) (bool, error) {
 	holds, err := evalAs(e.eval, &s, toBool)
 	return holds, e.explain(err)
+}
+
+// TestAny reports whether a condition can hold for some task of a matrix whose values are not known yet.
+func TestAny(condition string, s Scope) (bool, error) {
+	e, err := Parse(condition)
+	if err == nil && slices.ContainsFunc(e.references, func(r reference) bool { return r.source == Matrix }) {
+		return e.readsStatus || s.Success, nil
+	}
+	return Test(condition, s)
 }
 
 // Template is text with expressions in it.

@@ -8,11 +8,15 @@ import (
 	"github.com/axcrew/axcrew/dag/expr"
 )
 
+func outputs(values map[string]string) func(string) (string, bool) {
+	return func(key string) (string, bool) { v, ok := values[key]; return v, ok }
+}
+
 func scope() expr.Scope {
 	tasks := map[string]expr.Task{
-		"test-linux": {Status: "completed", Outputs: map[string]string{"x": "1", "my-key": "v", "status": "green"}},
-		"go-1.26":    {Status: "failed", Outputs: map[string]string{"a.b": "dotted"}},
-		"परीक्षण":    {Status: "skipped"},
+		"test-linux": {Status: "completed", Output: outputs(map[string]string{"x": "1", "my-key": "v", "status": "green"})},
+		"go-1.26":    {Status: "failed", Output: outputs(map[string]string{"a.b": "dotted"})},
+		"परीक्षण":    {Status: "skipped", Output: outputs(nil)},
 	}
 	return expr.Scope{
 		Params: map[string]string{

@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/expr-lang/expr/ast"
 
@@ -28,8 +27,13 @@ var functions = map[string]function{
 	"lower":   ofOne(toText, strings.ToLower),
 	"upper":   ofOne(toText, strings.ToUpper),
 	"trim":    ofOne(toText, strings.TrimSpace),
-	"len":     ofOne(toText, func(s string) float64 { return float64(utf8.RuneCountInString(s)) }),
-	"number":  ofOne(toNumber, func(n float64) float64 { return n }),
+	"len":     conversion(length),
+	"number":  conversion(toNumber),
+	"toJSON":  conversion(toJSON),
+	"fromJSON": conversion(func(v any) (any, error) {
+		text, _ := toText(v)
+		return fromJSON(text)
+	}),
 }
 
 var unary = map[string]function{
@@ -56,6 +60,10 @@ var binary = map[string]function{
 
 func ofStatus(f func(*Scope) bool) function {
 	return function{readsStatus: true, apply: func(s *Scope, _ []any) (any, error) { return f(s), nil }}
+}
+
+func conversion[T any](as func(any) (T, error)) function {
+	return ofOne(as, func(v T) T { return v })
 }
 
 func ofOne[T, R any](as func(any) (T, error), f func(T) R) function {

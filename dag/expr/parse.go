@@ -32,7 +32,7 @@ type Expression struct {
 	defaulted int
 }
 
-// evaluator gives a string, a float64 or a bool.
+// evaluator gives a string, a float64, a bool or a [document].
 type evaluator func(*Scope) (any, error)
 
 const quoted = `"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` + "`[^`]*`"

@@ -16,6 +16,7 @@ type Source int
 const (
 	Param  Source = iota // params.NAME
 	Matrix               // matrix.NAME
+	Run                  // run.id, run.url
 	Status               // tasks.NAME.status
 	Output               // tasks.NAME.outputs.KEY
 )
@@ -66,6 +67,9 @@ func (e *Expression) compileReference(node ast.Node) (evaluator, error) {
 	if err != nil {
 		return nil, err
 	}
+	if _, named := node.(*ast.IdentifierNode); !named {
+		return e.compileMembers(node, parts)
+	}
 	if slices.ContainsFunc(e.references[before:], func(r reference) bool { return r.source >= Status }) {
 		return nil, errors.New("a name in [ ] can be built only from params and matrix")
 	}
@@ -77,12 +81,14 @@ func (e *Expression) compileReference(node ast.Node) (evaluator, error) {
 		r.source = Param
 	case root == "matrix" && len(path) > 0:
 		r.source = Matrix
+	case root == "run" && len(path) == 1 && (is("id")(path[0]) || is("url")(path[0])):
+		r.source = Run
 	case root == "tasks" && outputs > 0 && outputs < len(path)-1:
 		r.source, r.name, r.key = Output, parts[:outputs], parts[outputs+1:]
 	case root == "tasks" && len(path) > 1 && is("status")(path[len(path)-1]):
 		r.source, r.name, e.readsStatus = Status, parts[:len(path)-1], true
 	default:
-		return nil, fmt.Errorf("%s is not params.NAME, matrix.NAME, tasks.NAME.status or tasks.NAME.outputs.KEY. Text needs quotes", root)
+		return nil, fmt.Errorf("%s is not params.NAME, matrix.NAME, run.id, run.url, tasks.NAME.status or tasks.NAME.outputs.KEY. Text needs quotes", root)
 	}
 	e.references = append(e.references, r)
 	return r.read, nil
@@ -97,14 +103,19 @@ func is(word string) func(ast.Node) bool {
 
 // dotted joins the parts of a name, which may itself hold dots, as test-1.26 does.
 func dotted(parts []evaluator, s *Scope) (string, error) {
-	texts := make([]string, len(parts))
+	all, err := texts(parts, s)
+	return strings.Join(all, "."), err
+}
+
+func texts(parts []evaluator, s *Scope) ([]string, error) {
+	all := make([]string, len(parts))
 	for i, part := range parts {
 		var err error
-		if texts[i], err = evalAs(part, s, toText); err != nil {
-			return "", err
+		if all[i], err = evalAs(part, s, toText); err != nil {
+			return nil, err
 		}
 	}
-	return strings.Join(texts, "."), nil
+	return all, nil
 }
 
 func (r reference) read(s *Scope) (any, error) {
@@ -113,9 +124,13 @@ func (r reference) read(s *Scope) (any, error) {
 	case err != nil:
 		return nil, err
 	case r.source == Param:
-		return lookUp(s.Params, name, "there is no parameter")
+		return lookUp(in(s.Params), name, "there is no parameter")
 	case r.source == Matrix:
-		return lookUp(s.Matrix, name, "the task's matrix has no")
+		return lookUp(in(s.Matrix), name, "the task's matrix has no")
+	case r.source == Run && name == "id":
+		return s.RunID, nil
+	case r.source == Run:
+		return s.RunURL, nil
 	}
 	var task Task
 	found := s.Task != nil
@@ -132,12 +147,26 @@ func (r reference) read(s *Scope) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return lookUp(task.Outputs, key, fmt.Sprintf("task %q (%s) has no output", name, task.Status))
+	return lookUp(task.Output, key, fmt.Sprintf("task %q (%s) has no output", name, task.Status))
 }
 
-func lookUp(values map[string]string, key, complaint string) (any, error) {
-	if value, ok := values[key]; ok {
+func in(values map[string]string) func(string) (string, bool) {
+	return func(key string) (string, bool) {
+		value, ok := values[key]
+		return value, ok
+	}
+}
+
+// lookUp finds a key, or else the longest start of it, whose value is then JSON that has the rest.
+func lookUp(find func(string) (string, bool), key, complaint string) (any, error) {
+	if value, ok := find(key); ok {
 		return value, nil
+	}
+	for dot := strings.LastIndexByte(key, '.'); dot > 0; dot = strings.LastIndexByte(key[:dot], '.') {
+		if text, ok := find(key[:dot]); ok {
+			value, _ := fromJSON(text) // other text has no members
+			return descend(value, strings.Split(key[dot+1:], "."))
+		}
 	}
 	return nil, missingError(fmt.Sprintf("%s %.200q", complaint, key))
 }

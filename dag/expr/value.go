@@ -26,6 +26,9 @@ func toText(v any) (string, error) {
 	if text, ok := v.(string); ok {
 		return text, nil
 	}
+	if text, ok := v.(document); ok {
+		return string(text), nil
+	}
 	return strconv.FormatBool(v == true), nil
 }
 
@@ -66,6 +69,9 @@ func equal(a, b any) (bool, error) {
 	case bool:
 		holds, err := toBool(b)
 		return a == holds, err
+	case document:
+		text, err := toText(b)
+		return string(a) == text, err
 	}
 	return a == b, nil
 }

@@ -20,6 +20,8 @@ type Needs struct {
 
 // traits is the comparable part of [Needs].
 type traits struct {
+	// Device, if the caller sets it, is the only one that may take the task for now.
+	Device                            proto.DeviceID
 	Requests                          proto.Capacity
 	limits                            proto.Capacity
 	unconfined, network, agent, image bool

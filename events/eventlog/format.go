@@ -6,18 +6,19 @@ import (
 	"slices"
 )
 
-// Format 2 has output in subjects of its own, snapshots of the crew, and new kinds of event. Every log of format 1 is also one of format 2.
+// Format 2 has output in subjects of its own, and snapshots of the crew. Format 3 has revisions, and runs that grow.
+// Every log of an earlier format is also one of the next.
 const (
 	formatKey = "axcrew.format"
-	format    = "2"
-
-	// formatGuard has one message, which is no commit. A scheduler of format 1 reads it as a mark, fails, and so never
+	format    = "3"
+	// formatGuard has one message, which is no commit. A scheduler of an earlier format reads it as a mark, fails, and so never
 	// writes after it. The stream's metadata says the same more clearly, but a node can be elected before it hears of that.
-	formatGuard Subject = markPrefix + "format"
+	formatGuard         = secondGuard + format
+	secondGuard Subject = markPrefix + "format"
 )
 
 func checkFormat(found string) error {
-	if !slices.Contains([]string{"1", format}, found) {
+	if !slices.Contains([]string{"1", "2", format}, found) {
 		return fmt.Errorf("the log has format %s, and this axcrew reads up to format %s: upgrade axcrew", found, format)
 	}
 	return nil
@@ -30,7 +31,11 @@ func (l *Log) Upgrade(ctx context.Context) (moved bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if config := stream.CachedInfo().Config; config.Metadata[formatKey] == "1" {
+	config := stream.CachedInfo().Config
+	if err := checkFormat(config.Metadata[formatKey]); err != nil {
+		return false, err
+	}
+	if config.Metadata[formatKey] != format {
 		config.Metadata[formatKey], config.Duplicates = format, duplicateWindow
 		if _, err := l.js.UpdateStream(ctx, config); err != nil {
 			return false, fmt.Errorf("upgrade the log: %w", err)

@@ -138,7 +138,7 @@ func TestUpgradeCanBeRepeatedFromAnyPoint(t *testing.T) {
 			t.Error("a writer from before the upgrade could write")
 		}
 		got := log.seqs(t, All, 0, log.add(t, skip("a", 1)))
-		if now := log.stream.CachedInfo().Config.Metadata[formatKey]; now != "2" || !slices.Equal(got, []uint64{1, 2}) {
+		if now := log.stream.CachedInfo().Config.Metadata[formatKey]; now != format || !slices.Equal(got, []uint64{1, 2}) {
 			t.Errorf("the log has format %s and the events %v", now, got)
 		}
 	}

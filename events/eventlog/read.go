@@ -52,7 +52,7 @@ func (l *Log) Commits(ctx context.Context, subject Subject, after, upTo Position
 					continue
 				}
 				c := Commit{Head{at, number(msg.Header, headerSeq)}, Subject(msg.Header.Get(jetstream.SubjectHeader)), data, int(number(msg.Header, headerOutput))}
-				if c.Subject != formatGuard && !yield(c, nil) {
+				if c.Subject != formatGuard && c.Subject != secondGuard && !yield(c, nil) {
 					return
 				}
 			}

@@ -40,12 +40,13 @@ type cost struct {
 
 type meta struct {
 	Subagent string `json:"subagent,omitempty"`
+	Key      string `json:"key,omitempty"`
 	Total    Spend  `json:"total,omitzero"`
 }
 
 // MarshalJSON writes a session update.
 func (u Update) MarshalJSON() ([]byte, error) {
-	w := wire[any]{Kind: u.Kind, Meta: meta{Subagent: u.Subagent}}
+	w := wire[any]{Kind: u.Kind, Meta: meta{Subagent: u.Subagent, Key: u.Key}}
 	switch u.Kind {
 	case UserMessageChunk, AgentMessageChunk, AgentThoughtChunk:
 		w.Content = block{"text", u.Text}
@@ -74,7 +75,7 @@ func (u *Update) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &w); err != nil {
 		return err
 	}
-	*u = Update{Kind: w.Kind, Subagent: w.Meta.Subagent}
+	*u = Update{Kind: w.Kind, Subagent: w.Meta.Subagent, Key: w.Meta.Key}
 	switch w.Kind {
 	case UserMessageChunk, AgentMessageChunk, AgentThoughtChunk:
 		var b block

@@ -23,6 +23,8 @@ type Update struct {
 	Kind Kind
 	// Text is the next piece of a message or thought, or a whole notice.
 	Text string
+	// Key, on a user's message, is the same in every telling of it. It can be empty.
+	Key string
 	// Call is set for ToolCallBegun, and holds what changed for ToolCallUpdated.
 	Call ToolCall
 	// Usage is set for UsageUpdated.

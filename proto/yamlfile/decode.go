@@ -15,6 +15,8 @@ type Decoder struct {
 	MaxEntries, MaxBytes int
 	// Spellings maps other spellings of keys to the fields' own.
 	Spellings map[string]string
+	// Advice has what to say of unknown keys that another format has, in place of a guess.
+	Advice map[string]string
 	// Extensions lets a struct have keys that start with "x-", and ignores them.
 	Extensions bool
 	// entries and bytes count what has been read, each time that an alias leads to it.

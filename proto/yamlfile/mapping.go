@@ -44,7 +44,10 @@ func (d *Decoder) DecodeFields(n *yaml.Node, into any, what string) {
 		case rest.Kind() == reflect.Map:
 			d.decodeEntry(key, value, rest, what)
 		case d.Extensions && strings.HasPrefix(key.Value, "x-"):
-		case !d.Has(PosOf(key)):
+		case d.Has(PosOf(key)):
+		case d.Advice[key.Value] != "":
+			d.Add(PosOf(key), "%s has no field %q. %s", what, key.Value, d.Advice[key.Value])
+		default:
 			d.Add(PosOf(key), "%s has no field %.80q%s", what, key.Value, d.Suggest(key.Value, maps.Keys(fields)))
 		}
 	}

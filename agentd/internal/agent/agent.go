@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/axcrew/axcrew/proto"
+
 	"golang.org/x/sync/semaphore"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/model"
@@ -25,6 +27,8 @@ type Config struct {
 	// System is the system prompt. It never changes, so that providers can cache it.
 	System string
 	Tools  []tool.Tool
+	// OwnTools are for the agent alone, and not for its subagents.
+	OwnTools []tool.Tool
 	// Toolbox holds the tools that come and go.
 	Toolbox Toolbox
 	// Brief returns what the model should know along with a new goal's prompt.
@@ -80,7 +84,7 @@ type family struct {
 // New returns an agent for s, which stays the caller's to close.
 func New(cfg Config, s *session.Session) *Agent {
 	cfg.Concurrency = max(cfg.Concurrency, 1)
-	cfg.Budget.Steps = cmp.Or(cfg.Budget.Steps, DefaultSteps)
+	cfg.Budget.Steps = cmp.Or(cfg.Budget.Steps, proto.DefaultSteps)
 	f := &family{
 		Config: cfg,
 		root:   s,
@@ -94,7 +98,7 @@ func (f *family) member(s *session.Session, gate permission.Gate, depth int) *Ag
 	a := &Agent{family: f, Model: f.Model, session: s, gate: gate, depth: depth, tools: map[string]tool.Tool{}}
 	tools := append(slices.Clone(f.Tools), a.outputTool())
 	if depth == 0 {
-		tools = append(tools, a.questionTool())
+		tools = append(append(tools, a.questionTool()), f.OwnTools...)
 	}
 	if depth < f.MaxDepth {
 		tools = append(tools, a.subagentTool())
@@ -133,7 +137,7 @@ func (a *Agent) Run(ctx context.Context, p session.Prompt) (string, error) {
 		if err := a.session.Append(session.Record{Goal: &p}); err != nil {
 			return "", err
 		}
-		a.say(acp.UserMessageChunk, p.Text)
+		a.echo(p)
 	}
 	return a.Resume(ctx)
 }
@@ -157,6 +161,13 @@ func (a *Agent) emit(u acp.Update) {
 	a.updates.Lock()
 	defer a.updates.Unlock()
 	a.Update(u)
+}
+
+// echo reports a user's message that has entered the conversation.
+func (a *Agent) echo(p session.Prompt) {
+	if a.depth == 0 {
+		a.emit(acp.Update{Kind: acp.UserMessageChunk, Text: p.Text, Key: p.Key})
+	}
 }
 
 // say leaves out a subagent's words, so that each kind of chunk is a single stream.

@@ -8,9 +8,6 @@ import (
 	"github.com/axcrew/axcrew/proto/acp"
 )
 
-// DefaultSteps is the limit on steps when a budget sets none.
-const DefaultSteps = 500
-
 // A Budget limits an agent and its subagents together. It is checked before
 // each request to the model. Zero means no limit, except for Steps.
 type Budget struct {

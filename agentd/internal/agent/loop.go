@@ -6,13 +6,16 @@ import (
 	"fmt"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/session"
-	"github.com/axcrew/axcrew/proto/acp"
 )
 
-// Resume is like [Agent.Run], for the session's newest goal.
+// Resume is like [Agent.Run], for the session's newest goal. One that has completed goes on if there are messages to read.
 func (a *Agent) Resume(ctx context.Context) (string, error) {
 	state := a.session.State()
-	if !state.Goal.Status.Open() {
+	if state.Goal.Status == session.Completed && len(state.Inbox) > 0 {
+		if err := a.deliver(); err != nil {
+			return "", err
+		}
+	} else if !state.Goal.Status.Open() {
 		return outcome(state.Goal)
 	}
 	if a.depth == 0 {
@@ -61,7 +64,7 @@ func (a *Agent) work(ctx context.Context) error {
 		case state.Round.Pending > 0:
 			err = a.runRound(ctx, state)
 		case len(state.Inbox) > 0:
-			err = a.deliver(len(state.Messages))
+			err = a.deliver()
 		default:
 			err = a.step(ctx, state)
 		}
@@ -71,12 +74,10 @@ func (a *Agent) work(ctx context.Context) error {
 	}
 }
 
-func (a *Agent) deliver(from int) error {
-	if err := a.session.Append(session.Record{Deliver: true}); err != nil {
-		return err
+func (a *Agent) deliver() error {
+	delivered, err := a.session.Deliver()
+	for _, p := range delivered {
+		a.echo(p)
 	}
-	for _, m := range a.session.State().Messages[from:] {
-		a.say(acp.UserMessageChunk, m.Text)
-	}
-	return nil
+	return err
 }

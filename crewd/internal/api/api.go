@@ -89,6 +89,7 @@ func New(g Gateway) API {
 	s.routeIDs()
 	s.routeRuns()
 	s.routeTasks()
+	s.routeConversations()
 	s.routeShells()
 	s.routeResources()
 	s.routeSchedules()

@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -26,8 +27,8 @@ import (
 // object/OWNER/SHA256/NAME, and last of all the end.
 const (
 	signature = "axcrew-backup-"
-	// Format 1 differs only in that its log is never compacted.
-	format = "2"
+	// Earlier formats differ only in what their logs can hold.
+	format = "3"
 	end    = "end"
 
 	// mergeBytes is up to what size commits of one subject in a row are loaded as one.
@@ -143,7 +144,7 @@ func read(r io.Reader, visit func(kind, name string, content io.Reader) error) e
 	switch first, err := archive.Next(); {
 	case err != nil || !strings.HasPrefix(first.Name, signature):
 		return errors.New("it is not a backup of a gateway")
-	case first.Name != signature+format && first.Name != signature+"1":
+	case !slices.Contains([]string{signature + "1", signature + "2", signature + format}, first.Name):
 		return errors.New("it is from a newer axcrew: upgrade this one")
 	}
 	for {

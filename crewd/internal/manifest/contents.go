@@ -142,8 +142,18 @@ func decodeDocument[Spec any](d *yamlfile.Decoder, n *yaml.Node) *document[Spec]
 	return doc
 }
 
+// runnable returns the Tasks, and the Workflows that no other of the file uses. If each is used, they form a circle, and it returns the first.
 func (c *contents) runnable() []*item {
-	return slices.DeleteFunc(slices.Clone(c.all), func(it *item) bool { return it.workflow == nil })
+	all := slices.DeleteFunc(slices.Clone(c.all), func(it *item) bool { return it.workflow == nil })
+	used := map[proto.Ref]bool{}
+	for _, it := range all {
+		for i := range it.workflow.Tasks.items {
+			if uses := it.workflow.Tasks.items[i].Uses; uses.Given() {
+				used[proto.Ref{Kind: proto.KindWorkflow, Atespace: it.Atespace, Name: uses.value}] = true
+			}
+		}
+	}
+	return either(slices.DeleteFunc(slices.Clone(all), func(it *item) bool { return used[it.Ref] }), all[:min(len(all), 1)])
 }
 
 // scope is what the tasks of one atespace can name.

@@ -31,7 +31,7 @@ func Plan(file string, data []byte, args Arguments) (*proto.Plan, []proto.Proble
 	case r.Stopped:
 	case len(runnable) > 1:
 		r.Add(runnable[1].pos, "a run has one Workflow or Task, and the file already has one at line %d. "+
-			"Give each a file of its own, or save them all with `axcrew apply -f`", runnable[0].Line())
+			"Have one use the other, give each a file of its own, or save them all with `axcrew apply -f`", runnable[0].Line())
 	case len(runnable) == 1:
 		if suspend := runnable[0].suspend; suspend.value {
 			r.Warn(suspend.pos, "suspend is for `axcrew apply`, so this run starts at once")

@@ -110,7 +110,7 @@ func TestMistakesAreRefusedWhereTheyAre(t *testing.T) {
 		"tasks: [{name: a, resources: {limits: {cpu: 1}, requests: {cpu: 1100m}}}]": `the request for cpu is above its limit`,
 		"tasks: [{name: a, prompt: x, permissions: {shel: ask}}]":                   `Did you mean "shell"?`,
 		"tasks: [{name: a}, {name: b, if: tasks.a.outputs.x}]":                      `Add "a" to its needs`,
-		"tasks: [{name: a, matrix: {x: [1]}}, {name: b, if: tasks.a.outputs.x}]":    `Name one of its tasks, such as "a-1"`,
+		"tasks: [{name: a, matrix: {x: [1]}}, {name: b, if: tasks.a.outputs.x}]":    `reads tasks.a-1, which does not run before it`,
 	} {
 		_, _, err := Plan("w.yaml", []byte(header+" "+spec+"\n"), Arguments{})
 		e, _ := errors.AsType[*proto.Error](err)

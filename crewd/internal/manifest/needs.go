@@ -6,6 +6,7 @@ import (
 
 	"github.com/axcrew/axcrew/dag"
 	"github.com/axcrew/axcrew/dag/expr"
+	"github.com/axcrew/axcrew/proto"
 )
 
 // link sets the needs of the ith task.
@@ -18,9 +19,9 @@ func (p *planner) link(i int) {
 				seen[name], spec.Needs = true, append(spec.Needs, name)
 			}
 		}
-		if p.needs += len(names); p.needs > maxNeeds {
+		if p.needs += len(names); p.needs > proto.MaxNeeds {
 			p.Refuse(need.pos, "the tasks have more than the limit of %d needs in all. "+
-				"Between two large groups of tasks, put one task that runs nothing", maxNeeds)
+				"Between two large groups of tasks, put one task that runs nothing", proto.MaxNeeds)
 		}
 		if !p.spend(need.pos, bytes) {
 			return

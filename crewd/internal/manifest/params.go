@@ -15,6 +15,8 @@ type Arguments struct {
 	Params map[string]string
 	// Source, if set, is the workflow's one repository, or every task's if it defines no Workspace.
 	Source *proto.Source
+	// Changed, unless it is nil, has the files that a task's paths are matched against.
+	Changed []string
 	// Atespace is that of the documents that name none.
 	Atespace string
 	// Saved, if set, has what the file may name besides its own documents.

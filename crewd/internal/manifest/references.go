@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/axcrew/axcrew/proto"
+
 	"github.com/axcrew/axcrew/dag/expr"
 )
 
@@ -13,12 +15,16 @@ import (
 type placed struct {
 	pos
 	*expr.Expression
+	// own is whether it is evaluated as its task ends, and so can read that task. early is whether it is before the task has matrix values.
+	own, early bool
 }
 
-// reading is one task's use of another's status or outputs.
+// reading is one task's use of another, which must be upstream.
 type reading struct {
 	pos
 	reader, read int
+	// revises is whether it sends that one's work back. Otherwise it reads its status or outputs.
+	revises bool
 }
 
 // checkExpressions checks their syntax, and that what they refer to will be
@@ -39,68 +45,160 @@ func (p *planner) checkExpressions(order []int) {
 			// A name that cannot be computed lacks a parameter or a matrix key, and those are listed first.
 			refs, _ := e.References(expr.Scope{Params: p.params, Matrix: p.tasks[i].Matrix})
 			for _, ref := range refs {
-				if read, isTask := p.checkReference(e.pos, i, ref); isTask {
-					readings = append(readings, reading{e.pos, i, read})
+				for _, read := range p.checkReference(e, i, ref) {
+					readings = append(readings, reading{e.pos, i, read, false})
 				}
 			}
 		}
+		readings = append(readings, p.checkRevise(i)...)
 	}
+	p.checkOutputs()
 	if order != nil {
 		p.checkUpstream(readings, order)
 	}
 }
 
 func (p *planner) expressionsOf(t *task) []placed {
-	var all []placed
-	for _, v := range t.templates(p.Report) {
+	templates := slices.Concat(t.templates(p.Report), t.From.items, textsOf(&t.With))
+	return slices.Concat(
+		p.parse(templates, placed{}), p.parseCondition(t.If, "if", placed{}), p.parse(t.Matrix.lists, placed{early: true}),
+		p.parse([]text{t.Revise.Message}, placed{own: true}), p.parseCondition(t.Revise.If, "revise.if", placed{own: true}),
+	)
+}
+
+// parse returns the expressions in some templates, each marked as like is.
+func (p *planner) parse(templates []text, like placed) (all []placed) {
+	for _, v := range templates {
+		if !hasExpression(v) {
+			continue
+		}
 		template, err := expr.ParseTemplate(v.value)
 		if err != nil {
 			p.Add(v.pos, "%v", err)
 			continue
 		}
 		for _, e := range template.Expressions {
-			all = append(all, placed{v.pos, e})
+			all = append(all, placed{v.pos, e, like.own, like.early})
 		}
-	}
-	if strings.TrimSpace(t.If.value) == "" {
-		return all
-	}
-	condition := expr.Unwrap(t.If.value)
-	e, err := expr.Parse(condition)
-	switch {
-	case err == nil:
-		all = append(all, placed{t.If.pos, e})
-	case strings.Contains(condition, expr.Open):
-		p.Add(t.If.pos, "if is one expression. Write it without ${{ }}")
-	default:
-		p.Add(t.If.pos, "%v", err)
 	}
 	return all
 }
 
-// checkReference returns the index of the task that the ith refers to, if it does.
-func (p *planner) checkReference(at pos, i int, ref expr.Reference) (read int, isTask bool) {
-	matrix := p.tasks[i].Matrix
-	switch ref.Source {
-	case expr.Param:
-		if !p.declared[ref.Name] && !p.Has(at) {
-			p.Add(at, "%.200q is not one of the workflow's params%s", ref.Name, p.Suggest(ref.Name, maps.Keys(p.declared)))
+func (p *planner) parseCondition(written text, what string, like placed) []placed {
+	if strings.TrimSpace(written.value) == "" {
+		return nil
+	}
+	condition := expr.Unwrap(written.value)
+	e, err := expr.Parse(condition)
+	switch {
+	case err == nil:
+		return []placed{{written.pos, e, like.own, like.early}}
+	case strings.Contains(condition, expr.Open):
+		p.Add(written.pos, "%s is one expression. Write it without ${{ }}", what)
+	default:
+		p.Add(written.pos, "%v", err)
+	}
+	return nil
+}
+
+// checkReference returns the indexes of the tasks that must be upstream of the ith for a reference to work.
+func (p *planner) checkReference(e placed, i int, ref expr.Reference) []int {
+	t, spec := p.written[i], &p.tasks[i]
+	switch {
+	case p.Has(e.pos) || ref.Source == expr.Run:
+	case ref.Source == expr.Param:
+		p.checkParam(e.pos, ref.Name)
+	case ref.Source == expr.Matrix:
+		has := func(key string) bool {
+			_, known := spec.Matrix[key]
+			return known || t.Matrix.isLate() && !e.early && t.Matrix.mayHave(key)
 		}
-	case expr.Matrix:
-		if _, known := matrix[ref.Name]; !known && !ref.Defaulted && !p.Has(at) {
-			p.Add(at, "task %q has no matrix.%.200s%s", p.written[i].Name.value, ref.Name, p.Suggest(ref.Name, maps.Keys(matrix)))
+		if !ref.Defaulted && !anyStart(ref.Name, has) {
+			p.Add(e.pos, "task %q has no matrix.%.200s%s", t.Name.value, ref.Name, p.Suggest(ref.Name, maps.Keys(spec.Matrix)))
 		}
-	case expr.Status, expr.Output:
-		if read, isTask = p.index[ref.Name]; isTask || p.Has(at) {
-			break
-		}
-		if members := p.groups[ref.Name]; members != nil {
-			p.Add(at, "%q is a matrix. Name one of its tasks, such as %q", ref.Name, members[0])
-		} else {
-			p.Add(at, "there is no task %.200q%s", ref.Name, p.Suggest(ref.Name, p.namesBesides(p.written[i])))
+	case e.own && (ref.Name == spec.Name || ref.Name == t.Name.value):
+	case p.groups[ref.Name] != nil && slices.ContainsFunc(t.Needs.items, func(need text) bool { return need.value == ref.Name }):
+	default:
+		return p.indexesOf(ref.Name, e.pos, t)
+	}
+	return nil
+}
+
+// anyStart reports whether has accepts a dotted name, or what comes before any of its dots.
+func anyStart(name string, has func(string) bool) bool {
+	for i, c := range name + "." {
+		if c == '.' && has(name[:i]) {
+			return true
 		}
 	}
-	return read, isTask
+	return false
+}
+
+func (p *planner) checkParam(at pos, name string) {
+	if !anyStart(name, func(key string) bool { return p.declared[key] }) {
+		p.Add(at, "%.200q is not one of the workflow's params%s", name, p.Suggest(name, maps.Keys(p.declared)))
+	}
+}
+
+// indexesOf returns that of the task with a name, or those of the matrix with it.
+func (p *planner) indexesOf(name string, at pos, reader *task) (indexes []int) {
+	if i, isTask := p.index[name]; isTask {
+		return []int{i}
+	}
+	members := p.groups[name]
+	if members == nil {
+		p.Add(at, "there is no task %.200q%s", name, p.Suggest(name, p.namesBesides(reader)))
+	}
+	if p.spend(at, len(members)*proto.ItemBytes) {
+		for _, member := range members {
+			indexes = append(indexes, p.index[member])
+		}
+	}
+	return indexes
+}
+
+// checkRevise requires that the ith task sends work back to an agent, if to any task. It returns what must be upstream.
+func (p *planner) checkRevise(i int) (readings []reading) {
+	t := p.written[i]
+	receiver := t.Revise.Task
+	if receiver.value == "" || p.Has(receiver.pos) {
+		return nil
+	}
+	name, err := expr.Render(receiver.value, expr.Scope{Matrix: p.tasks[i].Matrix})
+	agent, isAgent, exists := p.findAgent(name)
+	switch {
+	case err != nil:
+		p.Add(receiver.pos, "revise.task can use only a matrix whose values are written out: %v", err)
+	case !exists:
+		p.Add(receiver.pos, "there is no task %.200q%s", name, p.Suggest(name, p.namesBesides(t)))
+	case !isAgent:
+		p.Add(receiver.pos, "task %q is not an agent, so it cannot revise its work. Name a task with a prompt", name)
+	case p.groups[name] == nil:
+		return []reading{{receiver.pos, i, agent, true}}
+	default:
+		for _, member := range p.indexesOf(name, receiver.pos, t) {
+			readings = append(readings, reading{receiver.pos, i, member, true})
+		}
+	}
+	return readings
+}
+
+// checkOutputs checks the workflow's own outputs, which can read any of its tasks.
+func (p *planner) checkOutputs() {
+	for _, e := range p.parse(textsOf(&p.doc.workflow.Outputs), placed{}) {
+		refs, _ := e.References(expr.Scope{Params: p.params})
+		for _, ref := range refs {
+			switch ref.Source {
+			case expr.Param:
+				p.checkParam(e.pos, ref.Name)
+			case expr.Matrix:
+				p.Add(e.pos, "a workflow's outputs have no matrix")
+			case expr.Status, expr.Output:
+				p.indexesOf(ref.Name, e.pos, nil)
+			case expr.Run:
+			}
+		}
+	}
 }
 
 // checkUpstream requires that each task that is read has ended before its reader starts.
@@ -142,8 +240,11 @@ func (p *planner) checkUpstream(readings []reading, order []int) {
 		}
 		for _, use := range readings[:n] {
 			if reader, read := rank[use.reader], rank[use.read]; (reader <= read || reaches[reader]>>(read-first)&1 == 0) && !p.Has(use.pos) {
-				name := p.tasks[use.read].Name
-				p.Add(use.pos, "task %q reads tasks.%s, which does not run before it. Add %q to its needs", p.tasks[use.reader].Name, name, name)
+				name, does := p.tasks[use.read].Name, "reads tasks."
+				if use.revises {
+					does = "revises "
+				}
+				p.Add(use.pos, "task %q %s%s, which does not run before it. Add %q to its needs", p.tasks[use.reader].Name, does, name, name)
 			}
 		}
 		readings = readings[n:]

@@ -34,9 +34,9 @@ func (t *task) check(r *yamlfile.Report) {
 		r.Add(t.pos, "the task needs a name")
 	}
 	first := ""
-	for _, f := range []field{{"run", t.Run.pos}, {"command", t.Command.pos}, {"prompt", t.Prompt.pos}, {"push", t.Push.pos}} {
+	for _, f := range []field{{"run", t.Run.pos}, {"command", t.Command.pos}, {"prompt", t.Prompt.pos}, {"push", t.Push.pos}, {"uses", t.Uses.pos}} {
 		if f.Given() && first != "" {
-			r.Add(f.pos, "a task can have only one of run, command, prompt and push, and this one already has %s", first)
+			r.Add(f.pos, "a task can have only one of run, command, prompt, push and uses, and this one already has %s", first)
 		} else if f.Given() {
 			first = f.name
 		}
@@ -87,6 +87,9 @@ func (s *settings) check(r *yamlfile.Report) {
 	}
 	if s.Image.Given() && s.Sandbox.value == proto.SandboxNone {
 		r.Add(s.Sandbox.pos, "a task with an image is always confined. Leave out one of the two")
+	}
+	if dir := s.WorkingDir; dir.Given() && !hasExpression(dir) && !proto.IsRelativeFolder(dir.value) {
+		r.Add(dir.pos, "%.80q is not a folder inside the working folder, such as services/api", dir.value)
 	}
 	checkChoice(r, s.Shell, "a shell", shells)
 	checkChoice(r, s.Sandbox, "a value of sandbox", sandboxes)

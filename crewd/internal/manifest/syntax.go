@@ -31,6 +31,9 @@ type workflow struct {
 	Defaults settings    `json:"defaults,omitzero" jsonschema:"Settings for each task that does not have its own."`
 	Budget   budget      `json:"budget,omitzero" jsonschema:"The most that all the run's agents may spend together."`
 	Tasks    list[task]  `json:"tasks"`
+
+	Concurrency concurrency `json:"concurrency,omitzero" jsonschema:"Has the runs of a group take turns."`
+	Outputs     dict[text]  `json:"outputs,omitzero" jsonschema:"The outputs of a task that uses this workflow."`
 }
 
 // param is written as its default alone, or as a mapping.
@@ -50,11 +53,59 @@ func (p *param) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
 
 type task struct {
 	pos
-	Name   text             `json:"name"`
-	Needs  words            `json:"needs,omitzero" jsonschema:"Tasks that must end first. The name of a matrix stands for all of its tasks."`
-	If     text             `json:"if,omitzero" jsonschema:"A condition. By default a task runs if all of its needs completed."`
-	Matrix dict[list[text]] `json:"matrix,omitzero" jsonschema:"Makes a task of each combination of these values."`
+	Name   text   `json:"name"`
+	Needs  words  `json:"needs,omitzero" jsonschema:"Tasks that must end first. The name of a matrix stands for all of its tasks."`
+	If     text   `json:"if,omitzero" jsonschema:"A condition. By default a task runs if all of its needs completed."`
+	From   words  `json:"from,omitzero" jsonschema:"The needs whose work it starts from. The default is the merge of all, and [] is none."`
+	Paths  words  `json:"paths,omitzero" jsonschema:"Globs. With --since, the task is skipped unless one matches a changed file."`
+	Revise revise `json:"revise,omitzero" jsonschema:"Sends work back to an agent upstream."`
+
+	Matrix      axes    `json:"matrix,omitzero" jsonschema:"Makes a task of each combination of these values. One expression can give a key's list."`
+	MaxParallel count   `json:"maxParallel,omitzero" jsonschema:"How many of the matrix's tasks run at a time."`
+	FailFast    boolean `json:"failFast,omitzero" jsonschema:"true cancels the rest of the matrix when one of its tasks fails."`
+
+	Uses text       `json:"uses,omitzero" jsonschema:"A workflow to run: one of this file, or a saved one."`
+	With dict[text] `json:"with,omitzero" jsonschema:"Values for that workflow's parameters."`
 	work
+	// settled is whether it has been checked, and given its defaults. A workflow that is used is planned more than once.
+	settled bool
+}
+
+// revise is written as its task alone, or as a mapping.
+type revise struct {
+	pos
+	Task    text  `json:"task" jsonschema:"An agent task upstream, or a matrix of them."`
+	Max     count `json:"max,omitzero" jsonschema:"How often. If it still holds after that, this task fails. The default is 3."`
+	If      text  `json:"if,omitzero" jsonschema:"A condition, which can read this task's outputs. The default is that this task fails."`
+	Message text  `json:"message,omitzero" jsonschema:"What the agent is told. The default is the end of this task's output."`
+}
+
+func (r *revise) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
+	if r.pos = yamlfile.PosOf(n); n.Kind == yaml.MappingNode {
+		d.DecodeFields(n, r, what)
+	} else {
+		r.Task.Decode(d, n, what)
+	}
+}
+
+// concurrency is written as its group alone, or as a mapping.
+type concurrency struct {
+	pos
+	Group  text    `json:"group" jsonschema:"A name, which may use params."`
+	Cancel boolean `json:"cancel,omitzero" jsonschema:"true has a new run cancel the group's others."`
+}
+
+func (c *concurrency) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
+	if c.pos = yamlfile.PosOf(n); n.Kind == yaml.MappingNode {
+		d.DecodeFields(n, c, what)
+	} else {
+		c.Group.Decode(d, n, what)
+	}
+}
+
+type delegate struct {
+	pos
+	Max count `json:"max" jsonschema:"How many tasks it may add, with those that they add in turn."`
 }
 
 // loneTask is the spec of a Task document.
@@ -72,6 +123,9 @@ type work struct {
 	Agent    text       `json:"agent,omitzero" jsonschema:"An outside agent of the device's, to work on the prompt in place of the built-in one."`
 	Push     text       `json:"push,omitzero" jsonschema:"A branch to push the work to, never by force."`
 	Approval text       `json:"approval,omitzero" jsonschema:"A question that a person must agree to before the task starts."`
+
+	Outputs  schemas  `json:"outputs,omitzero" jsonschema:"A JSON Schema for each output that the task must give."`
+	Delegate delegate `json:"delegate,omitzero" jsonschema:"Lets the agent add tasks to the run."`
 	settings
 	// idle is for a Task that describes a sandbox, and nothing to run in it.
 	idle bool
@@ -80,6 +134,7 @@ type work struct {
 // settings are the fields that can have defaults. The tag "for" says which tasks take the default: see [work.takes].
 type settings struct {
 	Priority        integer  `json:"priority,omitzero" for:"all" jsonschema:"Higher goes first. The default is 0."`
+	AllowFailure    boolean  `json:"allowFailure,omitzero" for:"device" jsonschema:"true keeps a failure from failing the run, or skipping dependants."`
 	ApprovalTimeout duration `json:"approvalTimeout,omitzero" for:"all" jsonschema:"How long an approval waits. The default is 24h."`
 
 	Device       dict[text] `json:"device,omitzero" for:"device" jsonschema:"Labels that the device must have. Every device has name, os and arch."`
@@ -97,6 +152,7 @@ type settings struct {
 	LostAfter    duration   `json:"lostAfter,omitzero" for:"device" jsonschema:"How long a silent device keeps the task."`
 
 	Workspaces list[binding] `json:"workspaces,omitzero" for:"device" plan:"-" jsonschema:"The Workspaces to work in. The first is the working folder."`
+	WorkingDir text          `json:"workingDir,omitzero" for:"sandbox" jsonschema:"A folder inside the working folder, in which commands start."`
 	Commit     boolean       `json:"commit,omitzero" for:"device" plan:"-" jsonschema:"false keeps the task's changes from travelling."`
 	Artifacts  words         `json:"artifacts,omitzero" for:"sandbox" jsonschema:"Globs of files to keep, and to offer to the tasks that need this one."`
 

@@ -131,6 +131,7 @@ func (t *task) copyTo(spec *proto.TaskSpec) {
 			reflect.ValueOf(spec).Elem().FieldByIndex(f.inSpec).Set(reflect.ValueOf(planned(value)))
 		}
 	}
+	t.copyFlowTo(spec)
 	// A plan leaves out the default sandbox and shell, and tells an empty protect from none.
 	if spec.Sandbox != proto.SandboxNone {
 		spec.Sandbox = ""
@@ -156,6 +157,10 @@ func planned(field written) any {
 		return v.spec()
 	case *dict[text]:
 		return mapOf(*v)
+	case *schemas:
+		return mapOf(v.dict)
+	case *delegate:
+		return &proto.Delegate{Max: int(v.Max.value)}
 	case *budget:
 		return v.spec()
 	case *resources:

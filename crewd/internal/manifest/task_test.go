@@ -36,6 +36,7 @@ func sample(f reflect.StructField, word string) string {
 		reflect.TypeFor[words](): word, reflect.TypeFor[list[text]](): "[" + word + "]",
 		reflect.TypeFor[dict[text]](): "{shell: " + word + "}", reflect.TypeFor[env](): "{A: " + word + "}",
 		reflect.TypeFor[boolean](): "true", reflect.TypeFor[integer](): "1", reflect.TypeFor[duration](): "1m",
+		reflect.TypeFor[schemas](): "{a: {type: string}}", reflect.TypeFor[delegate](): "{max: 1}",
 		reflect.TypeFor[budget](): "{steps: 1}", reflect.TypeFor[resources](): "{limits: {cpu: 1}}",
 	}[f.Type]
 }

@@ -1,8 +1,6 @@
 package manifest
 
 import (
-	"maps"
-
 	"github.com/axcrew/axcrew/dag/expr"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -12,11 +10,19 @@ const maxTitle = 72
 
 // title returns spec.title with its parameters filled in, as one short line.
 func (p *planner) title() string {
-	written := p.doc.workflow.Title
+	title, _ := p.fromParams(p.doc.workflow.Title, "a title")
+	if line := []rune(proto.Glance(title)); len(line) > maxTitle {
+		return string(line[:maxTitle-1]) + "…"
+	}
+	return proto.Glance(title)
+}
+
+// fromParams fills in text that can use only parameters. It reports whether they all have values.
+func (p *planner) fromParams(written text, what string) (filled string, complete bool) {
 	template, err := expr.ParseTemplate(written.value)
 	if err != nil {
 		p.Add(written.pos, "%v", err)
-		return ""
+		return "", false
 	}
 	scope, complete := expr.Scope{Params: p.params}, true
 	for _, e := range template.Expressions {
@@ -25,21 +31,18 @@ func (p *planner) title() string {
 			_, bound := p.params[ref.Name]
 			complete = complete && bound && ref.Source == expr.Param
 			if ref.Source != expr.Param {
-				p.Add(written.pos, "a title is filled in before any task runs, so it can use only params")
-			} else if !p.declared[ref.Name] {
-				p.Add(written.pos, "%.200q is not one of the workflow's params%s", ref.Name, p.Suggest(ref.Name, maps.Keys(p.declared)))
+				p.Add(written.pos, "%s is filled in before any task runs, so it can use only params", what)
+			} else {
+				p.checkParam(written.pos, ref.Name)
 			}
 		}
 	}
 	if !complete {
-		return ""
+		return "", false
 	}
-	title, err := template.Render(scope)
+	filled, err = template.Render(scope)
 	if err != nil {
 		p.Add(written.pos, "%v", err)
 	}
-	if line := []rune(proto.Glance(title)); len(line) > maxTitle {
-		return string(line[:maxTitle-1]) + "…"
-	}
-	return proto.Glance(title)
+	return filled, err == nil
 }

@@ -177,6 +177,6 @@ func (s *sender) compose(ctx context.Context, e events.Event) (m message, wanted
 	if failed, ok := e.Payload.(events.RunFailed); ok {
 		m.Text += ": " + proto.Glance(failed.Reason)
 	}
-	m.Workflow, m.URL = run.Workflow, s.GatewayURL+"/#/runs/"+string(e.Run)
+	m.Workflow, m.URL = run.Workflow, e.Run.Page(s.GatewayURL)
 	return m, true, err
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/axcrew/axcrew/dag"
 	"github.com/axcrew/axcrew/dag/crew"
+	"github.com/axcrew/axcrew/events"
 	"github.com/axcrew/axcrew/events/eventlog"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -47,11 +48,11 @@ func (c *changes) note(live *crew.Crew, decided crew.Decisions, before, after ui
 			c.devices = max(after, before+1) // a private event has no seq of its own
 		case r == nil:
 			delete(c.runs, e.Run)
-		case e.Task == "":
+		case e.Task == "" || e.Kind() == (events.TaskSuperseded{}).Kind():
 			c.of(r).all = after
 		case !slices.Contains(eventlog.OutputKinds, e.Kind()):
 			run := c.of(r)
-			for _, position := range r.Affected(e.Task) {
+			for _, position := range r.Affected(e) {
 				run.tasks[position] = after
 			}
 		}

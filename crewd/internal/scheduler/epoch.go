@@ -58,7 +58,9 @@ func (tx *Tx) Earlier(key Key) (readmodel.Submission, error) {
 
 // Submit starts a run. If it has a key, [Tx.Earlier] must have found that new.
 func (tx *Tx) Submit(planned events.RunPlanned) *dag.Run {
-	r := tx.Crew.Submit(proto.NewRunID(), planned)
+	id := proto.NewRunID()
+	planned.URL = id.Page(tx.scheduler.parts.URL)
+	r := tx.Crew.Submit(id, planned)
 	tx.scheduler.copyRoom[eventlog.OfRun(r.ID())] = maxCopied
 	if planned.Key != "" {
 		submission := readmodel.Submission{Run: r.ID(), Digest: planned.Digest}

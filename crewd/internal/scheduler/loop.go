@@ -35,6 +35,8 @@ type Parts struct {
 	Devices Devices
 	// Subagents returns the limits on the agents of a workflow. It must not wait.
 	Subagents func(workflow string) proto.Subagents
+	// URL is the address that others use.
+	URL string
 	// Failed is called, and must not wait, whenever the log cannot be written or read back.
 	Failed func()
 	// Clock tells the time that decisions go by.

@@ -35,6 +35,9 @@ type Agent struct {
 	conn    *sdk.Connection
 	session sdk.SessionId
 	stop    context.CancelFunc
+	// loads is whether it can load a session, and loading whether it is retelling one now.
+	loads   bool
+	loading atomic.Bool
 	// exited closes once the program has ended, and fate says how.
 	exited chan struct{}
 	fate   error
@@ -54,7 +57,8 @@ type Agent struct {
 }
 
 // Start runs cmd, whose Dir must be absolute, until ctx ends or the agent is closed. Of host, it uses Update, Approve and Mask.
-func Start(ctx context.Context, box sandbox.Sandbox, cmd sandbox.Command, host agent.Host) (*Agent, error) {
+// It takes up the session named earlier if the agent can, and otherwise a new one.
+func Start(ctx context.Context, box sandbox.Sandbox, cmd sandbox.Command, host agent.Host, earlier string) (*Agent, error) {
 	a := &Agent{host: host, exited: make(chan struct{}), nonce: rand.Text()[:8], calls: map[string]acp.ToolCall{}}
 	ctx, a.stop = context.WithCancel(ctx)
 	stdin, toAgent := io.Pipe()
@@ -85,15 +89,18 @@ func Start(ctx context.Context, box sandbox.Sandbox, cmd sandbox.Command, host a
 		<-a.conn.Done()
 		_ = toConn.Close() // it has stopped reading, and sift must not wait for it
 	}()
-	if err := a.greet(ctx, cmd.Dir); err != nil {
+	if err := a.greet(ctx, cmd.Dir, sdk.SessionId(earlier)); err != nil {
 		a.Close()
 		return nil, err
 	}
 	return a, nil
 }
 
-func (a *Agent) greet(ctx context.Context, dir string) error {
-	hello, err := call[struct{ ProtocolVersion int }](ctx, a, sdk.AgentMethodInitialize, sdk.InitializeRequest{
+func (a *Agent) greet(ctx context.Context, dir string, earlier sdk.SessionId) error {
+	hello, err := call[struct {
+		ProtocolVersion   int
+		AgentCapabilities struct{ LoadSession bool }
+	}](ctx, a, sdk.AgentMethodInitialize, sdk.InitializeRequest{
 		ProtocolVersion: sdk.ProtocolVersionNumber, ClientInfo: &sdk.Implementation{Name: "ax", Version: proto.Release()},
 	})
 	if err != nil {
@@ -101,9 +108,29 @@ func (a *Agent) greet(ctx context.Context, dir string) error {
 	} else if hello.ProtocolVersion != sdk.ProtocolVersionNumber {
 		return fmt.Errorf("it speaks version %d of the protocol, not %d", hello.ProtocolVersion, sdk.ProtocolVersionNumber)
 	}
+	a.loads = hello.AgentCapabilities.LoadSession
+	if a.loads && earlier != "" && a.load(ctx, dir, earlier) == nil {
+		a.session = earlier
+		return nil
+	}
 	opened, err := call[struct{ SessionID sdk.SessionId }](ctx, a, sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: dir, McpServers: []sdk.McpServer{}})
 	a.session = opened.SessionID
 	return err
+}
+
+func (a *Agent) load(ctx context.Context, dir string, id sdk.SessionId) error {
+	a.loading.Store(true)
+	defer a.loading.Store(false)
+	_, err := call[struct{}](ctx, a, sdk.AgentMethodSessionLoad, sdk.LoadSessionRequest{SessionId: id, Cwd: dir, McpServers: []sdk.McpServer{}})
+	return err
+}
+
+// Session returns the ID by which a later start can take up this session, or "" if the agent cannot do that.
+func (a *Agent) Session() string {
+	if !a.loads {
+		return ""
+	}
+	return string(a.session)
 }
 
 // Prompt runs one turn, and returns what the agent said after its last tool call.

@@ -30,7 +30,7 @@ func (chatterer) Run(ctx context.Context, cmd sandbox.Command) (exit sandbox.Exi
 func TestAnAgentThatFloodsTheConnectionIsEnded(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
 	defer cancel()
-	if _, err := Start(ctx, chatterer{}, sandbox.Command{Argv: []string{"chatterer"}}, agent.Host{}); err == nil {
+	if _, err := Start(ctx, chatterer{}, sandbox.Command{Argv: []string{"chatterer"}}, agent.Host{}, ""); err == nil {
 		t.Error("it started")
 	}
 }
@@ -86,7 +86,7 @@ func (m mute) Run(ctx context.Context, cmd sandbox.Command) (sandbox.Exit, error
 
 func TestTurnsWithNothingInThemAreNoSuccess(t *testing.T) {
 	var turns int
-	a, err := Start(t.Context(), mute{turns: &turns}, sandbox.Command{Argv: []string{"mute"}, Dir: "/"}, agent.Host{})
+	a, err := Start(t.Context(), mute{turns: &turns}, sandbox.Command{Argv: []string{"mute"}, Dir: "/"}, agent.Host{}, "")
 	if err != nil {
 		t.Fatal(err)
 	}

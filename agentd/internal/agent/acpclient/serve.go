@@ -29,33 +29,28 @@ var wanted = map[proto.Option][]sdk.PermissionOptionKind{
 }
 
 func (a *Agent) hear(u acp.Update) {
+	if a.loading.Load() || u.Kind == acp.UserMessageChunk { // the host has had those already
+		return
+	}
 	a.mu.Lock()
 	a.acted = a.acted || u.Call.ID != "" || u.Kind == acp.AgentMessageChunk && strings.TrimSpace(u.Text) != ""
 	switch {
 	case u.Kind == acp.AgentMessageChunk && a.words.Len() < maxAnswer:
 		a.words.WriteString(u.Text)
-	case u.Call.Status == acp.Completed || u.Call.Status == acp.Failed:
+	case u.Call.Status.Ended():
 		a.words.Reset()
 		delete(a.calls, u.Call.ID)
 	case u.Call.ID != "":
 		if len(a.calls) > maxOpenCalls {
 			clear(a.calls)
 		}
-		a.calls[u.Call.ID] = merged(u.Call, a.calls[u.Call.ID])
+		a.calls[u.Call.ID] = u.Call.After(a.calls[u.Call.ID])
 	}
 	a.mu.Unlock()
 	if u.Kind != "" {
 		u.Subagent = "" // a host keeps a stream for each
 		a.host.Update(u)
 	}
-}
-
-func merged(c, earlier acp.ToolCall) acp.ToolCall {
-	c.Title, c.Kind = cmp.Or(c.Title, earlier.Title), cmp.Or(c.Kind, earlier.Kind)
-	if c.Input == nil {
-		c.Input = earlier.Input
-	}
-	return c
 }
 
 // serve answers the agent's requests. It is offered no files or terminals, since it has the sandbox's.
@@ -90,7 +85,7 @@ func (a *Agent) approval(asked sdk.ToolCallUpdate) agent.Approval {
 	defer a.mu.Unlock()
 	a.requests++
 	a.acted = true
-	c := merged(acp.ToolCall{Title: title, Kind: acp.ToolKind(kind), Input: input}, a.calls[string(asked.ToolCallId)])
+	c := acp.ToolCall{Title: title, Kind: acp.ToolKind(kind), Input: input}.After(a.calls[string(asked.ToolCallId)])
 	// An agent need not send the call's input, and may describe it in content and locations alone.
 	subject, diff := cmp.Or(string(c.Input), c.Title), ""
 	for _, place := range places {

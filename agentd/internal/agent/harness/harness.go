@@ -46,6 +46,12 @@ type Options struct {
 	Permissions map[string]string
 	// Subagents can only lower the settings.
 	Subagents config.Subagents
+	// Depth is how many agents have delegated on the way to this one. It counts against Subagents.
+	Depth int
+	// Tools are further ones, which subagents do not get. Nor do they get that of
+	// Delegation, which is given the limit on subagents at once, if that on their depth allows any.
+	Tools      []tool.Tool
+	Delegation func(concurrency int) tool.Tool
 	// MCPServers are added to those of the settings, and win a clash of names.
 	MCPServers map[string]config.MCPServer
 	// Skills are further folders of skills, which win a clash of names. Their files must stay open as long as the harness.
@@ -150,10 +156,15 @@ func (o Options) open(at site) (_ *Harness, err error) {
 	if program != "" {
 		tools = append(tools, h.browser.Tool())
 	}
+	depth := subagents.MaxDepth() - o.Depth
+	if o.Delegation != nil && depth > 0 {
+		o.Tools = append(slices.Clip(o.Tools), o.Delegation(subagents.Concurrency.Limit()))
+	}
 	h.Agent = agent.New(agent.Config{
 		Model:        m,
 		System:       strings.TrimSuffix(o.systemPrompt(settings, project, workspace.Root, m.Window)+"\n\n"+o.Named.Instruction, "\n\n"),
 		Tools:        tools,
+		OwnTools:     o.Tools,
 		Toolbox:      h.servers,
 		Brief:        h.briefing(skills, eighth),
 		Gate:         gate,
@@ -161,7 +172,7 @@ func (o Options) open(at site) (_ *Harness, err error) {
 		Budget:       o.Budget,
 		Unattended:   at.unattended,
 		Concurrency:  settings.Tools.Concurrency.Limit(),
-		MaxDepth:     subagents.MaxDepth(),
+		MaxDepth:     depth,
 		MaxSubagents: subagents.Concurrency.Limit(),
 	}, s)
 	return h, nil

@@ -18,11 +18,13 @@ type Record struct {
 
 	// Header is the first record.
 	Header *Header `json:"session,omitempty"`
+	// Attempt says that a crew task's attempt of that number takes the session over. Spending and grants start afresh.
+	Attempt int `json:"attempt,omitempty"`
 	// Goal begins a goal, and supersedes one that is unfinished.
 	Goal *Prompt `json:"goal,omitempty"`
 	// Status changes the newest goal's status.
 	Status *Change `json:"status,omitempty"`
-	// Steer holds a user's message until Deliver adds all that are held to the conversation.
+	// Steer holds a user's message until Deliver adds all that are held to the conversation. They open a goal that has completed again.
 	Steer   *Prompt `json:"steer,omitempty"`
 	Deliver bool    `json:"deliver,omitempty"`
 	// Reply is the model's message. One with calls opens a round.
@@ -52,7 +54,7 @@ type Prompt struct {
 	// Key, if not empty, makes it harmless to give the same prompt twice.
 	Key  string `json:"key,omitempty"`
 	Text string `json:"text"`
-	// Brief is what the model is told along with a goal, such as skills that suit it.
+	// Brief is what the model is told along with it, such as skills that suit it.
 	Brief string `json:"brief,omitempty"`
 }
 

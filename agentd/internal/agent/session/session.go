@@ -35,13 +35,28 @@ type Session struct {
 
 // Append returns once r is on disk.
 func (s *Session) Append(r Record) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.append(r)
+}
+
+// Deliver adds the inbox to the conversation, and returns what it held.
+func (s *Session) Deliver() ([]Prompt, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	inbox := s.state.Inbox
+	if err := s.append(Record{Deliver: true}); err != nil {
+		return nil, err
+	}
+	return inbox, nil
+}
+
+func (s *Session) append(r Record) error {
 	r.Time = time.Now().UTC()
 	line, err := json.Marshal(r)
 	if err != nil {
 		return err
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	if s.broken != nil {
 		return s.broken
 	}
@@ -64,7 +79,9 @@ func (s *Session) apply(r Record) error {
 		if old.Status.Open() {
 			old.Status = Superseded
 		}
-		s.ended[old.Key] = old
+		s.ended[old.Key], s.steered[r.Goal.Key] = old, true
+	case r.Attempt != 0:
+		clear(s.grants)
 	case r.Steer != nil && r.Steer.Key != "":
 		if s.steered[r.Steer.Key] {
 			r.Steer = nil

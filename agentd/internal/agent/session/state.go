@@ -63,8 +63,10 @@ type State struct {
 	// Corrections is how many replies in a row have had a [Reply.Correction].
 	Corrections int
 	// Inbox holds steering that the model has not yet seen.
-	Inbox []string
-	Spent acp.Spend
+	Inbox []Prompt
+	// Attempt is that of the latest [Record.Attempt], and Spent counts from there.
+	Attempt int
+	Spent   acp.Spend
 	// Scale corrects estimates of tokens. See [Reply.Scale].
 	Scale float64
 }
@@ -87,11 +89,13 @@ func (s *State) apply(r Record) error {
 	switch {
 	case r.Header != nil:
 		s.Header, s.Scale = *r.Header, 1
+	case r.Attempt != 0:
+		s.Attempt, s.Spent = r.Attempt, acp.Spend{}
 	case r.Goal != nil:
 		s.closeRound()
 		s.Goal, s.GoalAt, s.Cuts = Goal{Prompt: *r.Goal, Status: Active}, len(s.Messages), 0
 		s.Corrections = 0
-		s.tell(r.Goal.briefed())
+		s.tell(r.Goal.Briefed())
 	case r.Status != nil:
 		s.Goal.Status, s.Goal.Reason = r.Status.To, r.Status.Reason
 		if r.Status.To == Cancelled {
@@ -99,7 +103,7 @@ func (s *State) apply(r Record) error {
 			s.Inbox = nil
 		}
 	case r.Steer != nil:
-		s.Inbox = append(s.Inbox, r.Steer.Text)
+		s.Inbox = append(s.Inbox, *r.Steer)
 	case r.Started != nil:
 		if !s.Round.awaits(*r.Started) {
 			return errOutOfPlace
@@ -116,10 +120,7 @@ func (s *State) apply(r Record) error {
 	case s.Round.Pending > 0 && (r.Deliver || r.Reply != nil):
 		return errOutOfPlace
 	case r.Deliver:
-		for _, text := range s.Inbox {
-			s.tell(text)
-		}
-		s.Inbox, s.Cuts = nil, 0
+		s.deliver()
 	case r.Reply != nil:
 		s.addReply(*r.Reply)
 	case r.Compaction != nil:
@@ -138,11 +139,25 @@ func (r Round) awaits(call int) bool {
 	return call >= 0 && call < len(r.Results) && r.Results[call] == nil
 }
 
-func (p Prompt) briefed() string {
+// Briefed returns the message as the model gets it.
+func (p Prompt) Briefed() string {
 	if p.Brief == "" {
 		return p.Text
 	}
 	return p.Text + "\n\n<context note=\"Added by ax, not written by the user\">\n" + p.Brief + "\n</context>"
+}
+
+func (s *State) deliver() {
+	var texts []string
+	at := len(s.Messages)
+	for _, p := range s.Inbox {
+		s.tell(p.Briefed())
+		texts = append(texts, p.Text)
+	}
+	if s.Goal.Status == Completed {
+		s.Goal, s.GoalAt = Goal{Prompt: Prompt{Key: s.Goal.Key, Text: strings.Join(texts, "\n\n")}, Status: Active}, at
+	}
+	s.Inbox, s.Cuts = nil, 0
 }
 
 func (s *State) tell(text string) {

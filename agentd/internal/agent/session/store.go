@@ -14,6 +14,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/axcrew/axcrew/proto/privatefile"
+
 	"github.com/gofrs/flock"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/permission"
@@ -164,16 +166,31 @@ func (st Store) Fork(id string, checkpoint int) (string, error) {
 	if _, err := st.Read(id, func(r Record) { records = append(records, r) }); err != nil {
 		return "", err
 	}
-	var log bytes.Buffer
-	for _, r := range records[:min(checkpoint, len(records))] {
-		r.Grants = nil
-		if err := json.NewEncoder(&log).Encode(r); err != nil {
-			return "", err
-		}
+	records = records[:min(checkpoint, len(records))]
+	for i := range records {
+		records[i].Grants = nil
 	}
 	fork := NewID()
 	if err := os.CopyFS(st.outputDir(fork), os.DirFS(st.outputDir(id))); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
-	return fork, os.WriteFile(filepath.Join(st.Dir, fork+Ext), log.Bytes(), 0o600)
+	return fork, st.write(fork, records)
+}
+
+// write makes a session, whole or not at all.
+func (st Store) write(id string, records []Record) error {
+	path, err := st.path(id)
+	if err != nil {
+		return err
+	}
+	var log bytes.Buffer
+	for _, r := range records {
+		if err := json.NewEncoder(&log).Encode(r); err != nil {
+			return err
+		}
+	}
+	if err := os.MkdirAll(st.Dir, 0o700); err != nil {
+		return err
+	}
+	return privatefile.Write(path, log.Bytes())
 }

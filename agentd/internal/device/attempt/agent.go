@@ -3,9 +3,12 @@ package attempt
 import (
 	"context"
 	"errors"
-	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/axcrew/axcrew/agentd/internal/agent/tool"
+	"github.com/axcrew/axcrew/agentd/internal/device/outputs"
+	"github.com/axcrew/axcrew/agentd/internal/device/workspace"
 
 	"github.com/axcrew/axcrew/agentd/internal/device/report"
 
@@ -30,6 +33,9 @@ func (a *Attempt) runAgent(ctx context.Context, result *proto.Result) (answer st
 	if err != nil {
 		return "", err
 	}
+	if err := a.fetchSession(ctx); err != nil {
+		return "", err
+	}
 	budget := a.Task.Budget
 	proxy, err := a.proxy(a.output)
 	if err != nil {
@@ -38,14 +44,15 @@ func (a *Attempt) runAgent(ctx context.Context, result *proto.Result) (answer st
 	dial, stopDialling := proxy.Dialer(ctx)
 	defer stopDialling()
 	h, err := harness.ForTask(harness.Options{
-		Config: a.device.Config, SessionID: Slug(a.Attempt),
+		Config: a.device.Config, SessionID: a.sessionID(),
 		Model: a.modelChoice(), Named: a.namedModel(),
 		Budget:       agent.Budget{Steps: budget.Steps, Tokens: int(budget.Tokens), USD: budget.USD},
 		Permissions:  a.Task.Permissions,
 		MCPServers:   a.workspaceServers(),
 		Skills:       skills,
 		WatchBrowser: updates.SendView,
-		Subagents:    config.Subagents{Depth: a.Subagents.Depth, Concurrency: config.Concurrency(a.Subagents.Concurrency)},
+		Depth:        a.Task.Depth, Tools: a.outputTools(), Delegation: a.delegation(),
+		Subagents: config.Subagents{Depth: a.Subagents.Depth, Concurrency: config.Concurrency(a.Subagents.Concurrency)},
 		Host: agent.Host{
 			Update: updates.Send, Approve: a.approve, Ask: a.question, BeforeCall: a.device.Confirm, Mask: a.reporter.Secrets.Mask,
 		},
@@ -56,7 +63,14 @@ func (a *Attempt) runAgent(ctx context.Context, result *proto.Result) (answer st
 	defer h.Close()
 	a.harness.Store(h)
 	defer a.harness.Store(nil)
-	if err := a.reachGoals(ctx, h); err != nil || !a.Task.IsBuiltInAgent() {
+	if a.goesOnInSession() {
+		err = a.takeOver(h.Session)
+	}
+	// A goal for a workspace would take the place of one that the conversation is in the middle of.
+	if _, begun := h.Session.Goal(a.taskPrompt().Key); err == nil && !begun {
+		err = a.reachGoals(ctx, h)
+	}
+	if err != nil || !a.Task.IsBuiltInAgent() {
 		return "", err
 	}
 	a.announcePrepared()
@@ -64,16 +78,24 @@ func (a *Attempt) runAgent(ctx context.Context, result *proto.Result) (answer st
 	return a.converse(ctx, result, updates, func(ctx context.Context, prompt session.Prompt) (said, error) { return a.builtInTurn(ctx, h, prompt) })
 }
 
+func (a *Attempt) outputTools() []tool.Tool {
+	if len(a.Task.Outputs) == 0 || !a.Task.IsBuiltInAgent() {
+		return nil
+	}
+	return []tool.Tool{outputs.Schemas(a.Task.Outputs).Tool(func(lines string) error { return workspace.AddOutputs(a.box, lines) })}
+}
+
 // builtInTurn has the agent work on a prompt, and passes on what people tell it meanwhile.
 func (a *Attempt) builtInTurn(ctx context.Context, h *harness.Harness, prompt session.Prompt) (s said, err error) {
 	passed := 0
 	passOn := func() <-chan struct{} {
 		order, reordered := a.reporter.Order()
-		for ; passed < len(order.Steering); passed++ {
-			if err := h.Steer(session.Prompt{Key: "steer " + strconv.Itoa(passed), Text: order.Steering[passed]}); err != nil {
+		for messages := a.messages(order); passed < len(messages); passed++ {
+			if err := h.Steer(messages[passed]); err != nil {
 				a.stop(agentFailure(err))
 			}
 		}
+		s.read = len(order.Steering)
 		return reordered
 	}
 	reordered := passOn()
@@ -87,12 +109,13 @@ func (a *Attempt) builtInTurn(ctx context.Context, h *harness.Harness, prompt se
 			}
 		}
 	})
-	_, err = h.Run(ctx, prompt)
-	if err == nil {
-		s.answer, err = h.Resume(ctx) // after a restart, the session may be at a later prompt than this
+	if _, known := h.Session.Goal(prompt.Key); known { // the session is at that prompt, or at a later one
+		s.answer, err = h.Resume(ctx)
+	} else {
+		s.answer, err = h.Run(ctx, prompt)
 	}
 	stop()
-	s.read = max(passed-len(h.Session.State().Inbox), 0)
+	s.read = max(s.read-len(h.Session.State().Inbox), 0)
 	return s, err
 }
 

@@ -5,7 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
+
+	"github.com/axcrew/axcrew/agentd/internal/device/outputs"
 
 	"github.com/axcrew/axcrew/agentd/internal/device/report"
 	"github.com/axcrew/axcrew/agentd/internal/device/workspace"
@@ -14,10 +15,14 @@ import (
 	"github.com/axcrew/axcrew/proto"
 )
 
-// maxRepairs is how often work that is not done goes back to the agent.
-const maxRepairs = 3
+const (
+	// maxRepairs is how often work that is not done goes back to the agent.
+	maxRepairs = 3
+	// maxAnswer bounds the output result, in characters.
+	maxAnswer = 32 << 10
+)
 
-// A turn has an agent work on a prompt, and on all that people have told it so far.
+// A turn has an agent work on a prompt, unless it has had that, and on all that people have told it so far.
 type turn func(context.Context, session.Prompt) (said, error)
 
 // said is how a turn ended.
@@ -29,14 +34,17 @@ type said struct {
 
 // converse gives an agent the prompt, and then each fault and each late message, until none is left.
 func (a *Attempt) converse(ctx context.Context, result *proto.Result, updates *report.Updates, take turn) (answer string, err error) {
-	prompt := session.Prompt{Key: "prompt", Text: a.Task.Prompt + a.workspace.ConflictBrief()}
+	if err := a.awaitMessages(ctx); err != nil {
+		return "", err
+	}
+	prompt := a.taskPrompt()
 	for repairs := 0; ; {
 		s, err := take(ctx, prompt)
 		if err != nil {
 			return "", agentFailure(err)
 		}
 		updates.Flush()
-		answer = fmt.Sprintf("%.*s", workspace.MaxOutputsBytes/4, a.reporter.Secrets.Mask(s.answer))
+		answer = fmt.Sprintf("%.*s", maxAnswer, a.reporter.Secrets.Mask(s.answer))
 		found, err := a.findFault(ctx, result)
 		switch {
 		case err != nil:
@@ -44,14 +52,13 @@ func (a *Attempt) converse(ctx context.Context, result *proto.Result, updates *r
 		case found != nil && repairs == maxRepairs:
 			return answer, found.Failure
 		case found != nil:
-			prompt = session.Prompt{Key: "repair " + strconv.Itoa(repairs), Text: "The work is not done yet. " + found.Complaint}
+			prompt = session.Prompt{Key: fmt.Sprintf("repair %d of attempt %d", repairs, a.Attempt.Number), Text: "The work is not done yet. " + found.Complaint}
 			repairs++
 			continue
 		}
 		if finished, err := a.finishAfter(ctx, s.read); finished || err != nil {
 			return answer, err
 		}
-		prompt = session.Prompt{Key: "unread " + strconv.Itoa(s.read), Text: "The user has written to you since you answered."}
 	}
 }
 
@@ -66,6 +73,9 @@ func (a *Attempt) finishAfter(ctx context.Context, read int) (bool, error) {
 
 // findFault returns nil if the work is done.
 func (a *Attempt) findFault(ctx context.Context, result *proto.Result) (*workspace.Fault, error) {
+	if found, err := a.faultInOutputs(ctx); found != nil || err != nil {
+		return found, err
+	}
 	if found, err := a.workspace.Inspect(ctx, a.box); found != nil || err != nil || a.Task.Check == "" {
 		return found, err
 	}
@@ -82,4 +92,19 @@ func (a *Attempt) findFault(ctx context.Context, result *proto.Result) (*workspa
 		return nil, err
 	}
 	return a.workspace.Inspect(ctx, a.box) // the check, and what the agent left running, can change files too
+}
+
+func (a *Attempt) faultInOutputs(ctx context.Context) (*workspace.Fault, error) {
+	if len(a.Task.Outputs) == 0 {
+		return nil, nil
+	}
+	if err := a.box.Collect(ctx); err != nil {
+		return nil, err
+	}
+	_, mistake := a.readOutputs()
+	if mistake == nil {
+		return nil, nil
+	}
+	complaint := a.reporter.Secrets.Mask(mistake.Error()) + "." + outputs.Schemas(a.Task.Outputs).Brief(a.Task.IsBuiltInAgent())
+	return &workspace.Fault{Complaint: "Mend this: " + complaint, Failure: mistake}, nil
 }

@@ -19,7 +19,7 @@ const goalTimeout = 10 * time.Minute
 // reachGoals has the agent prepare each workspace that has a goal. The session skips those that it has reached before.
 func (a *Attempt) reachGoals(ctx context.Context, h *harness.Harness) error {
 	for _, w := range a.Task.Workspaces {
-		if w.Goal == "" {
+		if goal, _ := h.Session.Goal("goal " + w.Name); w.Goal == "" || goal.Status == session.Superseded {
 			continue
 		}
 		text := fmt.Sprintf("Prepare the workspace in %s for a task that comes next. Its goal:\n\n%s", a.workspace.PathIn(a.box, w.Path), w.Goal)

@@ -8,6 +8,9 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/axcrew/axcrew/agentd/internal/agent/harness"
+	"github.com/axcrew/axcrew/agentd/internal/device/stash"
+
 	"github.com/axcrew/axcrew/agentd/internal/device/report"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent"
@@ -65,6 +68,15 @@ func (a *Attempt) readGrant() (g grant, err error) {
 
 // runOutside has the device's outside agent work on the prompt. What people tell it meanwhile is its next turn.
 func (a *Attempt) runOutside(ctx context.Context, result *proto.Result) (string, error) {
+	var past []acp.Update
+	earlier := ""
+	if a.Continuation != nil {
+		var err error
+		if past, err = a.workspace.Conversation(ctx); err != nil {
+			return "", err
+		}
+		earlier = a.stash().Restore(ctx, a.box)
+	}
 	stopLending, err := a.lendFiles(ctx)
 	if err != nil {
 		return "", err
@@ -74,24 +86,71 @@ func (a *Attempt) runOutside(ctx context.Context, result *proto.Result) (string,
 	defer updates.Flush()
 	outsider, err := acpclient.Start(ctx, a.box,
 		sandbox.Command{Argv: a.grant.Command, Env: a.grant.env, Dir: a.workspace.PathIn(a.box, a.workspace.AgentFolder()), Stderr: a.output},
-		agent.Host{Update: updates.Send, Approve: a.approve, Mask: a.reporter.Secrets.Mask})
+		agent.Host{Update: updates.Send, Approve: a.approve, Mask: a.reporter.Secrets.Mask}, earlier)
 	if err != nil {
 		return "", report.Failf(proto.CauseAgent, "the agent %s did not start: %v", a.Task.Agent, err)
 	}
-	defer outsider.Close()
-	var s said
-	return a.converse(ctx, result, updates, func(ctx context.Context, p session.Prompt) (_ said, err error) {
-		for texts := []string{p.Text}; err == nil; texts = nil {
+	defer func() {
+		outsider.Close()
+		a.stash().Save(context.WithoutCancel(ctx), a.box, outsider.Session())
+	}()
+	talk := newOutsideTalk(outsider, updates, past, earlier != "" && outsider.Session() == earlier)
+	return a.converse(ctx, result, updates, func(ctx context.Context, p session.Prompt) (said, error) {
+		for {
 			order, _ := a.reporter.Order()
-			texts = append(texts, order.Steering[min(s.read, len(order.Steering)):]...)
-			if len(texts) == 0 {
-				break
+			spoke, err := talk.say(ctx, append([]session.Prompt{p}, a.messages(order)...))
+			if !spoke || err != nil {
+				return said{talk.answer, len(order.Steering)}, err
 			}
-			text := strings.Join(texts, "\n\n")
-			updates.Send(acp.Update{Kind: acp.UserMessageChunk, Text: text})
-			s.read = len(order.Steering)
-			s.answer, err = outsider.Prompt(ctx, text)
 		}
-		return s, err
 	})
+}
+
+func (a *Attempt) stash() stash.Stash {
+	return stash.Stash{
+		Path:     filepath.Join(harness.Sessions(a.device.Config).Dir, a.conversationSlug()+stash.Ext),
+		OwnHome:  a.Task.Sandbox != proto.SandboxNone,
+		Excluded: a.grant.Files,
+	}
+}
+
+// maxRetold bounds the history that an outside agent is given as text, in bytes.
+const maxRetold = 128 << 10
+
+// outsideTalk gives an outside agent each message once.
+type outsideTalk struct {
+	outsider *acpclient.Agent
+	updates  *report.Updates
+	// told has the keys of the messages that it has had. retelling goes before the next, if it has lost its own history.
+	told      map[string]bool
+	retelling string
+	answer    string
+}
+
+func newOutsideTalk(outsider *acpclient.Agent, updates *report.Updates, past []acp.Update, remembers bool) *outsideTalk {
+	talk := &outsideTalk{outsider: outsider, updates: updates, told: map[string]bool{}}
+	for _, entry := range past {
+		talk.told[entry.Key] = true
+	}
+	if len(past) > 0 && !remembers {
+		talk.retelling = "You are going on with a conversation. This is the record of it so far:\n<history>\n" + session.Transcript(past, maxRetold) + "\n</history>\n\n"
+	}
+	return talk
+}
+
+// say has the agent take a turn on those of some messages that are new to it. It reports whether any was.
+func (t *outsideTalk) say(ctx context.Context, messages []session.Prompt) (spoke bool, err error) {
+	var texts []string
+	for _, m := range messages {
+		if !t.told[m.Key] {
+			t.told[m.Key], texts = true, append(texts, m.Briefed())
+			t.updates.Send(acp.Update{Kind: acp.UserMessageChunk, Text: m.Text, Key: m.Key})
+		}
+	}
+	if len(texts) == 0 {
+		return false, nil
+	}
+	t.answer, err = t.outsider.Prompt(ctx, t.retelling+strings.Join(texts, "\n\n"))
+	t.retelling = ""
+	return true, err
 }

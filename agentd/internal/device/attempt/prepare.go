@@ -8,7 +8,6 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/device/report"
 	"github.com/axcrew/axcrew/agentd/internal/device/secret"
 
-	"github.com/axcrew/axcrew/agentd/internal/agent/harness"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -33,7 +32,7 @@ func (a *Attempt) setUp() (err error) {
 // prepare makes the attempt's folders, and fills them with what it is handed.
 func (a *Attempt) prepare() error {
 	// A session that went on in a fresh checkout would report work that is not there.
-	if harness.Sessions(a.device.Config).Has(Slug(a.Attempt)) {
+	if a.hasBegunSession() {
 		return report.Failf(proto.CauseUnknown, "outcome unknown: %s stopped, and no longer has the task's workspace", a.device.Name)
 	}
 	start, err := a.workspace.Prepare(a.ctx)

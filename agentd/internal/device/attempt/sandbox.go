@@ -58,7 +58,7 @@ func (a *Attempt) open(output io.Writer) (box taskBox, err error) {
 	if err != nil {
 		return box, err
 	}
-	box.dir = a.workspace.PathIn(box, a.workspace.WorkingFolder())
+	box.dir = a.workspace.PathIn(box, a.workspace.CommandFolder())
 	defaults, fixed := a.workspace.Env(box)
 	box.env = slices.Concat(defaults, []string{"CI=true"})
 	for name, value := range a.device.Config.Crew.Env {

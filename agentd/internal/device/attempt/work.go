@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
+
+	"github.com/axcrew/axcrew/agentd/internal/device/outputs"
 
 	"github.com/axcrew/axcrew/agentd/internal/device/report"
 
@@ -12,7 +15,12 @@ import (
 
 // work opens the task's sandbox, and runs the task until it ends or ctx does. It leaves the ending's cause to the caller.
 func (a *Attempt) work(ctx context.Context, e *ending) error {
-	a.output = a.reporter.Output()
+	var tail *report.Tail
+	if a.Task.Revise != nil {
+		tail = new(report.Tail)
+		defer func() { e.Result.Tail = strings.ToValidUTF8(string(*tail), "") }()
+	}
+	a.output = a.reporter.Output(tail)
 	defer a.output.Close()
 	box, err := a.open(a.output)
 	if err != nil {
@@ -34,20 +42,36 @@ func (a *Attempt) work(ctx context.Context, e *ending) error {
 			err = report.Failf(proto.CauseOutput, "its files cannot be fetched from the cluster: %v", lost)
 		}
 	}
-	outputs, outputsErr := a.workspace.Outputs()
-	if err == nil && outputsErr != nil {
-		err = report.Failf(proto.CauseOutput, "AX_OUTPUT: %v", outputsErr)
+	values, mistake := a.readOutputs()
+	if err == nil {
+		err = mistake
 	}
 	if e.Answer != "" {
-		outputs["result"] = e.Answer
+		values["result"] = e.Answer
 	}
-	for key, value := range outputs {
+	for key, value := range values {
 		if e.Result.Outputs == nil {
 			e.Result.Outputs = map[string]string{}
 		}
-		e.Result.Outputs[a.reporter.Secrets.Mask(key)] = a.reporter.Secrets.Mask(value)
+		e.Result.Outputs[a.reporter.Secrets.Mask(key)] = value
 	}
 	return err
+}
+
+// readOutputs returns what the task has set, which is never nil, and what is wrong with that.
+func (a *Attempt) readOutputs() (map[string]string, error) {
+	values, err := a.workspace.Outputs()
+	if err != nil {
+		return values, report.Failf(proto.CauseOutput, "AX_OUTPUT: %v", err)
+	}
+	// A mistake is quoted and cut, which could leave half a secret.
+	for key, value := range values {
+		values[key] = a.reporter.Secrets.Mask(value)
+	}
+	if err := outputs.Schemas(a.Task.Outputs).Check(values); err != nil {
+		return values, report.Failf(proto.CauseOutput, "%v", err)
+	}
+	return values, nil
 }
 
 // goesOnAfter reports whether the task will start again after its work has ended with outcome.

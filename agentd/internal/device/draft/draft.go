@@ -29,6 +29,8 @@ type Origin struct {
 	Conflicts []string `json:"conflicts,omitempty"`
 	// Others are the tips of further history that the checkout was given, such as the remote's default branch.
 	Others []proto.CommitID `json:"others,omitempty"`
+	// Given is where its needs left it, if that is known and Start also has the task's own earlier work.
+	Given proto.CommitID `json:"given,omitempty"`
 	// Submodules are by path.
 	Submodules map[string]Submodule `json:"submodules,omitempty"`
 }

@@ -25,12 +25,22 @@ func (r *Reporter) Order() (proto.Order, <-chan struct{}) {
 // that was restored from a backup may have lost the report, so after any other
 // order it is posted again.
 func (r *Reporter) Await(ctx context.Context, report proto.Report, wanted func(proto.Order) bool) (proto.Order, error) {
+	return r.AwaitOrder(ctx, func(order proto.Order) bool {
+		if wanted(order) {
+			return true
+		}
+		r.Post(report)
+		return false
+	})
+}
+
+// AwaitOrder returns the first order that is wanted, which can be the latest.
+func (r *Reporter) AwaitOrder(ctx context.Context, wanted func(proto.Order) bool) (proto.Order, error) {
 	for {
 		order, reordered := r.Order()
 		if err := context.Cause(ctx); err != nil || wanted(order) {
 			return order, err
 		}
-		r.Post(report)
 		select {
 		case <-reordered:
 		case <-ctx.Done():

@@ -25,6 +25,7 @@ const (
 // passes through the tail, and a marker stands for what falls off that.
 type output struct {
 	reporter *Reporter
+	end      *Tail
 	sent     int
 	tail     [][]byte
 	// tailSize and dropped are in bytes.
@@ -32,12 +33,16 @@ type output struct {
 }
 
 // Output returns the writer for what the task prints. It is safe for concurrent use, and must be closed.
-func (r *Reporter) Output() io.WriteCloser {
-	o := &output{reporter: r}
+// From then on end, unless it is nil, has the end of that.
+func (r *Reporter) Output(end *Tail) io.WriteCloser {
+	o := &output{reporter: r, end: end}
 	return &sharedOutput{w: r.Secrets.MaskWriter(&chunker{emit: o.add, done: o.flushTail})}
 }
 
 func (o *output) add(chunk []byte) {
+	if o.end != nil {
+		_, _ = o.end.Write(chunk)
+	}
 	o.tail, o.tailSize = append(o.tail, chunk), o.tailSize+len(chunk)
 	if o.sent < headBytes && o.reporter.outbox.AwaitRoom() {
 		o.flushTail()

@@ -20,7 +20,7 @@ func (o *outbox) AwaitRoom() bool     { return !o.full }
 
 func TestOutputThatFindsNoRoomLeavesAMarkerAndItsEnd(t *testing.T) {
 	box := &outbox{}
-	w := New(proto.AttemptID{}, box).Output()
+	w := New(proto.AttemptID{}, box).Output(nil)
 	write := func(letter string, n int) { _, _ = w.Write(bytes.Repeat([]byte(letter), n)) }
 	write("a", chunkBytes)
 	box.full = true

@@ -90,7 +90,8 @@ func (u *Updates) Flush() {
 // post sends an update if there is room for it, and otherwise says once that some are missing.
 func (u *Updates) post(update acp.Update) {
 	data, err := json.Marshal(update)
-	fits := err == nil && len(data) <= proto.MaxReportBytes && u.reporter.outbox.AwaitRoom()
+	// Another device may have to rebuild the conversation, which could not do without a user's message.
+	fits := err == nil && len(data) <= proto.MaxReportBytes && (update.Kind == acp.UserMessageChunk || u.reporter.outbox.AwaitRoom())
 	if wasDropping := u.dropping.Swap(!fits); !fits && wasDropping {
 		return
 	}

@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +15,10 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"strconv"
 	"time"
+
+	"github.com/axcrew/axcrew/proto/acp"
 
 	"github.com/axcrew/axcrew/proto/download"
 
@@ -68,6 +72,19 @@ func (c Client) Bytes(ctx context.Context, kind proto.ObjectKind, name string) (
 		return download.Copy(&data, resp, kind, name)
 	})
 	return data.Bytes(), err
+}
+
+// Conversation returns what the attempt's agent has said and done since the attempt numbered from.
+func (c Client) Conversation(ctx context.Context, from int) (entries []acp.Update, err error) {
+	err = persist(ctx, func() error {
+		resp, err := c.request(ctx, http.MethodGet, proto.AttemptConversationPath+"?from="+strconv.Itoa(from), nil)
+		if err != nil {
+			return err
+		}
+		defer resp.Body.Close()
+		return json.NewDecoder(resp.Body).Decode(&entries)
+	})
+	return entries, err
 }
 
 func (c Client) get(ctx context.Context, kind proto.ObjectKind, name string, read func(*http.Response) error) error {

@@ -31,14 +31,19 @@ func (ws *Workspace) receiveArtifacts(ctx context.Context) error {
 	if ws.Handover == nil || len(ws.Handover.Inputs) == 0 {
 		return nil
 	}
-	root, err := ws.inTask(ExchangeFolder)
+	return ws.receive(ctx, ExchangeFolder, ws.Handover.Inputs, func(input proto.AttemptID) string { return path.Join(artifactsDir, input.Task) })
+}
+
+// receive puts the artifacts of some attempts in a folder, each attempt's at a place in that.
+func (ws *Workspace) receive(ctx context.Context, folder string, inputs []proto.AttemptID, place func(proto.AttemptID) string) error {
+	root, err := ws.inTask(folder)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(transfers)
-	for _, input := range ws.Handover.Inputs {
+	for _, input := range inputs {
 		var work proto.Work
 		data, err := ws.gateway().Bytes(ctx, proto.ObjectWork, input.WorkName())
 		if err == nil {
@@ -49,7 +54,7 @@ func (ws *Workspace) receiveArtifacts(ctx context.Context) error {
 		}
 		for _, artifact := range work.Artifacts {
 			group.Go(func() error {
-				err := download.SaveArtifact(root, path.Join(artifactsDir, input.Task), artifact, func(file *os.File) error {
+				err := download.SaveArtifact(root, place(input), artifact, func(file *os.File) error {
 					return ws.gateway().Get(ctx, proto.ObjectBlob, artifact.SHA256, file)
 				})
 				if err != nil {

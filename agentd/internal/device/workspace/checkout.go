@@ -31,14 +31,14 @@ type checkout struct {
 	draft.Origin
 }
 
-// fill checks out the merge of what the task's needs left.
-func (c *checkout) fill(ctx context.Context) (err error) {
+// fill checks out the merge of heads, or the base if there are none.
+func (c *checkout) fill(ctx context.Context, heads []proto.CommitID) (err error) {
 	ctx, stop := c.watch(ctx, "Fetching")
 	defer stop()
 	if c.Base, err = c.settleBase(ctx); err != nil {
 		return err
 	}
-	c.Heads = c.Handover.Heads[c.repo.Name]
+	c.Heads = heads
 	if len(c.Heads) == 0 {
 		c.Heads = []proto.CommitID{c.Base}
 	}
@@ -52,7 +52,7 @@ func (c *checkout) fill(ctx context.Context) (err error) {
 	if err := c.top().checkOut(ctx, ".git", clone, c.Heads, &c.Origin); err != nil {
 		return fmt.Errorf("cannot check out %s: %w", c.repo.Name, err)
 	}
-	return nil
+	return c.addBranches(ctx)
 }
 
 // stock sees that the cache has the checkout's own commits and its outline.
@@ -70,6 +70,9 @@ func (c *checkout) stock(ctx context.Context) (err error) {
 // refill gives a resumed checkout back what it borrows, in case the cache was dropped while no daemon was using it.
 func (c *checkout) refill(ctx context.Context) error {
 	if err := c.stock(ctx); err != nil {
+		return err
+	}
+	if _, err := c.obtainBranches(ctx); err != nil {
 		return err
 	}
 	return c.top().refill(ctx, c.Origin)

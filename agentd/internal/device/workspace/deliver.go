@@ -130,6 +130,14 @@ func (d *delivery) sendDraft(ctx context.Context, c *checkout, made *draft.Draft
 			return err
 		}
 		d.work.Commits[c.repo.Name] = made.Commit
+	} else if c.earlierHeads() != nil {
+		// Its earlier work is this attempt's result too, and a gate may not have been shown it yet.
+		if !slices.Contains(c.Heads, c.Start) {
+			if err := send(c.Start); err != nil {
+				return err
+			}
+		}
+		d.work.Commits[c.repo.Name] = c.Start
 	}
 	for _, w := range made.Withheld {
 		d.problems = append(d.problems, c.describe(w))

@@ -51,7 +51,10 @@ func (d *delivery) sendDiffs(ctx context.Context) {
 func (d *delivery) writeOwnDiff(ctx context.Context, patch *review.Patch) error {
 	for _, c := range d.checkouts {
 		from := c.Start
-		if len(c.Conflicts) > 0 {
+		switch {
+		case c.Given != "" && c.cache.Git.Has(ctx, c.Given): // a merge of needs that have changed is in no bundle
+			from = c.Given
+		case len(c.Conflicts) > 0:
 			from = c.Heads[0]
 		}
 		if id := d.work.Commits[c.repo.Name]; id != "" {

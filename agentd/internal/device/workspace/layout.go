@@ -65,7 +65,10 @@ func (ws *Workspace) PathIn(box sandbox.Sandbox, target string) string {
 	return path.Join(box.Path(mount.Target), rest)
 }
 
-// WorkingFolder is where the task's commands start.
+// CommandFolder is where the task's command, script or check starts.
+func (ws *Workspace) CommandFolder() string { return path.Join(ws.WorkingFolder(), ws.Task.WorkingDir) }
+
+// WorkingFolder is that of the task's first workspace, which its globs are relative to.
 func (ws *Workspace) WorkingFolder() string {
 	if len(ws.Task.Workspaces) > 0 {
 		return ws.Task.Workspaces[0].Path

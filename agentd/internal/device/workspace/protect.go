@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"path"
@@ -15,43 +16,58 @@ import (
 	"github.com/axcrew/axcrew/proto"
 )
 
-// takeFingerprints notes the files that an agent may not change, and those in conflict, which it must.
+// readyForAgent adds the agent's own earlier work, if any, and notes the files that it may not change, and those in conflict, which it must.
+// Protected files count as its needs left them, or a change that one attempt made would pass in the next.
 // The files themselves are compared, since an agent can have git overlook a change.
-func (ws *Workspace) takeFingerprints() (map[string]string, error) {
-	if !ws.Task.IsAgent() {
-		return nil, nil
-	}
+func (ws *Workspace) readyForAgent(ctx context.Context) error {
 	protected, err := ws.protectedFiles()
 	if err != nil {
-		return nil, fmt.Errorf("protect: %w", err)
+		return fmt.Errorf("protect: %w", err)
 	}
-	fingerprints := map[string]string{}
+	ws.fingerprints = map[string]string{}
+	given := ws.conflicting()
 	for _, target := range protected {
-		if fingerprint := ws.fingerprint(target); fingerprint != "" {
-			fingerprints[target] = fingerprint
+		if fingerprint := ws.fingerprint(target); fingerprint != "" && !given[target] {
+			ws.fingerprints[target] = fingerprint
 		}
 	}
-	for target := range ws.conflicting() {
-		fingerprints[target] = ws.fingerprint(target)
+	if ws.Continuation != nil {
+		if err := ws.takeUpEarlierWork(ctx); err != nil {
+			return err
+		}
+		ws.protectFromEarlierWork(given)
 	}
-	return fingerprints, nil
+	for target := range ws.conflicting() {
+		ws.fingerprints[target] = ws.fingerprint(target)
+	}
+	return nil
+}
+
+// protectFromEarlierWork notes the files that match protect, and that an earlier attempt has made, as ones that should not be there.
+func (ws *Workspace) protectFromEarlierWork(exempt map[string]bool) {
+	if len(ws.Task.Protect) == 0 {
+		return
+	}
+	protected, _ := ws.protectedFiles() // the globs have been tried
+	for _, target := range protected {
+		if _, known := ws.fingerprints[target]; !known && !exempt[target] {
+			ws.fingerprints[target] = ""
+		}
+	}
 }
 
 // protectedFiles returns the task's paths of those that protect names, or else of the scripts that the check runs.
 func (ws *Workspace) protectedFiles() (targets []string, err error) {
-	var names []string
-	if ws.Task.Protect == nil {
-		env := []string{"AX_WORKSPACE=" + proto.WorkspaceRoot, "AX_ARTIFACTS=" + path.Join(ExchangeFolder, artifactsDir), "PWD=."}
-		for _, v := range ws.Task.Env {
-			env = append(env, v.Name+"="+v.Value)
+	names, dir := ws.checkScripts(), ws.CommandFolder()
+	if ws.Task.Protect != nil {
+		dir = ws.WorkingFolder()
+		if names, _, err = ws.matchFiles(ws.Task.Protect); err != nil {
+			return nil, err
 		}
-		names = script.Runs(ws.Task.Check, env...)
-	} else if names, _, err = ws.matchFiles(ws.Task.Protect); err != nil {
-		return nil, err
 	}
 	for _, name := range names {
 		if !path.IsAbs(name) {
-			name = path.Join(ws.WorkingFolder(), name)
+			name = path.Join(dir, name)
 		}
 		if slices.ContainsFunc(ws.layout, func(m sandbox.Mount) bool { return within(name, m.Target) }) {
 			targets = append(targets, name)
@@ -59,6 +75,20 @@ func (ws *Workspace) protectedFiles() (targets []string, err error) {
 	}
 	return targets, nil
 }
+
+// checkScripts returns the files that the check runs, unless protect takes their place.
+func (ws *Workspace) checkScripts() []string {
+	if ws.Task.Protect != nil {
+		return nil
+	}
+	env := []string{"AX_WORKSPACE=" + proto.WorkspaceRoot, "AX_ARTIFACTS=" + path.Join(ExchangeFolder, artifactsDir), "PWD=."}
+	for _, v := range ws.Task.Env {
+		env = append(env, v.Name+"="+v.Value)
+	}
+	return script.Runs(ws.Task.Check, env...)
+}
+
+func (ws *Workspace) mayProtect() bool { return len(ws.Task.Protect)+len(ws.checkScripts()) > 0 }
 
 // conflicting returns the task's paths of the files that it starts with in conflict.
 func (ws *Workspace) conflicting() map[string]bool {

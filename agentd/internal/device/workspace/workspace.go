@@ -76,12 +76,10 @@ func (ws *Workspace) Prepare(ctx context.Context) (start Start, err error) {
 	if err := ws.useCaches(ctx); err != nil {
 		return start, err
 	}
-	start.Origins = map[string]draft.Origin{}
 	for _, c := range ws.checkouts {
-		if err := c.fill(ctx); err != nil {
+		if err := c.fillFirst(ctx); err != nil {
 			return start, err
 		}
-		start.Origins[c.repo.Name] = c.Origin
 	}
 	if conflicts := ws.conflicts(); len(conflicts) > 0 && !ws.Task.IsAgent() {
 		return start, report.Failf(proto.CauseConflict, "the work of its needs conflicts in %s", commits.Some(conflicts))
@@ -89,8 +87,13 @@ func (ws *Workspace) Prepare(ctx context.Context) (start Start, err error) {
 	if err := ws.receiveArtifacts(ctx); err != nil {
 		return start, err
 	}
-	ws.fingerprints, err = ws.takeFingerprints()
-	start.Fingerprints = ws.fingerprints
+	if ws.Task.IsAgent() {
+		err = ws.readyForAgent(ctx)
+	}
+	start = Start{Origins: map[string]draft.Origin{}, Fingerprints: ws.fingerprints}
+	for _, c := range ws.checkouts {
+		start.Origins[c.repo.Name] = c.Origin
+	}
 	return start, err
 }
 

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/axcrew/axcrew/proto"
+
 	"github.com/axcrew/axcrew/events"
 )
 
@@ -21,6 +23,14 @@ func happening(e events.Event) string {
 		return "cancelling, as " + p.By.Name + " asked"
 	case events.RunRetried:
 		return "retrying " + Some(p.Tasks) + ", as " + p.By.Name + " asked"
+	case events.RunRevised:
+		return "revising " + Some(p.Tasks)
+	case events.TaskRevised:
+		return "sent back by " + cmp.Or(p.By.Name, p.Sender) + ": " + proto.Glance(p.Text)
+	case events.TaskGrown:
+		return "added " + Plural(p.Tasks, "task")
+	case events.TaskSuperseded:
+		return "will make its tasks anew"
 	case events.RunFailed:
 		return "failed: " + p.Reason
 	case events.RunCompleted, events.TaskCompleted:

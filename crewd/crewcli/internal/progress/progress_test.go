@@ -2,7 +2,7 @@ package progress
 
 import (
 	"fmt"
-	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -64,7 +64,7 @@ func TestOnlyADeliberateAnswerCounts(t *testing.T) {
 	want := map[proto.RequestID]proto.Answer{
 		"0": {Option: proto.RejectOnce, Reason: "not today"}, "1": {Option: proto.AllowSession}, "2": {Option: proto.AllowOnce, Text: "blue"},
 	}
-	if !maps.Equal(answers, want) {
+	if !reflect.DeepEqual(answers, want) {
 		t.Errorf("got %v, want %v", answers, want)
 	}
 }

@@ -1,4 +1,4 @@
-package workspace
+package outputs
 
 import (
 	"fmt"
@@ -16,7 +16,7 @@ func TestOutputsAsScriptsWriteThem(t *testing.T) {
 		"a=\xff":                                "UTF-8",
 	} {
 		outputs := map[string]string{}
-		err := parseOutputs(text, outputs)
+		err := Parse(text, outputs)
 		if got := fmt.Sprint(outputs); err == nil && got != want || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %q and %v, want %q", text, got, err, want)
 		}
