@@ -13,15 +13,18 @@ import (
 	"github.com/axcrew/axcrew/proto"
 )
 
-// shellAgent is a model that runs the last line of each message as a command, and answers with what that printed.
+// shellAgent is a model that runs what follows the last "$ " in a message, or asks what follows "ask ", and answers with what came of that.
 func shellAgent(t *testing.T) *modeltest.Server {
 	return modeltest.Start(t, func(r modeltest.Request) modeltest.Reply {
 		last := r.Messages[len(r.Messages)-1]
 		if last.Role == "tool" {
 			return modeltest.Say("It printed: " + last.Content.Text)
 		}
-		_, command, _ := strings.Cut(last.Content.Text, "$ ")
-		command, _, _ = strings.Cut(command, "\n")
+		if question, isOne := strings.CutPrefix(last.Content.Text, "ask "); isOne {
+			return modeltest.Call("ask_user", map[string]string{"question": question})
+		}
+		commands := strings.Split(last.Content.Text, "$ ")
+		command, _, _ := strings.Cut(commands[len(commands)-1], "\n")
 		return modeltest.Shell(command)
 	})
 }

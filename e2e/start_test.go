@@ -43,12 +43,12 @@ func (r *reader) seen(pattern string) []string {
 // fill does what the page leaves to its reader. The gateway stays on loopback, so it has no TLS.
 func (r *reader) fill(script string) string {
 	script = strings.ReplaceAll(script, "--url https://server:8765", "--listen "+r.address)
-	return regexp.MustCompile(`\b(CODE|RUN|ID)\b`).ReplaceAllStringFunc(script, func(word string) string {
+	return regexp.MustCompile(`\b(CODE|ID)\b`).ReplaceAllStringFunc(script, func(word string) string {
 		if word == "CODE" {
 			r.codes++
 			return r.seen(`axc1_\S+`)[r.codes-1]
 		}
-		ids := r.seen(map[string]string{"RUN": `run_\w+`, "ID": `req_\w+`}[word])
+		ids := r.seen(`req_\w+`)
 		return ids[len(ids)-1]
 	})
 }
@@ -93,21 +93,24 @@ func (r *reader) follow(script, promised string) {
 
 func TestTheStartPageDoesWhatItSays(t *testing.T) {
 	t.Parallel()
-	// No agent is answered until all three have asked, which takes three devices.
+	// No agent of the fan-out is answered until all three have asked, which takes three devices.
 	var asked atomic.Int32
 	together := make(chan struct{})
 	model := modeltest.Start(t, func(request modeltest.Request) modeltest.Reply {
-		if request.Turn() > 0 {
+		last := request.Messages[len(request.Messages)-1]
+		if last.Role == "tool" {
 			return modeltest.Say("Corrected.")
 		}
-		if asked.Add(1) == 3 {
-			close(together)
+		file := regexp.MustCompile(`spelling in (\w+\.txt)`).FindStringSubmatch(last.Content.Text)[1]
+		if slices.Contains([]string{"api.txt", "web.txt", "docs.txt"}, file) {
+			if asked.Add(1) == 3 {
+				close(together)
+			}
+			select {
+			case <-together:
+			case <-request.Context.Done():
+			}
 		}
-		select {
-		case <-together:
-		case <-request.Context.Done():
-		}
-		file := regexp.MustCompile(`spelling in (\w+\.txt)`).FindStringSubmatch(request.Prompt())[1]
 		return modeltest.Shell("sed -i s/teh/the/ " + file) //nolint:misspell // the mistake to correct
 	})
 	model.Key = "the-key"

@@ -18,26 +18,32 @@ import (
 	"github.com/axcrew/axcrew/proto/acp"
 )
 
-// Chat makes root, when it is given no command, the terminal UI.
-func Chat(root *cobra.Command) {
-	var c chat
+// Chat makes root, when it is given no command, the terminal UI. It adds the command that opens that on a crew's work.
+func Chat(root *cobra.Command, crew Crew) {
+	root.AddCommand(continueCommand(crew))
+	c := chat{crew: crew}
 	c.addAgentFlags(root)
 	run := here(func(cmd *cobra.Command, p place, _ []string) error {
 		c.place = p
 		return c.run(cmd)
 	})
 	root.RunE = func(cmd *cobra.Command, args []string) error {
-		if !isTerminal(cmd.InOrStdin()) || !isTerminal(cmd.OutOrStdout()) {
+		if !hasTerminal(cmd) {
 			return cmd.Help()
 		}
 		return run(cmd, args)
 	}
 }
 
+func hasTerminal(cmd *cobra.Command) bool {
+	return isTerminal(cmd.InOrStdin()) && isTerminal(cmd.OutOrStdout())
+}
+
 // A chat is a conversation in the terminal UI. One goroutine uses it.
 type chat struct {
 	work
 	place
+	crew   Crew
 	screen *tui.Screen
 	// harness is nil until there is something for it to do, so that looking around leaves no session.
 	harness *harness.Harness
@@ -57,6 +63,9 @@ func (c *chat) run(cmd *cobra.Command) error {
 	history := filepath.Join(c.config.Home, "history", fmt.Sprintf("v1-%.16x.jsonl", sha256.Sum256([]byte(c.dir))))
 	c.screen = tui.Open(cmd.InOrStdin(), cmd.OutOrStdout(), c.dir, slashNames(), tui.History(history))
 	c.screen.Print("ax in " + c.dir)
+	if c.session != "" {
+		c.report(agent.Replay(c.store(), c.session, c.screen.Update))
+	}
 	if _, err := c.endpoint(); err != nil {
 		c.screen.Print(err.Error() + "\n\n" + firstSteps)
 	}

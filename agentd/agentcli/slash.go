@@ -32,6 +32,7 @@ func slashCommands() []slashCommand {
 		{"/resume", "[ID]             list this folder's sessions, or open one", true, (*chat).resumeSession},
 		{"/new", "                 begin a new session", true, (*chat).newSession},
 		{"/goal", "[resume|cancel]  show the goal, carry on, or give it up", true, (*chat).goal},
+		{"/crew", "[PROMPT]         give the work and the conversation to the crew", true, (*chat).giveToCrew},
 		{"/compact", "                 replace the conversation with a summary", true, (*chat).compact},
 		{"/memory", "[add TEXT | forget ID]", false, (*chat).memory},
 		{"/skills", "                 list the skills", false, func(c *chat, ctx context.Context, _ string) error { return c.relay(ctx, "skills") }},

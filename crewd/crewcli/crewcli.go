@@ -27,6 +27,8 @@ type Options struct {
 type Throwaway struct {
 	Credentials client.Credentials
 	Home        string
+	// SessionOf returns the ID of the session that an attempt has begun, which outlives both. It is empty if there is none.
+	SessionOf func(proto.AttemptID) string
 	// Stop ends both, and removes Home unless it is to be kept.
 	Stop func(keep bool) error
 }
@@ -42,7 +44,7 @@ func Commands(opts Options) []*cobra.Command {
 		approveCommand(), denyCommand(), answerCommand(), replyCommand(), steerCommand(), cancelCommand(), retryCommand(), replayCommand(),
 		applyCommand(), deleteCommand(), suspendCommand(), resumeCommand(), sshCommand(), scheduleCommand(), notifyCommand(),
 		pullCommand(), diffCommand(), artifactsCommand(),
-		forwardCommand(), dashboardCommand(), inviteCommand(), loginCommand(), tokenCommand(), revokeCommand(), drainCommand(), statusCommand(), backupCommand(),
+		forwardCommand(), mcpCommand(), dashboardCommand(), inviteCommand(), loginCommand(), tokenCommand(), revokeCommand(), drainCommand(), statusCommand(), backupCommand(),
 	}
 }
 

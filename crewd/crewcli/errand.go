@@ -26,7 +26,9 @@ const maxPrompt = 64 << 10
 
 // errand is a job for one agent, as `do`, the MCP server and the terminal UI hand it over.
 type errand struct {
-	prompt              string
+	prompt string
+	// earlier is a conversation that led up to it.
+	earlier             string
 	check, agent, model string
 	device              map[string]string
 	debug               bool
@@ -62,7 +64,7 @@ func (e errand) submission(ctx context.Context, dir string, params map[string]st
 	if e.debug {
 		fields["debug"] = "true"
 	}
-	s.Workflow, err = manifest.Amend(s.File, s.Workflow, manifest.Amendment{Title: "${{ params.prompt }}", Task: "do", Fields: fields, Device: e.device})
+	s.Workflow, err = manifest.Amend(s.File, s.Workflow, manifest.Amendment{Title: "${{ params.prompt }}", Task: errandTask, Preamble: e.earlier, Fields: fields, Device: e.device})
 	return s, err
 }
 

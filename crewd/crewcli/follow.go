@@ -1,6 +1,7 @@
 package crewcli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -35,6 +36,9 @@ type follower struct {
 	junit             string
 	// after is the seq of the last event not to show.
 	after uint64
+
+	// keyboard is set once a question may be asked, or by a caller that has its own.
+	keyboard *progress.Keyboard
 
 	view progress.View
 	// live is the view if that has a board, and behind the seq of the latest event that may change it.
@@ -110,7 +114,8 @@ func (f *follower) newView(ctx context.Context, interrupt func()) progress.View 
 	if screen := terminal(stdout); screen != nil && terminal(stderr) != nil && !f.json && !f.quiet {
 		var asker *progress.Asker
 		if keyboard := terminal(f.cmd.InOrStdin()); keyboard != nil && !f.deny {
-			asker = &progress.Asker{Keyboard: keyboard, Interrupt: interrupt, Answer: func(id proto.RequestID, a proto.Answer) error {
+			f.keyboard = cmp.Or(f.keyboard, &progress.Keyboard{File: keyboard})
+			asker = &progress.Asker{Keyboard: f.keyboard, Interrupt: interrupt, Answer: func(id proto.RequestID, a proto.Answer) error {
 				_, err := f.Resolve(ctx, id, a)
 				return err
 			}}

@@ -60,17 +60,30 @@ func (h homecoming) branch(ctx context.Context, name, branch string, heads []pro
 	if err != nil {
 		return err
 	}
-	if existing, err := h.git.ID(ctx, "rev-parse", "--quiet", "--verify", "refs/heads/"+branch); err == nil && existing != merged {
-		return fmt.Errorf("the branch %s exists, and has other work\nChoose another name with --branch", branch)
-	} else if err != nil {
-		if err := h.git.Do(ctx, "branch", "--no-track", branch, string(merged)); err != nil {
-			return err
-		}
+	if err := h.setBranch(ctx, branch, merged); err != nil {
+		return err
 	}
 	if err := h.branchSubmodules(ctx, "", branch, merged); err != nil {
 		return err
 	}
 	stat, _ := h.git.Text(ctx, "diff", "--shortstat", string(h.base), string(merged))
 	h.tell("Pulled %s: %s. To look at it: git log -p %.12s..%s", name, cmp.Or(strings.TrimSpace(stat), "no changes"), h.base, branch)
+	return nil
+}
+
+// setBranch makes a branch. One that an earlier pull has named after the run moves forward, as after a reply.
+func (h homecoming) setBranch(ctx context.Context, branch string, to proto.CommitID) error {
+	existing, err := h.git.ID(ctx, "rev-parse", "--quiet", "--verify", "refs/heads/"+branch)
+	switch {
+	case err != nil:
+		return h.git.Do(ctx, "branch", "--no-track", branch, string(to))
+	case existing == to:
+		return nil
+	case !strings.HasPrefix(branch, "axcrew/"+string(h.run.ID)) || h.git.Do(ctx, "merge-base", "--is-ancestor", string(existing), string(to)) != nil:
+		return fmt.Errorf("the branch %s exists, and has other work\nChoose another name with --branch", branch)
+	}
+	if err := h.git.Do(ctx, "branch", "--force", "--no-track", branch, string(to)); err != nil {
+		return fmt.Errorf("the branch %s cannot be moved to the new work: %w\nWhere it is checked out, use: git merge --ff-only %.12s", branch, err, to)
+	}
 	return nil
 }

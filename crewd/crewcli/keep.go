@@ -27,7 +27,7 @@ func (l *launch) offerWork(ctx context.Context, id proto.RunID) error {
 	default:
 		return nil // following the run has reported on that
 	}
-	changed := slices.ContainsFunc(run.Tasks, func(t proto.Task) bool { return len(t.Commits)+len(t.Branches) > 0 })
+	changed := hasCommits(run)
 	isLeftOut := func(t proto.Task) bool {
 		return len(t.Branches) > 0 || len(t.Commits) > 0 && t.Status != proto.TaskCompleted && workOf(run) == string(id)
 	}
@@ -114,6 +114,10 @@ func saveBundles(ctx context.Context, s connection, run proto.Run) error {
 		}
 	}
 	return err
+}
+
+func hasCommits(run proto.Run) bool {
+	return slices.ContainsFunc(run.Tasks, func(t proto.Task) bool { return len(t.Commits)+len(t.Branches) > 0 })
 }
 
 func hasArtifacts(run proto.Run) bool {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/axcrew/axcrew/crewd/client"
 	"github.com/axcrew/axcrew/crewd/crewcli/internal/display"
+	"github.com/axcrew/axcrew/crewd/crewcli/internal/progress"
 	"github.com/axcrew/axcrew/crewd/crewcli/internal/worktree"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -72,9 +73,6 @@ func (f *runFlags) run(cmd *cobra.Command, submission client.Submission, opts Op
 	defer l.Close()
 
 	if repo != nil {
-		for _, note := range repo.notes() {
-			l.tell("%s", note)
-		}
 		if err := repo.send(ctx, l.connection, &submission); err != nil {
 			return err
 		}
@@ -90,12 +88,11 @@ func (l *launch) start(ctx context.Context, submission client.Submission) error 
 		return err
 	}
 	warn(l.cmd, run.Warnings)
-	stranded := slices.IndexFunc(run.Tasks, func(t proto.Task) bool { return t.Stranded })
-	switch {
-	case l.errand && stranded >= 0 && l.local: // No other device will come.
-		return fmt.Errorf("%s\n`ax doctor` shows what this machine lacks.", run.Tasks[stranded].Reason) //nolint:staticcheck // a sentence
-	case l.errand && stranded >= 0 && l.detach:
-		l.tell("It waits: %s.", run.Tasks[stranded].Reason)
+	switch stranded := whyStranded(run); {
+	case l.errand && stranded != "" && l.local: // No other device will come.
+		return fmt.Errorf("%s\n`ax doctor` shows what this machine lacks", stranded)
+	case l.errand && stranded != "" && l.detach:
+		l.tell("It waits: %s.", stranded)
 	}
 	if l.detach {
 		return l.print(string(run.ID) + "\n")
@@ -106,7 +103,12 @@ func (l *launch) start(ctx context.Context, submission client.Submission) error 
 	}
 	l.tell("%s %s: %s, %s.", verb, run.ID, run.Workflow, display.Plural(len(run.Tasks), "task"))
 	f := &follower{connection: l.connection, run: run, owned: !joined, local: l.local, throwaway: l.throwaway, json: l.json, deny: l.onApproval == "deny", junit: l.junit}
-	err = f.follow(ctx)
+	if keyboard := terminal(l.cmd.InOrStdin()); keyboard != nil && l.isConversation() {
+		f.keyboard = &progress.Keyboard{File: keyboard}
+		err = l.converse(ctx, f)
+	} else {
+		err = f.follow(ctx)
+	}
 	if l.apply && f.run.Status == proto.RunCompleted {
 		err = errors.Join(err, l.applyWork(ctx, string(run.ID)))
 	}
@@ -117,7 +119,17 @@ func (l *launch) start(ctx context.Context, submission client.Submission) error 
 	if l.unsaved != nil && l.local {
 		l.tell("%s", l.throwaway.howToReopen())
 	}
+	if agent, found := agentOf(f.run); found && l.errand && l.local {
+		if id := l.throwaway.SessionOf(proto.AttemptID{Run: run.ID, Task: agent.Name, Number: agent.Conversation}); id != "" {
+			l.tell("To go on with its conversation, in your own files: ax run --session %s PROMPT", id)
+		}
+	}
 	return errors.Join(err, l.unsaved)
+}
+
+// isConversation reports whether a person sees the run end, and has not said what to do then.
+func (l *launch) isConversation() bool {
+	return l.errand && !l.apply && !l.json && terminal(l.cmd.OutOrStdout()) != nil && terminal(l.cmd.ErrOrStderr()) != nil
 }
 
 func (l *launch) applyWork(ctx context.Context, name string) error {

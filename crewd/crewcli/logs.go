@@ -23,7 +23,7 @@ func logsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "logs RUN [TASK]",
 		Short: "Print what a run's tasks printed",
-		Long: `Print exactly what a task printed in its latest attempt, or an agent's conversation.
+		Long: `Print exactly what a task printed in its latest attempt, or an agent's whole conversation.
 With no task, print every attempt of every task, each line behind its task's name.`,
 		Example: "  axcrew logs run_k3v7q2m5xw4a test\n  axcrew logs -f run_k3v7q2m5xw4a",
 		Args:    cobra.RangeArgs(1, 2),
@@ -62,7 +62,8 @@ func (f *logsFlags) print(ctx context.Context, s connection, id proto.RunID, tas
 		if f.attempt > t.Attempt && !f.follow {
 			return usagef("task %q has had %s. Choose one of those", task, display.Plural(t.Attempt, "attempt"))
 		}
-		log = &taskLog{w: w, attempt: cmp.Or(f.attempt, t.Attempt), andLater: f.attempt == 0 && f.follow}
+		// An agent's conversation goes on through its revisions.
+		log = &taskLog{w: w, attempt: cmp.Or(f.attempt, t.Conversation, t.Attempt), andLater: f.attempt == 0 && (f.follow || t.Conversation > 0)}
 	}
 
 	stream := s.History(ctx, filter)

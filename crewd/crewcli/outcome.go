@@ -67,20 +67,9 @@ func (f *follower) writeJUnit(ctx context.Context, failed []proto.Task) error {
 	if f.junit == "" {
 		return nil
 	}
-	attempts, tails := map[string]int{}, map[string]string{}
-	for _, t := range failed[:min(mostTails, len(failed))] {
-		attempts[t.Name] = t.Attempt
-	}
-	if len(failed) > 0 {
-		for e, err := range f.History(ctx, client.Filter{Run: f.run.ID, Kinds: []string{"task.output"}}) {
-			if err != nil {
-				return err
-			}
-			if output, ok := e.Payload.(events.TaskOutput); ok && e.Attempt == attempts[e.Task] {
-				tail := tails[e.Task] + string(output.Bytes())
-				tails[e.Task] = tail[max(0, len(tail)-tailBytes):]
-			}
-		}
+	tails, err := f.tails(ctx, f.run.ID, failed[:min(mostTails, len(failed))], tailBytes)
+	if err != nil {
+		return err
 	}
 	report, err := cireport.JUnit(f.run, tails)
 	if err != nil {
@@ -90,6 +79,27 @@ func (f *follower) writeJUnit(ctx context.Context, failed []proto.Task) error {
 		return fmt.Errorf("cannot write the JUnit report: %w\nWrite it elsewhere with `axcrew wait %s --junit FILE`", err, f.run.ID)
 	}
 	return nil
+}
+
+// tails returns the last bytes that each of the tasks printed in its latest attempt.
+func (s connection) tails(ctx context.Context, id proto.RunID, tasks []proto.Task, size int) (map[string]string, error) {
+	attempts, tails := map[string]int{}, map[string]string{}
+	for _, t := range tasks {
+		attempts[t.Name] = t.Attempt
+	}
+	if len(tasks) == 0 {
+		return tails, nil
+	}
+	for e, err := range s.History(ctx, client.Filter{Run: id, Kinds: []string{"task.output"}}) {
+		if err != nil {
+			return nil, err
+		}
+		if output, ok := e.Payload.(events.TaskOutput); ok && e.Attempt == attempts[e.Task] {
+			tail := tails[e.Task] + string(output.Bytes())
+			tails[e.Task] = tail[max(0, len(tail)-size):]
+		}
+	}
+	return tails, nil
 }
 
 // writeSummary adds to the job's page, in GitHub Actions.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/axcrew/axcrew/agentd/commits"
 	"github.com/axcrew/axcrew/crewd/client"
@@ -58,4 +59,17 @@ func (h homecoming) recoverSource(ctx context.Context, dir string) {
 	if here, err := client.OpenRepository(ctx, dir); err == nil && here.Source.Lineage == h.run.Lineage {
 		_ = h.obtain(ctx, h.run.Repos[0].Base) // The caller finds it missing, and says what to do.
 	}
+}
+
+// compare returns `git diff`, with the given flags, of where a run started and the work of it or of a task. It changes no file or ref.
+func (p pull) compare(ctx context.Context, s connection, dir, name string, flags ...string) (string, error) {
+	to, wanted, err := p.locate(ctx, s, dir, name)
+	if err != nil {
+		return "", err
+	}
+	result, err := to.fetch(ctx, wanted.heads)
+	if err != nil {
+		return "", err
+	}
+	return to.git.Text(ctx, slices.Concat([]string{"diff-tree", "-r", "--find-renames"}, flags, []string{string(to.base), string(result)})...)
 }

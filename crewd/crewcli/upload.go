@@ -5,6 +5,7 @@ import (
 
 	"github.com/axcrew/axcrew/agentd/commits"
 	"github.com/axcrew/axcrew/crewd/client"
+	"github.com/axcrew/axcrew/proto"
 )
 
 // upload is what a run gets of the user's repository.
@@ -45,6 +46,9 @@ func (u *upload) notes() (lines []string) {
 
 // send uploads the repository, and has the submission start from it.
 func (u *upload) send(ctx context.Context, c connection, s *client.Submission) error {
+	for _, note := range u.notes() {
+		c.tell("%s", note)
+	}
 	s.Source, s.Author = &u.start.Source, u.head.Author
 	ctx, stop := c.watch(ctx, "Sending the repository")
 	defer stop()
@@ -56,4 +60,17 @@ func (u *upload) send(ctx context.Context, c connection, s *client.Submission) e
 		c.tell("%s", sentence)
 	}
 	return err
+}
+
+// handOver starts a run on the repository that holds dir, as it stands, and does not follow it.
+func (s connection) handOver(ctx context.Context, dir string, submission client.Submission, untracked bool) (proto.Run, error) {
+	repo, err := openUpload(ctx, dir, true, untracked)
+	if err == nil {
+		err = repo.send(ctx, s, &submission)
+	}
+	if err != nil {
+		return proto.Run{}, err
+	}
+	run, _, err := s.Submit(ctx, submission)
+	return run, err
 }

@@ -26,7 +26,7 @@ func main() {
 		Example: `  ax    # the terminal UI
   ax run "find the failing test and fix it"`,
 	}
-	agentcli.Chat(root)
+	agentcli.Chat(root, crewcli.Crew{})
 	root.AddCommand(agentcli.Commands()...)
 	root.AddCommand(devicecli.Commands()...)
 	for _, cmd := range crewcli.Commands(crewcli.Options{}) {
@@ -35,7 +35,7 @@ func main() {
 			root.AddCommand(cmd)
 		}
 	}
-	crewcli.Group(root, "Work with the agent", "run", "goal", "sessions", "acp")
+	crewcli.Group(root, "Work with the agent", "run", "continue", "goal", "sessions", "acp")
 	crewcli.Group(root, "Set it up", "auth", "models", "mcp", "skills", "memory", "trust", "doctor")
 	crewcli.Group(root, "Be a device in a crew", "crew", "secret")
 	crewcli.Group(root, "Use a gateway (axcrew has more)", shared...)

@@ -92,7 +92,7 @@ func startThrowaway(ctx context.Context) (_ crewcli.Throwaway, err error) {
 	if err := awaitDevice(starting, g.Owner); err != nil {
 		return crewcli.Throwaway{}, cmp.Or(stop(false), err)
 	}
-	return crewcli.Throwaway{Credentials: g.Owner, Home: config.Home, Stop: stop}, nil
+	return crewcli.Throwaway{Credentials: g.Owner, Home: config.Home, SessionOf: device.SessionOf, Stop: stop}, nil
 }
 
 // throwAway removes the home of a throwaway crew, apart from the workspaces that its tasks said were kept.

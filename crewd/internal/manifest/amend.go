@@ -3,9 +3,11 @@ package manifest
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/axcrew/axcrew/dag/expr"
 	"github.com/axcrew/axcrew/proto"
 	"github.com/axcrew/axcrew/proto/yamlfile"
 )
@@ -17,6 +19,8 @@ type Amendment struct {
 	// Fields replace those of the task named Task, or else of the only task that has a prompt. Device adds to its labels.
 	Task           string
 	Fields, Device map[string]string
+	// Preamble is plain text to put before that task's prompt.
+	Preamble string
 }
 
 // Amend returns a file with its workflow changed. If nothing changes, it is the same bytes, so that messages name its lines.
@@ -41,7 +45,7 @@ func (a Amendment) apply(r *yamlfile.Report, spec *yaml.Node) (changed bool) {
 	if changed = valueOf(spec, "title").Value == ""; changed {
 		setText(spec, map[string]string{"title": a.Title})
 	}
-	if len(a.Fields)+len(a.Device) == 0 {
+	if len(a.Fields)+len(a.Device)+len(a.Preamble) == 0 {
 		return changed
 	}
 	tasks := slices.DeleteFunc(slices.Clone(valueOf(spec, "tasks").Content), func(t *yaml.Node) bool { return valueOf(t, "prompt").Value == "" })
@@ -49,10 +53,14 @@ func (a Amendment) apply(r *yamlfile.Report, spec *yaml.Node) (changed bool) {
 		tasks = tasks[i : i+1]
 	}
 	if len(tasks) != 1 {
-		r.Add(yamlfile.Start, "the flags are for one agent's task, and this workflow has %d. Name the one that they are for %q", len(tasks), a.Task)
+		r.Add(yamlfile.Start, "this workflow has %d tasks with a prompt, and the command is for one. Name that one %q", len(tasks), a.Task)
 		return false
 	}
 	setText(tasks[0], a.Fields)
+	if a.Preamble != "" {
+		plain := strings.NewReplacer(expr.Open, "${{ '${{' }}", "\x00", "").Replace(strings.ToValidUTF8(a.Preamble, ""))
+		setText(tasks[0], map[string]string{"prompt": plain + "\n\n" + valueOf(tasks[0], "prompt").Value})
+	}
 	if len(a.Device) > 0 {
 		device := &yaml.Node{Kind: yaml.MappingNode, Content: valueOf(tasks[0], "device").Content}
 		setText(device, a.Device)

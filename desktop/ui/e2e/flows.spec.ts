@@ -108,7 +108,7 @@ test("an agent started from a prompt is steered, denied, allowed by key and answ
   await page.getByRole("combobox", { name: "Device" }).selectOption("laptop");
   await page.getByRole("button", { name: "Start run" }).click();
   await expect(page.getByRole("article")).toContainText("echo one");
-  await page.getByLabel("Steer the agent").fill("Be brief");
+  await page.getByLabel("Reply to the agent").fill("Be brief");
   await page.getByRole("button", { name: "Send" }).click();
   await expect(page.getByText("admin steered: Be brief")).toBeVisible();
 

@@ -70,10 +70,18 @@ func (m *Machine) StartShell(stdin, script string) *Process {
 
 func (m *Machine) start(stdin, program string, args ...string) *Process {
 	m.t.Helper()
+	return m.startWired(func(p *Process) {
+		p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = strings.NewReader(stdin), &p.Stdout, &p.Stderr
+	}, program, args...)
+}
+
+// startWired has wire give the process its streams.
+func (m *Machine) startWired(wire func(*Process), program string, args ...string) *Process {
+	m.t.Helper()
 	argv := slices.Concat(m.Via, []string{program}, args)
 	p := &Process{t: m.t, cmd: exec.Command(argv[0], argv[1:]...), exited: make(chan struct{})}
-	p.cmd.Dir, p.cmd.Env, p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = m.Dir, m.Env, strings.NewReader(stdin), &p.Stdout, &p.Stderr
-	p.cmd.WaitDelay = time.Second
+	p.cmd.Dir, p.cmd.Env, p.cmd.WaitDelay = m.Dir, m.Env, time.Second
+	wire(p)
 	Must(m.t, p.cmd.Start())
 	go func() {
 		defer close(p.exited)

@@ -68,6 +68,9 @@ func HowToAnswer(id proto.RequestID, kind proto.AskKind) string {
 	if kind == proto.AskQuestion {
 		return fmt.Sprintf("Answer with `axcrew answer %s TEXT`, or decline with `axcrew deny %[1]s`.", id)
 	}
+	if kind == proto.AskGate {
+		return fmt.Sprintf("Answer with `axcrew approve %s` or `axcrew deny %[1]s`, or request changes with `axcrew reply %[1]s TEXT`.", id)
+	}
 	return fmt.Sprintf("Answer with `axcrew approve %s` or `axcrew deny %[1]s`.", id)
 }
 

@@ -159,3 +159,11 @@ func Kept(k *proto.Kept) string {
 	}
 	return fmt.Sprintf("on %s in %s, until %s: %s", k.Device, k.Path, k.Until.Local().Format("2006-01-02 15:04"), k.Reason)
 }
+
+// Revision says how often an agent has gone on with its conversation, as "revision 2", if it has.
+func Revision(t proto.Task) string {
+	if t.Conversation == 0 || t.Attempt <= t.Conversation {
+		return ""
+	}
+	return fmt.Sprint("revision ", t.Attempt-t.Conversation)
+}

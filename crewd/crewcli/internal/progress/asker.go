@@ -1,36 +1,26 @@
 package progress
 
 import (
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
 
-	"golang.org/x/term"
-
 	"github.com/axcrew/axcrew/crewd/crewcli/internal/display"
 	"github.com/axcrew/axcrew/events"
 	"github.com/axcrew/axcrew/proto"
 )
 
-// settling is how long keys are discarded before a question shows, so that what
-// was typed ahead, or meant for the last question, never answers it.
-const settling = 100 * time.Millisecond
-
 // Asker puts a run's approvals to the person at the keyboard, one at a time.
-// It touches the keyboard only once there is something to ask.
 type Asker struct {
-	Keyboard *os.File
+	Keyboard *Keyboard
 	// Answer delivers an answer.
 	Answer func(proto.RequestID, proto.Answer) error
 	// Interrupt stands in for the signal that Ctrl-C does not raise during a question.
 	Interrupt func()
 
 	queue []question
-	keys  chan string
-	saved *term.State
 	// showAt is when the first in the queue will show, and shown whether it has.
 	showAt time.Time
 	shown  bool
@@ -54,39 +44,19 @@ func (a *Asker) drop(id proto.RequestID) {
 
 // release gives the keyboard back, and forgets what was typed.
 func (a *Asker) release() {
-	if a.saved != nil {
-		_ = term.Restore(int(a.Keyboard.Fd()), a.saved) // It fails only if the terminal has gone.
-	}
-	a.saved, a.showAt, a.shown, a.typed = nil, time.Time{}, false, nil
-}
-
-func (a *Asker) take() {
-	a.saved, _ = term.MakeRaw(int(a.Keyboard.Fd())) // Without raw mode, keys still arrive a line at a time.
-	a.showAt = time.Now().Add(settling)
-	if a.keys != nil {
-		return
-	}
-	a.keys = make(chan string, 256)
-	go func() { // A read of a terminal cannot be interrupted, so this lasts as long as the program.
-		buf := make([]byte, 4096)
-		for {
-			n, err := a.Keyboard.Read(buf)
-			if err != nil {
-				return
-			}
-			a.keys <- string(buf[:n])
-		}
-	}()
+	a.Keyboard.release()
+	a.showAt, a.shown, a.typed = time.Time{}, false, nil
 }
 
 // poll acts on the keys that have been pressed, and presents the next question when its time comes.
 func (a *Asker) poll(present func(question), note func(string)) {
 	if len(a.queue) > 0 && a.showAt.IsZero() {
-		a.take()
+		a.Keyboard.take()
+		a.showAt = time.Now().Add(settling)
 	}
-	for len(a.keys) > 0 {
+	for len(a.Keyboard.keys) > 0 {
 		// An arrow key, for one, arrives as an escape sequence.
-		keys, _, _ := strings.Cut(<-a.keys, "\x1b")
+		keys, _, _ := strings.Cut(<-a.Keyboard.keys, "\x1b")
 		for _, key := range keys {
 			a.press(key, note)
 		}
@@ -146,6 +116,8 @@ func interpret(ask proto.Ask, line string) (answer proto.Answer, understood bool
 		return proto.Answer{Option: proto.AllowOnce}, reason == ""
 	case "a", "always":
 		return proto.Answer{Option: proto.AllowSession}, reason == "" && ask.Kind == proto.AskTool
+	case "c", "change", "changes":
+		return proto.Answer{Option: proto.RequestChanges, Text: strings.TrimSpace(reason)}, reason != "" && ask.Kind == proto.AskGate
 	case "n", "no":
 		return proto.Answer{Option: proto.RejectOnce, Reason: strings.TrimSpace(reason)}, true
 	}
@@ -157,7 +129,7 @@ func (a *Asker) prompt(width int) []string {
 	if !a.shown {
 		return nil
 	}
-	q, choices := a.queue[0], "Allow? y, or n [reason], then Enter: "
+	q, choices := a.queue[0], "Allow? y, n [reason], or c (changes to make), then Enter: "
 	switch q.Ask.Kind {
 	case proto.AskTool:
 		choices = "Allow? y, a (always in this task), or n [reason], then Enter: "

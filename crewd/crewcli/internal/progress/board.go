@@ -52,6 +52,8 @@ func (r *row) note() string {
 		return "skipped: " + r.Reason
 	case r.Reason != "" && !awaitsNeeds:
 		return r.Reason
+	case display.Revision(proto.Task(*r)) != "":
+		return display.Revision(proto.Task(*r))
 	case r.Status == proto.TaskRunning && r.Attempt > 1:
 		return fmt.Sprint("attempt ", r.Attempt)
 	case len(r.Needs) > 0:

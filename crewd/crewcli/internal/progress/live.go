@@ -69,6 +69,8 @@ func (l *Live) Event(e events.Event) {
 			l.asker.drop(p.RequestID)
 		}
 		l.Note(e.Task + ": " + display.Happening(e))
+	case events.TaskRevised, events.AgentSteered:
+		l.Note(l.board.paint("36", e.Task+": "+display.Happening(e)))
 	case events.TaskFailed, events.TaskRetrying, events.EgressRefused:
 		l.Note(l.board.paint("31", e.Task+": "+display.Happening(e)))
 	}

@@ -43,7 +43,7 @@ func TestBoardOfALargeRunShowsWhatMatters(t *testing.T) {
 
 func TestOnlyADeliberateAnswerCounts(t *testing.T) {
 	answers := map[proto.RequestID]proto.Answer{}
-	a := &Asker{keys: make(chan string, 1), Answer: func(id proto.RequestID, answer proto.Answer) error {
+	a := &Asker{Keyboard: &Keyboard{keys: make(chan string, 1)}, Answer: func(id proto.RequestID, answer proto.Answer) error {
 		answers[id] = answer
 		return nil
 	}}
@@ -52,7 +52,7 @@ func TestOnlyADeliberateAnswerCounts(t *testing.T) {
 	}
 	press := func(keys string) {
 		a.showAt = time.Unix(1, 0)
-		a.keys <- keys
+		a.Keyboard.keys <- keys
 		a.poll(func(question) {}, nil)
 	}
 	press("y\r")                                    // typed before the question showed

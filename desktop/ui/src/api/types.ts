@@ -45,12 +45,12 @@ export type AskKind = "gate" | "tool" | "question";
  * This interface was referenced by `Routes`'s JSON-Schema
  * via the `definition` "Option".
  */
-export type Option = "allow_once" | "allow_session" | "reject_once";
+export type Option = "allow_once" | "allow_session" | "reject_once" | "revise";
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
  * via the `definition` "ApprovalStatus".
  */
-export type ApprovalStatus = "pending" | "allowed" | "denied" | "expired" | "cancelled";
+export type ApprovalStatus = "pending" | "allowed" | "denied" | "expired" | "revised" | "cancelled";
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
  * via the `definition` "Cause".
@@ -70,6 +70,7 @@ export type Cause =
   | "expired"
   | "agent"
   | "check"
+  | "revise"
   | "budget"
   | "cancelled";
 /**
@@ -78,6 +79,11 @@ export type Cause =
  */
 export type TaskStatus =
   "pending" | "ready" | "running" | "waiting" | "suspended" | "completed" | "failed" | "skipped" | "cancelled";
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "ObjectKind".
+ */
+export type ObjectKind = "commit" | "blob" | "content" | "diff" | "work";
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
  * via the `definition` "CatchUp".
@@ -100,14 +106,19 @@ export type Code =
   | "unavailable";
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "Effect".
+ */
+export type Effect = "steered" | "answered" | "revised";
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "IDKind".
+ */
+export type IDKind = "run_" | "req_";
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
  * via the `definition` "Limit".
  */
 export type Limit = "cpu" | "memory" | "processes";
-/**
- * This interface was referenced by `Routes`'s JSON-Schema
- * via the `definition` "ObjectKind".
- */
-export type ObjectKind = "commit" | "blob" | "diff" | "work";
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
  * via the `definition` "Outcome".
@@ -226,10 +237,19 @@ export interface Routes {
       name: string;
     };
   };
+  "GET /api/attempt/conversation": {
+    reply: unknown[];
+    request: {
+      /**
+       * The first attempt to include. A task's conversation field has the one that began its current conversation.
+       */
+      from?: number;
+    };
+  };
   "GET /api/attempt/objects/{kind}/{name}": {
     reply: string;
     request: {
-      kind: "commit" | "blob" | "diff" | "work";
+      kind: "commit" | "content" | "blob" | "diff" | "work";
       name: string;
     };
   };
@@ -298,6 +318,16 @@ export interface Routes {
        * The default is default.
        */
       atespace?: string;
+      name: string;
+    };
+  };
+  "GET /api/ids/{name}": {
+    reply: Named;
+    request: {
+      /**
+       * The default is either, and a run for last.
+       */
+      kind?: "run_" | "req_";
       name: string;
     };
   };
@@ -431,7 +461,7 @@ export interface Routes {
     reply: string;
     request: {
       id: string;
-      kind: "commit" | "blob" | "diff" | "work";
+      kind: "commit" | "content" | "blob" | "diff" | "work";
       name: string;
     };
   };
@@ -439,6 +469,17 @@ export interface Routes {
     reply: Replay;
     request: {
       id: string;
+    };
+  };
+  "GET /api/runs/{id}/tasks/{task}/conversation": {
+    reply: unknown[];
+    request: {
+      /**
+       * The first attempt to include. A task's conversation field has the one that began its current conversation.
+       */
+      from?: number;
+      id: string;
+      task: string;
     };
   };
   "GET /api/runs/{id}/tasks/{task}/diff": {
@@ -461,6 +502,10 @@ export interface Routes {
       arg?: string[];
       cols?: number;
       id: string;
+      /**
+       * Forwards this port, in place of a command.
+       */
+      port?: number;
       /**
        * With cols, asks for a terminal of that size.
        */
@@ -706,9 +751,21 @@ export interface Routes {
        */
       line?: string;
       /**
+       * The address of its remote, without a login. A push goes there unless the Workspace names another.
+       */
+      origin?: string;
+      /**
+       * Content that this token has sent, with its branch's name and its tags.
+       */
+      outline?: string;
+      /**
        * NAME=VALUE
        */
       param?: string[];
+      /**
+       * Whether it has submodules, or files in Git LFS.
+       */
+      parts?: boolean;
       /**
        * Runs with the same value share build caches.
        */
@@ -724,6 +781,13 @@ export interface Routes {
   "POST /api/runs/{id}/cancel": {
     reply: RunSummary;
     request: {
+      id: string;
+    };
+  };
+  "POST /api/runs/{id}/reply": {
+    reply: Replied;
+    request: {
+      body: Reply;
       id: string;
     };
   };
@@ -838,9 +902,21 @@ export interface Routes {
       line?: string;
       name: string;
       /**
+       * The address of its remote, without a login. A push goes there unless the Workspace names another.
+       */
+      origin?: string;
+      /**
+       * Content that this token has sent, with its branch's name and its tags.
+       */
+      outline?: string;
+      /**
        * NAME=VALUE
        */
       param?: string[];
+      /**
+       * Whether it has submodules, or files in Git LFS.
+       */
+      parts?: boolean;
       /**
        * Runs with the same value share build caches.
        */
@@ -856,7 +932,7 @@ export interface Routes {
   "PUT /api/attempt/objects/{kind}/{name}": {
     reply: string;
     request: {
-      kind: "commit" | "blob" | "diff" | "work";
+      kind: "commit" | "content" | "blob" | "diff" | "work";
       name: string;
       sha256: string;
     };
@@ -887,6 +963,9 @@ export interface Routes {
   "PUT /api/sources/{line}/{commit}": {
     reply: string;
     request: {
+      /**
+       * The commit that a bundle leads to, or the SHA-256 of content.
+       */
       commit: string;
       line: string;
       sha256: string;
@@ -1092,6 +1171,13 @@ export interface PageResource {
 }
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "Named".
+ */
+export interface Named {
+  id: string;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
  * via the `definition` "PageInvitation".
  */
 export interface PageInvitation {
@@ -1137,6 +1223,7 @@ export interface Approval {
   capability?: string;
   changes?: Review[];
   choices?: string[];
+  comments?: Comment[];
   detail?: string;
   device_id?: string;
   device_name?: string;
@@ -1152,6 +1239,7 @@ export interface Approval {
   run_id: string;
   status: ApprovalStatus;
   task_id: string;
+  tasks?: string[];
   text?: string;
   title: string;
   tool?: string;
@@ -1204,6 +1292,15 @@ export interface Totals {
   commits: number;
   files: number;
   removed: number;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "Comment".
+ */
+export interface Comment {
+  line?: number;
+  path: string;
+  text: string;
 }
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
@@ -1267,6 +1364,7 @@ export interface RunSummary {
   started_at: string;
   status: RunStatus;
   submitter: Actor;
+  title?: string;
   usage?: Usage;
   workflow: string;
 }
@@ -1291,6 +1389,7 @@ export interface Run {
   status: RunStatus;
   submitter: Actor;
   tasks: Task[];
+  title?: string;
   usage?: Usage;
   warnings?: Problem[];
   workflow: string;
@@ -1318,25 +1417,33 @@ export interface Task {
   commits?: {
     [k: string]: string;
   };
+  conversation?: number;
   device_id: string;
   device_name?: string;
   ended_at?: string;
+  excused?: boolean;
   exit_code: number | null;
   heads?: {
     [k: string]: string[];
   };
   kept?: Kept;
+  matrix?: {
+    [k: string]: string;
+  };
   name: string;
   needs?: string[];
   outputs: {
     [k: string]: string;
   };
+  parent?: string;
   prepared_at?: string;
   preparing?: boolean;
   reason: string;
   started_at?: string;
   status: TaskStatus;
   stopping?: boolean;
+  stranded?: boolean;
+  superseded?: boolean;
   switched_at?: string;
   usage?: Usage;
 }
@@ -1374,6 +1481,7 @@ export interface PageArtifact {
  */
 export interface Artifact {
   executable?: boolean;
+  link?: string;
   path: string;
   sha256: string;
   size: number;
@@ -1399,6 +1507,7 @@ export interface Work {
   };
   diff?: string;
   kept?: Kept;
+  parts?: Object[];
   patch?: string;
 }
 /**
@@ -1409,6 +1518,14 @@ export interface Branch {
   commit: string;
   name: string;
   repo: string;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "Object".
+ */
+export interface Object {
+  kind: ObjectKind;
+  name: string;
 }
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
@@ -1562,9 +1679,34 @@ export interface Redemption {
  * via the `definition` "Answer".
  */
 export interface Answer {
-  option_id: "allow_once" | "allow_session" | "reject_once";
+  /**
+   * @maxItems 1000
+   */
+  comments?: Comment[];
+  option_id: "allow_once" | "allow_session" | "reject_once" | "revise";
   reason?: string;
+  /**
+   * @maxItems 1000
+   */
+  tasks?: string[];
   text?: string;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "Replied".
+ */
+export interface Replied {
+  effect: "steered" | "answered" | "revised";
+  run: RunSummary;
+  task: string;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "Reply".
+ */
+export interface Reply {
+  task?: string;
+  text: string;
 }
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
@@ -1608,6 +1750,11 @@ export interface KnownSource {
    * @maxItems 200
    */
   commits: string[];
+  /**
+   * @maxItems 1000
+   */
+  contents?: string[];
+  further?: boolean;
 }
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
@@ -1664,7 +1811,9 @@ export interface PushSubscription {
  * via the `definition` "AgentSteered".
  */
 export interface AgentSteered {
-  by: Actor;
+  by?: Actor;
+  key?: string;
+  sender?: string;
   text: string;
 }
 /**
@@ -1772,6 +1921,15 @@ export interface GatewayRestored {
 }
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "Job".
+ */
+export interface Job {
+  arch?: string;
+  os?: string;
+  prompt: string;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
  * via the `definition` "NotifierChanged".
  */
 export interface NotifierChanged {
@@ -1800,12 +1958,14 @@ export interface Payloads {
   "permission.resolved": PermissionResolved;
   "resource.applied": ResourceApplied;
   "resource.deleted": ResourceDeleted;
+  "run.admitted": RunAdmitted;
   "run.cancelled": RunCancelled;
   "run.cancelling": RunCancelling;
   "run.completed": RunCompleted;
   "run.failed": RunFailed;
   "run.restored": RunRestored;
   "run.retried": RunRetried;
+  "run.revised": RunRevised;
   "run.started": RunStarted;
   "schedule.fired": ScheduleFired;
   "schedule.switched": ScheduleSwitched;
@@ -1813,20 +1973,26 @@ export interface Payloads {
   "settings.subagents_limited": SubagentsLimited;
   "task.cancelled": TaskCancelled;
   "task.completed": TaskCompleted;
+  "task.delegated": TaskDelegated;
   "task.delivering": TaskDelivering;
   "task.entered": TaskEntered;
   "task.failed": TaskFailed;
+  "task.gathered": TaskGathered;
+  "task.grown": TaskGrown;
   "task.output": TaskOutput;
   "task.prepared": TaskPrepared;
   "task.ready": TaskReady;
   "task.reconnected": TaskReconnected;
+  "task.requeued": TaskRequeued;
   "task.resumed": TaskResumed;
   "task.resuming": TaskResuming;
   "task.retrying": TaskRetrying;
+  "task.revised": TaskRevised;
   "task.skipped": TaskSkipped;
   "task.stalled": TaskStalled;
   "task.started": TaskStarted;
   "task.stopping": TaskStopping;
+  "task.superseded": TaskSuperseded;
   "task.suspended": TaskSuspended;
   "task.suspending": TaskSuspending;
   "workspace.pinned": WorkspacePinned;
@@ -1847,10 +2013,13 @@ export interface PermissionRequested {
  */
 export interface PermissionResolved {
   by?: Actor;
+  comments?: Comment[];
+  key?: string;
   option_id?: Option;
   reason?: string;
   request_id: string;
   status: ApprovalStatus;
+  tasks?: string[];
   text?: string;
 }
 /**
@@ -1878,6 +2047,11 @@ export interface Ref {
   kind: Kind;
   name: string;
 }
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "RunAdmitted".
+ */
+export interface RunAdmitted {}
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
  * via the `definition` "RunCancelled".
@@ -1916,7 +2090,16 @@ export interface RunRestored {}
 export interface RunRetried {
   by: Actor;
   from?: string;
+  goes_on?: boolean;
   only?: boolean;
+  tasks: string[];
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "RunRevised".
+ */
+export interface RunRevised {
+  sender?: string;
   tasks: string[];
 }
 /**
@@ -1972,6 +2155,7 @@ export interface TaskCancelled {
     [k: string]: string;
   };
   reason?: string;
+  tail?: string;
 }
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
@@ -1990,6 +2174,19 @@ export interface TaskCompleted {
     [k: string]: string;
   };
   reason?: string;
+  tail?: string;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "TaskDelegated".
+ */
+export interface TaskDelegated {
+  commits?: {
+    [k: string]: string;
+  };
+  jobs: Job[];
+  key: string;
+  parallel: number;
 }
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
@@ -2003,6 +2200,7 @@ export interface TaskDelivering {}
 export interface TaskEntered {
   by: Actor;
   command?: string[];
+  port?: number;
 }
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
@@ -2021,6 +2219,22 @@ export interface TaskFailed {
     [k: string]: string;
   };
   reason?: string;
+  tail?: string;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "TaskGathered".
+ */
+export interface TaskGathered {
+  key: string;
+  refusal?: string;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "TaskGrown".
+ */
+export interface TaskGrown {
+  tasks: number;
 }
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
@@ -2045,6 +2259,11 @@ export interface TaskReady {}
  * via the `definition` "TaskReconnected".
  */
 export interface TaskReconnected {}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "TaskRequeued".
+ */
+export interface TaskRequeued {}
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
  * via the `definition` "TaskResumed".
@@ -2075,6 +2294,17 @@ export interface TaskRetrying {
   };
   reason?: string;
   retry_at: string;
+  tail?: string;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "TaskRevised".
+ */
+export interface TaskRevised {
+  by?: Actor;
+  key?: string;
+  sender?: string;
+  text: string;
 }
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
@@ -2106,6 +2336,11 @@ export interface TaskStopping {
   cause: Cause;
   reason: string;
 }
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "TaskSuperseded".
+ */
+export interface TaskSuperseded {}
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
  * via the `definition` "TaskSuspended".

@@ -31,6 +31,13 @@ export function Verdict({ approval, card, ready, chosen, answer, outcome }: Prop
   const deny = (): void => answer({ option_id: "reject_once", reason });
   const once = (): void => answer({ option_id: "allow_once" });
   const forTask = approval.kind === "tool" && ((): void => answer({ option_id: "allow_session" }));
+  // Once changes have been asked for, the field is for them, and Enter must not deny.
+  const [revising, setRevising] = useState(false);
+  function revise(): void {
+    if (reason.trim()) return answer({ option_id: "revise", text: reason });
+    setRevising(true);
+    input.current?.focus();
+  }
   const ifSeen = (act: () => void) => (): void =>
     inView(card.current) ? act() : toast("The chosen request is out of view. Nothing was decided.");
   useKeys(
@@ -38,19 +45,29 @@ export function Verdict({ approval, card, ready, chosen, answer, outcome }: Prop
   );
   const key = (name: string): ReactNode => chosen && <kbd aria-hidden>{name}</kbd>;
   return (
-    <Form className="verdict" onSubmit={deny}>
+    <Form className="verdict" onSubmit={revising ? revise : deny}>
       <input
         ref={input}
-        aria-label="Reason for denying"
-        placeholder="Reason, if you deny"
+        aria-label={revising ? "Changes to make" : "Reason for denying"}
+        placeholder={revising ? "What should change?" : "Reason, if you deny"}
         maxLength={4096}
         value={reason}
         onChange={(e) => setReason(e.target.value)}
       />
       <div className="buttons">
-        <button aria-disabled={!ready} aria-keyshortcuts="d">
+        <button type="button" aria-disabled={!ready} aria-keyshortcuts="d" onClick={deny}>
           Deny{key("D")}
         </button>
+        {approval.kind === "gate" && (
+          <button
+            type="button"
+            aria-disabled={!ready}
+            title="Send the work back to the nearest agents"
+            onClick={revise}
+          >
+            Request changes
+          </button>
+        )}
         {forTask && (
           <button
             type="button"

@@ -26,7 +26,8 @@ export function History(): ReactNode {
 }
 
 export function outcome({ status, kind, option_id, by }: Approval): string {
-  if (!by) return status === "expired" ? "Expired" : "Its task ended first";
+  if (!by) return status === "expired" ? "Expired" : "Its task ended first, or runs again";
+  if (status === "revised") return `Changes requested by ${by.name}`;
   if (kind === "question") return `${status === "allowed" ? "Answered" : "Declined"} by ${by.name}`;
   if (option_id === "allow_session") return `Allowed for the task by ${by.name}`;
   return `${status === "allowed" ? "Allowed" : "Denied"} by ${by.name}`;

@@ -25,7 +25,7 @@ export function FromPrompt(): ReactNode {
       apiVersion: "ax.io/v1alpha1",
       kind: "Workflow",
       metadata: { name: "prompt" },
-      spec: { params: { prompt }, tasks: [task] },
+      spec: { title: "${{ params.prompt }}", params: { prompt }, tasks: [task] },
     };
     start.mutate({ body: JSON.stringify(workflow) });
   }

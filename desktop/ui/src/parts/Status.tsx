@@ -11,6 +11,7 @@ import {
   Clock,
   Hand,
   LoaderCircle,
+  Undo2,
   Unplug,
   type LucideIcon,
 } from "lucide-react";
@@ -34,6 +35,7 @@ const looks: Partial<Record<State, [LucideIcon, Tone]>> = {
   cancelled: [Ban, "idle"],
   allowed: [CircleCheck, "good"],
   denied: [CircleX, "bad"],
+  revised: [Undo2, "warn"],
   expired: [Clock, "idle"],
   online: [CircleDot, "good"],
   unreachable: [Unplug, "warn"],

@@ -47,14 +47,14 @@ function RunView({ run, taskName }: { run: Run; taskName?: string }): ReactNode 
 
   if (phone && task) {
     return (
-      <Page title={task.name} parent={{ name: run.workflow, href: link("runs", run.id) }} layout="fill">
+      <Page title={task.name} parent={{ name: run.title ?? run.workflow, href: link("runs", run.id) }} layout="fill">
         {panel}
       </Page>
     );
   }
   return (
     <Page
-      title={run.workflow}
+      title={run.title ?? run.workflow}
       parent={runs}
       layout="fill"
       aside={phone ? <StatusIcon state={run.status} /> : <Badge state={run.status} />}
@@ -64,6 +64,7 @@ function RunView({ run, taskName }: { run: Run; taskName?: string }): ReactNode 
         <Progress counts={run.counts} />
         <p className="facts grow">
           <code className="roomy">{run.id}</code>
+          {run.title && <span className="roomy">{run.workflow}</span>}
           <span>
             {run.submitter.name}, <When time={run.started_at} />
           </span>

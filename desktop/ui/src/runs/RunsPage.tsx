@@ -91,7 +91,7 @@ function RunTable({ runs }: { runs: RunSummary[] }): ReactNode {
                   <span className="cramped">
                     <StatusIcon state={state} />
                   </span>
-                  <strong className="clip">{run.workflow}</strong>
+                  <strong className="clip">{run.title ?? run.workflow}</strong>
                   <code className="roomy muted">{run.id}</code>
                 </a>
               </td>

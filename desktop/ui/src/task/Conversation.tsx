@@ -1,19 +1,17 @@
-import { Brain, Info, SendHorizontal } from "lucide-react";
+import { Brain, Info } from "lucide-react";
 import { useLayoutEffect, useRef, useState, type ReactNode } from "react";
-import { useAction } from "../api/queries";
 import type { TaskStatus } from "../api/types";
-import { Form } from "../parts/Form";
 import { StatusIcon } from "../parts/Status";
-import type { Call, Entry, Transcript } from "./transcript";
+import type { Call, Entry } from "./transcript";
 
 const pageSize = 200;
 
 export function Conversation({
-  transcript: { entries },
+  entries,
   ended,
   children,
 }: {
-  transcript: Transcript;
+  entries: Entry[];
   ended: boolean;
   children?: ReactNode;
 }): ReactNode {
@@ -91,28 +89,5 @@ function ToolCall({ call, ended }: { call: Call; ended: boolean }): ReactNode {
       {open && call.input !== undefined && <pre className="muted">{JSON.stringify(call.input, null, 2)}</pre>}
       {open && call.output && <pre>{call.output}</pre>}
     </details>
-  );
-}
-
-export function Steer({ run, task }: { run: string; task: string }): ReactNode {
-  const [text, setText] = useState("");
-  const steer = useAction("POST /api/runs/{id}/tasks/{task}/steer");
-  return (
-    <Form
-      className="steer"
-      onSubmit={() => steer.mutate({ id: run, task, body: { text } }, { onSuccess: () => setText("") })}
-    >
-      <input
-        required
-        aria-label="Steer the agent"
-        placeholder="Steer the agent: it reads this before its next step"
-        value={text}
-        onChange={(e) => setText(e.target.value)}
-      />
-      <button disabled={steer.isPending}>
-        <SendHorizontal />
-        Send
-      </button>
-    </Form>
   );
 }

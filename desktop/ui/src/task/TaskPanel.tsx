@@ -1,6 +1,6 @@
 import { Maximize2, Minimize2, ScrollText } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { useMay, usePending } from "../api/queries";
+import { usePending } from "../api/queries";
 import type { Run, Task } from "../api/types";
 import { ApprovalCard } from "../approvals/ApprovalCard";
 import { useSeats } from "../approvals/seats";
@@ -9,12 +9,13 @@ import { Choice } from "../parts/Form";
 import { Empty } from "../parts/Page";
 import { Badge, toneOf } from "../parts/Status";
 import { Elapsed } from "../parts/Time";
-import { asOf, useAttempts, type Attempt } from "./attempts";
+import { asOf, conversationUpTo, useAttempts, type Attempt } from "./attempts";
 import { Controls } from "./Controls";
 import { Browser } from "./Browser";
-import { Conversation, Steer } from "./Conversation";
+import { Conversation } from "./Conversation";
 import { Attempts, Details } from "./Details";
 import { Log } from "./Log";
+import { ReplyBox } from "./ReplyBox";
 import { Artifacts, TaskDiff } from "./Work";
 
 const tabs = ["conversation", "log", "diff", "artifacts", "attempts", "details"] as const;
@@ -76,6 +77,9 @@ export function TaskPanel({ run, task, mayControl }: { run: Run; task: Task; may
         onChange={setTab}
       />
       <Part key={attempt?.number} tab={tab} run={run.id} task={shown} attempt={attempt} attempts={attempts} />
+      {tab === "conversation" && mayControl && task.attempt > 0 && (
+        <ReplyBox run={run.id} task={task} onSent={() => pick(undefined)} />
+      )}
     </section>
   );
 }
@@ -89,7 +93,6 @@ interface PartProps {
 }
 
 function Part({ tab, run, task, attempt, attempts }: PartProps): ReactNode {
-  const maySteer = useMay("operate");
   const asking = usePending().data?.items.filter((a) => a.run_id === run && a.task_id === task.name) ?? [];
   const seats = useSeats(asking, 1).filter(({ approval, overtaken }) => approval.kind !== "gate" || !overtaken);
   const cards = seats.map((seat, i) => (
@@ -113,15 +116,12 @@ function Part({ tab, run, task, attempt, attempts }: PartProps): ReactNode {
   switch (tab) {
     case "conversation":
       return (
-        <>
-          <div className="watching">
-            <Conversation transcript={attempt.transcript} ended={attempt.ended_at !== undefined}>
-              {cards}
-            </Conversation>
-            {attempt.transcript.browser && <Browser view={attempt.transcript.browser} />}
-          </div>
-          {maySteer && !attempt.ended_at && <Steer run={run} task={task.name} />}
-        </>
+        <div className="watching">
+          <Conversation entries={conversationUpTo(attempt, attempts, task)} ended={attempt.ended_at !== undefined}>
+            {cards}
+          </Conversation>
+          {attempt.transcript.browser && <Browser view={attempt.transcript.browser} />}
+        </div>
       );
     case "log":
       if (attempt.lines.length > 0) return <Log lines={attempt.lines} />;

@@ -3,7 +3,7 @@ import { follow } from "../api/follow";
 import type { CrewEvent } from "../api/host";
 import type { Task, TaskCompleted, TaskStatus, Usage } from "../api/types";
 import { Lines } from "./lines";
-import { Transcript } from "./transcript";
+import { Transcript, type Entry } from "./transcript";
 
 /** One try at a task. Its lines and transcript grow in place. */
 export interface Attempt {
@@ -53,8 +53,10 @@ function apply(attempts: Attempt[], e: CrewEvent): void {
       return last.transcript.add({
         kind: "notice",
         subagent: "",
-        text: `${e.payload.by.name} steered: ${e.payload.text}`,
+        text: `${e.payload.by?.name ?? e.payload.sender} steered: ${e.payload.text}`,
       });
+    case "task.requeued":
+      return void Object.assign(last, { status: "cancelled", ended_at: e.timestamp, reason: "replaced by a revision" });
     case "agent.usage":
       last.usage = e.payload;
       return;
@@ -71,6 +73,16 @@ function apply(attempts: Attempt[], e: CrewEvent): void {
         result: e.payload,
       });
   }
+}
+
+/** Returns an attempt's entries, after those of the attempts whose conversation it goes on with. */
+export function conversationUpTo(
+  attempt: Attempt,
+  attempts: Attempt[],
+  { conversation = attempt.number }: Task,
+): Entry[] {
+  const earlier = attempts.filter(({ number }) => number >= conversation && number < attempt.number);
+  return [...earlier, attempt].flatMap(({ transcript }) => transcript.entries);
 }
 
 /** Describes a task as one of its earlier attempts left it. */

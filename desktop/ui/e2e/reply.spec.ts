@@ -1,0 +1,46 @@
+import { expect } from "@playwright/test";
+import type { Reply } from "./model";
+import { test, workflow } from "./crew";
+
+const turn = (word: string): Reply[] => [
+  { call: ["shell", { command: `echo ${word} >> notes` }] },
+  { text: `I added ${word}.` },
+];
+
+test("a gate sends work back, and a finished agent takes a reply once", async ({ crew, page }) => {
+  crew.model.scripts = { "Take notes": ["one", "two", "three"].flatMap(turn) };
+  await crew.join("laptop");
+  const tasks = `- {name: write, prompt: Take notes}
+- {name: gate, needs: [write], approval: "Keep it?"}`;
+  const run = await crew.submit(
+    workflow("notes", tasks, "title: Notes for Monday"),
+    "--repo",
+    crew.repository({ notes: "" }),
+  );
+  await crew.open(page);
+  await expect(page.getByRole("article")).toContainText("+one");
+  await page.getByRole("button", { name: "Request changes" }).click();
+  await page.getByLabel("Changes to make").fill("Add a second");
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("article")).toContainText("+two");
+  await expect(page.getByText("Changes requested by admin: “Add a second”")).toBeVisible();
+  await page.getByRole("button", { name: "Allow" }).click();
+  await crew.axcrew("wait", run);
+
+  await page.goto(`${crew.url}/#/runs`);
+  await page.getByRole("link", { name: "Notes for Monday" }).click();
+  // The gateway gets the reply, and its answer is lost.
+  await page.route("**/reply", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  await page.getByLabel("Reply to the agent").fill("And a third");
+  await page.getByRole("button", { name: "Send" }).click();
+  await expect(page.getByText("cannot be reached")).toBeVisible();
+  await expect(page.getByRole("region", { name: "Conversation" })).toContainText(
+    /added one.*Add a second.*added two.*And a third.*added three/,
+  );
+  await page.getByRole("button", { name: "Send" }).click();
+  await expect(page.getByLabel("Reply to the agent")).toBeEmpty();
+  expect(JSON.parse(await crew.axcrew("get", "task", `${run}/write`, "-o", "json"))).toMatchObject({
+    attempt: 3,
+    status: "completed",
+  });
+});
