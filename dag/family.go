@@ -149,7 +149,7 @@ func (r *Run) supersede(parent *task) {
 			parent.unended--
 		}
 	}
-	for _, t := range parent.within() {
+	for _, t := range slices.Backward(parent.within()) { // how a task counts depends on its parent
 		r.count(t, -1)
 		t.superseded = true
 		r.count(t, 1)

@@ -50,9 +50,6 @@ func (r *Run) changesAtGate(t *task, spec *proto.TaskSpec) (string, []proto.Revi
 		reviews []proto.Review
 	)
 	start, _ := r.startOf(t, spec)
-	if t.thread != nil && t.thread.continues {
-		start = merged(start, r.onTopOf(start, t.thread.accepted))
-	}
 	room := maxGateListing
 	for _, repo := range r.Plan.Repos {
 		heads := r.independent(start[repo.Name])

@@ -21,9 +21,13 @@ var (
 
 // TestSimulation plays seeded histories in which messages are lost, repeated and
 // delayed, both sides crash, the clock jumps, and people cancel, retry, suspend and answer.
+// In three of four, graphs also grow, and agents get replies and revisions.
 func TestSimulation(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*histories; seed++ {
 		s := &simulation{world: newWorld(seeded{t, seed}), Rand: rand.New(rand.NewPCG(seed, 0)), started: map[proto.AttemptID]bool{}}
+		if seed%4 != 0 {
+			s.talk = newTalk()
+		}
 		s.play()
 	}
 }
@@ -46,6 +50,8 @@ type simulation struct {
 	delayed []func()
 	started map[proto.AttemptID]bool
 	printed map[proto.AttemptID]int
+	// talk is nil in a history that has only what the log's first format had.
+	*talk
 }
 
 // simulated follows the device's side of the protocol.
@@ -64,14 +70,14 @@ func (s *simulation) play() {
 		s.fleet = append(s.fleet, &simulated{machine: s.pair(fmt.Sprint("d", i), nil)})
 	}
 	s.submitRandom()
-	for range 120 {
+	for range 200 {
 		s.step()
 	}
 	s.checkRestore()
 
 	// With the faults over and every question answered, all runs must end.
 	for round := 0; len(s.runs) > 0; round++ {
-		if round == 200 {
+		if round == 2000 {
 			s.t.Fatalf("runs are stuck: %+v", s.View(s.Run(s.unfinished())).Tasks)
 		}
 		for _, a := range s.PendingApprovals() {
@@ -83,8 +89,8 @@ func (s *simulation) play() {
 			}
 		}
 		for _, d := range s.fleet {
-			for len(d.running) > 0 {
-				s.end(d, d.running[0], success)
+			for _, id := range slices.Clone(d.running) {
+				s.succeed(d, id)
 			}
 			s.exchange(d, "")
 		}
@@ -92,10 +98,12 @@ func (s *simulation) play() {
 	}
 	s.checkLog()
 	s.checkReplay()
-	if s.IntN(4) == 0 {
-		s.rewriteInFirstFormat(s.IntN(2 * len(s.log)))
-		s.checkReplay()
+	if s.talk != nil {
+		s.checkMessages()
+		return
 	}
+	s.rewriteInFirstFormat(s.IntN(2 * len(s.log)))
+	s.checkReplay()
 }
 
 // rewriteInFirstFormat makes the log what it would be if the gateway had been upgraded after n events.
@@ -132,12 +140,18 @@ func (s *simulation) submitRandom() {
 		t.Run, t.ApprovalTimeout = pick(s, []string{"true", "true", "true", ""}), proto.Duration(time.Minute)
 		tasks = append(tasks, t)
 	}
-	s.submit(tasks...)
+	if s.talk != nil {
+		s.submitPlan(s.enrich(tasks))
+	} else {
+		s.submit(tasks...)
+	}
 }
 
 func (s *simulation) step() {
 	d, run := pick(s, s.fleet), pick(s, s.runIDs)
-	switch n := s.IntN(112); {
+	switch n := s.IntN(124); {
+	case n >= 112:
+		s.speak(run)
 	case n >= 100:
 		s.switchTask(run, pick(s, []string{"t0", "t1"}), pick(s, []switcher{(*dag.Run).Suspend, (*dag.Run).Suspend, (*dag.Run).Resume}))
 	case n < 35:
@@ -182,6 +196,7 @@ func (s *simulation) switchTask(id proto.RunID, name string, do switcher) {
 
 func (s *simulation) obey(d *simulated, order proto.Order) {
 	id := order.Attempt
+	s.hear(order)
 	running, suspended := slices.Index(d.running, id), slices.Index(d.suspended, id)
 	switch {
 	case suspended >= 0 && (order.Stop != "" || !order.Suspend):
@@ -206,16 +221,20 @@ func (s *simulation) post(d *simulated, id proto.AttemptID, r proto.Report) {
 }
 
 func (s *simulation) work(d *simulated, id proto.AttemptID) {
-	switch s.IntN(6) {
-	case 5:
+	switch n := s.IntN(6); {
+	case n == 5 && s.isAgent(id):
+		s.delegate(d, id)
+	case n == 5:
 		s.post(d, id, pick(s, []proto.Report{{Stage: proto.StagePrepared}, {Finish: &proto.Finish{}}}))
-	case 0, 1:
+	case n < 2:
 		s.printed[id]++
 		s.post(d, id, proto.Report{Output: fmt.Append(nil, s.printed[id])})
-	case 2:
+	case n == 2:
 		s.post(d, id, proto.Report{Request: &proto.Request{Key: fmt.Sprint(s.IntN(2))}})
+	case s.IntN(3) > 0:
+		s.succeed(d, id)
 	default:
-		s.end(d, id, pick(s, []proto.Result{success, success, failure}))
+		s.end(d, id, pick(s, []proto.Result{failure, failure, {Cause: proto.CauseBudget, Reason: "spent"}}))
 	}
 }
 
@@ -259,6 +278,7 @@ func (s *simulation) exchange(d *simulated, fault string) {
 			s.t.Fatalf("%s started twice", a.Attempt)
 		}
 		s.started[a.Attempt], d.running = true, append(d.running, a.Attempt)
+		s.begin(a)
 	}
 }
 

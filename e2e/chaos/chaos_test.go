@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"flag"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -44,6 +45,7 @@ type world struct {
 	// acknowledged has the runs of plain tasks that a client was told had started.
 	acknowledged []string
 	project
+	talks talks
 }
 
 func TestChaos(t *testing.T) {
@@ -64,22 +66,24 @@ func TestChaos(t *testing.T) {
 	period := time.Duration(*faults) * faultEvery
 	submitting.Go(func() { w.submitAll(period) })
 	submitting.Go(func() { w.submitEdits(period) })
+	submitting.Go(func() { w.talk(period) })
 	submitting.Wait()
 	submitted.Store(true)
 	trouble.Wait()
 
-	plain, editing := w.await(w.acknowledged), w.await(w.editing)
+	plain, editing, talking := w.await(w.acknowledged), w.await(w.editing), w.await(w.talks.runs)
 	last := crewtest.Decode[proto.Status](t, w.insist("status", "-o", "json")).Seq
 	subscriber.AwaitSaid(fmt.Sprintf(`{"seq":%d,`, last))
 	w.checkLedger(plain)
 	w.checkEdits(w.checkEvents(subscriber.Stdout.String()))
 	w.checkPushes(editing)
+	w.checkTalks(talking)
 }
 
 // build starts a gateway of one node. Two more join while it works.
 func build(t *testing.T) *world {
 	n := newNetwork(t)
-	w := &world{t: t, client: n.add("client"), ledger: filepath.Join(t.TempDir(), "ledger"), project: newProject(t)}
+	w := &world{t: t, client: n.add("client"), ledger: filepath.Join(t.TempDir(), "ledger"), project: newProject(t), talks: talks{accepted: map[string][]string{}}}
 	for i := range 3 {
 		g := n.add(fmt.Sprint("gateway", i))
 		g.command = []string{"axcrew", "up", "--url", "https://" + g.address + ":8765"}
@@ -117,7 +121,11 @@ func (w *world) await(ids []string) (runs []proto.Run) {
 func (w *world) approveUntil(ended *atomic.Bool) {
 	for ; !ended.Load(); time.Sleep(faultEvery / 4) {
 		for _, a := range crewtest.Decode[[]proto.Approval](w.t, cmp.Or(w.insist("get", "approvals", "-o", "json"), "[]")) {
-			w.insist("approve", string(a.RequestID))
+			if a.Workflow == "talk" && rand.N(3) == 0 {
+				w.reply(string(a.RunID), string(a.RequestID))
+			} else {
+				w.insist("approve", string(a.RequestID))
+			}
 		}
 	}
 }
@@ -200,7 +208,9 @@ func (w *world) checkEvents(stream string) map[proto.AttemptID]*proto.Kept {
 			w.t.Fatalf("event %d came after %d", e.Seq, seq)
 		}
 		seq = e.Seq
-		counts[e.Kind()]++
+		if !slices.Contains(w.talks.runs, string(e.Run)) {
+			counts[e.Kind()]++
+		}
 		if retrying, ok := e.Payload.(events.TaskRetrying); ok {
 			kept[proto.AttemptID{Run: e.Run, Task: e.Task, Number: e.Attempt}] = retrying.Kept
 		}

@@ -54,6 +54,9 @@ type project struct {
 func newProject(t *testing.T) project {
 	clone := crewtest.NewRepo(t, ".gitignore", "out\n")
 	model := modeltest.Start(t, func(r modeltest.Request) modeltest.Reply {
+		if strings.HasPrefix(r.Prompt(), talkPrompt) {
+			return talker(r)
+		}
 		if !slices.ContainsFunc(r.Results(), func(result string) bool { return strings.Contains(result, "edited run_") }) {
 			return modeltest.Shell(edit)
 		}
