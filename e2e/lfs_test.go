@@ -3,10 +3,15 @@
 package e2e_test
 
 import (
+	"cmp"
 	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/axcrew/axcrew/agentd/modeltest"
 	"github.com/axcrew/axcrew/e2e/internal/crewtest"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -111,4 +116,35 @@ func TestLFSServerIsBoundByTheDevice(t *testing.T) {
 	run = crew.SubmitFile(withWorkspace(crew, "dir: ., repo: "+repo.Dir, "- {name: a, run: cat a.bin}"))
 	run.Expect(proto.RunFailed)
 	crewtest.Contains(t, run.Task("a").Reason, "Git LFS", "crew.egress")
+}
+
+func TestLFSNeedsNoGitLFSOnTheDevice(t *testing.T) {
+	t.Parallel()
+	crew, bin := crewtest.Start(t), t.TempDir()
+	for _, program := range []string{"git", "bash", "cat"} {
+		found, err := exec.LookPath(program)
+		crewtest.Must(t, cmp.Or(err, os.Symlink(found, filepath.Join(bin, program))))
+	}
+	laptop := crew.Pair("laptop", "")
+	laptop.Env = append(laptop.Env, "PATH="+bin)
+	laptop.Connect()
+	repo := withLFS(t, "a.bin", "1\n")
+	run := crew.Submit(`
+- {name: edit, run: 'export GIT_CONFIG_NOSYSTEM=1; git config filter.lfs.clean || git status --short; echo 2 >> a.bin; echo 3 > b.bin; git add b.bin'}
+- {name: read, needs: [edit], run: cat *.bin}`, "--repo", repo.Dir)
+	run.Expect(proto.RunCompleted)
+	crewtest.Equal(t, run.Logs("edit")+run.Logs("read"), "1\n2\n3")
+	crewtest.Contains(t, repo.Git("show", crew.Pull(repo, run.String())+":b.bin"), "oid sha256:")
+}
+
+func TestAgentTakesASideOfAConflictInLFS(t *testing.T) {
+	model := modeltest.Start(t, obedient)
+	crew, _ := repoCrew(t, model.Config())
+	run := crew.Submit(`
+- {name: left, device: {name: one}, run: echo left > a.bin}
+- {name: right, device: {name: one}, run: echo right > a.bin}
+- {name: agent, device: {name: two}, needs: [left, right], prompt: "Merge\n$ git checkout --theirs a.bin && git add a.bin", check: grep right a.bin}
+- {name: read, needs: [agent], run: cat a.bin}`, "--repo", withLFS(t, "a.bin", "1\n").Dir)
+	run.Expect(proto.RunCompleted)
+	crewtest.Equal(t, run.Logs("read"), "right")
 }

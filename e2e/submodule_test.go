@@ -151,3 +151,60 @@ func TestUncommittedWorkInASubmoduleGoesAndComesBack(t *testing.T) {
 	crewtest.Equal(t, read(t, deep, "d")+read(t, clone.Dir, "a"), "mine\ntask\ntask\n")
 	crewtest.Equal(t, clone.Git("submodule", "status", "--recursive"), before)
 }
+
+func TestTaskMovesAddsAndRemovesSubmodules(t *testing.T) {
+	crew, _ := repoCrew(t, "crew: {egress: [127.0.0.1]}")
+	host, app, lib := serveGit(t, ""), crewtest.NewRepo(t, "a", "1"), crewtest.NewRepo(t, "l", "old ")
+	lib.Commit("l", "linked ")
+	link(app, "lib", "../lib.git", lib)
+	lib.Commit("l", "new ")
+	host.add("lib", lib)
+	host.add("extra", crewtest.NewRepo(t, "e", "extra "))
+	served := host.add("app", app)
+	run := crew.SubmitFile(withWorkspace(crew, "dir: ., repo: "+host.URL+"/app.git", `
+- {name: up, device: {name: one}, run: git -C lib checkout -q origin/main}
+- {name: down, needs: [up], device: {name: one}, run: cat lib/l; git -C lib checkout -q HEAD~2; git commit -qam Down}
+- {name: add, needs: [down], device: {name: one}, egress: ["`+host.Listener.Addr().String()+`"], run: cat lib/l; git submodule -q add ../extra.git extra; git mv lib moved}
+- {name: push, needs: [add], device: {name: one}, push: fix}
+- {name: edit, needs: [add], device: {name: two}, run: cat moved/l extra/e; echo edited > extra/e; git rm -q moved}
+- {name: read, needs: [edit], device: {name: one}, run: ls; cat extra/e}
+- {name: stash, needs: [read], run: echo lost > extra/e; git -C extra stash -q}`))
+	run.Expect(proto.RunFailed)
+	crewtest.Equal(t, run.Logs("down")+run.Logs("add")+run.Logs("edit"), "new old old extra ")
+	crewtest.Equal(t, served.Git("rev-parse", "fix:moved"), lib.Git("rev-parse", "HEAD~2"))
+	crewtest.Equal(t, run.Logs("read"), "a\nextra\nedited")
+	crewtest.Contains(t, run.Task("stash").Kept.Reason, "extra has commits on stash")
+}
+
+func TestDelegatedAndRevisedWorkReachesSubmodules(t *testing.T) {
+	t.Parallel()
+	parent := modeltest.Script(
+		modeltest.Shell("echo mine > third/lib/deep/shared"),
+		modeltest.Call("crew", `{"tasks": [
+			{"prompt": "Go\n$ cd third/lib; cat deep/shared > deep/one; echo one > l"},
+			{"prompt": "Go\n$ cd third/lib; echo two > deep/two; echo two > added.bin"},
+			{"prompt": "Go\n$ cd third/lib; echo three > deep/three; echo three > l"}]}`),
+		modeltest.Shell("cd third/lib; cat l added.bin deep/one; ls deep; git -C ../.. status --short"), modeltest.Say("Done."),
+		modeltest.Shell("cat third/lib/added.bin >> third/lib/deep/two"), modeltest.Say("Revised."))
+	model := modeltest.Start(t, func(r modeltest.Request) modeltest.Reply {
+		if r.Offers("crew") {
+			return parent(r)
+		}
+		return obedient(r)
+	})
+	crew := crewtest.Start(t)
+	crew.Join("laptop", model.Config())
+	app, _, _ := nestedRepos(t, serveGit(t, ""))
+	clone := cloneWhole(app)
+	crewtest.Must(t, os.WriteFile(filepath.Join(clone.Dir, "third/lib/.gitattributes"), []byte("*.bin filter=lfs\n"), 0o644))
+	run := crew.Submit("- {name: lead, prompt: Lead, delegate: {max: 3}}", "--repo", clone.Dir, "--dirty", "--untracked")
+	run.Expect(proto.RunCompleted)
+	results := lastResults(model)
+	crewtest.Contains(t, results[1], "NOT merged, since they conflict in third/lib/l")
+	crewtest.Equal(t, strings.TrimSpace(results[2]), "one\ntwo\nmine\nd\none\nshared\ntwo")
+
+	crew.Axcrew("reply", run.String()+"/lead", "More")
+	branch := crew.Pull(clone, run.String())
+	crewtest.Equal(t, clone.Git("-C", "third/lib/deep", "show", branch+":two"), "two\ntwo")
+	crewtest.Contains(t, clone.Git("-C", "third/lib", "show", branch+":added.bin"), "oid sha256:")
+}

@@ -74,7 +74,9 @@ func (r *Repository) findLine(ctx context.Context) (err error) {
 	r.Source.Lineage = digest(fmt.Sprint(r.roots))
 	r.Source.Project = r.Source.Lineage
 	origin, _ := r.git.Text(ctx, "remote", "get-url", "origin")
-	r.Source.Origin = proto.WithoutLogin(origin)
+	if _, err := proto.ParseRemote(proto.WithoutLogin(origin)); err == nil { // any other may still hold a password
+		r.Source.Origin = proto.WithoutLogin(origin)
+	}
 	// A shallow clone starts somewhere else each time, but has the same origin.
 	if origin != "" && len(r.Source.Shallow) > 0 {
 		if u, err := url.Parse(origin); err == nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -194,4 +195,16 @@ func (o Origin) GitDirs() (dirs []string) {
 		}
 	}
 	return dirs
+}
+
+// Linked returns the commit of each submodule that has changed, at any depth, by its folder.
+func (d *Draft) Linked() map[string]proto.CommitID {
+	linked := map[string]proto.CommitID{}
+	for _, inner := range d.links {
+		if inner != nil && inner.Commit != "" {
+			maps.Copy(linked, inner.Linked())
+			linked[inner.prefix] = inner.Commit
+		}
+	}
+	return linked
 }

@@ -23,12 +23,16 @@ import (
 // Store has the content of the cache's files in Git LFS. It is where git-lfs looks for that of borrowed objects.
 func (r Repo) Store() commits.Store { return commits.Store(filepath.Join(r.Dir, "lfs")) }
 
-// MoveContent copies LFS content between a store and the remote. Endpoint is the lfs.url of the repository's .lfsconfig, if it has one.
+// MoveContent copies LFS content between a store and the remote. The settings are those of the repository's .lfsconfig, and may name another server.
 //
 // The git-lfs program is not used for this, since it would go round the device's proxy to loopback, and to any folder.
-func (remote Remote) MoveContent(ctx context.Context, op lfs.Operation, endpoint string, store commits.Store, pointers []commits.Pointer) error {
+func (remote Remote) MoveContent(ctx context.Context, op lfs.Operation, settings map[string]string, store commits.Store, pointers []commits.Pointer) error {
 	if len(pointers) == 0 {
 		return nil
+	}
+	endpoint := cmp.Or(settings["lfs.url"], settings["remote.origin.lfsurl"])
+	if op == lfs.Upload {
+		endpoint = cmp.Or(settings["lfs.pushurl"], endpoint)
 	}
 	if endpoint != "" {
 		remote = remote.Named(endpoint)

@@ -29,7 +29,7 @@ func (c *checkout) addBranches(ctx context.Context) error {
 func (c *checkout) obtainBranches(ctx context.Context) ([]proto.Branch, error) {
 	branches := slices.DeleteFunc(slices.Clone(c.Handover.Branches), func(b proto.Branch) bool { return b.Repo != c.repo.Name })
 	for _, branch := range branches {
-		if err := c.obtain(ctx, branch.Commit); err != nil {
+		if err := c.obtainWhole(ctx, branch.Commit); err != nil {
 			return nil, err
 		}
 	}

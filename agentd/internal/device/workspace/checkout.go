@@ -112,6 +112,14 @@ func (c *checkout) obtain(ctx context.Context, id proto.CommitID) error {
 	return nil
 }
 
+// obtainWhole also gets what a commit has come to refer to since the base, so that a task can check it out with no network.
+func (c *checkout) obtainWhole(ctx context.Context, id proto.CommitID) error {
+	if err := c.obtain(ctx, id); err != nil {
+		return err
+	}
+	return c.top().obtainParts(ctx, c.Base, id)
+}
+
 // sentOutline returns the one that came with --repo, once the cache has all that it names.
 func (c *checkout) sentOutline(ctx context.Context, name string) (commits.Outline, error) {
 	outline, saved := c.cache.Outline(name)

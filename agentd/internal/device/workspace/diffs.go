@@ -67,6 +67,9 @@ func (d *delivery) writeOwnDiff(ctx context.Context, patch *review.Patch) error 
 }
 
 func (d *delivery) sendReview(ctx context.Context, file *os.File, c *checkout, id proto.CommitID) error {
+	if len(c.Submodules) > 0 {
+		_ = c.top().obtainParts(ctx, c.Base, id) // a commit that cannot be had cannot be pushed either
+	}
 	var shown proto.Review
 	name, err := d.sendPatch(ctx, file, func(patch *review.Patch) (err error) {
 		shown, err = patch.Review(ctx, c.reviewed(), c.Base, id)

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -19,6 +20,7 @@ func (ws *Workspace) Snapshot(ctx context.Context) (map[string]proto.CommitID, e
 		if ws.Task.NoCommit {
 			break
 		}
+		var moved map[string]proto.CommitID // by folder
 		err := c.draft(ctx, "", false, func(d *draft.Draft) error {
 			if len(d.Withheld) > 0 {
 				return fmt.Errorf("%s. %s", c.describe(d.Withheld[0]), d.Withheld[0].Repair)
@@ -26,11 +28,17 @@ func (ws *Workspace) Snapshot(ctx context.Context) (map[string]proto.CommitID, e
 			if d.Commit == "" {
 				return nil
 			}
-			snapshot[c.repo.Name] = d.Commit
+			moved = d.Linked()
+			moved["."], snapshot[c.repo.Name] = d.Commit, d.Commit
 			return d.Send(ctx, &carrier{checkout: c}, d.Commit)
 		})
-		if id := snapshot[c.repo.Name]; err == nil && id != "" {
-			err = c.withGit(ctx, func(git commits.Git) error { return git.Do(ctx, "reset", "--quiet", string(id)) })
+		if err == nil && len(moved) > 0 {
+			err = c.withGit(ctx, func(git commits.Git) (err error) {
+				for dir, id := range moved {
+					err = errors.Join(err, git.In(dir).Do(ctx, "reset", "--quiet", string(id)))
+				}
+				return err
+			})
 		}
 		if err != nil {
 			return nil, fmt.Errorf("your work so far cannot be committed: %w", err)
@@ -48,13 +56,13 @@ func (ws *Workspace) Absorb(ctx context.Context, result proto.JobResult) (string
 		if !id.Valid() {
 			continue
 		}
-		if err := c.obtain(ctx, id); err != nil {
+		if err := c.obtainWhole(ctx, id); err != nil {
 			return "", err
 		}
 		err := c.withGit(ctx, func(git commits.Git) error {
 			why := "it did not complete"
 			if result.Status == proto.TaskCompleted {
-				why = mergeOrLeave(ctx, git, id, result.Task)
+				why = c.mergeOrLeave(ctx, git, id, result.Task)
 			}
 			if why == "" {
 				account = append(account, "Its changes to "+c.target+" are merged into your files.")
@@ -68,22 +76,6 @@ func (ws *Workspace) Absorb(ctx context.Context, result proto.JobResult) (string
 		}
 	}
 	return strings.Join(account, "\n"), nil
-}
-
-// mergeOrLeave returns why a commit is not merged, or "" if it is.
-func mergeOrLeave(ctx context.Context, git commits.Git, id proto.CommitID, task string) string {
-	err := git.Do(ctx, "merge", "--quiet", "--no-verify", "--message", "Merge the work of "+task, string(id))
-	if err == nil {
-		return ""
-	}
-	conflicts, _ := git.List(ctx, "diff", "--name-only", "--diff-filter=U", "-z")
-	if len(conflicts) == 0 {
-		return "git says: " + oneLine(err)
-	}
-	if err := git.Do(ctx, "merge", "--abort"); err != nil {
-		return "the merge has stopped halfway, at conflicts in " + commits.Some(conflicts)
-	}
-	return "they conflict in " + commits.Some(conflicts)
 }
 
 // withGit lends use git in a sandbox with no network or secrets.

@@ -9,9 +9,11 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/axcrew/axcrew/agentd/commits"
+	"github.com/axcrew/axcrew/agentd/internal/device/draft"
 	"github.com/axcrew/axcrew/agentd/internal/device/lfs"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -44,22 +46,19 @@ func (t tree) populateLFS(ctx context.Context, start proto.CommitID, rules []str
 	}
 	lacking, err := t.obtainContent(ctx, commits.Distinct(slices.Values(pointers)))
 	if err == nil && t.repo.Source == nil {
-		err = t.origin.MoveContent(ctx, lfs.Download, settings["lfs.url"], t.cache.Store(), lacking)
+		err = t.origin.MoveContent(ctx, lfs.Download, settings, t.cache.Store(), lacking)
 	}
 	if err != nil {
 		return err
 	}
-	var filled, left []string
+	filled, err := fillIn(root, files, t.cache.Store())
+	if err != nil {
+		return err
+	}
+	var left []string
 	for _, file := range files {
-		switch text, _ := root.ReadFile(file.Path); {
-		case !t.cache.Store().Has(file.Pointer):
+		if !t.cache.Store().Has(file.Pointer) {
 			left = append(left, file.Path)
-		case file.Unmerged || !isPointerTo(text, file.Pointer):
-		default:
-			if err := fillIn(root, file, t.cache.Store()); err != nil {
-				return err
-			}
-			filled = append(filled, file.Path)
 		}
 	}
 	if len(left) > 0 {
@@ -68,19 +67,39 @@ func (t tree) populateLFS(ctx context.Context, start proto.CommitID, rules []str
 	return t.settle(ctx, filled)
 }
 
-func isPointerTo(text []byte, p commits.Pointer) bool {
-	found, _ := commits.ParsePointer(text)
-	return found == p
+// fillIn replaces those of the files that are still their pointers, as far as the store has their content, and lists them.
+func fillIn(root *os.Root, files []commits.LFSFile, store commits.Store) (filled []string, err error) {
+	for _, file := range files {
+		if file.Unmerged || !store.Has(file.Pointer) || !isPointer(root, file) {
+			continue
+		}
+		if err := writeContent(root, file, store); err != nil {
+			return nil, err
+		}
+		filled = append(filled, file.Path)
+	}
+	return filled, nil
 }
 
-// fillIn dates the file back, since git reads again any that is as new as the index.
-func fillIn(root *os.Root, file commits.LFSFile, store commits.Store) error {
+func isPointer(root *os.Root, file commits.LFSFile) bool {
+	opened, err := draft.OpenFile(root, file.Path)
+	if err != nil {
+		return false
+	}
+	defer opened.Close()
+	text, _ := io.ReadAll(io.LimitReader(opened, commits.MaxPointerBytes))
+	found, _ := commits.ParsePointer(text)
+	return found == file.Pointer
+}
+
+// writeContent dates the file back, since git reads again any that is as new as the index.
+func writeContent(root *os.Root, file commits.LFSFile, store commits.Store) error {
 	content, err := store.Open(file.Pointer)
 	if err != nil {
 		return err
 	}
 	defer content.Close()
-	to, err := root.OpenFile(file.Path, os.O_WRONLY|os.O_TRUNC, 0)
+	to, err := root.OpenFile(file.Path, os.O_WRONLY|os.O_TRUNC|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return err
 	}

@@ -117,6 +117,39 @@ func (m member) obtainContent(ctx context.Context, pointers []commits.Pointer) (
 	return lacking, nil
 }
 
+// obtainParts gets the content and the submodules' commits that are new between two commits which the cache has.
+func (m member) obtainParts(ctx context.Context, base, id proto.CommitID) error {
+	git := m.cache.Git
+	pointers, err := git.PointersIn(ctx, string(id), "^"+string(base))
+	if err == nil {
+		_, err = m.obtainContent(ctx, pointers)
+	}
+	if err != nil {
+		return err
+	}
+	submodules, err := git.Submodules(ctx, id)
+	if err != nil || len(submodules) == 0 {
+		return err
+	}
+	atBase, err := linksIn(ctx, git, base)
+	if err != nil {
+		return err
+	}
+	for _, s := range submodules {
+		inner, err := m.submodule(s)
+		if err != nil || len(atBase[s.Path]) == 0 || atBase[s.Path][0] == s.Commit {
+			continue
+		}
+		if err = inner.obtain(ctx, s.Commit); err == nil && git.Has(ctx, atBase[s.Path][0]) {
+			err = inner.obtainParts(ctx, atBase[s.Path][0], s.Commit)
+		}
+		if err != nil {
+			return inner.explain(err)
+		}
+	}
+	return nil
+}
+
 // lfsSettings returns those of a commit's .lfsconfig.
 func lfsSettings(ctx context.Context, git commits.Git, id proto.CommitID) map[string]string {
 	return git.Settings(ctx, "--blob", string(id)+":.lfsconfig")

@@ -89,8 +89,8 @@ func (m member) pushIfNew(ctx context.Context, atBase []proto.CommitID, id proto
 	switch {
 	case err != nil || unpublished == "":
 		return err
-	case len(atBase) == 0:
-		return errors.New("it is new at this path, and has commits that its remote lacks. Pull the work, and push it yourself")
+	case len(atBase) == 0 || m.obtain(ctx, atBase[0]) != nil:
+		return errors.New("the run did not start with it at this path, and it has commits that its remote lacks. Pull the work, and push it yourself")
 	}
 	return m.push(ctx, m.cache.Git, atBase[0], id, published)
 }
@@ -104,5 +104,5 @@ func (m member) pushContent(ctx context.Context, git commits.Git, id proto.Commi
 	if err != nil || len(lacking) == len(pointers) && !git.UsesLFS(ctx, id) { // they only look like pointers
 		return err
 	}
-	return m.origin.MoveContent(ctx, lfs.Upload, lfsSettings(ctx, git, id)["lfs.url"], m.cache.Store(), pointers)
+	return m.origin.MoveContent(ctx, lfs.Upload, lfsSettings(ctx, git, id), m.cache.Store(), pointers)
 }
