@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/axcrew/axcrew/agentd/commits"
 	"github.com/axcrew/axcrew/proto"
@@ -33,11 +34,19 @@ type member struct {
 // survey finds what goes with a commit. It changes nothing.
 func survey(ctx context.Context, git commits.Git, id proto.CommitID, dir string) (*member, error) {
 	m := &member{Outline: commits.Outline{Commit: id}, git: git, dir: dir, members: map[string]*member{}}
-	if err := cmp.Or(m.findRefs(ctx), m.findContent(ctx)); err != nil {
-		return nil, err
+	var (
+		looking    sync.WaitGroup // a plain repository should not wait for one after the other
+		submodules []commits.Submodule
+		linksErr   error
+	)
+	looking.Go(func() { submodules, linksErr = git.Submodules(ctx, id) })
+	looking.Go(func() { m.usesLFS = git.UsesLFS(ctx, id) })
+	err := m.findRefs(ctx)
+	looking.Wait()
+	if err == nil && m.usesLFS {
+		err = m.findContent(ctx)
 	}
-	submodules, err := git.Submodules(ctx, id)
-	if err != nil {
+	if err = cmp.Or(err, linksErr); err != nil {
 		return nil, err
 	}
 	for _, s := range submodules {
@@ -106,9 +115,6 @@ func (m *member) findRefs(ctx context.Context) error {
 
 // findContent takes the commit's files in Git LFS, and those of the commits that a push would add to the remote.
 func (m *member) findContent(ctx context.Context) (err error) {
-	if m.usesLFS = m.git.UsesLFS(ctx, m.Commit); !m.usesLFS {
-		return nil
-	}
 	if m.store, err = m.git.Store(ctx); err != nil {
 		return err
 	}

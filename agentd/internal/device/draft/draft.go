@@ -106,10 +106,14 @@ type Draft struct {
 	opened   []*os.Root
 }
 
-// Make commits the work tree on top of the task's own commits, and each submodule likewise. Close comes last, even after an error.
+// Make commits the work tree on top of the task's own commits, and each submodule likewise.
 func Make(ctx context.Context, c Checkout, message Message) (*Draft, error) {
 	d := newDraft(c)
-	return d, d.make(ctx, message)
+	if err := d.make(ctx, message); err != nil {
+		d.Close()
+		return nil, err
+	}
+	return d, nil
 }
 
 func newDraft(c Checkout) *Draft {

@@ -114,14 +114,14 @@ func (c Clone) Set(section, name string, settings ...string) error {
 	if name != "" {
 		section += ` "` + configEscapes.Replace(name) + `"`
 	}
-	text := "[" + section + "]\n"
+	text := []byte("[" + section + "]\n")
 	for setting := range slices.Chunk(settings, 2) {
-		text += "\t" + setting[0] + ` = "` + configEscapes.Replace(setting[1]) + "\"\n"
+		text = fmt.Appendf(text, "\t%s = \"%s\"\n", setting[0], configEscapes.Replace(setting[1]))
 	}
 	file, err := os.OpenFile(filepath.Join(c.GitDir, "config"), os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return err
 	}
-	_, err = file.WriteString(text)
+	_, err = file.Write(text)
 	return errors.Join(err, file.Close())
 }

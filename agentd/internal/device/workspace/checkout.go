@@ -173,7 +173,7 @@ func (c *checkout) settleBase(ctx context.Context) (proto.CommitID, error) {
 
 func (c *checkout) remote() repocache.Remote {
 	remote := repocache.Remote{
-		URL: c.repo.URL, Ref: c.repo.Branch, Depth: c.repo.Depth, Reach: c.device.Reach.For(c.Submitter.Role), Scratch: c.Workspace.dir,
+		URL: c.repo.URL, Ref: c.repo.Branch, Depth: c.repo.Depth, Reach: c.device.Reach.For(c.Submitter.Role), Scratch: c.dir,
 		Login: repocache.Login{For: c.repo.URL, KnownHosts: c.repo.KnownHosts},
 	}
 	if c.repo.Secret != nil {

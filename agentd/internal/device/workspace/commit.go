@@ -47,10 +47,10 @@ func (c *checkout) draft(ctx context.Context, answer string, salvage bool, use f
 		Tree:    draft.Folder{Root: tree, Path: c.PathIn(box, c.target)},
 		Scratch: draft.Folder{Root: scratchRoot, Path: box.Path(draftTarget)},
 	}, draft.Message{Account: answer, Trailers: fmt.Sprintf("AX-Task: %s\nAX-Device: %s", c.Attempt, c.device.Name)})
-	defer d.Close()
 	if err != nil {
 		return err
 	}
+	defer d.Close()
 	return use(d)
 }
 

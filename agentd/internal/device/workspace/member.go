@@ -16,8 +16,8 @@ import (
 // each gets what it lacks in one way: by its hash from the gateway, and failing that from its remote.
 type member struct {
 	*checkout
-	// dir is relative to the checkout, and empty at its top.
-	dir    string
+	// subdir is relative to the checkout, and empty at its top.
+	subdir string
 	origin repocache.Remote
 	// outline is known from the start only if the submitter has sent it.
 	outline commits.Outline
@@ -34,7 +34,7 @@ func (m member) submodule(s commits.Submodule) (member, error) {
 	if m.repo.NoSubmodules || s.Name == "" || outline.LeftOut || s.Inactive && !sent {
 		return member{}, commits.ErrLeftOut
 	}
-	return member{checkout: m.checkout, dir: path.Join(m.dir, s.Path), origin: m.origin.Named(s.URL), outline: outline}, nil
+	return member{checkout: m.checkout, subdir: path.Join(m.subdir, s.Path), origin: m.origin.Named(s.URL), outline: outline}, nil
 }
 
 // family is the member in a repository of the daemon's, with its submodules in the cache.
@@ -64,7 +64,7 @@ func (m member) obtain(ctx context.Context, id proto.CommitID) error {
 				return err
 			})
 		})
-		if unknown == "" || fetched[unknown] || m.dir == "" && m.repo.Source != nil {
+		if unknown == "" || fetched[unknown] || m.subdir == "" && m.repo.Source != nil {
 			return err
 		}
 		fetched[unknown] = true
@@ -157,10 +157,10 @@ func lfsSettings(ctx context.Context, git commits.Git, id proto.CommitID) map[st
 
 // explain names the member in an error, unless a submodule inside it is named there already.
 func (m member) explain(err error) error {
-	if _, named := errors.AsType[submoduleError](err); err == nil || named || m.dir == "" {
+	if _, named := errors.AsType[submoduleError](err); err == nil || named || m.subdir == "" {
 		return err
 	}
-	return submoduleError{m.dir, err}
+	return submoduleError{m.subdir, err}
 }
 
 type submoduleError struct {

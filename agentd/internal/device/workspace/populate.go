@@ -29,7 +29,7 @@ type tree struct {
 // checkOut makes the member's folder a clone, at the merge of some commits that the cache has.
 func (m member) checkOut(ctx context.Context, gitDir string, clone repocache.Clone, heads []proto.CommitID, o *draft.Origin) error {
 	clone.Origin = m.origin.URL
-	clone.Dir, clone.GitDir = m.layout.onDevice(path.Join(m.target, m.dir)), m.layout.onDevice(path.Join(m.target, gitDir))
+	clone.Dir, clone.GitDir = m.layout.onDevice(path.Join(m.target, m.subdir)), m.layout.onDevice(path.Join(m.target, gitDir))
 	git, err := m.cache.Clone(ctx, clone, heads[0])
 	if err != nil {
 		return err
