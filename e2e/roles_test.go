@@ -46,6 +46,7 @@ var allowed = map[string]string{
 	"PUT /api/attempt/objects/{kind}/{name}":       "",
 
 	"POST /api/runs":                             "admin operator ci",
+	"POST /api/submissions":                      "admin operator ci",
 	"POST /api/runs/{id}/cancel":                 "admin operator ci",
 	"POST /api/runs/{id}/retry":                  "admin operator ci",
 	"POST /api/runs/{id}/reply":                  "admin operator ci",

@@ -127,6 +127,21 @@ type Condition struct {
 // RunRequest is the body of POST /api/workflows/{name}/runs, which may have none.
 type RunRequest struct {
 	Params map[string]string `json:"params,omitempty"`
+	// Changed, if it is there, has the files that the tasks' paths are matched against. It may be empty.
+	Changed []string `json:"changed,omitzero" maxItems:"100000"`
+}
+
+// Limits on a [RunRequest].
+const (
+	MaxChangedFiles    = 100_000
+	MaxRunRequestBytes = 32 << 20
+)
+
+// Submission is the body of POST /api/submissions.
+type Submission struct {
+	RunRequest
+	// Workflow is the file's bytes.
+	Workflow []byte `json:"workflow"`
 }
 
 // Outcome is what applying did to a resource.

@@ -152,6 +152,9 @@ type Task struct {
 	Usage    Usage     `json:"usage,omitzero"`
 }
 
+// FailsRun reports whether the task has failed, and is not excused.
+func (t Task) FailsRun() bool { return t.Status == TaskFailed && !t.Excused }
+
 // RetryRequest is the body of POST /api/runs/{id}/retry.
 type RetryRequest struct {
 	// From also runs this task again, and all that follow from it, even if they completed.

@@ -8,8 +8,8 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/axcrew/axcrew/proto"
 )
@@ -25,12 +25,14 @@ type Submission struct {
 	// Atespace is where saved resources are looked for.
 	Atespace string
 	Params   map[string]string
+	// Changed, unless it is nil, has the files that the tasks' paths are matched against.
+	Changed []string
 	// Source, if set, is what the run starts from. See [Client.Send].
 	Source *proto.Source
 	// Author is whose name the run's commits carry. The default is the token's.
 	Author proto.Author
 	// Key makes submissions share one run. Using it again with another workflow,
-	// other parameters or another commit is a conflict.
+	// other parameters or changed files, or another commit is a conflict.
 	Key string
 }
 
@@ -38,10 +40,20 @@ type Submission struct {
 // reports whether the run was already there under the submission's key.
 func (c *Client) Submit(ctx context.Context, s Submission) (run proto.Run, joined bool, err error) {
 	query := queryOf("atespace", s.Atespace, "author_name", s.Author.Name, "author_email", s.Author.Email)
-	path := "/api/runs"
-	if s.Saved != "" {
-		path = route("/api/workflows/%s/runs", s.Saved)
-	} else if s.File != "" {
+	for name, value := range s.Params {
+		if !utf8.ValidString(value) { // JSON would change it
+			return run, false, proto.Errorf(proto.CodeInvalid, "the value given for %.200q must be UTF-8 text", name)
+		}
+	}
+	// Parameters go in the body: an address has little room, and proxies log it.
+	path, body, with := "/api/runs", any(s.Workflow), proto.RunRequest{Params: s.Params, Changed: s.Changed}
+	switch {
+	case s.Saved != "":
+		path, body = route("/api/workflows/%s/runs", s.Saved), with
+	case len(s.Params) > 0 || s.Changed != nil:
+		path, body = "/api/submissions", proto.Submission{RunRequest: with, Workflow: s.Workflow}
+	}
+	if s.Saved == "" && s.File != "" {
 		query.Set("file", s.File)
 	}
 	if source := s.Source; source != nil {
@@ -53,11 +65,8 @@ func (c *Client) Submit(ctx context.Context, s Submission) (run proto.Run, joine
 			query.Add("shallow", string(id))
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.Params)) {
-		query.Add("param", name+"="+s.Params[name])
-	}
 	status, err := c.do(ctx, request{
-		method: http.MethodPost, path: path, query: query, body: s.Workflow,
+		method: http.MethodPost, path: path, query: query, body: body,
 		key: cmp.Or(s.Key, rand.Text()), repeatable: true,
 	}, &run)
 	return run, s.Key != "" && status == http.StatusOK, err

@@ -24,11 +24,15 @@ It runs the repository's .ax/workflows/do.yaml with the parameter prompt, or els
 Exits as "run" does.`,
 		Example: `  axcrew do "fix the flaky login test" --check "go test ./..."
   axcrew do --local "explain how errors are handled"
+  axcrew do --best-of 3 --check "make test" "make the parser faster"
   axcrew do --detach --device os=darwin "make it build on macOS"`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if e.prompt, err = readPrompt(cmd, args); err != nil {
 				return err
+			}
+			if e.bestOf < 1 {
+				return usagef("--best-of needs at least one try")
 			}
 			if e.device, err = pairs("device", labels); err != nil {
 				return err
@@ -49,6 +53,7 @@ Exits as "run" does.`,
 	flags.StringVar(&e.agent, "agent", "", "use a device's outside agent of this `NAME`")
 	flags.StringVar(&e.model, "model", "", "use the model of this `NAME`, and not the device's default")
 	flags.StringArrayVar(&labels, "device", nil, "use a device with this label, as `KEY=VALUE`; repeat for more")
+	flags.IntVar(&e.bestOf, "best-of", 1, "have `N` agents try it, and a judge choose among those that pass")
 	flags.BoolVar(&e.debug, "debug", false, "allow ssh and forward into the task")
 	flags.BoolVar(&f.apply, "apply", false, "if the run completes, apply its work to your files without asking")
 	return f.addTo(cmd, opts)

@@ -4,15 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/axcrew/axcrew/crewd/crewcli/internal/display"
 	"github.com/axcrew/axcrew/proto"
 )
-
-// errandTask is the name of the task that `do` is about.
-const errandTask = "do"
 
 // converse follows a run, and each time it ends lets the person reply, apply its work or leave it. It returns the run's last outcome.
 func (l *launch) converse(ctx context.Context, f *follower) error {
@@ -27,21 +23,6 @@ func (l *launch) converse(ctx context.Context, f *follower) error {
 			return outcome
 		}
 	}
-}
-
-// agentOf returns the agent that a person talks to: the task named do, or the run's only one.
-func agentOf(run proto.Run) (proto.Task, bool) {
-	agents := slices.DeleteFunc(slices.Clone(run.Tasks), func(t proto.Task) bool { return !t.Agent || t.Attempt == 0 || t.Superseded })
-	if own := slices.DeleteFunc(slices.Clone(agents), func(t proto.Task) bool { return t.Parent != "" }); len(own) > 0 {
-		agents = own
-	}
-	if i := slices.IndexFunc(agents, func(t proto.Task) bool { return t.Name == errandTask }); i >= 0 {
-		return agents[i], true
-	}
-	if len(agents) != 1 {
-		return proto.Task{}, false
-	}
-	return agents[0], true
 }
 
 func (l *launch) showResult(ctx context.Context, run proto.Run, agent proto.Task) {

@@ -21,7 +21,7 @@ import (
 //go:embed do.yaml
 var doWorkflow []byte
 
-// maxPrompt is what a reply may have too. Parameters travel in a request's address, where each byte may take three.
+// maxPrompt is what a reply may have too. Every listing of runs carries their parameters.
 const maxPrompt = 64 << 10
 
 // errand is a job for one agent, as `do`, the MCP server and the terminal UI hand it over.
@@ -32,6 +32,8 @@ type errand struct {
 	check, agent, model string
 	device              map[string]string
 	debug               bool
+	// bestOf is how many agents try it. Zero means one.
+	bestOf int
 }
 
 // submission returns the workflow that does the errand in the repository that holds dir. The prompt is
@@ -45,6 +47,8 @@ func (e errand) submission(ctx context.Context, dir string, params map[string]st
 		return s, usagef("the prompt is over %d KiB. Put the rest in a file of the repository, and name that", maxPrompt>>10)
 	case !utf8.ValidString(e.prompt) || strings.ContainsRune(e.prompt, 0):
 		return s, usagef("the prompt must be UTF-8 text")
+	case e.bestOf < 0 || e.bestOf > manifest.MaxTries:
+		return s, usagef("the best can be chosen of 2 to %d tries, not %d", manifest.MaxTries, e.bestOf)
 	case twice:
 		return s, usagef("the parameter prompt is the PROMPT. Leave out --param prompt")
 	}
@@ -64,7 +68,9 @@ func (e errand) submission(ctx context.Context, dir string, params map[string]st
 	if e.debug {
 		fields["debug"] = "true"
 	}
-	s.Workflow, err = manifest.Amend(s.File, s.Workflow, manifest.Amendment{Title: "${{ params.prompt }}", Task: errandTask, Preamble: e.earlier, Fields: fields, Device: e.device})
+	s.Workflow, err = manifest.Amend(s.File, s.Workflow, manifest.Amendment{
+		Title: "${{ params.prompt }}", Task: errandTask, Preamble: e.earlier, BestOf: e.bestOf, Fields: fields, Device: e.device,
+	})
 	return s, err
 }
 

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/axcrew/axcrew/agentd/commits"
 	"github.com/axcrew/axcrew/crewd/client"
 	"github.com/axcrew/axcrew/crewd/crewcli/internal/display"
 	"github.com/axcrew/axcrew/proto"
@@ -28,11 +29,9 @@ func (l *launch) offerWork(ctx context.Context, id proto.RunID) error {
 		return nil // following the run has reported on that
 	}
 	changed := hasCommits(run)
-	isLeftOut := func(t proto.Task) bool {
-		return len(t.Branches) > 0 || len(t.Commits) > 0 && t.Status != proto.TaskCompleted && workOf(run) == string(id)
-	}
+	withWork := slices.DeleteFunc(slices.Clone(run.Tasks), func(t proto.Task) bool { return !hasWork(t) })
 	switch {
-	case l.applied && !slices.ContainsFunc(run.Tasks, isLeftOut):
+	case l.applied && (!f.local || len(withWork) == 1 && len(withWork[0].Branches) == 0):
 	case changed && !f.local && f.errand:
 		s.tell("To get its work: `axcrew pull %s --apply` changes your files, and without --apply it makes a branch.", workOf(run))
 	case changed && !f.local:
@@ -57,21 +56,26 @@ func (l *launch) offerWork(ctx context.Context, id proto.RunID) error {
 
 // workOf names all the work of a run that has ended. A failed task's is not the run's, but is all there is if it is alone.
 func workOf(run proto.Run) string {
-	committed := slices.DeleteFunc(slices.Clone(run.Tasks), func(t proto.Task) bool { return len(t.Commits) == 0 })
+	committed := slices.DeleteFunc(slices.Clone(run.Tasks), func(t proto.Task) bool { return !hasWork(t) })
 	if len(committed) == 1 && committed[0].Status != proto.TaskCompleted {
 		return string(run.ID) + "/" + committed[0].Name
 	}
 	return string(run.ID)
 }
 
-// keepCommits pulls the run, and each task whose work that leaves out: those that failed, or all if they do not merge.
+// keepCommits pulls the run, and each task whose work that leaves out: those that failed or were not chosen, or all if they do not merge.
 func keepCommits(ctx context.Context, s connection, dir string, run proto.Run) (err error) {
-	_, unmerged := pull{}.into(ctx, s, dir, string(run.ID))
-	if unmerged != nil {
+	included := map[proto.CommitID]bool{}
+	if branch, unmerged := (pull{}).into(ctx, s, dir, string(run.ID)); unmerged != nil {
 		s.tell("%s", firstLine(unmerged))
+	} else {
+		ids, _ := commits.Own(dir).IDs(ctx, "rev-list", "refs/heads/"+branch, "^"+string(run.Repos[0].Base)) // With none, every task is pulled.
+		for _, id := range ids {
+			included[id] = true
+		}
 	}
 	for _, t := range run.Tasks {
-		if len(t.Branches) > 0 || len(t.Commits) > 0 && (unmerged != nil || t.Status != proto.TaskCompleted) {
+		if len(t.Branches) > 0 || hasWork(t) && !included[t.Commits[run.Repos[0].Name]] {
 			_, failure := pull{}.into(ctx, s, dir, string(run.ID)+"/"+t.Name)
 			err = errors.Join(err, failure)
 		}
@@ -117,7 +121,12 @@ func saveBundles(ctx context.Context, s connection, run proto.Run) error {
 }
 
 func hasCommits(run proto.Run) bool {
-	return slices.ContainsFunc(run.Tasks, func(t proto.Task) bool { return len(t.Commits)+len(t.Branches) > 0 })
+	return slices.ContainsFunc(run.Tasks, hasWork)
+}
+
+// hasWork reports whether a task has commits to pull. If its latest revision did not complete, an earlier one may have left some.
+func hasWork(t proto.Task) bool {
+	return len(t.Commits)+len(t.Branches) > 0 || t.Status != proto.TaskCompleted && display.Revision(t) != ""
 }
 
 func hasArtifacts(run proto.Run) bool {

@@ -105,7 +105,7 @@ var taskKind = kind[runTask]{
 	},
 	header: []string{"RUN", "TASK", "STATUS", "ATTEMPT", "DEVICE", "TIME", "REASON"},
 	row: func(t runTask) []string {
-		return []string{string(t.RunID), t.Name, string(t.Status), nonZero(t.Attempt), t.DeviceName, display.Took(t.StartedAt, t.EndedAt), cmp.Or(t.Reason, display.Revision(t.Task))}
+		return []string{string(t.RunID), t.Name, display.Status(t.Task), nonZero(t.Attempt), t.DeviceName, display.Took(t.StartedAt, t.EndedAt), cmp.Or(t.Reason, display.Revision(t.Task), display.Values(t.Task))}
 	},
 	detail: func(t runTask) string {
 		exitCode := ""
@@ -113,11 +113,11 @@ var taskKind = kind[runTask]{
 			exitCode = strconv.Itoa(*t.ExitCode)
 		}
 		return fields(slices.Concat([]string{
-			"Task", string(t.RunID) + "/" + t.Name, "Status", string(t.Status), "Reason", t.Reason, "Cause", string(t.Cause),
-			"Needs", strings.Join(t.Needs, ", "), "Attempt", nonZero(t.Attempt), "Conversation", display.Revision(t.Task), "Device", t.DeviceName,
+			"Task", string(t.RunID) + "/" + t.Name, "Status", display.Status(t.Task), "Reason", t.Reason, "Cause", string(t.Cause),
+			"Added by", t.Parent, "Needs", strings.Join(t.Needs, ", "), "Attempt", nonZero(t.Attempt), "Conversation", display.Revision(t.Task), "Device", t.DeviceName,
 			"Started", moment(t.StartedAt), "Time", display.Took(t.StartedAt, t.EndedAt), "Exit code", exitCode, "Usage", display.Usage(t.Usage),
 			"Side branches", strings.Join(t.Branches, ", "), "Work kept", display.Kept(t.Kept),
-		}, labelled("Output", t.Outputs))...)
+		}, labelled("Matrix", t.Matrix), labelled("Output", t.Outputs))...)
 	},
 }
 

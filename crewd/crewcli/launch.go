@@ -46,6 +46,9 @@ func (f *runFlags) run(cmd *cobra.Command, submission client.Submission, opts Op
 	} else if submission.Saved != "" || bytes.Contains(submission.Workflow, []byte("workspaces")) { // others make no commits, and need not wait for git
 		submission.Author = client.AuthorIn(ctx, ".")
 	}
+	if submission.Changed, err = f.changedFiles(cmd, repo); err != nil {
+		return err
+	}
 	// If the reader of its output goes away, the command still sees the run through, and cleans up.
 	brokenPipe := make(chan os.Signal, 1)
 	signal.Notify(brokenPipe, syscall.SIGPIPE)

@@ -81,6 +81,7 @@ type startCall struct {
 	Agent     string            `json:"agent,omitempty" jsonschema:"An outside agent of the device's, in place of the built-in one."`
 	Model     string            `json:"model,omitempty"`
 	Device    map[string]string `json:"device,omitempty" jsonschema:"Labels that the device must have, such as os."`
+	BestOf    int               `json:"best_of,omitempty" jsonschema:"Have this many agents try it, and a judge choose among those that pass."`
 	Workflow  string            `json:"workflow,omitempty" jsonschema:"In place of all the above: the NAME of .ax/workflows/NAME.yaml, or of a saved workflow."`
 	Params    map[string]string `json:"params,omitempty" jsonschema:"The workflow's parameters."`
 	Untracked bool              `json:"untracked,omitempty" jsonschema:"Also send the new files that git does not track yet."`
@@ -101,8 +102,8 @@ func (t crewTools) start(ctx context.Context, s connection, in startCall) (runRe
 func (t crewTools) submission(ctx context.Context, in startCall) (client.Submission, error) {
 	switch {
 	case in.Workflow == "":
-		return errand{prompt: in.Prompt, check: in.Check, agent: in.Agent, model: in.Model, device: in.Device}.submission(ctx, t.dir, in.Params)
-	case in.Prompt+in.Check+in.Agent+in.Model != "" || len(in.Device) > 0:
+		return errand{prompt: in.Prompt, check: in.Check, agent: in.Agent, model: in.Model, device: in.Device, bestOf: in.BestOf}.submission(ctx, t.dir, in.Params)
+	case in.Prompt+in.Check+in.Agent+in.Model != "" || len(in.Device)+in.BestOf > 0:
 		return client.Submission{}, usagef("a workflow takes only params. Leave out the rest, or the workflow")
 	case looksLikeFile(in.Workflow):
 		return client.Submission{}, usagef("give the workflow's name, and not a path")
@@ -158,7 +159,7 @@ func (crewTools) reply(ctx context.Context, s connection, in replyCall) (proto.E
 	if err != nil {
 		return "", err
 	}
-	replied, err := s.Reply(ctx, id, proto.Reply{Task: in.Task, Text: in.Text})
+	replied, err := s.replyTo(ctx, id, in.Task, in.Text)
 	return replied.Effect, err
 }
 

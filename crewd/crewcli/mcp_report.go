@@ -31,10 +31,10 @@ type runReport struct {
 }
 
 type taskReport struct {
-	Name   string           `json:"name"`
-	Status proto.TaskStatus `json:"status"`
-	Reason string           `json:"reason,omitempty"`
-	Answer string           `json:"answer,omitempty"`
+	Name   string `json:"name"`
+	Status string `json:"status"`
+	Reason string `json:"reason,omitempty"`
+	Answer string `json:"answer,omitempty"`
 	// Changed says that it has made a commit.
 	Changed bool `json:"changed_files,omitempty"`
 	// Output is the end of what it printed, if it failed.
@@ -72,7 +72,7 @@ func (s connection) awaitNews(ctx context.Context, id proto.RunID, wait time.Dur
 func (s connection) report(ctx context.Context, run proto.Run) (runReport, error) {
 	report := briefly(run.RunSummary)
 	rank := func(t proto.Task) int {
-		return slices.Index([]bool{t.Status == proto.TaskFailed, t.Agent, true}, true)
+		return slices.Index([]bool{t.FailsRun(), t.Agent && !t.Superseded, true}, true)
 	}
 	tasks := slices.SortedStableFunc(slices.Values(run.Tasks), func(a, b proto.Task) int { return cmp.Compare(rank(a), rank(b)) })
 	tasks = tasks[:min(len(tasks), mostReported)]
@@ -81,7 +81,7 @@ func (s connection) report(ctx context.Context, run proto.Run) (runReport, error
 		return report, err
 	}
 	for _, t := range tasks {
-		report.Tasks = append(report.Tasks, taskReport{t.Name, t.Status, t.Reason, t.Outputs["result"], len(t.Commits) > 0, strings.ToValidUTF8(tails[t.Name], "")})
+		report.Tasks = append(report.Tasks, taskReport{t.Name, display.Status(t), t.Reason, t.Outputs["result"], len(t.Commits) > 0, strings.ToValidUTF8(tails[t.Name], "")})
 	}
 	s.tellLeftovers(run, run.Tasks)
 	for a, err := range s.Approvals(ctx, client.ApprovalFilter{Run: run.ID}) {

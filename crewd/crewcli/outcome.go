@@ -23,15 +23,13 @@ func (f *follower) conclude(ctx context.Context, unwritten error) error {
 	if usage := display.Usage(run.Usage); usage != "" {
 		f.tell("Its agents used %s.", usage)
 	}
-	var failed []proto.Task
-	for _, t := range run.Tasks {
-		if t.Status == proto.TaskFailed {
-			failed = append(failed, t)
-		}
-	}
-	const mostListed = 5
+	failed := slices.DeleteFunc(slices.Clone(run.Tasks), func(t proto.Task) bool { return !t.FailsRun() })
 	for _, t := range failed[:min(mostListed, len(failed))] {
 		f.tell("  %s failed: %s", t.Name, t.Reason)
+	}
+	f.tellPassedOver(run)
+	if winner, found := winnerOf(run); found && run.Status == proto.RunCompleted {
+		f.tell("The judge chose %s.", winner.Name)
 	}
 	f.tellLeftovers(run, run.Tasks)
 	if len(failed) > 0 && !f.local {
@@ -55,6 +53,36 @@ func (f *follower) conclude(ctx context.Context, unwritten error) error {
 		return exitSilently(exitCancelled)
 	}
 	return exitSilently(exitFailed)
+}
+
+// mostListed bounds the lines of each kind that follow a run's outcome.
+const mostListed = 5
+
+// tellPassedOver says which tasks were skipped, or failed and were allowed to, with each reason once.
+func (f *follower) tellPassedOver(run proto.Run) {
+	var reasons []string
+	names := map[string][]string{}
+	for _, t := range run.Tasks {
+		reason := "skipped: " + t.Reason
+		switch {
+		case t.Superseded:
+			continue
+		case t.Status == proto.TaskFailed && t.Excused:
+			reason = "failed, which does not fail the run: " + t.Reason
+		case t.Status != proto.TaskSkipped:
+			continue
+		}
+		if names[reason] == nil {
+			reasons = append(reasons, reason)
+		}
+		names[reason] = append(names[reason], t.Name)
+	}
+	for _, reason := range reasons[:min(mostListed, len(reasons))] {
+		f.tell("  %s %s", display.Some(names[reason]), reason)
+	}
+	if len(reasons) > mostListed && !f.local {
+		f.tell("  For the others, see: axcrew describe run %s", run.ID)
+	}
 }
 
 // A JUnit report has the last tailBytes of what each of the first mostTails failed tasks printed.

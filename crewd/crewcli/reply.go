@@ -21,7 +21,7 @@ func replyCommand() *cobra.Command {
 		Short: "Tell an agent something at any time, or request changes at a gate",
 		Long: `Tell an agent something, and follow its run. One that is at work reads it before its next step, and one that
 asks a question takes it as the answer. One that has finished goes on from its last commit, and all that follows it runs again.
-RUN alone will do if it has one agent.
+RUN alone will do if it has one agent, or has chosen the best of several.
 
 At a gate, this requests changes: the nearest agents upstream get the text, and the gate asks again once they are done.`,
 		Example: `  axcrew reply last "Also update the changelog"
@@ -55,11 +55,24 @@ func (s connection) replyToRun(ctx context.Context, name, text string, tasks []s
 	if len(tasks) > 0 {
 		return run, usagef("--task is for a gate. To reply to one agent, name it as RUN/TASK")
 	}
-	replied, err := s.Reply(ctx, run, proto.Reply{Task: task, Text: text})
+	replied, err := s.replyTo(ctx, run, task, text)
 	if err == nil {
 		s.tell(effects[replied.Effect], string(run)+"/"+replied.Task)
 	}
 	return run, err
+}
+
+// replyTo takes a reply without a task, in a run that has chosen the best of several tries, to be for that try.
+func (s connection) replyTo(ctx context.Context, id proto.RunID, task, text string) (proto.Replied, error) {
+	replied, err := s.Reply(ctx, id, proto.Reply{Task: task, Text: text})
+	if task != "" || proto.CodeOf(err) != proto.CodeInvalid {
+		return replied, err
+	}
+	run, _ := s.Run(ctx, id) // Without it, the refusal stands.
+	if winner, found := winnerOf(run); found {
+		return s.Reply(ctx, id, proto.Reply{Task: winner.Name, Text: text})
+	}
+	return replied, err
 }
 
 var effects = map[proto.Effect]string{

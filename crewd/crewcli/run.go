@@ -18,6 +18,7 @@ type runFlags struct {
 	params           []string
 	key, onApproval  string
 	junit, repo      string
+	since            string
 	dirty, untracked bool
 	detach, json     bool
 	local            bool
@@ -37,7 +38,7 @@ Exits 0 if the run completes, 1 if it fails, and 3 if it is cancelled.
 Ctrl-C cancels the run, unless --key joined one that was already there.`,
 		Example: `  axcrew run fix.yaml --param issue="the flaky login test"
   axcrew run --local docs/examples/hello.yaml
-  axcrew run ci --repo . --dirty
+  axcrew run ci --repo . --dirty --since origin/main
   axcrew run ci.yaml --key "$GITHUB_SHA" --on-approval deny --junit report.xml`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -60,6 +61,7 @@ func (f *runFlags) addTo(cmd *cobra.Command, opts Options) *cobra.Command {
 	flags.StringVar(&f.repo, "repo", f.repo, "send the git repository in `DIR` as the workspace")
 	flags.BoolVar(&f.dirty, "dirty", f.dirty, "send the changes to its tracked files too, staged or not")
 	flags.BoolVar(&f.untracked, "untracked", false, "with those changes, send the untracked files that git does not ignore")
+	flags.StringVar(&f.since, "since", "", "skip the tasks whose paths match no file that differs from the commit `REF`")
 	flags.StringVar(&f.key, "key", "", "join the run that has this `KEY`, if there is one")
 	flags.StringVar(&f.onApproval, "on-approval", "wait", "`wait|deny`: wait for a person to answer approvals, or deny them")
 	flags.StringVar(&f.junit, "junit", "", "write a JUnit report to `FILE`")

@@ -29,7 +29,7 @@ func (s *server) routeResources() {
 
 	handle(s, route{
 		pattern: "POST /api/workflows/{name}/runs", id: "runWorkflow", summary: "Start a run of a saved workflow, or join the one with the same key",
-		right: access.Submit, status: http.StatusCreated,
+		right: access.Submit, status: http.StatusCreated, maxBody: proto.MaxRunRequestBytes,
 	}, func(ctx context.Context, in *struct {
 		RunOptions
 		Name string `path:"name"`
@@ -39,13 +39,7 @@ func (s *server) routeResources() {
 		if err != nil {
 			return nil, err
 		}
-		if in.Body != nil {
-			in.Params, err = withParams(in.Params, in.Body.Params)
-			if err != nil {
-				return nil, err
-			}
-		}
-		return s.submit(ctx, &submission{RunOptions: in.RunOptions, File: in.Name, RawBody: []byte(saved.Source)})
+		return s.submitWith(ctx, &submission{RunOptions: in.RunOptions, FileName: FileName{in.Name}, RawBody: []byte(saved.Source)}, *cmp.Or(in.Body, &proto.RunRequest{}))
 	})
 
 	for _, kind := range proto.Kinds() {

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,6 +29,17 @@ func (s *server) routeRuns() {
 		pattern: "POST /api/runs", id: "submitRun", summary: "Start a run of a workflow, or join the one with the same key",
 		right: access.Submit, status: http.StatusCreated, maxBody: proto.MaxWorkflowBytes + 1,
 	}, s.submit)
+
+	handle(s, route{
+		pattern: "POST /api/submissions", id: "submitRunWith", summary: "Like POST /api/runs, with parameters and changed files in the body",
+		right: access.Submit, status: http.StatusCreated, maxBody: proto.MaxRunRequestBytes + 2*proto.MaxWorkflowBytes,
+	}, func(ctx context.Context, in *struct {
+		RunOptions
+		FileName
+		Body proto.Submission
+	}) (*submitted, error) {
+		return s.submitWith(ctx, &submission{RunOptions: in.RunOptions, FileName: in.FileName, RawBody: in.Body.Workflow}, in.Body.RunRequest)
+	})
 
 	handle(s, route{pattern: "GET /api/runs", id: "listRuns", summary: "List runs, newest first", right: access.Read},
 		func(_ context.Context, in *struct {
@@ -106,9 +118,14 @@ type RunOptions struct {
 	Atespace string   `query:"atespace" doc:"Where saved resources are looked for, unless the workflow says."`
 }
 
+// FileName is the parameter of the routes that take a workflow to run.
+type FileName struct {
+	File string `query:"file" default:"workflow" maxLength:"1024" doc:"The name to use in messages about the workflow."`
+}
+
 type submission struct {
 	RunOptions
-	File    string `query:"file" default:"workflow" maxLength:"1024" doc:"The name to use in messages about the body."`
+	FileName
 	RawBody []byte `contentType:"application/yaml"`
 }
 
@@ -117,8 +134,15 @@ type submitted struct {
 	Body   proto.Run
 }
 
-func (s *server) submit(ctx context.Context, in *submission) (_ *submitted, err error) {
+func (s *server) submit(ctx context.Context, in *submission) (*submitted, error) {
+	return s.submitWith(ctx, in, proto.RunRequest{})
+}
+
+func (s *server) submitWith(ctx context.Context, in *submission, request proto.RunRequest) (_ *submitted, err error) {
 	if err := s.Room(); err != nil {
+		return nil, err
+	}
+	if in.Params, err = withParams(in.Params, request.Params); err != nil {
 		return nil, err
 	}
 	params := map[string]string{}
@@ -143,14 +167,18 @@ func (s *server) submit(ctx context.Context, in *submission) (_ *submitted, err 
 	}
 	defer done()
 	plan, warnings, err := manifest.Plan(in.File, in.RawBody,
-		manifest.Arguments{Params: params, Source: source, Atespace: in.Atespace, Saved: s.Resources.Catalog()})
+		manifest.Arguments{Params: params, Changed: request.Changed, Source: source, Atespace: in.Atespace, Saved: s.Resources.Catalog()})
 	if err != nil {
 		return nil, err
 	}
 	plan.Author = in.author(actor(ctx))
 	planned := events.RunPlanned{Plan: plan, Submitter: actor(ctx), Key: in.Key}
 	if in.Key != "" {
-		planned.Digest = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%x %q %s %s", sha256.Sum256(in.RawBody), params, in.Commit, plan.Atespace)))
+		submitted := fmt.Appendf(nil, "%x %q %s %s", sha256.Sum256(in.RawBody), params, in.Commit, plan.Atespace)
+		if request.Changed != nil {
+			submitted = fmt.Appendf(submitted, " %q", slices.Sorted(slices.Values(request.Changed)))
+		}
+		planned.Digest = fmt.Sprintf("%x", sha256.Sum256(submitted))
 	}
 	run, joined, err := s.Scheduler.Submit(ctx, planned)
 	run.Warnings = warnings

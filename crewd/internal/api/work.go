@@ -89,10 +89,22 @@ func (s *server) workOf(ctx context.Context, in *attemptPath) (work proto.Work, 
 			WithHint("List them with: axcrew describe run %s", run.ID)
 	}
 	task := run.Tasks[i]
-	number := cmp.Or(in.Attempt, task.Attempt)
-	work, err = s.work(ctx, proto.AttemptID{Run: run.ID, Task: in.Task, Number: number})
-	if proto.CodeOf(err) == proto.CodeNotFound {
-		err = nil
+	read := func(number int) (proto.Work, error) {
+		work, err := s.work(ctx, proto.AttemptID{Run: run.ID, Task: in.Task, Number: number})
+		if proto.CodeOf(err) == proto.CodeNotFound {
+			err = nil
+		}
+		return work, err
 	}
-	return work, task.Status.Ended() || task.Cause != "" || number < task.Attempt, err
+	number := cmp.Or(in.Attempt, task.Attempt)
+	ended = task.Status.Ended() || task.Cause != "" || number < task.Attempt
+	work, err = read(number)
+	// A revision that has handed on no commit leaves its agent's work where an earlier attempt did.
+	for in.Attempt == 0 && ended && err == nil && len(work.Commits) == 0 && task.Conversation > 0 && number > task.Conversation {
+		var earlier proto.Work
+		number--
+		earlier, err = read(number)
+		work.Commits, work.Patch = earlier.Commits, earlier.Patch
+	}
+	return work, ended, err
 }

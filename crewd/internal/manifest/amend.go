@@ -21,6 +21,8 @@ type Amendment struct {
 	Fields, Device map[string]string
 	// Preamble is plain text to put before that task's prompt.
 	Preamble string
+	// BestOf, if it is more than 1, has that many agents try the task, and a judge choose among them.
+	BestOf int
 }
 
 // Amend returns a file with its workflow changed. If nothing changes, it is the same bytes, so that messages name its lines.
@@ -45,7 +47,7 @@ func (a Amendment) apply(r *yamlfile.Report, spec *yaml.Node) (changed bool) {
 	if changed = valueOf(spec, "title").Value == ""; changed {
 		setText(spec, map[string]string{"title": a.Title})
 	}
-	if len(a.Fields)+len(a.Device)+len(a.Preamble) == 0 {
+	if len(a.Fields)+len(a.Device)+len(a.Preamble) == 0 && a.BestOf < 2 {
 		return changed
 	}
 	tasks := slices.DeleteFunc(slices.Clone(valueOf(spec, "tasks").Content), func(t *yaml.Node) bool { return valueOf(t, "prompt").Value == "" })
@@ -65,6 +67,9 @@ func (a Amendment) apply(r *yamlfile.Report, spec *yaml.Node) (changed bool) {
 		device := &yaml.Node{Kind: yaml.MappingNode, Content: valueOf(tasks[0], "device").Content}
 		setText(device, a.Device)
 		set(tasks[0], "device", device)
+	}
+	if a.BestOf > 1 {
+		bestOf(r, spec, tasks[0], a.BestOf)
 	}
 	return true
 }

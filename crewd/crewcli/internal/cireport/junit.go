@@ -5,9 +5,11 @@ import (
 	"cmp"
 	"encoding/xml"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/axcrew/axcrew/crewd/crewcli/internal/display"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -41,6 +43,7 @@ type verdict struct {
 
 // JUnit returns a report with a test case for each task. Tails has the end of what failed tasks printed.
 func JUnit(run proto.Run, tails map[string]string) ([]byte, error) {
+	run.Tasks = current(run.Tasks)
 	s := suite{
 		Name: run.Workflow, ID: string(run.ID), Tests: len(run.Tasks),
 		Time: seconds(run.StartedAt, run.EndedAt), Timestamp: run.StartedAt.UTC().Format("2006-01-02T15:04:05"),
@@ -48,11 +51,14 @@ func JUnit(run proto.Run, tails map[string]string) ([]byte, error) {
 	for _, t := range run.Tasks {
 		c := testCase{Name: t.Name, Class: run.Workflow, Time: seconds(t.StartedAt, t.EndedAt)}
 		v := &verdict{cmp.Or(t.Reason, string(t.Status)), string(t.Cause), strings.ToValidUTF8(tails[t.Name], "\uFFFD")}
-		switch t.Status {
-		case proto.TaskCompleted:
-		case proto.TaskFailed:
+		switch {
+		case t.Status == proto.TaskCompleted:
+		case t.FailsRun():
 			c.Failure, s.Failures = v, s.Failures+1
-		case proto.TaskSkipped:
+		case t.Excused && t.Status != proto.TaskSkipped:
+			v.Message = display.Status(t) + ": " + v.Message
+			fallthrough
+		case t.Status == proto.TaskSkipped:
 			c.Skipped, s.Skipped = v, s.Skipped+1
 		default: // A cancelled run must not read as a pass.
 			c.Error, s.Errors = v, s.Errors+1
@@ -64,6 +70,11 @@ func JUnit(run proto.Run, tails map[string]string) ([]byte, error) {
 		Suite   suite
 	}{Suite: s}, "", "  ")
 	return fmt.Appendf(nil, "%s%s\n", xml.Header, data), err
+}
+
+// current returns a copy without the tasks that have been made anew.
+func current(tasks []proto.Task) []proto.Task {
+	return slices.DeleteFunc(slices.Clone(tasks), func(t proto.Task) bool { return t.Superseded })
 }
 
 func seconds(start, end time.Time) string {

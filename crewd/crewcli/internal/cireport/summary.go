@@ -21,12 +21,11 @@ func Summary(run proto.Run) string {
 	fmt.Fprintf(&b, "### %s %s in %s\n\n", code(run.Workflow), run.Status, display.Took(run.StartedAt, run.EndedAt))
 	fmt.Fprintf(&b, "Run %s: %s.\n\n", code(string(run.ID)), display.Counts(run.Counts))
 	b.WriteString("| Task | Status | Device | Time | Reason |\n|---|---|---|---|---|\n")
-	failed := func(t proto.Task) bool { return t.Status == proto.TaskFailed }
 	tasks := slices.Concat(
-		slices.DeleteFunc(slices.Clone(run.Tasks), func(t proto.Task) bool { return !failed(t) }),
-		slices.DeleteFunc(slices.Clone(run.Tasks), failed))
+		slices.DeleteFunc(current(run.Tasks), func(t proto.Task) bool { return !t.FailsRun() }),
+		slices.DeleteFunc(current(run.Tasks), proto.Task.FailsRun))
 	for _, t := range tasks[:min(mostRows, len(tasks))] {
-		fmt.Fprintf(&b, "| %s | %s | %s | %s | %s |\n", code(t.Name), t.Status, code(t.DeviceName), display.Took(t.StartedAt, t.EndedAt), code(t.Reason))
+		fmt.Fprintf(&b, "| %s | %s | %s | %s | %s |\n", code(t.Name), display.Status(t), code(t.DeviceName), display.Took(t.StartedAt, t.EndedAt), code(t.Reason))
 	}
 	if more := len(tasks) - mostRows; more > 0 {
 		fmt.Fprintf(&b, "\nAnd %d more.\n", more)

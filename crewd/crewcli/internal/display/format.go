@@ -2,6 +2,8 @@ package display
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -166,4 +168,24 @@ func Revision(t proto.Task) string {
 		return ""
 	}
 	return fmt.Sprint("revision ", t.Attempt-t.Conversation)
+}
+
+// Status gives a task's status, and says if that does not count for its run.
+func Status(t proto.Task) string {
+	switch {
+	case t.Superseded:
+		return "superseded"
+	case t.Excused && t.Status == proto.TaskFailed:
+		return "failed (allowed)"
+	}
+	return string(t.Status)
+}
+
+// Values gives the matrix values of a task that is named by a number.
+func Values(t proto.Task) string {
+	var values []string
+	for _, key := range slices.Sorted(maps.Keys(t.Matrix)) {
+		values = append(values, t.Matrix[key])
+	}
+	return strings.Join(values, ", ")
 }

@@ -40,6 +40,17 @@ func (b *board) update(run proto.Run) {
 			b.positions[t.Name], b.rows = len(b.rows), append(b.rows, row(t))
 		}
 	}
+	if slices.ContainsFunc(run.Tasks, func(t proto.Task) bool { return t.Superseded }) {
+		b.dropSuperseded()
+	}
+}
+
+func (b *board) dropSuperseded() {
+	b.rows = slices.DeleteFunc(b.rows, func(r row) bool { return r.Superseded })
+	clear(b.positions)
+	for i, r := range b.rows {
+		b.positions[r.Name] = i
+	}
 }
 
 // note says what the task waits for or why it did not complete, and otherwise what it follows.
@@ -50,12 +61,16 @@ func (r *row) note() string {
 		return "waiting for an answer"
 	case r.Status == proto.TaskSkipped:
 		return "skipped: " + r.Reason
+	case r.Status == proto.TaskFailed && r.Excused:
+		return "allowed to fail: " + r.Reason
 	case r.Reason != "" && !awaitsNeeds:
 		return r.Reason
 	case display.Revision(proto.Task(*r)) != "":
 		return display.Revision(proto.Task(*r))
 	case r.Status == proto.TaskRunning && r.Attempt > 1:
 		return fmt.Sprint("attempt ", r.Attempt)
+	case len(r.Matrix) > 0:
+		return display.Values(proto.Task(*r))
 	case len(r.Needs) > 0:
 		return "← " + display.Some(r.Needs)
 	}

@@ -743,7 +743,7 @@ export interface Routes {
        */
       commit?: string;
       /**
-       * The name to use in messages about the body.
+       * The name to use in messages about the workflow.
        */
       file?: string;
       /**
@@ -865,6 +865,59 @@ export interface Routes {
     request: {
       body: KnownSource;
       line: string;
+    };
+  };
+  "POST /api/submissions": {
+    reply: Run;
+    request: {
+      /**
+       * Where saved resources are looked for, unless the workflow says.
+       */
+      atespace?: string;
+      author_email?: string;
+      /**
+       * Whose name commits carry. The default is the token's.
+       */
+      author_name?: string;
+      body: Submission;
+      /**
+       * A commit that this token has sent to /api/sources.
+       */
+      commit?: string;
+      /**
+       * The name to use in messages about the workflow.
+       */
+      file?: string;
+      /**
+       * The hash of its first commits, which it was sent under.
+       */
+      line?: string;
+      /**
+       * The address of its remote, without a login. A push goes there unless the Workspace names another.
+       */
+      origin?: string;
+      /**
+       * Content that this token has sent, with its branch's name and its tags.
+       */
+      outline?: string;
+      /**
+       * NAME=VALUE
+       */
+      param?: string[];
+      /**
+       * Whether it has submodules, or files in Git LFS.
+       */
+      parts?: boolean;
+      /**
+       * Runs with the same value share build caches.
+       */
+      project?: string;
+      /**
+       * The commits at which its history is cut off.
+       *
+       * @maxItems 1000
+       */
+      shallow?: string[];
     };
   };
   "POST /api/tokens": {
@@ -1758,6 +1811,20 @@ export interface KnownSource {
 }
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "Submission".
+ */
+export interface Submission {
+  /**
+   * @maxItems 100000
+   */
+  changed?: string[];
+  params?: {
+    [k: string]: string;
+  };
+  workflow: string;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
  * via the `definition` "TokenRequest".
  */
 export interface TokenRequest {
@@ -1780,6 +1847,10 @@ export interface Validation {
  * via the `definition` "RunRequest".
  */
 export interface RunRequest {
+  /**
+   * @maxItems 100000
+   */
+  changed?: string[];
   params?: {
     [k: string]: string;
   };

@@ -16,10 +16,10 @@ import {
   type LucideIcon,
 } from "lucide-react";
 import type { ReactNode } from "react";
-import type { ApprovalStatus, DeviceStatus, RunStatus, TaskStatus } from "../api/types";
+import type { ApprovalStatus, DeviceStatus, RunStatus, Task, TaskStatus } from "../api/types";
 import { capitalize } from "../format";
 
-type State = TaskStatus | RunStatus | ApprovalStatus | DeviceStatus;
+type State = TaskStatus | RunStatus | ApprovalStatus | DeviceStatus | "superseded" | "allowed to fail";
 type Tone = "good" | "bad" | "busy" | "warn" | "idle";
 
 // Each state has a shape as well as a colour.
@@ -31,6 +31,8 @@ const looks: Partial<Record<State, [LucideIcon, Tone]>> = {
   suspended: [CirclePause, "idle"],
   completed: [CircleCheck, "good"],
   failed: [CircleX, "bad"],
+  "allowed to fail": [CircleX, "idle"],
+  superseded: [Undo2, "idle"],
   skipped: [CircleMinus, "idle"],
   cancelled: [Ban, "idle"],
   allowed: [CircleCheck, "good"],
@@ -43,6 +45,12 @@ const looks: Partial<Record<State, [LucideIcon, Tone]>> = {
   draining: [CirclePause, "busy"],
   revoked: [Ban, "idle"],
 };
+
+/** Returns a task's status, unless that does not count for its run. */
+export function stateOf({ status, superseded, excused }: Task): State {
+  if (superseded) return "superseded";
+  return excused && status === "failed" ? "allowed to fail" : status;
+}
 
 export const toneOf = (state: State): Tone => looks[state]?.[1] ?? "idle";
 

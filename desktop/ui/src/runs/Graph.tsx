@@ -2,10 +2,10 @@ import { Bot } from "lucide-react";
 import { useEffect, useRef, useState, type ReactNode } from "react";
 import type { Run, Task } from "../api/types";
 import { useViewport } from "../parts/hooks";
-import { StatusIcon, toneOf } from "../parts/Status";
+import { stateOf, StatusIcon, toneOf } from "../parts/Status";
 import { Elapsed } from "../parts/Time";
 import { taskLink } from "../router";
-import { layOut, type Node } from "./layout";
+import { layOut, type Layout, type Node } from "./layout";
 
 const size = { width: 180, height: 48 };
 const gap = { x: 60, y: 14 };
@@ -22,8 +22,9 @@ const top = (node: Node): number => margin + node.row * pitch.y;
 export function Graph({ run, chosen }: { run: Run; chosen?: string }): ReactNode {
   const scroller = useRef<HTMLElement>(null);
   const view = useViewport(scroller);
-  const [{ nodes, columns, rows }] = useState(() => layOut(run.tasks)); // a run's graph never changes
-  const [opening] = useState(() => nodes[run.tasks.findIndex((task) => task.name === chosen)]);
+  const tasks = run.tasks.filter((task) => !task.superseded);
+  const { nodes, columns, rows } = useLayout(tasks, `${run.tasks.length} ${tasks.length}`);
+  const [opening] = useState(() => nodes[tasks.findIndex((task) => task.name === chosen)]);
   useEffect(() => {
     const element = scroller.current;
     if (!opening || !element) return;
@@ -43,7 +44,7 @@ export function Graph({ run, chosen }: { run: Run; chosen?: string }): ReactNode
     .flatMap((column) => column.filter((node) => top(node) >= canvas.top && top(node) < canvas.top + canvas.height));
   const edges = { plain: new Set<string>(), chosen: new Set<string>() };
   const connect = (from: Node, to: Node): unknown =>
-    edges[[from, to].some((end) => run.tasks[end.index]?.name === chosen) ? "chosen" : "plain"].add(edge(from, to));
+    edges[[from, to].some((end) => tasks[end.index]?.name === chosen) ? "chosen" : "plain"].add(edge(from, to));
   for (const node of visible) {
     for (const need of node.needs.slice(0, maxEdges)) connect(need, node);
     for (const dependant of node.dependants.slice(0, maxEdges)) connect(node, dependant);
@@ -59,16 +60,16 @@ export function Graph({ run, chosen }: { run: Run; chosen?: string }): ReactNode
           <path className="chosen" d={[...edges.chosen].join("")} />
         </svg>
         {visible.map((node) => {
-          const task = run.tasks[node.index];
+          const task = tasks[node.index];
           return (
             task && (
               <a
                 key={task.name}
                 className="node"
-                data-tone={toneOf(task.status)}
+                data-tone={toneOf(stateOf(task))}
                 href={taskLink(run.id, task.name)}
                 aria-current={task.name === chosen}
-                title={task.reason || task.name}
+                title={task.reason || valuesOf(task) || task.name}
                 style={{ ...size, left: left(node), top: top(node) }}
               >
                 <Label task={task} />
@@ -81,13 +82,23 @@ export function Graph({ run, chosen }: { run: Run; chosen?: string }): ReactNode
   );
 }
 
+/** Lays tasks out again only when their `shape` changes. A graph does that only as tasks are added or superseded. */
+function useLayout(tasks: Task[], shape: string): Layout {
+  const [laid, setLaid] = useState(() => ({ shape, layout: layOut(tasks) }));
+  if (laid.shape !== shape) setLaid({ shape, layout: layOut(tasks) });
+  return laid.layout;
+}
+
+/** A task that is made from a list is named by a number, so its values say what it is. */
+const valuesOf = (task: Task): string => Object.values(task.matrix ?? {}).join(", ");
+
 function Label({ task }: { task: Task }): ReactNode {
   return (
     <>
-      <StatusIcon state={task.status} />
+      <StatusIcon state={stateOf(task)} />
       <strong className="clip">{task.name}</strong>
       {task.agent && <Bot className="muted" />}
-      <small className="clip">{task.device_name ?? task.status}</small>
+      <small className="clip">{valuesOf(task) || (task.device_name ?? task.status)}</small>
       <small>
         <Elapsed of={task} />
       </small>

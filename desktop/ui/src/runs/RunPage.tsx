@@ -7,7 +7,7 @@ import { Confirm } from "../parts/Dialog";
 import { Choice } from "../parts/Form";
 import { usePhone } from "../parts/hooks";
 import { Failure, Page } from "../parts/Page";
-import { Badge, StatusIcon } from "../parts/Status";
+import { Badge, stateOf, StatusIcon } from "../parts/Status";
 import { Elapsed, When } from "../parts/Time";
 import { link } from "../router";
 import { TaskPanel } from "../task/TaskPanel";
@@ -30,7 +30,7 @@ export function RunPage({ id, taskName }: { id: string; taskName?: string }): Re
 /** Returns the task that a person most likely came to see. */
 function mostTelling(tasks: Task[]): string | undefined {
   const urgent: TaskStatus[] = ["waiting", "failed", "running"];
-  const found = urgent.map((status) => tasks.find((task) => task.status === status)).find(Boolean);
+  const found = urgent.map((status) => tasks.find((task) => stateOf(task) === status)).find(Boolean);
   return (found ?? tasks[0])?.name;
 }
 

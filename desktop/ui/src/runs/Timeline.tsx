@@ -3,7 +3,7 @@ import type { Run } from "../api/types";
 import { duration } from "../format";
 import { useNow } from "../parts/hooks";
 import { Rows } from "../parts/Rows";
-import { StatusIcon, toneOf } from "../parts/Status";
+import { stateOf, StatusIcon, toneOf } from "../parts/Status";
 import { Elapsed } from "../parts/Time";
 import { taskLink } from "../router";
 
@@ -21,14 +21,14 @@ export function Timeline({ run, chosen }: { run: Run; chosen?: string }): ReactN
       task && (
         <a className="lane" href={taskLink(run.id, task.name)} aria-current={task.name === chosen}>
           <span className="name">
-            <StatusIcon state={task.status} />
+            <StatusIcon state={stateOf(task)} />
             <span className="clip">{task.name}</span>
           </span>
           <small className="clip roomy">{task.device_name}</small>
           <span className="track">
             {task.started_at ? (
               <i
-                className={toneOf(task.status)}
+                className={toneOf(stateOf(task))}
                 style={{ left: `${at(task.started_at)}%`, width: `${at(task.ended_at) - at(task.started_at)}%` }}
               />
             ) : (

@@ -7,7 +7,7 @@ import { useSeats } from "../approvals/seats";
 import { capitalize, spent } from "../format";
 import { Choice } from "../parts/Form";
 import { Empty } from "../parts/Page";
-import { Badge, toneOf } from "../parts/Status";
+import { Badge, stateOf, toneOf } from "../parts/Status";
 import { Elapsed } from "../parts/Time";
 import { asOf, conversationUpTo, useAttempts, type Attempt } from "./attempts";
 import { Controls } from "./Controls";
@@ -34,7 +34,7 @@ export function TaskPanel({ run, task, mayControl }: { run: Run; task: Task; may
     <section className="task" data-expanded={expanded} aria-label={`Task ${task.name}`}>
       <header>
         <h2 className="roomy clip">{task.name}</h2>
-        <Badge state={shown.status} />
+        <Badge state={stateOf(shown)} />
         <p className="facts grow">
           {shown.device_name && <span className="clip">{shown.device_name}</span>}
           <Elapsed of={shown} />
@@ -49,7 +49,7 @@ export function TaskPanel({ run, task, mayControl }: { run: Run; task: Task; may
             ))}
           </select>
         )}
-        {mayControl && <Controls run={run.id} task={task} />}
+        {mayControl && !task.superseded && <Controls run={run.id} task={task} />}
         <button
           className="quiet roomy"
           aria-label={expanded ? "Show the run" : "Fill the page"}
@@ -59,7 +59,7 @@ export function TaskPanel({ run, task, mayControl }: { run: Run; task: Task; may
         </button>
       </header>
       {shown.reason && shown.status !== "waiting" && (
-        <p className={`reason ${toneOf(shown.status)}`} tabIndex={0}>
+        <p className={`reason ${toneOf(stateOf(shown))}`} tabIndex={0}>
           {capitalize(shown.reason)}
         </p>
       )}
@@ -77,7 +77,7 @@ export function TaskPanel({ run, task, mayControl }: { run: Run; task: Task; may
         onChange={setTab}
       />
       <Part key={attempt?.number} tab={tab} run={run.id} task={shown} attempt={attempt} attempts={attempts} />
-      {tab === "conversation" && mayControl && task.attempt > 0 && (
+      {tab === "conversation" && mayControl && task.attempt > 0 && !task.superseded && (
         <ReplyBox run={run.id} task={task} onSent={() => pick(undefined)} />
       )}
     </section>
