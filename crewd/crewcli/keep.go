@@ -19,11 +19,10 @@ import (
 // offerWork says how to get what a run that has ended left. A throwaway gateway
 // is about to lose it, so there it is brought home at once.
 func (l *launch) offerWork(ctx context.Context, id proto.RunID) error {
-	f, s := l.runFlags, l.connection
-	run, err := s.Run(ctx, id)
+	run, err := l.Run(ctx, id)
 	switch {
 	case err == nil && run.Status != proto.RunRunning:
-	case f.local:
+	case l.local:
 		return cmp.Or(err, fmt.Errorf("%s has not ended", id))
 	default:
 		return nil // following the run has reported on that
@@ -31,27 +30,31 @@ func (l *launch) offerWork(ctx context.Context, id proto.RunID) error {
 	changed := hasCommits(run)
 	withWork := slices.DeleteFunc(slices.Clone(run.Tasks), func(t proto.Task) bool { return !hasWork(t) })
 	switch {
-	case l.applied && (!f.local || len(withWork) == 1 && len(withWork[0].Branches) == 0):
-	case changed && !f.local && f.errand:
-		s.tell("To get its work: `axcrew pull %s --apply` changes your files, and without --apply it makes a branch.", workOf(run))
-	case changed && !f.local:
-		s.tell("To bring its work home: axcrew pull %s", id)
-	case changed && f.repo == "":
-		err = saveBundles(ctx, s, run)
+	case l.applied && (!l.local || len(withWork) == 1 && len(withWork[0].Branches) == 0):
+	case changed && !l.local && l.errand:
+		l.tellHowToPull(run)
+	case changed && !l.local:
+		l.tell("To bring its work home: axcrew pull %s", id)
+	case changed && l.repo == "":
+		err = saveBundles(ctx, l.connection, run)
 	case changed:
-		err = keepCommits(ctx, s, f.repo, run)
+		err = keepCommits(ctx, l.connection, l.repo, run)
 	}
 	if !hasArtifacts(run) {
 		return err
 	}
-	if !f.local {
-		s.tell("To get the files that it kept: axcrew artifacts %s --download DIR", id)
+	if !l.local {
+		l.tell("To get the files that it kept: axcrew artifacts %s --download DIR", id)
 		return err
 	}
 	dir := "artifacts-" + string(id)
-	artifacts, listErr := client.Collect(s.Artifacts(ctx, id, ""))
-	s.tell("Saving its artifacts in %s.", dir)
-	return errors.Join(err, listErr, s.download(ctx, id, artifacts, dir))
+	artifacts, listErr := client.Collect(l.Artifacts(ctx, id, ""))
+	l.tell("Saving its artifacts in %s.", dir)
+	return errors.Join(err, listErr, l.download(ctx, id, artifacts, dir))
+}
+
+func (s connection) tellHowToPull(run proto.Run) {
+	s.tell("To get its work: `axcrew pull %s --apply` changes your files, and without --apply it makes a branch.", workOf(run))
 }
 
 // workOf names all the work of a run that has ended. A failed task's is not the run's, but is all there is if it is alone.
@@ -75,7 +78,13 @@ func keepCommits(ctx context.Context, s connection, dir string, run proto.Run) (
 		}
 	}
 	for _, t := range run.Tasks {
-		if len(t.Branches) > 0 || hasWork(t) && !included[t.Commits[run.Repos[0].Name]] {
+		if !hasWork(t) {
+			continue
+		}
+		work, failure := s.Work(ctx, run.ID, t.Name, 0)
+		err = errors.Join(err, failure)
+		repo := run.Repos[0].Name
+		if commit := cmp.Or(t.Commits[repo], work.Commits[repo]); len(t.Branches) > 0 || commit != "" && !included[commit] {
 			_, failure := pull{}.into(ctx, s, dir, string(run.ID)+"/"+t.Name)
 			err = errors.Join(err, failure)
 		}

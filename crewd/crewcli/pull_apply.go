@@ -41,6 +41,9 @@ func (p pull) apply(ctx context.Context, s connection, dir, name string) ([]stri
 	default:
 		s.tell("Your files have the work of %s already.", name)
 	}
+	if len(outcome.New) > 0 {
+		s.tell("New files go with a later run only once you `git add` them: %s.", commits.Some(outcome.New))
+	}
 	if len(outcome.Edited) > 0 {
 		s.tell("It has nothing new for %s, so your edits there stay.", commits.Some(outcome.Edited))
 	}

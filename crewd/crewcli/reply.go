@@ -42,7 +42,11 @@ At a gate, this requests changes: the nearest agents upstream get the text, and 
 				return err
 			}
 			f.after = status.Seq
-			return f.attach(ctx, s, string(run))
+			err = f.attach(ctx, s, string(run))
+			if f.run.Status != proto.RunRunning && hasCommits(f.run) {
+				s.tellHowToPull(f.run)
+			}
+			return err
 		}),
 	}
 	cmd.Flags().BoolVarP(&detach, "detach", "d", false, "do not follow the run")

@@ -37,6 +37,7 @@ func (c *Conversation) Next(update events.AgentUpdate) string {
 		if !c.Brief {
 			return c.say("user"+u.Subagent, who+"> ", u.Text)
 		}
+		return c.End()
 	case acp.AgentThoughtChunk:
 		if !c.Brief {
 			return c.say("thought"+u.Subagent, who+"(thinking) ", u.Text)

@@ -41,13 +41,24 @@ func TestBoardOfALargeRunShowsWhatMatters(t *testing.T) {
 	}
 }
 
+func TestBoardShowsTasksAsTheyAreAddedAndMadeAnew(t *testing.T) {
+	b := newBoard(proto.Run{Tasks: []proto.Task{{Name: "plan", Status: proto.TaskCompleted, Conversation: 1, Attempt: 2}}}, false)
+	b.update(proto.Run{Tasks: []proto.Task{{Name: "b-1", Status: proto.TaskFailed}, {Name: "b-2", Status: proto.TaskReady}}})
+	b.update(proto.Run{Tasks: []proto.Task{{Name: "b-1", Status: proto.TaskFailed, Superseded: true}, {Name: "b-3", Status: proto.TaskReady, Matrix: map[string]string{"part": "api"}}}})
+	b.update(proto.Run{Tasks: []proto.Task{{Name: "b-2", Status: proto.TaskFailed, Excused: true, Reason: "flaky"}}})
+	got := strings.Join(strings.Fields(strings.Join(b.draw(time.Time{}, 60, 9), " ")), " ")
+	if want := "✓ plan revision 1 ✗ b-2 allowed to fail: flaky ○ b-3 api "; !strings.HasPrefix(got, want) || !strings.Contains(got, " 2/3 ") {
+		t.Errorf("got %q, want %q and 2/3", got, want)
+	}
+}
+
 func TestOnlyADeliberateAnswerCounts(t *testing.T) {
 	answers := map[proto.RequestID]proto.Answer{}
 	a := &Asker{Keyboard: &Keyboard{keys: make(chan string, 1)}, Answer: func(id proto.RequestID, answer proto.Answer) error {
 		answers[id] = answer
 		return nil
 	}}
-	for id, ask := range []proto.Ask{{Kind: proto.AskGate}, {Kind: proto.AskTool}, {Kind: proto.AskQuestion, Choices: []string{"red", "blue"}}} {
+	for id, ask := range []proto.Ask{{Kind: proto.AskGate}, {Kind: proto.AskTool}, {Kind: proto.AskQuestion, Choices: []string{"red", "blue"}}, {Kind: proto.AskGate}} {
 		a.queue = append(a.queue, question{PermissionRequested: events.PermissionRequested{RequestID: proto.RequestID(fmt.Sprint(id)), Ask: ask}})
 	}
 	press := func(keys string) {
@@ -61,8 +72,11 @@ func TestOnlyADeliberateAnswerCounts(t *testing.T) {
 	press("a\r")
 	press("")
 	press("2\r")
+	press("")
+	press("c\rc split it\r")
 	want := map[proto.RequestID]proto.Answer{
 		"0": {Option: proto.RejectOnce, Reason: "not today"}, "1": {Option: proto.AllowSession}, "2": {Option: proto.AllowOnce, Text: "blue"},
+		"3": {Option: proto.RequestChanges, Text: "split it"},
 	}
 	if !reflect.DeepEqual(answers, want) {
 		t.Errorf("got %v, want %v", answers, want)

@@ -25,6 +25,8 @@ type Work struct {
 // Outcome says what became of each file that the work changes, apart from those that were up to date.
 type Outcome struct {
 	Written []string
+	// New are those of Written that were not there.
+	New []string
 	// Edited were applied before, and have been changed since by the person alone. They are left as they are.
 	Edited []string
 }
@@ -98,6 +100,9 @@ func decide(files map[string]*file) (outcome Outcome, err error) {
 		case f.current == f.result:
 		case f.current == f.base, f.current == f.applied:
 			outcome.Written = append(outcome.Written, path)
+			if !f.current.Exists() {
+				outcome.New = append(outcome.New, path)
+			}
 		case f.applied == f.result:
 			outcome.Edited = append(outcome.Edited, path)
 		default:
