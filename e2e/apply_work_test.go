@@ -64,6 +64,8 @@ func TestApplyAddsToWorkThatWasAppliedBefore(t *testing.T) {
 	crew.In(repo.Dir).Start("axcrew", "pull", "last", "--apply").Expect(0, "2 files: a, draft", "nothing new for b")
 	crewtest.Equal(t, sh(t, crew.Machine, repo, "cat *"), "0\r\n1\r\n2\r\n0\r\n1\r\nmine")
 
-	sh(t, crew.Machine, repo, "git checkout -q .; axcrew pull last --apply")
+	sh(t, crew.Machine, repo, "git checkout -q .; git sparse-checkout set --no-cone /b")
+	crew.In(repo.Dir).Start("axcrew", "pull", "last/first", "--apply").Expect(1, "sparse checkout leaves out a")
+	sh(t, crew.Machine, repo, "git sparse-checkout disable; axcrew pull last --apply")
 	crewtest.Equal(t, sh(t, crew.Machine, repo, "cat *"), "0\r\n1\r\n2\r\n0\r\n1")
 }

@@ -1,6 +1,7 @@
 package crewcli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	_ "embed"
@@ -52,7 +53,7 @@ func (e errand) submission(ctx context.Context, dir string, params map[string]st
 	case twice:
 		return s, usagef("the parameter prompt is the PROMPT. Leave out --param prompt")
 	}
-	s = client.Submission{File: "the built-in do.yaml", Workflow: doWorkflow, Params: map[string]string{"prompt": e.prompt}}
+	s = client.Submission{File: "do.yaml", Workflow: doWorkflow, Params: map[string]string{"prompt": e.prompt}}
 	maps.Copy(s.Params, params)
 	if file := findWorkflow(ctx, dir, "do"); file != "" {
 		s.File = file
@@ -68,9 +69,14 @@ func (e errand) submission(ctx context.Context, dir string, params map[string]st
 	if e.debug {
 		fields["debug"] = "true"
 	}
-	s.Workflow, err = manifest.Amend(s.File, s.Workflow, manifest.Amendment{
+	amended, err := manifest.Amend(s.File, s.Workflow, manifest.Amendment{
 		Title: "${{ params.prompt }}", Task: errandTask, Preamble: e.earlier, BestOf: e.bestOf, Fields: fields, Device: e.device,
 	})
+	if err != nil || bytes.Equal(amended, s.Workflow) {
+		return s, err
+	}
+	s.File, s.Workflow = s.File+" with this command's changes", amended // Its lines are no longer the file's.
+	_, _, err = manifest.Validate(s.File, s.Workflow, s.Params)
 	return s, err
 }
 

@@ -2,6 +2,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,6 +81,9 @@ func Apply(ctx context.Context, dir string, work Work) (Outcome, error) {
 		return Outcome{}, err
 	}
 	outcome, err := decide(files)
+	if changed, ok := errors.AsType[*ChangedError](err); ok {
+		err = cmp.Or(t.checkSparse(ctx, changed.Paths), err)
+	}
 	if err == nil && len(outcome.Written) > 0 {
 		err = t.write(ctx, files, outcome.Written)
 	}
@@ -116,6 +120,22 @@ func decide(files map[string]*file) (outcome Outcome, err error) {
 		return Outcome{}, &ChangedError{changed}
 	}
 	return outcome, nil
+}
+
+// checkSparse refuses those of some files that a sparse checkout leaves out, which would seem to have been deleted.
+func (t *tree) checkSparse(ctx context.Context, paths []string) error {
+	entries, _ := commits.Own(t.root.Name()).List(ctx, "ls-files", "-t", "-z") // Without them, the files count as changed.
+	var left []string
+	for _, entry := range entries {
+		path, isSkipped := strings.CutPrefix(entry, "S ")
+		if _, found := slices.BinarySearch(paths, path); found && isSkipped && !t.hasFile(path) {
+			left = append(left, path)
+		}
+	}
+	if len(left) == 0 {
+		return nil
+	}
+	return fmt.Errorf("nothing was applied, because your sparse checkout leaves out %s\nAdd their folders with `git sparse-checkout add`", commits.Some(left))
 }
 
 // filesOf returns each path that the work changes, or that an earlier revision of it did.
