@@ -46,6 +46,9 @@ func surroundings(spec *proto.TaskSpec) string {
 	if spec.Image != "" {
 		text.WriteString("\n\nIn the image " + spec.Image)
 	}
+	if spec.Setup != nil {
+		text.WriteString("\n\nAfter the setup: " + spec.Setup.Run)
+	}
 	for _, w := range spec.Workspaces {
 		if w.Goal != "" {
 			fmt.Fprintf(&text, "\n\nFirst, an agent prepares %s: %s", w.Name, w.Goal)

@@ -124,6 +124,8 @@ type TaskSpec struct {
 	Sandbox string `json:"sandbox,omitempty"`
 	// Image runs the task on Agent Substrate.
 	Image string `json:"image,omitempty"`
+	// Setup runs before the command or the agent.
+	Setup *Setup `json:"setup,omitempty"`
 	// Debug lets operators run commands in the task's sandbox.
 	Debug bool `json:"debug,omitempty"`
 }
@@ -222,11 +224,9 @@ func (t *TaskSpec) Checkouts() (all []Checkout) {
 
 // Secrets lists the secrets that the task reads, or that its repositories or its model need.
 func (t *TaskSpec) Secrets() []SecretRef {
-	var refs []SecretRef
-	for _, v := range t.Env {
-		if v.Secret != nil {
-			refs = append(refs, *v.Secret)
-		}
+	refs := SecretsOf(t.Env)
+	if t.Setup != nil {
+		refs = append(refs, SecretsOf(t.Setup.Env)...)
 	}
 	for _, c := range t.Checkouts() {
 		if c.Secret != nil {

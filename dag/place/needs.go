@@ -36,7 +36,7 @@ type traits struct {
 func NeedsOf(spec *proto.TaskSpec, submitter proto.Actor) Needs {
 	needs := Needs{Labels: spec.Device, secrets: spec.Secrets(), traits: traits{
 		Requests: spec.Resources.Requests, limits: spec.Resources.Limits,
-		unconfined: spec.Sandbox == proto.SandboxNone, network: len(spec.Egress) > 0,
+		unconfined: spec.Sandbox == proto.SandboxNone, network: spec.NeedsNetwork(),
 		image: spec.Image != "", agent: spec.NeedsModel(), model: spec.Model, outsider: spec.Agent, forCI: submitter.Role == proto.RoleCI,
 	}}
 	if spec.UseModel != nil {

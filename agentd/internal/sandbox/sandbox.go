@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"net"
 	"net/netip"
+	"os"
 	"time"
 )
 
@@ -28,6 +29,8 @@ type Backend interface {
 type Spec struct {
 	// Workspace is the host folder that commands may change.
 	Workspace string
+	// Layers show through Workspace, as those of a [Mount] do.
+	Layers []string
 	// InPlace shows Workspace at its own path instead of at /workspace.
 	InPlace bool
 	// ReadOnly lists paths under Workspace that can be neither changed nor created.
@@ -36,6 +39,8 @@ type Spec struct {
 	Mounts []Mount
 	// UserCaches lets commands read the user's package caches.
 	UserCaches bool
+	// Home may give the private home Layers, or a Source that outlasts the sandbox.
+	Home Mount
 	// HomeFiles are put in the private home, by their slash-separated names. An unconfined sandbox has none.
 	HomeFiles map[string][]byte
 	// Env holds KEY=VALUE pairs for every command. The sandbox itself supplies AX_WORKSPACE, and
@@ -108,6 +113,8 @@ type Mount struct {
 	// Layers are host folders, the top one first, that show through a writable Source and are never
 	// changed: what commands write goes to Source. Without overlays they are copied into it, once.
 	Layers []string
+	// Spare says that commands can do without the layers, and that Source holds nothing else. A copy may then be left out.
+	Spare bool
 }
 
 // A Sandbox runs commands that share files and a loopback network. It is safe
@@ -129,6 +136,13 @@ type Sandbox interface {
 	Dial(ctx context.Context, port uint16) (*net.TCPConn, error)
 	// Close stops what is still running, in the same way, and waits for it.
 	Close() error
+}
+
+// A Local sandbox works in this machine's own folders.
+type Local interface {
+	Sandbox
+	// Folder opens "/workspace" or a mount's Target as commands see it. Unlike Files, it shows the layers too.
+	Folder(target string) (*os.Root, error)
 }
 
 // Command is a program to run. It has no controlling terminal unless it asks for one.

@@ -70,6 +70,9 @@ func (t *task) check(r *yamlfile.Report) {
 	if t.Push.Given() && (t.Image.Given() || t.Debug.Given()) {
 		r.Add(t.Image.Or(t.Debug.pos), "a task that pushes has no sandbox, so it takes no image or debug")
 	}
+	if t.Setup.Given() && (t.Push.Given() || !t.needsDevice()) {
+		r.Add(t.Setup.pos, "setup is for a task that has run, command or prompt")
+	}
 	if t.Artifacts.Given() && (t.Push.Given() || !t.needsDevice()) {
 		r.Add(t.Artifacts.pos, "artifacts are for a task that has run, command or prompt")
 	}
@@ -109,12 +112,21 @@ func (s *settings) check(r *yamlfile.Report) {
 			r.Add(e.key.pos, "%v", err)
 		}
 	}
-	for _, glob := range slices.Concat(s.Artifacts.items, s.Protect.items) {
+	checkGlobs(r, slices.Concat(s.Artifacts.items, s.Protect.items))
+	checkHosts(r, s.Egress.items)
+	s.Setup.check(r)
+}
+
+func checkGlobs(r *yamlfile.Report, globs []text) {
+	for _, glob := range globs {
 		if clean := path.Clean(glob.value); !hasExpression(glob) && (clean != "." && !proto.IsRelativePath(clean) || !doublestar.ValidatePattern(clean)) {
 			r.Add(glob.pos, "%.80q is not a glob inside the working folder, such as dist/*.tar.gz", glob.value)
 		}
 	}
-	for _, host := range s.Egress.items {
+}
+
+func checkHosts(r *yamlfile.Report, rules []text) {
+	for _, host := range rules {
 		if host.Given() && !hasExpression(host) && !isDestination(host.value) {
 			r.Add(host.pos, "%.80q is not a HOST or HOST:PORT, such as example.com, *.example.com:443 or 10.0.0.0/8", host.value)
 		}

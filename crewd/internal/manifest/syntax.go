@@ -144,6 +144,7 @@ type settings struct {
 	Egress       words      `json:"egress,omitzero" for:"hosts" jsonschema:"The hosts that the task may reach, as HOST or HOST:PORT. The default is none."`
 	Gateway      reference  `json:"gateway,omitzero" for:"hosts" plan:"-" jsonschema:"A Gateway, whose hosts the task may reach."`
 	Image        text       `json:"image,omitzero" for:"sandbox" jsonschema:"A container image. The task goes to a device that has Agent Substrate."`
+	Setup        setup      `json:"setup,omitzero" for:"sandbox" jsonschema:"Installs what the task needs. A device runs it once, and keeps the result."`
 	Debug        boolean    `json:"debug,omitzero" for:"sandbox" jsonschema:"true lets operators run commands in the task's sandbox, with ssh."`
 	Sandbox      text       `json:"sandbox,omitzero" for:"device" jsonschema:"none runs the task unconfined, on a device that allows it."`
 	Timeout      duration   `json:"timeout,omitzero" for:"device" jsonschema:"How long an attempt may run. The default is 6h."`

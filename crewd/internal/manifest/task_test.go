@@ -32,7 +32,7 @@ func eachField(t *testing.T, check func(t *testing.T, f reflect.StructField, key
 // sample returns a field's value in YAML, with word for its text.
 func sample(f reflect.StructField, word string) string {
 	return map[reflect.Type]string{
-		reflect.TypeFor[text](): word, reflect.TypeFor[reference](): word,
+		reflect.TypeFor[text](): word, reflect.TypeFor[setup](): word, reflect.TypeFor[reference](): word,
 		reflect.TypeFor[words](): word, reflect.TypeFor[list[text]](): "[" + word + "]",
 		reflect.TypeFor[dict[text]](): "{shell: " + word + "}", reflect.TypeFor[env](): "{A: " + word + "}",
 		reflect.TypeFor[boolean](): "true", reflect.TypeFor[integer](): "1", reflect.TypeFor[duration](): "1m",

@@ -37,7 +37,7 @@ func (a *Attempt) runAgent(ctx context.Context, result *proto.Result) (answer st
 		return "", err
 	}
 	budget := a.Task.Budget
-	proxy, err := a.proxy(a.output)
+	proxy, err := a.ownProxy(a.output)
 	if err != nil {
 		return "", err
 	}

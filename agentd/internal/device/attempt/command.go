@@ -14,19 +14,26 @@ import (
 	"github.com/axcrew/axcrew/proto"
 )
 
-// runScript passes the script as a file, since an argument could not hold a long one.
-func (a *Attempt) runScript(ctx context.Context, text string, output io.Writer, result *proto.Result) (err error) {
+func (a *Attempt) runScript(ctx context.Context, text string, output io.Writer, result *proto.Result) error {
+	argv, err := a.saveScript(a.box, text)
+	if err != nil {
+		return err
+	}
+	return a.run(ctx, argv, output, result)
+}
+
+// saveScript returns the command that runs a script. That is passed as a file, since an argument could not hold a long one.
+func (a *Attempt) saveScript(box taskBox, text string) ([]string, error) {
 	// The task can write to that folder, so the name is one that it cannot have put a link at.
 	name := "script-" + rand.Text()[:12]
-	files, err := a.box.FilesAt(workspace.ExchangeFolder)
+	files, err := box.FilesAt(workspace.ExchangeFolder)
 	if err == nil {
 		err = files.WriteFile(name, []byte(text), 0o600)
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
-	inBox := path.Join(a.box.Path(workspace.ExchangeFolder), name)
-	return a.run(ctx, script.Command(text, a.Task.Shell, inBox), output, result)
+	return script.Command(text, a.Task.Shell, path.Join(box.Path(workspace.ExchangeFolder), name)), nil
 }
 
 // run records a command's exit code, and fails unless that is 0 and the command was left to finish.
@@ -36,6 +43,10 @@ func (a *Attempt) run(ctx context.Context, argv []string, output io.Writer, resu
 		return err
 	}
 	result.ExitCode = &exit.Code
+	return a.judge(ctx, exit)
+}
+
+func (a *Attempt) judge(ctx context.Context, exit sandbox.Exit) error {
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)

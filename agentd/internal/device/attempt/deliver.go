@@ -7,6 +7,7 @@ import (
 
 	"github.com/axcrew/axcrew/agentd/internal/device/workspace"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -58,7 +59,7 @@ func (a *Attempt) announceFinish() { a.reporter.Post(proto.Report{Finish: &proto
 // flushFiles makes the ending hold even after a power cut.
 func (a *Attempt) flushFiles() {
 	if e := a.record.get().Ending; e.Boot != 0 && e.survived() {
-		flushDisks()
+		hostfs.Flush()
 		_ = a.record.save(func(r *record) { r.Ending.Boot = 0 })
 	}
 }

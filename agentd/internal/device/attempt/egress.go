@@ -6,18 +6,19 @@ import (
 	"io"
 	"slices"
 
+	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/egress"
 	"github.com/axcrew/axcrew/proto"
 )
 
 // proxy returns the sandbox's only way out. Even a task without egress has
 // one, so that it is told by name what it may not reach.
-func (a *Attempt) proxy(output io.Writer) (*egress.Proxy, error) {
-	allow, err := egress.ParseRules(a.Task.Egress)
+func (a *Attempt) proxy(hosts, grants []string, output io.Writer) (*egress.Proxy, error) {
+	allow, err := egress.ParseRules(hosts)
 	if err != nil {
 		return nil, fmt.Errorf("egress: %w", err)
 	}
-	granted, _ := egress.ParseRules(a.grant.Egress) // checked when the settings were read
+	granted, _ := egress.ParseRules(grants) // checked when the settings were read
 	proxy := &egress.Proxy{
 		Policy: egress.Policy{Allow: slices.Concat(allow, granted), Ceiling: slices.Concat(a.device.Reach.Hosts, granted)},
 		Refused: func(r egress.Refusal) {
@@ -26,13 +27,24 @@ func (a *Attempt) proxy(output io.Writer) (*egress.Proxy, error) {
 			a.reporter.Post(proto.Report{Refused: a.reporter.Secrets.Mask(r.Target.String())})
 		},
 	}
-	if a.Task.NeedsModel() && a.Task.Agent == "" {
+	return proxy, nil
+}
+
+// ownProxy is that of the task itself. It leaves a host that is not listed to the permissions of the built-in agent.
+func (a *Attempt) ownProxy(output io.Writer) (*egress.Proxy, error) {
+	proxy, err := a.proxy(a.Task.Egress, a.grant.Egress, output)
+	if err == nil && a.Task.NeedsModel() && a.Task.Agent == "" {
 		proxy.Ask = func(ctx context.Context, target egress.Target) bool {
 			h := a.harness.Load()
 			return h != nil && h.AllowHost(ctx, target.String())
 		}
 	}
-	return proxy, nil
+	return proxy, err
+}
+
+// leadThrough makes proxy the way out of a sandbox.
+func leadThrough(proxy *egress.Proxy, spec *sandbox.Spec) {
+	spec.Egress, spec.Forwards, spec.Names = proxy, proxy.Forwards(proxy.Policy.Allow), proxy.Names(proxy.Policy.Allow)
 }
 
 // withinCeiling keeps the tools that run in the daemon to the hosts that the device's owner allows.

@@ -21,13 +21,12 @@ func (a *Attempt) openLocal(spec sandbox.Spec, output io.Writer) (sandbox.Remote
 	about := metadata.Server{Assignment: a.Assignment, Prepared: a.prepared.Load}
 	spec.Metadata = about
 	if a.Task.Sandbox != proto.SandboxNone && (a.device.Network || len(a.Task.Egress)+len(a.grant.Egress) > 0) {
-		proxy, err := a.proxy(output)
+		proxy, err := a.ownProxy(output)
 		if err != nil {
 			return nil, err
 		}
-		proxy.Direct = about
-		spec.Egress, spec.Metadata = proxy, proxy
-		spec.Forwards, spec.Names = proxy.Forwards(proxy.Policy.Allow), proxy.Names(proxy.Policy.Allow)
+		proxy.Direct, spec.Metadata = about, proxy
+		leadThrough(proxy, &spec)
 	}
 	return a.workspace.Open(a.ctx, spec)
 }
@@ -37,6 +36,9 @@ func (a *Attempt) openRemote(ctx context.Context, spec sandbox.Spec) (sandbox.Re
 	if a.device.Cluster == nil {
 		return nil, errors.New("this device has no Substrate cluster, which a task with an image needs")
 	}
+	if a.Task.Setup != nil {
+		return nil, errors.New("a task on a Substrate cluster cannot have a setup")
+	}
 	if err := egress.CheckWithin(a.Task.Egress, a.device.Reach.Hosts); err != nil {
 		return nil, err
 	}
@@ -45,11 +47,15 @@ func (a *Attempt) openRemote(ctx context.Context, spec sandbox.Spec) (sandbox.Re
 }
 
 // open opens the task's sandbox.
-func (a *Attempt) open(output io.Writer) (box taskBox, err error) {
-	limits := a.Task.Resources.Limits
-	spec := sandbox.Spec{
-		Limits: sandbox.Limits{CPU: float64(limits.MilliCPU) / 1000, Memory: limits.Memory, Processes: int(limits.Processes)},
+func (a *Attempt) open(ctx context.Context, output io.Writer) (box taskBox, err error) {
+	own, err := a.variables(a.Task.Env)
+	if err == nil {
+		err = a.runSetup(ctx, output)
 	}
+	if err != nil {
+		return box, err
+	}
+	spec := sandbox.Spec{Limits: a.limits()}
 	if a.Task.Image != "" {
 		box.Remote, err = a.openRemote(a.ctx, spec)
 	} else {
@@ -60,22 +66,37 @@ func (a *Attempt) open(output io.Writer) (box taskBox, err error) {
 	}
 	box.dir = a.workspace.PathIn(box, a.workspace.CommandFolder())
 	defaults, fixed := a.workspace.Env(box)
-	box.env = slices.Concat(defaults, []string{"CI=true"})
+	box.env = append(slices.Concat(defaults, a.ownersVariables(), own, fixed), "AX_RUN="+string(a.Attempt.Run), "AX_TASK="+a.Attempt.Task,
+		"AX_ATTEMPT="+strconv.Itoa(a.Attempt.Number), "AX_DEVICE="+a.device.Name)
+	return box, nil
+}
+
+func (a *Attempt) limits() sandbox.Limits {
+	limits := a.Task.Resources.Limits
+	return sandbox.Limits{CPU: float64(limits.MilliCPU) / 1000, Memory: limits.Memory, Processes: int(limits.Processes)}
+}
+
+// ownersVariables returns those that all that runs on this device has, unless it sets them itself.
+func (a *Attempt) ownersVariables() []string {
+	env := []string{"CI=true"}
 	for name, value := range a.device.Config.Crew.Env {
-		box.env = append(box.env, string(name)+"="+value)
+		env = append(env, string(name)+"="+value)
 	}
-	for _, v := range a.Task.Env {
+	return env
+}
+
+// variables returns KEY=VALUE pairs, with the values of secrets.
+func (a *Attempt) variables(vars []proto.EnvVar) (env []string, err error) {
+	for _, v := range vars {
 		if v.Secret != nil {
 			v.Value = a.secrets[*v.Secret]
 		}
 		if strings.ContainsRune(v.Value, 0) {
-			return box, errors.Join(fmt.Errorf("the value of %s has a NUL character, which an environment cannot hold", v.Name), box.Close())
+			return nil, fmt.Errorf("the value of %s has a NUL character, which an environment cannot hold", v.Name)
 		}
-		box.env = append(box.env, v.Name+"="+v.Value)
+		env = append(env, v.Name+"="+v.Value)
 	}
-	box.env = append(append(box.env, fixed...), "AX_RUN="+string(a.Attempt.Run), "AX_TASK="+a.Attempt.Task,
-		"AX_ATTEMPT="+strconv.Itoa(a.Attempt.Number), "AX_DEVICE="+a.device.Name)
-	return box, nil
+	return env, nil
 }
 
 // taskBox adds to each command what is known only once the sandbox is open.

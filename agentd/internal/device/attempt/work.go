@@ -22,7 +22,7 @@ func (a *Attempt) work(ctx context.Context, e *ending) error {
 	}
 	a.output = a.reporter.Output(tail)
 	defer a.output.Close()
-	box, err := a.open(a.output)
+	box, err := a.open(ctx, a.output)
 	if err != nil {
 		e.Uncollected = a.Task.Image != "" && a.resumed
 		return err

@@ -60,13 +60,15 @@ func (c *Cache) Project() string {
 
 // Mounts are what the task's local sandbox must show.
 func (c *Cache) Mounts() []sandbox.Mount {
-	return []sandbox.Mount{{Source: c.top, Layers: c.below.dirs(), Target: target, Writable: true}}
+	return []sandbox.Mount{{Source: c.top, Layers: c.below.dirs(), Target: target, Writable: true, Spare: true}}
 }
 
-// Env leads the usual tools to the cache.
-func (c *Cache) Env(box sandbox.Sandbox) (env []string) {
+// Env leads the usual tools to the cache. Unless downloads is set, it leaves out those that keep what they fetch there.
+func (c *Cache) Env(box sandbox.Sandbox, downloads bool) (env []string) {
 	for name, dir := range variables {
-		env = append(env, name+"="+path.Join(box.Path(target), dir))
+		if downloads || name == "GOCACHE" {
+			env = append(env, name+"="+path.Join(box.Path(target), dir))
+		}
 	}
 	return env
 }

@@ -55,7 +55,7 @@ func (r *rig) expect(c *Cache, script, want string) {
 	r.must(err)
 	defer box.Close()
 	var out strings.Builder
-	exit, err := box.Run(r.Context(), sandbox.Command{Argv: []string{"sh", "-ec", "cd $XDG_CACHE_HOME; " + script}, Env: c.Env(box), Stdout: &out})
+	exit, err := box.Run(r.Context(), sandbox.Command{Argv: []string{"sh", "-ec", "cd $XDG_CACHE_HOME; " + script}, Env: c.Env(box, true), Stdout: &out})
 	if got := strings.Join(strings.Fields(out.String()), " "); err != nil || exit.Code != 0 || got != want {
 		r.Fatalf("%s: got %q (%v, %v), want %q", script, got, exit, err, want)
 	}

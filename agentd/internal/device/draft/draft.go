@@ -54,6 +54,8 @@ type Checkout struct {
 	// Refs may have those that the checkout started with. They then need no look at their history.
 	Refs    map[string]proto.CommitID
 	Secrets secret.Matcher
+	// Provided, if set, tells the untracked files that are not the task's work, by their paths from the top of the checkout.
+	Provided func(name string) bool
 	// Salvage is for when all else has failed. It does without the task's own .git, and without large files.
 	Salvage bool
 }

@@ -51,6 +51,9 @@ func (d *Draft) stage(ctx context.Context) (changed bool, err error) {
 			continue
 		}
 		code, name := entry[:2], entry[3:]
+		if code == "??" && d.checkout.Provided != nil && d.checkout.Provided(path.Join(d.prefix, name)) {
+			continue
+		}
 		info, err := d.checkout.Tree.Lstat(name)
 		if _, isSubmodule := d.links[name]; isSubmodule || code[1] == ' ' {
 			if err == nil && info.Mode().IsRegular() && code[0] != 'D' {
@@ -66,6 +69,8 @@ func (d *Draft) stage(ctx context.Context) (changed bool, err error) {
 		case unmerged && !slices.Contains(d.checkout.Conflicts, name):
 			unsettled = append(unsettled, name)
 		case code[1] == 'D' && !unmerged, errors.Is(err, fs.ErrNotExist):
+			gone = append(gone, name)
+		case err == nil && info.Mode()&fs.ModeCharDevice != 0: // an overlay's record of a deletion
 			gone = append(gone, name)
 		case err != nil || info.Mode()&0o400 == 0:
 			d.withhold(unreadable(name))

@@ -17,8 +17,11 @@ import (
 	"github.com/axcrew/axcrew/proto"
 )
 
-// BuildsKind begins the name of each entry that [Cache.Builds] returns.
-const BuildsKind = "layers"
+// An entry's name begins with its kind.
+const (
+	BuildsKind = "layers"
+	SetupKind  = "setup"
+)
 
 // Cache is a folder with a folder for each entry. It is safe for concurrent use.
 type Cache struct {

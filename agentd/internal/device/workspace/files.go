@@ -27,13 +27,14 @@ func (ws *Workspace) matchFiles(globs []string) (names, strays []string, err err
 		return nil, nil, err
 	}
 	defer root.Close()
-	found := map[string]bool{}
+	found, provided := map[string]bool{}, ws.fromSetup(root, ws.WorkingFolder())
 	add := func(name string, entry fs.DirEntry, unreadable error) error {
 		switch {
 		case unreadable != nil:
 			err = unreadable
 		case entry.IsDir() && entry.Name() == ".git":
 			return fs.SkipDir
+		case provided(name):
 		case isFile(root, name), isFolderLink(root, name, entry):
 			found[name] = true
 		case entry.Type() == fs.ModeSymlink:
@@ -110,11 +111,13 @@ func (ws *Workspace) looseFiles(mount string) (names []string, err error) {
 		return nil, err
 	}
 	defer root.Close()
+	provided := ws.fromSetup(root, mount)
 	for folders := []string{"."}; len(folders) > 0; folders = folders[1:] {
 		entries, unreadable := fs.ReadDir(root.FS(), folders[0])
 		err = cmp.Or(err, unreadable)
 		for _, entry := range entries {
 			switch name := path.Join(folders[0], entry.Name()); {
+			case provided(name) && (!entry.IsDir() || entry.Name() == ".git"):
 			case entry.IsDir() && entry.Name() == ".git":
 				err = cmp.Or(err, fmt.Errorf("%s has the history of a repository that the run does not know", name))
 			case entry.IsDir() && !ws.isCheckout(path.Join(mount, name)):

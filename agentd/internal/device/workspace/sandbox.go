@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"os"
 	"path"
 	"slices"
 
@@ -16,14 +17,23 @@ func (ws *Workspace) Open(ctx context.Context, spec sandbox.Spec) (sandbox.Remot
 	if ws.builds != nil {
 		spec.Mounts = ws.builds.Mounts()
 	}
-	box, err := ws.openBare(ctx, spec)
+	layered, err := ws.onSetup(&spec)
 	if err != nil {
 		return nil, err
 	}
-	for _, c := range ws.checkouts {
-		c.borrowAt(ws.PathIn(box, c.objects))
+	return ws.openOnDevice(ctx, layered, spec)
+}
+
+func (ws *Workspace) openOnDevice(ctx context.Context, l layout, spec sandbox.Spec) (sandbox.Remote, error) {
+	opened, err := ws.openLayout(ctx, l, spec)
+	if err != nil {
+		return nil, err
 	}
-	return &onDevice{Sandbox: box, workspace: ws}, nil
+	box := &onDevice{Local: opened.(sandbox.Local), layout: l}
+	for _, c := range ws.checkouts {
+		c.borrowIn(box.folder, ws.PathIn(box, c.objects))
+	}
+	return box, nil
 }
 
 // OpenOn opens a sandbox that copies the task's folders. The build cache is too large to go there.
@@ -41,14 +51,19 @@ func (ws *Workspace) OpenOn(ctx context.Context, cluster sandbox.Backend, spec s
 
 // openBare opens a sandbox with the task's folders, and none of its variables or network.
 func (ws *Workspace) openBare(ctx context.Context, spec sandbox.Spec) (sandbox.Sandbox, error) {
-	spec.Workspace, spec.Mounts, spec.Unconfined = ws.layout[0].Source, slices.Concat(ws.layout[1:], spec.Mounts), ws.Task.Sandbox == proto.SandboxNone
+	return ws.openLayout(ctx, ws.layout, spec)
+}
+
+func (ws *Workspace) openLayout(ctx context.Context, l layout, spec sandbox.Spec) (sandbox.Sandbox, error) {
+	spec.Workspace, spec.Layers, spec.Mounts = l[0].Source, l[0].Layers, slices.Concat(l[1:], spec.Mounts)
+	spec.Unconfined = ws.Task.Sandbox == proto.SandboxNone
 	return ws.device.Sandboxes.Open(ctx, spec)
 }
 
 // Env returns the variables that tell a sandbox's commands of the workspace: defaults that the task may replace, and those that it may not.
 func (ws *Workspace) Env(box sandbox.Sandbox) (defaults, fixed []string) {
 	if len(ws.checkouts) > 0 {
-		defaults = append(commits.Identity(ws.Handover.Author), ws.builds.Env(box)...)
+		defaults = append(commits.Identity(ws.Handover.Author), ws.builds.Env(box, ws.Task.Setup == nil)...)
 	}
 	exchange := box.Path(ExchangeFolder)
 	return defaults, []string{"AX_OUTPUT=" + path.Join(exchange, outputsFile), "AX_ARTIFACTS=" + path.Join(exchange, artifactsDir)}
@@ -56,13 +71,28 @@ func (ws *Workspace) Env(box sandbox.Sandbox) (defaults, fixed []string) {
 
 // onDevice is a sandbox that works in the workspace's own folders, so there is nothing to collect or to keep of it.
 type onDevice struct {
-	sandbox.Sandbox
-	workspace *Workspace
-	opened    []*hostfs.FS
+	sandbox.Local
+	layout layout
+	opened []*hostfs.FS
+}
+
+// folder opens one of the task's, with the layers under it.
+func (b *onDevice) folder(target string) (*os.Root, error) {
+	mount, rest := b.layout.find(target)
+	open := func() (*os.Root, error) { return os.OpenRoot(mount.Source) }
+	if len(mount.Layers) > 0 {
+		open = func() (*os.Root, error) { return b.Folder(mount.Target) }
+	}
+	root, err := open()
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	return root.OpenRoot(rest)
 }
 
 func (b *onDevice) FilesAt(target string) (sandbox.FS, error) {
-	root, err := b.workspace.inTask(target)
+	root, err := b.folder(target)
 	if err != nil {
 		return nil, err
 	}
@@ -83,5 +113,5 @@ func (b *onDevice) Close() error {
 	for _, files := range b.opened {
 		_ = files.Close()
 	}
-	return b.Sandbox.Close()
+	return b.Local.Close()
 }

@@ -51,6 +51,7 @@ type Workspace struct {
 
 	checkouts    []*checkout
 	builds       *buildcache.Cache
+	setup        *repocache.Entry
 	fingerprints map[string]string
 	// kept is whether it stays on the device, with work that was not handed on.
 	kept bool
@@ -169,6 +170,9 @@ func (ws *Workspace) useCaches(ctx context.Context) error {
 func (ws *Workspace) Release() {
 	if ws.builds != nil {
 		ws.builds.Close()
+	}
+	if ws.setup != nil {
+		ws.setup.Release()
 	}
 	for _, c := range ws.checkouts {
 		c.cache.Release()

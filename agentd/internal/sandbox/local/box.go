@@ -56,9 +56,9 @@ func newBox(spec sandbox.Spec, level Level, hidden []string) (s *box, err error)
 	if spec.ReadOnly, err = withLinkTargets(spec.Workspace, spec.ReadOnly); err != nil {
 		return nil, err
 	}
-	for _, m := range spec.Mounts {
-		if level != Namespaces && len(m.Layers) > 0 {
-			if err := layer.Fill(m.Source, m.Layers); err != nil {
+	for _, m := range folders(spec) {
+		if level != Namespaces {
+			if err := copyLayers(m); err != nil {
 				return nil, fmt.Errorf("mount %s: %w", m.Target, err)
 			}
 		}
@@ -67,6 +67,22 @@ func newBox(spec sandbox.Spec, level Level, hidden []string) (s *box, err error)
 	s.files = hostfs.New(spec.Workspace, spec.ReadOnly, beneath(spec.Workspace, hidden))
 	s.onClose(func() { _ = s.files.Close() })
 	return s, nil
+}
+
+// folders returns the workspace and the mounts.
+func folders(spec sandbox.Spec) []sandbox.Mount {
+	return append([]sandbox.Mount{{Source: spec.Workspace, Layers: spec.Layers, Target: sandbox.Workspace, Writable: true}}, spec.Mounts...)
+}
+
+// copyLayers takes the place of an overlay.
+func copyLayers(m sandbox.Mount) error {
+	switch {
+	case len(m.Layers) == 0:
+		return nil
+	case m.Spare:
+		return layer.Fill(m.Source, m.Layers)
+	}
+	return layer.Underlay(m.Source, m.Layers)
 }
 
 // Path implements [sandbox.Sandbox]. It also takes paths under a target.

@@ -49,10 +49,10 @@ func (s *box) logIn(name, home, tmp, path string) {
 // moveIn gives s a private home, which commands know as home and the host as d's, and into which they can install programs.
 func (h *host) moveIn(s *box, d scratch, name, home, tmp string) (err error) {
 	env, bins := toolchain.Installing(home)
-	s.scratch, s.env = []string{d.home(), d.tmp()}, append(append(s.env, h.tools().Env...), env...)
+	s.scratch, s.env = []string{s.home(d).Source, d.tmp()}, append(append(s.env, h.tools().Env...), env...)
 	s.logIn(name, home, tmp, strings.Join(append(bins, h.tools().Path...), ":"))
 	for name, content := range s.spec.HomeFiles {
-		file := filepath.Join(d.home(), name)
+		file := filepath.Join(s.home(d).Source, name)
 		err = errors.Join(err, os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, content, 0o600))
 	}
 	return err

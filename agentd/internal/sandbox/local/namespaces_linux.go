@@ -64,13 +64,16 @@ func (h *host) confineByNamespaces(s *box) error {
 			}
 		}
 	}
-	mounts := []sandbox.Mount{{Source: s.spec.Workspace, Target: s.Path(sandbox.Workspace), Writable: true}}
-	for i, m := range s.spec.Mounts {
+	mounts := folders(s.spec)
+	if home := s.home(sp.scratch); home.Source != sp.scratch.home() || len(home.Layers) > 0 {
+		home.Target = privateHome
+		mounts = append(mounts, home)
+	}
+	for i, m := range mounts {
 		if err := sp.stack(m, filepath.Join(sp.scratch.caches(), "work"+strconv.Itoa(i))); err != nil {
 			return fmt.Errorf("mount %s: %w", m.Target, err)
 		}
-		m.Target = s.Path(m.Target)
-		mounts = append(mounts, m)
+		mounts[i].Target = s.Path(m.Target)
 	}
 	slices.SortStableFunc(mounts, func(a, b sandbox.Mount) int { return strings.Compare(a.Target, b.Target) })
 	for _, m := range mounts {
@@ -148,7 +151,7 @@ func (sp *spare) stack(m sandbox.Mount, work string) error {
 			return nil
 		}
 	}
-	return layer.Fill(m.Source, m.Layers)
+	return copyLayers(m)
 }
 
 func overlayOptions(layers []string, upper, work string) string {

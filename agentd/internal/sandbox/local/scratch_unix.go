@@ -3,11 +3,14 @@
 package local
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
 
+	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/layer"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/toolchain"
 )
 
@@ -26,7 +29,15 @@ func (h *host) newScratch() (scratch, error) {
 
 // discard removes d in the background: a build can leave a great many files.
 func (h *host) discard(d scratch) {
-	h.chores.Go(func() { _, _, _ = hostfs.RemoveAll(d.home()), hostfs.RemoveAll(d.tmp()), hostfs.RemoveAll(d.caches()) })
+	h.chores.Go(func() {
+		_, _, _ = hostfs.RemoveAll(d.home()), hostfs.RemoveAll(d.tmp()), hostfs.RemoveAll(d.caches())
+		layer.Forget(d.home())
+	})
+}
+
+// home returns the sandbox's private home, which is in d unless the spec has another.
+func (s *box) home(d scratch) sandbox.Mount {
+	return sandbox.Mount{Source: cmp.Or(s.spec.Home.Source, d.home()), Layers: s.spec.Home.Layers, Writable: true}
 }
 
 // offer leads a tool in s to one of the user's caches.
@@ -51,9 +62,10 @@ type access struct {
 func (h *host) furnish(s *box) (access, error) {
 	d, err := h.newScratch()
 	s.onClose(func() { h.discard(d) })
-	err = errors.Join(err, h.moveIn(s, d, ownName(), d.home(), d.tmp()))
-	s.setJava("user.home="+d.home(), "java.io.tmpdir="+d.tmp())
-	a := access{writable: []string{s.spec.Workspace, d.home(), d.tmp()}}
+	home := s.home(d)
+	err = errors.Join(err, h.moveIn(s, d, ownName(), home.Source, d.tmp()), copyLayers(home))
+	s.setJava("user.home="+home.Source, "java.io.tmpdir="+d.tmp())
+	a := access{writable: []string{s.spec.Workspace, home.Source, d.tmp()}}
 	a.readable = append(append(a.readable, systemFolders...), h.tools().Folders...)
 	for _, m := range s.spec.Mounts {
 		if m.Writable {

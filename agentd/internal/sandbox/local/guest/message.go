@@ -23,6 +23,8 @@ const (
 	OpenTerminal
 	// Socket replies with a TCP socket of the address family Number, in the guest's network.
 	Socket
+	// OpenFolder replies with the folder Command.Dir.
+	OpenFolder
 )
 
 // Everything is the Target that stands for all of a guest's processes.

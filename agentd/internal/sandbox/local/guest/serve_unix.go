@@ -90,6 +90,8 @@ func (s *server) handle(request *Message) {
 		reply.FDs, err = one(listen(syscall.SOCK_DGRAM, request.Target, request.Number))
 	case Socket:
 		reply.FDs, err = one(syscall.Socket(request.Number, syscall.SOCK_STREAM, 0))
+	case OpenFolder:
+		reply.FDs, err = one(syscall.Open(request.Command.Dir, syscall.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW|syscall.O_CLOEXEC, 0))
 	case OpenTerminal:
 		reply.FDs, err = one(syscall.Open("/dev/ptmx", syscall.O_RDWR|syscall.O_NOCTTY|syscall.O_CLOEXEC, 0))
 	}

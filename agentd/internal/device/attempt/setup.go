@@ -1,0 +1,56 @@
+package attempt
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/axcrew/axcrew/agentd/internal/device/workspace"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// runSetup runs the task's setup in a sandbox of its own, unless the device has its result already.
+func (a *Attempt) runSetup(ctx context.Context, output io.Writer) error {
+	setup := a.Task.Setup
+	if setup == nil {
+		return nil
+	}
+	err := a.workspace.SetUp(ctx, a.device.Config.Crew.Env, func(open workspace.Stage) error {
+		spec := sandbox.Spec{Limits: a.limits()}
+		if a.Task.Sandbox != proto.SandboxNone && (a.device.Network || len(setup.Egress) > 0) {
+			proxy, err := a.proxy(setup.Egress, nil, output)
+			if err != nil {
+				return err
+			}
+			leadThrough(proxy, &spec)
+		}
+		own, err := a.variables(setup.Env)
+		if err != nil {
+			return err
+		}
+		spec.Env = append(a.ownersVariables(), own...)
+		opened, err := open(spec)
+		if err != nil {
+			return err
+		}
+		defer opened.Close()
+		box := taskBox{Remote: opened, dir: a.workspace.PathIn(opened, a.workspace.CommandFolder())}
+		argv, err := a.saveScript(box, setup.Run)
+		if err != nil {
+			return err
+		}
+		exit, err := box.Run(ctx, sandbox.Command{Argv: argv, Stdout: output})
+		if err != nil {
+			return err
+		}
+		return a.judge(ctx, exit)
+	})
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	}
+	return fmt.Errorf("its setup failed: %s", err.Error()) // not wrapped: the cause is not that of the task's own command
+}

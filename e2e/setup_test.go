@@ -1,0 +1,81 @@
+//go:build linux
+
+package e2e_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/axcrew/axcrew/e2e/internal/crewtest"
+	"github.com/axcrew/axcrew/proto"
+)
+
+func TestSetupRunsOnceForAKeyAndDoesNotTravel(t *testing.T) {
+	t.Parallel()
+	var installs atomic.Int32
+	mirror := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		installs.Add(1)
+		fmt.Fprintf(w, "%040d\trefs/tags/v1\n", 1)
+	}))
+	defer mirror.Close()
+	crew, address := crewtest.Start(t), mirror.Listener.Addr().String()
+	crew.Join("laptop", fmt.Sprintf("crew: {egress: [%q], allowUnsandboxed: true}", address))
+	repo := crewtest.NewRepo(t, "lock", "1\n", "src/main", "old\n")
+	for _, box := range []string{"default", "none"} { // on an overlay, and on copies
+		installs.Store(0)
+		run := crew.Submit(fmt.Sprintf(`
+- name: a
+  matrix: {n: [1, 2, 3]}
+  sandbox: %[1]s
+  setup: &setup
+    run: git ls-remote $MIRROR >/dev/null; git status -s; mkdir deps venv; echo '*' > venv/.gitignore; cp lock deps/lib; echo x > deps/gone; echo x > src/made; echo spoilt > src/main; [ %[1]s = none ] || cp lock ~/tool
+    key: [lock]
+    egress: [%[2]q]
+    env: {MIRROR: %[3]s}
+  run: |
+    echo "seen=$(cat deps/lib deps/gone src/main | xargs) ${MIRROR:-unset}" >> $AX_OUTPUT
+    [ %[1]s = none ] || { cmp lock ~/tool; echo 9 > ~/tool; if git ls-remote %[3]s; then exit 1; fi; }
+    rm deps/gone; touch venv/junk; echo 2 > lock; echo mine > src/made
+- name: b
+  needs: [a]
+  sandbox: %[1]s
+  setup: *setup
+  run: echo "seen=$(cat deps/lib src/made | xargs) $(git ls-files | xargs)" >> $AX_OUTPUT`, box, address, mirror.URL), "--repo", repo.Dir)
+		run.Expect(proto.RunCompleted)
+		for _, name := range []string{"a-1", "a-2", "a-3"} {
+			crewtest.Equal(t, run.Task(name).Outputs["seen"], "1 x old unset")
+		}
+		crewtest.Equal(t, run.Task("b").Outputs["seen"], "2 mine lock src/made src/main")
+		crewtest.Equal(t, installs.Load(), 2*2) // git asks for the refs, and for HEAD
+	}
+}
+
+func TestSetupThatFailsOrLeavesASecretIsNotKept(t *testing.T) {
+	t.Parallel()
+	crew := crewtest.Start(t)
+	laptop := crew.Pair("laptop", "")
+	const token = "npm-4f9a0c7e21d8b356"
+	laptop.StartWithInput(token, "ax", "secret", "set", "npm", "token").Expect(0)
+	laptop.Connect()
+	run := crew.Submit(`
+- {name: fails, setup: "touch half; exit 3", run: echo started}
+- name: leaks
+  setup: {run: "echo token=$TOKEN > ~/.npmrc", env: &env [{name: TOKEN, valueFrom: {secretKeyRef: {name: npm, key: token}}}]}
+  run: echo started
+- name: tidy
+  setup: {run: 'echo ${#TOKEN} > ~/length', env: *env}
+  run: echo "seen=$(cat ~/length) ${TOKEN:-unset}" >> $AX_OUTPUT`)
+	run.Expect(proto.RunFailed)
+	crewtest.Contains(t, run.Task("fails").Reason, "its setup failed: exit code 3")
+	crewtest.Contains(t, run.Task("leaks").Reason, "the secret npm/token in home/.npmrc")
+	crewtest.Equal(t, strings.Contains(run.Logs("fails")+run.Logs("leaks"), "started"), false)
+	crewtest.Equal(t, run.Task("tidy").Outputs["seen"], "20 unset")
+	kept, err := filepath.Glob(filepath.Join(laptop.Home, ".ax/crew/cache/setup-*"))
+	crewtest.Must(t, err)
+	crewtest.Equal(t, len(kept), 1)
+}
