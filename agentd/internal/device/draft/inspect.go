@@ -12,8 +12,8 @@ import (
 	"github.com/axcrew/axcrew/proto"
 )
 
-func holdsSecret(where, name string) Withheld {
-	return Withheld{where, "holds the value of " + name, "Take that out, or remove the file, or add it to .gitignore."}
+func holdsSecret(where, what string) Withheld {
+	return Withheld{where, "holds " + what, "Take that out, or remove the file, or add it to .gitignore."}
 }
 
 // ownUpTo returns the revisions of the commits that the task has added on the way to head.
@@ -48,8 +48,8 @@ func (d *Draft) inspectHistory(ctx context.Context, head proto.CommitID) (edits 
 	}
 	found, err := d.countSecrets(ctx, objects)
 	for _, id := range objects {
-		if name := found[id].Beyond(nil); name != "" {
-			objections = append(objections, Withheld{"the message of the commit " + id[:12], "holds the value of " + name, ""})
+		if what := found[id].Beyond(nil); what != "" {
+			objections = append(objections, Withheld{"the message of the commit " + id[:12], "holds " + what, ""})
 		}
 	}
 	return edits, objections, err
@@ -114,12 +114,12 @@ func (d *Draft) findSecrets(ctx context.Context, edits []commits.Edit) (map[int]
 	}
 	before, err := d.countSecrets(ctx, replaced)
 	for i, edit := range edits {
-		name := now[edit.After.ID].Beyond(before[edit.Before[0].ID])
-		if name == "" && (edit.From != "" || !edit.Before[0].Exists()) {
-			name = d.checkout.Secrets.CountText(edit.Path).Beyond(nil)
+		what := now[edit.After.ID].Beyond(before[edit.Before[0].ID])
+		if what == "" && (edit.From != "" || !edit.Before[0].Exists()) {
+			what = d.checkout.Secrets.CountText(edit.Path).Beyond(nil)
 		}
-		if name != "" {
-			objections[i] = holdsSecret(edit.Path, name)
+		if what != "" {
+			objections[i] = holdsSecret(edit.Path, what)
 		}
 	}
 	return objections, err

@@ -13,14 +13,25 @@ import (
 // Counts says how often each secret was found, by name.
 type Counts map[string]int
 
-// Beyond returns the name of a secret that c has more often than before does, or "".
-func (c Counts) Beyond(before Counts) (name string) {
+// unsearched is counted in place of a secret where a search ends before its file does.
+const unsearched = "an archive that is too large or too deeply nested to search for secrets"
+
+// Beyond says what c has more often than before does, such as "the value of NAME", or returns "".
+// What could not be searched may hold anything, so it is never taken as having been there before.
+func (c Counts) Beyond(before Counts) string {
+	name := ""
 	for candidate, n := range c {
-		if n > before[candidate] && (name == "" || candidate < name) {
+		if candidate != unsearched && n > before[candidate] && (name == "" || candidate < name) {
 			name = candidate
 		}
 	}
-	return name
+	switch {
+	case name != "":
+		return "the value of " + name
+	case c[unsearched] > 0:
+		return unsearched
+	}
+	return ""
 }
 
 // CountText looks in a short text, such as a file's name.
@@ -30,10 +41,10 @@ func (m Matcher) CountText(text string) Counts {
 	return t.counts
 }
 
-// These bound what is unpacked of one file. No single round of deflate exceeds maxRatio.
+// These bound what is unpacked of one file. One round of deflate stays within maxRatio, even with a tar inside, whose content counts twice.
 const (
-	maxDepth                 = 4
-	maxRatio                 = 1100
+	maxDepth                 = 8
+	maxRatio                 = 2200
 	freeBytes, ratioPastFree = 256 << 20, 20
 )
 
@@ -61,7 +72,8 @@ func (s *search) in(file io.Reader, depth int) error {
 	t := &tally{Matcher: s.Matcher, counts: s.counts}
 	r := bufio.NewReader(io.TeeReader(file, t))
 	switch head, _ := r.Peek(tarMagicAt + len("ustar")); {
-	case depth == maxDepth:
+	case depth > maxDepth:
+		s.counts[unsearched] = 1
 	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
 		if inflated, err := gzip.NewReader(r); err == nil {
 			_ = s.in(metered{inflated, s}, depth+1)
@@ -94,7 +106,7 @@ func (s *search) inZip(r io.Reader, depth int) error {
 		return err
 	}
 	archive, _ := zip.NewReader(spool, size)
-	for i := 0; archive != nil && i < len(archive.File) && s.allowance > 0; i++ {
+	for i := 0; archive != nil && i < len(archive.File) && s.counts[unsearched] == 0; i++ {
 		if entry, err := archive.File[i].Open(); err == nil {
 			_ = s.in(metered{entry, s}, depth)
 			_ = entry.Close()
@@ -111,6 +123,7 @@ type metered struct {
 
 func (m metered) Read(p []byte) (int, error) {
 	if m.allowance <= 0 {
+		m.counts[unsearched] = 1
 		return 0, io.EOF
 	}
 	n, err := m.Reader.Read(p)

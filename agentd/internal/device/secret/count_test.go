@@ -35,25 +35,36 @@ func tarred(data []byte) []byte {
 	return b.Bytes()
 }
 
+func nested(data []byte, depth int) []byte {
+	for range depth {
+		data = zipped(data)
+	}
+	return data
+}
+
 func TestArchivesAreLookedIntoWithinABound(t *testing.T) {
 	const token = "a-token-in-an-archive"
 	text := []byte(strings.Repeat("token="+token+"\n", 50))
 	padded := append(make([]byte, 4<<20), text...)
+	found := matcherOf(token).CountText(token).Beyond(nil)
 	for name, c := range map[string]struct {
-		file  []byte
-		found bool
+		file []byte
+		want string
 	}{
-		"gzip":                  {gzipped(text), true},
-		"zip":                   {zipped(text), true},
-		"a jar in a tar.gz":     {gzipped(tarred(zipped(text))), true},
-		"cut short":             {gzipped(text)[:len(gzipped(text))-6], true},
-		"mostly zeros":          {gzipped(padded), true},
-		"no archive after all":  {[]byte("PK\x03\x04" + token), true},
-		"without the secret":    {gzipped(tarred(zipped([]byte("other")))), false},
-		"too much for its size": {gzipped(gzipped(padded)), false},
+		"gzip":                  {gzipped(text), found},
+		"zip":                   {zipped(text), found},
+		"a jar in a tar.gz":     {gzipped(tarred(zipped(text))), found},
+		"cut short":             {gzipped(text)[:len(gzipped(text))-6], found},
+		"mostly zeros":          {gzipped(padded), found},
+		"no archive after all":  {[]byte("PK\x03\x04" + token), found},
+		"without the secret":    {gzipped(tarred(zipped([]byte("other")))), ""},
+		"a tar.gz of zeros": {gzipped(tarred(make([]byte, 16<<20))), ""},
+		"too much for its size": {gzipped(gzipped(padded)), unsearched},
+		"too deep": {nested(text, maxDepth+2), unsearched},
+		"as deep as may be": {nested([]byte("other"), maxDepth), ""},
 	} {
 		counts, err := matcherOf(token).Count(bytes.NewReader(c.file), int64(len(c.file)))
-		if err != nil || len(counts) > 0 != c.found {
+		if err != nil || counts.Beyond(Counts{unsearched: 1}) != c.want {
 			t.Errorf("%s: got %v, %v", name, counts, err)
 		}
 	}

@@ -147,7 +147,7 @@ func (ws *Workspace) sendArtifact(ctx context.Context, root *os.Root, name, link
 		return proto.Artifact{}, errors.New("its name is not UTF-8. Put it in an archive")
 	}
 	if secret := ws.reporter.Secrets.CountText(name + "\n" + link).Beyond(nil); secret != "" {
-		return proto.Artifact{}, errors.New("its name holds the value of " + secret)
+		return proto.Artifact{}, errors.New("its name holds " + secret)
 	}
 	if link != "" {
 		sha, err := ws.gateway().Put(ctx, proto.ObjectBlob, "", strings.NewReader(link))
@@ -168,7 +168,7 @@ func (ws *Workspace) sendArtifact(ctx context.Context, root *os.Root, name, link
 			return proto.Artifact{}, err
 		}
 		if secret := found.Beyond(nil); secret != "" {
-			return proto.Artifact{}, errors.New("it holds the value of " + secret)
+			return proto.Artifact{}, errors.New("it holds " + secret)
 		}
 	}
 	sha, err := ws.gateway().Put(ctx, proto.ObjectBlob, "", file)
