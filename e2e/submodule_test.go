@@ -208,3 +208,29 @@ func TestDelegatedAndRevisedWorkReachesSubmodules(t *testing.T) {
 	crewtest.Equal(t, clone.Git("-C", "third/lib/deep", "show", branch+":two"), "two\ntwo")
 	crewtest.Contains(t, clone.Git("-C", "third/lib", "show", branch+":added.bin"), "oid sha256:")
 }
+
+func TestSubmoduleThatIsNewToADelegatingAgentFollowsItsTasks(t *testing.T) {
+	t.Parallel()
+	host := serveGit(t, "")
+	nestedRepos(t, host)
+	host.add("empty", crewtest.NewRepo(t, "a", "1"))
+	parent := modeltest.Script(
+		modeltest.Shell("git submodule -q add ../deep.git own"),
+		modeltest.Call("crew", `{"tasks": [{"prompt": "Go\n$ echo edited > own/d; git submodule -q add ../lib.git lib"}]}`),
+		modeltest.Shell("cat own/d lib/l lib/deep/d; git status --short"),
+		modeltest.Call("crew", `{"tasks": [{"prompt": "Go\n$ echo deeper > lib/deep/d"}]}`), modeltest.Say("Done."))
+	model := modeltest.Start(t, func(r modeltest.Request) modeltest.Reply {
+		if r.Offers("crew") {
+			return parent(r)
+		}
+		return obedient(r)
+	})
+	crew := crewtest.Start(t)
+	crew.Join("laptop", model.Config()+"\ncrew: {egress: [127.0.0.1]}")
+	run := crew.SubmitFile(withWorkspace(crew, "dir: ., repo: "+host.URL+"/empty.git", `
+- {name: lead, prompt: Lead, delegate: {max: 2}, egress: ["`+host.Listener.Addr().String()+`"]}
+- {name: read, needs: [lead], run: cat own/d lib/deep/d}`))
+	run.Expect(proto.RunCompleted)
+	crewtest.Equal(t, run.Logs("read"), "edited\ndeeper")
+	crewtest.Equal(t, strings.TrimSpace(lastResults(model)[2]), "edited\nlib\ndeep")
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"strings"
 
 	"github.com/axcrew/axcrew/agentd/commits"
@@ -33,7 +34,7 @@ func (ws *Workspace) Snapshot(ctx context.Context) (map[string]proto.CommitID, e
 			return d.Send(ctx, &carrier{checkout: c}, d.Commit)
 		})
 		if err == nil && len(moved) > 0 {
-			err = c.withGit(ctx, func(git commits.Git) (err error) {
+			err = c.withGit(ctx, func(git commits.Git, _ string) (err error) {
 				for dir, id := range moved {
 					err = errors.Join(err, git.In(dir).Do(ctx, "reset", "--quiet", string(id)))
 				}
@@ -59,13 +60,16 @@ func (ws *Workspace) Absorb(ctx context.Context, result proto.JobResult) (string
 		if err := c.obtainWhole(ctx, id); err != nil {
 			return "", err
 		}
-		err := c.withGit(ctx, func(git commits.Git) error {
+		err := c.withGit(ctx, func(git commits.Git, cache string) error {
 			why := "it did not complete"
 			if result.Status == proto.TaskCompleted {
 				why = c.mergeOrLeave(ctx, git, id, result.Task)
 			}
 			if why == "" {
 				account = append(account, "Its changes to "+c.target+" are merged into your files.")
+				if err := c.followMerge(ctx, git, cache, id); err != nil {
+					account = append(account, "But check out the commit that HEAD links to yourself, or its work is undone, in "+oneLine(err))
+				}
 				return nil
 			}
 			account = append(account, fmt.Sprintf("Its changes to %s are NOT merged, since %s. They are on the git branch %s.", c.target, why, branch))
@@ -78,12 +82,12 @@ func (ws *Workspace) Absorb(ctx context.Context, result proto.JobResult) (string
 	return strings.Join(account, "\n"), nil
 }
 
-// withGit lends use git in a sandbox with no network or secrets.
-func (c *checkout) withGit(ctx context.Context, use func(commits.Git) error) error {
+// withGit lends use git in a sandbox with no network or secrets, and the path at which that sees the cache.
+func (c *checkout) withGit(ctx context.Context, use func(git commits.Git, cache string) error) error {
 	box, err := c.openBare(ctx, sandbox.Spec{})
 	if err != nil {
 		return err
 	}
 	defer box.Close()
-	return use(c.gitIn(box))
+	return use(c.gitIn(box), path.Dir(c.PathIn(box, c.objects)))
 }
