@@ -23,6 +23,7 @@ while read -r line; do
   *'"initialize"'*) say "\"id\":$id,\"result\":{\"protocolVersion\":1}" ;;
   *session/new*) say "\"id\":$id,\"result\":{\"sessionId\":\"s\"}" ;;
   *crash*) exit 3 ;;
+  *rotate*) printf '{"refresh_token": "%040d"}' 7 | tee "$HOME/.agent/auth.json" > copy; words done; say "\"id\":$id,\"result\":{\"stopReason\":\"end_turn\"}" ;;
   *renew*) echo '{"refresh_token": "new"}' > "$HOME/.agent/auth.json"; exit 3 ;;
   *session/prompt*)
     turn=$id; echo "$line" >> prompts
@@ -60,6 +61,13 @@ func TestOutsideAgentGetsOnlyItsGrantAndIsApprovedSteeredAndChecked(t *testing.T
 	crew.Axcrew("deny", string(run.AwaitApproval(3).RequestID))
 	run.Expect(proto.RunCompleted)
 	crewtest.Equal(t, run.Task("fix").Outputs["result"], "no calm *** [] token=*** login 1")
+}
+
+func TestTokenThatAnOutsideAgentRenewsStaysOnTheDevice(t *testing.T) {
+	crew, _ := outsideCrew(t)
+	run := crew.Submit(`- {name: a, agent: scripted, prompt: rotate, artifacts: [copy]}`)
+	run.Expect(proto.RunFailed)
+	crewtest.Contains(t, run.Task("a").Reason, "holds the value of a credential of the agent scripted")
 }
 
 func TestOutsideAgentThatIsMissingCrashesOrIsStopped(t *testing.T) {

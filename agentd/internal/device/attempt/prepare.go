@@ -89,7 +89,7 @@ func (a *Attempt) readSecrets() (map[proto.SecretRef]string, error) {
 		secrets[ref], values = value, append(values, secret.Value{Name: "the secret " + ref.String(), Text: value})
 	}
 	for _, value := range a.grant.hidden {
-		values = append(values, secret.Value{Name: "a credential of the agent " + a.Task.Agent, Text: value})
+		values = append(values, a.credential(value))
 	}
 	a.reporter.Secrets = secret.NewMatcher(values...)
 	return secrets, nil

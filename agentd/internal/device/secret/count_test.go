@@ -58,10 +58,10 @@ func TestArchivesAreLookedIntoWithinABound(t *testing.T) {
 		"mostly zeros":          {gzipped(padded), found},
 		"no archive after all":  {[]byte("PK\x03\x04" + token), found},
 		"without the secret":    {gzipped(tarred(zipped([]byte("other")))), ""},
-		"a tar.gz of zeros": {gzipped(tarred(make([]byte, 16<<20))), ""},
+		"a tar.gz of zeros":     {gzipped(tarred(make([]byte, 16<<20))), ""},
 		"too much for its size": {gzipped(gzipped(padded)), unsearched},
-		"too deep": {nested(text, maxDepth+2), unsearched},
-		"as deep as may be": {nested([]byte("other"), maxDepth), ""},
+		"too deep":              {nested(text, maxDepth+2), unsearched},
+		"as deep as may be":     {nested([]byte("other"), maxDepth), ""},
 	} {
 		counts, err := matcherOf(token).Count(bytes.NewReader(c.file), int64(len(c.file)))
 		if err != nil || counts.Beyond(Counts{unsearched: 1}) != c.want {

@@ -54,7 +54,7 @@ func (m Matcher) undecided(text []byte) int {
 
 func (m Matcher) openEnd(text []byte) int {
 	cut := len(text)
-	for _, p := range m.patterns {
+	for _, p := range m.patterns().list {
 		for i := max(len(text)-len(p.text)+1, 0); i < cut; i++ {
 			if text[i] == p.text[0] && bytes.HasPrefix(p.text, text[i:]) {
 				cut = i

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"sync/atomic"
 )
 
 // Value is a secret, with the words that name it in a message.
@@ -14,9 +15,12 @@ type Value struct{ Name, Text string }
 //
 // It guards against accidents: a task that means to leak a value can always disguise it.
 // The zero Matcher finds nothing.
-type Matcher struct {
-	patterns []pattern
-	longest  int
+type Matcher struct{ known *atomic.Pointer[patterns] }
+
+// patterns are not changed once a matcher has them.
+type patterns struct {
+	list    []pattern
+	longest int
 }
 
 // pattern is one form of the secret with that name.
@@ -27,21 +31,41 @@ type pattern struct {
 
 // NewMatcher returns a matcher of the given secrets.
 func NewMatcher(values ...Value) Matcher {
-	var m Matcher
+	m := Matcher{new(atomic.Pointer[patterns])}
+	m.known.Store(&patterns{})
+	m.Add(values...)
+	return m
+}
+
+// Add has the matcher, its copies and its writers find more secrets, even while they are in use.
+// Only one goroutine may add at a time. The writers of a matcher that was empty go on hiding nothing.
+func (m Matcher) Add(values ...Value) {
+	next := m.patterns()
+	next.list = slices.Clone(next.list)
 	seen := map[string]bool{"": true}
+	for _, p := range next.list {
+		seen[string(p.text)] = true
+	}
 	for _, value := range values {
 		for _, form := range forms(value.Text) {
 			if !seen[form] {
 				seen[form] = true
-				m.patterns, m.longest = append(m.patterns, pattern{value.Name, []byte(form)}), max(m.longest, len(form))
+				next.list, next.longest = append(next.list, pattern{value.Name, []byte(form)}), max(next.longest, len(form))
 			}
 		}
 	}
-	return m
+	m.known.Store(&next)
+}
+
+func (m Matcher) patterns() patterns {
+	if m.known == nil {
+		return patterns{}
+	}
+	return *m.known.Load()
 }
 
 // Empty reports whether there is nothing to find.
-func (m Matcher) Empty() bool { return len(m.patterns) == 0 }
+func (m Matcher) Empty() bool { return len(m.patterns().list) == 0 }
 
 // match is where a secret is in a text.
 type match struct {
@@ -50,7 +74,10 @@ type match struct {
 }
 
 // widest bounds the text that one match covers.
-func (m Matcher) widest() int { return m.longest + (m.longest/minWrapped+1)*(maxBreak+1) }
+func (m Matcher) widest() int {
+	longest := m.patterns().longest
+	return longest + (longest/minWrapped+1)*(maxBreak+1)
+}
 
 // matches returns those that start before cut, in order. A secret is also found where its digits have been broken into lines.
 func (m Matcher) matches(text []byte, cut int) (found []match) {
@@ -67,7 +94,7 @@ func (m Matcher) matches(text []byte, cut int) (found []match) {
 }
 
 func (m Matcher) exactMatches(text []byte) (found []match) {
-	for _, p := range m.patterns {
+	for _, p := range m.patterns().list {
 		for from := 0; ; from++ {
 			i := bytes.Index(text[from:], p.text)
 			if i < 0 {
