@@ -59,8 +59,9 @@ func TestSSHRemoteIsReachedWithItsKeyAndOnlyIfItsHostIsKnown(t *testing.T) {
 	for _, device := range []*crewtest.Device{laptop, closed} {
 		device.Write(".ssh/id_ed25519", read(t, host.dir, "user"))
 		for _, key := range []string{"user", "other"} {
-			device.StartWithInput(strings.ReplaceAll(read(t, host.dir, key), "\n", "\r\n"), "ax", "secret", "set", "git", key).Expect(0)
+			device.StartWithInput(strings.ReplaceAll(read(t, host.dir, key), "\n", " \r\n  "), "ax", "secret", "set", "git", key).Expect(0)
 		}
+		device.StartWithInput(strings.ReplaceAll(read(t, host.dir, "user"), "\n", " "), "ax", "secret", "set", "git", "folded").Expect(0)
 		device.Connect()
 	}
 	submit := func(hostKey, userKey, tasks string) *crewtest.Run {
@@ -80,6 +81,7 @@ func TestSSHRemoteIsReachedWithItsKeyAndOnlyIfItsHostIsKnown(t *testing.T) {
 	for _, c := range [][4]string{
 		{"other", "user", "laptop", "not among the Workspace's knownHosts"},
 		{"host", "other", "laptop", "does not accept the secret's key"},
+		{"host", "folded", "laptop", "with its line breaks"},
 		{"host", "user", "closed", "crew.egress"},
 	} {
 		run := submit(c[0], c[1], "- {name: a, device: {name: "+c[2]+"}, run: echo started}")

@@ -59,24 +59,36 @@ func (remote Remote) withSSH(ctx context.Context, u *url.URL, use func(sshComman
 		ssh = append(ssh, "-o", option)
 	}
 	for option, text := range map[string]string{"IdentityFile": key, "UserKnownHostsFile": remote.Login.KnownHosts} {
-		file, clean := filepath.Join(dir, option), strings.TrimSpace(strings.NewReplacer("\r", "", "\ufeff", "").Replace(text))
-		if err := os.WriteFile(file, []byte(clean+"\n"), 0o600); err != nil {
+		file := filepath.Join(dir, option)
+		if err := os.WriteFile(file, bareLines(text), 0o600); err != nil {
 			return err
 		}
 		ssh = append(ssh, "-o", option+`="`+strings.ReplaceAll(filepath.ToSlash(file), "%", "%%")+`"`)
 	}
-	return explainSSH(remote.Reach.throughProxy(ctx, func(proxy *url.URL) error {
+	return explainSSH(alias, remote.Reach.throughProxy(ctx, func(proxy *url.URL) error {
 		return forward(proxy.Host, hostPort(u), func(port int) error {
 			return use(append(ssh, "-o", "HostName=127.0.0.1", "-o", "Port="+strconv.Itoa(port))) // the first port that ssh is given counts
 		})
 	}))
 }
 
+// bareLines takes away what editors and pasting add around lines, with which ssh cannot read a key.
+func bareLines(text string) (bare []byte) {
+	for line := range strings.Lines(strings.ReplaceAll(text, "\ufeff", "")) {
+		if line = strings.TrimSpace(line); line != "" {
+			bare = append(bare, line+"\n"...)
+		}
+	}
+	return bare
+}
+
 // explainSSH replaces what ssh says with what a workflow's author can act on.
-func explainSSH(err error) error {
+func explainSSH(host string, err error) error {
 	switch text := fmt.Sprint(err); {
 	case strings.Contains(text, "Host key verification failed"):
-		return errors.New("the host's key is not among the Workspace's knownHosts. If it has really changed, put the new one there")
+		return fmt.Errorf("the host's key is not among the Workspace's knownHosts, on a line of its own that starts with %s. If it has really changed, put the new one there", host)
+	case strings.Contains(text, "Load key "):
+		return errors.New("ssh cannot read the secret's key. Store the key's file as it is, with its line breaks: ax secret set NAME KEY < FILE")
 	case strings.Contains(text, "Permission denied ("):
 		return errors.New("the host does not accept the secret's key, or that key needs a passphrase")
 	}
