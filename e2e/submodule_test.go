@@ -234,3 +234,29 @@ func TestSubmoduleThatIsNewToADelegatingAgentFollowsItsTasks(t *testing.T) {
 	crewtest.Equal(t, run.Logs("read"), "edited\ndeeper")
 	crewtest.Equal(t, strings.TrimSpace(lastResults(model)[2]), "edited\nlib\ndeep")
 }
+
+func TestWhatAWorkspaceLeavesOutIsNotSent(t *testing.T) {
+	crew, _ := repoCrew(t, "")
+	clone, lib := crewtest.NewRepo(t, "a", "app"), crewtest.NewRepo(t, "l", "lib")
+	blob := lib.Git("rev-parse", "HEAD:l")
+	// Neither can be sent: the content is not what its pointer says, and the submodule has lost a file.
+	oid := strings.Repeat("a", 64)
+	clone.Commit(".gitattributes", "*.bin filter=lfs\n", "big.bin", "version https://git-lfs.github.com/spec/v1\noid sha256:"+oid+"\nsize 3\n")
+	store := filepath.Join(clone.Dir, ".git/lfs/objects/aa/aa")
+	crewtest.Must(t, os.MkdirAll(store, 0o755))
+	crewtest.Must(t, os.WriteFile(filepath.Join(store, oid), []byte("big"), 0o644))
+	link(clone, "lib", "../lib.git", lib)
+	clone.Git("clone", "--quiet", lib.Dir, "lib")
+	crewtest.Must(t, os.Remove(filepath.Join(clone.Dir, "lib/.git/objects", blob[:2], blob[2:])))
+
+	const task = "- {name: a, run: ls -A lib; tail -n1 big.bin}"
+	crew.Start("axcrew", "run", withWorkspace(crew, "submodules: false", task), "--repo", clone.Dir).Expect(2, "cannot send")
+	crew.Start("axcrew", "run", withWorkspace(crew, "lfs: false", task), "--repo", clone.Dir).Expect(1, blob)
+	file := withWorkspace(crew, "submodules: false, lfs: false", task)
+	crew.Axcrew("apply", "-f", file)
+	for _, workflow := range []string{file, "test"} {
+		run := crew.SubmitFile(workflow, "--repo", clone.Dir)
+		run.Expect(proto.RunCompleted)
+		crewtest.Equal(t, run.Logs("a"), "size 3")
+	}
+}

@@ -57,4 +57,7 @@ type Validation struct {
 	Workflow string    `json:"workflow,omitempty"`
 	Tasks    int       `json:"tasks,omitempty"`
 	Params   []Param   `json:"params,omitempty"`
+	// NoSubmodules and NoLFS are those of its only [Repo]. A submitter need not send what they leave out.
+	NoSubmodules bool `json:"no_submodules,omitempty"`
+	NoLFS        bool `json:"no_lfs,omitempty"`
 }

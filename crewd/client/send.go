@@ -23,6 +23,13 @@ func (c *Client) Send(ctx context.Context, r *Repository) error {
 	if err != nil {
 		return err
 	}
+	if r.For != nil && (top.usesLFS || len(top.members) > 0) {
+		verdict, err := c.validate(ctx, *r.For)
+		if err != nil {
+			return err
+		}
+		top.leaveOut(verdict.NoSubmodules, verdict.NoLFS)
+	}
 	r.Lacking = top.lacking()
 	if err := r.include(ctx, top); err != nil {
 		return err
@@ -34,6 +41,19 @@ func (c *Client) Send(ctx context.Context, r *Repository) error {
 	outline, _ := json.Marshal(top.outline())
 	r.Source.Outline = fmt.Sprintf("%x", sha256.Sum256(outline))
 	return s.put(ctx, r.Source.Outline, bytes.NewReader(outline))
+}
+
+// validate asks the gateway, since a workflow's Workspace may be a saved one.
+func (c *Client) validate(ctx context.Context, s Submission) (proto.Validation, error) {
+	if s.Saved != "" {
+		saved, err := c.Resource(ctx, proto.Ref{Kind: proto.KindWorkflow, Atespace: s.Atespace, Name: s.Saved})
+		if err != nil {
+			return proto.Validation{}, err
+		}
+		saved.Params, saved.Status = nil, nil
+		s.Workflow, _ = json.Marshal(saved)
+	}
+	return call[proto.Validation](ctx, c, request{method: http.MethodPost, path: "/api/validate", query: queryOf("atespace", s.Atespace), body: s.Workflow, repeatable: true})
 }
 
 // sender sends the parts of one source.

@@ -22,6 +22,8 @@ type Repository struct {
 	Author proto.Author
 	// Uncommitted lists the changed and new files that stay behind.
 	Uncommitted []string
+	// For, if it is set, is the submission that will start from it. What that leaves out is not sent.
+	For *Submission
 	// Lacking says, once it has been sent, what this checkout lacks of its submodules and its files in Git LFS.
 	Lacking []string
 

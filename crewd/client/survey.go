@@ -136,6 +136,18 @@ func (m *member) findContent(ctx context.Context) (err error) {
 	return err
 }
 
+// leaveOut forgets the submodules, or the content in Git LFS at every depth.
+func (m *member) leaveOut(submodules, content bool) {
+	if submodules {
+		clear(m.members)
+	}
+	for _, one := range m.all() {
+		if content {
+			one.pointers, one.unfetched = nil, nil
+		}
+	}
+}
+
 func (m *member) outline() commits.Outline {
 	o := m.Outline
 	o.Submodules = map[string]commits.Outline{}

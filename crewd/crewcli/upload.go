@@ -50,6 +50,7 @@ func (u *upload) send(ctx context.Context, c connection, s *client.Submission) e
 		c.tell("%s", note)
 	}
 	s.Source, s.Author = &u.start.Source, u.head.Author
+	u.head.For, u.start.For = s, s
 	ctx, stop := c.watch(ctx, "Sending the repository")
 	defer stop()
 	err := c.Send(ctx, u.head)

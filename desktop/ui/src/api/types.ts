@@ -929,6 +929,10 @@ export interface Routes {
   "POST /api/validate": {
     reply: Validation;
     request: {
+      /**
+       * Where saved resources are looked for, unless the workflow says.
+       */
+      atespace?: string;
       body: string;
     };
   };
@@ -1837,6 +1841,8 @@ export interface TokenRequest {
  * via the `definition` "Validation".
  */
 export interface Validation {
+  no_lfs?: boolean;
+  no_submodules?: boolean;
   params?: Param[];
   problems: Problem[];
   tasks?: number;
