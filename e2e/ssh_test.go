@@ -4,6 +4,7 @@ package e2e_test
 
 import (
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/axcrew/axcrew/e2e/internal/crewtest"
@@ -43,6 +44,22 @@ func TestSSHEntersADebugTaskEvenAfterItHasFailed(t *testing.T) {
 	laptop.Daemon.Kill()
 	laptop.Connect()
 	crew.Start("ax", "ssh", "t", "--", "true").Expect(1, "has no sandbox now")
+}
+
+func TestSSHWaitsForADeviceThatIsReconnecting(t *testing.T) {
+	t.Parallel()
+	crew := crewtest.Start(t)
+	laptop := crew.Join("laptop", "")
+	run := crew.Submit("- {name: a, debug: true, run: 'true'}")
+	run.Expect(proto.RunCompleted)
+	laptop.Daemon.Signal(syscall.SIGSTOP)
+	crew.Gateway.Kill()
+	crew.Restart()
+	ssh := crew.Start("axcrew", "ssh", run.String()+"/a", "--", "echo", "inside")
+	run.Await("task.entered", "a")
+	laptop.Daemon.Signal(syscall.SIGCONT)
+	ssh.Expect(0)
+	crewtest.Equal(t, ssh.Stdout.String(), "inside\n")
 }
 
 func TestSSHNeedsDebug(t *testing.T) {

@@ -16,8 +16,8 @@ import (
 	"github.com/axcrew/axcrew/proto"
 )
 
-// shellTimeout is how long a device has to answer a call for a shell.
-const shellTimeout = 10 * time.Second
+// A device has shellTimeout to answer a call for a shell, and is called again after each shellRecall.
+const shellTimeout, shellRecall = 10 * time.Second, time.Second
 
 // meeting is where an operator's socket waits for a device's.
 type meeting struct {
@@ -58,7 +58,7 @@ func (s *server) openShell(ctx context.Context, in *struct {
 		s.meetings.Store(ticket, m)
 		defer s.meetings.Delete(ticket)
 		defer close(m.over)
-		s.Link.CallShell(entered.Device, proto.ShellCall{
+		go s.callUntilTaken(entered.Device, proto.ShellCall{
 			Shell:   proto.Shell{Command: in.Command, Rows: in.Rows, Cols: in.Cols, Port: in.Port},
 			Attempt: proto.AttemptID{Run: in.ID, Task: in.Task, Number: entered.Attempt}, Ticket: ticket,
 		})
@@ -72,6 +72,14 @@ func (s *server) openShell(ctx context.Context, in *struct {
 			}
 		}
 	}}, nil
+}
+
+// callUntilTaken repeats a call while its ticket waits, since a device that is reconnecting misses it. A ticket opens only one shell.
+func (s *server) callUntilTaken(device proto.DeviceID, call proto.ShellCall) {
+	for waiting := true; waiting; _, waiting = s.meetings.Load(call.Ticket) {
+		s.Link.CallShell(device, call)
+		time.Sleep(shellRecall)
+	}
 }
 
 func (s *server) serveShell(_ context.Context, in *struct {

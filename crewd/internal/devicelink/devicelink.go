@@ -33,7 +33,7 @@ type Scheduler interface {
 // Wake asks a device to sync. If the message is lost, the device's heartbeat makes up for it.
 func (s Server) Wake(id proto.DeviceID) { _ = s.Devices.Publish(proto.WakeSubject(id), nil) }
 
-// CallShell asks a device to serve a shell. If the message is lost, the caller times out.
+// CallShell asks a device to serve a shell. The message is lost if the device is not connected.
 func (s Server) CallShell(id proto.DeviceID, call proto.ShellCall) {
 	data, _ := json.Marshal(call)
 	_ = s.Devices.Publish(proto.ShellSubject(id), data)
