@@ -59,11 +59,20 @@ func (r *Run) chosen(t *task, names []string) (chosen []*task, err error) {
 			return nil, fmt.Errorf("from names %.200q, which is not one of its needs", name)
 		}
 		if len(found) == 1 && found[0].status != proto.TaskCompleted && t.spec.If == "" {
-			return nil, fmt.Errorf("from names %q, which did not complete, and so has handed on no work", name)
+			return nil, t.noWorkFrom(name)
 		}
 		chosen = append(chosen, found...)
 	}
 	return chosen, nil
+}
+
+// noWorkFrom is the error for a `from` that names a task which did not complete.
+func (t *task) noWorkFrom(name string) error {
+	choices := t.choices()
+	if len(choices) > 1 && !slices.ContainsFunc(choices, func(need *task) bool { return need.status == proto.TaskCompleted }) {
+		return fmt.Errorf("none of %s completed, so there is no work to choose from", someOf(choices, 10))
+	}
+	return fmt.Errorf("from names %q, which did not complete, and so has handed on no work", name)
 }
 
 // choices returns the task's needs, with the tasks of a matrix in its place.

@@ -122,7 +122,7 @@ func TestDoBestOfKeepsTheWinnerWhichThenTakesReplies(t *testing.T) {
 	crewtest.Equal(t, sh(t, me, repo, "cat answer; git checkout -q answer"), "try-3\ntry-3")
 
 	judged.Store("")
-	me.Start("axcrew", "do", "--best-of", "2", "--check", "false", "Solve").Expect(1, "any-passed failed")
+	me.Start("axcrew", "do", "--best-of", "2", "--check", "false", "Solve").Expect(1, "none of try-1, try-2 completed")
 	crewtest.Equal(t, judged.Load(), any(""))
 	me.Start("axcrew", "do", "--best-of", "11", "Solve").Expect(2, "2 to 10")
 	me.Run("axcrew", "cancel", me.Run("axcrew", "do", "-d", "--best-of", "10", "--device", "os=none", "Solve"))
