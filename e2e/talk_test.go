@@ -88,7 +88,7 @@ func TestWorkAndConversationMoveBothWays(t *testing.T) {
 	me.Run("axcrew", "do", "$ echo crew | tee -a notes; mkdir hooks; echo 'touch ran' > hooks/post-checkout; chmod +x hooks/*")
 
 	ax := me.StartOnTerminal("ax", "continue", "last", "--allow", "shell", "--branch", "ours")
-	ax.Await("Switched to the branch ours", "It printed: crew")
+	ax.Await("Switched to the branch ours", "shell echo crew | tee -a notes; mkdir hooks; echo 'touch ran' > hooks", "It printed: crew")
 	crewtest.Equal(t, repo.Git("status", "--porcelain", "--branch"), "## ours")
 	ax.Answer("", "$ echo here | tee -a notes new")
 	ax.Await("It printed: here")

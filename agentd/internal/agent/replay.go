@@ -1,6 +1,8 @@
 package agent
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/session"
@@ -10,6 +12,13 @@ import (
 
 // callName is unique in a session: the place of a reply in the log, and of the call in the reply.
 func callName(checkpoint, index int) string { return fmt.Sprintf("%d.%d", checkpoint, index) }
+
+// storedTitle names a call without its tool, which may be gone: by what it acts on, or else by all its arguments.
+func storedTitle(c call) string {
+	var p struct{ Command, Pattern, Path, URL, Query, Question, Prompt string }
+	_ = json.Unmarshal(c.input(), &p) // a field of another type stays empty
+	return tool.Line(c.Name + " " + cmp.Or(p.Command, p.Pattern, p.Path, p.URL, p.Query, p.Question, p.Prompt, c.Arguments))
+}
 
 // Replay tells a stored conversation again, with the call IDs that it first had.
 func Replay(store session.Store, id string, update func(acp.Update)) error {
@@ -30,7 +39,7 @@ func Replay(store session.Store, id string, update func(acp.Update)) error {
 			for i, wish := range r.Reply.Message.Calls {
 				c := call{Call: wish}
 				update(acp.Update{Kind: acp.ToolCallBegun, Call: acp.ToolCall{
-					ID: key(i), Name: c.Name, Title: tool.Line(c.Name + " " + c.Arguments), Kind: acp.Other, Status: acp.Pending, Input: c.input(),
+					ID: key(i), Name: c.Name, Title: storedTitle(c), Kind: acp.Other, Status: acp.Pending, Input: c.input(),
 				}})
 			}
 		case r.Result != nil:
