@@ -2,6 +2,7 @@ package crewtest
 
 import (
 	"crypto/rand"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -97,10 +98,12 @@ func (r *Run) Task(name string) proto.Task {
 	return run.Tasks[slices.IndexFunc(run.Tasks, func(t proto.Task) bool { return t.Name == name })]
 }
 
-// Logs returns what `axcrew logs` prints of a task, without the last line end.
+var progressLine = regexp.MustCompile(`(?m)^(Fetching|Pushing) \S+: .*(\n|$)`)
+
+// Logs returns what `axcrew logs` prints of a task, without the last line end, or the progress that only a slow machine shows.
 func (r *Run) Logs(task string) string {
 	r.crew.t.Helper()
-	return r.crew.Axcrew("logs", r.String(), task)
+	return strings.TrimSuffix(progressLine.ReplaceAllString(r.crew.Axcrew("logs", r.String(), task), ""), "\n")
 }
 
 // Events returns the run's events so far, of the given kinds or of all.
