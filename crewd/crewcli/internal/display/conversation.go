@@ -34,8 +34,8 @@ func (c *Conversation) Next(update events.AgentUpdate) string {
 	case acp.AgentMessageChunk:
 		return c.say("agent"+u.Subagent, who, u.Text)
 	case acp.UserMessageChunk:
-		if !c.Brief {
-			return c.say("user"+u.Subagent, who+"> ", u.Text)
+		if !c.Brief { // each is a whole message
+			return c.End() + c.say("user"+u.Subagent, who+"> ", u.Text)
 		}
 		return c.End()
 	case acp.AgentThoughtChunk:

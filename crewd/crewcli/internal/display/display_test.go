@@ -67,6 +67,7 @@ func TestOutputCannotForgeACICommand(t *testing.T) {
 func TestConversation(t *testing.T) {
 	updates := []acp.Update{
 		{Kind: acp.UserMessageChunk, Text: "Fix it"},
+		{Kind: acp.UserMessageChunk, Text: "Soon"},
 		{Kind: acp.AgentThoughtChunk, Text: "Hm"},
 		{Kind: acp.AgentMessageChunk, Text: "Look"},
 		{Kind: acp.AgentMessageChunk, Text: "ing."},
@@ -77,7 +78,7 @@ func TestConversation(t *testing.T) {
 		{Kind: acp.AgentMessageChunk, Text: "Done."},
 	}
 	for brief, want := range map[bool]string{
-		false: "> Fix it\n(thinking) Hm\nLooking.\n→ ls\n→ make\n  │ a\n  │ b\n✗ make\n  │ denied\nDone.\n",
+		false: "> Fix it\n> Soon\n(thinking) Hm\nLooking.\n→ ls\n→ make\n  │ a\n  │ b\n✗ make\n  │ denied\nDone.\n",
 		true:  "Looking.\n→ ls\n→ make\n✗ make\n  │ denied\nDone.\n",
 	} {
 		c, got := Conversation{Brief: brief}, ""
