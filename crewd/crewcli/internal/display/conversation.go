@@ -82,7 +82,7 @@ func (c *Conversation) call(who string, u acp.Update) string {
 	}
 	switch {
 	case call.Status == acp.Failed:
-		text += c.End() + who + "✗ " + c.titles[call.ID] + "\n"
+		text += c.End() + who + "✗ " + cmp.Or(c.titles[call.ID], "an earlier call") + "\n"
 	case call.Status != acp.Completed:
 		return text
 	case c.Brief:

@@ -75,11 +75,12 @@ func TestConversation(t *testing.T) {
 		{Kind: acp.ToolCallBegun, Call: acp.ToolCall{ID: "2", Title: "make", Status: acp.Pending}},
 		{Kind: acp.ToolCallUpdated, Call: acp.ToolCall{ID: "1", Status: acp.Completed, Output: "a\nb\n"}},
 		{Kind: acp.ToolCallUpdated, Call: acp.ToolCall{ID: "2", Status: acp.Failed, Output: "denied"}},
+		{Kind: acp.ToolCallUpdated, Call: acp.ToolCall{ID: "0", Status: acp.Failed}},
 		{Kind: acp.AgentMessageChunk, Text: "Done."},
 	}
 	for brief, want := range map[bool]string{
-		false: "> Fix it\n> Soon\n(thinking) Hm\nLooking.\n→ ls\n→ make\n  │ a\n  │ b\n✗ make\n  │ denied\nDone.\n",
-		true:  "Looking.\n→ ls\n→ make\n✗ make\n  │ denied\nDone.\n",
+		false: "> Fix it\n> Soon\n(thinking) Hm\nLooking.\n→ ls\n→ make\n  │ a\n  │ b\n✗ make\n  │ denied\n✗ an earlier call\nDone.\n",
+		true:  "Looking.\n→ ls\n→ make\n✗ make\n  │ denied\n✗ an earlier call\nDone.\n",
 	} {
 		c, got := Conversation{Brief: brief}, ""
 		for _, u := range updates {
