@@ -67,6 +67,10 @@ func (r *Run) addressee(name string) (*task, error) {
 	agents := r.tasks
 	if name != "" {
 		agents = r.named(nil, name)
+		if t := r.byName[name]; t != nil && t.spec.Fan != nil && t.spec.Fan.Each.IsAgent() && len(t.offspring()) == 0 {
+			return nil, proto.Errorf(proto.CodeConflict, "the matrix %q has no tasks now", name).
+				WithHint("See why with: axcrew describe run %s", r.id)
+		}
 		if len(agents) == 0 {
 			return nil, r.noSuchTask(name)
 		}

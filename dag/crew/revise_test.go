@@ -57,6 +57,18 @@ func TestReplyToAnAgentThatIsHandingOnItsWorkRevisesItOnceThatIsDone(t *testing.
 	same(t, laptop.holding[0].Messages, proto.Messages{Waiting: 1})
 }
 
+func TestReplyToAMatrixOfAgentsWithoutTasksSaysSo(t *testing.T) {
+	w := newWorld(t)
+	laptop := w.pair("laptop", nil)
+	parts := fan("part", "[]", proto.Flow{}, "plan")
+	parts.Fan.Each = &proto.TaskSpec{Prompt: "go"}
+	id := w.submit(agentTask("plan"), parts)
+	refused(t, w.reply(id, "part"), `the matrix "part" has no tasks now`)
+	laptop.sync(1)
+	laptop.finish("plan", success)
+	refused(t, w.reply(id, "part"), `the matrix "part" has no tasks now`)
+}
+
 func TestRevisedAgentWaitsAMinuteForItsDevice(t *testing.T) {
 	for name, c := range map[string]struct {
 		leave func(*world)
