@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/axcrew/axcrew/agentd/internal/device/workspace"
+	"github.com/axcrew/axcrew/agentd/internal/device/worktree"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/config"
 	"github.com/axcrew/axcrew/agentd/internal/device/attempt"
@@ -124,7 +125,7 @@ func Run(ctx context.Context, options Options) (err error) {
 		Network: d.backend.Level() == local.Namespaces || d.backend.Level() == local.Seatbelt,
 		Device: workspace.Device{
 			Name: d.identity.Name, Sandboxes: d.backend, Dir: filepath.Join(options.Dir, workDir), Cache: d.disk.cache, MakeRoom: d.disk.makeRoom,
-			Transfers: transfer.Client{HTTP: d.nodes.Client(), URL: d.identity.URL},
+			Trees: new(worktree.Pool), Transfers: transfer.Client{HTTP: d.nodes.Client(), URL: d.identity.URL},
 			Reach: repocache.Reach{
 				Hosts: ceiling, Folders: settings.Crew.Repositories, CIFolders: settings.Crew.CIRepositories, Private: append(hidden, userHome()),
 			},

@@ -150,11 +150,16 @@ func (a *Attempt) Run() {
 		a.workspace.ShareBuilds()
 	}
 	result.Reason = a.reporter.Reason(result.Reason)
+	passOn := func() {}
+	if !a.Lingers() {
+		passOn = a.workspace.PassOn() // before the result, which may bring the next task at once
+	}
 	a.reporter.Post(proto.Report{Result: &result})
 	if a.record.get().Phase != "" {
 		_ = a.device.Outbox.Save() // until then, a later daemon needs the record
 		a.record.erase()
 	}
+	passOn()
 	if !a.Lingers() {
 		a.cleanUp()
 	}

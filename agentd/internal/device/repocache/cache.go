@@ -20,6 +20,7 @@ import (
 // An entry's name begins with its kind.
 const (
 	BuildsKind = "layers"
+	TreesKind  = "trees"
 	SetupKind  = "setup"
 )
 
@@ -109,9 +110,18 @@ func (e *Entry) Release() {
 // Builds returns the folder for a repository's build caches. Tasks fill it,
 // so runs from CI, whose code may be anyone's, get one of their own.
 func (c *Cache) Builds(repo proto.Repo, submitter proto.Role) (*Entry, error) {
+	return c.useFor(BuildsKind, repo, submitter)
+}
+
+// Trees is like Builds, for the work trees that no task is using.
+func (c *Cache) Trees(repo proto.Repo, submitter proto.Role) (*Entry, error) {
+	return c.useFor(TreesKind, repo, submitter)
+}
+
+func (c *Cache) useFor(kind string, repo proto.Repo, submitter proto.Role) (*Entry, error) {
 	key := repo.URL
 	if repo.Source != nil {
 		key = repo.Source.Project
 	}
-	return c.use(BuildsKind, key, fmt.Sprint(submitter == proto.RoleCI))
+	return c.use(kind, key, fmt.Sprint(submitter == proto.RoleCI))
 }

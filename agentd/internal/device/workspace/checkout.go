@@ -30,6 +30,7 @@ type checkout struct {
 	target, objects string
 	outline         commits.Outline
 	draft.Origin
+	reuse
 }
 
 // fill checks out the merge of heads, or the base if there are none.
@@ -50,7 +51,7 @@ func (c *checkout) fill(ctx context.Context, heads []proto.CommitID) (err error)
 	if !proto.IsBranch(clone.Branch) {
 		clone.Branch = "axcrew/" + string(c.Attempt.Run)
 	}
-	if err := c.top().checkOut(ctx, ".git", clone, c.Heads, &c.Origin); err != nil {
+	if err := c.checkOutTop(ctx, clone); err != nil {
 		return fmt.Errorf("cannot check out %s: %w", c.repo.Name, err)
 	}
 	return c.addBranches(ctx)

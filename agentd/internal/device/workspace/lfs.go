@@ -110,6 +110,7 @@ func writeContent(root *os.Root, file commits.LFSFile, store commits.Store) erro
 // settle has the task's git take the files that were filled in as unchanged. If it has no
 // git-lfs to tell, it is told not to look at them. A draft looks all the same.
 func (t tree) settle(ctx context.Context, filled []string) error {
+	t.filled = true
 	git := commits.Given(t.git, filled, "\x00")
 	if _, err := exec.LookPath("git-lfs"); err != nil || t.Task.Image != "" {
 		return git.Do(ctx, "update-index", "--assume-unchanged", "-z", "--stdin")

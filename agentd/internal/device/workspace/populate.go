@@ -31,6 +31,9 @@ func (m member) checkOut(ctx context.Context, gitDir string, clone repocache.Clo
 	clone.Origin = m.origin.URL
 	clone.Dir, clone.GitDir = m.layout.onDevice(path.Join(m.target, m.subdir)), m.layout.onDevice(path.Join(m.target, gitDir))
 	git, err := m.cache.Clone(ctx, clone, heads[0])
+	if err == nil && m.subdir == "" && m.taken != nil {
+		err = m.taken.Adopt()
+	}
 	if err != nil {
 		return err
 	}
@@ -52,9 +55,10 @@ func (t tree) populate(ctx context.Context, o *draft.Origin) error {
 	for _, entry := range entries {
 		hasLinks = hasLinks || strings.HasPrefix(entry, commits.SubmoduleMode)
 		if _, name, _ := strings.Cut(entry, "\t"); path.Base(name) == ".gitattributes" {
-			rules = append(rules, name)
+			rules, t.rules = append(rules, name), append(t.rules, entry)
 		}
 	}
+	t.filled = t.filled || hasLinks
 	if len(rules) > 0 && !t.repo.NoLFS {
 		err = t.populateLFS(ctx, o.Start, rules)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/device/repocache"
 	"github.com/axcrew/axcrew/agentd/internal/device/report"
 	"github.com/axcrew/axcrew/agentd/internal/device/transfer"
+	"github.com/axcrew/axcrew/agentd/internal/device/worktree"
 
 	"github.com/axcrew/axcrew/agentd/internal/device/draft"
 
@@ -31,6 +32,7 @@ type Device struct {
 	// Dir has a folder for each attempt.
 	Dir   string
 	Cache *repocache.Cache
+	Trees *worktree.Pool
 	Reach repocache.Reach
 	// Transfers has no token yet.
 	Transfers transfer.Client
@@ -154,6 +156,10 @@ func (ws *Workspace) useCaches(ctx context.Context) error {
 			if c.cache, err = ws.device.Cache.Repo(ctx, c.repo, ws.Submitter); err != nil {
 				return err
 			}
+			if c.spares, err = ws.device.Cache.Trees(c.repo, ws.Submitter.Role); err != nil {
+				c.cache.Release()
+				return err
+			}
 			ws.checkouts = append(ws.checkouts, c)
 			ws.layout = append(ws.layout, sandbox.Mount{Source: c.cache.Dir, Target: path.Dir(c.objects)})
 		}
@@ -176,6 +182,7 @@ func (ws *Workspace) Release() {
 	}
 	for _, c := range ws.checkouts {
 		c.cache.Release()
+		c.spares.Release()
 	}
 }
 

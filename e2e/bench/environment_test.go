@@ -1,0 +1,78 @@
+//go:build linux
+
+package bench
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/axcrew/axcrew/e2e/internal/crewtest"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// joinAsUser joins a device whose daemon is not root.
+func joinAsUser(b *testing.B, crew *crewtest.Crew, config string) {
+	device := crew.Pair("bench", config)
+	if os.Geteuid() == 0 {
+		crewtest.Must(b, exec.Command("chown", "-R", "65534", device.Home).Run())
+		crewtest.Must(b, os.Chmod(filepath.Dir(device.Home), 0o755))
+		device.Via = []string{"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"}
+	}
+	device.Connect()
+}
+
+// hop returns the mean time from one task's end to the next one's, in a chain of tasks with these fields. The first few warm the device up.
+func hop(crew *crewtest.Crew, fields string, flags ...string) time.Duration {
+	const warm, timed = 5, 20
+	chain := "- {name: t0}\n"
+	for i := range warm + timed {
+		chain += fmt.Sprintf("- {name: t%d, needs: t%d, %s}\n", i+1, i, fields)
+	}
+	run := crew.Submit(chain, flags...)
+	run.Expect(proto.RunCompleted)
+	return run.Task(fmt.Sprint("t", warm+timed)).EndedAt.Sub(run.Task(fmt.Sprint("t", warm)).EndedAt) / timed
+}
+
+// BenchmarkEdit compares a task that edits one file, in a chain, with `git worktree add`, the edit, a commit and `git worktree remove`.
+func BenchmarkEdit(b *testing.B) {
+	for _, n := range []int{1, 11_500, 100_000} {
+		b.Run(fmt.Sprint(n, "files"), func(b *testing.B) {
+			var files []string
+			for i := range n {
+				files = append(files, fmt.Sprintf("dir%d/file%d.txt", i/10, i), strings.Repeat(fmt.Sprintln("line of file", i), 100))
+			}
+			crew, repo := crewtest.Start(b), crewtest.NewRepo(b, files...)
+			repo.Git("gc", "--quiet")
+			joinAsUser(b, crew, "")
+			var task, git time.Duration
+			for b.Loop() {
+				task += hop(crew, "run: echo more >> dir0/file0.txt", "--repo", repo.Dir)
+				dir, began := b.TempDir(), time.Now()
+				repo.Git("worktree", "add", "--quiet", "--detach", dir)
+				crewtest.Must(b, os.WriteFile(filepath.Join(dir, "dir0/file0.txt"), []byte("more"), 0o644))
+				repo.Git("-C", dir, "commit", "--quiet", "--all", "--message", "Edit")
+				repo.Git("worktree", "remove", dir)
+				git += time.Since(began)
+			}
+			b.ReportMetric(task.Seconds()*1000/float64(b.N), "ms/task")
+			b.ReportMetric(task.Seconds()/git.Seconds(), "x-git")
+		})
+	}
+}
+
+// BenchmarkSetup reports what a cached setup of 30,000 files adds to a task.
+func BenchmarkSetup(b *testing.B) {
+	crew := crewtest.Start(b)
+	joinAsUser(b, crew, "")
+	var added time.Duration
+	for b.Loop() {
+		added += hop(crew, `command: ["true"], setup: "mkdir -p node_modules/{1..1000}; for d in node_modules/*; do touch $d/{1..30}; done"`) -
+			hop(crew, `command: ["true"]`)
+	}
+	b.ReportMetric(added.Seconds()*1000/float64(b.N), "ms-added")
+}
