@@ -56,11 +56,11 @@ func TestMistakesInTheFlowAreRefused(t *testing.T) {
 
 func TestWorkflowsNestEightDeep(t *testing.T) {
 	for depth, refused := range map[int]bool{8: false, 9: true} {
-		file := flowFile(fmt.Sprint("w", depth), "tasks: [{name: a}]")
+		file := []byte(flowFile(fmt.Sprint("w", depth), "tasks: [{name: a}]"))
 		for i := range depth {
-			file += flowFile(fmt.Sprint("w", i), fmt.Sprintf("tasks: [{name: a, uses: w%d}, {name: b, uses: w%[1]d}]", i+1))
+			file = append(file, flowFile(fmt.Sprint("w", i), fmt.Sprintf("tasks: [{name: a, uses: w%d}, {name: b, uses: w%[1]d}]", i+1))...)
 		}
-		if _, _, err := Plan("w.yaml", []byte(file), Arguments{}); (err != nil) != refused {
+		if _, _, err := Plan("w.yaml", file, Arguments{}); (err != nil) != refused {
 			t.Errorf("%d deep: %v", depth, err)
 		}
 	}

@@ -121,15 +121,15 @@ func (t *task) nameOf(values map[string]string, i int) string {
 	if len(naming) == 0 {
 		naming = keys(values)
 	}
-	name := t.Name.value
+	parts := []string{t.Name.value}
 	for _, key := range naming {
 		value := values[key]
 		if strings.HasPrefix(value, `{"`) && json.Valid([]byte(value)) {
 			return numbered(t.Name.value, i)
 		}
-		name += "-" + strings.Trim(unsafeInName().ReplaceAllString(clip(value, maxNameBytes), "-"), "-.")
+		parts = append(parts, strings.Trim(unsafeInName().ReplaceAllString(clip(value, maxNameBytes), "-"), "-."))
 	}
-	return name
+	return strings.Join(parts, "-")
 }
 
 // numbered tells the ith task of a matrix from others whose values give the same name, or shortens a long one.
