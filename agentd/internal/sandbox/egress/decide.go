@@ -41,7 +41,7 @@ func (p *Proxy) decide(ctx context.Context, t Target, upstream bool) ([]netip.Ad
 		if !policy.permits(t, byName) && !hasNetwork(policy.Ceiling, t) {
 			return nil, &Refusal{t, AboveCeiling}
 		}
-		if !listed && !hasNetwork(policy.Allow, t) {
+		if !listed && !policy.mayAllowOnceResolved(t) {
 			if err := p.ask(ctx, t); err != nil {
 				return nil, err
 			}

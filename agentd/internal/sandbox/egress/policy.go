@@ -52,6 +52,14 @@ func hasNetwork(rules []Rule, t Target) bool {
 	return slices.ContainsFunc(rules, func(r Rule) bool { return r.Network.IsValid() && r.HasPort(t.Port) })
 }
 
+// mayAllowOnceResolved says whether a name that the task does not list is worth looking up. A rule
+// for loopback counts only for localhost, or a task with just a local mirror could send data out as names.
+func (p Policy) mayAllowOnceResolved(t Target) bool {
+	return slices.ContainsFunc(p.Allow, func(r Rule) bool {
+		return hasNetwork([]Rule{r}, t) && (t.Host == "localhost" || !r.Network.Addr().IsLoopback())
+	})
+}
+
 // special holds the ranges that are not public, beyond those that package netip knows.
 var special = []netip.Prefix{
 	netip.MustParsePrefix("0.0.0.0/8"),
