@@ -18,6 +18,8 @@ type family struct {
 	growth *growth
 	// superseded is whether its parent, or one further up, has made its tasks anew.
 	superseded bool
+	// discarded counts an agent's attempts whose work must not come back.
+	discarded int
 	// delegatedAt is where a delegated task starts.
 	delegatedAt proto.Heads
 }
@@ -158,8 +160,16 @@ func (r *Run) supersede(parent *task) {
 	delete(r.groups, parent.spec.Name)
 	// An agent downstream has built on those tasks' work, which must not come back with its own.
 	for t := range reach(followersOf(parent), followersOf) {
-		if t.thread != nil {
-			t.thread.continues = false
-		}
+		t.discard()
 	}
 }
+
+// discard has an agent's next attempt start afresh, whatever revisions come before that.
+func (t *task) discard() {
+	if t.thread != nil {
+		t.thread.continues, t.discarded = false, t.attempts
+	}
+}
+
+// canGoOn reports whether the task has a conversation that has not been discarded.
+func (t *task) canGoOn() bool { return t.thread != nil && t.thread.First > t.discarded }

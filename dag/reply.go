@@ -164,7 +164,9 @@ func (r *Run) hear(t *task, m events.Message, effect proto.Effect) {
 		return
 	}
 	t.recalled = t.live != nil
-	t.goOn()
+	if t.canGoOn() {
+		t.goOn()
+	}
 	if m.By.Name != "" {
 		clear(r.revisions)
 	}

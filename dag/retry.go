@@ -75,23 +75,42 @@ func (r *Run) applyRetry(p events.RunRetried, at time.Time) {
 	}
 	r.spent = proto.Usage{}
 	clear(r.revisions)
-	var goingOn []*task
+	var goingOn, afresh []*task
 	for _, name := range p.Tasks {
 		t := r.byName[name]
 		if th := t.thread; th != nil {
 			ranOut := t.result.Cause == proto.CauseBudget || t.result.Cause == proto.CauseTimeout
 			if p.GoesOn && (ranOut || th.continues && t.status != proto.TaskCompleted) {
 				goingOn = append(goingOn, t)
+			} else {
+				afresh = append(afresh, t)
 			}
 			r.endTurn(t, proto.Result{Cause: proto.CauseLost, Reason: "its device was silent"}, events.Event{})
 			th.continues = false
 		}
 		r.requeue(t)
 	}
-	for _, t := range goingOn {
-		t.goOn()
-	}
+	resumeAgents(goingOn, afresh)
 	r.noteStandingGates()
+}
+
+// resumeAgents lets agents go on, unless they have built on work that one of afresh now does again.
+func resumeAgents(goingOn, afresh []*task) {
+	var redone []*task
+	for _, t := range afresh {
+		t.discard()
+		if t.thread.accepted != nil {
+			redone = append(redone, t)
+		}
+	}
+	behind := reach(redone, followersOf)
+	for _, t := range goingOn {
+		if behind[t] {
+			t.discard()
+		} else if t.canGoOn() {
+			t.goOn()
+		}
+	}
 }
 
 func (r *Run) noSuchTask(name string) error {

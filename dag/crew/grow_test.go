@@ -87,3 +87,33 @@ func TestDelegatedTaskHasNoMoreThanItsParent(t *testing.T) {
 	laptop.finish("lead", failure)
 	w.expect("agent.usage:lead task.stopping:lead task.failed:lead task.stopping:lead.sub-1 task.cancelled:lead.sub-2")
 }
+
+func TestAgentBehindDiscardedWorkStartsAfreshThroughLaterRevisions(t *testing.T) {
+	for name, discard := range map[string]func(*world, proto.RunID) error{
+		"revised": func(w *world, id proto.RunID) error { return w.reply(id, "plan") },
+		"retried": func(w *world, id proto.RunID) error { return w.retry(id, "plan") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			laptop := w.pair("laptop", nil)
+			id := w.submit(agentTask("plan"), fan("part", "[1]", proto.Flow{}, "plan"), agentTask("polish", "part"))
+			continues := func(tasks ...string) (last bool) {
+				for _, task := range tasks {
+					same(t, laptop.sync(1), task)
+					last = laptop.holding[0].Continuation != nil
+					laptop.finish(task, success)
+				}
+				return last
+			}
+			continues("plan", "part-1", "polish")
+			same(t, discard(w, id), nil)
+			laptop.sync(1)
+			laptop.finish("plan", failure)
+			same(t, w.reply(id, "plan"), nil)
+			same(t, continues("plan", "part-2", "polish"), false)
+			same(t, w.reply(id, "polish"), nil)
+			same(t, continues("polish"), true)
+			w.checkReplay()
+		})
+	}
+}

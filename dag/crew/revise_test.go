@@ -143,3 +143,24 @@ func TestRequestForChangesGoesToTheNearestAgentsAndLeavesTheBudget(t *testing.T)
 	same(t, w.reply(id, "fix"), nil)
 	w.expect("task.revised:fix run.revised task.ready:fix")
 }
+
+func TestAgentThatRanOutGoesOnUnlessTheWorkBeforeItIsDoneAfresh(t *testing.T) {
+	w := newWorld(t)
+	laptop := w.pair("laptop", nil)
+	id := w.submit(agentTask("build"), agentTask("polish", "build"))
+	goesOn := func() bool {
+		same(t, laptop.sync(1), "polish")
+		defer laptop.finish("polish", proto.Result{Cause: proto.CauseBudget})
+		return laptop.holding[0].Continuation != nil
+	}
+	laptop.sync(1)
+	laptop.finish("build", success)
+	goesOn()
+	same(t, w.retry(id, ""), nil)
+	same(t, goesOn(), true)
+	same(t, w.retry(id, "build"), nil)
+	laptop.sync(1)
+	laptop.finish("build", success)
+	same(t, goesOn(), false)
+	w.checkReplay()
+}
