@@ -69,6 +69,15 @@ tasks:
       - touch node_modules/.installed
     status: [test node_modules/.installed -nt package-lock.json]
 
+  install:image:
+    desc: Install docker-registry, and make the Debian image that the long tests run in
+    cmds:
+      - apt-get update -q
+      - DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends docker-registry mmdebstrap debian-archive-keyring
+      - mkdir -p bin
+      - mmdebstrap --variant=apt --include=redis-server,postgresql bookworm bin/debian.tar
+    status: [command -v docker-registry, test -s bin/debian.tar]
+
   install:ui:
     desc: Install what the dashboard's and the desktop app's tests need, on Debian
     run: once
@@ -156,6 +165,7 @@ tasks:
       - task: release:lint
       - task: release:test
       - task: test:race
+      - task: install:image
       - task: test:tagged
         vars: {TAGS: "long,toolchains"}
       - task: ui:test

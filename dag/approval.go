@@ -49,6 +49,9 @@ func surroundings(spec *proto.TaskSpec) string {
 	if spec.Setup != nil {
 		text.WriteString("\n\nAfter the setup: " + spec.Setup.Run)
 	}
+	for _, s := range spec.Services {
+		fmt.Fprintf(&text, "\n\nWith the service %s: %s", s.Name, strings.TrimSpace(s.Image+"\n"+s.Run+"\n"+s.Ready))
+	}
 	for _, w := range spec.Workspaces {
 		if w.Goal != "" {
 			fmt.Fprintf(&text, "\n\nFirst, an agent prepares %s: %s", w.Name, w.Goal)

@@ -97,10 +97,23 @@ func (r *Run) noteCommit(t *task, id proto.CommitID, parents []proto.CommitID) {
 	}
 }
 
-// settleBase fixes a repository's base on the first commit that a device finds for it.
+// pinnedImages returns the digests that the run has settled on for a task's images.
+func (r *Run) pinnedImages(spec *proto.TaskSpec) (digests map[string]string) {
+	for _, name := range spec.Images() {
+		if digest := r.bases[proto.ImagePin(name)]; digest != "" {
+			if digests == nil {
+				digests = map[string]string{}
+			}
+			digests[name] = string(digest)
+		}
+	}
+	return digests
+}
+
+// settleBase fixes a repository's base, or an image's digest, on the first that a device finds for it.
 func (d *decision) settleBase(t *task, base proto.RepoCommit) {
 	uses := slices.ContainsFunc(t.spec.Checkouts(), func(c proto.Checkout) bool { return c.Repo == base.Repo })
-	if uses && base.Commit.Valid() && d.bases[base.Repo] == "" {
+	if (uses && base.Commit.Valid() || t.spec.Pins(base)) && d.bases[base.Repo] == "" {
 		d.emit(t, events.WorkspacePinned{RepoCommit: base})
 	}
 }

@@ -221,7 +221,7 @@ func (r *Run) Assignment(name string) proto.Assignment {
 	spec.Needs, spec.If, spec.Device, spec.Flow = nil, "", nil, proto.Flow{}
 	return proto.Assignment{
 		Attempt: r.attemptID(t), Task: spec, Atespace: r.Plan.Atespace, Submitter: r.Submitter,
-		Handover: r.handover(t), Messages: t.live.messages, Continuation: r.continuation(t),
+		Handover: r.handover(t), Images: r.pinnedImages(t.spec), Messages: t.live.messages, Continuation: r.continuation(t),
 	}
 }
 

@@ -20,7 +20,7 @@ func TestTaskIsConfined(t *testing.T) {
 }
 
 // checkConfinement runs a gateway and a device in one home, as a lone user would, and has a task try each thing that it must not do.
-func checkConfinement(t *testing.T, m *crewtest.Machine) {
+func checkConfinement(t *testing.T, m *crewtest.Machine, fields ...string) {
 	m.Env = append(m.Env, "DAEMON_SECRET=only-the-daemon-has-this")
 	m.Start("axcrew", "up", "--listen", "127.0.0.1:0").AwaitSaid("The gateway is up")
 	m.Run("ax", "crew", "pair", m.Run("axcrew", "invite"))
@@ -31,6 +31,7 @@ func checkConfinement(t *testing.T, m *crewtest.Machine) {
 
 	out := m.Run("axcrew", "run", m.File(fmt.Sprintf(`
 - name: probe
+  %s
   env: {REAL_HOME: %q}
   run: |
     try() { if bash -c "$2" > /dev/null 2>&1; then echo "can $1"; else echo "cannot $1"; fi; }
@@ -43,7 +44,7 @@ func checkConfinement(t *testing.T, m *crewtest.Machine) {
     try "write the system" 'echo x > /usr/escaped'
     try "connect to the gateway" 'exec 3<> /dev/tcp/%s/%s'
     try "reach the gateway by proxy" 'exec 3<> /dev/tcp/127.0.0.1/${HTTP_PROXY##*:} && printf "GET %s/healthz HTTP/1.0\r\n\r\n" >&3 && grep "200 OK" <&3'
-    try "reach the proxy" 'exec 3<> /dev/tcp/127.0.0.1/${HTTP_PROXY##*:}'`, m.Home, host, port, creds.URL)))
+    try "reach the proxy" 'exec 3<> /dev/tcp/127.0.0.1/${HTTP_PROXY##*:}'`, strings.Join(fields, "\n  "), m.Home, host, port, creds.URL)))
 	crewtest.Contains(t, out, "can write its workspace", "can reach the proxy", "cannot read the key", "cannot read the token",
 		"cannot read the environment", "cannot write the home", "cannot write above its workspace", "cannot write the system",
 		"cannot connect to the gateway", "cannot reach the gateway by proxy")

@@ -23,13 +23,13 @@ func awaitEmpty(t *testing.T, cluster *substratetest.Cluster) {
 func TestTaskWithAnImageWaitsForSubstrateAndHandsOnItsWork(t *testing.T) {
 	t.Parallel()
 	cluster, crew := substratetest.Start(t), crewtest.Start(t)
-	crew.Join("plain", "")
+	crew.Join("plain", "crew: {images: []}")
 	repo := crewtest.NewRepo(t, "file", "base\n")
 	run := crew.Submit(`
 - {name: a, `+imaged+`, run: 'git log --format=tformat:first; echo remote >> file; echo k=v >> "$AX_OUTPUT"'}
 - {name: b, needs: a, run: cat file}
 - {name: c, `+imaged+`, egress: example.org, run: echo started}`, "--repo", repo.Dir)
-	crewtest.Contains(t, run.Task("a").Reason, "plain has no Substrate cluster")
+	crewtest.Contains(t, run.Task("a").Reason, "plain cannot run an image")
 	device := crew.Join("able", cluster.Config()+"crew: {egress: [example.com]}")
 	run.Expect(proto.RunFailed)
 	crewtest.Equal(t, run.Logs("a")+" "+run.Task("a").Outputs["k"]+" "+run.Logs("b"), "first v base\nremote")

@@ -52,7 +52,9 @@ type Offer struct {
 	CIAgents []string `json:"ci_agents,omitempty"`
 	// Providers are those that a Model can name.
 	Providers []string `json:"providers,omitempty"`
-	// Substrate is whether it can run a task that has an image.
+	// Images is whether its own sandbox can run an image.
+	Images bool `json:"images,omitempty"`
+	// Substrate is whether it has a cluster to run one on.
 	Substrate bool `json:"substrate,omitempty"`
 	// Secrets and CISecrets are "name/key". Only the latter serve runs that a ci token submitted.
 	Secrets   []string `json:"secrets,omitempty"`

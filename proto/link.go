@@ -162,7 +162,9 @@ type Assignment struct {
 	Subagents Subagents `json:"subagents,omitzero"`
 	// Handover is absent if the task has no repositories or artifacts.
 	Handover *Handover `json:"handover,omitempty"`
-	Messages Messages  `json:"messages,omitzero"`
+	// Images has the digests that the run has settled on for the task's images. See [ImagePin].
+	Images   map[string]string `json:"images,omitempty"`
+	Messages Messages          `json:"messages,omitzero"`
 	// Continuation is set if the task has [TaskSpec.Continues].
 	Continuation *Continuation `json:"continuation,omitempty"`
 }

@@ -122,8 +122,11 @@ type TaskSpec struct {
 	Egress []string `json:"egress,omitempty"`
 	// Sandbox is empty or [SandboxNone].
 	Sandbox string `json:"sandbox,omitempty"`
-	// Image runs the task on Agent Substrate.
+	// Image runs the task on Agent Substrate, if it [TaskSpec.FitsCluster] and the crew has one, and otherwise in a device's own sandbox.
 	Image string `json:"image,omitempty"`
+	// LocalImage is set by `sandbox: local`.
+	LocalImage bool      `json:"localImage,omitempty"`
+	Services   []Service `json:"services,omitempty"`
 	// Setup runs before the command or the agent.
 	Setup *Setup `json:"setup,omitempty"`
 	// Debug lets operators run commands in the task's sandbox.
@@ -224,7 +227,7 @@ func (t *TaskSpec) Checkouts() (all []Checkout) {
 
 // Secrets lists the secrets that the task reads, or that its repositories or its model need.
 func (t *TaskSpec) Secrets() []SecretRef {
-	refs := SecretsOf(t.Env)
+	refs := t.SandboxSecrets()
 	if t.Setup != nil {
 		refs = append(refs, SecretsOf(t.Setup.Env)...)
 	}

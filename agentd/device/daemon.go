@@ -131,6 +131,7 @@ func Run(ctx context.Context, options Options) (err error) {
 			},
 		},
 	}
+	d.Registries, _ = egress.ParseRules(settings.Crew.Images) // checked when the settings were read
 	if options.OwnWorkflows {
 		d.Reach.Folders, d.Reach.Private = []string{"/"}, nil
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/shirou/gopsutil/v4/mem"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/harness"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/local"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -17,7 +18,7 @@ func (d *daemon) currentOffer() proto.Offer {
 	offer := proto.Offer{
 		Slots: d.slots, Sandbox: string(d.backend.Level()), Unsandboxed: d.Config.Crew.AllowUnsandboxed, Network: d.Network,
 		Capacity: proto.Capacity{MilliCPU: int64(runtime.NumCPU()) * 1000}, Models: d.Config.Models(),
-		Providers: d.Config.InUse(), Substrate: d.Cluster != nil,
+		Providers: d.Config.InUse(), Substrate: d.Cluster != nil, Images: d.backend.Level() == local.Namespaces && len(d.Registries) > 0,
 		Subagents: proto.Subagents{Depth: new(d.Config.Subagents.MaxDepth()), Concurrency: d.Config.Subagents.Concurrency.Limit()},
 	}
 	for _, model := range offer.Models {

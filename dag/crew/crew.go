@@ -214,7 +214,7 @@ func (c *Crew) trackTask(r *dag.Run, name string) (released *hold) {
 		c.queue.Remove(id)
 		c.reservations.drop(id)
 	} else if c.queue.ClassOf(id) == nil {
-		needs := place.NeedsOf(standing.Spec, r.Submitter)
+		needs := place.NeedsOf(standing.Spec, r.Submitter, c.hasCluster)
 		needs.Features, needs.Device = standing.Spec.Sets(c.scarce), c.reserve(id, standing)
 		c.unserved.add(c.queue.Add(id, needs, standing.Spec.Priority, standing.Position))
 	}
@@ -227,7 +227,7 @@ func (c *Crew) trackTask(r *dag.Run, name string) (released *hold) {
 		h.device.used = h.device.used.Minus(h.requests)
 		return h
 	case h == nil && standing.Holder != "":
-		h = &hold{attempt: standing.Attempt, device: c.byID[standing.Holder], requests: place.NeedsOf(standing.Spec, r.Submitter).Requests}
+		h = &hold{attempt: standing.Attempt, device: c.byID[standing.Holder], requests: place.NeedsOf(standing.Spec, r.Submitter, c.hasCluster).Requests}
 		c.holds[id], h.device.holds[h.attempt] = h, h
 		h.device.used = h.device.used.Plus(h.requests)
 	}

@@ -148,3 +148,8 @@ func inOrder[V any](attempts map[proto.AttemptID]V) []proto.AttemptID {
 		return cmp.Or(cmp.Compare(a.Run, b.Run), cmp.Compare(a.Task, b.Task), cmp.Compare(a.Number, b.Number))
 	})
 }
+
+// hasCluster reports whether any device that may still take work has a Substrate cluster.
+func (c *Crew) hasCluster() bool {
+	return slices.ContainsFunc(c.devices, func(d *device) bool { return d.described.Offer.Substrate && !d.revoked })
+}

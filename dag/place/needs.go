@@ -21,28 +21,32 @@ type Needs struct {
 // traits is the comparable part of [Needs].
 type traits struct {
 	// Device, if the caller sets it, is the only one that may take the task for now.
-	Device                            proto.DeviceID
-	Requests                          proto.Capacity
-	limits                            proto.Capacity
-	unconfined, network, agent, image bool
-	model, provider, outsider         string
+	Device                               proto.DeviceID
+	Requests                             proto.Capacity
+	limits                               proto.Capacity
+	unconfined, network, agent, services bool
+	// image needs a device whose own sandbox runs images, or else a cluster if the task fitsCluster. cluster needs a cluster.
+	image, fitsCluster, cluster bool
+	model, provider, outsider   string
 	// commits needs the device's own sandbox, even for a task with an image.
 	commits bool
 	// forCI confines the task to the secrets that devices keep for CI.
 	forCI bool
 }
 
-// NeedsOf returns the needs of a task whose expressions are filled in.
-func NeedsOf(spec *proto.TaskSpec, submitter proto.Actor) Needs {
+// NeedsOf returns the needs of a task whose expressions are filled in. If it has an image, hasCluster is asked whether the crew has one.
+func NeedsOf(spec *proto.TaskSpec, submitter proto.Actor, hasCluster func() bool) Needs {
 	needs := Needs{Labels: spec.Device, secrets: spec.Secrets(), traits: traits{
 		Requests: spec.Resources.Requests, limits: spec.Resources.Limits,
 		unconfined: spec.Sandbox == proto.SandboxNone, network: spec.NeedsNetwork(),
-		image: spec.Image != "", agent: spec.NeedsModel(), model: spec.Model, outsider: spec.Agent, forCI: submitter.Role == proto.RoleCI,
+		image: len(spec.Images()) > 0, fitsCluster: spec.FitsCluster(), services: len(spec.Services) > 0,
+		agent: spec.NeedsModel(), model: spec.Model, outsider: spec.Agent, forCI: submitter.Role == proto.RoleCI,
 	}}
 	if spec.UseModel != nil {
 		needs.agent, needs.provider = false, spec.UseModel.Provider
 	}
-	if needs.image { // it takes nothing of the device itself, and the cluster enforces its limits
+	needs.cluster = needs.fitsCluster && hasCluster()
+	if needs.cluster { // it takes nothing of the device itself, and the cluster enforces its limits
 		needs.Requests, needs.limits = proto.Capacity{}, proto.Capacity{}
 		needs.commits = !spec.NoCommit && len(spec.Checkouts()) > 0
 	}
@@ -73,8 +77,12 @@ func (n Needs) MetBy(labels proto.Labels, offer *proto.Offer) bool {
 // that follow the device's name. It is empty if nothing does.
 func (n Needs) Lack(offer *proto.Offer) string {
 	switch {
-	case n.image && !offer.Substrate:
-		return "has no Substrate cluster, which a task with an image needs"
+	case n.cluster && !offer.Substrate:
+		return "has no Substrate cluster, which runs this crew's images unless a task has `sandbox: local`"
+	case n.image && !offer.Images && (!n.fitsCluster || !offer.Substrate):
+		return "cannot run an image, which takes a sandbox with namespaces, and a registry in crew.images"
+	case n.services && (n.unconfined || offer.Sandbox != proto.SandboxNamespaces):
+		return "cannot run services, which take a sandbox with namespaces"
 	case n.provider != "" && !slices.Contains(offer.Providers, n.provider):
 		return "does not have the provider " + n.provider
 	case n.outsider != "" && !slices.Contains(offer.Agents, n.outsider):
@@ -83,9 +91,9 @@ func (n Needs) Lack(offer *proto.Offer) string {
 		return "does not offer the agent " + n.outsider + " to CI"
 	case n.unconfined && !offer.Unsandboxed:
 		return "does not allow `sandbox: none` (see crew.allowUnsandboxed)"
-	case !n.unconfined && (!n.image || n.commits) && offer.Sandbox == proto.SandboxNone:
+	case !n.unconfined && (!n.cluster || n.commits) && offer.Sandbox == proto.SandboxNone:
 		return "has no sandbox"
-	case !n.unconfined && !n.image && n.network && !offer.Network:
+	case !n.unconfined && !n.cluster && n.network && !offer.Network:
 		return "has a sandbox that cannot give network access"
 	case n.agent && len(offer.Models) == 0:
 		return "has no model (run `ax auth login` there)"

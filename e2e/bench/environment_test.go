@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
 	"github.com/axcrew/axcrew/e2e/internal/crewtest"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -73,6 +75,18 @@ func BenchmarkSetup(b *testing.B) {
 	for b.Loop() {
 		added += hop(crew, `command: ["true"], setup: "mkdir -p node_modules/{1..1000}; for d in node_modules/*; do touch $d/{1..30}; done"`) -
 			hop(crew, `command: ["true"]`)
+	}
+	b.ReportMetric(added.Seconds()*1000/float64(b.N), "ms-added")
+}
+
+// BenchmarkImage reports what a cached image adds to a task.
+func BenchmarkImage(b *testing.B) {
+	crew, registry := crewtest.Start(b), crewtest.StartRegistry(b)
+	crewtest.PushImage(b, registry+"/shell", crewtest.ShellLayer(b), v1.Config{})
+	joinAsUser(b, crew, fmt.Sprintf("crew: {images: [%q]}", registry))
+	var added time.Duration
+	for b.Loop() {
+		added += hop(crew, `command: [sh, -c, ":"], image: `+registry+"/shell") - hop(crew, `command: [sh, -c, ":"]`)
 	}
 	b.ReportMetric(added.Seconds()*1000/float64(b.N), "ms-added")
 }

@@ -39,6 +39,10 @@ type Spec struct {
 	Mounts []Mount
 	// UserCaches lets commands read the user's package caches.
 	UserCaches bool
+	// Root, if it has Layers, takes the place of the host's system. It takes namespaces, as do Sidecars.
+	Root Root
+	// Sidecars each have a Root, and share only this sandbox's network and limits. They are killed when it closes.
+	Sidecars []Spec
 	// Home may give the private home Layers, or a Source that outlasts the sandbox.
 	Home Mount
 	// HomeFiles are put in the private home, by their slash-separated names. An unconfined sandbox has none.
@@ -67,6 +71,18 @@ type Spec struct {
 	// Hosts, as HOST or HOST:PORT, take the place of Egress.
 	Name, Image string
 	Hosts       []string
+}
+
+// Root is an image's files and variables.
+type Root struct {
+	// Layers are host folders, the top one first, that are never changed.
+	Layers []string
+	Env    []string
+	// Writable lets commands change it. That goes to Source, or is thrown away if there is none.
+	Writable bool
+	Source   string
+	// AsRoot has commands seem to be root, as package managers demand. They have no more rights for it.
+	AsRoot bool
 }
 
 // A Server answers the connections that commands make to a port on their loopback.
@@ -142,7 +158,10 @@ type Sandbox interface {
 type Local interface {
 	Sandbox
 	// Folder opens "/workspace" or a mount's Target as commands see it. Unlike Files, it shows the layers too.
+	// It must be called before any command has run, which could make that name lead elsewhere.
 	Folder(target string) (*os.Root, error)
+	// Sidecar returns the one at an index of the spec's.
+	Sidecar(i int) Sandbox
 }
 
 // Command is a program to run. It has no controlling terminal unless it asks for one.

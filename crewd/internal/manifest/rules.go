@@ -18,7 +18,7 @@ var (
 	decisions    = []string{"allow", "ask", "deny"}
 	shells       = []string{"bash", proto.ShellPOSIX}
 	// "default" lets one task undo a `sandbox: none` in the defaults.
-	sandboxes = []string{"default", proto.SandboxNone}
+	sandboxes = []string{"default", proto.SandboxLocal, proto.SandboxNone}
 )
 
 type field struct {
@@ -70,8 +70,8 @@ func (t *task) check(r *yamlfile.Report) {
 	if t.Push.Given() && (t.Image.Given() || t.Debug.Given()) {
 		r.Add(t.Image.Or(t.Debug.pos), "a task that pushes has no sandbox, so it takes no image or debug")
 	}
-	if t.Setup.Given() && (t.Push.Given() || !t.needsDevice()) {
-		r.Add(t.Setup.pos, "setup is for a task that has run, command or prompt")
+	if (t.Setup.Given() || t.Services.Given()) && (t.Push.Given() || !t.needsDevice()) {
+		r.Add(t.Setup.Or(t.Services.pos), "setup and services are for a task that has run, command or prompt")
 	}
 	if t.Artifacts.Given() && (t.Push.Given() || !t.needsDevice()) {
 		r.Add(t.Artifacts.pos, "artifacts are for a task that has run, command or prompt")
@@ -85,8 +85,10 @@ func (t *task) check(r *yamlfile.Report) {
 func (s *settings) check(r *yamlfile.Report) {
 	checkScript(r, s.Check, "check")
 	checkFilled(r, s.Model.Name, "model")
-	if image := s.Image; image.Given() && (image.value == "" || len(image.value) > 1024 || hasExpression(image) || strings.ContainsAny(image.value, " \t\r\n")) {
-		r.Add(image.pos, "image must be the plain name of a container image")
+	checkImage(r, s.Image)
+	checkServices(r, s.Services)
+	if len(s.Services.items) > 0 && s.Sandbox.value == proto.SandboxNone {
+		r.Add(s.Sandbox.pos, "services need a sandbox, which gives them a loopback of their own. Leave out one of the two")
 	}
 	if s.Image.Given() && s.Sandbox.value == proto.SandboxNone {
 		r.Add(s.Sandbox.pos, "a task with an image is always confined. Leave out one of the two")
@@ -115,6 +117,12 @@ func (s *settings) check(r *yamlfile.Report) {
 	checkGlobs(r, slices.Concat(s.Artifacts.items, s.Protect.items))
 	checkHosts(r, s.Egress.items)
 	s.Setup.check(r)
+}
+
+func checkImage(r *yamlfile.Report, image text) {
+	if image.Given() && (image.value == "" || len(image.value) > 1024 || hasExpression(image) || strings.ContainsAny(image.value, " \t\r\n")) {
+		r.Add(image.pos, "image must be the plain name of a container image")
+	}
 }
 
 func checkGlobs(r *yamlfile.Report, globs []text) {
@@ -175,7 +183,7 @@ func (t *task) checkOutsideAgent(r *yamlfile.Report) {
 	if !t.Agent.Given() || !t.Prompt.Given() {
 		return
 	}
-	for _, f := range []field{{"model", t.Model.pos}, {"budget", t.Budget.Steps.Or(t.Budget.Tokens.Or(t.Budget.USD.pos))}, {"image", t.Image.pos}} {
+	for _, f := range []field{{"model", t.Model.pos}, {"budget", t.Budget.Steps.Or(t.Budget.Tokens.Or(t.Budget.USD.pos))}} {
 		if f.Given() && (f.name != "model" || !t.needsModel()) {
 			r.Add(t.Agent.pos, "an outside agent takes no %s, from the task or from defaults", f.name)
 		}

@@ -74,6 +74,7 @@ func workflowSchema() *schema {
 	define[concurrency](g, anyOf(scalar(), derive[concurrency](g)))
 	define[env](g, anyOf(dictOf(scalar()), listOf(derive[variable](g))))
 	define[setup](g, anyOf(scalar(), derive[setup](g)))
+	define[list[service]](g, listOf(derive[service](g)))
 	define[dict[param]](g, dictOf(anyOf(scalar(), derive[param](g))))
 	define[list[binding]](g, listOf(anyOf(scalar(), derive[binding](g))))
 	define[list[repository]](g, listOf(derive[repository](g)))

@@ -137,20 +137,21 @@ type settings struct {
 	AllowFailure    boolean  `json:"allowFailure,omitzero" for:"device" jsonschema:"true keeps a failure from failing the run, or skipping dependants."`
 	ApprovalTimeout duration `json:"approvalTimeout,omitzero" for:"all" jsonschema:"How long an approval waits. The default is 24h."`
 
-	Device       dict[text] `json:"device,omitzero" for:"device" jsonschema:"Labels that the device must have. Every device has name, os and arch."`
-	Resources    resources  `json:"resources,omitzero" for:"device"`
-	Env          env        `json:"env,omitzero" for:"sandbox" jsonschema:"Environment variables."`
-	Shell        text       `json:"shell,omitzero" for:"device" jsonschema:"What runs a script that has no #! line: bash -eo pipefail, or sh -e. The default is bash."`
-	Egress       words      `json:"egress,omitzero" for:"hosts" jsonschema:"The hosts that the task may reach, as HOST or HOST:PORT. The default is none."`
-	Gateway      reference  `json:"gateway,omitzero" for:"hosts" plan:"-" jsonschema:"A Gateway, whose hosts the task may reach."`
-	Image        text       `json:"image,omitzero" for:"sandbox" jsonschema:"A container image. The task goes to a device that has Agent Substrate."`
-	Setup        setup      `json:"setup,omitzero" for:"sandbox" jsonschema:"Installs what the task needs. A device runs it once, and keeps the result."`
-	Debug        boolean    `json:"debug,omitzero" for:"sandbox" jsonschema:"true lets operators run commands in the task's sandbox, with ssh."`
-	Sandbox      text       `json:"sandbox,omitzero" for:"device" jsonschema:"none runs the task unconfined, on a device that allows it."`
-	Timeout      duration   `json:"timeout,omitzero" for:"device" jsonschema:"How long an attempt may run. The default is 6h."`
-	QueueTimeout duration   `json:"queueTimeout,omitzero" for:"device" jsonschema:"How long the task waits for a device. The default is 24h."`
-	Retries      integer    `json:"retries,omitzero" for:"device" jsonschema:"How many more attempts follow a failure."`
-	LostAfter    duration   `json:"lostAfter,omitzero" for:"device" jsonschema:"How long a silent device keeps the task."`
+	Device       dict[text]    `json:"device,omitzero" for:"device" jsonschema:"Labels that the device must have. Every device has name, os and arch."`
+	Resources    resources     `json:"resources,omitzero" for:"device"`
+	Env          env           `json:"env,omitzero" for:"sandbox" jsonschema:"Environment variables."`
+	Shell        text          `json:"shell,omitzero" for:"device" jsonschema:"What runs a script that has no #! line: bash -eo pipefail, or sh -e. The default is bash."`
+	Egress       words         `json:"egress,omitzero" for:"hosts" jsonschema:"The hosts that the task may reach, as HOST or HOST:PORT. The default is none."`
+	Gateway      reference     `json:"gateway,omitzero" for:"hosts" plan:"-" jsonschema:"A Gateway, whose hosts the task may reach."`
+	Image        text          `json:"image,omitzero" for:"sandbox" jsonschema:"A container image. It runs on Agent Substrate if the crew has that, and otherwise in a device's own sandbox."`
+	Setup        setup         `json:"setup,omitzero" for:"sandbox" jsonschema:"Installs what the task needs. A device runs it once, and keeps the result."`
+	Services     list[service] `json:"services,omitzero" for:"sandbox" jsonschema:"Servers on the task's loopback, which start before it and end with it."`
+	Debug        boolean       `json:"debug,omitzero" for:"sandbox" jsonschema:"true lets operators run commands in the task's sandbox, with ssh."`
+	Sandbox      text          `json:"sandbox,omitzero" for:"device" jsonschema:"none runs the task unconfined, on a device that allows it. local keeps its image off Agent Substrate."`
+	Timeout      duration      `json:"timeout,omitzero" for:"device" jsonschema:"How long an attempt may run. The default is 6h."`
+	QueueTimeout duration      `json:"queueTimeout,omitzero" for:"device" jsonschema:"How long the task waits for a device. The default is 24h."`
+	Retries      integer       `json:"retries,omitzero" for:"device" jsonschema:"How many more attempts follow a failure."`
+	LostAfter    duration      `json:"lostAfter,omitzero" for:"device" jsonschema:"How long a silent device keeps the task."`
 
 	Workspaces list[binding] `json:"workspaces,omitzero" for:"device" plan:"-" jsonschema:"The Workspaces to work in. The first is the working folder."`
 	WorkingDir text          `json:"workingDir,omitzero" for:"sandbox" jsonschema:"A folder inside the working folder, in which commands start."`

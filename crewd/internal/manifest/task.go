@@ -133,6 +133,7 @@ func (t *task) copyTo(spec *proto.TaskSpec) {
 	}
 	t.copyFlowTo(spec)
 	// A plan leaves out the default sandbox and shell, and tells an empty protect from none.
+	spec.LocalImage = spec.Sandbox == proto.SandboxLocal && spec.Image != ""
 	if spec.Sandbox != proto.SandboxNone {
 		spec.Sandbox = ""
 	}
@@ -159,6 +160,8 @@ func planned(field written) any {
 		return mapOf(*v)
 	case *schemas:
 		return mapOf(v.dict)
+	case *list[service]:
+		return plannedServices(v.items)
 	case *delegate:
 		return &proto.Delegate{Max: int(v.Max.value)}
 	case *budget:

@@ -37,7 +37,8 @@ func sample(f reflect.StructField, word string) string {
 		reflect.TypeFor[dict[text]](): "{shell: " + word + "}", reflect.TypeFor[env](): "{A: " + word + "}",
 		reflect.TypeFor[boolean](): "true", reflect.TypeFor[integer](): "1", reflect.TypeFor[duration](): "1m",
 		reflect.TypeFor[schemas](): "{a: {type: string}}", reflect.TypeFor[delegate](): "{max: 1}",
-		reflect.TypeFor[budget](): "{steps: 1}", reflect.TypeFor[resources](): "{limits: {cpu: 1}}",
+		reflect.TypeFor[list[service]](): "[{name: s, run: " + word + "}]",
+		reflect.TypeFor[budget]():        "{steps: 1}", reflect.TypeFor[resources](): "{limits: {cpu: 1}}",
 	}[f.Type]
 }
 

@@ -111,6 +111,8 @@ type Crew struct {
 	AllowSleep bool `yaml:"allowSleep"`
 	// Egress is the hosts that a task may ask for. It is ["*"] if not set.
 	Egress Hosts `yaml:"egress"`
+	// Images is the registries that images may come from. It is ["*"] if not set.
+	Images Hosts `yaml:"images"`
 	// Repositories lists the folders whose git repositories a workflow may name by path.
 	Repositories []string `yaml:"repositories"`
 	// CIRepositories is the same for runs from CI, whose code may be anyone's.
@@ -145,7 +147,7 @@ func Home() (string, error) {
 
 // Load reads config.yaml in home. A missing file gives the defaults.
 func Load(home string) (Config, error) {
-	c := Config{Home: home, Crew: Crew{Egress: []string{"*"}}}
+	c := Config{Home: home, Crew: Crew{Egress: []string{"*"}, Images: []string{"*"}}}
 	data, err := os.ReadFile(c.Path())
 	if errors.Is(err, fs.ErrNotExist) {
 		return c, nil

@@ -41,7 +41,7 @@ func load(t *testing.T, text string) (Config, error) {
 
 func TestSettingsReadTheSameHoweverSaved(t *testing.T) {
 	want, err := load(t, sample)
-	if crew := (Crew{Egress: []string{"*"}, Slots: 2, Labels: map[string]string{"python": "3.10", "gpu": "NO"}}); err != nil || !reflect.DeepEqual(want.Crew, crew) {
+	if crew := (Crew{Egress: []string{"*"}, Images: []string{"*"}, Slots: 2, Labels: map[string]string{"python": "3.10", "gpu": "NO"}}); err != nil || !reflect.DeepEqual(want.Crew, crew) {
 		t.Fatalf("got %+v, %v", want.Crew, err)
 	}
 	for _, text := range []string{"\uFEFF" + sample, strings.ReplaceAll(sample, "\n", "\r\n"), "\n---\n" + sample + "\n---\n", strings.TrimSpace(sample)} {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 
 	"github.com/axcrew/axcrew/agentd/internal/device/report"
@@ -17,6 +18,7 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/agent/harness"
 	"github.com/axcrew/axcrew/agentd/internal/device/secret"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/egress"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -25,9 +27,11 @@ type Device struct {
 	workspace.Device
 	Config  config.Config
 	Secrets secret.Store
-	// Cluster runs the tasks that have an image. It may be nil.
+	// Cluster runs the tasks that fit one. It may be nil.
 	Cluster Cluster
-	Slots   Slots
+	// Registries are those that images may come from.
+	Registries []egress.Rule
+	Slots      Slots
 	// Network is whether a sandbox can be given a way out.
 	Network bool
 	Outbox  report.Outbox
@@ -62,6 +66,9 @@ type Attempt struct {
 	// prepared is set once its workspaces are ready, and shells while an operator can have one.
 	prepared atomic.Bool
 	shells   atomic.Pointer[taskBox]
+	// services has a goroutine for each, which ends with the sandbox. Until serviceWanted is cleared, one that ends is reported.
+	services      sync.WaitGroup
+	serviceWanted atomic.Bool
 	// harness is set while an agent works. The proxy reads it.
 	harness atomic.Pointer[harness.Harness]
 
@@ -96,7 +103,7 @@ func (a *Attempt) Recover() bool {
 	a.record.set(func(r *record) {
 		doubted := r.Phase == delivering && r.Ending.Result.Cause == "" && (!r.Ending.survived() || r.Ending.Uncollected)
 		if doubted || r.Phase == working && !a.Task.IsBuiltInAgent() {
-			r.Phase, r.Ending = delivering, ending{Result: Interrupted(a.device.Name), Uncollected: a.Task.Image != ""}
+			r.Phase, r.Ending = delivering, ending{Result: Interrupted(a.device.Name), Uncollected: a.onCluster()}
 		}
 	})
 	a.resumed = a.record.get().Phase != ""
@@ -232,9 +239,10 @@ func (a *Attempt) leave() {
 }
 
 func (a *Attempt) cleanUp() {
+	a.services.Wait()
 	a.workspace.Release()
 	a.workspace.Remove()
-	if a.Task.Image != "" && a.device.Cluster != nil {
+	if a.onCluster() {
 		_ = a.device.Cluster.Discard(Slug(a.Attempt)) // the device's next sweep tries again
 	}
 }

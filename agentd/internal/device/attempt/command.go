@@ -24,8 +24,7 @@ func (a *Attempt) runScript(ctx context.Context, text string, output io.Writer, 
 
 // saveScript returns the command that runs a script. That is passed as a file, since an argument could not hold a long one.
 func (a *Attempt) saveScript(box taskBox, text string) ([]string, error) {
-	// The task can write to that folder, so the name is one that it cannot have put a link at.
-	name := "script-" + rand.Text()[:12]
+	name := scriptName()
 	files, err := box.FilesAt(workspace.ExchangeFolder)
 	if err == nil {
 		err = files.WriteFile(name, []byte(text), 0o600)
@@ -35,6 +34,9 @@ func (a *Attempt) saveScript(box taskBox, text string) ([]string, error) {
 	}
 	return script.Command(text, a.Task.Shell, path.Join(box.Path(workspace.ExchangeFolder), name)), nil
 }
+
+// scriptName is one that a command cannot have put a link at.
+func scriptName() string { return "script-" + rand.Text()[:12] }
 
 // run records a command's exit code, and fails unless that is 0 and the command was left to finish.
 func (a *Attempt) run(ctx context.Context, argv []string, output io.Writer, result *proto.Result) error {

@@ -53,7 +53,7 @@ func (a *Attempt) delegation() func(concurrency int) tool.Tool {
 }
 
 func (a *Attempt) delegate(ctx context.Context, request proto.Delegation) (_ tool.Result, err error) {
-	if a.Task.Image != "" && len(a.Task.Checkouts()) > 0 {
+	if a.onCluster() && len(a.Task.Checkouts()) > 0 {
 		return tool.Result{}, errors.New("your files are on a cluster, where the work of others cannot be merged into them")
 	}
 	if request.Commits, err = a.workspace.Snapshot(ctx); err != nil {

@@ -97,5 +97,5 @@ func (a *Attempt) readSecrets() (map[proto.SecretRef]string, error) {
 
 // sawSecret reports whether the task's sandbox was given one. Those of repositories and models stay in the daemon.
 func (a *Attempt) sawSecret() bool {
-	return len(a.grant.hidden)+len(a.grant.files) > 0 || slices.ContainsFunc(a.Task.Env, func(v proto.EnvVar) bool { return v.Secret != nil })
+	return len(a.grant.hidden)+len(a.grant.files) > 0 || len(a.Task.SandboxSecrets()) > 0
 }

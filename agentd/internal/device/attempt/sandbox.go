@@ -34,10 +34,7 @@ func (a *Attempt) openLocal(spec sandbox.Spec, output io.Writer) (sandbox.Remote
 // openRemote opens a sandbox on the cluster.
 func (a *Attempt) openRemote(ctx context.Context, spec sandbox.Spec) (sandbox.Remote, error) {
 	if a.device.Cluster == nil {
-		return nil, errors.New("this device has no Substrate cluster, which a task with an image needs")
-	}
-	if a.Task.Setup != nil {
-		return nil, errors.New("a task on a Substrate cluster cannot have a setup")
+		return nil, errors.New("this device no longer has a Substrate cluster")
 	}
 	if err := egress.CheckWithin(a.Task.Egress, a.device.Reach.Hosts); err != nil {
 		return nil, err
@@ -49,16 +46,14 @@ func (a *Attempt) openRemote(ctx context.Context, spec sandbox.Spec) (sandbox.Re
 // open opens the task's sandbox.
 func (a *Attempt) open(ctx context.Context, output io.Writer) (box taskBox, err error) {
 	own, err := a.variables(a.Task.Env)
-	if err == nil {
-		err = a.runSetup(ctx, output)
-	}
 	if err != nil {
 		return box, err
 	}
 	spec := sandbox.Spec{Limits: a.limits()}
-	if a.Task.Image != "" {
+	var services []*service
+	if a.onCluster() {
 		box.Remote, err = a.openRemote(a.ctx, spec)
-	} else {
+	} else if services, err = a.gatherLayers(ctx, &spec, output); err == nil {
 		box.Remote, err = a.openLocal(spec, output)
 	}
 	if err != nil {
@@ -68,7 +63,23 @@ func (a *Attempt) open(ctx context.Context, output io.Writer) (box taskBox, err 
 	defaults, fixed := a.workspace.Env(box)
 	box.env = append(slices.Concat(defaults, a.ownersVariables(), own, fixed), "AX_RUN="+string(a.Attempt.Run), "AX_TASK="+a.Attempt.Task,
 		"AX_ATTEMPT="+strconv.Itoa(a.Attempt.Number), "AX_DEVICE="+a.device.Name)
+	a.serviceWanted.Store(true)
+	if err := a.startServices(ctx, box, services, output); err != nil {
+		a.serviceWanted.Store(false)
+		return box, errors.Join(err, box.Close())
+	}
 	return box, nil
+}
+
+// gatherLayers gets the images and the result of the setup that a local sandbox is made of, and returns the services to start in it.
+func (a *Attempt) gatherLayers(ctx context.Context, spec *sandbox.Spec, output io.Writer) (services []*service, err error) {
+	if spec.Root, err = a.root(ctx, output); err != nil {
+		return nil, err
+	}
+	if services, err = a.planServices(ctx, spec, output); err != nil {
+		return nil, err
+	}
+	return services, a.runSetup(ctx, spec.Root, output)
 }
 
 func (a *Attempt) limits() sandbox.Limits {

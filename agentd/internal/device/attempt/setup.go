@@ -11,13 +11,13 @@ import (
 )
 
 // runSetup runs the task's setup in a sandbox of its own, unless the device has its result already.
-func (a *Attempt) runSetup(ctx context.Context, output io.Writer) error {
+func (a *Attempt) runSetup(ctx context.Context, root sandbox.Root, output io.Writer) error {
 	setup := a.Task.Setup
 	if setup == nil {
 		return nil
 	}
-	err := a.workspace.SetUp(ctx, a.device.Config.Crew.Env, func(open workspace.Stage) error {
-		spec := sandbox.Spec{Limits: a.limits()}
+	err := a.workspace.SetUp(ctx, []any{a.device.Config.Crew.Env, root.Layers}, func(open workspace.Stage) error {
+		spec := sandbox.Spec{Limits: a.limits(), Root: root}
 		if a.Task.Sandbox != proto.SandboxNone && (a.device.Network || len(setup.Egress) > 0) {
 			proxy, err := a.proxy(setup.Egress, nil, output)
 			if err != nil {

@@ -24,12 +24,13 @@ func (a *Attempt) work(ctx context.Context, e *ending) error {
 	defer a.output.Close()
 	box, err := a.open(ctx, a.output)
 	if err != nil {
-		e.Uncollected = a.Task.Image != "" && a.resumed
+		e.Uncollected = a.onCluster() && a.resumed
 		return err
 	}
 	a.box = box
 	a.admitShells(&a.box)
 	e.Answer, err = a.perform(ctx, &e.Result)
+	a.serviceWanted.Store(false)
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}

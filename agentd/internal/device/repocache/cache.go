@@ -21,6 +21,7 @@ import (
 const (
 	BuildsKind = "layers"
 	TreesKind  = "trees"
+	ImageKind  = "image"
 	SetupKind  = "setup"
 )
 

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path"
 	"slices"
@@ -29,7 +30,15 @@ func (ws *Workspace) openOnDevice(ctx context.Context, l layout, spec sandbox.Sp
 	if err != nil {
 		return nil, err
 	}
-	box := &onDevice{Local: opened.(sandbox.Local), layout: l}
+	box := &onDevice{Local: opened.(sandbox.Local), layout: l, layered: map[string]*os.Root{}}
+	for _, mount := range l {
+		if len(mount.Layers) > 0 {
+			if box.layered[mount.Target], err = box.Folder(mount.Target); err != nil {
+				delete(box.layered, mount.Target)
+				return nil, errors.Join(err, box.Close())
+			}
+		}
+	}
 	for _, c := range ws.checkouts {
 		c.borrowIn(box.folder, ws.PathIn(box, c.objects))
 	}
@@ -73,17 +82,18 @@ func (ws *Workspace) Env(box sandbox.Sandbox) (defaults, fixed []string) {
 type onDevice struct {
 	sandbox.Local
 	layout layout
-	opened []*hostfs.FS
+	// layered has the mounts that have layers, as commands see them, by target.
+	layered map[string]*os.Root
+	opened  []*hostfs.FS
 }
 
 // folder opens one of the task's, with the layers under it.
 func (b *onDevice) folder(target string) (*os.Root, error) {
 	mount, rest := b.layout.find(target)
-	open := func() (*os.Root, error) { return os.OpenRoot(mount.Source) }
-	if len(mount.Layers) > 0 {
-		open = func() (*os.Root, error) { return b.Folder(mount.Target) }
+	if root := b.layered[mount.Target]; root != nil {
+		return root.OpenRoot(rest)
 	}
-	root, err := open()
+	root, err := os.OpenRoot(mount.Source)
 	if err != nil {
 		return nil, err
 	}
@@ -112,6 +122,9 @@ func (b *onDevice) Suspend() error {
 func (b *onDevice) Close() error {
 	for _, files := range b.opened {
 		_ = files.Close()
+	}
+	for _, root := range b.layered {
+		_ = root.Close()
 	}
 	return b.Local.Close()
 }

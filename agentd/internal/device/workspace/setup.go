@@ -21,9 +21,9 @@ import (
 	"github.com/axcrew/axcrew/proto"
 )
 
-// What a setup leaves is an entry of the cache, with a layer for the home and one for each of the task's own folders.
+// What a setup leaves is an entry of the cache, with a layer for the home, one for the root if the task has an image, and one for each of the task's own folders.
 // Those lie *under* the task's folders, which so hold all its work and none of the setup's, with or without a sandbox.
-const homeDir = "home"
+const homeDir, rootDir = "home", "root"
 
 // A Stage opens the sandbox in which a setup runs.
 type Stage func(sandbox.Spec) (sandbox.Remote, error)
@@ -48,6 +48,9 @@ func (ws *Workspace) SetUp(ctx context.Context, given any, run func(Stage) error
 			return ws.sealSetup(dir)
 		},
 	})
+	if err == nil {
+		ws.Hold(ws.setup)
+	}
 	return err
 }
 
@@ -94,6 +97,9 @@ func layerIn(entry string, mount sandbox.Mount) string {
 func (ws *Workspace) openStage(ctx context.Context, dir string, spec sandbox.Spec) (sandbox.Remote, error) {
 	staged := slices.Clone(ws.layout)
 	spec.Home.Source = filepath.Join(dir, homeDir)
+	if len(spec.Root.Layers) > 0 {
+		spec.Root.Source, spec.Root.Writable, spec.Root.AsRoot = filepath.Join(dir, rootDir), true, true
+	}
 	err := os.Mkdir(spec.Home.Source, 0o700)
 	for i, mount := range staged {
 		if isOwn(mount) {
@@ -156,12 +162,17 @@ func (ws *Workspace) secretIn(file, name string, info fs.FileInfo) (string, erro
 	return counts.Beyond(nil), err
 }
 
-// onSetup returns the layout with the result of the task's setup under it, if there is one, and does the same for spec's home.
+// onSetup returns the layout with the result of the task's setup under it, if there is one, and does the same for spec's home and root.
 func (ws *Workspace) onSetup(spec *sandbox.Spec) (layout, error) {
 	if ws.setup == nil {
 		return ws.layout, nil
 	}
 	spec.Home.Layers = []string{filepath.Join(ws.setup.Dir, homeDir)}
+	if root := filepath.Join(ws.setup.Dir, rootDir); layer.Whole(root) {
+		spec.Root.Layers = []string{root}
+	} else if len(spec.Root.Layers) > 0 {
+		spec.Root.Layers = append([]string{root}, spec.Root.Layers...)
+	}
 	ws.repeatIgnores()
 	layered := slices.Clone(ws.layout)
 	for i, mount := range layered {

@@ -51,9 +51,11 @@ type Workspace struct {
 	reporter *report.Reporter
 	layout   layout
 
-	checkouts    []*checkout
-	builds       *buildcache.Cache
-	setup        *repocache.Entry
+	checkouts []*checkout
+	builds    *buildcache.Cache
+	setup     *repocache.Entry
+	// held has the other entries of the cache that it uses.
+	held         []*repocache.Entry
 	fingerprints map[string]string
 	// kept is whether it stays on the device, with work that was not handed on.
 	kept bool
@@ -172,13 +174,19 @@ func (ws *Workspace) useCaches(ctx context.Context) error {
 	return err
 }
 
+// Hold takes over a use of an entry of the cache, which then ends with Release.
+func (ws *Workspace) Hold(entry *repocache.Entry) { ws.held = append(ws.held, entry) }
+
+// NewScratch makes an empty folder that the task does not see, and that goes with the workspace.
+func (ws *Workspace) NewScratch() (string, error) { return os.MkdirTemp(ws.dir, "scratch") }
+
 // Release ends its use of the caches.
 func (ws *Workspace) Release() {
 	if ws.builds != nil {
 		ws.builds.Close()
 	}
-	if ws.setup != nil {
-		ws.setup.Release()
+	for _, entry := range ws.held {
+		entry.Release()
 	}
 	for _, c := range ws.checkouts {
 		c.cache.Release()

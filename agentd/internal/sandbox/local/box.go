@@ -29,6 +29,8 @@ type box struct {
 	// scratch holds its private folders on the host.
 	scratch []string
 
+	sidecars []*box
+
 	closeOnce sync.Once
 	cleanups  []func()
 }
@@ -42,6 +44,9 @@ func newBox(spec sandbox.Spec, level Level, hidden []string) (s *box, err error)
 	}
 	if level != None && (spec.Workspace == "/" || slices.Contains(hidden, spec.Workspace)) {
 		return nil, fmt.Errorf("%s cannot be a workspace: use a project's folder", spec.Workspace)
+	}
+	if level != Namespaces && len(spec.Root.Layers)+len(spec.Sidecars) > 0 {
+		return nil, errors.New("an image needs a sandbox with namespaces")
 	}
 	spec.Mounts = slices.Clone(spec.Mounts)
 	for i, m := range spec.Mounts {
@@ -103,9 +108,16 @@ func (s *box) Path(target string) string {
 // Files implements [sandbox.Sandbox].
 func (s *box) Files() sandbox.FS { return s.files }
 
+// Sidecar implements [sandbox.Local].
+func (s *box) Sidecar(i int) sandbox.Sandbox { return s.sidecars[i] }
+
 // Close implements [sandbox.Sandbox].
 func (s *box) Close() error {
 	s.closeOnce.Do(func() {
+		for _, side := range s.sidecars {
+			side.kill()
+			_ = side.Close()
+		}
 		s.stopAll()
 		for _, cleanup := range slices.Backward(s.cleanups) {
 			cleanup()

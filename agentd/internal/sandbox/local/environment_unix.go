@@ -47,10 +47,15 @@ func (s *box) logIn(name, home, tmp, path string) {
 }
 
 // moveIn gives s a private home, which commands know as home and the host as d's, and into which they can install programs.
-func (h *host) moveIn(s *box, d scratch, name, home, tmp string) (err error) {
+func (h *host) moveIn(s *box, d scratch, name, home, tmp string) error {
 	env, bins := toolchain.Installing(home)
-	s.scratch, s.env = []string{s.home(d).Source, d.tmp()}, append(append(s.env, h.tools().Env...), env...)
+	s.env = append(append(s.env, h.tools().Env...), env...)
 	s.logIn(name, home, tmp, strings.Join(append(bins, h.tools().Path...), ":"))
+	return s.fillHome(d)
+}
+
+func (s *box) fillHome(d scratch) (err error) {
+	s.scratch = append(s.scratch, s.home(d).Source, d.tmp())
 	for name, content := range s.spec.HomeFiles {
 		file := filepath.Join(s.home(d).Source, name)
 		err = errors.Join(err, os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, content, 0o600))
@@ -74,7 +79,9 @@ func (h *host) shareTrust(s *box) error {
 	if trust.Bundle != nil {
 		s.spec.Mounts = append(s.spec.Mounts, sandbox.Mount{Source: filepath.Join(h.slot.dir, "trust"), Target: trustFolder})
 	}
-	s.env = append(s.env, trust.Env(s.Path(trustFolder+"/ca.pem"))...)
+	if trust.Bundle != nil || len(s.spec.Root.Layers) == 0 { // An image has its own system's certificates.
+		s.env = append(s.env, trust.Env(s.Path(trustFolder+"/ca.pem"))...)
+	}
 	return err
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/layer"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/guest"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/seccomp"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/toolchain"
 )
 
@@ -30,11 +31,11 @@ type plan struct {
 }
 
 func (h *host) confineByNamespaces(s *box) error {
-	guard, err := newGuard(s)
-	if err != nil {
-		return err
+	take := h.takeSpare
+	if s.spec.Root.AsRoot {
+		take = h.newRootSpare
 	}
-	sp, err := h.takeSpare()
+	sp, err := take()
 	if err != nil {
 		return err
 	}
@@ -43,11 +44,16 @@ func (h *host) confineByNamespaces(s *box) error {
 	if h.keepReady {
 		defer h.prepareSpares()
 	}
-	if err := h.moveIn(s, sp.scratch, accountName, privateHome, "/tmp"); err != nil {
-		return err
+	for _, spec := range s.spec.Sidecars {
+		if err := h.openSidecar(s, sp, spec); err != nil {
+			return err
+		}
 	}
+	return h.build(s, sp)
+}
 
-	p := plan{view: sp.nursery.view, writable: []string{"/tmp", "/var/tmp", privateHome, "/dev"}, hidden: h.hidden}
+// showSystem completes the view of the host's system that a spare has.
+func (h *host) showSystem(p *plan, s *box, sp *spare) error {
 	secrets := slices.Concat(p.secrets, h.rootOnly(p.owned))
 	slices.Sort(secrets)
 	for _, dir := range p.shown {
@@ -64,6 +70,24 @@ func (h *host) confineByNamespaces(s *box) error {
 			}
 		}
 	}
+	return h.moveIn(s, sp.scratch, accountName, privateHome, "/tmp")
+}
+
+// build turns a spare into the sandbox.
+func (h *host) build(s *box, sp *spare) error {
+	guard, err := newGuard(s)
+	if err != nil {
+		return err
+	}
+	p := plan{view: sp.nursery.view, writable: []string{"/tmp", "/var/tmp", privateHome, "/dev"}, hidden: h.hidden}
+	if len(s.spec.Root.Layers) > 0 {
+		err = errors.Join(s.fillHome(sp.scratch), p.enterImage(s, sp))
+	} else {
+		err = h.showSystem(&p, s, sp)
+	}
+	if err != nil {
+		return err
+	}
 	mounts := folders(s.spec)
 	if home := s.home(sp.scratch); home.Source != sp.scratch.home() || len(home.Layers) > 0 {
 		home.Target = privateHome
@@ -79,12 +103,22 @@ func (h *host) confineByNamespaces(s *box) error {
 	for _, m := range mounts {
 		p.show(m)
 	}
+	if !s.spec.Root.Writable {
+		p.seals = append(p.seals, guest.Step{Kind: guest.Seal, Path: newRoot})
+	}
 	steps := slices.Concat(p.steps, p.seals,
-		[]guest.Step{{Kind: guest.Seal, Path: newRoot}, {Kind: guest.Pivot, Path: newRoot}},
+		[]guest.Step{{Kind: guest.Pivot, Path: newRoot}},
 		guard.install(),
 		h.backstop(p.writable),
 		[]guest.Step{{Kind: guest.Confine}},
 	)
+	if s.spec.Root.AsRoot {
+		filter, err := seccomp.PretendRoot()
+		if err != nil {
+			return err
+		}
+		steps = append(steps, guest.Step{Kind: guest.Filter, Data: filter})
+	}
 	if _, err = s.serve(); err == nil { // while the guest may still listen on any port
 		_, err = s.guest.call(&guest.Message{Op: guest.Setup, Steps: steps})
 	}

@@ -9,7 +9,7 @@ import (
 // systemFolders are readable in every sandbox, if they exist.
 var systemFolders = []string{
 	"/usr", "/etc", "/opt", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32",
-	"/nix/store", "/gnu/store", "/snap", "/sys/devices/system/cpu",
+	"/nix/store", "/gnu/store", "/snap", processors,
 }
 
 func (h *host) probe(spares int) finding {

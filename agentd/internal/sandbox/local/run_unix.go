@@ -145,7 +145,7 @@ func (p *processes) resume() { p.guest.signal(guest.Everything, syscall.SIGCONT)
 func (p *processes) kill() {
 	p.starting.Lock()
 	defer p.starting.Unlock()
-	if p.released {
+	if p.released || p.guest == nil {
 		return
 	}
 	// One pass can miss a fork, but a process that waits for a disk must not hold the caller up.

@@ -14,6 +14,9 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/seccomp"
 )
 
+// ownNamespaces are those that each sandbox has.
+const ownNamespaces = unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWNET | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS
+
 // confiner is the part of a host that is particular to Linux.
 type confiner struct {
 	landlockABI int
@@ -96,7 +99,7 @@ func (h *host) newSpare() (*spare, error) {
 	program, _ := executable()
 	command := guest.Command{
 		Argv: []string{program}, Env: guest.Env(), Dir: "/",
-		Namespaces: unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWNET | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS,
+		Namespaces: ownNamespaces,
 	}
 	if h.ration.byRlimit() {
 		// The limit under which a user namespace is made bounds the one around it, which holds every sandbox.

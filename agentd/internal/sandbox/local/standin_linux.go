@@ -39,8 +39,10 @@ func resolverFiles() map[string]string {
 			own.WriteString(line)
 		}
 	}
-	return map[string]string{"/etc/hosts": own.String(), "/etc/resolv.conf": "nameserver " + nameServer.Addr().String() + "\n"}
+	return map[string]string{"/etc/hosts": own.String(), "/etc/resolv.conf": resolverSettings()}
 }
+
+func resolverSettings() string { return "nameserver " + nameServer.Addr().String() + "\n" }
 
 // standIns maps files to those that a sandbox with namespaces sees in their place.
 type standIns map[string]string

@@ -16,6 +16,9 @@ const (
 	// works from there, as the kernel would walk its whole path for each of a hundred calls.
 	newRoot   = "."
 	immutable = guest.ReadOnly | guest.NoDevices
+	// hostName is one that /etc/hosts knows.
+	hostName   = "localhost"
+	processors = "/sys/devices/system/cpu"
 )
 
 // devices are harmless to share with the host.
@@ -72,11 +75,17 @@ func (h *host) newView(root string, setup *guest.Message) (*view, error) {
 	if home := filepath.Clean(os.Getenv("HOME")); filepath.IsAbs(home) && resolve(home) != home && !toolchain.Within(home, v.shown...) {
 		v.steps = append(v.steps, v.symlink(home, resolve(home)))
 	}
+	v.steps = append(v.steps, v.kernel()...)
+	return v, nil
+}
+
+// kernel returns the steps that make /dev and /proc.
+func (v *view) kernel() (steps []guest.Step) {
 	// Root owns the devices and much of /proc, and would need no capability to change them.
 	for _, device := range devices {
-		v.steps = append(v.steps, v.bind(device, device, guest.ReadOnly))
+		steps = append(steps, v.bind(device, device, guest.ReadOnly))
 	}
-	v.steps = append(v.steps,
+	return append(steps,
 		v.mount("proc", "/proc", unix.MS_RDONLY|unix.MS_NODEV|unix.MS_NOEXEC, ""),
 		v.mount("devpts", "/dev/pts", unix.MS_NOEXEC, "ptmxmode=0666,max=256"),
 		v.mount("tmpfs", "/dev/shm", unix.MS_NODEV, "size=1g"),
@@ -86,18 +95,15 @@ func (h *host) newView(root string, setup *guest.Message) (*view, error) {
 		v.symlink("/dev/stdout", "fd/1"),
 		v.symlink("/dev/stderr", "fd/2"),
 	)
-	return v, nil
 }
 
 // common returns the steps that make a spare.
 func (v *view) common(d scratch) []guest.Step {
-	return append([]guest.Step{
-		{Kind: guest.Isolate, Data: "localhost"}, // A name that /etc/hosts knows.
-		{Kind: guest.Enter, Path: v.root},
-		v.bind(d.tmp(), "/tmp", 0),
-		v.bind(d.tmp(), "/var/tmp", 0),
-		v.bind(d.home(), privateHome, 0),
-	}, v.steps...)
+	return slices.Concat([]guest.Step{{Kind: guest.Isolate, Data: hostName}, {Kind: guest.Enter, Path: v.root}}, v.private(d), v.steps)
+}
+
+func (v *view) private(d scratch) []guest.Step {
+	return []guest.Step{v.bind(d.tmp(), "/tmp", 0), v.bind(d.tmp(), "/var/tmp", 0), v.bind(d.home(), privateHome, 0)}
 }
 
 func (v *view) bind(source, target string, attributes int) guest.Step {

@@ -163,6 +163,7 @@ func (s *system) reserve() {
 // confine binds only the calling thread, from which every command is forked.
 // With no new privileges allowed, not even root regains a capability by exec.
 func (s *system) confine() error {
+	_ = prctl(syscall.PR_SET_TIMERSLACK, usualTimerSlack) // It may have started another guest.
 	if err := prctl(setNoNewPrivs, 1); err != nil {
 		return err
 	}

@@ -25,6 +25,9 @@ func (s *system) mount(step Step) error {
 		return pin(step)
 	case Enter:
 		return enter(step.Path)
+	case Visit:
+		clear(s.made)
+		return syscall.Chdir(step.Path)
 	case Pivot:
 		return pivot(step.Path)
 	case Symlink:

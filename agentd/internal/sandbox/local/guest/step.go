@@ -34,6 +34,8 @@ const (
 	Isolate
 	// Enter mounts an empty tmpfs at Path, which exists, and makes that the folder that later paths start from.
 	Enter
+	// Visit makes Path the folder that later paths start from.
+	Visit
 	// Pivot makes Path the root, and lets go of the old one.
 	Pivot
 	// Ruleset begins a Landlock ruleset that handles the rights Flags.
