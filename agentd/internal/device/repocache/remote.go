@@ -182,7 +182,7 @@ func (reach Reach) throughProxy(ctx context.Context, use func(proxy *url.URL) er
 		return err
 	}
 	refusals := make(chan error, 1)
-	proxy := &egress.Proxy{Policy: egress.Policy{Allow: reach.Hosts, Ceiling: reach.Hosts}, Refused: func(r egress.Refusal) {
+	proxy := &egress.Proxy{Policy: egress.Policy{Allow: reach.Hosts, Ceiling: reach.Hosts, TrustNames: true}, Refused: func(r egress.Refusal) {
 		select {
 		case refusals <- &r:
 		default:

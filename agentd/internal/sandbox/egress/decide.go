@@ -38,10 +38,13 @@ func (p *Proxy) decide(ctx context.Context, t Target, upstream bool) ([]netip.Ad
 	addresses := []netip.Addr{literal}
 	if !literal.IsValid() {
 		listed := policy.allows(t, byName)
-		if !policy.permits(t, byName) && !hasNetwork(policy.Ceiling, t) {
+		if !policy.permits(t, byName) && !policy.mayCover(policy.Ceiling, policy.Allow, t) {
+			if !listed && !hasNetwork(policy.Allow, t) && hasNetwork(policy.Ceiling, t) { // listing it may be enough
+				return nil, &Refusal{t, Unlisted}
+			}
 			return nil, &Refusal{t, AboveCeiling}
 		}
-		if !listed && !policy.mayAllowOnceResolved(t) {
+		if !listed && !policy.mayCover(policy.Allow, policy.Ceiling, t) {
 			if err := p.ask(ctx, t); err != nil {
 				return nil, err
 			}

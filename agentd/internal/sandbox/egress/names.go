@@ -130,7 +130,7 @@ func (p Policy) portsOf(name string) []uint16 {
 	for i, port := range candidates {
 		switch t := (Target{name, port}); {
 		case slices.Contains(candidates[:i], port) || !p.allows(t, netip.Addr{}):
-		case p.permits(t, netip.Addr{}) || hasNetwork(p.Ceiling, t):
+		case p.permits(t, netip.Addr{}) || p.mayCover(p.Ceiling, p.Allow, t):
 			permitted = append(permitted, port)
 		default:
 			others = append(others, port)

@@ -17,6 +17,8 @@ type Policy struct {
 	// an approval says. It covers an address that is not public only by a
 	// network that holds it, or by a whole name: never by a wildcard.
 	Ceiling []Rule
+	// TrustNames is for the daemon's own connections, whose names no task has chosen. Any may be looked up to match a network.
+	TrustNames bool
 
 	// own holds this machine's addresses. Even a public one leads behind its firewall.
 	own []netip.Addr
@@ -52,12 +54,11 @@ func hasNetwork(rules []Rule, t Target) bool {
 	return slices.ContainsFunc(rules, func(r Rule) bool { return r.Network.IsValid() && r.HasPort(t.Port) })
 }
 
-// mayAllowOnceResolved says whether a name that the task does not list is worth looking up. A rule
-// for loopback counts only for localhost, or a task with just a local mirror could send data out as names.
-func (p Policy) mayAllowOnceResolved(t Target) bool {
-	return slices.ContainsFunc(p.Allow, func(r Rule) bool {
-		return hasNetwork([]Rule{r}, t) && (t.Host == "localhost" || !r.Network.Addr().IsLoopback())
-	})
+// mayCover says whether it is worth looking up t's name to see if a network among rules holds it. Since a look-up
+// carries data out, the name must be one that the task cannot have made up: the other list has to spell it out.
+func (p Policy) mayCover(rules, other []Rule, t Target) bool {
+	spelledOut := slices.ContainsFunc(other, func(r Rule) bool { return r.Name == t.Host })
+	return hasNetwork(rules, t) && (spelledOut || t.Host == "localhost" || p.TrustNames)
 }
 
 // special holds the ranges that are not public, beyond those that package netip knows.

@@ -38,8 +38,12 @@ func TestDecisions(t *testing.T) {
 		{"*", "*.a.test", "b.test:443", "", string(AboveCeiling)},
 		{"bücher.test", "*", "xn--bcher-kva.test:443", public, public},
 		{"*", "*", public + ":443", "", public},
-		{"203.0.113.0/24:443", "*", "a.test:443", public + " 198.51.100.1", public},
-		{"203.0.113.0/24", "*", "a.test:443", "198.51.100.1", string(Unlisted)},
+		{"203.0.113.0/24:443", "a.test", "a.test:443", public + " 198.51.100.1", public},
+		{"203.0.113.0/24", "a.test", "a.test:443", "198.51.100.1", string(Unlisted)},
+		{"203.0.113.0/24", "*", "data.a.test:443", "", string(Unlisted)},
+		{"10.0.0.0/8", "10.0.0.0/8", "data.a.test:443", "", string(AboveCeiling)},
+		{"*", "b.test 10.0.0.0/8", "data.a.test:443", "", string(AboveCeiling)},
+		{"*.a.test", "10.0.0.0/8", "data.a.test:443", "", string(AboveCeiling)},
 		{"127.0.0.1:8081", "* 127.0.0.1", "data.a.test:8081", "", string(Unlisted)},
 		{"127.0.0.1:8081", "* 127.0.0.1", "localhost:8081", "127.0.0.1", "127.0.0.1"},
 		{"[2001:db8::/32]:443", "*", "[2001:db8::1]:443", "", "2001:db8::1"},
@@ -48,7 +52,8 @@ func TestDecisions(t *testing.T) {
 		{"a.test", "*.test", "a.test:443", "10.0.0.1", string(Private)},
 		{"a.test", "*", "a.test:443", "10.0.0.1 " + public, public},
 		{"a.test", "a.test", "a.test:443", "10.0.0.1", "10.0.0.1"},
-		{"*.test", "10.0.0.0/8", "a.test:443", "::ffff:10.0.0.1", "10.0.0.1"},
+		{"a.test", "10.0.0.0/8", "a.test:443", "::ffff:10.0.0.1", "10.0.0.1"},
+		{"*.test", "*.test 10.0.0.0/8", "a.test:443", "10.0.0.1", "10.0.0.1"},
 		{"*", "* 10.0.0.0/8", "10.0.0.1:443", "", string(Unlisted)},
 		{"*", "* 10.0.0.0/8", "a.test:443", "10.0.0.1", string(Unlisted)},
 		{"*", "*", "a.test:443", "203.0.113.99", string(Private)},
@@ -84,6 +89,17 @@ func TestDecisions(t *testing.T) {
 		if strings.Join(got, " ") != c.want {
 			t.Errorf("%+v: got %q, %v", c, got, err)
 		}
+	}
+}
+
+func TestTheDaemonsOwnNamesAreLookedUpToMatchANetwork(t *testing.T) {
+	network, address := rules(t, "10.0.0.0/8"), netip.MustParseAddr("10.0.0.1")
+	p := Proxy{
+		Policy:  Policy{Allow: network, Ceiling: network, TrustNames: true},
+		Resolve: func(context.Context, string) ([]netip.Addr, error) { return []netip.Addr{address}, nil },
+	}
+	if got, err := p.decide(t.Context(), Target{"git.test", 443}, false); err != nil || len(got) != 1 || got[0] != address {
+		t.Errorf("got %v, %v", got, err)
 	}
 }
 
