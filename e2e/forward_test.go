@@ -64,8 +64,10 @@ func TestForwardCarriesManyConnectionsIntoATask(t *testing.T) {
 	crew.StartShell("", "cp "+self+" "+tools+"/echo-server").Expect(0)
 	laptop := crew.Pair("laptop", "")
 	laptop.Env = append(laptop.Env, "PATH="+tools+":"+os.Getenv("PATH"))
+	laptop.StartWithInput("hunter2-hunter2", "ax", "secret", "set", "db", "password").Expect(0)
 	laptop.Connect()
-	run := crew.Submit(`- {name: app, debug: true, run: "echo-server >log & until grep -q listening log; do sleep 0.02; done"}`)
+	run := crew.Submit(`- {name: app, debug: true, run: "echo-server >log & until grep -q listening log; do sleep 0.02; done",
+  env: [{name: PASSWORD, valueFrom: {secretKeyRef: {name: db, key: password}}}]}`)
 	run.Expect(proto.RunCompleted)
 	forward := func(ports string) (*crewtest.Process, string) {
 		p := crew.Start("axcrew", "forward", "last", ports)
@@ -92,6 +94,10 @@ func TestForwardCarriesManyConnectionsIntoATask(t *testing.T) {
 		})
 	}
 	all.Wait()
+	if got, err := echo(address, []byte("password=hunter2-hunter2")); err == nil || bytes.Contains(got, []byte("hunter")) {
+		t.Errorf("a connection with a secret got %q, %v", got, err)
+	}
+	p.AwaitSaid("the server was sending the value of")
 	entered := run.Events("task.entered")
 	crewtest.Equal(t, len(entered), 1)
 	crewtest.Equal(t, entered[0].Payload.(events.TaskEntered).Port, 3000)

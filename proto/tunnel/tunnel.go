@@ -22,6 +22,8 @@ const (
 	window = 256 << 10
 	// maxFrame keeps each write within one message of a shell's socket.
 	maxFrame = 32 << 10
+	// cutTrailer says why the far end has cut a connection short.
+	cutTrailer = "Crew-Cut"
 )
 
 func settings() (*http.Protocols, *http.HTTP2Config) {
@@ -53,7 +55,7 @@ func (t *Tunnel) Works() bool { return t.conn.Err() == nil }
 // Close ends the stream, and every connection.
 func (t *Tunnel) Close() error { return t.conn.Close() }
 
-// Carry joins local to a new connection at the far end, and closes it when that ends. It fails only if none could be made.
+// Carry joins local to a new connection at the far end, and closes it when that ends. It fails only if none could be made, or a [Relay] has cut it.
 func (t *Tunnel) Carry(ctx context.Context, local net.Conn) error {
 	defer local.Close()
 	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Scheme: "http", Host: "task:0"}, Header: http.Header{}, Body: outgoing{local}, ContentLength: -1}
@@ -67,6 +69,12 @@ func (t *Tunnel) Carry(ctx context.Context, local net.Conn) error {
 		return errors.New(strings.TrimSpace(string(reason)))
 	}
 	_, _ = io.Copy(local, response.Body) // Either side may hang up at any time.
+	if reason := response.Trailer.Get(cutTrailer); reason != "" {
+		if tcp, ok := local.(*net.TCPConn); ok {
+			_ = tcp.SetLinger(0) // A reset keeps the reader from taking a part for the whole.
+		}
+		return errors.New(reason)
+	}
 	return nil
 }
 
@@ -75,8 +83,11 @@ type outgoing struct{ net.Conn }
 
 func (o outgoing) Close() error { return o.SetReadDeadline(time.Now()) }
 
+// Relay copies what a far connection sends. If it cuts that short, its error is told to the other end.
+type Relay func(to io.Writer, far net.Conn) error
+
 // Serve makes a connection with dial for each that the other end asks for, until the stream closes or ctx ends.
-func Serve(ctx context.Context, stream net.Conn, dial func(context.Context) (*net.TCPConn, error)) {
+func Serve(ctx context.Context, stream net.Conn, dial func(context.Context) (*net.TCPConn, error), relay Relay) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	server := http.Server{ //nolint:gosec // The stream has a single client, who has been let in.
@@ -85,7 +96,7 @@ func Serve(ctx context.Context, stream net.Conn, dial func(context.Context) (*ne
 			if far, err := dial(r.Context()); err != nil {
 				http.Error(w, err.Error(), http.StatusBadGateway)
 			} else {
-				join(w, r, far)
+				join(w, r, far, relay)
 			}
 		}),
 		ConnState: func(_ net.Conn, state http.ConnState) {
@@ -99,7 +110,7 @@ func Serve(ctx context.Context, stream net.Conn, dial func(context.Context) (*ne
 	_ = server.Close()
 }
 
-func join(w http.ResponseWriter, r *http.Request, far *net.TCPConn) {
+func join(w http.ResponseWriter, r *http.Request, far *net.TCPConn, relay Relay) {
 	var sending sync.WaitGroup
 	defer sending.Wait()
 	defer r.Body.Close()
@@ -110,8 +121,11 @@ func join(w http.ResponseWriter, r *http.Request, far *net.TCPConn) {
 		_ = far.CloseWrite()
 	})
 	out := flushing{w}
-	if _, err := out.Write(nil); err == nil { // which sends the status
-		_, _ = io.Copy(out, far)
+	if _, err := out.Write(nil); err != nil { // which sends the status
+		return
+	}
+	if err := relay(out, far); err != nil {
+		w.Header().Set(http.TrailerPrefix+cutTrailer, err.Error())
 	}
 }
 

@@ -27,7 +27,7 @@ var interactive = []string{"sh", "-c", "command -v bash >/dev/null && exec bash;
 // Serve runs an operator's command, masks what it prints, and returns the socket's last message.
 func Serve(ctx context.Context, box sandbox.Sandbox, secrets secret.Matcher, shell proto.Shell, socket *websocket.Conn) []byte {
 	if shell.Port != 0 {
-		forward(ctx, box, shell.Port, socket)
+		forward(ctx, box, secrets, shell.Port, socket)
 		return nil
 	}
 	ctx, hangUp := context.WithCancel(ctx)
