@@ -63,7 +63,7 @@ func (r *Run) jobsAsTasks(t *task, request proto.Delegation) ([]proto.TaskSpec, 
 			Flow: proto.Flow{MaxParallel: max(request.Parallel, 1)}, Priority: own.Priority, Device: labels, Budget: budget,
 			Resources: proto.Resources{Limits: own.Resources.Limits}, // the parent keeps its requests while it waits
 			Env:       own.Env, Egress: own.Egress, Permissions: own.Permissions, Protect: own.Protect, Sandbox: own.Sandbox, Image: own.Image,
-			Setup: own.Setup, Services: own.Services, LocalImage: own.LocalImage,
+			Setup: own.Setup, Shell: own.Shell, Services: own.Services, LocalImage: own.LocalImage,
 			Workspaces: own.Workspaces, WorkingDir: own.WorkingDir, NoCommit: own.NoCommit, Model: own.Model, UseModel: own.UseModel,
 			Timeout: own.Timeout, QueueTimeout: own.QueueTimeout, ApprovalTimeout: own.ApprovalTimeout, LostAfter: own.LostAfter,
 		}

@@ -72,12 +72,14 @@ func TestDelegatedTaskHasNoMoreThanItsParent(t *testing.T) {
 	lead := agentTask("lead")
 	lead.Delegate, lead.Budget, lead.Device = &proto.Delegate{Max: 5}, proto.Budget{Steps: 40, USD: 4}, proto.Labels{"trusted": "yes", "name": "laptop"}
 	lead.Permissions, lead.Resources.Requests.MilliCPU = map[string]string{"shell": "ask"}, 4000
+	lead.Shell = proto.ShellPOSIX
 	id := w.submit(lead)
 	laptop.sync(1)
 	request := proto.Delegation{Key: "a", Jobs: []proto.Job{{Prompt: "${{ run.id }}"}, {Prompt: "b"}}, Parallel: 1}
 	laptop.sync(0, laptop.about("lead", proto.Report{Usage: &proto.Usage{Steps: 10, USD: 1}}), laptop.about("lead", proto.Report{Delegation: &request}))
 	same(t, laptop.sync(2, laptop.about("lead", proto.Report{Delegation: &request})), "lead.sub-1")
 	child := laptop.holding[1].Task
+	same(t, child.Shell, lead.Shell)
 	same(t, fmt.Sprint(child.Prompt, child.Budget, child.Permissions, child.Depth), "${{ run.id }}{10 0 1} map[shell:ask] 1")
 	same(t, w.run(id).Standing("lead.sub-1").Spec.Device.String(), "trusted=yes")
 
