@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/axcrew/axcrew/agentd/internal/device/attempt"
-	"github.com/axcrew/axcrew/agentd/internal/device/repocache"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -22,13 +21,14 @@ const (
 // sweep keeps the caches and the kept workspaces within their bounds, and the cluster free of leftovers.
 func (d *daemon) sweep() {
 	for hourly := time.Tick(time.Hour); d.work.Err() == nil; {
-		if err := d.Cache.Sweep(time.Now(), repocache.MaxBytes); err != nil {
+		if err := d.Cache.Sweep(time.Now(), d.Config.Crew.CacheSize.Bytes()); err != nil {
 			d.log.Warn("cannot trim the caches", "error", err)
 		}
 		d.sweepKept()
 		d.sweepCluster()
 		select {
 		case <-hourly:
+		case <-d.Cache.Grown():
 		case <-d.work.Done():
 		}
 	}
@@ -38,6 +38,9 @@ func (d *daemon) sweep() {
 func (d *daemon) tendDisk() {
 	for tick := time.Tick(diskInterval); d.work.Err() == nil; {
 		d.disk.tend()
+		if err := clearIfAsked(d.disk.dir, d.Cache); err != nil {
+			d.log.Warn("cannot clear the caches", "error", err)
+		}
 		select {
 		case <-tick:
 		case <-d.work.Done():

@@ -26,7 +26,7 @@ func Commands() []*cobra.Command {
 		Short:   "Make this machine a device in a crew",
 		Example: "  ax crew pair CODE\n  ax crew connect",
 	}
-	crew.AddCommand(pairCommand(), connectCommand(), installCommand(), uninstallCommand(), statusCommand(), unpairCommand())
+	crew.AddCommand(pairCommand(), connectCommand(), installCommand(), uninstallCommand(), statusCommand(), clearCommand(), unpairCommand())
 	return []*cobra.Command{crew, secretCommand(), doctorCommand()}
 }
 
@@ -116,7 +116,7 @@ func connectCommand() *cobra.Command {
 func statusCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "status",
-		Short:   "Show which crew this device is in, and whether it is running",
+		Short:   "Show which crew this device is in, whether it is running, and what it has cached",
 		Example: "  ax crew status",
 		Args:    cobra.NoArgs,
 		RunE: inDir(func(cmd *cobra.Command, dir string, _ []string) error {
@@ -128,7 +128,13 @@ func statusCommand() *cobra.Command {
 			if device.Running(dir) {
 				daemon = "running"
 			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Device:   %s (%s)\nGateway:  %s\nDaemon:   %s\n", id.Name, id.Device, id.URL, daemon)
+			fmt.Fprintf(cmd.OutOrStdout(), "Device:   %s (%s)\nGateway:  %s\nDaemon:   %s\n", id.Name, id.Device, id.URL, daemon)
+			settings, err := config.Load(filepath.Dir(dir))
+			if err != nil {
+				return err
+			}
+			total, kinds := measureCache(dir)
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Cache:    %s of %s (free it with: ax crew clear)\n%s", size(total), size(settings.Crew.CacheSize.Bytes()), kinds)
 			return err
 		}),
 	}

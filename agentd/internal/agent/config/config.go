@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/permission"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/egress"
@@ -119,9 +122,28 @@ type Crew struct {
 	CIRepositories []string `yaml:"ciRepositories"`
 	// Env holds variables for every task, which its own replace.
 	Env map[EnvName]string `yaml:"env"`
+	// CacheSize bounds all that the device keeps to make later tasks quicker.
+	CacheSize CacheSize `yaml:"cacheSize"`
 	// Slots is how many tasks run at once, or 0 if not set.
 	Slots  int               `yaml:"slots"`
 	Labels map[string]string `yaml:"labels"`
+}
+
+// CacheSize is an amount such as 50GiB. It is 20 GiB if not set.
+type CacheSize string
+
+// Validate refuses what is not an amount.
+func (s CacheSize) Validate() error {
+	if _, err := humanize.ParseBytes(string(s)); err != nil {
+		return fmt.Errorf("%.80q is not a size, such as 50GiB", string(s))
+	}
+	return nil
+}
+
+// Bytes returns the amount.
+func (s CacheSize) Bytes() int64 {
+	n, _ := humanize.ParseBytes(cmp.Or(string(s), "20GiB"))
+	return int64(min(n, math.MaxInt64))
 }
 
 // Hosts are rules for [egress.ParseRules].

@@ -131,7 +131,7 @@ func TestCacheThatTasksWroteToDirectlyIsDropped(t *testing.T) {
 		defer c.Close()
 		old := filepath.Join(filepath.Dir(c.entry.Dir), c.Project())
 		r.must(os.MkdirAll(filepath.Join(old, "cargo"), 0o700))
-		r.must(r.store.Sweep(time.Now(), repocache.MaxBytes))
+		r.must(r.store.Sweep(time.Now(), 1<<30))
 		if _, err := os.Stat(old); err == nil {
 			r.Error("it is still there")
 		}

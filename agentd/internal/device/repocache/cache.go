@@ -19,6 +19,7 @@ import (
 
 // An entry's name begins with its kind.
 const (
+	ReposKind  = "git"
 	BuildsKind = "layers"
 	TreesKind  = "trees"
 	ImageKind  = "image"
@@ -29,6 +30,8 @@ const (
 type Cache struct {
 	dir string
 
+	// grown has a value once an entry has been made.
+	grown chan struct{}
 	// sweeping is held while entries are dropped.
 	sweeping sync.Mutex
 
@@ -48,7 +51,9 @@ type Entry struct {
 }
 
 // New returns the cache in dir.
-func New(dir string) *Cache { return &Cache{dir: dir, inUse: map[string]*Entry{}} }
+func New(dir string) *Cache {
+	return &Cache{dir: dir, grown: make(chan struct{}, 1), inUse: map[string]*Entry{}}
+}
 
 func (c *Cache) use(kind string, key ...any) (*Entry, error) {
 	dir := filepath.Join(c.dir, fmt.Sprintf("%s-%.12x", kind, sha256.Sum256(fmt.Appendf(nil, "%q", key))))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
 )
@@ -39,6 +40,9 @@ func (c *Cache) Made(ctx context.Context, recipe Recipe) (*Entry, error) {
 	return e, nil
 }
 
+// Grown gets a value after [Cache.Made] has added an entry, which may call for a sweep.
+func (c *Cache) Grown() <-chan struct{} { return c.grown }
+
 func (e *Entry) complete() bool {
 	_, err := os.Lstat(filepath.Join(e.Dir, completeFile))
 	return err == nil
@@ -65,6 +69,11 @@ func (e *Entry) make(ctx context.Context, recipe Recipe) error {
 	}
 	if err != nil {
 		return errors.Join(err, hostfs.RemoveAll(e.Dir))
+	}
+	_ = os.Chtimes(e.Dir, time.Time{}, time.Now()) // Making it may have taken long.
+	select {
+	case e.cache.grown <- struct{}{}:
+	default:
 	}
 	hostfs.Flush() // or a power cut could leave it complete in name only
 	return os.WriteFile(filepath.Join(e.Dir, completeFile), nil, 0o600)

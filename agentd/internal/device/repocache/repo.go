@@ -35,7 +35,7 @@ func (c *Cache) Repo(ctx context.Context, repo proto.Repo, submitter proto.Actor
 		}
 		key = []any{submitter.Token, source.Lineage, shallow.String()}
 	}
-	entry, err := c.use("git", key...)
+	entry, err := c.use(ReposKind, key...)
 	if err != nil {
 		return Repo{}, err
 	}

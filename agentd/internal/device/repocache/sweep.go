@@ -12,11 +12,8 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
 )
 
-// An entry is dropped when it has not been used for MaxAge, or when those used more recently fill MaxBytes.
-const (
-	MaxAge   = 14 * 24 * time.Hour
-	MaxBytes = 20 << 30
-)
+// MaxAge is how long an entry stays without being used.
+const MaxAge = 14 * 24 * time.Hour
 
 const (
 	droppedSuffix = ".dropped"
@@ -24,7 +21,7 @@ const (
 	unsafePrefix = "build-"
 )
 
-// Sweep drops the entries that are past the bounds and not in use.
+// Sweep drops the entries that are too old, or that do not fit in maxBytes with those used more recently, unless they are in use.
 func (c *Cache) Sweep(now time.Time, maxBytes int64) (err error) {
 	var kept int64
 	for _, entry := range c.newestFirst() {
@@ -49,6 +46,16 @@ func (c *Cache) Shed(enough func() bool) (err error) {
 		err = errors.Join(err, c.drop(filepath.Join(c.dir, entry.Name())))
 	}
 	return err
+}
+
+// Sizes returns the bytes that each entry takes, by kind.
+func (c *Cache) Sizes() map[string][]int64 {
+	sizes := map[string][]int64{}
+	for _, entry := range c.newestFirst() {
+		kind, _, _ := strings.Cut(entry.Name(), "-")
+		sizes[kind] = append(sizes[kind], hostfs.Written(filepath.Join(c.dir, entry.Name()), time.Time{}))
+	}
+	return sizes
 }
 
 // DropPart removes a folder of the entry, unless it is in use.
