@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -78,4 +79,39 @@ func TestSetupThatFailsOrLeavesASecretIsNotKept(t *testing.T) {
 	kept, err := filepath.Glob(filepath.Join(laptop.Home, ".ax/crew/cache/setup-*"))
 	crewtest.Must(t, err)
 	crewtest.Equal(t, len(kept), 1)
+}
+
+func TestInitWritesWorkflowsThatRunAndTheirCacheCanBeCleared(t *testing.T) {
+	t.Parallel()
+	crew := crewtest.Start(t)
+	laptop := crew.Join("laptop", "crew: {cacheSize: 1GiB}")
+	repo := crewtest.NewRepo(t, "go.mod", "module example.com/empty\n", ".ax/workflows/do.yml", "mine")
+	crew.In(repo.Dir).Start("axcrew", "init").Expect(0, "do.yml as it is", "ci.yaml")
+	ci := filepath.Join(repo.Dir, ".ax/workflows/ci.yaml")
+	text, err := os.ReadFile(ci)
+	crewtest.Must(t, err)
+	quick := crew.Write("ci.yaml", strings.Replace(string(text), "go test ./...", "go list -m", 1)) // a test would build the standard library
+	run := crew.SubmitFile(quick, "--repo", repo.Dir)
+	run.Expect(proto.RunCompleted)
+	crewtest.Contains(t, run.Logs("test"), "example.com/empty")
+
+	held := func() string { return strings.Join(strings.Fields(laptop.Run("ax", "crew", "status")), " ") }
+	crewtest.Contains(t, held(), "of 1.0 GiB", "repositories 1", "setups 1", "images 0")
+	busy := crew.Submit(`- {name: a, setup: touch made, run: echo up; sleep 300}`)
+	busy.AwaitOutput("a", "up")
+	laptop.Start("ax", "crew", "clear").Expect(0, "Freed")
+	crewtest.Contains(t, held(), "repositories 0", "setups 1")
+}
+
+func TestLeastRecentlyUsedSetupMakesRoom(t *testing.T) {
+	t.Parallel()
+	crew := crewtest.Start(t)
+	laptop := crew.Join("laptop", "crew: {cacheSize: 3MiB}")
+	for _, name := range []string{"old", "new"} {
+		crew.Submit(`- {name: a, setup: head -c 2000000 /dev/urandom > ` + name + `, run: "true"}`).Expect(proto.RunCompleted)
+	}
+	crewtest.Eventually(t, func() bool {
+		files, _ := filepath.Glob(filepath.Join(laptop.Home, ".ax/crew/cache/setup-*/workspace/*"))
+		return len(files) == 1 && filepath.Base(files[0]) == "new"
+	})
 }

@@ -40,7 +40,7 @@ func (t Throwaway) howToReopen() string {
 // Commands returns the control commands.
 func Commands(opts Options) []*cobra.Command {
 	return []*cobra.Command{
-		doCommand(opts), runCommand(opts), validateCommand(), waitCommand(), watchCommand(), logsCommand(), getCommand(), describeCommand(),
+		initCommand(), doCommand(opts), runCommand(opts), validateCommand(), waitCommand(), watchCommand(), logsCommand(), getCommand(), describeCommand(),
 		approveCommand(), denyCommand(), answerCommand(), replyCommand(), steerCommand(), cancelCommand(), retryCommand(), replayCommand(),
 		applyCommand(), deleteCommand(), suspendCommand(), resumeCommand(), sshCommand(), scheduleCommand(), notifyCommand(),
 		pullCommand(), diffCommand(), artifactsCommand(),
