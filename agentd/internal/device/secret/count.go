@@ -5,23 +5,31 @@ import (
 	"archive/zip"
 	"bufio"
 	"bytes"
+	"compress/bzip2"
 	"compress/gzip"
+	"errors"
 	"io"
 	"os"
+	"slices"
+
+	"github.com/klauspost/compress/zstd"
 )
 
 // Counts says how often each secret was found, by name.
 type Counts map[string]int
 
-// unsearched is counted in place of a secret where a search ends before its file does.
-const unsearched = "an archive that is too large or too deeply nested to search for secrets"
+// These are counted in place of a secret where a search ends before its file does.
+const (
+	unsearched = "an archive that is too large or too deeply nested to search for secrets"
+	unreadable = "an archive in a format that cannot be searched for secrets"
+)
 
 // Beyond says what c has more often than before does, such as "the value of NAME", or returns "".
 // What could not be searched may hold anything, so it is never taken as having been there before.
 func (c Counts) Beyond(before Counts) string {
 	name := ""
 	for candidate, n := range c {
-		if candidate != unsearched && n > before[candidate] && (name == "" || candidate < name) {
+		if candidate != unsearched && candidate != unreadable && n > before[candidate] && (name == "" || candidate < name) {
 			name = candidate
 		}
 	}
@@ -30,9 +38,14 @@ func (c Counts) Beyond(before Counts) string {
 		return "the value of " + name
 	case c[unsearched] > 0:
 		return unsearched
+	case c[unreadable] > 0:
+		return unreadable
 	}
 	return ""
 }
+
+// ExcuseFormats takes archives in a format that cannot be searched to be clean.
+func (c Counts) ExcuseFormats() { delete(c, unreadable) }
 
 // CountText looks in a short text, such as a file's name.
 func (m Matcher) CountText(text string) Counts {
@@ -46,9 +59,22 @@ const (
 	maxDepth                 = 8
 	maxRatio                 = 2200
 	freeBytes, ratioPastFree = 256 << 20, 20
+	// maxWindow bounds the memory of zstd, as its own program does.
+	maxWindow = 128 << 20
 )
 
-// Count reads a file of that size to its end. It also looks in what gzip, tar and zip have packed there.
+// sealed holds the first bytes of formats that nothing here can unpack.
+var sealed = []string{
+	"\xfd7zXZ\x00", "\x5d\x00\x00\x80\x00", "LZIP\x01", "7z\xbc\xaf\x27\x1c", "Rar!\x1a\x07", // xz, lzma, lzip, 7z, rar
+	"\x04\x22\x4d\x18", "\x89LZO\x00", "\x1f\x9d\x90", // lz4, lzop, compress
+	"!<arch>\ndebian-binary", "\xed\xab\xee\xdb", // deb, rpm
+}
+
+func startsWith(head []byte, marks ...string) bool {
+	return slices.ContainsFunc(marks, func(mark string) bool { return bytes.HasPrefix(head, []byte(mark)) })
+}
+
+// Count reads a file of that size to its end. It also looks in what gzip, bzip2, zstd, tar and zip have packed there.
 func (m Matcher) Count(file io.Reader, size int64) (Counts, error) {
 	s := search{Matcher: m, counts: Counts{}, allowance: min(maxRatio*size, freeBytes+ratioPastFree*size)}
 	if err := s.in(file, 0); err != nil {
@@ -74,11 +100,19 @@ func (s *search) in(file io.Reader, depth int) error {
 	switch head, _ := r.Peek(tarMagicAt + len("ustar")); {
 	case depth > maxDepth:
 		s.counts[unsearched] = 1
-	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
+	case startsWith(head, sealed...):
+		s.counts[unreadable] = 1
+	case startsWith(head, "\x1f\x8b"):
 		if inflated, err := gzip.NewReader(r); err == nil {
 			_ = s.in(metered{inflated, s}, depth+1)
 		}
-	case bytes.HasPrefix(head, []byte("PK\x03\x04")):
+	case startsWith(head, "BZh") && bytes.Index(head, []byte("1AY&SY")) == len("BZh9"):
+		_ = s.in(metered{bzip2.NewReader(r), s}, depth+1)
+	case startsWith(head, "\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18"): // pzstd starts with the second, a frame to skip
+		if err := s.inZstd(r, depth+1); err != nil {
+			s.failure = err
+		}
+	case startsWith(head, "PK\x03\x04"):
 		if err := s.inZip(r, depth+1); err != nil {
 			s.failure = err
 		}
@@ -91,6 +125,15 @@ func (s *search) in(file io.Reader, depth int) error {
 	_, err := io.Copy(io.Discard, r)
 	t.countUpTo(len(t.window))
 	return err
+}
+
+func (s *search) inZstd(r io.Reader, depth int) error {
+	unpacked, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+	if err != nil {
+		return err
+	}
+	defer unpacked.Close()
+	return s.in(metered{unpacked, s}, depth)
 }
 
 // inZip needs a copy, since a zip file lists its content at the end.
@@ -106,11 +149,19 @@ func (s *search) inZip(r io.Reader, depth int) error {
 		return err
 	}
 	archive, _ := zip.NewReader(spool, size)
-	for i := 0; archive != nil && i < len(archive.File) && s.counts[unsearched] == 0; i++ {
-		if entry, err := archive.File[i].Open(); err == nil {
-			_ = s.in(metered{entry, s}, depth)
-			_ = entry.Close()
+	if archive == nil { // its entries may be whole all the same
+		s.counts[unreadable] = 1
+		return nil
+	}
+	const encrypted = 1
+	for i := 0; s.counts[unsearched] == 0 && i < len(archive.File); i++ {
+		entry, err := archive.File[i].Open()
+		if err != nil || archive.File[i].Flags&encrypted != 0 {
+			s.counts[unreadable] = 1
+			continue
 		}
+		_ = s.in(metered{entry, s}, depth)
+		_ = entry.Close()
 	}
 	return nil
 }
@@ -128,6 +179,9 @@ func (m metered) Read(p []byte) (int, error) {
 	}
 	n, err := m.Reader.Read(p)
 	m.allowance -= int64(n)
+	if errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded) || errors.Is(err, zstd.ErrUnknownDictionary) {
+		m.counts[unreadable] = 1 // no damage: a reader with more memory, or the dictionary, goes on
+	}
 	if err != nil {
 		err = io.EOF
 	}

@@ -159,6 +159,7 @@ func (ws *Workspace) secretIn(file, name string, info fs.FileInfo) (string, erro
 	}
 	defer content.Close()
 	counts, err := ws.reporter.Secrets.Count(content, info.Size())
+	counts.ExcuseFormats() // Dependencies come with such test files, and none of this leaves the device.
 	return counts.Beyond(nil), err
 }
 
