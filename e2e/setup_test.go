@@ -115,3 +115,16 @@ func TestLeastRecentlyUsedSetupMakesRoom(t *testing.T) {
 		return len(files) == 1 && filepath.Base(files[0]) == "new"
 	})
 }
+
+func TestSetupWithoutAKeyFollowsTheLockFile(t *testing.T) {
+	t.Parallel()
+	crew := crewtest.Start(t)
+	crew.Join("laptop", "")
+	repo := crewtest.NewRepo(t, "a", "1")
+	for _, version := range []string{"old", "new"} {
+		repo.Commit("package-lock.json", version)
+		run := crew.Submit(`- {name: a, setup: cp package-lock.json installed, run: cat installed}`, "--repo", repo.Dir)
+		run.Expect(proto.RunCompleted)
+		crewtest.Equal(t, run.Logs("a"), version)
+	}
+}

@@ -54,9 +54,20 @@ func (ws *Workspace) SetUp(ctx context.Context, given any, run func(Stage) error
 	return err
 }
 
+// usualKey serves a setup that names no key, so that no task passes on the dependencies of an earlier commit.
+var usualKey = []string{
+	"{package.json,package-lock.json,npm-shrinkwrap.json,pnpm-lock.yaml,bun.lockb,*.lock}",
+	"{requirements*.txt,pyproject.toml,setup.py,setup.cfg,Pipfile,environment.yml}",
+	"{go.mod,go.sum,go.work,Cargo.toml,Gemfile,composer.json,mix.exs,pom.xml,*.gradle,*.gradle.kts,gradle/libs.versions.toml}",
+}
+
 // setupKey is shared only by tasks that share a build cache too, and so already trust what the others leave.
 func (ws *Workspace) setupKey(given any) (string, error) {
-	names, _, err := ws.matchFiles(ws.Task.Setup.Key)
+	globs := ws.Task.Setup.Key
+	if len(globs) == 0 {
+		globs = usualKey
+	}
+	names, _, err := ws.matchFiles(globs)
 	if err != nil {
 		return "", err
 	}
