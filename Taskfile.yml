@@ -7,7 +7,7 @@ includes:
 
 vars:
   LINTER: '{{.LINTER | default (printf "go tool -modfile=%q golangci-lint" (joinPath .ROOT_DIR "deploy/tools/go.mod"))}}'
-  TAGS: cross,peers,remotes,root
+  TAGS: cross,gitea,peers,remotes,root
   DESKTOP_TAGS: desktop,production,webkit2_41
 
 tasks:
@@ -35,8 +35,8 @@ tasks:
       - go test -race -timeout 20m -run '^({{.TESTS}})$' ./e2e
 
   test:tagged:
-    desc: Run the tests for root, for other systems, and against peers, git-lfs and OpenSSH (TAGS=A,B chooses others)
-    deps: [install:peers]
+    desc: Run the tests for root, for other systems, and against peers, Gitea, git-lfs and OpenSSH (TAGS=A,B chooses others)
+    deps: [install:peers, install:gitea]
     vars:
       FILES:
         sh: git grep -lE '^//go:build.*({{.TAGS | replace "," "|"}})' -- '*_test.go' | xargs
@@ -77,6 +77,11 @@ tasks:
       - mkdir -p bin
       - mmdebstrap --variant=apt --include=redis-server,postgresql bookworm bin/debian.tar
     status: [command -v docker-registry, test -s bin/debian.tar]
+
+  install:gitea:
+    desc: Install Gitea with micromamba, for the tests with that tag
+    cmd: micromamba create -qy -p "$PWD/e2e/node_modules/.gitea" -c conda-forge gitea=1.25.5
+    status: [test -x e2e/node_modules/.gitea/bin/gitea]
 
   install:ui:
     desc: Install what the dashboard's and the desktop app's tests need, on Debian

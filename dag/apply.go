@@ -130,6 +130,8 @@ func (r *Run) applyToTask(t *task, e events.Event) {
 		t.live.usage, t.usage, r.usage, r.spent = p.Usage, t.usage.Plus(more), r.usage.Plus(more), r.spent.Plus(more)
 	case events.WorkspacePinned:
 		r.bases[p.Repo] = p.Commit
+	case events.WorkspacePushed:
+		r.notePush(t, p)
 	case events.WorkspaceChanged:
 		r.changes[p.Commit] = cmp.Or(r.changes[p.Commit], &p.Change)
 	case events.AgentSteered:

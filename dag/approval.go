@@ -76,6 +76,9 @@ func (r *Run) pushLine(spec *proto.TaskSpec) string {
 		}
 		lines = append(lines, line)
 	}
+	if pull := spec.PullRequest; spec.Proposes {
+		lines = append(lines, "and open a pull request"+strings.TrimSuffix(" into "+pull.Base, " into ")+": "+pull.Title, "", pull.Body)
+	}
 	return strings.Join(lines, "\n")
 }
 

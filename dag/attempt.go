@@ -62,6 +62,8 @@ func (r *Run) Report(device proto.DeviceID, report proto.Report, now time.Time) 
 		d.settleBase(t, *report.Base)
 	case report.Change != nil:
 		d.emit(t, events.WorkspaceChanged{Change: *report.Change})
+	case report.Push != nil:
+		d.announce(t, *report.Push)
 	case report.Finish != nil:
 		d.finishAttempt(t, *report.Finish)
 	case report.Delegation != nil:

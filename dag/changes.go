@@ -1,7 +1,6 @@
 package dag
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -35,11 +34,7 @@ func (r *Run) changesWanted(gate *task, answer proto.Answer) (agents []*task, me
 func commentsAsText(comments []proto.Comment) string {
 	var text strings.Builder
 	for _, c := range comments {
-		place := c.Path
-		if c.Line > 0 {
-			place += fmt.Sprint(":", c.Line)
-		}
-		fmt.Fprintf(&text, "\n\n%s: %s", place, c.Text)
+		text.WriteString("\n\n" + c.String())
 	}
 	return text.String()
 }

@@ -69,7 +69,7 @@ func (d *decision) record(e events.Event) {
 
 // settle moves on whatever can, ends the run if nothing is left, and returns the decision's events.
 func (d *decision) settle() []events.Event {
-	for len(d.unblocked)+len(d.vacated) > 0 && (!d.queued || d.cancelling != nil) {
+	for len(d.unblocked)+len(d.vacated) > 0 && (!d.queued || d.cancelling != nil || d.AtGate()) {
 		if len(d.unblocked) == 0 {
 			g := d.vacated[0]
 			d.vacated = d.vacated[1:]
@@ -178,6 +178,9 @@ func (d *decision) prepare(t *task) *proto.TaskSpec {
 func (r *Run) whySkip(t *task) (string, error) {
 	if t.spec.Skip != "" {
 		return t.spec.Skip, nil
+	}
+	if r.AtGate() && t.spec.Name != r.Plan.Gate {
+		return "the run was not allowed to start", nil
 	}
 	blocker, test := firstIncomplete(t.needs), expr.Test
 	if t.spec.Fan != nil {

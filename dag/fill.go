@@ -30,7 +30,9 @@ func (r *Run) fill(t *task) (*proto.TaskSpec, error) {
 	for _, field := range draft.Templates() {
 		renderField(field, render)
 	}
-	if !changed { // It was checked as it is when it was planned.
+	if draft.Proposes {
+		r.describePull(t, &draft.PullRequest)
+	} else if !changed { // It was checked as it is when it was planned.
 		return t.spec, firstErr
 	}
 	spec := new(draft)
@@ -58,6 +60,8 @@ func renderField(field any, render func(string) string) {
 		for i, v := range *field {
 			(*field)[i].Value = render(v.Value)
 		}
+	case *proto.PullRequest:
+		field.Title, field.Body, field.Base = render(field.Title), render(field.Body), render(field.Base)
 	case *proto.Labels:
 		renderField((*map[string]string)(field), render)
 	case *map[string]string:

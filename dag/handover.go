@@ -14,6 +14,10 @@ type lineage struct {
 	commits map[proto.CommitID]commit
 	// changes has each commit's difference from the base, if a gate follows its task.
 	changes map[proto.CommitID]*proto.Change
+	// pushes is replaced and never changed, since views share it.
+	pushes []proto.Pushed
+	// makers has the agents whose work each of those carries.
+	makers map[branch][]*task
 	// hasStandingGates is whether a retry has left a gate approved, so that any task may have to ask again.
 	hasStandingGates bool
 	// gatedSubflows remembers which of the plan's have a gate.
@@ -30,7 +34,7 @@ type commit struct {
 func newLineage(plan *proto.Plan) lineage {
 	l := lineage{
 		bases: map[string]proto.CommitID{}, commits: map[proto.CommitID]commit{},
-		changes: map[proto.CommitID]*proto.Change{}, gatedSubflows: map[string]bool{},
+		changes: map[proto.CommitID]*proto.Change{}, gatedSubflows: map[string]bool{}, makers: map[branch][]*task{},
 	}
 	for _, repo := range plan.Repos {
 		if repo.Source != nil {

@@ -164,6 +164,8 @@ func (r *Run) redoReport(id proto.AttemptID, e events.Event) []events.Event {
 		report.Base = &p.RepoCommit
 	case events.WorkspaceChanged:
 		report.Change = &p.Change
+	case events.WorkspacePushed:
+		report.Push = &p.Push
 	case events.TaskDelegated:
 		report.Delegation = &p.Delegation
 	case events.TaskDelivering:

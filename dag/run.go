@@ -137,6 +137,8 @@ type attempt struct {
 	delegated []*task
 	// delivering is whether only its work is left to hand on.
 	delivering bool
+	// announced is the last commit that it has said it would push.
+	announced proto.RepoCommit
 }
 
 // newRun returns a run that has no tasks yet.
@@ -236,6 +238,7 @@ func (r *Run) Order(id proto.AttemptID, device proto.DeviceID) proto.Order {
 		Stop:        t.live.stop.Cause,
 		Suspend:     t.suspend,
 		Finished:    t.live.delivering,
+		Announced:   t.live.announced,
 		Bases:       maps.Clone(r.bases),
 		Resolutions: slices.Clip(t.live.resolutions),
 		Steering:    slices.Clip(t.live.steering),

@@ -24,6 +24,8 @@ type thread struct {
 // turns is what the attempts of one conversation have come to.
 type turns struct {
 	proto.Continuation
+	// answers has its first answer, which says what it did, and its latest, which says what it changed after that.
+	answers []string
 	// device has the whole conversation in a session. It is empty if none is known to.
 	device proto.DeviceID
 	// work has its last commit in each repository, and accepted is work as it was when an attempt last completed.
@@ -86,6 +88,7 @@ func (r *Run) endTurn(t *task, result proto.Result, e events.Event) {
 	th.work, th.Stopped = work, result.Reason
 	th.Lost = givenUp || result.Kept != nil || result.Cause == proto.CauseUnknown && len(result.Commits) == 0
 	if result.Cause == "" {
+		th.answers = append(slices.Clone(th.answers[:min(len(th.answers), 1)]), result.Outputs["result"])
 		th.heard, th.accepted, th.Overtaken = t.live.messages.Before+len(t.live.steering), work, false
 	}
 }
@@ -96,7 +99,7 @@ func (r *Run) continuation(t *task) *proto.Continuation {
 		return nil
 	}
 	c := t.thread.Continuation
-	c.Heads = r.ownHeads(t)
+	c.Heads, c.Proposed = r.ownHeads(t), r.proposedBy(t)
 	return &c
 }
 

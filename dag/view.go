@@ -17,7 +17,7 @@ func (r *Run) Summary() proto.RunSummary {
 		lineage = repos[0].Source.Lineage
 	}
 	return proto.RunSummary{
-		Lineage: lineage, Title: r.Plan.Title,
+		Lineage: lineage, Title: r.Plan.Title, Atespace: r.Plan.Atespace, Triggered: r.Plan.Triggered, Pushes: r.pushes,
 		ID: r.id, Workflow: r.Plan.Name, Status: r.status, Submitter: r.Submitter, Params: r.Plan.Params,
 		StartedAt: r.startedAt, EndedAt: r.endedAt, Counts: maps.Clone(r.counts), Usage: r.usage,
 	}
@@ -96,7 +96,7 @@ func (r *Run) reason(t *task) string {
 		return "cleaning up after the cancelled run. To stop it, cancel again"
 	case t.status != proto.TaskPending:
 		return ""
-	case r.queued:
+	case r.queued && !r.AtGate():
 		return fmt.Sprintf("waiting for the run's turn in the concurrency group %q", r.Plan.Concurrency.Group)
 	case t.unended == 0 && t.due.IsZero():
 		return fmt.Sprintf("waiting for its turn: %d of its group run at a time", t.spec.MaxParallel)

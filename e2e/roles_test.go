@@ -86,6 +86,10 @@ var allowed = map[string]string{
 	"POST /api/runs/{id}/tasks/{task}/resume":  "admin operator",
 
 	"GET /metrics":                      "admin operator approver ci viewer",
+	"GET /api/triggers":                 "admin operator approver ci viewer",
+	"GET /api/triggers/{name}":          "admin operator approver ci viewer",
+	"DELETE /api/triggers/{name}":       "admin operator",
+	"PUT /api/triggers/{name}/token":    "admin",
 	"GET /api/schedules":                "admin operator approver ci viewer",
 	"GET /api/schedules/{name}":         "admin operator approver ci viewer",
 	"DELETE /api/schedules/{name}":      "admin operator",

@@ -25,11 +25,12 @@ func Payloads() []Payload {
 	return []Payload{
 		RunPlanned{}, TasksAdded{}, RunStarted{}, RunCancelling{}, RunRetried{}, RunCompleted{}, RunFailed{}, RunCancelled{},
 		TaskReady{}, TaskStarted{}, TaskOutput{}, TaskStalled{}, TaskReconnected{}, TaskStopping{}, TaskRetrying{},
-		TaskCompleted{}, TaskFailed{}, TaskSkipped{}, TaskCancelled{}, EgressRefused{}, WorkspacePinned{}, WorkspaceChanged{},
+		TaskCompleted{}, TaskFailed{}, TaskSkipped{}, TaskCancelled{}, EgressRefused{}, WorkspacePinned{}, WorkspaceChanged{}, WorkspacePushed{},
 		TaskDelivering{}, TaskPrepared{}, TaskSuspending{}, TaskSuspended{}, TaskResuming{}, TaskResumed{}, TaskEntered{},
 		RunAdmitted{}, RunRevised{}, TaskRevised{}, TaskRequeued{}, TaskGrown{}, TaskSuperseded{}, TaskDelegated{}, TaskGathered{},
 		ResourceSaved{}, ResourceApplied{}, ResourceDeleted{},
 		ScheduleMoved{}, ScheduleFired{}, ScheduleSwitched{}, NotifierSaved{}, NotifierChanged{}, NotifierMoved{},
+		TriggerLoggedIn{}, TriggerConnected{}, TriggerMoved{}, TriggerReported{}, TriggerDelivered{},
 		AgentUpdate{}, AgentUsage{}, AgentSteered{}, PermissionRequested{}, PermissionResolved{},
 		GatewayRestored{}, RunRestored{}, RunArchived{}, HorizonMoved{}, CrewCompacted{}, StillLeading{},
 		DevicePaired{}, DeviceOnline{}, DeviceUnreachable{}, DeviceOutdated{}, DeviceDraining{}, DeviceUndrained{}, DeviceRevoked{},

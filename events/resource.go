@@ -9,6 +9,8 @@ type ResourceSaved struct {
 	Source string `json:"source"`
 	// Schedule is a Schedule's spec.
 	Schedule *proto.ScheduleSpec `json:"schedule,omitempty"`
+	// Trigger is a Trigger's spec.
+	Trigger *proto.TriggerSpec `json:"trigger,omitempty"`
 	// The rest is a Task's: its run, a hash of that run's plan, and its spec.suspend.
 	Run     proto.RunID `json:"run,omitempty"`
 	Digest  string      `json:"digest,omitempty"`

@@ -2,6 +2,7 @@ package proto
 
 import (
 	"encoding/json"
+	"fmt"
 	"time"
 )
 
@@ -71,6 +72,14 @@ type Comment struct {
 	// Line is one of the changed file's. Without it, the remark is on the whole file.
 	Line int    `json:"line,omitempty" minimum:"0"`
 	Text string `json:"text" minLength:"1" maxLength:"65536"`
+}
+
+// String returns the remark after its place, as an agent is told it.
+func (c Comment) String() string {
+	if c.Line > 0 {
+		return fmt.Sprintf("%s:%d: %s", c.Path, c.Line, c.Text)
+	}
+	return c.Path + ": " + c.Text
 }
 
 // ApprovalStatus is where an approval stands.

@@ -45,6 +45,8 @@ type Continuation struct {
 	// Heads is its own last work, followed by what its needs have that that lacks.
 	// A repository in which it has done nothing is left out.
 	Heads Heads `json:"heads,omitempty"`
+	// Proposed has, by repository, the branch of the pull request that its work has gone into. People may have pushed there since.
+	Proposed map[string]string `json:"proposed,omitempty"`
 	// Files is the last attempt to have left artifacts, if any has.
 	Files int `json:"files,omitempty"`
 	// Stopped is why the last attempt did not complete, if it did not.

@@ -83,6 +83,7 @@ type Report struct {
 	Base       *RepoCommit `json:"pin,omitempty"`
 	Change     *Change     `json:"change,omitempty"`
 	Finish     *Finish     `json:"finish,omitempty"`
+	Push       *Push       `json:"push,omitempty"`
 	Delegation *Delegation `json:"delegation,omitempty"`
 	// Refused is a host that the task was kept from.
 	Refused string  `json:"refused,omitempty"`
@@ -119,6 +120,9 @@ func (r *Report) Size() int {
 	}
 	if r.Change != nil && r.Change.Review != nil {
 		size += r.Change.Review.Size()
+	}
+	if r.Push != nil {
+		size += len(r.Push.Repo) + len(r.Push.Branch) + len(r.Push.Page)
 	}
 	if r.Delegation != nil {
 		for _, job := range r.Delegation.Jobs {
@@ -191,6 +195,8 @@ type Order struct {
 	Suspend bool `json:"suspend,omitempty"`
 	// Finished says that the gateway has accepted the attempt's [Finish].
 	Finished bool `json:"finished,omitempty"`
+	// Announced is the attempt's latest [Push] that the gateway has on record.
+	Announced RepoCommit `json:"announced,omitzero"`
 	// Bases is as in [Handover].
 	Bases map[string]CommitID `json:"bases,omitempty"`
 	// Resolutions, Gathered and Steering, which is what the agent has been told, are oldest first. They can

@@ -41,6 +41,10 @@ type Plan struct {
 	Author Author `json:"author,omitzero"`
 	// Concurrency, if set, has the run take turns with others.
 	Concurrency *Concurrency `json:"concurrency,omitempty"`
+	// Triggered is set if a Trigger started the run.
+	Triggered *Triggered `json:"triggered,omitempty"`
+	// Gate names a task that must complete before any other runs, whatever its condition, and before the run takes its turn.
+	Gate string `json:"gate,omitempty"`
 	// Subflows has the workflows that tasks use, by name.
 	Subflows map[string]*Subflow `json:"subflows,omitempty"`
 	// Tasks are in the order of the file.
@@ -59,8 +63,10 @@ type TaskSpec struct {
 	Run     string   `json:"run,omitempty"`
 	Command []string `json:"command,omitempty"`
 	Prompt  string   `json:"prompt,omitempty"`
-	// Push is a branch.
-	Push string `json:"push,omitempty"`
+	// Push is a branch, and PullRequest is opened for it if Proposes is set.
+	Push        string      `json:"push,omitempty"`
+	PullRequest PullRequest `json:"pullRequest,omitzero"`
+	Proposes    bool        `json:"proposes,omitempty"`
 	// Idle keeps a sandbox open, with nothing in it, until the task is stopped.
 	Idle bool `json:"idle,omitempty"`
 
@@ -163,7 +169,10 @@ func (t *TaskSpec) NeedsPreparing() bool {
 // Templates points to each field whose text may hold expressions, in the order in which they are filled in.
 // A workflow's check and the filling both go by this list.
 func (t *TaskSpec) Templates() []any {
-	return []any{&t.Prompt, &t.Approval, &t.Model, &t.Command, &t.Egress, &t.Push, &t.Artifacts, &t.Protect, &t.Env, &t.Device, &t.WorkingDir, &t.From, &t.With}
+	return []any{
+		&t.Prompt, &t.Approval, &t.Model, &t.Command, &t.Egress, &t.Push, &t.Artifacts, &t.Protect, &t.Env, &t.Device, &t.WorkingDir, &t.From, &t.With,
+		&t.PullRequest,
+	}
 }
 
 // ItemBytes is roughly what an item of a list or a map costs besides its text.

@@ -26,11 +26,12 @@ const (
 	KindGateway   Kind = "Gateway"
 	KindModel     Kind = "Model"
 	KindSchedule  Kind = "Schedule"
+	KindTrigger   Kind = "Trigger"
 )
 
 // Kinds lists them all.
 func Kinds() []Kind {
-	return []Kind{KindWorkflow, KindTask, KindWorkspace, KindGateway, KindModel, KindSchedule}
+	return []Kind{KindWorkflow, KindTask, KindWorkspace, KindGateway, KindModel, KindSchedule, KindTrigger}
 }
 
 // Word is the kind as commands have it. Routes add an s.
@@ -54,7 +55,7 @@ type Resource struct {
 	Spec json.RawMessage `json:"spec"`
 	// Params are a Workflow's, in the order of the file.
 	Params []Param `json:"params,omitempty"`
-	// Status is a Schedule's or a Task's. A Task's is worked out from its run, and stored only once retention deletes that.
+	// Status is a Schedule's, a Trigger's or a Task's. A Task's is worked out from its run, and stored only once retention deletes that.
 	Status *ResourceStatus `json:"status,omitempty"`
 }
 
@@ -76,7 +77,7 @@ type Param struct {
 	Required    bool   `json:"required"`
 }
 
-// Phase is where an applied Task or a Schedule stands.
+// Phase is where an applied Task, a Schedule or a Trigger stands.
 type Phase string
 
 // The phases. A Task is Running only once its workspaces and its egress policy are in place.
@@ -89,15 +90,16 @@ const (
 	PhaseUnknown     Phase = "Unknown"
 	PhaseFailed      Phase = "Failed"
 
-	// These two are a Schedule's.
+	// A Schedule is Scheduled and a Trigger Listening, unless it is Paused. A Trigger without a token is Pending.
 	PhaseScheduled Phase = "Scheduled"
+	PhaseListening Phase = "Listening"
 	PhasePaused    Phase = "Paused"
 )
 
 // Ended reports whether nothing of the Task is left to run.
 func (p Phase) Ended() bool { return p == PhaseCompleted || p == PhaseFailed || p == PhaseUnknown }
 
-// ResourceStatus is the state of an applied Task or a Schedule.
+// ResourceStatus is the state of an applied Task, a Schedule or a Trigger.
 type ResourceStatus struct {
 	Phase Phase `json:"phase"`
 	// ID is its latest run's.
@@ -109,9 +111,12 @@ type ResourceStatus struct {
 	// Next is when a Schedule is due, and History its latest firings, newest first.
 	Next    time.Time `json:"next,omitzero"`
 	History []Firing  `json:"history,omitempty"`
-	// Author last applied or resumed a Schedule. Revoking that token pauses it.
+	// Deliveries are a Trigger's latest, newest first. Hooked is when a webhook last came since this leader started.
+	Deliveries []Delivery `json:"deliveries,omitempty"`
+	Hooked     time.Time  `json:"hooked,omitzero"`
+	// Author last applied or resumed a Schedule or a Trigger. Revoking that token pauses it.
 	Author Actor `json:"author,omitzero"`
-	// Reason says why a Schedule is paused, unless a person paused it.
+	// Reason says why it is paused, unless a person paused it, or what keeps a Trigger from its forge.
 	Reason string `json:"reason,omitempty"`
 }
 

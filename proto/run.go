@@ -94,6 +94,10 @@ type RunSummary struct {
 	Usage     Usage              `json:"usage,omitzero"`
 	// Lineage is that of the run's [Source], if it has one.
 	Lineage string `json:"line,omitempty"`
+	// Triggered is set if a Trigger started the run. Pushes has the first hundred branches that its tasks have moved.
+	Triggered *Triggered `json:"triggered,omitempty"`
+	Pushes    []Pushed   `json:"pushes,omitempty"`
+	Atespace  string     `json:"atespace,omitempty"`
 	// Archived says that retention has deleted the run's events. Its commits and artifacts remain.
 	Archived bool `json:"archived,omitempty"`
 }

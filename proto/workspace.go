@@ -30,6 +30,8 @@ type Repo struct {
 	Secret *SecretRef `json:"secret,omitempty"`
 	// KnownHosts has the keys of an SSH host, in the form of OpenSSH's file.
 	KnownHosts string `json:"known_hosts,omitempty"`
+	// Forge is empty if the name of the host says it.
+	Forge ForgeKind `json:"forge,omitempty"`
 	// NoSubmodules leaves their folders empty, and NoLFS leaves pointers in place of content.
 	NoSubmodules bool    `json:"no_submodules,omitempty"`
 	NoLFS        bool    `json:"no_lfs,omitempty"`

@@ -56,6 +56,9 @@ func New(c Credentials) (*Client, error) {
 	}, nil
 }
 
+// URL returns the gateway's address.
+func (c *Client) URL() string { return c.url }
+
 // Close releases idle connections.
 func (c *Client) Close() { c.http.CloseIdleConnections() }
 

@@ -38,3 +38,10 @@ func (c *Client) SaveNotifier(ctx context.Context, name string, spec proto.Notif
 func (c *Client) DeleteNotifier(ctx context.Context, name string) (proto.Notifier, error) {
 	return call[proto.Notifier](ctx, c, request{method: http.MethodDelete, path: route("/api/notifiers/%s", name)})
 }
+
+// ConnectTrigger gives a Trigger its forge's token.
+func (c *Client) ConnectTrigger(ctx context.Context, ref proto.Ref, login proto.TriggerLogin) (proto.Webhook, error) {
+	return call[proto.Webhook](ctx, c, request{
+		method: http.MethodPut, path: route("/api/triggers/%s/token", ref.Name), query: queryOf("atespace", ref.Atespace), body: login, repeatable: true,
+	})
+}

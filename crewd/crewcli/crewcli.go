@@ -42,8 +42,8 @@ func Commands(opts Options) []*cobra.Command {
 	return []*cobra.Command{
 		initCommand(), doCommand(opts), runCommand(opts), validateCommand(), waitCommand(), watchCommand(), logsCommand(), getCommand(), describeCommand(),
 		approveCommand(), denyCommand(), answerCommand(), replyCommand(), steerCommand(), cancelCommand(), retryCommand(), replayCommand(),
-		applyCommand(), deleteCommand(), suspendCommand(), resumeCommand(), sshCommand(), scheduleCommand(), notifyCommand(),
-		pullCommand(), diffCommand(), artifactsCommand(),
+		applyCommand(), deleteCommand(), suspendCommand(), resumeCommand(), sshCommand(), scheduleCommand(), triggerCommand(), notifyCommand(),
+		pullCommand(), prCommand(), diffCommand(), artifactsCommand(),
 		forwardCommand(), mcpCommand(), dashboardCommand(), inviteCommand(), loginCommand(), tokenCommand(), revokeCommand(), drainCommand(), statusCommand(), backupCommand(),
 	}
 }

@@ -56,6 +56,7 @@ Exits as "run" does.`,
 	flags.IntVar(&e.bestOf, "best-of", 1, "have `N` agents try it, and a judge choose among those that pass")
 	flags.BoolVar(&e.debug, "debug", false, "allow ssh and forward into the task")
 	flags.BoolVar(&f.apply, "apply", false, "if the run completes, apply its work to your files without asking")
+	flags.BoolVar(&f.pr, "pr", false, "if the run completes, push its work and open a pull request, as \"pr\" does")
 	return f.addTo(cmd, opts)
 }
 

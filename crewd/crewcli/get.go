@@ -46,7 +46,7 @@ type shower interface {
 	show(context.Context, connection, query) error
 }
 
-var kinds = []shower{runKind, anyTask{}, deviceKind, approvalKind, tokenKind, invitationKind, workflowKind, workspaceKind, gatewayKind, modelKind, scheduleKind, notifierKind}
+var kinds = []shower{runKind, anyTask{}, deviceKind, approvalKind, tokenKind, invitationKind, workflowKind, workspaceKind, gatewayKind, modelKind, scheduleKind, triggerKind, notifierKind}
 
 func getCommand() *cobra.Command {
 	return queryCommand(query{}, &cobra.Command{

@@ -47,6 +47,10 @@ func describeSaved(r proto.Resource) string {
 		pairs = append(pairs, "Author", fmt.Sprintf("%s (%s)", status.Author.Name, status.Author.Token),
 			"Phase", string(status.Phase), "Reason", status.Reason, "Next", moment(status.Next))
 		table = "\n" + historyTable(status.History)
+	} else if r.Kind == proto.KindTrigger {
+		pairs = append(pairs, "Author", fmt.Sprintf("%s (%s)", status.Author.Name, status.Author.Token),
+			"Phase", string(status.Phase), "Reason", status.Reason, "Last webhook", moment(status.Hooked))
+		table = "\n" + deliveryTable(status.Deliveries)
 	} else if status != nil {
 		pairs = append(pairs, "Phase", string(status.Phase), "Run", string(status.ID), "Device", status.Device, "Usage", display.Usage(status.Usage))
 		if status.ExitCode != nil {

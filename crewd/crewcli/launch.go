@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/axcrew/axcrew/proto/forge"
+
 	"github.com/spf13/cobra"
 
 	"github.com/axcrew/axcrew/crewd/client"
@@ -25,6 +27,8 @@ type launch struct {
 	*runFlags
 	connection
 	throwaway Throwaway
+	// forge is set for --pr.
+	forge forge.Forge
 	// applied is set once the run's work is in the user's files.
 	applied bool
 	// unsaved is why the run's work has not been brought home.
@@ -55,6 +59,11 @@ func (f *runFlags) run(cmd *cobra.Command, submission client.Submission, opts Op
 	defer signal.Stop(brokenPipe)
 
 	l := &launch{runFlags: f}
+	if f.pr { // so that a missing login shows before the work, and not after it
+		if l.forge, err = (proposal{}).connect(ctx, f.repo); err != nil {
+			return err
+		}
+	}
 	var creds client.Credentials
 	if f.local {
 		if l.throwaway, err = opts.Local(context.WithoutCancel(ctx)); err != nil {
@@ -115,6 +124,9 @@ func (l *launch) start(ctx context.Context, submission client.Submission) error 
 	if l.apply && f.run.Status == proto.RunCompleted {
 		err = errors.Join(err, l.applyWork(ctx, string(run.ID)))
 	}
+	if l.pr && f.run.Status == proto.RunCompleted {
+		err = errors.Join(err, proposal{}.open(ctx, l.connection, l.forge, l.repo, workOf(f.run)))
+	}
 	if len(run.Repos) == 0 && !l.local && !slices.ContainsFunc(run.Tasks, func(t proto.Task) bool { return t.Agent }) {
 		return err
 	}
@@ -132,7 +144,7 @@ func (l *launch) start(ctx context.Context, submission client.Submission) error 
 
 // isConversation reports whether a person sees the run end, and has not said what to do then.
 func (l *launch) isConversation() bool {
-	return l.errand && !l.apply && !l.json && terminal(l.cmd.OutOrStdout()) != nil && terminal(l.cmd.ErrOrStderr()) != nil
+	return l.errand && !l.apply && !l.pr && !l.json && terminal(l.cmd.OutOrStdout()) != nil && terminal(l.cmd.ErrOrStderr()) != nil
 }
 
 func (l *launch) applyWork(ctx context.Context, name string) error {

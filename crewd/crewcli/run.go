@@ -24,6 +24,8 @@ type runFlags struct {
 	local            bool
 	// errand is set by `do`, where a person waits for the work. Apply gives it to them without asking.
 	errand, apply bool
+	// pr publishes it as a pull request.
+	pr bool
 }
 
 func runCommand(opts Options) *cobra.Command {
@@ -81,6 +83,8 @@ func (f *runFlags) check() error {
 		return usagef("--local, --json, --junit and --on-approval deny need the run to be followed. Leave out --detach")
 	case f.apply && (f.detach || f.repo == ""):
 		return usagef("--apply needs a repository, and the run to be followed. Later, use: axcrew pull RUN --apply")
+	case f.pr && (f.detach || f.repo == "" || f.json):
+		return usagef("--pr needs a repository, and the run to be followed, without --json. Later, use: axcrew pr RUN")
 	case f.untracked && !f.dirty:
 		return usagef("--untracked adds to the uncommitted changes. Leave out --dirty=false")
 	case strings.ContainsFunc(f.key, unicode.IsControl):

@@ -106,7 +106,7 @@ func (s connection) watchSaved(ctx context.Context, ref proto.Ref, asJSON bool) 
 			return true, err
 		}
 		line, state := ref.String()+" saved", ""
-		if ref.Kind == proto.KindSchedule {
+		if ref.Kind == proto.KindSchedule || ref.Kind == proto.KindTrigger {
 			line = fmt.Sprintf("%s %s %s", ref, r.Status.Phase, moment(r.Status.Next))
 			state = line + string(r.Status.ID)
 		} else if r.Status != nil {

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/axcrew/axcrew/crewd/internal/triggers"
+
 	"github.com/axcrew/axcrew/proto/privatefile"
 
 	"github.com/axcrew/axcrew/crewd/internal/access"
@@ -103,8 +105,10 @@ func (n *node) lead(ctx context.Context) (http.Handler, error) {
 	n.role.spawn(func(ctx context.Context) {
 		notify.Run(ctx, notify.Parts{Scheduler: s.scheduler, Resources: s.resources, Feed: s.feed, Index: index, GatewayURL: n.port.url, Logger: n.Logger})
 	})
+	forges := triggers.New(triggers.Parts{Scheduler: s.scheduler, Resources: s.resources, Feed: s.feed, Room: n.room, GatewayURL: n.port.url, Logger: n.Logger})
+	n.role.spawn(forges.Run)
 	return api.New(api.Gateway{
-		Scheduler: s.scheduler, Access: s.access, Resources: s.resources, Feed: s.feed, Index: index, Objects: s.stores.Objects, Keeper: keeper,
+		Scheduler: s.scheduler, Access: s.access, Resources: s.resources, Triggers: forges, Feed: s.feed, Index: index, Objects: s.stores.Objects, Keeper: keeper,
 		Push: push, Signer: n.signer, Link: n.deviceLink(), URL: n.port.url, Pin: n.port.pin, Cluster: n, Room: n.room, Logger: n.Logger,
 		Backup: func(ctx context.Context, w io.Writer) error {
 			keys, err := readKeys(n.dir)

@@ -13,7 +13,7 @@ type line struct{ atespace, group string }
 
 func lineOf(r *dag.Run) line { return line{r.Plan.Atespace, r.Plan.Concurrency.Group} }
 
-// trackLine keeps a run in its concurrency group, if it has one, for as long as it has not ended.
+// trackLine keeps a run in its concurrency group, if it has one, for as long as it is past its gate and has not ended.
 func (c *Crew) trackLine(r *dag.Run) {
 	if r.Plan.Concurrency == nil {
 		return
@@ -21,9 +21,9 @@ func (c *Crew) trackLine(r *dag.Run) {
 	key := lineOf(r)
 	i := slices.Index(c.lines[key], r)
 	switch {
-	case i < 0 && !r.Ended():
+	case i < 0 && !r.Ended() && !r.AtGate():
 		c.lines[key], c.moved = append(c.lines[key], r), append(c.moved, key)
-	case i >= 0 && r.Ended():
+	case i >= 0 && (r.Ended() || r.AtGate()):
 		c.lines[key], c.moved = slices.Delete(c.lines[key], i, i+1), append(c.moved, key)
 	}
 }

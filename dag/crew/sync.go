@@ -62,7 +62,7 @@ func (c *Crew) Sync(id proto.DeviceID, sync proto.Sync) proto.SyncReply {
 		if r := c.Run(report.Attempt.Run); r != nil {
 			c.record(r, r.Report(id, report, c.now))
 		}
-		if report.Base != nil || report.Finish != nil && report.Finish.Read != nil {
+		if report.Base != nil || report.Push != nil || report.Finish != nil && report.Finish.Read != nil {
 			d.uninformed[report.Attempt] = true // it waits for the answer
 		}
 	}

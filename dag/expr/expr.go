@@ -24,7 +24,9 @@ const (
 // Scope is what an expression can see.
 type Scope struct {
 	Params, Matrix map[string]string
-	RunID, RunURL  string
+	// Event is what a Trigger's params are filled in from.
+	Event         map[string]string
+	RunID, RunURL string
 	// Task finds a task or a matrix upstream. It may be nil.
 	Task func(name string) (Task, bool)
 	// Success is whether all of the task's needs completed, and Failure whether

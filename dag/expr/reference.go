@@ -17,6 +17,7 @@ const (
 	Param  Source = iota // params.NAME
 	Matrix               // matrix.NAME
 	Run                  // run.id, run.url
+	Event                // event.FIELD
 	Status               // tasks.NAME.status
 	Output               // tasks.NAME.outputs.KEY
 )
@@ -81,6 +82,8 @@ func (e *Expression) compileReference(node ast.Node) (evaluator, error) {
 		r.source = Param
 	case root == "matrix" && len(path) > 0:
 		r.source = Matrix
+	case root == "event" && len(path) == 1:
+		r.source = Event
 	case root == "run" && len(path) == 1 && (is("id")(path[0]) || is("url")(path[0])):
 		r.source = Run
 	case root == "tasks" && outputs > 0 && outputs < len(path)-1:
@@ -127,6 +130,8 @@ func (r reference) read(s *Scope) (any, error) {
 		return lookUp(in(s.Params), name, "there is no parameter")
 	case r.source == Matrix:
 		return lookUp(in(s.Matrix), name, "the task's matrix has no")
+	case r.source == Event:
+		return lookUp(in(s.Event), name, "the event has no")
 	case r.source == Run && name == "id":
 		return s.RunID, nil
 	case r.source == Run:

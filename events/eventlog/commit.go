@@ -89,7 +89,7 @@ const (
 	Crew Subject = "log.crew"
 	// Snapshot has what is still needed of all that [Crew] had before it.
 	Snapshot Subject = "log.snapshot"
-	// Presence has devices and leaders coming and going, and schedules firing, on which no state depends.
+	// Presence has devices and leaders coming and going, and schedules and triggers firing, on which no state depends.
 	Presence Subject = "log.presence"
 	// Horizon has the latest deletion by retention.
 	Horizon Subject = "log.horizon"
@@ -146,7 +146,7 @@ func subjectOf(e events.Event) Subject {
 	switch p := e.Payload.(type) {
 	case events.Mark:
 		return Subject(markPrefix + hex.EncodeToString([]byte(p.Key())))
-	case events.DeviceOnline, events.DeviceUnreachable, events.DeviceOutdated, events.StillLeading, events.ScheduleFired:
+	case events.DeviceOnline, events.DeviceUnreachable, events.DeviceOutdated, events.StillLeading, events.ScheduleFired, events.TriggerDelivered:
 		return Presence
 	case events.CrewCompacted:
 		return Snapshot

@@ -2,7 +2,10 @@ package feed
 
 import (
 	"context"
+	"iter"
 	"time"
+
+	"github.com/axcrew/axcrew/events/eventlog"
 
 	"github.com/axcrew/axcrew/events"
 )
@@ -25,4 +28,10 @@ func (f *Feed) Each(ctx context.Context, filter Filter, handle func(events.Event
 		case <-time.After(time.Second):
 		}
 	}
+}
+
+// Remaining is [Feed.History] for a reader that can do without what retention has deleted.
+func (f *Feed) Remaining(ctx context.Context, filter Filter) iter.Seq2[eventlog.Record, error] {
+	filter.gapsAllowed = true
+	return f.History(ctx, filter)
 }

@@ -13,6 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/axcrew/axcrew/crewd/internal/triggers"
+
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 	"github.com/go-chi/chi/v5"
@@ -37,6 +39,7 @@ type Gateway struct {
 	Scheduler *scheduler.Scheduler
 	Access    *access.Authority
 	Resources *resources.Store
+	Triggers  *triggers.Service
 	Feed      *feed.Feed
 	Index     *readmodel.Store
 	Objects   *objects.Store
@@ -93,6 +96,7 @@ func New(g Gateway) API {
 	s.routeShells()
 	s.routeResources()
 	s.routeSchedules()
+	s.routeTriggers(router)
 	s.routeNotifiers()
 	s.routeMetrics()
 	s.routeApprovals()

@@ -23,6 +23,7 @@ type Catalog struct {
 	// schedules and cursors may still have entries for what has been deleted.
 	schedules map[proto.Ref]events.ScheduleMoved
 	cursors   map[string]events.NotifierMoved
+	triggers  map[proto.Ref]Trigger
 }
 
 // New returns an empty catalog.
@@ -30,17 +31,21 @@ func New() *Catalog {
 	return &Catalog{
 		entries: map[proto.Ref]events.ResourceSaved{}, versions: map[proto.Ref]int{}, notifiers: map[string]events.NotifierSaved{},
 		schedules: map[proto.Ref]events.ScheduleMoved{}, cursors: map[string]events.NotifierMoved{}, authors: map[proto.Ref]proto.Actor{},
-		agents: proto.AgentSettings{Projects: map[string]proto.Subagents{}},
+		triggers: map[proto.Ref]Trigger{}, agents: proto.AgentSettings{Projects: map[string]proto.Subagents{}},
 	}
 }
 
 // Clone returns a catalog that can be changed while c is read.
 func (c *Catalog) Clone() *Catalog {
-	return &Catalog{maps.Clone(c.entries), maps.Clone(c.versions), maps.Clone(c.authors), maps.Clone(c.notifiers), c.AgentSettings(), maps.Clone(c.schedules), maps.Clone(c.cursors)}
+	return &Catalog{
+		maps.Clone(c.entries), maps.Clone(c.versions), maps.Clone(c.authors), maps.Clone(c.notifiers), c.AgentSettings(),
+		maps.Clone(c.schedules), maps.Clone(c.cursors), maps.Clone(c.triggers),
+	}
 }
 
 // Apply takes an event into account. Most kinds mean nothing to it.
 func (c *Catalog) Apply(e events.Event) {
+	c.applyToTrigger(e)
 	switch p := e.Payload.(type) {
 	case events.ResourceSaved:
 		c.entries[p.Resource.Ref()] = p

@@ -13,7 +13,7 @@ import (
 // Schedule returns where a Schedule stands.
 func (c *Catalog) Schedule(ref proto.Ref) events.ScheduleMoved { return c.schedules[ref] }
 
-// Author returns who last applied or resumed a Schedule.
+// Author returns who last applied or resumed a Schedule or a Trigger.
 func (c *Catalog) Author(ref proto.Ref) proto.Actor { return c.authors[ref] }
 
 // Unpaused yields the state of each Schedule that is not paused, in no order.

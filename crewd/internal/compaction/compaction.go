@@ -54,6 +54,8 @@ func slotOf(e events.Event) slot {
 		if !p.Paused {
 			return slot{what: "author", resource: p.Schedule}
 		}
+	case events.TriggerLoggedIn:
+		return slot{what: "login", resource: p.Trigger}
 	case events.NotifierSaved:
 		return slot{what: "notifier", name: p.Name}
 	case events.PushSubscribed:
@@ -91,6 +93,8 @@ func (s state) needs(e events.Event) bool {
 		return exists(p.Resource.Ref)
 	case events.ScheduleSwitched:
 		return !p.Paused && exists(p.Schedule)
+	case events.TriggerLoggedIn:
+		return s.saved.Trigger(p.Trigger).Login != nil
 	case events.NotifierSaved:
 		_, err := s.saved.Notifier(p.Name)
 		return err == nil
@@ -103,13 +107,13 @@ func (s state) needs(e events.Event) bool {
 		return s.tokens[p.ID]
 	case events.InvitationCreated:
 		return s.now.Before(p.ExpiresAt) && slices.ContainsFunc(s.registry.Invitations(s.now), func(open proto.Invitation) bool { return open.ID == p.ID })
-	case events.ResourceDeleted, events.NotifierChanged, events.PushUnsubscribed, events.InvitationClosed, events.CrewCompacted:
+	case events.ResourceDeleted, events.TriggerConnected, events.NotifierChanged, events.PushUnsubscribed, events.InvitationClosed, events.CrewCompacted:
 		return false
 	}
 	return true
 }
 
-// tokensToKeep returns those that worked at a time or later, the authors of Schedules, and all that signed any of them in.
+// tokensToKeep returns those that worked at a time or later, the authors of Schedules and Triggers, and all that signed any of them in.
 func (s state) tokensToKeep(log []events.Event, since time.Time) map[proto.TokenID]bool {
 	kept := map[proto.TokenID]bool{}
 	keep := func(id proto.TokenID) {
@@ -128,8 +132,8 @@ func (s state) tokensToKeep(log []events.Event, since time.Time) map[proto.Token
 			keep(revoked.ID)
 		}
 	}
-	for _, schedule := range s.saved.List(proto.KindSchedule, "") {
-		keep(s.saved.Author(schedule.Resource.Ref()).Token)
+	for _, saved := range slices.Concat(s.saved.List(proto.KindSchedule, ""), s.saved.List(proto.KindTrigger, "")) {
+		keep(s.saved.Author(saved.Resource.Ref()).Token)
 	}
 	return kept
 }

@@ -43,6 +43,7 @@ type item struct {
 	gateway   *gateway
 	model     *model
 	schedule  *schedule
+	trigger   *trigger
 }
 
 // kinds says how to read each kind of document.
@@ -77,6 +78,11 @@ var kinds = map[string]func(*yamlfile.Decoder, *item) metadata{
 	"Schedule": func(d *yamlfile.Decoder, it *item) metadata {
 		doc := decodeDocument[schedule](d, it.node)
 		it.schedule = &doc.Spec
+		return doc.Metadata
+	},
+	"Trigger": func(d *yamlfile.Decoder, it *item) metadata {
+		doc := decodeDocument[trigger](d, it.node)
+		it.trigger = &doc.Spec
 		return doc.Metadata
 	},
 	"Model": func(d *yamlfile.Decoder, it *item) metadata {

@@ -71,25 +71,31 @@ func (t *task) copyFlowTo(spec *proto.TaskSpec) {
 	}
 }
 
-// whyUntouched says that none of the changed files is among the task's paths, if that is so. The last glob to match a file decides.
+// whyUntouched says that none of the changed files is among the task's paths, if that is so.
 func (t *task) whyUntouched(changed []string) string {
 	globs := values(t.Paths.items)
 	if len(globs) == 0 || changed == nil {
 		return ""
 	}
 	for _, file := range changed {
-		wanted := strings.HasPrefix(globs[0], "!")
-		for _, glob := range globs {
-			pattern, excludes := strings.CutPrefix(glob, "!")
-			if doublestar.MatchUnvalidated(path.Clean(pattern), file) || doublestar.MatchUnvalidated(path.Join(pattern, "**"), file) {
-				wanted = !excludes
-			}
-		}
-		if wanted {
+		if Selects(globs, func(pattern string) bool {
+			return doublestar.MatchUnvalidated(path.Clean(pattern), file) || doublestar.MatchUnvalidated(path.Join(pattern, "**"), file)
+		}) {
 			return ""
 		}
 	}
 	return "no changed file matches its paths: " + proto.Glance(strings.Join(globs, ", "))
+}
+
+// Selects applies a list of globs, of which those that start with ! exclude. The last to match decides, and an empty list selects all.
+func Selects(globs []string, matches func(pattern string) bool) bool {
+	wanted := len(globs) == 0 || strings.HasPrefix(globs[0], "!")
+	for _, glob := range globs {
+		if pattern, excludes := strings.CutPrefix(glob, "!"); matches(pattern) {
+			wanted = !excludes
+		}
+	}
+	return wanted
 }
 
 // checkFrom requires that what the ith task's from names outright is among its needs.

@@ -22,8 +22,8 @@ func Plan(file string, data []byte, args Arguments) (*proto.Plan, []proto.Proble
 	found := readContents(r, data, args)
 	runnable := found.runnable()
 	for _, item := range found.all {
-		if item.schedule != nil {
-			r.Warn(item.pos, "a Schedule is for `axcrew apply`, so this one has no effect")
+		if item.schedule != nil || item.trigger != nil {
+			r.Warn(item.pos, "a %s is for `axcrew apply`, so this one has no effect", item.Kind)
 		}
 	}
 	var plan *proto.Plan
@@ -55,8 +55,9 @@ type Document struct {
 	Plan *proto.Plan
 	// Suspend is a Task's spec.suspend.
 	Suspend bool
-	// Schedule is a Schedule's spec.
+	// Schedule and Trigger are the specs of those kinds.
 	Schedule *proto.ScheduleSpec
+	Trigger  *proto.TriggerSpec
 }
 
 // Read checks every document of a file that is to be saved. Otherwise it is like [Plan].
@@ -103,6 +104,11 @@ func check(r *yamlfile.Report, data []byte, args Arguments) (*contents, []Docume
 		if item.workflow != nil && !r.Stopped {
 			docs[i].Plan, docs[i].Suspend = newPlanner(r, found, item, args).plan(), item.suspend.value
 			docs[i].Resource.Params = describeParams(item.workflow.Params)
+		}
+	}
+	for i, item := range found.all { // after the workflows, whose tasks report their mistakes only once
+		if item.trigger != nil && !r.Stopped {
+			docs[i].Trigger = scope{found, item.Atespace}.checkTrigger(item)
 		}
 	}
 	if len(docs) == 0 && r.OK() {

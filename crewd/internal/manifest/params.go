@@ -17,6 +17,8 @@ type Arguments struct {
 	Source *proto.Source
 	// Changed, unless it is nil, has the files that a task's paths are matched against.
 	Changed []string
+	// Prose has the parameters whose text anyone may have chosen. See [ProseOf].
+	Prose map[string]bool
 	// Atespace is that of the documents that name none.
 	Atespace string
 	// Saved, if set, has what the file may name besides its own documents.

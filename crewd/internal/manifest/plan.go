@@ -48,7 +48,7 @@ func newPlanner(r *yamlfile.Report, found *contents, doc *item, args Arguments) 
 		named: named, whole: &whole{changed: args.Changed, used: map[string]*subflow{}},
 		workspaces: &workspaces{scope: named, defined: named.usesWorkspaces(doc, map[*item]bool{}), source: args.Source, used: map[string]bool{}},
 	}).of(r, doc, args)
-	p.workspaces.partial, p.workspaces.params, p.workspaces.declared = args.Partial, p.params, p.declared
+	p.workspaces.partial, p.workspaces.params, p.workspaces.declared, p.workspaces.prose = args.Partial, p.params, p.declared, args.Prose
 	return p
 }
 
@@ -69,6 +69,7 @@ func (p *planner) plan() *proto.Plan {
 		return nil
 	}
 	p.workspaces.checkSource(p.doc.pos)
+	p.checkProse(p.workspaces.prose)
 	plan := &proto.Plan{
 		Name: p.doc.Name, Title: p.title(), Params: p.params, Budget: p.doc.workflow.Budget.spec(),
 		Concurrency: p.concurrency(), Repos: p.workspaces.repos, Subflows: p.subflows(), Tasks: p.tasks,

@@ -108,6 +108,8 @@ func (p *planner) checkReference(e placed, i int, ref expr.Reference) []int {
 	case p.Has(e.pos) || ref.Source == expr.Run:
 	case ref.Source == expr.Param:
 		p.checkParam(e.pos, ref.Name)
+	case ref.Source == expr.Event:
+		p.Add(e.pos, eventIsForTriggers, ref.Name)
 	case ref.Source == expr.Matrix:
 		has := func(key string) bool {
 			_, known := spec.Matrix[key]
@@ -195,6 +197,8 @@ func (p *planner) checkOutputs() {
 				p.Add(e.pos, "a workflow's outputs have no matrix")
 			case expr.Status, expr.Output:
 				p.indexesOf(ref.Name, e.pos, nil)
+			case expr.Event:
+				p.Add(e.pos, eventIsForTriggers, ref.Name)
 			case expr.Run:
 			}
 		}

@@ -17,6 +17,7 @@ var (
 	capabilities = []string{"read", "write", "shell", "network", "mcp", "browser", "subagent"}
 	decisions    = []string{"allow", "ask", "deny"}
 	shells       = []string{"bash", proto.ShellPOSIX}
+	forges       = []string{string(proto.GitHub), string(proto.GitLab), string(proto.Gitea)}
 	// "default" lets one task undo a `sandbox: none` in the defaults.
 	sandboxes = []string{"default", proto.SandboxLocal, proto.SandboxNone}
 )
@@ -79,6 +80,7 @@ func (t *task) check(r *yamlfile.Report) {
 	if !t.needsDevice() && t.Approval.Given() && t.Timeout.Given() {
 		r.Add(t.Timeout.pos, "timeout does not count waiting for a person. Use approvalTimeout")
 	}
+	t.checkPullRequest(r)
 	t.settings.check(r)
 }
 

@@ -25,7 +25,7 @@ func (s scope) checkSchedule(it *item) *proto.ScheduleSpec {
 	written := it.schedule
 	spec := &proto.ScheduleSpec{
 		Cron: written.Cron.value, TimeZone: cmp.Or(written.TimeZone.value, "UTC"), Workflow: written.Workflow.Name.value,
-		Params:  map[string]string{},
+		Params:  mapOf(written.Params),
 		Overlap: oneOf(s.Report, "overlap", written.Overlap, proto.OverlapSkip, proto.OverlapAllow, proto.OverlapReplace),
 		CatchUp: oneOf(s.Report, "catchUp", written.CatchUp, proto.CatchUpOnce, proto.CatchUpSkip),
 	}
@@ -39,25 +39,29 @@ func (s scope) checkSchedule(it *item) *proto.ScheduleSpec {
 	if _, err := calendar.Parse(spec.Cron, time.UTC); err != nil {
 		s.Add(written.Cron.pos, `cron: %.200v. Write minute, hour, day, month and weekday (0-6 or sun-sat), as in "30 2 * * *"`, err)
 	}
-	target := s.require(proto.KindWorkflow, written.Workflow.Name, written.Workflow.pos)
+	s.requireWorkflow(written.Workflow, written.Params, written.pos)
+	return spec
+}
+
+// requireWorkflow returns the workflow that a Schedule or a Trigger runs, which must take its parameters, and need no others.
+func (s scope) requireWorkflow(name reference, params dict[text], at pos) *item {
+	target := s.require(proto.KindWorkflow, name.Name, name.pos)
 	if target == nil {
-		return spec
-	}
-	for _, e := range written.Params.entries {
-		spec.Params[e.key.value] = e.value.value
+		return nil
 	}
 	// The workflow may be in another file, so its positions mean nothing here.
 	var problems yamlfile.Report
-	Arguments{Params: spec.Params, Partial: true}.bind(&problems, target.workflow.Params, yamlfile.Start)
+	given := mapOf(params)
+	Arguments{Params: given, Partial: true}.bind(&problems, target.workflow.Params, yamlfile.Start)
 	for _, p := range problems.Problems() {
-		s.Add(written.Params.Or(written.pos), "%s", p.Message)
+		s.Add(params.Or(at), "%s", p.Message)
 	}
 	for _, e := range target.workflow.Params.entries {
-		if _, given := spec.Params[e.key.value]; !given && e.value.required() {
-			s.Add(written.Params.Or(written.pos), "the workflow needs the parameter %.200q. Give it under spec.params", e.key.value)
+		if _, ok := given[e.key.value]; !ok && e.value.required() {
+			s.Add(params.Or(at), "the workflow needs the parameter %.200q. Give it under spec.params", e.key.value)
 		}
 	}
-	return spec
+	return target
 }
 
 // oneOf returns the choice that a field names, or the first if it is left out.

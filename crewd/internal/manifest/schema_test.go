@@ -71,6 +71,7 @@ func workflowSchema() *schema {
 	define[axes](g, dictOf(anyOf(&schema{Type: "array"}, &schema{Type: "string", Pattern: `\$\{\{`})))
 	define[schemas](g, dictOf(&schema{Type: "object"}))
 	define[revise](g, anyOf(scalar(), derive[revise](g)))
+	define[pullRequest](g, anyOf(&schema{Type: "boolean"}, derive[pullRequest](g)))
 	define[concurrency](g, anyOf(scalar(), derive[concurrency](g)))
 	define[env](g, anyOf(dictOf(scalar()), listOf(derive[variable](g))))
 	define[setup](g, anyOf(scalar(), derive[setup](g)))
@@ -92,6 +93,7 @@ func workflowSchema() *schema {
 	byKind := map[string]*schema{
 		"Workflow": derive[document[workflow]](g), "Task": derive[document[loneTask]](g), "Workspace": derive[document[workspace]](g),
 		"Gateway": derive[document[gateway]](g), "Model": derive[document[model]](g), "Schedule": derive[document[schedule]](g),
+		"Trigger": derive[document[trigger]](g),
 	}
 	for _, kind := range keys(kinds) {
 		doc := byKind[kind]

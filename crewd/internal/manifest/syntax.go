@@ -117,12 +117,13 @@ type loneTask struct {
 // work is what a Task document has in common with a workflow's task. Each field
 // goes to the [proto.TaskSpec] field of the same name, unless it has the tag plan:"-".
 type work struct {
-	Run      text       `json:"run,omitzero" jsonschema:"A script for the shell, or for the program of its #! line. Pass it values through env."`
-	Command  list[text] `json:"command,omitzero" jsonschema:"A program and its arguments, run without a shell."`
-	Prompt   text       `json:"prompt,omitzero" jsonschema:"A goal for an agent."`
-	Agent    text       `json:"agent,omitzero" jsonschema:"An outside agent of the device's, to work on the prompt in place of the built-in one."`
-	Push     text       `json:"push,omitzero" jsonschema:"A branch to push the work to, never by force."`
-	Approval text       `json:"approval,omitzero" jsonschema:"A question that a person must agree to before the task starts."`
+	Run         text        `json:"run,omitzero" jsonschema:"A script for the shell, or for the program of its #! line. Pass it values through env."`
+	Command     list[text]  `json:"command,omitzero" jsonschema:"A program and its arguments, run without a shell."`
+	Prompt      text        `json:"prompt,omitzero" jsonschema:"A goal for an agent."`
+	Agent       text        `json:"agent,omitzero" jsonschema:"An outside agent of the device's, to work on the prompt in place of the built-in one."`
+	Push        text        `json:"push,omitzero" jsonschema:"A branch to push the work to, never by force."`
+	PullRequest pullRequest `json:"pullRequest,omitzero" jsonschema:"Opens a pull request for that branch, or adds to the one that it has."`
+	Approval    text        `json:"approval,omitzero" jsonschema:"A question that a person must agree to before the task starts."`
 
 	Outputs  schemas  `json:"outputs,omitzero" jsonschema:"A JSON Schema for each output that the task must give."`
 	Delegate delegate `json:"delegate,omitzero" jsonschema:"Lets the agent add tasks to the run."`

@@ -132,6 +132,7 @@ func (t *task) copyTo(spec *proto.TaskSpec) {
 		}
 	}
 	t.copyFlowTo(spec)
+	spec.Proposes = t.PullRequest.Given()
 	// A plan leaves out the default sandbox and shell, and tells an empty protect from none.
 	spec.LocalImage = spec.Sandbox == proto.SandboxLocal && spec.Image != ""
 	if spec.Sandbox != proto.SandboxNone {
@@ -184,6 +185,8 @@ func textsOf(field written) (all []text) {
 		return []text{v.Name}
 	case *list[text]:
 		return v.items
+	case *pullRequest:
+		return []text{v.Title, v.Body, v.Base}
 	case *words:
 		return v.items
 	case *env:

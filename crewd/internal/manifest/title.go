@@ -8,9 +8,14 @@ import (
 // maxTitle is in characters.
 const maxTitle = 72
 
-// title returns spec.title with its parameters filled in, as one short line.
+// title returns spec.title with its parameters filled in.
 func (p *planner) title() string {
 	title, _ := p.fromParams(p.doc.workflow.Title, "a title")
+	return Title(title)
+}
+
+// Title returns text as one line that is short enough to name a run.
+func Title(title string) string {
 	if line := []rune(proto.Glance(title)); len(line) > maxTitle {
 		return string(line[:maxTitle-1]) + "…"
 	}

@@ -34,6 +34,7 @@ type repository struct {
 	Secret secretRef `json:"secretKeyRef,omitzero" jsonschema:"A token, USER:PASSWORD, or a private key for SSH, to fetch and push with."`
 
 	KnownHosts text    `json:"knownHosts,omitzero" jsonschema:"The keys of an SSH host, as lines of a known_hosts file."`
+	Forge      text    `json:"forge,omitzero" jsonschema:"github, gitlab or gitea, for pull requests. It is needed unless the name of the host says it."`
 	Submodules boolean `json:"submodules,omitzero" jsonschema:"False leaves their folders empty."`
 	LFS        boolean `json:"lfs,omitzero" jsonschema:"False leaves the pointers of Git LFS in place of their content."`
 }
@@ -89,6 +90,7 @@ func (w *workspace) check(r *yamlfile.Report) {
 		if g.KnownHosts.Given() && !hostKeys.MatchString(g.KnownHosts.value) {
 			r.Add(g.KnownHosts.pos, "knownHosts has no line of the form `HOST TYPE KEY`, as `ssh-keyscan HOST` prints them")
 		}
+		checkChoice(r, g.Forge, "a forge", forges)
 		if g.Depth.value < 0 {
 			r.Add(g.Depth.pos, "depth must be 0, for all of the history, or more")
 		}
@@ -147,8 +149,10 @@ type workspaces struct {
 	// params has the values of those that are declared and given.
 	params   map[string]string
 	declared map[string]bool
-	repos    []proto.Repo
-	used     map[string]bool
+	// prose is as in [Arguments].
+	prose map[string]bool
+	repos []proto.Repo
+	used  map[string]bool
 }
 
 func (s scope) hasWorkspaces(w *workflow) bool {
@@ -181,7 +185,7 @@ func (w *workspaces) bind(t *task) (bound []proto.Workspace) {
 				w.Add(b.pos, "the task already has the workspace %s at %s. Use each once, with paths that do not overlap", other.Name, other.Path)
 			}
 		}
-		next := proto.Workspace{Name: b.Name.value, Path: at, Checkouts: w.checkouts(doc, b.pos, t.Push)}
+		next := proto.Workspace{Name: b.Name.value, Path: at, Checkouts: w.checkouts(doc, b.pos, t)}
 		if t.needsModel() {
 			next.Goal, next.MCP, next.Skills = b.Goal.value, doc.workspace.MCP.spec(), doc.workspace.Skills.folder(at)
 		}
@@ -198,10 +202,11 @@ func (w *workspaces) bind(t *task) (bound []proto.Workspace) {
 }
 
 // checkouts reports at used what depends on the run, since a saved Workspace has no place in the file.
-func (w *workspaces) checkouts(doc *item, used pos, push text) (checkouts []proto.Checkout) {
+func (w *workspaces) checkouts(doc *item, used pos, t *task) (checkouts []proto.Checkout) {
+	push := t.Push
 	for _, g := range doc.workspace.Git.items {
 		repo := proto.Repo{
-			Name: doc.Name, URL: g.Repo.value, Depth: g.Depth.value, KnownHosts: g.KnownHosts.value,
+			Name: doc.Name, URL: g.Repo.value, Depth: g.Depth.value, KnownHosts: g.KnownHosts.value, Forge: proto.ForgeKind(g.Forge.value),
 			NoSubmodules: g.Submodules.Given() && !g.Submodules.value, NoLFS: g.LFS.Given() && !g.LFS.value,
 		}
 		if len(doc.workspace.Git.items) > 1 {
@@ -221,6 +226,9 @@ func (w *workspaces) checkouts(doc *item, used pos, push text) (checkouts []prot
 		}
 		if push.Given() && g.Repo.value == "" && w.source != nil && !w.Has(push.pos) {
 			w.checkOrigin(repo, push.pos)
+		}
+		if t.PullRequest.Given() && push.Given() {
+			w.checkForge(repo, t.PullRequest.pos)
 		}
 		w.use(repo)
 		checkout := proto.Checkout{Repo: repo.Name, Dir: g.folder(), Parts: !repo.NoSubmodules || !repo.NoLFS}
@@ -248,6 +256,10 @@ func (w *workspaces) startOf(g *repository, used pos) string {
 		for _, ref := range refs {
 			if ref.Source != expr.Param || !w.declared[ref.Name] {
 				w.Add(used, "the Workspace's branch can use only the workflow's params, and %.80q is not one", ref.Name)
+				return ""
+			}
+			if w.prose[ref.Name] {
+				w.Add(used, misusedProse, ref.Name, "a Workspace's branch")
 				return ""
 			}
 			if _, given := w.params[ref.Name]; !given {

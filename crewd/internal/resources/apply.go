@@ -47,12 +47,12 @@ func (s *Store) save(tx *scheduler.Tx, doc manifest.Document, version taskVersio
 	ref := doc.Resource.Ref()
 	old, missing := s.current.Get(ref)
 	applied := proto.AppliedResource{Ref: ref, Outcome: proto.Configured, Run: old.Run}
-	saved := events.ResourceSaved{Resource: doc.Resource, Source: doc.Source, Schedule: doc.Schedule, Run: old.Run, Digest: version.digest, Suspend: doc.Suspend}
+	saved := events.ResourceSaved{Resource: doc.Resource, Source: doc.Source, Schedule: doc.Schedule, Trigger: doc.Trigger, Run: old.Run, Digest: version.digest, Suspend: doc.Suspend}
 	saved.Resource.Metadata.CreationTimestamp = old.Resource.Metadata.CreationTimestamp
 	switch {
 	case missing != nil:
 		applied.Outcome, saved.Resource.Metadata.CreationTimestamp = proto.Created, tx.Now
-	case old.Source == doc.Source && (doc.Schedule == nil || s.current.Author(ref).Token == by.Token):
+	case old.Source == doc.Source && (doc.Schedule == nil && doc.Trigger == nil || s.current.Author(ref).Token == by.Token):
 		applied.Outcome = proto.Unchanged
 		return applied
 	case version.digest != "" && sameButForSuspend(old.Resource.Spec, doc.Resource.Spec):
@@ -140,10 +140,13 @@ func (s *Store) Delete(ctx context.Context, ref proto.Ref, by proto.Actor) (even
 	})
 }
 
-// Describe returns a resource, with its status if it is a Task or a Schedule.
+// Describe returns a resource, with its status if it is a Task, a Schedule or a Trigger.
 func (s *Store) Describe(ctx context.Context, saved events.ResourceSaved) (proto.Resource, error) {
 	if saved.Schedule != nil {
 		return s.describeSchedule(ctx, saved.Resource)
+	}
+	if saved.Trigger != nil {
+		return s.describeTrigger(ctx, saved.Resource)
 	}
 	if saved.Run == "" {
 		return saved.Resource, nil

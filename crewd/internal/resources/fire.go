@@ -127,21 +127,10 @@ func (s *Store) RunSchedule(ctx context.Context, ref proto.Ref, by proto.Actor) 
 	return firing, err
 }
 
-// withPlan plans a Schedule's workflow as it is saved now. It then runs a transaction with the plan, or with the reason why there is none.
-func (s *Store) withPlan(ctx context.Context, schedule events.ResourceSaved, decide func(tx *scheduler.Tx, plan *proto.Plan, unplanned error) error) error {
-	saved, spec, atespace := s.Catalog(), schedule.Schedule, schedule.Resource.Metadata.Atespace
-	workflow, missing := saved.Get(proto.Ref{Kind: proto.KindWorkflow, Atespace: atespace, Name: spec.Workflow})
-	done, err := s.AwaitPlanning(ctx, len(workflow.Source))
-	if err != nil {
-		return err
-	}
-	defer done()
-	var plan *proto.Plan
-	unplanned := cmp.Or(s.parts.Room(), missing)
-	if unplanned == nil {
-		plan, _, unplanned = manifest.Plan(spec.Workflow, []byte(workflow.Source), manifest.Arguments{Params: spec.Params, Atespace: atespace, Saved: saved})
-	}
-	return s.parts.Scheduler.Do(ctx, func(tx *scheduler.Tx) error { return decide(tx, plan, unplanned) })
+// withPlan is [Store.WithPlan] for a Schedule.
+func (s *Store) withPlan(ctx context.Context, schedule events.ResourceSaved, decide Planned) error {
+	spec := schedule.Schedule
+	return s.WithPlan(ctx, spec.Workflow, manifest.Arguments{Params: spec.Params, Atespace: schedule.Resource.Metadata.Atespace}, decide)
 }
 
 // start submits a Schedule's run, if the overlap rule lets it and there is a plan.

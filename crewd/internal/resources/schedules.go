@@ -55,25 +55,37 @@ func (s *Store) switchSchedule(tx *scheduler.Tx, switched events.ScheduleSwitche
 // pauseWithdrawn pauses the Schedules whose authors have had their access taken away.
 func (s *Store) pauseWithdrawn(tx *scheduler.Tx) {
 	for _, state := range slices.Collect(s.current.Unpaused()) {
-		if author := s.current.Author(state.Schedule); s.parts.Access.Withdrawn(author.Token) {
-			reason := fmt.Sprintf("the token of its author, %s (%s), was revoked", author.Name, author.Token)
+		if reason := s.WhyWithdrawn(s.current.Author(state.Schedule)); reason != "" {
 			s.switchSchedule(tx, events.ScheduleSwitched{Schedule: state.Schedule, Paused: true, Reason: reason})
 			s.parts.Logger.Warn("a schedule is paused", "schedule", state.Schedule.Name, "reason", reason)
 		}
 	}
 }
 
-func (s *Store) describeSchedule(ctx context.Context, schedule proto.Resource) (proto.Resource, error) {
-	schedule.Status = s.Catalog().ScheduleStatus(schedule.Ref())
-	for i, firing := range schedule.Status.History {
-		if firing.Run == "" {
-			continue
-		}
-		run, err := s.parts.Scheduler.GetRun(ctx, firing.Run)
-		if err != nil && proto.CodeOf(err) != proto.CodeNotFound {
-			return schedule, err
-		}
-		schedule.Status.History[i].Status = run.Status
+// WhyWithdrawn says that an author's access has been taken away, if it has.
+func (s *Store) WhyWithdrawn(author proto.Actor) string {
+	if !s.parts.Access.Withdrawn(author.Token) {
+		return ""
 	}
-	return schedule, nil
+	return fmt.Sprintf("the token of its author, %s (%s), was revoked", author.Name, author.Token)
+}
+
+func (s *Store) describeSchedule(ctx context.Context, schedule proto.Resource) (_ proto.Resource, err error) {
+	schedule.Status = s.Catalog().ScheduleStatus(schedule.Ref())
+	for i, history := 0, schedule.Status.History; i < len(history) && err == nil; i++ {
+		history[i].Status, err = s.statusOf(ctx, history[i].Run)
+	}
+	return schedule, err
+}
+
+// statusOf is empty for no run, and for one that has been deleted.
+func (s *Store) statusOf(ctx context.Context, id proto.RunID) (proto.RunStatus, error) {
+	if id == "" {
+		return "", nil
+	}
+	run, err := s.parts.Scheduler.GetRun(ctx, id)
+	if proto.CodeOf(err) == proto.CodeNotFound {
+		err = nil
+	}
+	return run.Status, err
 }

@@ -4,6 +4,7 @@ package resources
 
 import (
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -32,6 +33,9 @@ type Store struct {
 	// recheck has [Store.FireSchedules] look at the Schedules again.
 	recheck chan struct{}
 
+	// hooked maps a Trigger to the time of its last webhook.
+	hooked sync.Map
+
 	// The rest belongs to the scheduler's loop. current has the changes of the batch under way.
 	current *catalog.Catalog
 	nextDue time.Time
@@ -46,6 +50,9 @@ func New(parts Parts) *Store {
 
 // Catalog returns what is saved, as committed. It must not be changed.
 func (s *Store) Catalog() *catalog.Catalog { return s.committed.Load() }
+
+// Within returns what is saved as a transaction sees it. It must be neither changed nor kept.
+func (s *Store) Within(*scheduler.Tx) *catalog.Catalog { return s.current }
 
 // Restore implements [scheduler.State].
 func (s *Store) Restore(log []events.Event) {

@@ -59,9 +59,7 @@ func (remote Remote) moveContent(ctx context.Context, op lfs.Operation, isEndpoi
 	case !isEndpoint:
 		server.Href = usualEndpoint(remote.URL)
 	}
-	return remote.Reach.throughProxy(ctx, func(proxy *url.URL) error {
-		transport := &http.Transport{Proxy: http.ProxyURL(proxy), DialContext: lfs.Dial, TLSClientConfig: &tls.Config{RootCAs: authorities()}}
-		defer transport.CloseIdleConnections()
+	return remote.Reach.overHTTP(ctx, func(transport http.RoundTripper) error {
 		server.Client = &http.Client{Transport: loggingIn{transport, remote.Login}}
 		return server.Move(ctx, op, store, pointers)
 	})
@@ -69,6 +67,15 @@ func (remote Remote) moveContent(ctx context.Context, op lfs.Operation, isEndpoi
 
 func usualEndpoint(address string) string {
 	return strings.TrimSuffix(strings.TrimRight(address, "/"), ".git") + ".git/info/lfs"
+}
+
+// overHTTP calls use with a transport that goes no further than the reach.
+func (reach Reach) overHTTP(ctx context.Context, use func(http.RoundTripper) error) error {
+	return reach.throughProxy(ctx, func(proxy *url.URL) error {
+		transport := &http.Transport{Proxy: http.ProxyURL(proxy), DialContext: lfs.Dial, TLSClientConfig: &tls.Config{RootCAs: authorities()}}
+		defer transport.CloseIdleConnections()
+		return use(transport)
+	})
 }
 
 // authorities returns nil for the system's own.

@@ -30,6 +30,7 @@ func (c *checkout) earlierHeads() []proto.CommitID {
 
 // fillFirst checks out what the task starts from. If it has protected files, those are wanted as its needs left them, and its own work comes later.
 func (c *checkout) fillFirst(ctx context.Context) error {
+	c.catchUp(ctx)
 	given, own := c.Handover.Heads[c.repo.Name], c.earlierHeads()
 	if own == nil || c.mayProtect() {
 		return c.fill(ctx, given)

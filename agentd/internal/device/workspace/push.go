@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/axcrew/axcrew/agentd/commits"
 	"github.com/axcrew/axcrew/agentd/internal/device/lfs"
@@ -19,20 +20,57 @@ func (ws *Workspace) Push(ctx context.Context) (result proto.Result, err error) 
 	}
 	result.Outputs = map[string]string{"branch": ws.Task.Push}
 	for _, c := range ws.checkouts {
-		published := c.outline.Published()
-		if c.repo.Source == nil {
-			published = []proto.CommitID{c.Base}
-		}
 		ctx, stop := c.watch(ctx, "Pushing")
-		err := c.top().push(ctx, commits.Clean(ws.layout.onDevice(c.target)), c.Base, c.Start, published)
+		push, err := c.publish(ctx)
 		stop()
-		if err != nil {
-			return result, report.Failf(proto.CausePush, "%v", err)
+		if _, explained := errors.AsType[report.Failure](err); err != nil && !explained {
+			err = report.Failf(proto.CausePush, "%v", err)
 		}
-		result.Outputs["commit"] = string(c.Start)
+		if err != nil {
+			return result, err
+		}
+		if push.Done {
+			result.Outputs["commit"] = string(push.Commit)
+		}
+		if push.Number != 0 {
+			result.Outputs["url"], result.Outputs["number"] = push.Page, strconv.Itoa(push.Number)
+		}
 	}
 	return result, nil
 }
+
+// publish pushes one repository's work, and opens its pull request if the task has one.
+func (c *checkout) publish(ctx context.Context) (push proto.Push, err error) {
+	push = proto.Push{RepoCommit: proto.RepoCommit{Repo: c.repo.Name, Commit: c.Start}, Branch: c.Task.Push}
+	switch {
+	case !c.Task.Proposes:
+		err = c.send(ctx, push)
+	case c.Start == c.Base && c.Task.PullRequest.Base == "":
+		c.say("Nothing has changed in %s, so there is no pull request to open", c.repo.Name)
+		return push, nil
+	default:
+		push, err = c.propose(ctx, push)
+	}
+	if push.Done = err == nil; push.Done {
+		c.reporter.Post(proto.Report{Push: &push})
+	}
+	return push, err
+}
+
+// send pushes only once the gateway knows, so that no Trigger takes the commit for a person's.
+func (c *checkout) send(ctx context.Context, push proto.Push, known ...proto.CommitID) error {
+	published := c.outline.Published()
+	if c.repo.Source == nil {
+		published = []proto.CommitID{c.Base}
+	}
+	_, err := c.reporter.Await(ctx, proto.Report{Push: &push}, func(order proto.Order) bool { return order.Announced == push.RepoCommit })
+	if err != nil {
+		return err
+	}
+	return c.top().push(ctx, c.ownGit(), c.Base, push.Commit, append(published, known...))
+}
+
+func (c *checkout) ownGit() commits.Git { return commits.Clean(c.layout.onDevice(c.target)) }
 
 // push sends a commit after all that it refers to, so that the remote never has a link or a pointer that leads nowhere.
 // The remote has the published commits already.

@@ -2,6 +2,7 @@ package display
 
 import (
 	"cmp"
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -79,6 +80,13 @@ func happening(e events.Event) string {
 		return "asks (" + string(p.RequestID) + "): " + p.Ask.Title
 	case events.PermissionResolved:
 		return "approval " + string(p.RequestID) + " " + Resolution(p.Resolution)
+	case events.WorkspacePushed:
+		if p.Done {
+			return strings.TrimSuffix("pushed to "+p.Branch+": "+p.Page, ": ")
+		}
+		return "pushing to " + p.Branch
+	case events.TriggerDelivered:
+		return fmt.Sprintf("%s: %s %s: %s%s", p.Trigger.Name, p.Delivery.Kind, p.Delivery.Subject, p.Delivery.Run, p.Delivery.Reason)
 	case events.ScheduleSwitched:
 		return p.Reason
 	case events.DevicePaired:

@@ -18,15 +18,17 @@ function outdatedBy(e: CrewEvent): Array<[Route, object?]> {
     case "device":
       return [["GET /api/devices"], ["GET /api/invitations"], ["GET /api/runs/{id}"]];
     case "resource":
-      return [["GET /api/workflows"], ["GET /api/workspaces"], ["GET /api/schedules"]];
+      return [["GET /api/workflows"], ["GET /api/workspaces"], ["GET /api/schedules"], ["GET /api/triggers"]];
     case "schedule":
       return [["GET /api/schedules"]];
+    case "trigger":
+      return [["GET /api/triggers"]];
     case "settings":
       return [["GET /api/plugins/agents"]];
     case "permission":
       return [...run, ["GET /api/permissions"]];
     case "run":
-      return [...run, ["GET /api/status"], ["GET /api/schedules"]];
+      return [...run, ["GET /api/status"], ["GET /api/schedules"], ["GET /api/triggers"]];
     default:
       return e.run_id ? [...run, ["GET /api/devices"]] : [];
   }

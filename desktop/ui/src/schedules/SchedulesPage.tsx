@@ -7,6 +7,7 @@ import { Empty, Loaded, Page, Section } from "../parts/Page";
 import { Badge } from "../parts/Status";
 import { When } from "../parts/Time";
 import { go, link } from "../router";
+import { Triggers } from "./Triggers";
 
 interface Spec {
   cron: string;
@@ -15,14 +16,16 @@ interface Spec {
 }
 
 export function SchedulesPage(): ReactNode {
+  const hasTriggers = Boolean(useRoute("GET /api/triggers", everything).data?.items.length);
   return (
     <Page title="Schedules" layout="narrow">
       <Loaded query={useRoute("GET /api/schedules", everything)}>
         {({ items }) =>
-          items.length === 0 ? (
+          items.length === 0 && !hasTriggers ? (
             <Empty icon={CalendarClock} title="No schedules yet">
               <p>
-                A Schedule runs a saved workflow at set times. Save one with <code>axcrew apply -f FILE</code>.
+                A Schedule runs a saved workflow at set times, and a Trigger for what happens on a forge. Save one with{" "}
+                <code>axcrew apply -f FILE</code>.
               </p>
             </Empty>
           ) : (
@@ -30,6 +33,7 @@ export function SchedulesPage(): ReactNode {
           )
         }
       </Loaded>
+      <Triggers />
     </Page>
   );
 }
