@@ -260,3 +260,21 @@ func TestWhatAWorkspaceLeavesOutIsNotSent(t *testing.T) {
 		crewtest.Equal(t, run.Logs("a"), "size 3")
 	}
 }
+
+func TestTaskCannotChooseWhereItsWorkIsPushed(t *testing.T) {
+	crew, _ := repoCrew(t, "crew: {egress: [127.0.0.1]}")
+	host := serveGit(t, "")
+	nestedRepos(t, host)
+	other := host.add("other", crewtest.NewRepo(t, "o", "1"))
+	for script, refusal := range map[string]string{
+		"echo more >> third/lib/l; sed -i s/lib.git/other.git/ .gitmodules":                                                                "at this path and address",
+		`echo "*.bin filter=lfs" > .gitattributes; echo new > a.bin; git config -f .lfsconfig lfs.url ` + host.URL + "/other.git/info/lfs": "changed the server in .lfsconfig",
+	} {
+		run := crew.SubmitFile(withWorkspace(crew, "dir: ., repo: "+host.URL+"/app.git", `
+- {name: edit, device: {name: one}, run: '`+script+`'}
+- {name: publish, needs: [edit], device: {name: one}, push: fix}`))
+		run.Expect(proto.RunFailed)
+		crewtest.Contains(t, run.Task("publish").Reason, refusal)
+	}
+	crewtest.Equal(t, other.Git("branch", "--list", "fix"), "")
+}

@@ -23,6 +23,15 @@ import (
 // Store has the content of the cache's files in Git LFS. It is where git-lfs looks for that of borrowed objects.
 func (r Repo) Store() commits.Store { return commits.Store(filepath.Join(r.Dir, "lfs")) }
 
+// Endpoint returns the server that the settings of a .lfsconfig name, if any.
+func Endpoint(op lfs.Operation, settings map[string]string) string {
+	endpoint := cmp.Or(settings["lfs.url"], settings["remote.origin.lfsurl"])
+	if op == lfs.Upload {
+		return cmp.Or(settings["lfs.pushurl"], endpoint)
+	}
+	return endpoint
+}
+
 // MoveContent copies LFS content between a store and the remote. The settings are those of the repository's .lfsconfig, and may name another server.
 //
 // The git-lfs program is not used for this, since it would go round the device's proxy to loopback, and to any folder.
@@ -30,10 +39,7 @@ func (remote Remote) MoveContent(ctx context.Context, op lfs.Operation, settings
 	if len(pointers) == 0 {
 		return nil
 	}
-	endpoint := cmp.Or(settings["lfs.url"], settings["remote.origin.lfsurl"])
-	if op == lfs.Upload {
-		endpoint = cmp.Or(settings["lfs.pushurl"], endpoint)
-	}
+	endpoint := Endpoint(op, settings)
 	if endpoint != "" {
 		remote = remote.Named(endpoint)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/axcrew/axcrew/agentd/commits"
 	"github.com/axcrew/axcrew/agentd/internal/device/lfs"
+	"github.com/axcrew/axcrew/agentd/internal/device/repocache"
 	"github.com/axcrew/axcrew/agentd/internal/device/report"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -84,7 +85,7 @@ func (m member) push(ctx context.Context, git commits.Git, base, id proto.Commit
 			return err
 		}
 	}
-	if err := m.pushContent(ctx, git, id, published); err != nil {
+	if err := m.pushContent(ctx, git, base, id, published); err != nil {
 		return err
 	}
 	if err := m.origin.Push(ctx, git, id, m.Task.Push); err != nil {
@@ -95,7 +96,7 @@ func (m member) push(ctx context.Context, git commits.Git, base, id proto.Commit
 }
 
 func (m member) pushSubmodules(ctx context.Context, git commits.Git, submodules []commits.Submodule, base proto.CommitID, published []proto.CommitID) error {
-	atBase, err := linksIn(ctx, git, base)
+	atBase, err := git.Submodules(ctx, base)
 	if err != nil {
 		return err
 	}
@@ -106,7 +107,7 @@ func (m member) pushSubmodules(ctx context.Context, git commits.Git, submodules 
 	}
 	for _, s := range submodules {
 		if inner, err := m.submodule(s); err == nil && !slices.Contains(known[s.Path], s.Commit) {
-			if err := inner.pushIfNew(ctx, atBase[s.Path], s.Commit); err != nil {
+			if err := inner.pushIfNew(ctx, startOf(s, atBase), s.Commit); err != nil {
 				return inner.explain(err)
 			}
 		}
@@ -114,8 +115,19 @@ func (m member) pushSubmodules(ctx context.Context, git commits.Git, submodules 
 	return nil
 }
 
+// startOf returns the commit that the base has for a submodule, if it has it at the same path and address.
+// A task can write .gitmodules, and must not choose where work and the secret go.
+func startOf(s commits.Submodule, atBase []commits.Submodule) proto.CommitID {
+	for _, was := range atBase {
+		if was.Path == s.Path && was.URL == s.URL {
+			return was.Commit
+		}
+	}
+	return ""
+}
+
 // pushIfNew pushes a submodule's commit unless its remote has it. A gate shows the work in one only from its commit at the base.
-func (m member) pushIfNew(ctx context.Context, atBase []proto.CommitID, id proto.CommitID) error {
+func (m member) pushIfNew(ctx context.Context, base, id proto.CommitID) error {
 	published, err := m.cache.Published(ctx, m.origin)
 	if err == nil {
 		err = m.obtain(ctx, id)
@@ -127,13 +139,13 @@ func (m member) pushIfNew(ctx context.Context, atBase []proto.CommitID, id proto
 	switch {
 	case err != nil || unpublished == "":
 		return err
-	case len(atBase) == 0 || m.obtain(ctx, atBase[0]) != nil:
-		return errors.New("the run did not start with it at this path, and it has commits that its remote lacks. Pull the work, and push it yourself")
+	case base == "" || m.obtain(ctx, base) != nil:
+		return errors.New("the run did not start with it at this path and address, and it has commits that its remote lacks. Pull the work, and push it yourself")
 	}
-	return m.push(ctx, m.cache.Git, atBase[0], id, published)
+	return m.push(ctx, m.cache.Git, base, id, published)
 }
 
-func (m member) pushContent(ctx context.Context, git commits.Git, id proto.CommitID, published []proto.CommitID) error {
+func (m member) pushContent(ctx context.Context, git commits.Git, base, id proto.CommitID, published []proto.CommitID) error {
 	pointers, err := git.PointersIn(ctx, append(commits.Not(published), string(id))...)
 	if err != nil || len(pointers) == 0 {
 		return err
@@ -142,5 +154,9 @@ func (m member) pushContent(ctx context.Context, git commits.Git, id proto.Commi
 	if err != nil || len(lacking) == len(pointers) && !git.UsesLFS(ctx, id) { // they only look like pointers
 		return err
 	}
-	return m.origin.MoveContent(ctx, lfs.Upload, lfsSettings(ctx, git, id), m.cache.Store(), pointers)
+	settings := lfsSettings(ctx, git, id)
+	if repocache.Endpoint(lfs.Upload, settings) != repocache.Endpoint(lfs.Upload, lfsSettings(ctx, git, base)) {
+		return errors.New("the run has changed the server in .lfsconfig. Pull the work, and push it yourself")
+	}
+	return m.origin.MoveContent(ctx, lfs.Upload, settings, m.cache.Store(), pointers)
 }
