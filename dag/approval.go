@@ -74,10 +74,13 @@ func (r *Run) pushLine(spec *proto.TaskSpec) string {
 		if repo.Secret != nil {
 			line += ", with the secret " + repo.Secret.String()
 		}
+		if !repo.NoSubmodules && slices.ContainsFunc(spec.Checkouts(), func(c proto.Checkout) bool { return c.Repo == repo.Name && c.Parts }) {
+			line += "\nNew commits of its submodules, if any, go to that branch of their own remotes."
+		}
 		lines = append(lines, line)
 	}
 	if pull := spec.PullRequest; spec.Proposes {
-		lines = append(lines, "and open a pull request"+strings.TrimSuffix(" into "+pull.Base, " into ")+": "+pull.Title, "", pull.Body)
+		lines = append(lines, "Open a pull request"+strings.TrimSuffix(" into "+pull.Base, " into ")+": "+pull.Title, "", pull.Body)
 	}
 	return strings.Join(lines, "\n")
 }

@@ -37,8 +37,8 @@ func newTeam(t *testing.T, site forgetest.Site, polls bool) *team {
 	m := &team{Crew: crewtest.Start(t), t: t, site: site, model: modeltest.Start(t, mentioner), login: []string{site.Token() + "\r\n"}, polls: polls}
 	m.repo = crewtest.NewRepo(t, "notes.txt", "first\n", "Makefile", "test:\n\tgrep first notes.txt\n")
 	m.repo.Git("remote", "add", "origin", site.Remote())
-	m.repo.Git("push", "--set-upstream", "origin", "main")
-	laptop := m.Pair("laptop", m.model.Config()+"crew: {egress: [127.0.0.1]}\n")
+	site.Fill(m.repo.Dir)
+	laptop := m.Pair("laptop", m.model.Config()+"crew: {egress: [127.0.0.0/8]}\n")
 	laptop.StartWithInput(site.Token(), "ax", "secret", "set", "forge", "token").Expect(0)
 	laptop.Connect()
 	return m
@@ -189,6 +189,7 @@ metadata: {name: app}
 spec:
   git:
     - repo: https://github.com/team/app
+      dir: .
       branch: ${{ params.sha }}
 ---
 apiVersion: ax.io/v1alpha1
@@ -239,7 +240,7 @@ func pushesForksAndLabels(m *team) {
 	m.Axcrew("deny", string(gate.RequestID))
 	held.Expect(proto.RunFailed)
 	crewtest.Equal(t, held.Task("tidy").Status, proto.TaskSkipped)
-	m.Axcrew("retry", "--detach", held.String())
+	m.Axcrew("retry", held.String())
 	m.Axcrew("approve", string(held.AwaitApproval(2).RequestID))
 	held.Expect(proto.RunCompleted)
 	crewtest.Contains(t, held.Logs("test"), "`id`\nforeign")

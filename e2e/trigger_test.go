@@ -69,6 +69,12 @@ func TestTriggerFiresOnceThroughAChangeOfLeader(t *testing.T) {
 	nodes := m.Grow(3)
 	m.listenAsInTheManual()
 	issue, leader := site.OpenIssue(forgetest.Writer, "Bug", ""), nodes.Leader()
+	site.Refuse(func(w http.ResponseWriter, _ *http.Request) bool {
+		w.WriteHeader(http.StatusServiceUnavailable)
+		return true
+	})
+	site.Comment(forgetest.Writer, issue, "/ax one")
+	site.Comment(forgetest.Writer, issue, "/ax two")
 	// The leader dies after it has started the first run, and before it has recorded what it saw.
 	asked := 0
 	site.Refuse(func(_ http.ResponseWriter, r *http.Request) bool {
@@ -79,10 +85,8 @@ func TestTriggerFiresOnceThroughAChangeOfLeader(t *testing.T) {
 		}
 		return false
 	})
-	site.Comment(forgetest.Writer, issue, "/ax one")
-	site.Comment(forgetest.Writer, issue, "/ax two")
 	leader.Gateway.Wait()
-	m.Crew = nodes.Without(leader).Leader()
+	m.Crew = nodes.Without(leader)[0]
 	m.fired(1).Expect(proto.RunCompleted)
 	m.fired(2).Expect(proto.RunCompleted)
 	m.awaitAnswer(issue, 2)
@@ -137,11 +141,12 @@ func TestTriggersSecretsAndAuthor(t *testing.T) {
 	}
 
 	m, issue := &team{Crew: crew, t: t}, site.OpenIssue(forgetest.Writer, "Bug", "")
-	crew.Axcrew("revoke", string(author.ID))
+	crew.Axcrew("token", "revoke", string(author.ID))
 	crewtest.Equal(t, crew.Get("trigger", "app").Status.Phase, proto.PhasePaused)
 	site.Comment(forgetest.Writer, issue, "/ax")
 	crewtest.Contains(t, m.delivery(1).Reason, "paused", "author")
 	crew.Apply(manifests(site.Project().URL))
+	crew.Gateway.Kill()
 	crew.Restart()
 	site.Comment(forgetest.Writer, issue, "/ax")
 	m.fired(2).Expect(proto.RunCompleted)

@@ -5,6 +5,7 @@ metadata: {name: app}
 spec:
   git:
     - repo: https://github.com/team/app
+      dir: .
       branch: ${{ params.start }}
       secretKeyRef: {name: forge, key: token}
 ---

@@ -31,9 +31,11 @@ const (
 
 // api is what the three have in common: JSON over HTTP, lists in pages, and rate limits.
 type api struct {
-	base     string
-	pageSize int
-	client   *http.Client
+	base string
+	// pageSize is asked for with the parameter pageParam.
+	pageSize  int
+	pageParam string
+	client    *http.Client
 	// authorization returns that header.
 	authorization func(context.Context) (string, error)
 
@@ -59,7 +61,7 @@ func newAPI(project proto.Project, login Login, transport http.RoundTripper) (*a
 	if strings.ContainsFunc(login.Secret, func(r rune) bool { return r < ' ' }) && login.App == "" {
 		return nil, "", errors.New("a forge's token is one line")
 	}
-	a := &api{pageSize: 100, client: &http.Client{Transport: transport, CheckRedirect: stayOnSite}, cached: map[string]answer{}}
+	a := &api{pageSize: 100, pageParam: "per_page", client: &http.Client{Transport: transport, CheckRedirect: stayOnSite}, cached: map[string]answer{}}
 	site, path, header := u.Scheme+"://"+u.Host, strings.Trim(u.EscapedPath(), "/"), "Bearer "+login.Secret
 	_, password, hasUser := strings.Cut(login.Secret, ":")
 	if hasUser {
@@ -70,7 +72,8 @@ func newAPI(project proto.Project, login Login, transport http.RoundTripper) (*a
 		a.base = site + "/api/v4/"
 	case project.Forge == proto.Gitea: // It may be served below a path.
 		parts := strings.Split("/"+path, "/")
-		a.base, path, a.pageSize = site+strings.Join(parts[:len(parts)-2], "/")+"/api/v1/", strings.Join(parts[len(parts)-2:], "/"), 50
+		a.base, path = site+strings.Join(parts[:len(parts)-2], "/")+"/api/v1/", strings.Join(parts[len(parts)-2:], "/")
+		a.pageSize, a.pageParam = 50, "limit"
 		if hasUser {
 			header = "Basic " + base64.StdEncoding.EncodeToString([]byte(login.Secret))
 		}
@@ -197,7 +200,7 @@ func each[T any](ctx context.Context, a *api, path string, query ...string) iter
 			previous []byte
 			count    int
 		)
-		values := url.Values{"per_page": {strconv.Itoa(a.pageSize)}, "limit": {strconv.Itoa(a.pageSize)}}
+		values := url.Values{a.pageParam: {strconv.Itoa(a.pageSize)}}
 		for i := 0; i < len(query); i += 2 {
 			values.Set(query[i], query[i+1])
 		}

@@ -21,10 +21,15 @@ func (g gitea) Describe(ctx context.Context) (Repository, error) {
 
 func (g gitea) Branches(ctx context.Context) (map[string]proto.CommitID, error) {
 	heads, err := g.branches(ctx, g.at("git/refs/heads"))
-	if Has(err, http.StatusNotFound) { // as an empty repository answers, and one that is out of sight
+	return heads, g.unlessNone(ctx, err)
+}
+
+// unlessNone drops the error that Gitea gives for a list which is turned off, or is an empty repository's.
+func (g gitea) unlessNone(ctx context.Context, err error) error {
+	if Has(err, http.StatusNotFound) {
 		_, err = g.Describe(ctx)
 	}
-	return heads, err
+	return err
 }
 
 func (g gitea) Commit(ctx context.Context, id proto.CommitID) (Commit, error) {
@@ -57,7 +62,13 @@ func (g gitea) Changed(ctx context.Context, from, to proto.CommitID) ([]string, 
 }
 
 func (g gitea) Pulls(ctx context.Context, since time.Time) ([]Topic, error) {
-	return g.pulls(ctx, since, "sort", "recentupdate")
+	pulls, err := g.pulls(ctx, since, "sort", "recentupdate")
+	return pulls, g.unlessNone(ctx, err)
+}
+
+func (g gitea) Issues(ctx context.Context, since time.Time) ([]Topic, error) {
+	issues, err := g.hub.Issues(ctx, since)
+	return issues, g.unlessNone(ctx, err)
 }
 
 func (g gitea) Comments(ctx context.Context, on Address, since time.Time) ([]Remark, error) {

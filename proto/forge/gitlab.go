@@ -148,7 +148,11 @@ func (g gitLab) Pulls(ctx context.Context, since time.Time) ([]Topic, error) {
 }
 
 func (g gitLab) Issues(ctx context.Context, since time.Time) ([]Topic, error) {
-	return collect(each[labTopic](ctx, g.api, g.at("issues"), "updated_after", stamp(since)), labTopic.topic)
+	issues, err := collect(each[labTopic](ctx, g.api, g.at("issues"), "updated_after", stamp(since)), labTopic.topic)
+	if Has(err, http.StatusForbidden) { // the project has them turned off
+		_, err = g.Describe(ctx)
+	}
+	return issues, err
 }
 
 // PullChanges takes an empty list as unknown, since GitLab works a new one out in the background.

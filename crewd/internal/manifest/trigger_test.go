@@ -26,7 +26,7 @@ func TestTriggersAndPullRequests(t *testing.T) {
 		{repo, `uses: inner, with: {q: "${{ params.text }}"}`, trigger, ""},
 		{repo, `uses: inner, with: {p: "${{ params.text }}"}`, trigger, "cannot go into command"},
 		{repo, `command: [sh, -c, "${{ params.text }}"]`, trigger, "cannot go into command"},
-		{repo, `command: [sh, -c, "${{ params[params.sha] }}"]`, trigger, "cannot go into command"},
+		{repo, `command: [sh, -c, "${{ params[matrix.m] }}"], matrix: {m: [text]}`, trigger, "cannot go into command"},
 		{repo, `push: "fix/${{ params.text }}"`, trigger, "cannot go into push"},
 		{repo, `push: a, pullRequest: {base: "${{ params.text }}"}`, trigger, "cannot go into a pull request's base"},
 		{repo, `run: a, egress: "${{ params.text }}"`, trigger, "cannot go into egress"},

@@ -54,7 +54,7 @@ func (r Repo) Commit(files ...string) string {
 func (r Repo) Clone(flags ...string) Repo {
 	r.t.Helper()
 	clone := Repo{r.t.TempDir(), r.t}
-	clone.Git(append([]string{"clone", "--quiet", "file://" + r.Dir, "."}, flags...)...)
+	clone.Git(append([]string{"clone", "--quiet", "--config=user.name=Test Submitter", "--config=user.email=submitter@example.com", "file://" + r.Dir, "."}, flags...)...)
 	return clone
 }
 

@@ -27,9 +27,9 @@ const giteaSettings = `
 RUN_USER = %s
 WORK_PATH = %s
 [server]
-HTTP_ADDR = 127.0.0.1
+HTTP_ADDR = %s
 HTTP_PORT = %s
-ROOT_URL = http://127.0.0.1:%[3]s/
+ROOT_URL = http://%[3]s:%[4]s/
 DISABLE_SSH = true
 OFFLINE_MODE = true
 [database]
@@ -68,8 +68,9 @@ func StartGitea(t *testing.T, program string) *Gitea {
 		crewtest.Must(t, exec.Command("cp", program, dir).Run()) // nobody may be unable to reach it
 		program = filepath.Join(dir, "gitea")
 	}
+	host, port, _ := strings.Cut(address, ":")
 	settings := filepath.Join(dir, "app.ini")
-	crewtest.Must(t, os.WriteFile(settings, fmt.Appendf(nil, giteaSettings, user, dir, strings.TrimPrefix(address, "127.0.0.1:")), 0o600))
+	crewtest.Must(t, os.WriteFile(settings, fmt.Appendf(nil, giteaSettings, user, dir, host, port), 0o600))
 	if owner := attributes.Credential; owner != nil {
 		crewtest.Must(t, os.Chown(dir, int(owner.Uid), int(owner.Gid)))
 		crewtest.Must(t, os.Chown(settings, int(owner.Uid), int(owner.Gid)))
@@ -152,6 +153,15 @@ func (s *giteaSite) Remote() string { return s.remote(Writer, "team") }
 
 func (s *giteaSite) remote(by, owner string) string {
 	return strings.Replace(s.url, "//", "//"+by+":"+password+"@", 1) + "/" + owner + "/" + s.name + ".git"
+}
+
+func (s *giteaSite) Fill(dir string) {
+	git(s.t, dir, "push", "--set-upstream", "origin", "main")
+	crewtest.Eventually(s.t, func() bool {
+		var repo struct{ Empty bool }
+		s.call(Writer, "GET /repos/team/"+s.name, nil, &repo)
+		return !repo.Empty
+	})
 }
 
 func (s *giteaSite) AddWebhook(url, secret string) {

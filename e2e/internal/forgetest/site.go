@@ -19,6 +19,8 @@ type Site interface {
 	Token() string
 	// Remote is where the writer pushes to.
 	Remote() string
+	// Fill pushes the first commit from the repository in dir.
+	Fill(dir string)
 	AddWebhook(url, secret string)
 
 	OpenIssue(by, title, body string) Topic

@@ -259,6 +259,8 @@ func (s *StandIn) Remote() string {
 	return strings.Replace(s.url, "//", "//"+Writer+":"+standInToken+"@", 1) + "/team/app.git"
 }
 
+func (s *StandIn) Fill(dir string) { git(s.t, dir, "push", "--set-upstream", "origin", "main") }
+
 // AddWebhook posts each one twice, as a forge may.
 func (s *StandIn) AddWebhook(url, secret string) {
 	const body = `{"action": "changed"}`
