@@ -12,7 +12,7 @@ import (
 	"github.com/axcrew/axcrew/events"
 )
 
-const workspaceW = "\n---\napiVersion: ax.io/v1alpha1\nkind: Workspace\nmetadata: {name: w}\nspec: {git: [{repo: /src/w}]}\n"
+const workspaceW = "\n---\napiVersion: ax.io/v1alpha1\nkind: Workspace\nmetadata: {name: w}\nspec: {git: [{repo: 'https://github.com/a/b', secretKeyRef: {name: a, key: b}}]}\n"
 
 // eachField calls check with each field of a task, its key, and a task that it can be added to.
 func eachField(t *testing.T, check func(t *testing.T, f reflect.StructField, key, rest string)) {
@@ -24,6 +24,9 @@ func eachField(t *testing.T, check func(t *testing.T, f reflect.StructField, key
 		rest := "name: a, prompt: go"
 		if key == "run" || key == "command" || key == "prompt" || key == "push" {
 			rest = "name: a, workspaces: [w]"
+		}
+		if key == "pullRequest" {
+			rest = "name: a, workspaces: [w], push: b"
 		}
 		t.Run(key, func(t *testing.T) { check(t, f, key, rest) })
 	}
@@ -37,6 +40,7 @@ func sample(f reflect.StructField, word string) string {
 		reflect.TypeFor[dict[text]](): "{shell: " + word + "}", reflect.TypeFor[env](): "{A: " + word + "}",
 		reflect.TypeFor[boolean](): "true", reflect.TypeFor[integer](): "1", reflect.TypeFor[duration](): "1m",
 		reflect.TypeFor[schemas](): "{a: {type: string}}", reflect.TypeFor[delegate](): "{max: 1}",
+		reflect.TypeFor[pullRequest]():   "{title: " + word + "}",
 		reflect.TypeFor[list[service]](): "[{name: s, run: " + word + "}]",
 		reflect.TypeFor[budget]():        "{steps: 1}", reflect.TypeFor[resources](): "{limits: {cpu: 1}}",
 	}[f.Type]

@@ -4,12 +4,17 @@
  * This interface was referenced by `Routes`'s JSON-Schema
  * via the `definition` "Kind".
  */
-export type Kind = "Workflow" | "Task" | "Workspace" | "Gateway" | "Model" | "Schedule";
+export type Kind = "Workflow" | "Task" | "Workspace" | "Gateway" | "Model" | "Schedule" | "Trigger";
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
  * via the `definition` "Role".
  */
 export type Role = "admin" | "operator" | "approver" | "ci" | "viewer" | "device" | "node";
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "Occasion".
+ */
+export type Occasion = "push" | "pull_request" | "comment" | "label";
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
  * via the `definition` "RunStatus".
@@ -20,7 +25,16 @@ export type RunStatus = "running" | "completed" | "failed" | "cancelled";
  * via the `definition` "Phase".
  */
 export type Phase =
-  "Pending" | "Running" | "Suspended" | "Terminating" | "Completed" | "Unknown" | "Failed" | "Scheduled" | "Paused";
+  | "Pending"
+  | "Running"
+  | "Suspended"
+  | "Terminating"
+  | "Completed"
+  | "Unknown"
+  | "Failed"
+  | "Scheduled"
+  | "Listening"
+  | "Paused";
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
  * via the `definition` "NotifierFormat".
@@ -109,6 +123,11 @@ export type Code =
  * via the `definition` "Effect".
  */
 export type Effect = "steered" | "answered" | "revised";
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "ForgeKind".
+ */
+export type ForgeKind = "github" | "gitlab" | "gitea";
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
  * via the `definition` "IDKind".
@@ -215,6 +234,16 @@ export interface Routes {
     reply: string;
     request: {
       id: string;
+    };
+  };
+  "DELETE /api/triggers/{name}": {
+    reply: Resource;
+    request: {
+      /**
+       * The default is default.
+       */
+      atespace?: string;
+      name: string;
     };
   };
   "DELETE /api/workflows/{name}": {
@@ -584,6 +613,30 @@ export interface Routes {
        */
       cursor?: string;
       limit?: number;
+    };
+  };
+  "GET /api/triggers": {
+    reply: PageResource;
+    request: {
+      /**
+       * The default is every atespace.
+       */
+      atespace?: string;
+      /**
+       * The next field of the page before.
+       */
+      cursor?: string;
+      limit?: number;
+    };
+  };
+  "GET /api/triggers/{name}": {
+    reply: Resource;
+    request: {
+      /**
+       * The default is default.
+       */
+      atespace?: string;
+      name: string;
     };
   };
   "GET /api/workflows": {
@@ -1028,6 +1081,17 @@ export interface Routes {
       sha256: string;
     };
   };
+  "PUT /api/triggers/{name}/token": {
+    reply: Webhook;
+    request: {
+      /**
+       * The default is default.
+       */
+      atespace?: string;
+      body: TriggerLogin;
+      name: string;
+    };
+  };
 }
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
@@ -1067,9 +1131,11 @@ export interface Param {
 export interface ResourceStatus {
   author?: Actor;
   conditions: Condition[];
+  deliveries?: Delivery[];
   device?: string;
   exitCode?: number;
   history?: Firing[];
+  hooked?: string;
   id: string;
   next?: string;
   phase: Phase;
@@ -1095,6 +1161,21 @@ export interface Condition {
   reason: string;
   status: "True" | "False";
   type: "Ready" | "WorkspaceReady" | "GatewayReady";
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "Delivery".
+ */
+export interface Delivery {
+  at: string;
+  author?: string;
+  kind: Occasion;
+  reason?: string;
+  reply?: boolean;
+  run_id?: string;
+  status?: RunStatus;
+  subject: string;
+  url?: string;
 }
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
@@ -1153,6 +1234,7 @@ export interface Device {
   ci_agents?: string[];
   ci_secrets?: string[];
   id: string;
+  images?: boolean;
   labels: {
     [k: string]: string;
   };
@@ -1408,6 +1490,7 @@ export interface PageRunSummary {
  */
 export interface RunSummary {
   archived?: boolean;
+  atespace?: string;
   counts: {
     [k: string]: number;
   };
@@ -1417,13 +1500,42 @@ export interface RunSummary {
   params?: {
     [k: string]: string;
   };
+  pushes?: Pushed[];
   seq: number;
   started_at: string;
   status: RunStatus;
   submitter: Actor;
   title?: string;
+  triggered?: Triggered;
   usage?: Usage;
   workflow: string;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "Pushed".
+ */
+export interface Pushed {
+  branch: string;
+  commit: string;
+  done?: boolean;
+  merged?: boolean;
+  number?: number;
+  page?: string;
+  repo: string;
+  task: string;
+  url: string;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "Triggered".
+ */
+export interface Triggered {
+  commit?: string;
+  is_pull?: boolean;
+  kind: Occasion;
+  number?: number;
+  project: string;
+  trigger: string;
 }
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
@@ -1431,6 +1543,7 @@ export interface RunSummary {
  */
 export interface Run {
   archived?: boolean;
+  atespace?: string;
   counts: {
     [k: string]: number;
   };
@@ -1440,6 +1553,7 @@ export interface Run {
   params?: {
     [k: string]: string;
   };
+  pushes?: Pushed[];
   repos?: RepoState[];
   seq: number;
   started_at: string;
@@ -1447,6 +1561,7 @@ export interface Run {
   submitter: Actor;
   tasks: Task[];
   title?: string;
+  triggered?: Triggered;
   usage?: Usage;
   warnings?: Problem[];
   workflow: string;
@@ -1885,6 +2000,23 @@ export interface PushSubscription {
 }
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "Webhook".
+ */
+export interface Webhook {
+  account: string;
+  secret: string;
+  url: string;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "TriggerLogin".
+ */
+export interface TriggerLogin {
+  app?: string;
+  token: string;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
  * via the `definition` "AgentSteered".
  */
 export interface AgentSteered {
@@ -2072,7 +2204,10 @@ export interface Payloads {
   "task.superseded": TaskSuperseded;
   "task.suspended": TaskSuspended;
   "task.suspending": TaskSuspending;
+  "trigger.connected": TriggerConnected;
+  "trigger.delivered": TriggerDelivered;
   "workspace.pinned": WorkspacePinned;
+  "workspace.pushed": WorkspacePushed;
 }
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
@@ -2432,11 +2567,41 @@ export interface TaskSuspending {
 }
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "TriggerConnected".
+ */
+export interface TriggerConnected {
+  by: Actor;
+  trigger: Ref;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "TriggerDelivered".
+ */
+export interface TriggerDelivered {
+  delivery: Delivery;
+  trigger: Ref;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
  * via the `definition` "WorkspacePinned".
  */
 export interface WorkspacePinned {
   commit: string;
   repo: string;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "WorkspacePushed".
+ */
+export interface WorkspacePushed {
+  branch: string;
+  commit: string;
+  done?: boolean;
+  merged?: boolean;
+  number?: number;
+  page?: string;
+  repo: string;
+  url: string;
 }
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
