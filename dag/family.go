@@ -170,6 +170,3 @@ func (t *task) discard() {
 		t.thread.continues, t.discarded = false, t.attempts
 	}
 }
-
-// canGoOn reports whether the task has a conversation that has not been discarded.
-func (t *task) canGoOn() bool { return t.thread != nil && t.thread.First > t.discarded }

@@ -164,9 +164,7 @@ func (r *Run) hear(t *task, m events.Message, effect proto.Effect) {
 		return
 	}
 	t.recalled = t.live != nil
-	if t.canGoOn() {
-		t.goOn()
-	}
+	t.goOn()
 	if m.By.Name != "" {
 		clear(r.revisions)
 	}

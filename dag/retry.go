@@ -107,7 +107,7 @@ func resumeAgents(goingOn, afresh []*task) {
 	for _, t := range goingOn {
 		if behind[t] {
 			t.discard()
-		} else if t.canGoOn() {
+		} else {
 			t.goOn()
 		}
 	}

@@ -75,7 +75,7 @@ func (r *Run) applyRevision(p events.RunRevised, at time.Time) {
 		}
 	}
 	for _, name := range p.Tasks {
-		if t := r.byName[name]; t.unended > 0 && t.canGoOn() {
+		if t := r.byName[name]; t.unended > 0 {
 			t.goOn()
 		}
 	}

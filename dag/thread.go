@@ -32,9 +32,9 @@ type turns struct {
 	work, accepted map[string]proto.CommitID
 }
 
-// goOn has the task's next attempt continue its conversation, if it has one.
+// goOn has the task's next attempt continue its conversation, if it has one that has not been discarded.
 func (t *task) goOn() {
-	if th := t.thread; th != nil && th.First > 0 {
+	if th := t.thread; th != nil && th.First > t.discarded {
 		th.continues, th.Overtaken = true, th.Overtaken || t.unended > 0
 	}
 }

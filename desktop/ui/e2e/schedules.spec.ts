@@ -44,9 +44,12 @@ test("a trigger shows what it lacks, and then each event as it comes", async ({ 
   await crew.axcrew("apply", "-f", crew.write("trigger.yaml", trigger));
   await expect(page.getByText("axcrew trigger token app")).toBeVisible();
   const secret = await crew.axcrew("token", "create", "--role", "admin");
-  await fetch(`${crew.url}/api/triggers/app/token`, { method: "PUT", headers: { Authorization: `Bearer ${secret}` }, body: '{"token": "t"}' });
+  await fetch(`${crew.url}/api/triggers/app/token`, {
+    method: "PUT",
+    headers: { Authorization: `Bearer ${secret}` },
+    body: '{"token": "t"}',
+  });
   branches.push("<b>side</b>", "main");
   await expect(page.getByRole("row").filter({ hasText: "Push main" })).toContainText("Completed");
   await expect(page.getByText("<b>side</b> is not among its branches")).toBeVisible();
-  await page.screenshot({ path: "/tmp/r/trig.png" });
 });
