@@ -175,7 +175,7 @@ func (h hub) commit(ctx context.Context, path string) (Commit, error) {
 
 // pulls takes the query that lists those that have changed last first.
 func (h hub) pulls(ctx context.Context, since time.Time, order ...string) (found []Topic, _ error) {
-	query := append(order, "state", "all")
+	query := append([]string{"state", "all"}, order...)
 	if since.IsZero() {
 		query = []string{"state", "open"}
 	}

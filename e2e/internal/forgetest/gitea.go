@@ -58,7 +58,7 @@ type Gitea struct {
 // StartGitea runs a program until the test ends. Gitea refuses to run as root, so root runs it as nobody.
 func StartGitea(t *testing.T, program string) *Gitea {
 	t.Helper()
-	dir, err := os.MkdirTemp("", "gitea-")
+	dir, err := os.MkdirTemp("", "gitea-") //nolint:usetesting // Only its owner can enter the folder around a test's.
 	crewtest.Must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	address, user, attributes := crewtest.FreeAddress(), os.Getenv("USER"), &syscall.SysProcAttr{Setpgid: true}
