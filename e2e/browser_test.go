@@ -38,7 +38,7 @@ func signIn(t *testing.T, crew *crewtest.Crew, origin, link string) (browser, in
 		return browser{}, resp.StatusCode
 	}
 	body, _ := io.ReadAll(resp.Body)
-	return browser{crew, resp.Cookies()[0], crewtest.Decode[proto.Session](t, string(body)).Proof}, resp.StatusCode
+	return browser{crew, resp.Cookies()[0], crewtest.Decode[proto.SignedIn](t, string(body)).Proof}, resp.StatusCode
 }
 
 func (b browser) call(request, origin string) (int, string) {

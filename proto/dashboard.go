@@ -22,8 +22,8 @@ type SignIn struct {
 	Name string `json:"name,omitempty" maxLength:"128"`
 }
 
-// Session is the answer to a [SignIn], which also sets a cookie.
-type Session struct {
+// SignedIn is the answer to a [SignIn], which also sets a cookie.
+type SignedIn struct {
 	// Proof, if set, must go with the cookie, as the Crew-Proof header or the proof parameter.
 	Proof string `json:"proof,omitempty"`
 }

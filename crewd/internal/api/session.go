@@ -35,20 +35,20 @@ func (s *server) routeSession() {
 	handle(s, route{pattern: "DELETE /api/session", id: "signOut", summary: "Revoke the token behind the caller's cookie", right: access.Read},
 		func(ctx context.Context, in *struct {
 			Authorization string `header:"Authorization" hidden:"true"`
-		}) (*withCookie[proto.Session], error) {
+		}) (*withCookie[proto.SignedIn], error) {
 			if in.Authorization != "" {
 				return nil, proto.Errorf(proto.CodeInvalid, "only a browser can sign out").WithHint("To end a token, use: axcrew token revoke ID")
 			}
 			cookie := s.cookie("")
 			cookie.MaxAge = -1
-			return &withCookie[proto.Session]{Cookie: cookie}, s.Access.SignOut(ctx, actor(ctx))
+			return &withCookie[proto.SignedIn]{Cookie: cookie}, s.Access.SignOut(ctx, actor(ctx))
 		})
 }
 
 func (s *server) signIn(ctx context.Context, in *struct {
 	Origin string `header:"Origin"`
 	Body   proto.SignIn
-}) (*withCookie[proto.Session], error) {
+}) (*withCookie[proto.SignedIn], error) {
 	if err := s.checkOrigin(in.Origin, callerOf(ctx).calls); err != nil {
 		return nil, err
 	}
@@ -58,14 +58,14 @@ func (s *server) signIn(ctx context.Context, in *struct {
 	}
 	// A browser sends a cookie to every port of its host. Plain HTTP means loopback,
 	// where any program may listen, so there the cookie needs a proof that only this port's pages hold.
-	var session proto.Session
+	var session proto.SignedIn
 	secure := strings.HasPrefix(in.Origin, "https:")
 	if !secure {
 		session.Proof = pairing.NewSecret()
 	}
 	cookie := s.cookie(s.Signer.SignCookie(token.ID, session.Proof))
 	cookie.Secure, cookie.Expires = secure, token.ExpiresAt
-	return &withCookie[proto.Session]{cookie, session}, nil
+	return &withCookie[proto.SignedIn]{cookie, session}, nil
 }
 
 func (s *server) admit(ctx context.Context, in proto.SignIn) (proto.Token, error) {

@@ -19,7 +19,7 @@ export const refused = (error: unknown, code: Code): boolean => error instanceof
 const unreachable = (): Refusal =>
   new Refusal({ code: "unavailable", message: "the gateway cannot be reached", hint: "Try again in a moment." });
 
-/** The part of a sign-in that is not in the cookie. See `Session`. */
+/** The part of a sign-in that is not in the cookie. See `SignedIn`. */
 export const proof = {
   get: (): string | undefined => localStorage.getItem("proof") ?? undefined,
   set: (value?: string): void => (value ? localStorage.setItem("proof", value) : localStorage.removeItem("proof")),
