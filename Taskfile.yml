@@ -215,6 +215,16 @@ tasks:
       - test -d "{{.BUF}}" || micromamba create -qy -p "{{.BUF}}" -c conda-forge buf=1.66.0
       - '"{{.BUF}}/bin/buf" generate'
 
+  models:
+    desc: Refresh the catalog of models, their prices and the defaults; needs npm
+    dir: agentd/internal/agent/model/catalog
+    cmd: |
+      dir=$(mktemp -d)
+      trap 'rm -rf "$dir"' EXIT
+      version=$(npm view @earendil-works/pi-ai dist-tags.latest)
+      tar -xzf "$dir/$(npm pack --silent --pack-destination "$dir" "@earendil-works/pi-ai@$version")" -C "$dir"
+      go run ./refresh "$dir/package" models.txt
+
   bench:
     desc: Time the real programs
     env: {CGO_ENABLED: "0"}

@@ -15,6 +15,7 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/agent/harness"
 	"github.com/axcrew/axcrew/agentd/internal/agent/session"
 	"github.com/axcrew/axcrew/agentd/internal/agent/tui"
+	"github.com/axcrew/axcrew/agentd/internal/agent/undo"
 	"github.com/axcrew/axcrew/proto/acp"
 )
 
@@ -48,10 +49,16 @@ type chat struct {
 	// harness is nil until there is something for it to do, so that looking around leaves no session.
 	harness *harness.Harness
 	release func()
-	// interrupt and done are set while the agent works.
+	// changes is nil until the agent first works.
+	changes *undo.History
+	// unheard is what the agent is told along with the next prompt. While done is set, it is the background's.
+	unheard []string
+	// interrupt and done are set while the agent, or a command of the user's, works in the background.
 	interrupt context.CancelFunc
 	done      chan error
-	leaving   bool
+	// working says that it is the agent.
+	working bool
+	leaving bool
 }
 
 func (c *chat) run(cmd *cobra.Command) error {
@@ -61,7 +68,7 @@ func (c *chat) run(cmd *cobra.Command) error {
 	ctx := cmd.Context()
 	// Each folder has its own, and the format's version is in the name.
 	history := filepath.Join(c.config.Home, "history", fmt.Sprintf("v1-%.16x.jsonl", sha256.Sum256([]byte(c.dir))))
-	c.screen = tui.Open(cmd.InOrStdin(), cmd.OutOrStdout(), c.dir, slashNames(), tui.History(history))
+	c.screen = tui.Open(cmd.InOrStdin(), cmd.OutOrStdout(), c.dir, c.commandNames, tui.History(history))
 	c.screen.Print("ax in " + c.dir)
 	if c.session != "" {
 		c.report(agent.Replay(c.store(), c.session, c.screen.Update))
@@ -90,6 +97,9 @@ func (c *chat) run(cmd *cobra.Command) error {
 		}
 	}
 	c.closeAgent()
+	if c.changes != nil {
+		c.report(c.changes.Close())
+	}
 	return c.screen.Close()
 }
 
@@ -109,7 +119,7 @@ func (c *chat) endpoint() (config.Endpoint, error) {
 }
 
 func (c *chat) showStatus() {
-	status := tui.Status{Model: "no model", Busy: c.done != nil}
+	status := tui.Status{Model: "no model", Busy: c.done != nil, Planning: c.plan}
 	if e, err := c.endpoint(); err == nil {
 		status.Model = e.Provider + "/" + e.Name
 	}
@@ -123,18 +133,30 @@ func (c *chat) report(err error) {
 }
 
 func (c *chat) hear(ctx context.Context, line string) error {
-	// A path such as /etc/hosts begins a prompt.
-	if words := strings.Fields(line); strings.LastIndex(words[0], "/") == 0 {
+	if script, ok := strings.CutPrefix(line, "!"); ok {
 		c.screen.Update(acp.Update{Kind: acp.UserMessageChunk, Text: line})
-		return c.slash(ctx, words[0], strings.TrimSpace(strings.TrimPrefix(line, words[0])))
+		return c.runOwn(ctx, script)
 	}
-	if c.done != nil {
+	// A path such as /etc/hosts begins a prompt, and so does a skill's name.
+	if name := strings.Fields(line)[0]; strings.LastIndex(name, "/") == 0 && !c.isSkill(name) {
+		c.screen.Update(acp.Update{Kind: acp.UserMessageChunk, Text: line})
+		return c.slash(ctx, name, strings.TrimSpace(strings.TrimPrefix(line, name)))
+	}
+	prompt, err := c.prompt(line)
+	if err == nil {
+		err = c.openAgent(ctx)
+	}
+	switch {
+	case err != nil:
+		return err
+	case c.working:
 		c.screen.Update(acp.Update{Kind: acp.Notice, Text: "the agent will read that at its next step"})
-		return c.harness.Steer(session.Prompt{Text: line})
+		return c.harness.Steer(prompt)
+	case c.done != nil:
+		return errBusy
 	}
-	return c.start(ctx, func(ctx context.Context, h *harness.Harness) (string, error) {
-		return h.Run(ctx, session.Prompt{Text: line})
-	})
+	prompt.Brief, c.unheard = strings.Join(c.unheard, "\n"), nil
+	return c.start(ctx, func(ctx context.Context, h *harness.Harness) (string, error) { return h.Run(ctx, prompt) })
 }
 
 // start has the agent act in the background.
@@ -142,23 +164,34 @@ func (c *chat) start(ctx context.Context, act func(context.Context, *harness.Har
 	if err := c.openAgent(ctx); err != nil {
 		return err
 	}
-	ctx, interrupt := context.WithCancel(ctx)
-	h, done := c.harness, make(chan error, 1)
-	c.interrupt, c.done = interrupt, done
-	go func() {
+	h := c.harness
+	c.changes.BeginTurn()
+	c.background(ctx, func(ctx context.Context) error {
 		_, err := act(ctx, h)
-		done <- err
-	}()
+		return err
+	})
+	c.working = true
 	return nil
+}
+
+func (c *chat) background(ctx context.Context, work func(context.Context) error) {
+	ctx, interrupt := context.WithCancel(ctx)
+	done := make(chan error, 1)
+	c.interrupt, c.done = interrupt, done
+	go func() { done <- work(ctx) }()
 }
 
 func (c *chat) finish(ctx context.Context, err error) {
 	c.interrupt()
-	c.interrupt, c.done = nil, nil
+	wasAgent := c.working
+	c.interrupt, c.done, c.working = nil, nil, false
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted")
 	}
 	c.report(err)
+	if !wasAgent {
+		return
+	}
 	switch state := c.harness.Session.State(); {
 	case err != nil && state.Goal.Status.Open():
 		c.screen.Print("Carry on with /goal resume, or say what to do instead.")
@@ -183,8 +216,16 @@ func (c *chat) openAgent(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if c.changes == nil {
+		if c.changes, err = undo.Open(ctx, c.dir, filepath.Join(c.config.Home, "undo")); err != nil {
+			return err
+		}
+	}
 	person := &user{read: c.screen.Read}
-	o.Host = agent.Host{Update: c.screen.Update, Approve: person.approve, Ask: person.ask, OneAtATime: true}
+	o.Host = agent.Host{
+		Update: c.screen.Update, Approve: person.approve, Ask: person.ask, OneAtATime: true,
+		Changing: func(paths []string) func() { return c.changes.Watch(ctx, paths) },
+	}
 	if c.harness, c.release, err = c.open(ctx, o, c.dir); err == nil {
 		c.session = c.harness.Session.ID
 	}

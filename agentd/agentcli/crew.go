@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -85,8 +84,7 @@ func (c *chat) giveToCrew(ctx context.Context, prompt string) error {
 	// The placeholders that guard an open sandbox's protected paths must not travel.
 	c.closeAgent()
 	notes, err := c.crew.Give(ctx, c.dir, cmp.Or(prompt, "Go on with this task until it is done."), earlier, func(untracked []string) (bool, error) {
-		answer, err := c.screen.Read(ctx, "Git does not track "+commits.Some(untracked)+".\nSend these too? [y/N]")
-		return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes"), err
+		return c.confirm(ctx, "Git does not track "+commits.Some(untracked)+".\nSend these too?")
 	})
 	if err == nil && earlier != "" {
 		notes += "This conversation went with it, and all who may read the crew's runs can see it."

@@ -37,12 +37,18 @@ the session's unfinished goal is resumed. A PROMPT of "-" is read from stdin.`,
 					return err
 				}
 			}
-			prompt, err := readPrompt(cmd, args)
+			text, err := readPrompt(cmd, args)
 			if err != nil {
 				return err
 			}
+			prompt := session.Prompt{Text: text}
+			if args[0] != "-" { // Piped text may be anybody's, and must not choose files to send.
+				if prompt, err = p.prompt(text); err != nil {
+					return err
+				}
+			}
 			return w.do(cmd, p, func(ctx context.Context, h *harness.Harness) (string, error) {
-				return h.Run(ctx, session.Prompt{Text: prompt})
+				return h.Run(ctx, prompt)
 			})
 		}),
 	}

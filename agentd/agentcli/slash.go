@@ -32,6 +32,9 @@ func slashCommands() []slashCommand {
 		{"/resume", "[ID]             list this folder's sessions, or open one", true, (*chat).resumeSession},
 		{"/new", "                 begin a new session", true, (*chat).newSession},
 		{"/goal", "[resume|cancel]  show the goal, carry on, or give it up", true, (*chat).goal},
+		{"/plan", "                 let the agent only read and plan, or change files again", true, (*chat).togglePlanning},
+		{"/diff", "                 show what is not committed", false, (*chat).diff},
+		{"/undo", "                 take back the last turn's changes to files", true, (*chat).undo},
 		{"/crew", "[PROMPT]         give the work and the conversation to the crew", true, (*chat).giveToCrew},
 		{"/compact", "                 replace the conversation with a summary", true, (*chat).compact},
 		{"/memory", "[add TEXT | forget ID]", false, (*chat).memory},
@@ -53,6 +56,24 @@ func slashNames() (names []string) {
 	return names
 }
 
+// commandNames adds the skills, which are found anew since the user may have just written one. It is safe for concurrent use.
+func (p place) commandNames() []string {
+	names := slashNames()
+	skills, _ := harness.Skills(p.config, p.dir, func(string) {}) // /skills says what is wrong with any.
+	for _, s := range skills {
+		if !s.Disabled && !slices.Contains(names, "/"+s.Name) {
+			names = append(names, "/"+s.Name)
+		}
+	}
+	return names
+}
+
+func (p place) isSkill(name string) bool {
+	return !slices.Contains(slashNames(), name) && slices.Contains(p.commandNames(), name)
+}
+
+var errBusy = errors.New("work is under way; press Esc first")
+
 func (c *chat) slash(ctx context.Context, name, argument string) error {
 	i := slices.Index(slashNames(), name)
 	if i < 0 {
@@ -60,7 +81,7 @@ func (c *chat) slash(ctx context.Context, name, argument string) error {
 	}
 	s := slashCommands()[i]
 	if s.idle && c.done != nil {
-		return errors.New("the agent is working; press Esc first")
+		return errBusy
 	}
 	return s.run(c, ctx, argument)
 }
@@ -86,8 +107,21 @@ func (c *chat) help(context.Context, string) error {
 		fmt.Fprintf(&b, "%-13s%s\n", s.name, s.usage)
 	}
 	c.screen.Print(b.String() + `
-Enter sends, and Ctrl-J adds a line. Tab completes a /command or an @file.
+/NAME uses a skill. !COMMAND runs in your own shell, and the agent is shown its output.
+Enter sends, and Ctrl-J adds a line. Tab completes a /command or an @file. An @picture is sent along.
 Up recalls what you sent. Esc interrupts, and Ctrl-D leaves.`)
+	return nil
+}
+
+func (c *chat) togglePlanning(context.Context, string) error {
+	c.closeAgent()
+	c.plan = !c.plan
+	if c.plan {
+		c.screen.Print("The agent can now only read, and will answer with a plan. Type /plan again to let it go ahead.")
+	} else {
+		c.screen.Print("The agent may change files again.")
+		c.unheard = append(c.unheard, "Planning is over: you may now change files and run commands.")
+	}
 	return nil
 }
 

@@ -28,6 +28,7 @@ type work struct {
 	budget                  agent.Budget
 	json                    bool
 	noSandbox, allowCommits bool
+	plan                    bool
 	// reply answers the question that the goal is waiting on.
 	reply string
 }
@@ -48,12 +49,14 @@ func (w *work) addAgentFlags(cmd *cobra.Command) {
 	f.IntVar(&w.budget.Tokens, "max-tokens", 0, "suspend the goal after this many tokens")
 	f.Float64Var(&w.budget.USD, "max-usd", 0, "suspend the goal after this many dollars")
 	f.DurationVar(&w.budget.Time, "max-time", 0, "suspend the goal after this long, not counting waits for you")
+	f.BoolVar(&w.plan, "plan", false, "only read, and answer with a plan")
 	f.BoolVar(&w.allowCommits, "allow-commits", false, "let commands write to .git, apart from its hooks and config")
 	f.BoolVar(&w.noSandbox, "no-sandbox", false, "run commands with all your own rights")
 }
 
 func (w *work) options(p place) (harness.Options, error) {
-	o := harness.Options{Config: p.config, SessionID: w.session, Model: w.model, Budget: w.budget}
+	o := harness.Options{Config: p.config, SessionID: w.session, Model: w.model, Budget: w.budget, Planning: w.plan}
+	o.Confinement = harness.Confinement{None: w.noSandbox, AskForHosts: true, ReadOnly: p.protected(w.allowCommits)}
 	if b := w.budget; b.Steps < 1 || b.Tokens < 0 || b.USD < 0 || math.IsNaN(b.USD) || b.Time < 0 {
 		return o, badInputf("a limit must be more than zero")
 	}
@@ -136,6 +139,9 @@ func (w *work) sameFlags(id string) string {
 		if value, err := syntax.Quote(f[1], syntax.LangBash); f[1] != "" && err == nil {
 			flags = append(flags, "--"+f[0], value)
 		}
+	}
+	if w.plan {
+		flags = append(flags, "--plan")
 	}
 	if w.allowCommits {
 		flags = append(flags, "--allow-commits")

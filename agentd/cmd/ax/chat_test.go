@@ -145,3 +145,38 @@ func TestTerminalUIGuidesAFirstStartToAModel(t *testing.T) {
 	p.enter("made-up-key", "· deepseek/")
 	t.Log(p.await("Stored."))
 }
+
+func TestTerminalUIPlansShowsAndUndoesChanges(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, m.Sequence(
+		m.Write("sum.go", "early"),
+		m.Say("| Step | File |\n|---|---|\n| Add | `sum.go` |\n\nSee [this](https://example.com/x)."),
+		m.Together(m.Write("sum.go", "return a + b\n"), m.Shell("echo made >new.txt")),
+		m.Say("Changed."),
+		m.Say("Noted."),
+	))
+	u.settings(strings.Replace(u.model.Config(), "api: chat", "price: {input: 100, output: 100}", 1) + "permissions: {write: allow, shell: allow}\n")
+	u.put("sum.go", "return a - b\n")
+	u.put("shot.png", "\x89PNG\r\n\x1a\n")
+	u.put(".claude/commands/mend.md", "Mend $ARGUMENTS.")
+	p := u.pane()
+	p.await(idle)
+	p.enter("!git init -q && git add . && echo $((6*7))", "\n42\n")
+	p.await(idle)
+	p.enter("/plan", "· planning")
+	p.enter("/mend what @shot.png shows", "(https://example.com/x)")
+	u.wantIn(p.await(idle), "│ Add  │ sum.go │", "· $0.")
+	u.wantIn(string(u.lastRequest().Body), "Mend what @shot.png shows.", "data:image/png;base64", `\n42\n`, "Denied")
+	p.enter("/plan", "may change files")
+	p.enter("go ahead", "Changed.")
+	p.await(idle)
+	p.enter("/diff", "+made")
+	p.enter("/undo", "[y/N]")
+	p.enter("y", "Undid sum.go")
+	if got := u.file("sum.go") + u.file("new.txt"); got != "return a - b\n" {
+		t.Errorf("the files have %q", got)
+	}
+	p.enter("again", "Noted.")
+	u.wantIn(u.lastRequest().Last(), "undone", "new.txt")
+	t.Log(p.await(idle))
+}

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -36,7 +37,7 @@ type Config struct {
 	Gate  permission.Gate
 	Host
 	Budget Budget
-	// Unattended waits for a model that cannot be reached, and holds the whole
+	// Unattended waits for a model that is busy or cannot be reached, and holds the whole
 	// session to the Budget, rather than each call of Run or Resume.
 	Unattended bool
 	// Concurrency is the most calls that run at once, those of subagents included.
@@ -78,7 +79,8 @@ type family struct {
 	meter   meter
 	updates sync.Mutex
 	// blind is set once the model has refused images.
-	blind atomic.Bool
+	blind        atomic.Bool
+	toldOfWindow atomic.Bool
 }
 
 // New returns an agent for s, which stays the caller's to close.
@@ -133,7 +135,7 @@ func (a *Agent) Run(ctx context.Context, p session.Prompt) (string, error) {
 		return outcome(goal)
 	}
 	if !known {
-		p.Brief = a.Mask.Apply(a.Brief(ctx, p.Text))
+		p.Brief = a.Mask.Apply(strings.TrimSpace(p.Brief + "\n" + a.Brief(ctx, p.Text)))
 		if err := a.session.Append(session.Record{Goal: &p}); err != nil {
 			return "", err
 		}

@@ -104,7 +104,7 @@ func (a *Agent) execute(ctx, waiting context.Context, c *call) error {
 		}
 	}
 	a.emit(acp.Update{Kind: acp.ToolCallUpdated, Call: acp.ToolCall{ID: c.key, Status: acp.InProgress}})
-	result, err := plan.Run(ctx, a.env(c))
+	result, err := a.run(ctx, c, plan)
 	if halt, ok := errors.AsType[tool.Halt](err); ok {
 		return halt.Err
 	}
@@ -117,6 +117,13 @@ func (a *Agent) execute(ctx, waiting context.Context, c *call) error {
 		result = failure(err)
 	}
 	return a.finish(c, result)
+}
+
+func (a *Agent) run(ctx context.Context, c *call, plan tool.Plan) (tool.Result, error) {
+	if a.Changing != nil && (plan.Effects.Scope == tool.Anything || len(plan.Effects.Writes) > 0) {
+		defer a.Changing(plan.Effects.Writes)()
+	}
+	return plan.Run(ctx, a.env(c))
 }
 
 // replan looks at a call's paths again, since an earlier call may have made a link of one.

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,8 @@ import (
 const (
 	// defaultReserve is the part of the window kept for the reply.
 	defaultReserve = 16384
+	// smallWindow holds the instructions and little more than one file.
+	smallWindow = 16384
 	// minScale distrusts a service that reports only the tokens that it had not cached.
 	minScale = 0.6
 	// maxOverflows is how often a step tries again with less after the service found it too large.
@@ -19,6 +22,22 @@ const (
 	// A result is clipped to between these sizes, in bytes.
 	minResult, maxResult = 400, 32 << 10
 )
+
+// learnWindow puts the service's own figure in the place of a guess. One that cannot be reached is asked at the next step.
+func (a *Agent) learnWindow(ctx context.Context) {
+	if a.Model.AskWindow == nil {
+		return
+	}
+	size, err := a.Model.AskWindow(ctx)
+	if err != nil || ctx.Err() != nil {
+		return
+	}
+	a.Model.AskWindow, a.Model.Window = nil, cmp.Or(size, a.Model.Window)
+	a.Model.MaxOutput = min(a.Model.MaxOutput, a.Model.Window/2)
+	if a.Model.Window < smallWindow && !a.toldOfWindow.Swap(true) {
+		a.Notice(fmt.Sprintf("the server gives %s a window of only %d tokens; start it with more, as by OLLAMA_CONTEXT_LENGTH=32768 or --ctx-size 32768", a.Model.ID, size))
+	}
+}
 
 // capacity is the most that a request may hold, in estimated tokens.
 func (a *Agent) capacity(scale float64) int {

@@ -28,6 +28,8 @@ type Host struct {
 	Ask func(ctx context.Context, q Question) (string, error)
 	// BeforeCall comes after a call is allowed, and just before it starts. It may block.
 	BeforeCall func(ctx context.Context) error
+	// Changing comes just before a call that may change the given files or, with none, any. Done is called just after it.
+	Changing func(paths []string) (done func())
 	// Mask rewrites a tool's output before it is clipped, saved or shown to anyone.
 	Mask tool.Mask
 }

@@ -62,7 +62,9 @@ func (a *Agent) work(ctx context.Context) error {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
 		case state.Round.Pending > 0:
-			err = a.runRound(ctx, state)
+			if err = a.runRound(ctx, state); err == nil {
+				err = goingInCircles(a.session.State().Messages, state.Round.Reply.Calls)
+			}
 		case len(state.Inbox) > 0:
 			err = a.deliver()
 		default:

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/axcrew/axcrew/agentd/internal/agent/tool"
 	"github.com/axcrew/axcrew/proto/acp"
 )
@@ -14,7 +16,10 @@ const noteRoom = 100
 
 // present makes output fit to be shown: masked, valid text, and no longer than the call has room for.
 func (a *Agent) present(c *call, text string) (string, error) {
-	text = strings.ToValidUTF8(strings.ReplaceAll(a.Mask.Apply(text), "\x00", "\xff"), "\uFFFD")
+	text = a.readable(text)
+	if c.plan.Kind == acp.Execute && strings.ContainsAny(text, "\x1b\r") {
+		text = a.Mask.Apply(tool.OnScreen(text))
+	}
 	if text == "" {
 		return "(no output)", nil
 	}
@@ -27,6 +32,23 @@ func (a *Agent) present(c *call, text string) (string, error) {
 	head, tail := tool.Ends(text, c.room-noteRoom)
 	return fmt.Sprintf("%s\n[%d bytes left out; read on with tool_output {\"id\":%q,\"offset\":%d}]\n%s",
 		head, len(text)-len(head)-len(tail), c.name, len(head), tail), nil
+}
+
+func (a *Agent) readable(text string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(a.Mask.Apply(text), "\x00", "\xff"), "\uFFFD")
+}
+
+// coloured returns a command's output for people, or "" if they are to see what the model does:
+// it has no colours, is too long, or has a secret that colours hide from the mask.
+func (a *Agent) coloured(c *call, output string) string {
+	if c.plan.Kind != acp.Execute || len(output) > c.room || !strings.Contains(output, "\x1b") {
+		return ""
+	}
+	output = a.readable(output)
+	if plain := ansi.Strip(output); a.Mask.Apply(plain) != plain {
+		return ""
+	}
+	return output
 }
 
 func (a *Agent) outputTool() tool.Tool {

@@ -28,6 +28,8 @@ type call struct {
 	mustAsk   bool
 	// room is the most bytes of the result that the model sees.
 	room int
+	// failures is how often in a row the same call has failed before.
+	failures int
 
 	stages []*stage
 	// after closes when the calls that this one depends on are over.
@@ -76,6 +78,7 @@ func (a *Agent) planRound(state session.State) ([]*call, error) {
 		}
 		name := callName(round.Checkpoint, i)
 		c := &call{Call: wish, index: i, name: name, key: a.session.ID + "." + name, room: room, decided: make(chan struct{}), done: make(chan struct{})}
+		c.failures = earlierFailures(state.Messages, wish)
 		var err error
 		c.plan, err = a.plan(c)
 		a.emit(acp.Update{Kind: acp.ToolCallBegun, Call: acp.ToolCall{
@@ -130,10 +133,14 @@ func (a *Agent) finish(c *call, r tool.Result) error {
 	if err != nil {
 		return err
 	}
+	shown := cmp.Or(a.coloured(c, r.Text), text)
+	if r.Failed && c.failures+1 >= warnAtRepeats {
+		text += fmt.Sprintf(repeatWarning, c.failures+1)
+	}
 	if err := a.session.Append(session.Record{Result: &session.Result{Call: c.index, Text: text, Images: r.Images, Failed: r.Failed}}); err != nil {
 		return err
 	}
-	a.emit(ended(c.key, text, r.Failed))
+	a.emit(ended(c.key, shown, r.Failed))
 	return nil
 }
 

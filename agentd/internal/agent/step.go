@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/model"
@@ -12,8 +13,12 @@ import (
 	"github.com/axcrew/axcrew/proto/acp"
 )
 
-// maxCuts stops a model that runs into its output limit again and again.
-const maxCuts = 8
+const (
+	// maxCuts stops a model that runs into its output limit again and again.
+	maxCuts = 8
+	// busyWait is how long a person's agent tries a busy service, if it has no other model to turn to.
+	busyWait = 5 * time.Minute
+)
 
 // stuck marks an error that resuming the same conversation would meet again.
 type stuck struct{ error }
@@ -24,14 +29,10 @@ func (a *Agent) step(ctx context.Context, state session.State) error {
 		return err
 	}
 	defer a.meter.leave()
+	a.learnWindow(ctx)
 	req, reply, err := a.completeWithinWindow(ctx, state)
-	if e, ok := errors.AsType[*model.Error](err); ok && e.Unavailable() && a.Model.Fallback != nil {
-		a.Model = *a.Model.Fallback
-		a.say(acp.Notice, fmt.Sprintf("%v; carrying on with %s", err, a.Model.ID))
-		return nil
-	}
 	if err != nil {
-		return err
+		return a.getPast(err, req)
 	}
 	saved := session.Reply{Message: reply.Message, Cut: reply.Cut}
 	saved.Message.Author = a.Model.ID
@@ -65,10 +66,29 @@ func (a *Agent) step(ctx context.Context, state session.State) error {
 	return nil
 }
 
+// getPast returns nil if it has changed what made a request fail, so that the step is worth taking again.
+func (a *Agent) getPast(err error, req model.Request) error {
+	switch e, ok := errors.AsType[*model.Error](err); {
+	case !ok:
+	case e.Failure == model.StaleReasoning && slices.ContainsFunc(req.Messages, model.Message.HasReasoning):
+		// Reasoning is signed along with all that came before it, which a summary or a new tool changes.
+		a.say(acp.Notice, "the service no longer takes the model's earlier reasoning; going on without it")
+		return a.session.Append(session.Record{DropReasoning: true})
+	case e.Unavailable() && a.Model.Fallback != nil:
+		a.Model = *a.Model.Fallback
+		a.say(acp.Notice, fmt.Sprintf("%v; carrying on with %s", err, a.Model.ID))
+		return nil
+	}
+	return err
+}
+
 func (a *Agent) complete(ctx context.Context, req model.Request, stream func(model.Delta)) (model.Reply, error) {
-	retry := model.Retry{Patient: a.Unattended && a.Model.Fallback == nil, Waiting: func(cause error, delay time.Duration) {
+	retry := model.Retry{Waiting: func(cause error, delay time.Duration) {
 		a.say(acp.Notice, fmt.Sprintf("%v; trying again in %s", cause, delay.Round(100*time.Millisecond)))
 	}}
+	if a.Model.Fallback == nil {
+		retry.Patient, retry.WhileBusy = a.Unattended, busyWait
+	}
 	if a.blind.Load() {
 		req, _ = req.WithoutImages()
 	}

@@ -14,10 +14,6 @@ import (
 
 const briefing = "You are a subagent. Another agent gives you the task below, and will see only your final message, so make that complete.\n\n"
 
-var readOnly = permission.Policy{Settings: map[permission.Capability]permission.Decision{
-	permission.Write: permission.Deny, permission.Shell: permission.Deny, permission.MCP: permission.Deny, permission.Browser: permission.Deny,
-}}
-
 type subagentParams struct {
 	Prompt   string `json:"prompt" jsonschema:"The whole task; it sees nothing of this conversation"`
 	ReadOnly bool   `json:"read_only,omitempty" jsonschema:"Forbid writes and commands"`
@@ -60,7 +56,7 @@ func (a *Agent) delegate(ctx context.Context, key string, p subagentParams) (str
 	defer s.Close()
 	gate := a.gate
 	if p.ReadOnly {
-		gate = append(slices.Clone(gate), readOnly)
+		gate = append(slices.Clone(gate), permission.ReadOnly)
 	}
 	child := a.member(s, gate, a.depth+1)
 	child.Model = a.Model

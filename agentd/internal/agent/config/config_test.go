@@ -134,13 +134,13 @@ func TestAKeyChoosesTheModelOnlyWhereTheSettingsNameNone(t *testing.T) {
 	}
 	t.Setenv("HF_TOKEN", "for downloads")
 	for _, p := range presets {
-		if p.model == "" || p.keyEnv == "" || p.name == "kimi-cn" {
+		if p.model() == "" || p.keyEnv == "" || p.name == "kimi-cn" {
 			continue
 		}
 		t.Setenv(p.keyEnv, "key")
 		bare := Config{Home: t.TempDir()}
-		e, err := bare.Endpoint(Choice{Model: p.name + "/" + p.model})
-		if got := bare.Models(); err != nil || len(got) != 1 || got[0] != e.String() || e.Name != p.model || e.Key != "key" || e.ContextWindow == defaultWindow {
+		e, err := bare.Endpoint(Choice{Model: p.name + "/" + p.model()})
+		if got := bare.Models(); err != nil || len(got) != 1 || got[0] != e.String() || e.Name != p.model() || e.Key != "key" || e.ContextWindow == defaultWindow {
 			t.Errorf("%s: got %q and %+v, %v", p.name, got, e, err)
 		}
 		c, _ := load(t, sample)

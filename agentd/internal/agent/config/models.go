@@ -9,9 +9,15 @@ import (
 	"strings"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/credential"
+	"github.com/axcrew/axcrew/agentd/internal/agent/model/catalog"
 )
 
-const defaultWindow = 128_000
+const (
+	// The guesses at the window of a model that is not in the catalog, on another machine and on this one.
+	defaultWindow, localWindow = 128_000, 32_768
+	// usualOutput is asked for, since some services cut a reply at 2,048 tokens otherwise. More would only take from the window.
+	usualOutput = 32_000
+)
 
 // ModelRef names a model at a provider.
 type ModelRef struct {
@@ -56,9 +62,11 @@ type Choice struct {
 type Endpoint struct {
 	ModelRef
 	Traits
-	API       API
-	BaseURL   URL
-	APIKeyEnv EnvName
+	// WindowGuessed says that neither the settings nor the catalog gave the window.
+	WindowGuessed bool
+	API           API
+	BaseURL       URL
+	APIKeyEnv     EnvName
 	// Key is from the environment, or else the one that was stored.
 	Key    string
 	Effort Effort
@@ -74,7 +82,7 @@ func (c Config) Models() []string {
 	}
 	offer(Choice{})
 	for _, provider := range c.InUse() {
-		if name := presetFor(provider).model; name != "" && len(c.Providers[provider].Models) == 0 && provider != c.Model.Provider {
+		if name := presetFor(provider).model(); name != "" && len(c.Providers[provider].Models) == 0 && provider != c.Model.Provider {
 			offer(Choice{Provider: provider, Model: name})
 		}
 		for _, name := range slices.Sorted(maps.Keys(c.Providers[provider].Models)) {
@@ -119,7 +127,8 @@ func (c Config) Endpoint(choice Choice) (Endpoint, error) {
 		}
 		p.BaseURL, known = base, true
 	}
-	e := Endpoint{ModelRef: ref, Traits: p.traits(ref), API: p.API, BaseURL: p.BaseURL, APIKeyEnv: p.APIKeyEnv, Effort: cmp.Or(Effort(choice.Effort), c.Model.Effort)}
+	e := Endpoint{ModelRef: ref, API: p.API, BaseURL: p.BaseURL, APIKeyEnv: p.APIKeyEnv, Effort: cmp.Or(Effort(choice.Effort), c.Model.Effort)}
+	e.Traits, e.WindowGuessed = p.traits(ref)
 	e.Key, e.MaxOutputTokens = choice.Key, cmp.Or(choice.MaxOutput, e.MaxOutputTokens)
 	switch {
 	case ref.Provider == "" && len(c.Providers) == 0:
@@ -154,16 +163,16 @@ func (c Config) withKey(e Endpoint) (Endpoint, error) {
 	return e, nil
 }
 
-func (p Provider) traits(ref ModelRef) Traits {
-	own, id := p.Models[ref.Name], strings.ToLower(ref.String())
-	t := Traits{cmp.Or(own.ContextWindow, p.ContextWindow), cmp.Or(own.MaxOutputTokens, p.MaxOutputTokens), cmp.Or(own.Price, p.Price)}
-	for _, f := range families {
-		if t.ContextWindow == 0 && slices.ContainsFunc(strings.Fields(f.parts), func(part string) bool { return strings.Contains(id, part) }) {
-			t.ContextWindow, t.MaxOutputTokens = f.window, cmp.Or(t.MaxOutputTokens, f.output)
-		}
+// traits takes each from the model's settings, else from the provider's, else from the catalog.
+func (p Provider) traits(ref ModelRef) (t Traits, windowGuessed bool) {
+	own, known, guess := p.Models[ref.Name], catalog.Find(ref.Provider, ref.Name), defaultWindow
+	if p.BaseURL.isLocal() && presetFor(ref.Provider).model() == "" { // A server of one's own gives what its memory allows.
+		known, guess = catalog.Entry{}, localWindow
 	}
-	t.ContextWindow = cmp.Or(t.ContextWindow, defaultWindow)
-	return t
+	stated := cmp.Or(own.ContextWindow, p.ContextWindow, known.Window)
+	t.ContextWindow, t.Price = cmp.Or(stated, guess), cmp.Or(own.Price, p.Price, known.Price)
+	t.MaxOutputTokens = cmp.Or(own.MaxOutputTokens, p.MaxOutputTokens, min(known.MaxOutput, usualOutput, t.ContextWindow/4))
+	return t, stated == 0
 }
 
 func (c Config) choose(choice Choice) ModelRef {
@@ -172,20 +181,20 @@ func (c Config) choose(choice Choice) ModelRef {
 		ref.Provider = names[0]
 	}
 	if pre := presetFor(choice.Provider); choice.Provider != "" {
-		if choice.Provider != ref.Provider && ref.Provider != "" && pre.model != "" {
+		if choice.Provider != ref.Provider && ref.Provider != "" && pre.model() != "" {
 			ref.Name = ""
 		}
-		return ModelRef{choice.Provider, cmp.Or(choice.Model, ref.Name, pre.model)}
+		return ModelRef{choice.Provider, cmp.Or(choice.Model, ref.Name, pre.model())}
 	}
 	if ref.Name = cmp.Or(choice.Model, ref.Name); ref.Name == "" || (c.Model.Provider != "" && ref.Name == c.Model.Name) {
-		return ModelRef{ref.Provider, cmp.Or(ref.Name, presetFor(ref.Provider).model)}
+		return ModelRef{ref.Provider, cmp.Or(ref.Name, presetFor(ref.Provider).model())}
 	}
 	// A name can have a slash of its own, as in "meta/llama".
 	if provider, name, ok := strings.Cut(ref.Name, "/"); ok && (slices.Contains(names, provider) || (len(names) == 0 && presetFor(provider).name != "")) {
 		return ModelRef{provider, name}
 	}
 	for _, provider := range append([]string{ref.Provider}, names...) {
-		if _, ok := c.Providers[provider].Models[ref.Name]; ok || ref.Name == presetFor(provider).model {
+		if _, ok := c.Providers[provider].Models[ref.Name]; ok || ref.Name == presetFor(provider).model() {
 			return ModelRef{provider, ref.Name}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net"
 	"net/url"
 	"os"
 	"regexp"
@@ -105,7 +106,6 @@ func (c Config) Provider(name string) (_ Provider, known bool) {
 		p.BaseURL = cmp.Or(p.BaseURL, URL(EnvName(variable).Value()))
 	}
 	p.API, p.BaseURL, p.APIKeyEnv = cmp.Or(p.API, pre.api, Chat), cmp.Or(p.BaseURL, URL(pre.baseURL)), cmp.Or(p.APIKeyEnv, EnvName(pre.keyEnv))
-	p.ContextWindow = cmp.Or(p.ContextWindow, pre.window)
 	return p, known || pre.name != ""
 }
 
@@ -127,6 +127,11 @@ func (u URL) Validate() error {
 		return fmt.Errorf("%q is not an http:// or https:// address", u)
 	}
 	return nil
+}
+
+func (u URL) isLocal() bool {
+	p, err := url.Parse(string(u))
+	return err == nil && (p.Hostname() == "localhost" || net.ParseIP(p.Hostname()).IsLoopback())
 }
 
 // EnvName names the environment variable that holds a key.

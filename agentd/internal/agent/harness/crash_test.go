@@ -52,7 +52,7 @@ func TestAnyPrefixOfALogCarriesOn(t *testing.T) {
 			}
 			whole := log[:end]
 			unstarted := bytes.Count(whole, []byte(" marks")) - bytes.Count(whole, []byte(`"started"`))
-			if ran := strings.Count(r.file("marks"), "\n"); (next == task && ran != unstarted) || (next != task && ran > 0) {
+			if ran := strings.Count(r.file("marks"), "\n"); (next.Key == task.Key && ran != unstarted) || (next.Key != task.Key && ran > 0) {
 				t.Fatalf("cut after %d bytes: %d commands ran, and %d had not started", end, ran, unstarted)
 			}
 			_, err = Sessions(r.Config).Read(r.SessionID, func(session.Record) {})

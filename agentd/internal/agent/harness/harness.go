@@ -38,12 +38,15 @@ type Options struct {
 	SessionID string
 	Model     config.Choice
 	// Named has what a saved Model sets.
-	Named  Named
-	Budget agent.Budget
+	Named       Named
+	Budget      agent.Budget
+	Confinement Confinement
 	// Allow lists capabilities that need not ask. It lifts no deny and no rule.
 	Allow []permission.Capability
 	// Permissions, as in {"shell": "ask"}, can only tighten the settings.
 	Permissions map[string]string
+	// Planning forbids all that could change something, and asks for a plan instead.
+	Planning bool
 	// Subagents can only lower the settings.
 	Subagents config.Subagents
 	// Depth is how many agents have delegated on the way to this one. It counts against Subagents.
@@ -162,7 +165,7 @@ func (o Options) open(at site) (_ *Harness, err error) {
 	}
 	h.Agent = agent.New(agent.Config{
 		Model:        m,
-		System:       strings.TrimSuffix(o.systemPrompt(settings, project, workspace.Root, m.Window)+"\n\n"+o.Named.Instruction, "\n\n"),
+		System:       strings.TrimSuffix(o.systemPrompt(o.instructions(settings, project), workspace.Root, m.Window)+"\n\n"+o.Named.Instruction, "\n\n"),
 		Tools:        tools,
 		OwnTools:     o.Tools,
 		Toolbox:      h.servers,
@@ -210,6 +213,9 @@ func (o Options) gate(settings config.Config, unattended bool) (permission.Gate,
 			return nil, err
 		}
 		task.Settings[c] = d
+	}
+	if o.Planning {
+		gate = append(gate, permission.ReadOnly)
 	}
 	return append(gate, task), nil
 }

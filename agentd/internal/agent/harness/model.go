@@ -31,7 +31,9 @@ func (o Options) openModel(settings config.Config, choice config.Choice) (model.
 		return model.Model{}, err
 	}
 	if o.Budget.USD > 0 && e.Price == (model.Price{}) {
-		return model.Model{}, fmt.Errorf("a budget in dollars needs a price for %s in %s", e, settings.Path())
+		return model.Model{}, fmt.Errorf("a budget in dollars needs a price for %s, which is not in the catalog; set one in %s", e, settings.Path())
 	}
-	return provider.Open(e, credential.In(settings.Home))
+	m, err := provider.Open(e, credential.In(settings.Home))
+	m.Provider = provider.Quota(e).Share(m.Provider)
+	return m, err
 }

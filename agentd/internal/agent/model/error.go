@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"regexp"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 )
@@ -15,13 +16,22 @@ type Failure int
 const (
 	// Refused is a request that would fail again.
 	Refused Failure = iota
-	// Transient is an overloaded service or a broken stream.
+	// Transient is a broken stream, or a fault of the service's that may be this request's alone.
 	Transient
+	// Busy is a service that is overloaded, or that limits the rate of requests.
+	Busy
 	// Unreachable is a service that could not be connected to.
 	Unreachable
+	// Exhausted is an account that has no credit left.
+	Exhausted
 	// Overflow is a request too large for the model's window.
 	Overflow
+	// StaleReasoning is a request with saved reasoning that the service no longer takes.
+	StaleReasoning
 )
+
+// statusOverloaded is Anthropic's.
+const statusOverloaded = 529
 
 // An Error is a failed request.
 type Error struct {
@@ -37,7 +47,7 @@ func (e *Error) Error() string {
 	if e.Status == 0 {
 		return e.Message
 	}
-	text := fmt.Sprintf("the model's service answered %d %s", e.Status, http.StatusText(e.Status))
+	text := strings.TrimSpace(fmt.Sprintf("the model's service answered %d %s", e.Status, http.StatusText(e.Status)))
 	if e.Message != "" {
 		text += ": " + e.Message
 	}
@@ -47,32 +57,61 @@ func (e *Error) Error() string {
 	return text
 }
 
-// Unavailable reports whether another model might do what this one could not.
-func (e *Error) Unavailable() bool {
-	return e.Failure == Transient || e.Failure == Unreachable || (e.Status >= http.StatusUnauthorized && e.Status <= http.StatusNotFound)
+// Passing reports whether the same request may succeed later.
+func (e *Error) Passing() bool {
+	return e.Failure == Transient || e.Failure == Busy || e.Failure == Unreachable
 }
 
-var overflow = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)context[ _](length|window|size|limit)|(prompt|input) is too long|maximum (prompt length|number of tokens)`)
-})
+// Unavailable reports whether another model might do what this one could not.
+func (e *Error) Unavailable() bool {
+	return e.Passing() || e.Failure == Exhausted || (e.Status >= http.StatusUnauthorized && e.Status <= http.StatusNotFound)
+}
 
-// Overflowed reports whether a service's message says that the request was too large. They have no common code for it.
-func Overflowed(message string) bool { return overflow().MatchString(message) }
+// Services have no common codes for these failures, so they are known by their words.
+var (
+	saysOverflow = wording(`context[ _](length|window|size|limit)|(prompt|input) (is )?too long|maximum (prompt length|number of tokens|allowed input length)|` +
+		`exceeded model token limit|prompt exceeds max length|reduce the length of the messages|range of input length|token count of \d+ exceeds`)
+	saysBusy      = wording(`overloaded|rate.?limit|too many (requests|tokens)|throttl|server.busy|high demand|at capacity|slow_down|temporarily unavailable`)
+	saysExhausted = wording(`insufficient.(quota|balance|credit)|exceeded your current quota|credit balance|out of budget|usage.limit`)
+	saysStale     = wording("signature`? in `?(redacted_)?thinking|thinking`? blocks? .*cannot be modified|thought.signature|encrypted.content")
+	saysDelay     = wording(`(?:(?:try again|retry) (?:in|after) |"retryDelay": ?"|"resets_in_seconds": ?)((?:[\d.]+(?:ms|h|m|s))+\b|[\d.]+(?: sec|[,}]))`)
+)
 
-// HTTPError classifies a response that is not a success.
-func HTTPError(status int, header http.Header, message string) *Error {
-	e := &Error{Status: status, Message: message}
-	switch {
-	case status == http.StatusRequestTimeout, status == http.StatusTooEarly, status == http.StatusTooManyRequests, status >= 500:
-		e.Failure = Transient
-	case status == http.StatusRequestEntityTooLarge, Overflowed(message):
+// wording compiles its pattern when a request first fails, which keeps that out of the program's start.
+func wording(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?i)" + pattern) })
+}
+
+// Classify says what a service's complaint amounts to. Its status is 0 if it came within a stream.
+// Message is the part of body that is for people.
+func Classify(status int, header http.Header, body, message string) *Error {
+	e := &Error{Status: status, Message: message, RetryAfter: delayIn(header, body)}
+	switch limited := status == http.StatusTooManyRequests; {
+	case saysExhausted().MatchString(body) && e.RetryAfter == 0: // Google words a limit by the minute so too, but gives a delay.
+		e.Failure = Exhausted
+	case status == http.StatusRequestEntityTooLarge, !limited && saysOverflow().MatchString(body):
 		e.Failure = Overflow
-	}
-	after := header.Get("Retry-After")
-	if seconds, err := strconv.ParseFloat(after, 64); err == nil {
-		e.RetryAfter = time.Duration(seconds * float64(time.Second))
-	} else if at, err := http.ParseTime(after); err == nil {
-		e.RetryAfter = time.Until(at)
+	case limited, status == http.StatusServiceUnavailable, status == statusOverloaded, (status == 0 || status >= 500) && saysBusy().MatchString(body):
+		e.Failure = Busy
+	case saysStale().MatchString(message):
+		e.Failure = StaleReasoning
+	case status == 0, status == http.StatusRequestTimeout, status == http.StatusTooEarly, status >= 500:
+		e.Failure = Transient
 	}
 	return e
+}
+
+func delayIn(header http.Header, body string) time.Duration {
+	text := header.Get("Retry-After")
+	if at, err := http.ParseTime(text); err == nil {
+		return time.Until(at)
+	}
+	if said := saysDelay().FindStringSubmatch(body); text == "" && said != nil {
+		text = strings.TrimRight(strings.TrimSuffix(said[1], " sec"), ",}")
+	}
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += "s"
+	}
+	delay, _ := time.ParseDuration(text) // Anything else asks for none.
+	return delay
 }

@@ -26,6 +26,8 @@ type Model struct {
 	// MaxOutput is the most tokens in a reply, or 0 to leave that to the service.
 	MaxOutput int
 	Price     Price
+	// AskWindow is set if Window is only a guess. It returns the service's own figure, or 0 if that gives none.
+	AskWindow func(context.Context) (int, error)
 	// Fallback, if set, takes over when this model cannot be had.
 	Fallback *Model
 }
@@ -37,10 +39,16 @@ type Price struct {
 	// CachedInput and CacheWrite are the same as Input if zero.
 	CachedInput float64 `yaml:"cachedInput"`
 	CacheWrite  float64 `yaml:"cacheWrite"`
+	// Long, if set, is the price of a whole request whose input has more than Above tokens.
+	Long  *Price `yaml:"-"`
+	Above int    `yaml:"-"`
 }
 
 // Of returns the cost of u in dollars.
 func (p Price) Of(u Usage) float64 {
+	if p.Long != nil && u.Input > p.Above {
+		return p.Long.Of(u)
+	}
 	cache := float64(u.Cached)*cmp.Or(p.CachedInput, p.Input) + float64(u.Written)*cmp.Or(p.CacheWrite, p.Input)
 	return (float64(u.Input-u.Cached-u.Written)*p.Input + cache + float64(u.Output)*p.Output) / 1e6
 }
@@ -101,6 +109,16 @@ func (m Message) For(modelID string) Message {
 	if m.Role != Assistant || m.Author == modelID {
 		return m
 	}
+	return m.WithoutReasoning()
+}
+
+// HasReasoning reports whether m or one of its calls has a State.
+func (m Message) HasReasoning() bool {
+	return m.State != nil || slices.ContainsFunc(m.Calls, func(c Call) bool { return c.State != nil })
+}
+
+// WithoutReasoning returns m with no State, in its calls either.
+func (m Message) WithoutReasoning() Message {
 	calls := m.Calls
 	m.State, m.Calls = nil, nil
 	for _, c := range calls {

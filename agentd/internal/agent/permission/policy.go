@@ -92,6 +92,9 @@ func Defaults(crew bool) Policy {
 	}}
 }
 
+// ReadOnly denies all that could change something.
+var ReadOnly = Policy{Settings: map[Capability]Decision{Write: Deny, Shell: Deny, MCP: Deny, Browser: Deny}}
+
 // With returns p with q's settings in place of its own, and the rules of both.
 func (p Policy) With(q Policy) Policy {
 	settings := map[Capability]Decision{}

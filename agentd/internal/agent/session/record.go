@@ -35,6 +35,8 @@ type Record struct {
 	Result     *Result            `json:"result,omitempty"`
 	Grants     []permission.Grant `json:"grants,omitempty"`
 	Compaction *Compaction        `json:"compaction,omitempty"`
+	// DropReasoning takes the model's reasoning so far out of the context.
+	DropReasoning bool `json:"dropReasoning,omitempty"`
 
 	// Spend is added to the session's total.
 	Spend acp.Spend `json:"spend,omitzero"`
@@ -55,7 +57,8 @@ type Prompt struct {
 	Key  string `json:"key,omitempty"`
 	Text string `json:"text"`
 	// Brief is what the model is told along with it, such as skills that suit it.
-	Brief string `json:"brief,omitempty"`
+	Brief  string        `json:"brief,omitempty"`
+	Images []model.Image `json:"images,omitempty"`
 }
 
 // Change is a goal's new status.

@@ -95,7 +95,7 @@ func (s *State) apply(r Record) error {
 		s.closeRound()
 		s.Goal, s.GoalAt, s.Cuts = Goal{Prompt: *r.Goal, Status: Active}, len(s.Messages), 0
 		s.Corrections = 0
-		s.tell(r.Goal.Briefed())
+		s.tell(r.Goal.Briefed(), r.Goal.Images...)
 	case r.Status != nil:
 		s.Goal.Status, s.Goal.Reason = r.Status.To, r.Status.Reason
 		if r.Status.To == Cancelled {
@@ -129,6 +129,11 @@ func (s *State) apply(r Record) error {
 			return errOutOfPlace
 		}
 		s.Summary, s.Messages, s.GoalAt = r.Compaction.Summary, slices.Clone(s.Messages[n:]), s.GoalAt-n
+	case r.DropReasoning:
+		s.Messages = slices.Clone(s.Messages)
+		for i, m := range s.Messages {
+			s.Messages[i] = m.WithoutReasoning()
+		}
 	}
 	s.Checkpoints++
 	s.Spent = s.Spent.Plus(r.Spend)
@@ -151,7 +156,7 @@ func (s *State) deliver() {
 	var texts []string
 	at := len(s.Messages)
 	for _, p := range s.Inbox {
-		s.tell(p.Briefed())
+		s.tell(p.Briefed(), p.Images...)
 		texts = append(texts, p.Text)
 	}
 	if s.Goal.Status == Completed {
@@ -160,8 +165,8 @@ func (s *State) deliver() {
 	s.Inbox, s.Cuts = nil, 0
 }
 
-func (s *State) tell(text string) {
-	s.Messages, s.Answered = append(s.Messages, model.Message{Role: model.User, Text: text}), false
+func (s *State) tell(text string, images ...model.Image) {
+	s.Messages, s.Answered = append(s.Messages, model.Message{Role: model.User, Text: text, Images: images}), false
 }
 
 func (s *State) addReply(r Reply) {

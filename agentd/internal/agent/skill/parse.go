@@ -11,12 +11,17 @@ import (
 
 const maxName, maxDescription = 128, 4096
 
+var (
+	errNoFrontMatter = errors.New("it does not begin with a line of ---")
+	errNoDescription = errors.New("it has no description")
+)
+
 // parse splits a SKILL.md. People write its front matter as if it were looser
 // than YAML, and other agents accept that, so each key is read on its own.
 func parse(text string) (s Skill, body string, err error) {
 	first, rest, _ := strings.Cut(strings.TrimLeft(text, " \t\n"), "\n")
 	if strings.TrimSpace(first) != "---" {
-		return s, "", errors.New("it does not begin with a line of ---")
+		return s, "", errNoFrontMatter
 	}
 	values, key := map[string]string{}, ""
 	for {
@@ -38,7 +43,7 @@ func parse(text string) (s Skill, body string, err error) {
 	s.Name, s.Description = tool.Head(scalar(name), maxName), tool.Head(scalar(values["description"]), maxDescription)
 	s.Manual = strings.HasPrefix(strings.ToLower(scalar(values["disable-model-invocation"])), "true")
 	if s.Description == "" {
-		return s, "", errors.New("it has no description")
+		return s, strings.TrimSpace(rest), errNoDescription
 	}
 	return s, strings.TrimSpace(rest), nil
 }

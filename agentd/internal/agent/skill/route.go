@@ -81,7 +81,8 @@ func (set Set) Route(prompt string, room int) string {
 	var others Set
 	for i, h := range set.rank(prompt) {
 		if h.named || (i == 0 && h.strong) {
-			if text, err := h.Instructions(); err == nil && len(text) <= room {
+			arguments := strings.TrimSpace(strings.TrimPrefix(prompt, "/"+h.Name))
+			if text, err := h.Instructions(arguments); err == nil && len(text) <= room {
 				parts, room = append(parts, text), room-len(text)
 				continue
 			}

@@ -35,7 +35,7 @@ func TestSkillsLoadAsPeopleSaveThem(t *testing.T) {
 		if len(skills) != 1 || problems != nil {
 			t.Fatalf("%s: got %v and %v", name, skills, problems)
 		}
-		if got, err := skills[0].Instructions(); skills[0].Description != description || got != "<skill name=\"ship\">\n"+body+"\n</skill>" {
+		if got, err := skills[0].Instructions(""); skills[0].Description != description || got != "<skill name=\"ship\">\n"+body+"\n</skill>" {
 			t.Errorf("%s: got %+v with %q, %v", name, skills[0].Description, got, err)
 		}
 	}

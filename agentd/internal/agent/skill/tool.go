@@ -43,7 +43,8 @@ func (set Set) Tool(workspace tool.Workspace, room int) tool.Tool {
 				return plan, fmt.Errorf("there is no skill %q. %s", p.Name, set.search(p.Name))
 			}
 			s := set[i]
-			if read = s.Instructions; p.File != "" {
+			read = func() (string, error) { return s.Instructions("(see the user's request)") }
+			if p.File != "" {
 				name := path.Clean(p.File)
 				read = func() (string, error) { return s.home.read(name) }
 				if at, err := workspace.Resolve(path.Join(s.home.Shown, name)); err == nil && s.home.Shown != "" {

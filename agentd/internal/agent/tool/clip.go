@@ -3,6 +3,8 @@ package tool
 import (
 	"strings"
 	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi"
 )
 
 // A Mask hides secrets in text. It knows them only whole, so it must come before any cut.
@@ -58,4 +60,14 @@ func Line(text string) string {
 		return Head(line, width) + "…"
 	}
 	return line
+}
+
+// OnScreen returns a command's output as a terminal leaves it: without escape codes, and with only the last state of a progress bar.
+func OnScreen(output string) string {
+	lines := strings.Split(ansi.Strip(output), "\n")
+	for i, line := range lines {
+		line = strings.TrimRight(line, "\r")
+		lines[i] = line[strings.LastIndexByte(line, '\r')+1:]
+	}
+	return strings.Join(lines, "\n")
 }

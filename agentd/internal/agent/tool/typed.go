@@ -14,6 +14,7 @@ import (
 
 // A shape is the schema of a type of parameters.
 type shape struct {
+	schema     *jsonschema.Schema
 	parameters json.RawMessage
 	resolve    func() (*jsonschema.Resolved, error)
 }
@@ -39,21 +40,31 @@ func New[P any](name, description string, plan func(P) (Plan, error)) Tool {
 			if err := json.Unmarshal([]byte(arguments), &fields); err != nil {
 				return Plan{}, fmt.Errorf("not run: the arguments are not a whole JSON object (%w): %s", err, arguments)
 			}
-			dropNulls(fields)
 			var p P
-			resolved, err := shape.resolve()
-			if err == nil {
-				err = resolved.Validate(fields)
-			}
-			if err == nil {
-				err = json.Unmarshal([]byte(arguments), &p)
-			}
+			err := shape.fill(&p, fields)
 			if err != nil {
 				return Plan{}, fmt.Errorf("not run: the arguments do not fit the tool: %w", err)
 			}
 			return plan(p)
 		},
 	}
+}
+
+// fill sets the parameters at target from a model's arguments, if they fit once mended.
+func (s shape) fill(target any, fields map[string]any) error {
+	resolved, err := s.resolve()
+	if err != nil {
+		return err
+	}
+	fields = mendObject(fields, s.schema)
+	if err := resolved.Validate(fields); err != nil {
+		return err
+	}
+	mended, err := json.Marshal(fields)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(mended, target)
 }
 
 // describe panics if P has no schema, which is a mistake in the program.
@@ -74,7 +85,7 @@ func describe[P any]() shape {
 	if err != nil {
 		panic(err)
 	}
-	return shape{parameters, sync.OnceValues(func() (*jsonschema.Resolved, error) { return schema.Resolve(nil) })}
+	return shape{schema, parameters, sync.OnceValues(func() (*jsonschema.Resolved, error) { return schema.Resolve(nil) })}
 }
 
 // forbidNulls simplifies each type ["null", T], which not every service takes.
@@ -87,21 +98,5 @@ func forbidNulls(s *jsonschema.Schema) {
 	}
 	for _, property := range s.Properties {
 		forbidNulls(property)
-	}
-}
-
-// dropNulls removes the parameters that a model wrote as null, meaning to leave them out.
-func dropNulls(value any) {
-	switch v := value.(type) {
-	case []any:
-		for _, item := range v {
-			dropNulls(item)
-		}
-	case map[string]any:
-		for name, field := range v {
-			if dropNulls(field); field == nil {
-				delete(v, name)
-			}
-		}
 	}
 }

@@ -204,6 +204,12 @@ func (b *bar) footer() string {
 		hint = "working: Esc interrupts, typing steers"
 	}
 	parts := []string{hint, Printable(b.status.Model)}
+	if b.status.Planning {
+		parts = append(parts, "planning")
+	}
+	if usd := b.progress.usage.Total.USD; usd > 0 {
+		parts = append(parts, fmt.Sprintf("$%.2f", max(usd, 0.01)))
+	}
 	if u := b.progress.usage; u.Size > 0 {
 		parts = append(parts, fmt.Sprintf("%d tokens", u.Total.Tokens()), fmt.Sprintf("context %d%%", u.Used*100/u.Size))
 	}

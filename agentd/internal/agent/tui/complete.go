@@ -10,7 +10,7 @@ import (
 
 type completer struct {
 	dir      string
-	commands []string
+	commands func() []string
 }
 
 // complete returns what can be added to a draft that ends in part of a command or of an @file, and the choices if there are several.
@@ -26,7 +26,7 @@ func (c completer) complete(draft string) (rest string, choices []string) {
 			}
 		}
 	} else if word == draft && strings.HasPrefix(word, "/") {
-		choices = slices.Sorted(slices.Values(c.commands))
+		choices = slices.Sorted(slices.Values(c.commands()))
 	}
 	choices = slices.DeleteFunc(choices, func(choice string) bool { return !strings.HasPrefix(choice, word) })
 	if len(choices) == 0 {

@@ -3,6 +3,7 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os/exec"
@@ -13,6 +14,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/axcrew/axcrew/agentd/internal/agent/tool"
 	"github.com/axcrew/axcrew/proto/acp"
 )
 
@@ -25,8 +27,9 @@ type Input struct {
 
 // Status is what the last row says.
 type Status struct {
-	Model string
-	Busy  bool
+	Model    string
+	Busy     bool
+	Planning bool
 }
 
 // A Screen is a terminal that shows a conversation. It is safe for concurrent use.
@@ -46,10 +49,10 @@ type Screen struct {
 }
 
 // Open takes over a terminal. "@" completes the names of files in dir, and "/" those of commands.
-func Open(in io.Reader, out io.Writer, dir string, commands []string, history History) *Screen {
+func Open(in io.Reader, out io.Writer, dir string, commands func() []string, history History) *Screen {
 	inputs := make(chan Input, 64)
 	s := &Screen{Inputs: inputs, closed: make(chan struct{})}
-	s.transcript = transcript{print: s.print, calls: map[string]call{}}
+	s.transcript = transcript{print: s.print, width: func() int { return int(s.width.Load()) }, calls: map[string]call{}}
 	sized := make(chan struct{})
 	b := newBar(inputs, completer{dir, commands}, history)
 	ready := sync.OnceFunc(func() { close(sized) })
@@ -90,6 +93,14 @@ func (s *Screen) ForgetUsage() { s.write(func(t *transcript) { t.usage = acp.Usa
 // Print adds text to the scrollback.
 func (s *Screen) Print(text string) {
 	s.write(func(t *transcript) { t.block(Printable(strings.TrimRight(text, "\n"))) })
+}
+
+// PrintOutput adds what a command printed.
+func (s *Screen) PrintOutput(text string) { s.Print(cmp.Or(tool.OnScreen(text), "(no output)")) }
+
+// PrintDiff adds a unified diff, in colour.
+func (s *Screen) PrintDiff(patch string) {
+	s.write(func(t *transcript) { t.block(strings.Join(highlight(lines(patch)), "\n")) })
 }
 
 // Read prints a question, whose last line it shows as a hint, and returns the next line that the user enters.

@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -15,13 +14,15 @@ const outputLines, diffLines, promptLines = 4, 20, 10
 // A transcript turns an agent's updates into finished lines.
 type transcript struct {
 	print func(string)
+	width func() int
 	// line is the unfinished end of the agent's words.
 	line     string
 	markdown markdown
 	speaking bool
-	thinking bool
-	usage    acp.Usage
-	calls    map[string]call
+	// thought is the end of what the agent is thinking, while it is.
+	thought string
+	usage   acp.Usage
+	calls   map[string]call
 	// running is the title of the call that started last.
 	running string
 }
@@ -36,8 +37,14 @@ type call struct {
 func (s *Screen) Update(u acp.Update) { s.write(func(t *transcript) { t.update(u) }) }
 
 func (t *transcript) update(u acp.Update) {
-	t.thinking = u.Kind == acp.AgentThoughtChunk
+	const keptThought = 400
+	if u.Kind != acp.AgentThoughtChunk {
+		t.thought = ""
+	}
 	switch {
+	case u.Kind == acp.AgentThoughtChunk:
+		t.thought += u.Text
+		t.thought = t.thought[max(len(t.thought)-keptThought, 0):]
 	case u.Kind == acp.AgentMessageChunk:
 		t.say(u.Text)
 	case u.Kind == acp.UserMessageChunk:
@@ -66,7 +73,7 @@ func (t *transcript) say(text string) {
 	t.speaking = true
 	all := strings.Split(t.line+text, "\n")
 	for _, line := range all[:len(all)-1] {
-		t.print(t.markdown.style(Printable(strings.TrimSuffix(line, "\r"))))
+		t.printAll("", t.markdown.add(Printable(strings.TrimSuffix(line, "\r")), t.width()))
 	}
 	t.line = all[len(all)-1]
 }
@@ -75,12 +82,13 @@ func (t *transcript) endWords() {
 	if t.line != "" {
 		t.say("\n")
 	}
+	t.printAll("", t.markdown.endTable(t.width()))
 	t.speaking, t.markdown = false, markdown{}
 }
 
 func (t *transcript) endTurn() {
 	t.endWords()
-	t.thinking, t.running = false, ""
+	t.thought, t.running = "", ""
 	clear(t.calls)
 }
 
@@ -96,8 +104,16 @@ func (t *transcript) question(text string) {
 	}
 	first, rest, _ := strings.Cut(text, "\n")
 	t.block(warning.Bold(true).Render(first))
+	var detail []string
 	for line := range strings.Lines(rest) {
-		t.print(styleDiff(strings.TrimSuffix(line, "\n")))
+		detail = append(detail, strings.TrimPrefix(strings.TrimSuffix(line, "\n"), "  "))
+	}
+	t.printAll("  ", highlight(detail))
+}
+
+func (t *transcript) printAll(indent string, lines []string) {
+	for _, line := range lines {
+		t.print(indent + line)
 	}
 }
 
@@ -112,33 +128,12 @@ func (t *transcript) endCall(end acp.ToolCall) {
 	t.block(mark + Printable(c.Title))
 	switch {
 	case end.Status == acp.Failed || c.Kind == acp.Execute:
-		for _, line := range clip(lines(end.Output), outputLines) {
+		for _, line := range clip(lines(tool.OnScreen(end.Output)), outputLines) {
 			t.print(faint.Render("  " + tool.Line(line)))
 		}
 	case c.Kind == acp.Edit && !c.shown:
-		for _, line := range clip(changes(c.Input), diffLines) {
-			t.print(styleDiff("  " + line))
-		}
+		t.printAll("  ", highlight(clip(changes(c.Input), diffLines)))
 	}
-}
-
-// changes lists the lines that a patch or a write takes out and puts in.
-func changes(input json.RawMessage) (diff []string) {
-	type edit struct{ Old, New string }
-	var arguments struct {
-		Content string
-		Edits   []edit
-	}
-	_ = json.Unmarshal(input, &arguments) // then there is nothing to show
-	for _, e := range append(arguments.Edits, edit{New: arguments.Content}) {
-		for _, line := range lines(e.Old) {
-			diff = append(diff, "-"+line)
-		}
-		for _, line := range lines(e.New) {
-			diff = append(diff, "+"+line)
-		}
-	}
-	return diff
 }
 
 func lines(text string) []string {
@@ -164,8 +159,8 @@ func (t *transcript) progress() progress {
 		p.live = preview.style(Printable(strings.ToValidUTF8(t.line[max(len(t.line)-longest, 0):], "")))
 	case t.running != "":
 		p.live = faint.Render("• " + Printable(t.running))
-	case t.thinking:
-		p.live = faint.Render("• thinking")
+	case t.thought != "":
+		p.live = faint.Render("• " + Printable(strings.Join(strings.Fields(strings.ToValidUTF8(t.thought, "")), " ")))
 	}
 	return p
 }

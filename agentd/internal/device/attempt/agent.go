@@ -47,6 +47,7 @@ func (a *Attempt) runAgent(ctx context.Context, result *proto.Result) (answer st
 		Config: a.device.Config, SessionID: a.sessionID(),
 		Model: a.modelChoice(), Named: a.namedModel(),
 		Budget:       agent.Budget{Steps: budget.Steps, Tokens: int(budget.Tokens), USD: budget.USD},
+		Confinement:  harness.Confinement{None: a.Task.Sandbox == proto.SandboxNone, Image: a.Task.Image, Hosts: a.Task.Egress, AskForHosts: a.device.Network},
 		Permissions:  a.Task.Permissions,
 		MCPServers:   a.workspaceServers(),
 		Skills:       skills,

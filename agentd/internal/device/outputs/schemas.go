@@ -72,9 +72,9 @@ func (s Schemas) Brief(hasTool bool) string {
 	if !hasTool {
 		how = "by appending a line `name=value` for each to the file that $AX_OUTPUT names. Write text as it is, and anything else as JSON on one line"
 	}
-	text := "\n\nBefore you answer, set these outputs, " + how + ". Each has its JSON Schema:"
+	lines := []string{"\n\nBefore you answer, set these outputs, " + how + ". Each has its JSON Schema:"}
 	for _, key := range s.keys() {
-		text += "\n- " + key + ": " + s[key]
+		lines = append(lines, "- "+key+": "+s[key])
 	}
-	return text
+	return strings.Join(lines, "\n")
 }

@@ -16,12 +16,13 @@ func TestAConnectionEndsBeforeASecretAndIsNotHeldUpByItsStart(t *testing.T) {
 		stopped <- matcherOf("a-token-in-a-stream").CopyUntilSecret(to, from)
 	}()
 	const answer = "this ends as the secret starts: a-to"
-	go io.WriteString(server, answer)
+	send := func(text string) { _, _ = io.WriteString(server, text) }
+	go send(answer)
 	got := make([]byte, len(answer))
 	if _, err := io.ReadFull(client, got); err != nil || string(got) != answer {
 		t.Fatalf("got %q, %v", got, err)
 	}
-	go io.WriteString(server, "ken-in-a-stream, and more")
+	go send("ken-in-a-stream, and more")
 	if rest, _ := io.ReadAll(client); len(rest) > 0 || <-stopped == "" {
 		t.Errorf("%q passed, or no secret was named", rest)
 	}

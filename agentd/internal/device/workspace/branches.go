@@ -38,12 +38,12 @@ func (c *checkout) obtainBranches(ctx context.Context) ([]proto.Branch, error) {
 
 // BranchBrief tells an agent of those branches, if there are any.
 func (ws *Workspace) BranchBrief() string {
+	if ws.Handover == nil || len(ws.Handover.Branches) == 0 {
+		return ""
+	}
 	var names []string
 	for _, branch := range ws.Handover.Branches {
 		names = append(names, branch.Name)
-	}
-	if len(names) == 0 {
-		return ""
 	}
 	return "\n\nEach task before yours that completed has its work on a git branch, crew/ and its name: " + commits.Some(slices.Compact(names)) + "."
 }

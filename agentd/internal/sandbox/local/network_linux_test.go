@@ -62,7 +62,7 @@ func TestProgramsThatIgnoreTheProxyReachListedNames(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(greeting))
 	defer server.Close()
 	_, port, _ := net.SplitHostPort(server.Listener.Addr().String())
-	spec := reaching(t, "*.listed.test:"+port+" portless.test above.test", "127.0.0.1:"+port+" portless.test:"+port)
+	spec := reaching(t, "*.listed.test:"+port+" portless.test above.test", "127.0.0.1:"+port+" portless.test:"+port+" *.listed.test:"+port)
 	var lookedUp, refused sync.Map
 	proxy := spec.Egress.(*egress.Proxy)
 	proxy.Refused = func(r egress.Refusal) { refused.Store(r.Target.Host, true) }

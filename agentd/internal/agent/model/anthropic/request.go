@@ -3,6 +3,7 @@ package anthropic
 import (
 	"cmp"
 	"encoding/base64"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,13 +25,18 @@ type Reasoning struct {
 	Output   sdk.OutputConfigParam        `json:"output_config,omitzero"`
 }
 
+// thinksUnasked matches Claude 5 and later.
+var thinksUnasked = regexp.MustCompile(`claude-[a-z]+-[5-9]`)
+
 // Reason expresses an effort for a model. Those before 4.6 take a budget of tokens instead.
+// Newer ones hide their thinking, and with it their notes between calls, unless a summary is asked for.
 func Reason(name, effort string, maxTokens int) (r Reasoning) {
 	older := slices.ContainsFunc([]string{"claude-3", "-4-0", "-4-1", "-4-5", "-4-2025"}, func(part string) bool { return strings.Contains(name, part) })
 	switch budget := min(wire.Budget(effort), maxTokens/2); {
-	case effort == "":
+	case effort == "" && !thinksUnasked.MatchString(name):
 	case !older:
-		r.Thinking.OfAdaptive, r.Output.Effort = &sdk.ThinkingConfigAdaptiveParam{}, sdk.OutputConfigEffort(strings.Replace(effort, "minimal", "low", 1))
+		r.Thinking.OfAdaptive = &sdk.ThinkingConfigAdaptiveParam{Display: sdk.ThinkingConfigAdaptiveDisplaySummarized}
+		r.Output.Effort = sdk.OutputConfigEffort(strings.Replace(effort, "minimal", "low", 1))
 	case budget >= 1024:
 		r.Thinking = sdk.ThinkingConfigParamOfEnabled(int64(budget))
 	}

@@ -37,7 +37,7 @@ func (p Provider) Complete(ctx context.Context, req model.Request, stream func(m
 		}
 		err = events.Close()
 		if failure, ok := errors.AsType[smithy.APIError](err); ok {
-			return wire.Failed(failure.ErrorMessage())
+			return wire.Failed(failure.ErrorCode() + ": " + failure.ErrorMessage())
 		}
 		return err
 	})

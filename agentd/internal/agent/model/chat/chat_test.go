@@ -81,8 +81,8 @@ func TestFailuresSayWhatTheyAre(t *testing.T) {
 	}{
 		{modeltest.Reply{Status: 401, Text: "bad key sk-secret"}, model.Refused, "401 Unauthorized: bad key ***", 0},
 		{modeltest.Reply{Status: 403, Text: "region"}, model.Refused, "403 Forbidden: region", 0},
-		{modeltest.Reply{Status: 429, RetryAfter: "7"}, model.Transient, "429 Too Many Requests", 7 * time.Second},
-		{modeltest.Reply{Status: 503}, model.Transient, "503 Service Unavailable", 0},
+		{modeltest.Reply{Status: 429, RetryAfter: "7"}, model.Busy, "429 Too Many Requests", 7 * time.Second},
+		{modeltest.Reply{Status: 503}, model.Busy, "503 Service Unavailable", 0},
 		{modeltest.Reply{Status: 400, Text: "maximum context length is 8"}, model.Overflow, "400", 0},
 		{modeltest.Reply{Events: []string{text}}, model.Transient, "before the reply was finished", 0},
 		{modeltest.Reply{Events: []string{text, "[DONE]"}}, model.Transient, "before the reply was finished", 0},

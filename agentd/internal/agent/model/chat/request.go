@@ -28,8 +28,11 @@ func (p Provider) encode(req model.Request) openai.ChatCompletionNewParams {
 	if p.Name != "mistral" { // It reports usage unasked, and refuses fields that it does not know.
 		out.StreamOptions.IncludeUsage = openai.Bool(true)
 	}
-	if p.Name == "openrouter" && strings.HasPrefix(p.Model, "anthropic/") { // Other models cache unasked.
-		out.SetExtraFields(map[string]any{"cache_control": json.RawMessage(`{"type":"ephemeral"}`)})
+	// These two cache Claude's prompts only if asked.
+	if p.Name == "openrouter" && strings.HasPrefix(p.Model, "anthropic/") {
+		out.SetExtraFields(wire.Fields([]byte(`{"cache_control":{"type":"ephemeral"}}`)))
+	} else if p.Name == "vercel" {
+		out.SetExtraFields(wire.Fields([]byte(`{"providerOptions":{"gateway":{"caching":"auto"}}}`)))
 	}
 	// OpenAI's reasoning models refuse the older name, and many other services know no other.
 	switch limit := openai.Int(int64(req.MaxOutput)); {

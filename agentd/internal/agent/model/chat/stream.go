@@ -60,7 +60,7 @@ type draft struct {
 
 func (d *draft) take(c *openai.ChatCompletionChunk) error {
 	if failure := extra(c.JSON.ExtraFields, "error"); failure != nil {
-		return wire.Failed(wire.ErrorText(failure))
+		return wire.Failed(string(failure))
 	}
 	d.count(&c.Usage)
 	for _, choice := range c.Choices {
@@ -90,7 +90,7 @@ func (d *draft) count(u *openai.CompletionUsage) {
 	}
 	cached, _ := strconv.Atoi(u.JSON.ExtraFields["cached_tokens"].Raw()) // Kimi's name for it
 	d.usage = &model.Usage{
-		Input: int(u.PromptTokens), Cached: max(int(u.PromptTokensDetails.CachedTokens), cached),
+		Input: int(u.PromptTokens), Cached: max(int(u.PromptTokensDetails.CachedTokens), cached), Written: int(u.PromptTokensDetails.CacheWriteTokens),
 		Output: int(max(u.CompletionTokens, u.TotalTokens-u.PromptTokens)), // xAI counts reasoning only in the total.
 	}
 }
@@ -155,6 +155,7 @@ func (d *draft) reply() (model.Reply, error) {
 	} else {
 		d.reasoning.Reasoning = d.thought.String()
 	}
+	d.reasoning.ReasoningDetails = joinDetails(d.reasoning.ReasoningDetails)
 	state, err := json.Marshal(d.reasoning)
 	if string(state) != "{}" {
 		r.Message.State = state

@@ -211,10 +211,10 @@ func TestRefusalsSayWhatTheyAre(t *testing.T) {
 		s.status, s.problem = 400, s.overflow
 		s.wantFailure(model.Overflow, "400")
 		s.status, s.problem = 429, "slow down"
-		if after := s.wantFailure(model.Transient, "429"); after != 7*time.Second {
+		if after := s.wantFailure(model.Busy, "429"); after != 7*time.Second {
 			t.Errorf("it is to be tried again after %s", after)
 		}
 		s.status = 529
-		s.wantFailure(model.Transient, "529")
+		s.wantFailure(model.Busy, "529")
 	})
 }

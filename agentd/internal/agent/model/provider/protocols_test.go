@@ -39,7 +39,7 @@ var messages = protocol{
 	},
 	ended:    `{"type":"message_delta","delta":{"stop_reason":"END"},"usage":{"output_tokens":20}}`,
 	finished: "tool_use", cut: "max_tokens", blocked: "refusal",
-	failure:  `error {"type":"error","error":{"type":"overloaded_error","message":"melted"}}`,
+	failure:  `error {"type":"error","error":{"type":"api_error","message":"melted"}}`,
 	overflow: `{"type":"error","error":{"type":"invalid_request_error","message":"prompt is too long: 9 tokens > 8 maximum"}}`,
 	sent: []string{
 		`{"content":[{"signature":"SIG1","thinking":"Hmm","type":"thinking"},{"text":"Let me","type":"text"},{"data":"SIG2","type":"redacted_thinking"},` +
@@ -47,7 +47,7 @@ var messages = protocol{
 		`{"source":{"data":"eA==","media_type":"image/png","type":"base64"},"type":"image"}],"type":"tool_result"}`, `"tool_use_id":"c2"`, `"is_error":true`,
 		`"cache_control":{"type":"ephemeral"}`, `"type":"tool_result"}],"role":"user"}]`, `"input_schema":{"type":"object"}`,
 	},
-	effort: `"output_config":{"effort":"high"},"system":[{"text":"Be brief","cache_control":{"type":"ephemeral"},"type":"text"}],"thinking":{"type":"adaptive"}`,
+	effort: `"output_config":{"effort":"high"},"system":[{"text":"Be brief","cache_control":{"type":"ephemeral"},"type":"text"}],"thinking":{"display":"summarized","type":"adaptive"}`,
 	cache:  `"cache_control":{"type":"ephemeral"},"type":"text"}],"role":"user"}]`,
 }
 
@@ -140,7 +140,7 @@ var converse = protocol{
 		`{"toolResult":{"content":[{"text":"one"},{"image":{"format":"png","source":{"bytes":"eA=="}}}],"toolUseId":"c1"}},{"toolResult":{"content":[{"text":"two"}],"toolUseId":"c2"`,
 		`"inputSchema":{"json":{"type":"object"}}`,
 	},
-	effort: `"additionalModelRequestFields":{"thinking":{"type":"adaptive"}`, cache: `{"cachePoint":{"type":"default"}}`,
+	effort: `"additionalModelRequestFields":{"thinking":{"display":"summarized","type":"adaptive"}`, cache: `{"cachePoint":{"type":"default"}}`,
 }
 
 var pi = protocol{

@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/config"
 	"github.com/axcrew/axcrew/agentd/internal/agent/credential"
@@ -43,8 +44,20 @@ func Open(e config.Endpoint, store credential.Store) (m model.Model, err error) 
 	case config.Chat, config.WorkBuddy:
 		m.Provider = chat.Provider{Service: s, Name: e.Provider}
 	}
+	if e.WindowGuessed && slices.Contains([]config.API{config.Chat, config.Responses, config.Anthropic}, e.API) {
+		m.AskWindow = func(ctx context.Context) (int, error) { return window(ctx, s) }
+	}
 	return m, err
 }
+
+// Quota returns the one that all of this process's users of an endpoint share.
+func Quota(e config.Endpoint) *model.Quota {
+	quota, _ := quotas.LoadOrStore([...]string{string(e.BaseURL), e.Key, e.String()}, &model.Quota{})
+	return quota.(*model.Quota)
+}
+
+// quotas has one for each address, key and model, which is what services count requests by.
+var quotas sync.Map
 
 func vertex(e config.Endpoint, s wire.Service) (gemini.Provider, error) {
 	p := gemini.Provider{Service: s, Vertex: true}
@@ -108,7 +121,7 @@ func List(ctx context.Context, e config.Endpoint, store credential.Store) (names
 	if !ok {
 		return nil, fmt.Errorf("ax cannot list the models of %s; its own console does", e.Provider)
 	}
-	var list struct{ Data, Models []struct{ ID, Name string } }
+	var list listing
 	err = service(e, store).Get(ctx, path, &list)
 	for _, m := range append(list.Data, list.Models...) {
 		names = append(names, strings.TrimPrefix(cmp.Or(m.ID, m.Name), "models/"))

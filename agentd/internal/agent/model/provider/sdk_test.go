@@ -47,7 +47,7 @@ func TestNoSDKSendsOrPrintsWhatIsInTheEnvironment(t *testing.T) {
 func TestNoSDKRetriesOrFollowsARedirect(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, s *standIn) {
 		s.status = 503
-		s.wantFailure(model.Transient, "503")
+		s.wantFailure(model.Busy, "503")
 		s.status, s.elsewhere = 307, "/moved"
 		if s.wantFailure(model.Refused, "/moved"); s.requests != 2 {
 			t.Errorf("two attempts made %d requests", s.requests)

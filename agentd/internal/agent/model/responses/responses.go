@@ -54,7 +54,7 @@ func (d *draft) take(e *sdk.ResponseStreamEventUnion) error {
 	case "response.failed", "error":
 		code := r.Error.Code
 		err := wire.Failed(cmp.Or(e.Message, string(code)+": "+r.Error.Message))
-		if err.Failure == model.Transient && code != "" && code != sdk.ResponseErrorCodeServerError && code != sdk.ResponseErrorCodeRateLimitExceeded {
+		if err.Failure == model.Transient && code != "" && code != sdk.ResponseErrorCodeServerError {
 			err.Failure = model.Refused
 		}
 		return err

@@ -83,7 +83,7 @@ func (e *events) next() bool {
 	case bytes.HasPrefix(data, []byte("[DONE]")):
 		return false
 	case e.source.Event().Type == "error":
-		e.fail(Failed(ErrorText(data)))
+		e.fail(Failed(string(data)))
 		return false
 	default:
 		e.pending.WriteString(e.head)

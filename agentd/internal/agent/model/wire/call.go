@@ -107,7 +107,7 @@ func (c *call) send(original *http.Request) (res *http.Response, err error) {
 // prepare takes out what an SDK says of itself and of this machine, and any key that it has.
 func (c *call) prepare(original *http.Request, body []byte) *http.Request {
 	req := original.Clone(original.Context())
-	if req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }; req.Body != nil {
+	if req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }; len(body) > 0 {
 		req.Body, _ = req.GetBody()
 	}
 	req.URL.RawQuery = strings.Trim(c.Query+"&"+req.URL.RawQuery, "&")

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -21,7 +22,7 @@ func (e Endings) Judge(reason string) (cut bool, err error) {
 	case among(e.Blocked):
 		return false, &model.Error{Message: "the provider's content filter stopped the reply (" + reason + ")"}
 	case !among(e.Whole) && !among(e.Cut):
-		return false, Broken("the model stopped for the reason %q", reason)
+		return false, model.Classify(0, nil, reason, fmt.Sprintf("the model stopped for the reason %q", reason))
 	}
 	return among(e.Cut), nil
 }

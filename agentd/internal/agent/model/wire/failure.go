@@ -22,7 +22,7 @@ func refusal(res *http.Response) error {
 	if len(text) == most { // The last word may be half a key, which could not be masked.
 		text = text[:bytes.LastIndexAny(text, " \t\n\"")+1]
 	}
-	return model.HTTPError(res.StatusCode, res.Header, cmp.Or(res.Header.Get("Location"), ErrorText(text)))
+	return model.Classify(res.StatusCode, res.Header, string(text), cmp.Or(res.Header.Get("Location"), errorText(text)))
 }
 
 func unreached(whom string, err error) *model.Error {
@@ -51,19 +51,24 @@ func hide(err error, secret string) error {
 	return err
 }
 
-// ErrorText finds the message in an error's body, whose shape differs between services.
-func ErrorText(body []byte) string {
+// errorText finds the message in an error's body, whose shape differs between services.
+func errorText(body []byte) string {
 	var e struct {
-		Message string
-		Error   json.RawMessage
+		Message       string
+		Error, Detail json.RawMessage
+		// Metadata is OpenRouter's, whose own message says only that the model's host failed.
+		Metadata struct{ Raw string }
 	}
-	if json.Unmarshal(body, &e) == nil {
-		if e.Message != "" {
-			return e.Message
-		}
-		if e.Error != nil {
-			return ErrorText(e.Error)
-		}
+	_ = json.Unmarshal(bytes.Trim(body, "[] \n"), &e) // Google's is a list of one. Any other body is its own message.
+	switch {
+	case e.Metadata.Raw != "":
+		return e.Message + ": " + errorText([]byte(e.Metadata.Raw))
+	case e.Message != "":
+		return e.Message
+	case e.Error != nil:
+		return errorText(e.Error)
+	case e.Detail != nil:
+		return errorText(e.Detail)
 	}
 	return strings.Trim(strings.Join(strings.Fields(string(body)), " "), `"`)
 }
@@ -73,11 +78,7 @@ func Broken(format string, args ...any) *model.Error {
 	return &model.Error{Failure: model.Transient, Message: fmt.Sprintf(format, args...)}
 }
 
-// Failed is the error for a failure that the stream itself reports.
-func Failed(message string) *model.Error {
-	e := Broken("the model failed in mid-reply: %s", message)
-	if model.Overflowed(message) {
-		e.Failure = model.Overflow
-	}
-	return e
+// Failed is the error for a failure that the stream itself reports, as text or as JSON.
+func Failed(report string) *model.Error {
+	return model.Classify(0, nil, report, "the model failed in mid-reply: "+errorText([]byte(report)))
 }

@@ -3,6 +3,7 @@
 package wire
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -57,8 +58,21 @@ func (s Service) Root() (root, version string) {
 // Get reads a JSON document.
 func (s Service) Get(ctx context.Context, path string, into any) error {
 	s.Idle = cmp.Or(s.Idle, 30*time.Second)
+	return s.exchange(ctx, http.MethodGet, path, nil, into)
+}
+
+// Post sends a JSON document, and reads one.
+func (s Service) Post(ctx context.Context, path string, document, into any) error {
+	body, err := json.Marshal(document)
+	if err != nil {
+		return err
+	}
+	return s.exchange(ctx, http.MethodPost, path, body, into)
+}
+
+func (s Service) exchange(ctx context.Context, method, path string, body []byte, into any) error {
 	return s.Call(ctx, Untouched, func(ctx context.Context, client *http.Client) error {
-		req, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimSuffix(s.BaseURL, "/")+path, nil)
+		req, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(s.BaseURL, "/")+path, bytes.NewReader(body))
 		if err != nil {
 			return err
 		}

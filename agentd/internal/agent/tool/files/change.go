@@ -7,8 +7,10 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
+	"golang.org/x/text/encoding"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/permission"
 	"github.com/axcrew/axcrew/agentd/internal/agent/tool"
@@ -21,12 +23,14 @@ type change struct {
 	mode            fs.FileMode
 	before, after   string
 	existed, exists bool
+	// encoding turns the content into the file's bytes.
+	encoding encoding.Encoding
 }
 
 // begin returns a change that leaves the file as it is.
 func (f *files) begin(path tool.Path) (*change, error) {
-	c := &change{name: path.Real, mode: 0o644}
-	data, err := f.load(path, maxFile)
+	c := &change{name: path.Real, mode: 0o644, encoding: encoding.Nop}
+	data, err := f.load(path)
 	if _, ok := errors.AsType[missing](err); ok {
 		return c, nil
 	} else if err != nil {
@@ -36,8 +40,16 @@ func (f *files) begin(path tool.Path) (*change, error) {
 	if err != nil {
 		return c, err
 	}
-	text := string(data)
-	return &change{path.Real, info.Mode().Perm(), text, text, true, true}, nil
+	text, stored := tool.Decode(data)
+	return &change{path.Real, info.Mode().Perm(), text, text, true, true, stored}, nil
+}
+
+// admit refuses text that would spoil a file in an older encoding, such as Latin-1. Which one it has cannot be known.
+func (c *change) admit(text string) error {
+	if !utf8.ValidString(c.before) && strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return errors.New("the file is not UTF-8, so only ASCII can be put in it; for more, use the shell and iconv")
+	}
+	return nil
 }
 
 // changing plans a call that makes the changes that prepare works out.
@@ -108,7 +120,8 @@ func (f *files) commit(changes []*change) (tool.Result, error) {
 func (f *files) undo(changes []*change) error {
 	var failures []error
 	for _, c := range slices.Backward(changes) {
-		if now, err := f.ReadFile(c.name); (err == nil) == c.existed && string(now) == c.before {
+		data, err := f.ReadFile(c.name)
+		if now, _ := tool.Decode(data); (err == nil) == c.existed && now == c.before {
 			continue
 		}
 		if err := f.put(c, c.before, c.existed); err != nil {
@@ -123,7 +136,11 @@ func (f *files) undo(changes []*change) error {
 
 func (f *files) put(c *change, content string, exists bool) error {
 	if exists {
-		return f.WriteFile(c.name, []byte(content), c.mode)
+		data, err := c.encoding.NewEncoder().Bytes([]byte(content))
+		if err != nil {
+			return err
+		}
+		return f.WriteFile(c.name, data, c.mode)
 	}
 	if err := f.Remove(c.name); !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -2,9 +2,11 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"slices"
 	"sync"
@@ -64,7 +66,7 @@ func (f *files) plan(p params) (tool.Plan, error) {
 	return f.changing("Write", []tool.Path{path}, func() ([]*change, error) {
 		c, err := f.begin(path)
 		c.after, c.exists = *p.Content, true
-		return []*change{c}, err
+		return []*change{c}, cmp.Or(err, c.admit(*p.Content))
 	}, permission.Write), nil
 }
 
@@ -75,14 +77,22 @@ type imageParams struct {
 func (f *files) planImage(p imageParams) (tool.Plan, error) {
 	path, err := f.Resolve(p.Path)
 	return path.Reading("View "+path.Given, acp.Read, func(context.Context, tool.Env) (tool.Result, error) {
-		data, err := f.load(path, maxImage)
-		if err != nil {
+		image, err := Image(f, path.Real)
+		if errors.Is(err, fs.ErrNotExist) {
+			return tool.Result{}, missing(path.Given)
+		} else if err != nil {
 			return tool.Result{}, err
 		}
-		kind := http.DetectContentType(data)
-		if !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) {
-			return tool.Result{}, fmt.Errorf("%s is %s, not a PNG, JPEG, GIF or WebP image", path.Given, kind)
-		}
-		return tool.Result{Text: "Image " + path.Given, Images: []model.Image{{MediaType: kind, Data: data}}}, nil
+		return tool.Result{Text: "Image " + path.Given, Images: []model.Image{image}}, nil
 	}), err
+}
+
+// Image reads a picture that every service takes.
+func Image(fsys fs.FS, name string) (model.Image, error) {
+	data, err := tool.Load(fsys, name, maxImage)
+	kind := http.DetectContentType(data)
+	if err == nil && !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) {
+		err = fmt.Errorf("%s is %s, not a PNG, JPEG, GIF or WebP image", name, kind)
+	}
+	return model.Image{MediaType: kind, Data: data}, err
 }

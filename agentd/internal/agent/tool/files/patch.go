@@ -84,7 +84,9 @@ func (c *change) apply(e edit) (err error) {
 	case e.Old == "":
 		c.after, c.exists = *e.New, true
 	default:
-		c.after, err = replace(c.after, e.Old, *e.New, e.All)
+		if err = c.admit(*e.New); err == nil {
+			c.after, err = replace(c.after, e.Old, *e.New, e.All)
+		}
 	}
 	return err
 }

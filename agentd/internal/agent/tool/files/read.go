@@ -16,8 +16,8 @@ type missing string
 
 func (m missing) Error() string { return string(m) + " does not exist" }
 
-func (f *files) load(path tool.Path, limit int64) ([]byte, error) {
-	data, err := tool.Load(f, path.Real, limit)
+func (f *files) load(path tool.Path) ([]byte, error) {
+	data, err := tool.Load(f, path.Real, maxFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, missing(path.Given)
 	}
@@ -26,17 +26,18 @@ func (f *files) load(path tool.Path, limit int64) ([]byte, error) {
 
 // read numbers the lines from first to last, or as many as fit in room.
 func (f *files) read(path tool.Path, first, last, room int) (tool.Result, error) {
-	data, err := f.load(path, maxFile)
+	data, err := f.load(path)
 	if err != nil {
 		return tool.Result{}, err
 	}
-	text := strings.TrimPrefix(string(data), bom)
+	text, _ := tool.Decode(data)
+	text = strings.TrimPrefix(text, bom)
 	total := strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1
 	switch {
 	case text == "":
 		return tool.Result{Text: "(empty file)"}, nil
 	case strings.Contains(tool.Head(text, 8000), "\x00"):
-		return tool.Result{}, fmt.Errorf("%s is binary, or not UTF-8; use view_image or the shell", path.Given)
+		return tool.Result{}, fmt.Errorf("%s is binary; use view_image or the shell", path.Given)
 	case first > total || (last > 0 && last < first):
 		return tool.Result{}, fmt.Errorf("%s has lines 1 to %d", path.Given, total)
 	}

@@ -115,13 +115,19 @@ func (s search) load(c *candidate, content *bytes.Buffer) bool {
 	defer f.Close()
 	content.Reset()
 	n, err := content.ReadFrom(io.LimitReader(f, sniff))
-	if err != nil || bytes.IndexByte(content.Bytes(), 0) >= 0 {
+	wide := tool.IsUTF16(content.Bytes())
+	if err != nil || (!wide && bytes.IndexByte(content.Bytes(), 0) >= 0) {
 		return false
 	}
 	if n == sniff {
 		_, err = content.ReadFrom(io.LimitReader(f, maxFile-sniff+1))
 	}
 	c.tooBig = content.Len() > maxFile
+	if wide {
+		text, _ := tool.Decode(content.Bytes())
+		content.Reset()
+		content.WriteString(text)
+	}
 	return err == nil && !c.tooBig
 }
 

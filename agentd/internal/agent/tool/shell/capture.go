@@ -15,21 +15,21 @@ const (
 	margin = 64 << 10
 )
 
-// A capture holds the start and the end of any amount of output.
-type capture struct {
+// A Capture holds the start and the end of any amount of output.
+type Capture struct {
 	mu         sync.Mutex
 	head, tail []byte
 	total      int64
 }
 
-func (c *capture) Write(p []byte) (int, error) {
+func (c *Capture) Write(p []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.write(p)
 	return len(p), nil
 }
 
-func (c *capture) write(p []byte) {
+func (c *Capture) write(p []byte) {
 	c.total += int64(len(p))
 	n := min(len(p), keep-len(c.head))
 	c.head = append(c.head, p[:n]...)
@@ -39,14 +39,14 @@ func (c *capture) write(p []byte) {
 	}
 }
 
-// take returns what was written since it was last called.
-func (c *capture) take(mask tool.Mask) string {
+// Take returns what was written since it was last called.
+func (c *Capture) Take(mask tool.Mask) string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.drain(mask)
 }
 
-func (c *capture) drain(mask tool.Mask) string {
+func (c *Capture) drain(mask tool.Mask) string {
 	head, tail, total := string(c.head), string(c.tail), c.total
 	c.head, c.tail, c.total = nil, nil, 0
 	if int64(len(head)+len(tail)) == total {
@@ -57,8 +57,8 @@ func (c *capture) drain(mask tool.Mask) string {
 	return fmt.Sprintf("[%d bytes of output; only the two ends were kept]\n%s\n[%d bytes dropped]\n%s", total, head, total-int64(len(head)+len(tail)), tail)
 }
 
-// takeLines is like take, but leaves an unfinished line, which may end in half a secret, for the next time.
-func (c *capture) takeLines(mask tool.Mask) string {
+// takeLines is like Take, but leaves an unfinished line, which may end in half a secret, for the next time.
+func (c *Capture) takeLines(mask tool.Mask) string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	text := c.drain(mask)

@@ -18,7 +18,7 @@ const maxJobs = 32
 
 // A job is a command in the background. It is forgotten once its end has been reported.
 type job struct {
-	out  capture
+	out  Capture
 	stop context.CancelFunc
 	// code and err are set when done closes.
 	done chan struct{}
@@ -83,11 +83,11 @@ func (s *Shell) check(ctx context.Context, p jobParams, mask tool.Mask) (tool.Re
 	s.mu.Unlock()
 	switch {
 	case p.Stop && j.err != nil:
-		return tool.Result{Text: annotate(j.out.take(mask), "stopped")}, nil
+		return tool.Result{Text: annotate(j.out.Take(mask), "stopped")}, nil
 	case j.err == nil && j.code == 0:
-		return tool.Result{Text: annotate(j.out.take(mask), "exit code 0")}, nil
+		return tool.Result{Text: annotate(j.out.Take(mask), "exit code 0")}, nil
 	}
-	return report(j.out.take(mask), j.code, j.err)
+	return report(j.out.Take(mask), j.code, j.err)
 }
 
 // Close stops the jobs, and waits for them.

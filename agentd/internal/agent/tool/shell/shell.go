@@ -66,9 +66,9 @@ func (s *Shell) plan(p params) (tool.Plan, error) {
 			if p.Background {
 				return s.start(ctx, p)
 			}
-			var out capture
+			var out Capture
 			code, err := s.run(ctx, p.Command, cmp.Or(p.Timeout, defaultTimeout), &out)
-			return report(out.take(env.Mask), code, err)
+			return report(out.Take(env.Mask), code, err)
 		},
 	}, nil
 }

@@ -1,0 +1,69 @@
+package agentcli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"time"
+
+	"github.com/axcrew/axcrew/agentd/internal/agent/session"
+	"github.com/axcrew/axcrew/agentd/internal/agent/tool"
+	"github.com/axcrew/axcrew/agentd/internal/agent/tool/files"
+	"github.com/axcrew/axcrew/agentd/internal/agent/tool/shell"
+)
+
+var pictureMention = regexp.MustCompile(`(?i)(?:^|\s)@(?:"([^"]+\.(?:png|jpe?g|gif|webp))"|(\S+\.(?:png|jpe?g|gif|webp))\b)`)
+
+// prompt attaches the pictures that the user's text names as @FILE. A name that is no file stays text.
+func (p place) prompt(text string) (session.Prompt, error) {
+	prompt := session.Prompt{Text: text}
+	for _, m := range pictureMention.FindAllStringSubmatch(text, -1) {
+		name := m[1] + m[2]
+		if home, err := os.UserHomeDir(); err == nil && name[:2] == "~/" {
+			name = filepath.Join(home, name[2:])
+		} else if !filepath.IsAbs(name) {
+			name = filepath.Join(p.dir, name)
+		}
+		image, err := files.Image(os.DirFS(filepath.Dir(name)), filepath.Base(name))
+		if err == nil {
+			prompt.Images = append(prompt.Images, image)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return prompt, badInput{err}
+		}
+	}
+	return prompt, nil
+}
+
+// runOwn runs a command that the user typed, with their own rights. The agent is told of it with the next prompt.
+func (c *chat) runOwn(ctx context.Context, script string) error {
+	const toldBytes = 16 << 10
+	if c.done != nil {
+		return errBusy
+	}
+	argv := []string{cmp.Or(os.Getenv("SHELL"), "sh"), "-c", script}
+	if runtime.GOOS == "windows" {
+		argv = []string{"powershell", "-NoProfile", "-Command", script}
+	}
+	c.background(ctx, func(ctx context.Context) error {
+		var out shell.Capture
+		cmd := exec.CommandContext(ctx, argv[0], argv[1:]...) //nolint:gosec // the user's own command
+		cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.dir, &out, &out, time.Second
+		stopWithChildren(cmd)
+		err := cmd.Run()
+		text := out.Take(nil)
+		if err != nil {
+			text += fmt.Sprintf("[%v]", err)
+		}
+		c.screen.PrintOutput(text)
+		c.unheard = append(c.unheard, fmt.Sprintf("The user ran this command:\n$ %s\n%s", script, tool.Clip(text, toldBytes)))
+		return nil
+	})
+	return nil
+}

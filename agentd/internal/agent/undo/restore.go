@@ -1,0 +1,117 @@
+package undo
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/axcrew/axcrew/agentd/commits"
+)
+
+const plainMode, programMode, linkMode = "100644", "100755", "120000"
+
+var errChangedSince = errors.New("it has been changed since, in the same place")
+
+// A file is a mode as git has it, which is empty if there is no file, and the content or a link's target.
+type file struct{ mode, content string }
+
+// restore reverses a file's changes, the latest first. Where it has been changed since, the reversal is merged with that.
+func (c camera) restore(ctx context.Context, scratch, name string, changes []change) error {
+	now, err := c.read(name)
+	if err != nil {
+		return err
+	}
+	wanted := now
+	for _, change := range slices.Backward(changes) {
+		before, err := c.stored(ctx, change.before)
+		if err != nil {
+			return err
+		}
+		after, err := c.stored(ctx, change.after)
+		if err != nil {
+			return err
+		}
+		if wanted, err = c.reverse(ctx, scratch, wanted, after, before); err != nil {
+			return err
+		}
+	}
+	return c.write(name, now, wanted)
+}
+
+// reverse makes the change from after to before in now.
+func (c camera) reverse(ctx context.Context, scratch string, now, after, before file) (file, error) {
+	if now == after || now == before {
+		return before, nil
+	}
+	args := []string{"merge-file", "--stdout"}
+	for i, f := range []file{now, after, before} {
+		if f.mode != plainMode && f.mode != programMode {
+			return file{}, errChangedSince
+		}
+		args = append(args, filepath.Join(scratch, "side"+strings.Repeat("'", i)))
+		if err := os.WriteFile(args[len(args)-1], []byte(f.content), 0o600); err != nil {
+			return file{}, err
+		}
+	}
+	var merged strings.Builder
+	if c.git(ctx, commits.Call{Args: args, Stdout: &merged}) != nil {
+		return file{}, errChangedSince
+	}
+	if now.mode == after.mode {
+		now.mode = before.mode
+	}
+	return file{now.mode, merged.String()}, nil
+}
+
+func (c camera) stored(ctx context.Context, v commits.Version) (file, error) {
+	if !v.Exists() {
+		return file{}, nil
+	}
+	var content strings.Builder
+	err := c.git(ctx, commits.Call{Args: []string{"cat-file", "blob", v.ID}, Stdout: &content})
+	return file{v.Mode, content.String()}, err
+}
+
+func (c camera) read(name string) (file, error) {
+	info, err := c.root.Lstat(name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return file{}, nil
+	case err != nil:
+		return file{}, err
+	case info.Mode()&fs.ModeSymlink != 0:
+		target, err := c.root.Readlink(name)
+		return file{linkMode, target}, err
+	case !info.Mode().IsRegular() || info.Size() > maxFile:
+		return file{}, errChangedSince
+	}
+	content, err := c.root.ReadFile(name)
+	if info.Mode()&0o100 != 0 {
+		return file{programMode, string(content)}, err
+	}
+	return file{plainMode, string(content)}, err
+}
+
+// write keeps the permissions of a file whose mode in git stays the same.
+func (c camera) write(name string, now, wanted file) error {
+	if now.mode != "" && (now.mode != wanted.mode || now.mode == linkMode) {
+		if err := c.root.Remove(name); err != nil {
+			return err
+		}
+	}
+	if wanted.mode == "" {
+		return nil
+	}
+	if err := c.root.MkdirAll(path.Dir(name), 0o777); err != nil {
+		return err
+	}
+	if wanted.mode == linkMode {
+		return c.root.Symlink(wanted.content, name)
+	}
+	return c.root.WriteFile(name, []byte(wanted.content), map[string]fs.FileMode{plainMode: 0o666, programMode: 0o777}[wanted.mode])
+}

@@ -1,0 +1,184 @@
+// Package undo takes back what an agent's calls did to a folder's files, and leaves what anybody else did.
+package undo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/axcrew/axcrew/agentd/commits"
+	"github.com/axcrew/axcrew/proto"
+)
+
+// A History holds the changes that each turn's calls made. It is safe for concurrent use.
+type History struct {
+	store  string
+	camera func() (camera, error)
+	// prefix leads from the top of the camera's trees to the folder.
+	prefix string
+
+	mu    sync.Mutex
+	turns []*turn
+}
+
+// A turn has each file's changes, in order.
+type turn struct {
+	files map[string][]change
+	// gap is why a call's changes are not known, if one's are not.
+	gap error
+}
+
+type change struct {
+	before, after commits.Version
+	byCommand     bool
+}
+
+// Open begins the history of dir, which is kept in a temporary folder under parent until Close.
+func Open(ctx context.Context, dir, parent string) (*History, error) {
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return nil, err
+	}
+	store, err := os.MkdirTemp(parent, "")
+	if err != nil {
+		return nil, err
+	}
+	h := &History{store: store}
+	h.camera = sync.OnceValues(func() (camera, error) {
+		c, err := newCamera(ctx, dir, store)
+		if err == nil {
+			h.prefix, err = c.git.Text(ctx, "rev-parse", "--show-prefix")
+		}
+		if err == nil {
+			_, err = c.take(ctx, nil)
+		}
+		return c, err
+	})
+	go h.camera() //nolint:errcheck // The first snapshot is the slow one, so it is taken while the model thinks. Close waits for it.
+	return h, nil
+}
+
+// Close forgets the history.
+func (h *History) Close() error {
+	if c, _ := h.camera(); c.root != nil {
+		_ = c.root.Close()
+	}
+	return os.RemoveAll(h.store)
+}
+
+// BeginTurn must come before a turn's first call.
+func (h *History) BeginTurn() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.turns = append(h.turns, &turn{files: map[string][]change{}})
+}
+
+// Watch records how the given files or, with none, any files change until done is called.
+func (h *History) Watch(ctx context.Context, paths []string) (done func()) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	t := h.turns[len(h.turns)-1]
+	c, err := h.camera()
+	var before proto.CommitID
+	if err == nil && len(paths) == 0 && !c.whole {
+		err = errors.New("outside a git repository, what commands change is not recorded")
+	} else if err == nil {
+		before, err = c.take(ctx, paths)
+	}
+	return func() {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		if err == nil {
+			err = h.record(ctx, t, c, before, paths)
+		}
+		if err != nil {
+			t.gap = err
+		}
+	}
+}
+
+func (h *History) record(ctx context.Context, t *turn, c camera, before proto.CommitID, paths []string) error {
+	after, err := c.take(ctx, paths)
+	if err != nil || after == before {
+		return err
+	}
+	edits, err := c.git.EditsBetween(ctx, before, after)
+	note := func(file string, before, after commits.Version) {
+		if name := strings.TrimPrefix(file, h.prefix); len(paths) == 0 || slices.Contains(paths, name) {
+			t.files[name] = append(t.files[name], change{before, after, len(paths) == 0})
+		}
+	}
+	// With other ignore rules, a file that was there all along can seem new, and must never be deleted for that.
+	newRules := len(paths) == 0 && slices.ContainsFunc(edits, func(e commits.Edit) bool {
+		return path.Base(e.Path) == ".gitignore" || path.Base(e.From) == ".gitignore"
+	})
+	for _, e := range edits {
+		if e.From != "" {
+			note(e.From, e.Before[0], commits.Version{})
+			e.Before[0] = commits.Version{}
+		}
+		if newRules && !e.Before[0].Exists() && path.Base(e.Path) != ".gitignore" {
+			t.gap = errors.New("a command changed what git ignores, so the files that it made cannot be told from yours")
+		} else {
+			note(e.Path, e.Before[0], e.After)
+		}
+	}
+	return err
+}
+
+// A Report says what Undo did.
+type Report struct {
+	Restored []string
+	// Left has the reason for each file that stays as it is.
+	Left map[string]error
+	// Gap is why some of the turn's changes are not known, if so.
+	Gap error
+}
+
+// ErrNothing says that no turn's changes are left to take back.
+var ErrNothing = errors.New("there is nothing to undo")
+
+// Undo takes back the latest turn that changed files. What changed while a command ran may have been
+// somebody else's doing, so those files are put to confirm first; if it declines, they are left.
+func (h *History) Undo(ctx context.Context, confirm func(files []string) (bool, error)) (Report, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.turns = slices.DeleteFunc(h.turns, func(t *turn) bool { return len(t.files) == 0 && t.gap == nil })
+	if len(h.turns) == 0 {
+		return Report{}, ErrNothing
+	}
+	t := h.turns[len(h.turns)-1]
+	c, err := h.camera()
+	if err != nil {
+		return Report{}, fmt.Errorf("changes could not be recorded: %w", err)
+	}
+	names := slices.Sorted(maps.Keys(t.files))
+	doubtful := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !t.byCommand(name) })
+	all := len(doubtful) == 0
+	if !all {
+		if all, err = confirm(doubtful); err != nil {
+			return Report{}, err
+		}
+	}
+	r := Report{Left: map[string]error{}, Gap: t.gap}
+	for _, name := range names {
+		if !all && t.byCommand(name) {
+			r.Left[name] = errors.New("you kept it")
+		} else if err := c.restore(ctx, h.store, name, t.files[name]); err != nil {
+			r.Left[name] = err
+		} else {
+			r.Restored = append(r.Restored, name)
+		}
+	}
+	h.turns = h.turns[:len(h.turns)-1]
+	return r, nil
+}
+
+func (t *turn) byCommand(name string) bool {
+	return slices.ContainsFunc(t.files[name], func(c change) bool { return c.byCommand })
+}

@@ -1,0 +1,113 @@
+package undo
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+// A folder is one in which a person and an agent both work, by shell scripts.
+type folder struct {
+	*testing.T
+	*History
+	dir string
+}
+
+// newFolder is below the top of its repository, if setup makes one.
+func newFolder(t *testing.T, setup string) folder {
+	f := folder{T: t, dir: filepath.Join(t.TempDir(), "sub")}
+	if err := os.Mkdir(f.dir, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	f.person(setup)
+	var err error
+	if f.History, err = Open(t.Context(), f.dir, t.TempDir()); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = f.Close() })
+	f.BeginTurn()
+	return f
+}
+
+func (f folder) person(script string) string {
+	f.Helper()
+	cmd := exec.Command("sh", "-ec", script)
+	cmd.Dir = f.dir
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		f.Fatalf("%s: %v\n%s", script, err, out)
+	}
+	return string(out)
+}
+
+func (f folder) agent(script string, paths ...string) {
+	f.Helper()
+	defer f.Watch(f.Context(), paths)()
+	f.person(script)
+}
+
+func (f folder) undo(confirmed bool) Report {
+	f.Helper()
+	r, err := f.Undo(f.Context(), func([]string) (bool, error) { return confirmed, nil })
+	if err != nil {
+		f.Fatal(err)
+	}
+	return r
+}
+
+func (f folder) shows(script, want string) {
+	f.Helper()
+	if got := f.person(script); got != want {
+		f.Errorf("%s shows %q, want %q", script, got, want)
+	}
+}
+
+func TestUndoTakesBackTheAgentsChangesAndNobodyElses(t *testing.T) {
+	f := newFolder(t, `git init -q ..; seq 9 >both; seq 50 >moved; echo old >clash; printf 'a\r\n' >tool; chmod +x tool; ln -s both link
+		echo '* text=auto' >.gitattributes; echo .env >.gitignore; echo key >.env; git add . 2>/dev/null; echo uncommitted >>both`)
+	f.agent("sed s/1/agent/ both >../x; cat ../x >both", "both")
+	f.person("sed s/5/person/ both >../x; cat ../x >both; echo mine >own")
+	f.agent("echo changed >.env", ".env")
+	f.agent("mv moved away; rm tool link; mkdir new; echo x >new/file; echo agent >clash")
+	f.person("echo person >clash")
+	r := f.undo(true)
+	f.shows("cat both .env clash own; wc -l <moved | tr -d ' '; readlink link; test -x tool; cat tool; test ! -e away -a ! -e new/file",
+		"1\n2\n3\n4\nperson\n6\n7\n8\n9\nuncommitted\nkey\nperson\nmine\n50\nboth\na\r\n")
+	if len(r.Left) != 1 || !errors.Is(r.Left["clash"], errChangedSince) || r.Gap != nil {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestUndoGoesBackATurnAtATime(t *testing.T) {
+	f := newFolder(t, "echo 0 >file")
+	f.agent("echo 1 >file", "file")
+	f.BeginTurn()
+	f.agent("echo 2 >file", "file")
+	f.BeginTurn()
+	for _, want := range []string{"1\n", "0\n"} {
+		f.undo(false)
+		f.shows("cat file", want)
+	}
+	if _, err := f.Undo(t.Context(), nil); !errors.Is(err, ErrNothing) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestWhatChangedDuringACommandStaysUnlessConfirmed(t *testing.T) {
+	f := newFolder(t, "git init -q ..")
+	f.agent("echo x >written", "written")
+	f.agent("echo x >doubtful")
+	f.undo(false)
+	f.shows("ls", "doubtful\n")
+}
+
+func TestFileThatIsNoLongerIgnoredIsNotDeleted(t *testing.T) {
+	f := newFolder(t, "git init -q ..; echo .env >.gitignore; echo key >.env")
+	f.agent("rm .gitignore")
+	if f.undo(true).Gap == nil {
+		t.Error("the report is silent")
+	}
+	f.shows("cat .env .gitignore", "key\n.env\n")
+}
