@@ -217,7 +217,7 @@ export interface Routes {
     };
   };
   "DELETE /api/session": {
-    reply: Session;
+    reply: SignedIn;
     request: {};
   };
   "DELETE /api/tasks/{name}": {
@@ -904,7 +904,7 @@ export interface Routes {
     };
   };
   "POST /api/session": {
-    reply: Session;
+    reply: SignedIn;
     request: {
       body: SignIn;
     };
@@ -1211,9 +1211,9 @@ export interface Notifier {
 }
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
- * via the `definition` "Session".
+ * via the `definition` "SignedIn".
  */
-export interface Session {
+export interface SignedIn {
   proof?: string;
 }
 /**
