@@ -45,7 +45,8 @@ func startDebianRegistry(t *testing.T) (address string) {
 
 func TestDebianImageForAnOrdinaryUser(t *testing.T) {
 	crew, registry := crewtest.Start(t), startDebianRegistry(t)
-	laptop, tasks := crew.Pair("laptop", fmt.Sprintf("crew: {images: [%q]}", registry)), strings.NewReplacer("IMAGE", registry+"/debian").Replace
+	settings := fmt.Sprintf("crew: {images: [%q]}\nagents: {scripted: {command: [sh, -c, %q]}}", registry, scriptedAgent)
+	laptop, tasks := crew.Pair("laptop", settings), strings.NewReplacer("IMAGE", registry+"/debian").Replace
 	logIn := func(password string) {
 		laptop.Write(".docker/config.json", fmt.Sprintf(`{"auths": {%q: {"auth": %q}}}`, registry, base64.StdEncoding.EncodeToString([]byte("owner:"+password))))
 		crewtest.Must(t, exec.Command("chown", "-R", "65534", laptop.Home).Run())
@@ -80,6 +81,10 @@ func TestDebianImageForAnOrdinaryUser(t *testing.T) {
 	for _, name := range []string{"a-1", "a-2"} {
 		crewtest.Equal(t, run.Task(name).Outputs["seen"], "hello 1 42 sandbox gone")
 	}
+
+	outside := crew.Submit(tasks("- {name: a, image: IMAGE, agent: scripted, prompt: Go, check: 'test -s prompts; if command -v git; then exit 1; fi'}"))
+	crew.Axcrew("approve", string(outside.AwaitApproval(1).RequestID))
+	outside.Expect(proto.RunCompleted)
 }
 
 func TestTaskIsConfinedInAnImage(t *testing.T) {

@@ -25,10 +25,11 @@ func TestCheckoutHasNothingOfAnEarlierTask(t *testing.T) {
     echo "time=$(stat -c %y still)" >> $AX_OUTPUT
 - {name: second, needs: [first], commit: false, run: *look}
 - name: vandal
+  setup: touch c/installed
   needs: [second]
   commit: false
   run: |
-    echo changed > c/f; git stash -q; git config x.y z
+    echo more >> c/installed; echo changed > c/f; git stash -q; git config x.y z
     cp -p same /tmp/same; echo 9 > same; touch -r /tmp/same same
     perl -e 'rename "a", "x" and rename "b", "a" and rename "x", "b" or die $!'
     ln d/f link; rm -r e; ln -s /etc e; mkdir -p out/deep d/new; touch out/deep/o; chmod 0 out/deep; chmod 500 d

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/axcrew/axcrew/agentd/modeltest"
 	"github.com/axcrew/axcrew/e2e/internal/crewtest"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -127,4 +128,13 @@ func TestSetupWithoutAKeyFollowsTheLockFile(t *testing.T) {
 		run.Expect(proto.RunCompleted)
 		crewtest.Equal(t, run.Logs("a"), version)
 	}
+}
+
+func TestAgentsFileToolsSeeWhatSetupLeft(t *testing.T) {
+	crew, _, _ := agentCrew(t, modeltest.Script(
+		modeltest.Call("patch", `{"edits": [{"path": "deps/lib", "old": "old", "new": "new"}, {"path": "work", "new": "done"}]}`), modeltest.Say("Done.")))
+	repo := crewtest.NewRepo(t, ".gitignore", "deps\n")
+	run := crew.Submit(`- {name: a, prompt: Go, setup: "mkdir deps; echo old > deps/lib", check: "grep new deps/lib", permissions: {write: allow}}`, "--repo", repo.Dir)
+	run.Expect(proto.RunCompleted)
+	crewtest.Equal(t, repo.Git("diff", "--name-only", "HEAD", crew.Pull(repo, run.String())), "work")
 }

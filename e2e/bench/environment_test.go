@@ -31,11 +31,11 @@ func joinAsUser(b *testing.B, crew *crewtest.Crew, config string) {
 // hop returns the mean time from one task's end to the next one's, in a chain of tasks with these fields. The first few warm the device up.
 func hop(crew *crewtest.Crew, fields string, flags ...string) time.Duration {
 	const warm, timed = 5, 20
-	chain := "- {name: t0}\n"
+	chain := []string{"- {name: t0}"}
 	for i := range warm + timed {
-		chain += fmt.Sprintf("- {name: t%d, needs: t%d, %s}\n", i+1, i, fields)
+		chain = append(chain, fmt.Sprintf("- {name: t%d, needs: t%d, %s}", i+1, i, fields))
 	}
-	run := crew.Submit(chain, flags...)
+	run := crew.Submit(strings.Join(chain, "\n"), flags...)
 	run.Expect(proto.RunCompleted)
 	return run.Task(fmt.Sprint("t", warm+timed)).EndedAt.Sub(run.Task(fmt.Sprint("t", warm)).EndedAt) / timed
 }

@@ -49,7 +49,7 @@ func checkServices(r *yamlfile.Report, services list[service]) {
 func plannedServices(services []service) (all []proto.Service) {
 	for _, s := range services {
 		all = append(all, proto.Service{
-			Name: s.Name.value, Run: s.Run.value, Image: s.Image.value, Env: s.Env.spec(), Ready: s.Ready.value, Timeout: proto.Duration(s.Timeout.value),
+			Name: s.Name.value, Run: s.Run.value, Image: s.Image.value, Env: s.Env.spec(), Ready: s.Ready.value, Timeout: s.Timeout.value,
 		})
 	}
 	return all

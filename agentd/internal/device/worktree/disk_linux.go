@@ -21,11 +21,17 @@ func changeTime(info fs.FileInfo) time.Time {
 	return time.Unix(info.Sys().(*syscall.Stat_t).Ctim.Unix())
 }
 
-// hasAttributes reports whether a folder has an extended attribute or an access list that a task could have set.
-func hasAttributes(dir string) bool {
+// removeAttributes removes a folder's access lists and extended attributes, which a task or its overlay may have set. It reports whether it could.
+func removeAttributes(dir string) bool {
 	names := make([]byte, 1024)
 	n, err := unix.Llistxattr(dir, names)
-	return err != nil || slices.ContainsFunc(strings.Split(string(names[:n]), "\x00"), func(name string) bool {
-		return name != "" && !strings.HasPrefix(name, "security.")
-	})
+	if err != nil {
+		return false
+	}
+	for name := range strings.SplitSeq(string(names[:n]), "\x00") {
+		if name != "" && !strings.HasPrefix(name, "security.") && unix.Lremovexattr(dir, name) != nil {
+			return false
+		}
+	}
+	return true
 }

@@ -9,4 +9,4 @@ import (
 
 func keepsChangeTimes(string) bool     { return false }
 func changeTime(fs.FileInfo) time.Time { return time.Time{} }
-func hasAttributes(string) bool        { return true }
+func removeAttributes(string) bool     { return false }

@@ -129,7 +129,7 @@ func (t *Tree) restoreFolder(name string, now fs.FileInfo) bool {
 	if noted == nil || !now.IsDir() || !os.SameFile(noted, now) {
 		return false
 	}
-	return changeTime(now).Before(t.noted) || os.Chmod(dir, noted.Mode()) == nil && !hasAttributes(dir)
+	return changeTime(now).Before(t.noted) || os.Chmod(dir, noted.Mode()) == nil && removeAttributes(dir)
 }
 
 // discard takes no longer for a large folder than for a small one.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"log"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -90,9 +91,7 @@ func TestPull(t *testing.T) {
 				if c.spoil != nil && bytes.Contains(body, []byte("ustar")) {
 					body = c.spoil(body)
 				}
-				for key, values := range answer.Header() {
-					w.Header()[key] = values
-				}
+				maps.Copy(w.Header(), answer.Header())
 				w.WriteHeader(answer.Code)
 				_, _ = w.Write(body)
 			}))

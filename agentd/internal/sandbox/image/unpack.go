@@ -56,7 +56,7 @@ func (u *unpacker) apply(layer v1.Layer) error {
 	u.written = map[string]bool{}
 	for archive := tar.NewReader(stream); ; {
 		header, err := archive.Next()
-		if err == io.EOF { //nolint:errorlint // A wrapped one is a download that was cut off.
+		if err == io.EOF {
 			break
 		} else if err != nil {
 			return err
