@@ -265,6 +265,7 @@ func pushesForksAndLabels(m *team) {
 	site.Label(forgetest.Writer, pull, "crew")
 	crewtest.Equal(t, m.delivery(6).Reason, `the label is "bug", not "crew"`)
 	m.fired(7).Expect(proto.RunCompleted)
+	crewtest.Equal(t, m.fired(7).Task("docs").Status, proto.TaskSkipped)
 	m.awaitAnswer(pull, 1)
 	crewtest.Equal(t, m.Runs(), 5)
 }

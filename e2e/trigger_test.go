@@ -107,6 +107,47 @@ func TestCrewsOwnPushesFireNothing(t *testing.T) {
 	crewtest.Equal(t, m.Runs(), 1)
 }
 
+func TestForksRunHasTheHeadThatWasApproved(t *testing.T) {
+	t.Parallel()
+	site := forgetest.Start(t, proto.GitHub)
+	m := newTeam(t, site, false)
+	m.listen(strings.NewReplacer("event.sha", "event.ref", "cancel: true", "cancel: false").Replace(forgeCI))
+	fork := m.repo.Clone()
+	fork.Commit("notes.txt", "echo approved")
+	pull := site.OpenPull(forgetest.Stranger, fork.Dir, "topic", "Mend it", "")
+	held := m.fired(1)
+	gate := held.AwaitApproval(1)
+	fork.Commit("notes.txt", "echo swapped")
+	site.MoveFork(pull, fork.Dir)
+	m.Axcrew("approve", string(gate.RequestID))
+	held.Expect(proto.RunCompleted)
+	crewtest.Contains(t, held.Logs("test"), "approved")
+}
+
+func TestPullRequestsHeadFiresEachTimeThatItMoves(t *testing.T) {
+	t.Parallel()
+	m := newTeam(t, forgetest.Start(t, proto.GitHub), false)
+	m.listen(strings.Replace(forgeCI, "[push, ", "[", 1))
+	one := m.repo.Commit("notes.txt", "true")
+	m.site.OpenPull(forgetest.Writer, m.repo.Dir, "topic", "Mend it", "")
+	two := m.repo.Commit("notes.txt", "true again")
+	for i, head := range []string{two, one, two} {
+		m.fired(i + 1)
+		m.repo.Git("push", "--force", "origin", head+":refs/heads/topic")
+	}
+	m.fired(4)
+	crewtest.Equal(t, m.Runs(), 4)
+}
+
+func TestConfidentialIssueFiresNothing(t *testing.T) {
+	t.Parallel()
+	site := forgetest.Start(t, proto.GitLab)
+	m := newTeam(t, site, false)
+	m.listenAsInTheManual()
+	site.Comment(forgetest.Writer, site.OpenConfidentialIssue("A way in"), "/ax fix this")
+	crewtest.Contains(t, m.delivery(1).Reason, "confidential")
+}
+
 func TestTriggersSecretsAndAuthor(t *testing.T) {
 	t.Parallel()
 	site := forgetest.Start(t, proto.GitHub)

@@ -32,7 +32,7 @@ type TriggerMoved struct {
 
 // Sight is a forge as it was last seen. Whatever differs at the next look is an event. A nil map has not been looked at.
 type Sight struct {
-	// Turn is new for each sight that differs from the last. It tells a branch's move from the same move made again.
+	// Turn is new for each sight that differs from the last. It tells a head's move from the same move made again.
 	Turn     string                    `json:"turn"`
 	Branches map[string]proto.CommitID `json:"branches"`
 	// Pulls has the heads of those that are open.

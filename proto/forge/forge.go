@@ -28,8 +28,8 @@ type Forge interface {
 	Pulls(ctx context.Context, since time.Time) ([]Topic, error)
 	// Issues lists the issues that have changed since a time.
 	Issues(ctx context.Context, since time.Time) ([]Topic, error)
-	// PullChanges is [Forge.Changed] for a pull request.
-	PullChanges(ctx context.Context, number int) ([]string, error)
+	// PullChanges is [Forge.Changed] for a pull request, at its Head.
+	PullChanges(ctx context.Context, pull Topic) ([]string, error)
 	// Comments lists those on a topic, with its reviews. It may leave out those from before a time.
 	Comments(ctx context.Context, on Address, since time.Time) ([]Remark, error)
 	// Labelings lists each time that a label was put on a topic, with the label as the text.
@@ -97,6 +97,8 @@ type Topic struct {
 	Title, Body, URL string
 	Author           User
 	Open             bool
+	// Confidential says that some who may read the repository may not read this.
+	Confidential bool
 	// The rest is a pull request's. FromFork says that Branch is another repository's, and Ref is where this one keeps Head.
 	Head              proto.CommitID
 	Branch, Base, Ref string
@@ -133,4 +135,6 @@ type Status struct {
 	// Name tells it from the commit's others.
 	Name, Description, URL string
 	State                  proto.RunStatus
+	// Pull is the number of the pull request that the commit has come with, if any.
+	Pull int
 }

@@ -120,3 +120,49 @@ func TestTokenFollowsNoRedirectToAnotherSite(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestPullsFilesAreUnknownUnlessAllAreItsHeads(t *testing.T) {
+	for _, c := range []struct {
+		kind         proto.ForgeKind
+		answer, want string
+	}{
+		{proto.Gitea, `[{"object": {"sha": "new"}}]`, `[]string{"a"}`},
+		{proto.Gitea, `[{"object": {"sha": "old"}}]`, `[]string(nil)`},
+		{proto.GitLab, `{"sha": "new", "changes_count": "1"}`, `[]string{"a"}`},
+		{proto.GitLab, `{"sha": "old", "changes_count": "1"}`, `[]string(nil)`},
+		{proto.GitLab, `{"sha": "new", "changes_count": "1+"}`, `[]string(nil)`},
+		{proto.GitLab, `{"sha": "new", "changes_count": null}`, `[]string(nil)`},
+	} {
+		f := serve(t, c.kind, func(w http.ResponseWriter, r *http.Request) {
+			if r.FormValue("page") == "" {
+				fmt.Fprint(w, c.answer)
+				return
+			}
+			fmt.Fprint(w, `[{"filename": "a", "old_path": "a", "new_path": "a"}]`)
+		})
+		files, err := f.PullChanges(t.Context(), Topic{Address: Address{1, true}, Head: "new", Ref: "refs/pull/1/head"})
+		if got := fmt.Sprintf("%#v", files); got != c.want || err != nil {
+			t.Errorf("%s's %s gives %s, and %v", c.kind, c.answer, got, err)
+		}
+	}
+}
+
+func TestStatusThatMeetsAnotherIsTriedAgain(t *testing.T) {
+	f := serve(t, proto.GitLab, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusConflict) })
+	if err := f.SetStatus(t.Context(), "a", Status{State: proto.RunCompleted}); !Passing(err) {
+		t.Errorf("it gives up after %v", err)
+	}
+}
+
+func TestDismissedApprovalAsksForNothing(t *testing.T) {
+	f := serve(t, proto.GitHub, func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, "/reviews") {
+			fmt.Fprint(w, `[{"id": 1, "state": "DISMISSED", "body": "Good"}, {"id": 2, "state": "COMMENTED", "body": "Say more"}]`)
+			return
+		}
+		fmt.Fprint(w, "[]")
+	})
+	if all, err := f.Comments(t.Context(), Address{1, true}, time.Time{}); len(all) != 1 || all[0].ID != 2 {
+		t.Errorf("got %v, and %v", all, err)
+	}
+}

@@ -71,6 +71,15 @@ func (g gitea) Issues(ctx context.Context, since time.Time) ([]Topic, error) {
 	return issues, g.unlessNone(ctx, err)
 }
 
+// PullChanges is unknown until the pull request's ref, from which Gitea lists the files, has followed its branch.
+func (g gitea) PullChanges(ctx context.Context, pull Topic) ([]string, error) {
+	refs, err := get[[]hubRef](ctx, g.api, g.at("git/%s", pull.Ref))
+	if len(refs) == 0 || refs[0].Object.SHA != pull.Head {
+		return nil, err
+	}
+	return g.hub.PullChanges(ctx, pull)
+}
+
 func (g gitea) Comments(ctx context.Context, on Address, since time.Time) ([]Remark, error) {
 	remarks, reviews, err := g.commentsAndReviews(ctx, on, since)
 	if err != nil {

@@ -2,6 +2,7 @@ package forge
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -36,12 +37,18 @@ type labTopic struct {
 	TargetBranch  string         `json:"target_branch"`
 	SourceProject int64          `json:"source_project_id"`
 	TargetProject int64          `json:"target_project_id"`
+	Confidential  bool           `json:"confidential"`
+	// Changes is not in lists. It is empty while GitLab works the diff out, and ends in + if that is cut short.
+	Changes string `json:"changes_count"`
 }
+
+func labRef(pull int) string { return fmt.Sprintf("refs/merge-requests/%d/head", pull) }
 
 func (t labTopic) topic() (Topic, bool) {
 	topic := Topic{Address: Address{t.Number, t.TargetBranch != ""}, Title: t.Title, Body: t.Description, URL: t.URL, Author: User(t.Author), Open: t.State == "opened"}
+	topic.Confidential = t.Confidential
 	if topic.IsPull {
-		topic.Head, topic.Branch, topic.Base, topic.Ref = t.SHA, t.SourceBranch, t.TargetBranch, fmt.Sprintf("refs/merge-requests/%d/head", t.Number)
+		topic.Head, topic.Branch, topic.Base, topic.Ref = t.SHA, t.SourceBranch, t.TargetBranch, labRef(t.Number)
 		topic.FromFork = t.SourceProject != t.TargetProject
 	}
 	return topic, true
@@ -155,9 +162,12 @@ func (g gitLab) Issues(ctx context.Context, since time.Time) ([]Topic, error) {
 	return issues, err
 }
 
-// PullChanges takes an empty list as unknown, since GitLab works a new one out in the background.
-func (g gitLab) PullChanges(ctx context.Context, number int) ([]string, error) {
-	diffs, err := collect(each[labDiff](ctx, g.api, g.on(Address{number, true}, "diffs")), func(d labDiff) (labDiff, bool) { return d, true })
+func (g gitLab) PullChanges(ctx context.Context, pull Topic) ([]string, error) {
+	now, err := get[labTopic](ctx, g.api, g.at("merge_requests/%d", pull.Number))
+	if now.SHA != pull.Head || now.Changes == "" || strings.HasSuffix(now.Changes, "+") {
+		return nil, err
+	}
+	diffs, err := collect(each[labDiff](ctx, g.api, g.on(pull.Address, "diffs")), func(d labDiff) (labDiff, bool) { return d, true })
 	if len(diffs) == 0 {
 		return nil, err
 	}
@@ -248,15 +258,26 @@ var labStates = map[proto.RunStatus]string{
 	proto.RunRunning: "running", proto.RunCompleted: "success", proto.RunFailed: "failed", proto.RunCancelled: "canceled",
 }
 
+type labStatus struct {
+	State       string `json:"state"`
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	URL         string `json:"target_url"`
+	Ref         string `json:"ref,omitempty"`
+}
+
 func (g gitLab) SetStatus(ctx context.Context, id proto.CommitID, status Status) error {
-	err := g.write(ctx, http.MethodPost, g.at("statuses/%s", id), struct {
-		State       string `json:"state"`
-		Name        string `json:"name"`
-		Description string `json:"description"`
-		URL         string `json:"target_url"`
-	}{labStates[status.State], status.Name, status.Description, status.URL})
-	if Has(err, http.StatusBadRequest) && strings.Contains(err.Error(), "Cannot transition status") { // it has that state already
+	path, mark := g.at("statuses/%s", id), labStatus{State: labStates[status.State], Name: status.Name, Description: status.Description, URL: status.URL}
+	err := g.write(ctx, http.MethodPost, path, mark)
+	if Has(err, http.StatusNotFound) && status.Pull != 0 { // GitLab looks for a branch with the commit, and a fork's is on none
+		mark.Ref = labRef(status.Pull)
+		err = g.write(ctx, http.MethodPost, path, mark)
+	}
+	switch {
+	case Has(err, http.StatusBadRequest) && strings.Contains(err.Error(), "Cannot transition status"): // it has that state already
 		return nil
+	case Has(err, http.StatusConflict):
+		return errors.New("the forge is busy with another status of that commit")
 	}
 	return err
 }

@@ -140,13 +140,15 @@ func (h hub) MayWrite(ctx context.Context, who User) (bool, error) {
 	return access.Permission == "write" || access.Permission == "admin" || access.Permission == "owner", err
 }
 
+type hubRef struct {
+	Ref    string `json:"ref"`
+	Object struct {
+		SHA proto.CommitID `json:"sha"`
+	} `json:"object"`
+}
+
 func (h hub) branches(ctx context.Context, path string) (map[string]proto.CommitID, error) {
-	refs, err := get[[]struct {
-		Ref    string `json:"ref"`
-		Object struct {
-			SHA proto.CommitID `json:"sha"`
-		} `json:"object"`
-	}](ctx, h.api, path)
+	refs, err := get[[]hubRef](ctx, h.api, path)
 	heads := map[string]proto.CommitID{}
 	for _, ref := range refs {
 		if name, isBranch := strings.CutPrefix(ref.Ref, "refs/heads/"); isBranch {
@@ -193,9 +195,9 @@ func (h hub) Issues(ctx context.Context, since time.Time) ([]Topic, error) {
 		func(issue hubTopic) (Topic, bool) { return issue.topic(), issue.Pull == nil })
 }
 
-func (h hub) PullChanges(ctx context.Context, number int) ([]string, error) {
+func (h hub) PullChanges(ctx context.Context, pull Topic) ([]string, error) {
 	const mostListed = 3000
-	files, err := collect(each[hubFile](ctx, h.api, h.at("pulls/%d/files", number)), func(f hubFile) (hubFile, bool) { return f, true })
+	files, err := collect(each[hubFile](ctx, h.api, h.at("pulls/%d/files", pull.Number)), func(f hubFile) (hubFile, bool) { return f, true })
 	if err != nil || len(files) >= mostListed {
 		return nil, err
 	}
@@ -214,7 +216,7 @@ func (h hub) commentsAndReviews(ctx context.Context, on Address, since time.Time
 		if r.isPublished() {
 			reviews[r.ID] = r
 		}
-		return r.review(), r.isPublished() && r.Body != ""
+		return r.review(), r.isPublished() && r.Body != "" && r.State != "DISMISSED" // which may have been an approval
 	})
 	return append(remarks, written...), reviews, err
 }

@@ -52,6 +52,8 @@ func (t trigger) act(ctx context.Context, e event, d *proto.Delivery) (err error
 	switch branch := cmp.Or(e.topic.Base, e.branch); {
 	case e.own:
 		return passOver("the crew has pushed it")
+	case e.topic.Confidential:
+		return passOver("the issue is confidential, and a pull request would not be")
 	case e.kind == proto.OnComment:
 		return t.answer(ctx, e, d)
 	case e.kind == proto.OnLabel && !strings.EqualFold(e.remark.Text, t.spec.Label):

@@ -94,7 +94,7 @@ func (t trigger) learnOfPull(ctx context.Context, pull forge.Topic, f *facts) er
 	if pull.FromFork { // its branch's name is a stranger's text, and could be that of one of the repository's own
 		f.fields["ref"] = pull.Ref
 	}
-	f.changed, _ = t.forge.PullChanges(ctx, pull.Number)
+	f.changed, _ = t.forge.PullChanges(ctx, pull)
 	return err
 }
 
@@ -117,6 +117,11 @@ func (t trigger) submission(plan *proto.Plan, key string, e event, f facts) even
 		// A ci run cancels only the runs of its own token, which here are those of its pull request.
 		by.Role, by.Token = proto.RoleCI, proto.TokenID(fmt.Sprintf("%s#%d", t.ref.Name, e.topic.Number))
 		holdAtGate(plan, fmt.Sprintf("Run the code of %s, by %s, at %.12s?", e.topic.URL, e.topic.Author.Name, e.topic.Head))
+	}
+	for i, repo := range plan.Repos {
+		if e.topic.IsPull && repo.Branch == e.topic.Ref && t.spec.IsAt(repo.URL) { // it could move on from the head that is approved
+			plan.Repos[i].Branch = string(e.topic.Head)
+		}
 	}
 	return events.RunPlanned{Plan: plan, Submitter: by, Key: key}
 }

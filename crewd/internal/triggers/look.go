@@ -50,7 +50,7 @@ func (t trigger) look(ctx context.Context, last events.Sight) (events.Sight, []e
 			return last, nil, err
 		}
 	}
-	if l.next.Turn == "" || !reflect.DeepEqual(l.next.Branches, last.Branches) {
+	if l.next.Turn == "" || !reflect.DeepEqual(l.next.Branches, last.Branches) || !reflect.DeepEqual(l.next.Pulls, last.Pulls) {
 		l.next.Turn = rand.Text()
 	}
 	return l.next, l.found, nil
@@ -130,7 +130,7 @@ func (l *look) atPulls(ctx context.Context, changed []forge.Topic) (err error) {
 			delete(l.next.Pulls, pull.Number)
 		case pull.Head.Valid() && pull.Head != l.next.Pulls[pull.Number]:
 			if l.next.Pulls[pull.Number] = pull.Head; !isFirst {
-				key := fmt.Sprintln("pull", pull.Number, l.last.Pulls[pull.Number], pull.Head)
+				key := fmt.Sprintln("pull", l.last.Turn, pull.Number, pull.Head)
 				l.found = append(l.found, event{kind: proto.OnPullRequest, key: key, branch: pull.Branch, to: pull.Head, topic: pull})
 			}
 		}

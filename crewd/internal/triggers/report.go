@@ -145,6 +145,9 @@ func (r *reporter) postStatuses(ctx context.Context, run proto.Run) (err error) 
 	status := forge.Status{Name: "axcrew/" + r.ref.Name, State: run.Status, Description: fmt.Sprintf("%.140s", stateOf(run)), URL: run.ID.Page(r.GatewayURL)}
 	if by := run.Triggered; by != nil { // a branch's run and its pull request's can be for the same commit
 		status.Name += " (" + string(by.Kind) + ")"
+		if by.IsPull {
+			status.Pull = by.Number
+		}
 	}
 	for _, id := range marked {
 		err = errors.Join(err, r.post(string(id)+status.Name, fmt.Sprint(status), func() error { return r.forge.SetStatus(ctx, id, status) }))

@@ -15,7 +15,7 @@ func labUser(name string) map[string]any {
 
 func (s *StandIn) labTopic(t *topic) map[string]any {
 	shown := map[string]any{
-		"iid": t.Number, "title": t.Title, "description": t.Body, "author": labUser(t.author), "state": "opened",
+		"iid": t.Number, "title": t.Title, "description": t.Body, "author": labUser(t.author), "state": "opened", "confidential": t.confidential,
 		"web_url": fmt.Sprintf("%s/team/app/-/issues/%d", s.url, t.Number),
 	}
 	if t.Branch != "" {
@@ -45,6 +45,9 @@ func (s *StandIn) routeGitLab() {
 		return map[string]any{"access_level": 30}
 	})
 	s.route("POST "+labProject+"/statuses/{sha}", func(r request) any {
+		if r.text("ref") == "" && git(s.t, s.dir, "branch", "--contains", r.PathValue("sha")) == "" {
+			return refusal{http.StatusNotFound, "404 References for commit Not Found"}
+		}
 		state := map[string]string{"running": "pending", "success": "success", "failed": "failure", "canceled": "error"}[r.text("state")]
 		if old := s.statuses[r.PathValue("sha")]; old.State == "pending" && state == old.State && old.Name == r.text("name") {
 			return refusal{http.StatusBadRequest, "Cannot transition status via :run from :running"}
@@ -82,6 +85,12 @@ func (s *StandIn) routeGitLabCode() {
 	})
 	s.route("GET "+labProject+"/repository/compare", func(r request) any {
 		return map[string]any{"compare_timeout": false, "diffs": labDiffs(s.changed(r.FormValue("from") + ".." + r.FormValue("to")))}
+	})
+	s.route("GET "+labProject+"/merge_requests/{n}", func(r request) any {
+		t := s.find(r.number("n"), true)
+		shown := s.labTopic(t)
+		shown["changes_count"] = fmt.Sprint(len(s.changed("main..." + t.head)))
+		return shown
 	})
 	s.route("GET "+labProject+"/merge_requests/{n}/diffs", func(r request) any { return labDiffs(s.changed("main..." + s.find(r.number("n"), true).head)) })
 }

@@ -62,8 +62,33 @@ func (s *StandIn) OpenPull(by, dir, branch, title, body string) (pull Topic) {
 	}
 	git(s.t, dir, "push", "--force", s.Remote(), "HEAD:"+ref)
 	t := &topic{Topic: Topic{Title: title, Body: body, Branch: branch, Base: "main"}, author: by, fromFork: by == Stranger, head: git(s.t, dir, "rev-parse", "HEAD")}
-	s.change(func() { pull = s.open(t).Topic })
+	s.change(func() {
+		pull = s.open(t).Topic
+		s.keepRef(t)
+	})
 	return pull
+}
+
+// keepRef points a pull request's own ref at its head.
+func (s *StandIn) keepRef(t *topic) {
+	kind := map[proto.ForgeKind]string{proto.GitHub: "pull", proto.GitLab: "merge-requests"}[s.kind]
+	git(s.t, s.dir, "update-ref", fmt.Sprintf("refs/%s/%d/head", kind, t.Number), t.head)
+}
+
+// MoveFork is the stranger's push, from the repository in dir, to the branch of a pull request.
+func (s *StandIn) MoveFork(pull Topic, dir string) {
+	git(s.t, dir, "push", "--force", s.Remote(), "HEAD:refs/forks/"+pull.Branch)
+	s.change(func() {
+		t := s.find(pull.Number, true)
+		t.head, t.updated = git(s.t, dir, "rev-parse", "HEAD"), now()
+		s.keepRef(t)
+	})
+}
+
+// OpenConfidentialIssue is for GitLab.
+func (s *StandIn) OpenConfidentialIssue(title string) (issue Topic) {
+	s.change(func() { issue = s.open(&topic{Topic: Topic{Title: title}, author: Writer, confidential: true}).Topic })
+	return issue
 }
 
 // Comment implements [Site].

@@ -49,6 +49,7 @@ type topic struct {
 	Topic
 	author, head string
 	fromFork     bool
+	confidential bool
 	updated      time.Time
 	remarks      []*remark
 }
