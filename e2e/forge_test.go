@@ -253,7 +253,8 @@ func pushesForksAndLabels(m *team) {
 	newer := m.fired(3)
 	overtaken.Expect(proto.RunCancelled)
 	newer.Expect(proto.RunFailed)
-	crewtest.Equal(t, newer.Task("docs").Status, proto.TaskSkipped)
+	// What the cancelled run was to test is still untested, so paths skip nothing.
+	crewtest.Equal(t, fmt.Sprint(overtaken.Task("docs").Status, " ", newer.Task("docs").Status), "skipped completed")
 	m.awaitStatus(slow, "error")
 	crewtest.Equal(t, m.awaitStatus(failing, "failure").Name, "axcrew/app (push)")
 

@@ -139,6 +139,19 @@ func TestPullRequestsHeadFiresEachTimeThatItMoves(t *testing.T) {
 	crewtest.Equal(t, m.Runs(), 4)
 }
 
+func TestRunOfOtherCodeGivesNoStatus(t *testing.T) {
+	t.Parallel()
+	m := newTeam(t, forgetest.Start(t, proto.GitHub), false)
+	m.listen(strings.NewReplacer("branch: ${{ params.sha }}", "", "sh notes.txt", "true").Replace(forgeCI))
+	untested := m.repo.Commit("notes.txt", "false")
+	m.site.OpenPull(forgetest.Writer, m.repo.Dir, "topic", "Break it", "")
+	m.fired(2).Expect(proto.RunCompleted)
+	tested := m.repo.Commit("notes.txt", "true")
+	m.repo.Git("push", "origin", "HEAD:main")
+	m.awaitStatus(tested, "success")
+	crewtest.Equal(t, m.site.Status(untested), forgetest.Status{})
+}
+
 func TestConfidentialIssueFiresNothing(t *testing.T) {
 	t.Parallel()
 	site := forgetest.Start(t, proto.GitLab)

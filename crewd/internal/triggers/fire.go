@@ -24,6 +24,8 @@ type facts struct {
 	changed []string
 	// foreign says that the run would execute code that nobody with write access has pushed.
 	foreign bool
+	// onDefault says that a push is to the default branch.
+	onDefault bool
 }
 
 // fire starts the event's run, or finds the one that it has started. Request is what a comment asks for.
@@ -81,10 +83,24 @@ func (t trigger) learnOfPush(ctx context.Context, e event, f *facts) error {
 	commit, err := t.forge.Commit(ctx, e.to)
 	title, body, _ := strings.Cut(commit.Message, "\n")
 	f.fields["title"], f.fields["body"], f.fields["author"], f.fields["url"] = title, strings.TrimSpace(body), commit.Author, commit.URL
-	if err == nil && e.from != "" {
+	if err != nil {
+		return err
+	}
+	if e.from != "" && t.hasPassed(ctx, e.previous) {
 		f.changed, _ = t.forge.Changed(ctx, e.from, e.to) // without it, every task runs
 	}
+	repo, err := t.forge.Describe(ctx)
+	f.onDefault = e.branch == repo.DefaultBranch
 	return err
+}
+
+// hasPassed reports whether a run, if there was one, has left nothing untested for the next.
+func (t trigger) hasPassed(ctx context.Context, id proto.RunID) bool {
+	if id == "" {
+		return true
+	}
+	run, err := t.Scheduler.GetRun(ctx, id)
+	return err == nil && run.Status == proto.RunCompleted
 }
 
 func (t trigger) learnOfPull(ctx context.Context, pull forge.Topic, f *facts) error {
@@ -123,7 +139,24 @@ func (t trigger) submission(plan *proto.Plan, key string, e event, f facts) even
 			plan.Repos[i].Branch = string(e.topic.Head)
 		}
 	}
+	if t.checksOutOtherCode(plan, f) {
+		plan.Triggered.Commit = ""
+	}
 	return events.RunPlanned{Plan: plan, Submitter: by, Key: key}
+}
+
+// checksOutOtherCode reports whether a run has the repository, but not as the event has it, and so says nothing of the event's commit.
+func (t trigger) checksOutOtherCode(plan *proto.Plan, f facts) (other bool) {
+	for _, repo := range plan.Repos {
+		if !t.spec.IsAt(repo.URL) {
+			continue
+		}
+		if start := strings.TrimPrefix(repo.Branch, "refs/heads/"); start == f.fields["sha"] || start == f.fields["ref"] || start == "" && f.onDefault {
+			return false
+		}
+		other = true
+	}
+	return other
 }
 
 // holdAtGate has a run ask a question before anything else.

@@ -37,6 +37,8 @@ type event struct {
 	from, to proto.CommitID
 	topic    forge.Topic
 	remark   forge.Remark
+	// previous is the run of the branch's last push, if that is known.
+	previous proto.RunID
 	// own is whether the crew has made the push.
 	own bool
 }

@@ -74,11 +74,22 @@ func (t trigger) catchUp(ctx context.Context, state events.TriggerMoved) (next e
 	next = events.TriggerMoved{Trigger: t.ref, Sight: sight, Deliveries: state.Deliveries}
 	for i := 0; i < len(found) && err == nil; i++ {
 		var delivery proto.Delivery
+		found[i].previous = previousRun(state.Deliveries, found[i])
 		delivery, err = t.deliver(ctx, found[i])
 		delivered = append(delivered, events.TriggerDelivered{Trigger: t.ref, Delivery: delivery})
 		next.Deliveries = slices.Concat([]proto.Delivery{delivery}, next.Deliveries[:min(len(next.Deliveries), maxDeliveries-1)])
 	}
 	return next, delivered, err
+}
+
+// previousRun returns the last run for the same kind of event on the same subject, among deliveries that are newest first.
+func previousRun(deliveries []proto.Delivery, e event) proto.RunID {
+	for _, d := range deliveries {
+		if d.Kind == e.kind && d.Subject == e.subject() && d.Run != "" {
+			return d.Run
+		}
+	}
+	return ""
 }
 
 // differs reports whether a state is worth a write.
