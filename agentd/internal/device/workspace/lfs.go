@@ -45,8 +45,10 @@ func (t tree) populateLFS(ctx context.Context, start proto.CommitID, rules []str
 		pointers = append(pointers, file.Pointer)
 	}
 	lacking, err := t.obtainContent(ctx, commits.Distinct(slices.Values(pointers)))
-	if err == nil && t.repo.Source == nil {
-		err = t.origin.MoveContent(ctx, lfs.Download, settings, t.cache.Store(), lacking)
+	if err == nil && t.repo.Source == nil && len(lacking) > 0 {
+		if err = t.checkContentServer(ctx, settings); err == nil {
+			err = t.origin.MoveContent(ctx, lfs.Download, settings, t.cache.Store(), lacking)
+		}
 	}
 	if err != nil {
 		return err

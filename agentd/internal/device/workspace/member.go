@@ -16,6 +16,8 @@ import (
 // each gets what it lacks in one way: by its hash from the gateway, and failing that from its remote.
 type member struct {
 	*checkout
+	// parent is nil at the top.
+	parent *member
 	// subdir is relative to the checkout, and empty at its top.
 	subdir string
 	origin repocache.Remote
@@ -34,7 +36,7 @@ func (m member) submodule(s commits.Submodule) (member, error) {
 	if m.repo.NoSubmodules || s.Name == "" || outline.LeftOut || s.Inactive && !sent {
 		return member{}, commits.ErrLeftOut
 	}
-	return member{checkout: m.checkout, subdir: path.Join(m.subdir, s.Path), origin: m.origin.Named(s.URL), outline: outline}, nil
+	return member{checkout: m.checkout, parent: &m, subdir: path.Join(m.subdir, s.Path), origin: m.origin.Named(s.URL), outline: outline}, nil
 }
 
 // family is the member in a repository of the daemon's, with its submodules in the cache.
@@ -80,6 +82,9 @@ func (m member) outlineKey() string {
 }
 
 func (m member) fetch(ctx context.Context, id proto.CommitID) (proto.CommitID, commits.Outline, error) {
+	if err := m.checkOrigin(ctx); err != nil {
+		return "", commits.Outline{}, err
+	}
 	id, outline, err := m.cache.Fetch(ctx, m.origin, id)
 	if err == nil {
 		m.cache.SaveOutline(m.outlineKey(), outline)

@@ -128,6 +128,9 @@ func startOf(s commits.Submodule, atBase []commits.Submodule) proto.CommitID {
 
 // pushIfNew pushes a submodule's commit unless its remote has it. A gate shows the work in one only from its commit at the base.
 func (m member) pushIfNew(ctx context.Context, base, id proto.CommitID) error {
+	if err := m.checkOrigin(ctx); err != nil {
+		return err
+	}
 	published, err := m.cache.Published(ctx, m.origin)
 	if err == nil {
 		err = m.obtain(ctx, id)
