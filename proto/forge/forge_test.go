@@ -154,6 +154,16 @@ func TestStatusThatMeetsAnotherIsTriedAgain(t *testing.T) {
 	}
 }
 
+func TestOnlyPeoplesOpenNotesCount(t *testing.T) {
+	f := serve(t, proto.GitLab, func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `[{"id": 1, "system": true}, {"id": 2, "internal": true}, {"id": 3, "confidential": true},
+			{"id": 4, "position": {"new_path": "a", "new_line": null, "old_line": 7}}]`)
+	})
+	if all, err := f.Comments(t.Context(), Address{1, true}, time.Time{}); len(all) != 1 || all[0].ID != 4 || all[0].Kind != OnCode {
+		t.Errorf("got %v, and %v", all, err)
+	}
+}
+
 func TestDismissedApprovalAsksForNothing(t *testing.T) {
 	f := serve(t, proto.GitHub, func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasSuffix(r.URL.Path, "/reviews") {

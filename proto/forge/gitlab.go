@@ -182,8 +182,10 @@ func (g gitLab) Comments(ctx context.Context, on Address, since time.Time) (rema
 		Created time.Time `json:"created_at"`
 		System  bool      `json:"system"`
 		// Internal is for members' eyes only, so it must not get an answer in the open.
-		Internal bool `json:"internal"`
-		Position struct {
+		// Older releases call that confidential.
+		Internal     bool `json:"internal"`
+		Confidential bool `json:"confidential"`
+		Position     struct {
 			Path string `json:"new_path"`
 			Line int    `json:"new_line"`
 		} `json:"position"`
@@ -196,7 +198,7 @@ func (g gitLab) Comments(ctx context.Context, on Address, since time.Time) (rema
 		if remark.Path != "" {
 			remark.Kind = OnCode
 		}
-		if !n.System && !n.Internal {
+		if !n.System && !n.Internal && !n.Confidential {
 			remarks = append(remarks, remark)
 		}
 	}

@@ -19,6 +19,7 @@ import (
 
 const (
 	// overlap is how long after its time a remark may still first appear in a forge's lists.
+	// One minute of it is for GitLab, where a remark does not update a topic that was updated in the last minute.
 	overlap = 2 * time.Minute
 	// maxBranches bounds a repository's, and maxOwn the crew's pushes that are remembered.
 	maxBranches = 20_000

@@ -184,7 +184,10 @@ func (s *StandIn) find(number int, isPull bool) *topic {
 
 func (s *StandIn) add(t *topic, r remark) *remark {
 	s.lastID++
-	r.id, r.at, t.updated, t.remarks = s.lastID, now(), now(), append(t.remarks, &r)
+	r.id, r.at, t.remarks = s.lastID, now(), append(t.remarks, &r)
+	if s.kind != proto.GitLab || r.at.Sub(t.updated) > time.Minute { // GitLab throttles this
+		t.updated = r.at
+	}
 	return &r
 }
 
