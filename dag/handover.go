@@ -129,9 +129,22 @@ func (r *Run) handover(t *task) *proto.Handover {
 		return nil
 	}
 	return &proto.Handover{
-		Repos: repos, Bases: maps.Clone(r.bases), Heads: t.start, Branches: r.branches(t), Inputs: inputs,
+		Repos: repos, Bases: maps.Clone(r.bases), Heads: t.start, Branches: r.branches(t), Inputs: inputs, Follows: r.follows(t),
 		Author: r.Plan.Author, StartedAt: r.startedAt, Reviewed: t.reviewed || r.hasStandingGates,
 	}
+}
+
+// CheckedOutBy returns the repositories that one of the run's tasks checks out.
+func (r *Run) CheckedOutBy(name string) []proto.Repo { return r.reposOf(r.byName[name].spec) }
+
+// follows returns the last attempts of a task's first few needs.
+func (r *Run) follows(t *task) (attempts []proto.AttemptID) {
+	const most = 8
+	needs := t.upstream()
+	for _, need := range needs[:min(len(needs), most)] {
+		attempts = append(attempts, r.attemptID(need))
+	}
+	return attempts
 }
 
 // reposOf returns the repositories that a task checks out.

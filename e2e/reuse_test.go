@@ -42,9 +42,55 @@ func TestCheckoutHasNothingOfAnEarlierTask(t *testing.T) {
 	crewtest.Equal(t, second["files"], first["files"])
 	crewtest.Equal(t, third["files"], first["files"])
 
-	var disk unix.Statfs_t
-	crewtest.Must(t, unix.Statfs(laptop.Home, &disk))
-	if disk.Type == unix.EXT4_SUPER_MAGIC {
+	if reusesCheckouts(t, laptop.Home) {
 		crewtest.Equal(t, third["time"], second["time"])
+	}
+}
+
+// The task runs no git, so its commit is made from a list of what it has touched.
+func TestEveryKindOfChangeIsCommitted(t *testing.T) {
+	t.Parallel()
+	crew := crewtest.Start(t)
+	crew.Join("laptop", "")
+	repo := crewtest.NewRepo(t, ".gitignore", "out\n", "a/f", "1", "b/f", "2", "c/deep/f", "3", "c/g", "4", "d/f", "5", "same", "6", "mode", "7", "file", "8", "*", "9")
+	const change = `mv a x; mv b a; mv x b; rm -r c/deep d file '*'; echo d > d; mkdir file out; touch file/f out/o c/:new; ln -s g c/link; chmod +x mode; printf 0 > same`
+	run := crew.Submit("- {name: first, run: 'true'}\n- name: second\n  needs: [first]\n  run: |\n    "+change, "--repo", repo.Dir)
+	run.Expect(proto.RunCompleted)
+	crewtest.Equal(t, strings.Join(strings.Fields(repo.Git("diff", "--no-renames", "--name-status", "HEAD", crew.Pull(repo, run.String()))), " "),
+		"D * M a/f M b/f A c/:new D c/deep/f A c/link A d D d/f D file A file/f M mode M same")
+}
+
+func reusesCheckouts(t *testing.T, dir string) bool {
+	var disk unix.Statfs_t
+	crewtest.Must(t, unix.Statfs(dir, &disk))
+	return disk.Type == unix.EXT4_SUPER_MAGIC
+}
+
+func TestAChainRebuildsOnlyWhatHasChanged(t *testing.T) {
+	t.Parallel()
+	crew := crewtest.Start(t)
+	if laptop := crew.Join("laptop", ""); !reusesCheckouts(t, laptop.Home) {
+		t.Skip("this disk may keep no change times")
+	}
+	// The script decides as make does.
+	repo := crewtest.NewRepo(t, ".gitignore", "*.o\n/out/\n", "a", "1\n", "b", "2\n", "build", `mkdir -p obj out; touch out/log
+for f in a b; do if [ ! -e obj/$f.o ] || [ $f -nt obj/$f.o ]; then cp $f obj/$f.o; built=$built$f; fi; done
+echo "built=$built $(cat obj/*.o | xargs) $(git status -s | xargs)" >> $AX_OUTPUT`)
+	run := crew.Submit(`
+- {name: first, run: sh build}
+- {name: edit, needs: [first], run: test -e out/log; echo 3 > a; sh build}
+- {name: same, needs: [edit], run: sh build}
+- {name: unbuilt, needs: [same], run: echo 4 > b}
+- {name: discard, needs: [unbuilt], commit: false, run: echo 5 > a; touch stray; sh build}
+- {name: back, needs: [discard], run: sh build}
+- {name: flags, needs: [back], env: {CFLAGS: -g}, run: sh build}
+- {name: failing, needs: [flags], env: {CFLAGS: -g}, allowFailure: true, run: sh build; exit 1}
+- {name: after, needs: [failing], run: sh build, env: {CFLAGS: -g}}
+- {name: sibling, needs: [after], matrix: {n: [1, 2]}, maxParallel: 1, run: sh build, env: {CFLAGS: -g}}`, "--repo", repo.Dir)
+	run.Expect(proto.RunCompleted)
+	for task, want := range map[string]string{
+		"first": "ab 1 2", "edit": "a 3 2 M a", "same": "3 2", "discard": "ab 5 4 M a ?? stray", "back": "a 3 4", "flags": "ab 3 4", "after": "ab 3 4", "sibling-2": "ab 3 4",
+	} {
+		crewtest.Equal(t, task+": "+strings.TrimSpace(run.Task(task).Outputs["built"]), task+": "+want)
 	}
 }

@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/axcrew/axcrew/agentd/modeltest"
 	"github.com/axcrew/axcrew/e2e/internal/crewtest"
 	"github.com/axcrew/axcrew/proto"
@@ -128,6 +130,29 @@ func TestSetupWithoutAKeyFollowsTheLockFile(t *testing.T) {
 		run.Expect(proto.RunCompleted)
 		crewtest.Equal(t, run.Logs("a"), version)
 	}
+}
+
+func TestToolsDoNotNoticeWhereTheFilesComeFrom(t *testing.T) {
+	t.Parallel()
+	crew := crewtest.Start(t)
+	crew.Join("laptop", "")
+	repo := crewtest.NewRepo(t, ".gitignore", "deps\n", "src/a", "1\n")
+	run := crew.Submit(fmt.Sprintf(`
+- {name: first, run: "true"}
+- name: tools
+  needs: [first]
+  setup: mkdir -p deps/lib; echo old | tee deps/watched > deps/lib/f
+  run: |
+    test -z "$(git status -s)"
+    echo 2 > src/a; git stash -q; grep -q 1 src/a; git stash pop -q; grep -q 2 src/a
+    git mv src moved; ln moved/a hard; ln deps/lib/f deps/hard; echo new > deps/hard; grep -q new deps/lib/f
+    mv deps/lib deps/other; test ! -e deps/lib
+    for watched in deps/watched deps; do
+      perl -e 'my $fd = syscall(%d, 0); syscall(%d, $fd, $ARGV[0], %d) > 0 or die $!; system "echo more >> deps/watched";
+        alarm 60; syscall(%d, $fd, my $event = " " x 4096, 4096) > 0 or die $!' $watched
+    done`, unix.SYS_INOTIFY_INIT1, unix.SYS_INOTIFY_ADD_WATCH, unix.IN_MODIFY, unix.SYS_READ), "--repo", repo.Dir)
+	run.Expect(proto.RunCompleted)
+	crewtest.Equal(t, repo.Git("ls-tree", "-r", "--name-only", crew.Pull(repo, run.String())), ".gitignore\nhard\nmoved/a")
 }
 
 func TestAgentsFileToolsSeeWhatSetupLeft(t *testing.T) {

@@ -116,7 +116,9 @@ type Handover struct {
 	Branches []Branch `json:"branches,omitempty"`
 	// Inputs are the attempts whose artifacts it is offered.
 	Inputs []AttemptID `json:"inputs,omitempty"`
-	Author Author      `json:"author"`
+	// Follows has the attempts whose builds it may go on from, if its device has them.
+	Follows []AttemptID `json:"follows,omitempty"`
+	Author  Author      `json:"author"`
 	// StartedAt dates merges, so that the same merge is the same commit on every device.
 	StartedAt time.Time `json:"started_at"`
 	// Reviewed says that a gate follows the task, and needs a [Change] to show.

@@ -162,7 +162,7 @@ func (g Git) Text(ctx context.Context, args ...string) (string, error) {
 // List returns what git prints as items that end in NUL.
 func (g Git) List(ctx context.Context, args ...string) ([]string, error) {
 	out, err := g.Text(ctx, args...)
-	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
+	return slices.DeleteFunc(strings.Split(out, "\x00"), func(item string) bool { return item == "" }), err
 }
 
 // IDs returns the object IDs that git prints.

@@ -51,6 +51,7 @@ func (c *Crew) assign(d *device) []proto.Assignment {
 		r := c.Run(id.Run)
 		c.record(r, r.Bind(id.Name, d.id, d.paired.Name, c.now))
 		send(id)
+		d.noteCached(c.cached(id))
 		shares[class]--
 		open = slices.DeleteFunc(open, func(class *place.Class) bool { return shares[class] == 0 || !d.hasRoomFor(class) })
 	}
@@ -125,7 +126,7 @@ func (s *classSet) add(class *place.Class) {
 func (c *Crew) wakeForUnserved() {
 	for _, class := range c.unserved.list {
 		delete(c.unserved.has, class)
-		woken, slots, devices := 0, 0, c.roster.Candidates(class)
+		woken, slots, devices := 0, 0, c.warmestFirst(class)
 		for _, d := range devices {
 			if woken == class.Len() {
 				break

@@ -25,6 +25,8 @@ type device struct {
 
 	holds map[proto.AttemptID]*hold
 	used  proto.Capacity
+	// cached has what its latest tasks have needed, oldest first.
+	cached []string
 
 	presence
 	contact

@@ -29,6 +29,31 @@ func TestFanOutSpreadsOverIdleDevices(t *testing.T) {
 	same(t, two.sync(8), "c d")
 }
 
+func TestADeviceThatHasTheImageOrTheSetupIsAskedFirstButNotWaitedFor(t *testing.T) {
+	for _, change := range []func(*proto.TaskSpec){
+		func(t *proto.TaskSpec) { t.Image = "golang" },
+		func(t *proto.TaskSpec) { t.Setup = &proto.Setup{Run: "npm ci"} },
+	} {
+		w := newWorld(t)
+		cold, warm := w.pair("cold", nil), w.pair("warm", nil)
+		for _, m := range []*machine{cold, warm} {
+			m.hello.Offer.Images = true
+			m.send(true, 0, nil)
+		}
+		w.submit(with(shell("a"), change))
+		same(t, warm.sync(1), "a")
+		warm.finish("a", success)
+		cold.sync(1)
+		warm.sync(1)
+		w.submit(with(shell("b"), change))
+		same(t, fmt.Sprint(w.woken), "[warm]")
+		same(t, warm.sync(1), "b")
+		w.submit(with(shell("c"), change))
+		same(t, fmt.Sprint(w.woken), "[warm cold]")
+		same(t, cold.sync(1), "c")
+	}
+}
+
 func TestWorkPassesOverADeviceThatDoesNotWake(t *testing.T) {
 	w := newWorld(t)
 	asleep, awake := w.pair("asleep", nil), w.pair("awake", nil)

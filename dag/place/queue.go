@@ -41,6 +41,9 @@ type Class struct {
 // Len returns how many tasks of the class wait.
 func (c *Class) Len() int { return c.size }
 
+// Next returns the task that is served first. The class must not be empty.
+func (c *Class) Next() TaskID { return c.first().id }
+
 type run struct {
 	// turn is lowest for the run that has gone longest unserved.
 	turn  uint64

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -40,28 +41,55 @@ func hop(crew *crewtest.Crew, fields string, flags ...string) time.Duration {
 	return run.Task(fmt.Sprint("t", warm+timed)).EndedAt.Sub(run.Task(fmt.Sprint("t", warm)).EndedAt) / timed
 }
 
-// BenchmarkEdit compares a task that edits one file, in a chain, with `git worktree add`, the edit, a commit and `git worktree remove`.
+// repoOf returns a repository with one file more than n, or than Go's source tree has.
+func repoOf(b *testing.B, n int, withGo bool) crewtest.Repo {
+	files := []string{"edited", "first\n"}
+	for i := range n {
+		files = append(files, fmt.Sprintf("dir%d/file%d.txt", i/10, i), strings.Repeat(fmt.Sprintln("line of file", i), 100))
+	}
+	repo := crewtest.NewRepo(b, files...)
+	if withGo {
+		root, err := exec.Command("go", "env", "GOROOT").Output()
+		crewtest.Must(b, err)
+		crewtest.Must(b, os.CopyFS(repo.Dir, os.DirFS(filepath.Join(strings.TrimSpace(string(root)), "src"))))
+		repo.Commit()
+	}
+	repo.Git("gc", "--quiet")
+	return repo
+}
+
+// editWithGit returns the median time of `git worktree add`, an edit, a commit and `git worktree remove`.
+func editWithGit(b *testing.B, repo crewtest.Repo) time.Duration {
+	var times []time.Duration
+	for range 3 {
+		dir, began := b.TempDir(), time.Now()
+		repo.Git("worktree", "add", "--quiet", "--detach", dir)
+		crewtest.Must(b, os.WriteFile(filepath.Join(dir, "edited"), []byte("more"), 0o644))
+		repo.Git("-C", dir, "commit", "--quiet", "--all", "--message", "Edit")
+		repo.Git("worktree", "remove", dir)
+		times = append(times, time.Since(began))
+	}
+	slices.Sort(times)
+	return times[1]
+}
+
+// BenchmarkEdit compares a task that edits one file, in a chain, with git alone.
 func BenchmarkEdit(b *testing.B) {
-	for _, n := range []int{1, 11_500, 100_000} {
-		b.Run(fmt.Sprint(n, "files"), func(b *testing.B) {
-			var files []string
-			for i := range n {
-				files = append(files, fmt.Sprintf("dir%d/file%d.txt", i/10, i), strings.Repeat(fmt.Sprintln("line of file", i), 100))
-			}
-			crew, repo := crewtest.Start(b), crewtest.NewRepo(b, files...)
-			repo.Git("gc", "--quiet")
+	for _, size := range []struct {
+		name   string
+		files  int
+		withGo bool
+	}{{"1file", 0, false}, {"GoSource", 0, true}, {"100000files", 100_000, false}} {
+		b.Run(size.name, func(b *testing.B) {
+			crew, repo := crewtest.Start(b), repoOf(b, size.files, size.withGo)
 			joinAsUser(b, crew, "")
 			var task, git time.Duration
 			for b.Loop() {
-				task += hop(crew, "run: echo more >> dir0/file0.txt", "--repo", repo.Dir)
-				dir, began := b.TempDir(), time.Now()
-				repo.Git("worktree", "add", "--quiet", "--detach", dir)
-				crewtest.Must(b, os.WriteFile(filepath.Join(dir, "dir0/file0.txt"), []byte("more"), 0o644))
-				repo.Git("-C", dir, "commit", "--quiet", "--all", "--message", "Edit")
-				repo.Git("worktree", "remove", dir)
-				git += time.Since(began)
+				task += hop(crew, "run: echo more >> edited", "--repo", repo.Dir)
+				git += editWithGit(b, repo)
 			}
 			b.ReportMetric(task.Seconds()*1000/float64(b.N), "ms/task")
+			b.ReportMetric(git.Seconds()*1000/float64(b.N), "ms/git")
 			b.ReportMetric(task.Seconds()/git.Seconds(), "x-git")
 		})
 	}

@@ -153,13 +153,15 @@ func (a *Attempt) Run() {
 		a.leave()
 		return
 	}
-	if result.Cause == "" && a.box.Remote != nil && !a.sawSecret() && !a.Lingers() {
+	shares := result.Cause == "" && a.box.Remote != nil && !a.sawSecret() && !a.Lingers()
+	if shares {
 		a.workspace.ShareBuilds()
 	}
 	result.Reason = a.reporter.Reason(result.Reason)
 	passOn := func() {}
 	if !a.Lingers() {
-		passOn = a.workspace.PassOn() // before the result, which may bring the next task at once
+		// It comes before the result, which may bring the next task at once. A build's files name its path, so the next must have the same.
+		passOn = a.workspace.PassOn(shares && a.box.Path(sandbox.Workspace) == sandbox.Workspace)
 	}
 	a.reporter.Post(proto.Report{Result: &result})
 	if a.record.get().Phase != "" {

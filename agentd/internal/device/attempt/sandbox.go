@@ -79,7 +79,14 @@ func (a *Attempt) gatherLayers(ctx context.Context, spec *sandbox.Spec, output i
 	if services, err = a.planServices(ctx, spec, output); err != nil {
 		return nil, err
 	}
-	return services, a.runSetup(ctx, spec.Root, output)
+	if err := a.runSetup(ctx, spec.Root, output); err != nil {
+		return nil, err
+	}
+	// What an agent leaves outside its commit must not decide the checks that follow it.
+	if a.Task.IsAgent() || a.Task.NeedsModel() || a.sawSecret() {
+		return services, nil
+	}
+	return services, a.workspace.ContinueBuild(ctx, spec.Root.Layers)
 }
 
 func (a *Attempt) limits() sandbox.Limits {

@@ -56,6 +56,8 @@ type Checkout struct {
 	Secrets secret.Matcher
 	// Provided, if set, tells the untracked files that are not the task's work, by their paths from the top of the checkout.
 	Provided func(name string) bool
+	// Touched, if it is not nil, has the only files and folders that can differ from Start. The checkout then has no submodule.
+	Touched []string
 	// Salvage is for when all else has failed. It does without the task's own .git, and without large files.
 	Salvage bool
 }

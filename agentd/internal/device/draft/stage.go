@@ -1,7 +1,6 @@
 package draft
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -31,22 +30,33 @@ func nested(name string) Withheld {
 	return Withheld{name, "is a repository inside another", "Remove its .git, move it out of the checkout, or add it to .gitignore."}
 }
 
+// status returns what `git status -z` prints, and withholds the folders that it cannot read.
+func (d *Draft) status(ctx context.Context) (string, error) {
+	const mostPaths = 100 // git tries each on every file
+	args := []string{"--literal-pathspecs", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty", "--"}
+	if touched := d.checkout.Touched; touched != nil && len(touched) == 0 {
+		return "", nil
+	} else if len(touched) <= mostPaths {
+		args = append(args, touched...)
+	}
+	var out, warnings strings.Builder
+	err := d.git(ctx, commits.Call{Args: args, Stdout: &out, Stderr: &warnings})
+	for _, match := range unreadableFolder.FindAllStringSubmatch(warnings.String(), -1) {
+		d.withhold(unreadable(match[1]))
+	}
+	return out.String(), err
+}
+
 // stage is `git add --all`, apart from what is withheld, and reports whether anything differs from
 // the last commit. That command alone would stop at the first obstacle, and would store a copy of every
 // file that was checked out in the same second as the index, since it cannot trust their dates.
 func (d *Draft) stage(ctx context.Context) (changed bool, err error) {
-	var out, warnings bytes.Buffer
-	err = d.git(ctx, commits.Call{
-		Args: []string{"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty"}, Stdout: &out, Stderr: &warnings,
-	})
+	status, err := d.status(ctx)
 	if err != nil {
 		return false, err
 	}
-	for _, match := range unreadableFolder.FindAllStringSubmatch(warnings.String(), -1) {
-		d.withhold(unreadable(match[1]))
-	}
 	var gone, written, tracked, unsettled, added []string
-	for entry := range strings.SplitSeq(out.String(), "\x00") {
+	for entry := range strings.SplitSeq(status, "\x00") {
 		if len(entry) < len("XY P") {
 			continue
 		}
@@ -119,7 +129,7 @@ func (d *Draft) stage(ctx context.Context) (changed bool, err error) {
 	if err := d.updateIndex(ctx, staged, "--add", "--remove", "--replace"); err != nil {
 		return false, err
 	}
-	return out.Len() > 0, d.stageLFS(ctx, large)
+	return status != "", d.stageLFS(ctx, large)
 }
 
 // noteUnmerged withholds a conflict that the task has made itself.

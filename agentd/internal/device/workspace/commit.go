@@ -44,9 +44,9 @@ func (c *checkout) draft(ctx context.Context, answer string, salvage bool, use f
 	defer box.Close()
 	d, err := draft.Make(ctx, draft.Checkout{
 		Origin: c.Origin, Git: c.gitIn(box), Borrowed: c.PathIn(box, c.objects), Refs: c.outline.Refs, Secrets: c.reporter.Secrets, Salvage: salvage,
-		Provided: c.fromSetup(tree, c.target),
-		Tree:     draft.Folder{Root: tree, Path: c.PathIn(box, c.target)},
-		Scratch:  draft.Folder{Root: scratchRoot, Path: box.Path(draftTarget)},
+		Provided: c.fromSetup(tree, c.target), Touched: c.touched,
+		Tree:    draft.Folder{Root: tree, Path: c.PathIn(box, c.target)},
+		Scratch: draft.Folder{Root: scratchRoot, Path: box.Path(draftTarget)},
 	}, draft.Message{Account: answer, Trailers: fmt.Sprintf("AX-Task: %s\nAX-Device: %s", c.Attempt, c.device.Name)})
 	if err != nil {
 		return err

@@ -107,6 +107,9 @@ func oneLine(err error) string { return strings.ReplaceAll(err.Error(), "\n", ".
 func (d *delivery) sendCommits(ctx context.Context) {
 	d.work.Commits = map[string]proto.CommitID{}
 	for _, c := range d.checkouts {
+		if !d.ending.Lingers {
+			c.findTouched()
+		}
 		send := func(made *draft.Draft) error { return d.sendDraft(ctx, c, made) }
 		failure := "its changes to " + c.repo.Name + " cannot be handed on"
 		if !d.step(ctx, failure, func() error { return c.draft(ctx, d.ending.Answer, false, send) }) {

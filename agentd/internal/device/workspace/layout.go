@@ -25,6 +25,8 @@ const (
 	// cacheTarget has the cache of each repository, from which a checkout borrows objects and git-lfs content.
 	cacheTarget = "/ax/git"
 	buildsDir   = "builds"
+	// builtDir has what the last task wrote to the tree that a checkout starts from.
+	builtDir = "built"
 	// historyDir has the objects that a kept checkout borrows, since the cache may be dropped.
 	historyDir = "history"
 )

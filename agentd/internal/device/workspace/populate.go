@@ -54,7 +54,9 @@ func (t tree) populate(ctx context.Context, o *draft.Origin) error {
 	hasLinks := false
 	for _, entry := range entries {
 		hasLinks = hasLinks || strings.HasPrefix(entry, commits.SubmoduleMode)
-		if _, name, _ := strings.Cut(entry, "\t"); path.Base(name) == ".gitattributes" {
+		_, name, _ := strings.Cut(entry, "\t")
+		t.files = append(t.files, name)
+		if path.Base(name) == ".gitattributes" {
 			rules, t.rules = append(rules, name), append(t.rules, entry)
 		}
 	}

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/axcrew/axcrew/agentd/internal/device/repocache"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
+	"github.com/axcrew/axcrew/proto"
 )
 
 // maxSpare bounds the trees that wait for one repository's tasks.
@@ -17,7 +19,7 @@ const maxSpare = 8
 // Pool has the trees that no task is using, each in its repository's entry of the cache. It knows them
 // only in memory, since they are never flushed. The zero Pool is empty. It is safe for concurrent use.
 type Pool struct {
-	// spare holds a *[]*Tree for each entry's folder, which the entry's lock guards.
+	// spare holds a *[]*Tree, newest first, for each entry's folder, which the entry's lock guards.
 	spare sync.Map
 }
 
@@ -30,8 +32,9 @@ func (p *Pool) of(entry *repocache.Entry) *[]*Tree {
 	return trees.(*[]*Tree)
 }
 
-// Take moves the tree that was given last to dir, which must be empty or absent. It returns nil if there is none.
-func (p *Pool) Take(entry *repocache.Entry, dir string) *Tree {
+// Take moves a tree to dir, which must be empty or absent, and the files of its build, if any, to built. It prefers
+// one with a build by one of some attempts, and then the one that was given last. It returns nil if there is none.
+func (p *Pool) Take(entry *repocache.Entry, dir, built string, preferred []proto.AttemptID) *Tree {
 	entry.Lock()
 	defer entry.Unlock()
 	trees := p.of(entry)
@@ -39,18 +42,24 @@ func (p *Pool) Take(entry *repocache.Entry, dir string) *Tree {
 		return nil
 	}
 	for len(*trees) > 0 {
-		t := (*trees)[len(*trees)-1]
-		*trees = (*trees)[:len(*trees)-1]
-		if os.Rename(t.dir, dir) == nil { // The cache may have dropped it.
-			t.dir = dir
-			return t
+		i := max(slices.IndexFunc(*trees, func(t *Tree) bool { return slices.Contains(preferred, t.Build.By) }), 0)
+		t := (*trees)[i]
+		*trees = slices.Delete(*trees, i, i+1)
+		if os.Rename(t.dir, dir) != nil { // The cache may have dropped it.
+			continue
 		}
+		if os.Rename(t.dir+builtSuffix, built) != nil {
+			t.Build = Build{}
+		}
+		t.dir = dir
+		return t
 	}
 	return nil
 }
 
 // Promise makes Take wait for a tree that is about to be free, which is quicker than checking out another.
-// The caller must call give soon, once nothing uses the tree and its work is safe. What the task wrote then goes to trash, a new folder.
+// The caller must call give soon, once nothing uses the tree and its work is safe. What the task wrote then
+// goes to trash, a new folder. It stays beside the tree instead if the tree has a Build, and the task has compiled something.
 func (p *Pool) Promise(entry *repocache.Entry) (give func(t *Tree, trash string)) {
 	entry.Lock()
 	return func(t *Tree, trash string) {
@@ -60,9 +69,13 @@ func (p *Pool) Promise(entry *repocache.Entry) (give func(t *Tree, trash string)
 			return
 		}
 		dir := filepath.Join(entry.Dir, rand.Text()[:10])
-		if os.Rename(t.index, dir+".index") == nil && os.Rename(t.dir, dir) == nil {
-			t.dir, t.index, t.folders = dir, dir+".index", nil
-			*trees = append(*trees, t)
+		if os.Rename(t.index, dir+".index") != nil || os.Rename(t.dir, dir) != nil {
+			return
 		}
+		if t.Build == (Build{}) || !hasCompiled(trash) || os.Rename(trash, dir+builtSuffix) != nil {
+			t.Build = Build{}
+		}
+		t.dir, t.index, t.folders, t.found = dir, dir+".index", nil, nil
+		*trees = slices.Insert(*trees, 0, t)
 	}
 }
