@@ -46,6 +46,30 @@ tasks:
         sh: sed -nE 's/^func (Test[A-Za-z0-9]+).*/\1/p' {{.FILES}} | paste -sd '|'
     cmd: go test -timeout 30m -tags {{.TAGS}} -run '^({{.TESTS}})$' {{.PACKAGES}}
 
+  test:live:
+    desc: Run the agent on a small model in Ollama and llama.cpp, or with your key (-- -provider NAME [-model NAME])
+    cmds:
+      - '{{if not (contains "-provider" .CLI_ARGS)}}{{.TASK_EXE}} install:live{{end}}'
+      - go test -tags live -count 1 -timeout 3h -v ./e2e/live -servers "{{.ROOT_DIR}}/bin/live" {{.CLI_ARGS}}
+
+  install:live:
+    desc: Install Ollama and llama.cpp with micromamba, and SmolLM2 from Hugging Face (3.4 GB), under bin/live
+    dir: bin/live
+    env: {OLLAMA_HOST: "127.0.0.1:21434", OLLAMA_MODELS: "{{.ROOT_DIR}}/bin/live/models", OLLAMA_NO_CLOUD: "1"}
+    cmds:
+      # Each has a copy of ggml that the other must not load.
+      - micromamba create -qy -p "$PWD/ollama" -c conda-forge "ollama=0.24.0=cpu*"
+      - micromamba create -qy -p "$PWD/llamacpp" -c conda-forge "llama.cpp=9222=cpu*"
+      - curl -fsSL --create-dirs --output-dir weights --remote-name-all "https://huggingface.co/HuggingFaceTB/SmolLM2-1.7B-Instruct/resolve/main/{config.json,tokenizer.json,tokenizer_config.json,special_tokens_map.json,model.safetensors}"
+      - cp ../../e2e/live/testdata/Modelfile .
+      - |
+        HOME=$PWD sh -ec 'ollama/bin/ollama serve 2>ollama.log >&2 & trap "kill $!" EXIT
+        curl -fsS --retry 30 --retry-connrefused --retry-delay 1 "http://$OLLAMA_HOST" >/dev/null 2>&1
+        ollama/bin/ollama create small --quantize q8_0
+        ln -sf "$(ollama/bin/ollama show small --modelfile | sed -n "s/^FROM //p")" small.gguf'
+      - rm -r weights
+    status: [test -s small.gguf]
+
   install:
     desc: Install what the race, tagged and release tests need, on Debian or Ubuntu
     cmd: |

@@ -16,7 +16,7 @@ import (
 )
 
 // Timeout is how long anything is waited for before a test fails.
-const Timeout = 2 * time.Minute
+var Timeout = 2 * time.Minute
 
 // Root is the module's folder, and bin has the programs. [Main] sets both.
 var Root, bin string

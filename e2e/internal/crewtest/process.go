@@ -62,6 +62,12 @@ func (m *Machine) StartWithInput(stdin, program string, args ...string) *Process
 	return m.start(stdin, Program(program), args...)
 }
 
+// StartInstalled starts a program that is not one of ours.
+func (m *Machine) StartInstalled(program string, args ...string) *Process {
+	m.t.Helper()
+	return m.start("", program, args...)
+}
+
 // StartShell starts a script in sh, with both programs on its PATH. The first command that fails ends it.
 func (m *Machine) StartShell(stdin, script string) *Process {
 	m.t.Helper()
