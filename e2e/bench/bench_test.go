@@ -7,9 +7,6 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -23,37 +20,14 @@ func TestMain(m *testing.M) {
 	}
 }
 
-// A kind of task runs on a certain build of ax.
-type kind struct {
-	name, fields, slots string
-	program             func(*testing.B) string
-	fanOuts             []int
-}
+// A kind of task has these fields, and a device with this many slots.
+type kind struct{ name, fields, slots string }
 
-func asBuilt(*testing.B) string { return "ax" }
-
-var kinds = []kind{
-	{"sandboxed", "", "16", asBuilt, []int{1000, 10_000}},
-	{"unsandboxed", "sandbox: none, ", "64", asBuilt, []int{1000, 10_000}},
-	{"no-op", "", "1000", withoutProcesses, []int{10_000, 100_000}},
-}
-
-// withoutProcesses builds an ax whose attempts succeed where they would begin to set up.
-// They still cross the link, the journal and the log.
-func withoutProcesses(b *testing.B) string {
-	const step = "func (a *Attempt) execute() (proto.Result, error) {"
-	path, dir := filepath.Join(crewtest.Root, "agentd/internal/device/attempt/attempt.go"), b.TempDir()
-	source, err := os.ReadFile(path)
-	crewtest.Must(b, err)
-	crewtest.Equal(b, strings.Count(string(source), step), 1)
-	changed, overlay := filepath.Join(dir, "attempt.go"), filepath.Join(dir, "overlay.json")
-	crewtest.Must(b, os.WriteFile(changed, []byte(strings.Replace(string(source), step, step+" return proto.Result{}, nil;", 1)), 0o644))
-	crewtest.Must(b, os.WriteFile(overlay, fmt.Appendf(nil, `{"Replace": {%q: %q}}`, path, changed), 0o644))
-	build := exec.Command("go", "build", "-overlay", overlay, "-o", crewtest.Program("ax-no-op"), "./agentd/cmd/ax")
-	build.Dir, build.Stderr = crewtest.Root, os.Stderr
-	crewtest.Must(b, build.Run())
-	return "ax-no-op"
-}
+var (
+	sandboxed   = kind{"sandboxed", "", "16"}
+	unsandboxed = kind{"unsandboxed", "sandbox: none, ", "64"}
+	kinds       = []kind{sandboxed, unsandboxed}
+)
 
 // BenchmarkChain reports the time from one task's start to the next one's.
 func BenchmarkChain(b *testing.B) {
@@ -70,7 +44,7 @@ func BenchmarkChain(b *testing.B) {
 // BenchmarkFanOut reports how many independent tasks end in a second.
 func BenchmarkFanOut(b *testing.B) {
 	for _, k := range kinds {
-		for _, n := range k.fanOuts {
+		for _, n := range []int{1000, 10_000} {
 			b.Run(fmt.Sprintf("%s/%d", k.name, n), func(b *testing.B) {
 				b.ReportMetric(1/k.timeRun(b, crewtest.Start(b), n, independent).Seconds(), "tasks/s")
 			})
@@ -80,22 +54,21 @@ func BenchmarkFanOut(b *testing.B) {
 
 // BenchmarkCluster is the two above on a gateway of three nodes.
 func BenchmarkCluster(b *testing.B) {
-	noOp := kinds[2]
 	b.Run("chain", func(b *testing.B) {
-		b.ReportMetric(noOp.timeRun(b, crewtest.Start(b).Grow(3).Leader(), 1000, chained).Seconds()*1000, "ms/hop")
+		b.ReportMetric(unsandboxed.timeRun(b, crewtest.Start(b).Grow(3).Leader(), 1000, chained).Seconds()*1000, "ms/hop")
 	})
 	b.Run("fan-out", func(b *testing.B) {
-		b.ReportMetric(1/noOp.timeRun(b, crewtest.Start(b).Grow(3).Leader(), 10_000, independent).Seconds(), "tasks/s")
+		b.ReportMetric(1/unsandboxed.timeRun(b, crewtest.Start(b).Grow(3).Leader(), 10_000, independent).Seconds(), "tasks/s")
 	})
 }
 
-// BenchmarkSmallRuns reports how many runs of one no-op task end in a second, with 32 clients submitting.
+// BenchmarkSmallRuns reports how many runs of one task end in a second, with 32 clients submitting.
 func BenchmarkSmallRuns(b *testing.B) {
 	const n = 10_000
 	crew := crewtest.Start(b)
-	kinds[2].join(b, crew)
+	unsandboxed.join(b, crew)
 	for b.Loop() {
-		submitMany(b, crew, n, "- {name: a, command: [/bin/true]}")
+		submitMany(b, crew, n, "- {name: a, sandbox: none, command: [/bin/true]}")
 		crew.Submit("- {name: last, priority: -1, command: [/bin/true]}").Await("run.completed", "")
 	}
 	b.ReportMetric(float64(b.N*n)/b.Elapsed().Seconds(), "runs/s")
@@ -120,7 +93,7 @@ func chained(i int) string {
 }
 
 func (k kind) join(b *testing.B, crew *crewtest.Crew) {
-	crew.Pair("bench", crewtest.Unsandboxed).Start(k.program(b), "crew", "connect", "--slots", k.slots).AwaitSaid("msg=connected")
+	crew.Pair("bench", crewtest.Unsandboxed).Start("ax", "crew", "connect", "--slots", k.slots).AwaitSaid("msg=connected")
 }
 
 // timeRun times n /bin/true tasks on one device, from submission to the run's end, and returns the time for each.

@@ -13,7 +13,7 @@ import (
 )
 
 // BenchmarkNoisyRestart times a gateway from its start until it serves, with one unfinished run whose tasks have each printed
-// 10 MB. It also reports how fast that was taken in, and how long `axcrew logs` takes for a task that printed one line.
+// 10 MB. It also reports how fast that is taken in, printed and replayed, and how long `axcrew logs` takes for a task that printed one line.
 func BenchmarkNoisyRestart(b *testing.B) {
 	for _, megabytes := range []int{0, 300} {
 		b.Run(fmt.Sprintf("%dMB", megabytes), func(b *testing.B) {
@@ -41,7 +41,12 @@ func BenchmarkNoisyRestart(b *testing.B) {
 			}
 			b.ReportMetric(restarts.Seconds()*1000/float64(b.N), "ms/restart")
 			b.ReportMetric(logs.Seconds()*1000/float64(b.N), "ms/logs")
-			b.ReportMetric(float64(megabytes)/intake.Seconds(), "MB/s")
+			b.ReportMetric(float64(megabytes)/intake.Seconds(), "MB/s-in")
+			for unit, command := range map[string]string{"MB/s-printed": "logs", "MB/s-replayed": "replay"} {
+				began := time.Now()
+				crew.StartShell("", fmt.Sprintf("axcrew %s %s >/dev/null", command, run)).Expect(0)
+				b.ReportMetric(float64(megabytes)/time.Since(began).Seconds(), unit)
+			}
 		})
 	}
 }

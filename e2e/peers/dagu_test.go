@@ -15,7 +15,7 @@ import (
 // BenchmarkDagu runs `dagu start`, which needs no server. The shapes are small, since its rate falls as they grow.
 func BenchmarkDagu(b *testing.B) {
 	for _, s := range []shape{{true, 100}, {false, 100}} {
-		b.Run("true/"+s.String(), func(b *testing.B) {
+		b.Run(s.String(), func(b *testing.B) {
 			home := b.TempDir()
 			text := []byte("type: graph\nmax_active_steps: 16\nsteps:\n")
 			for i := range s.n {

@@ -86,32 +86,25 @@ type shape struct {
 }
 
 // A job is what each task does. It counts the times that it succeeds.
-type job struct {
-	process bool
-	done    atomic.Int64
-}
+type job struct{ done atomic.Int64 }
 
 func (j *job) do() error {
-	if j.process {
-		if err := exec.Command("/bin/true").Run(); err != nil {
-			return err
-		}
+	if err := exec.Command("/bin/true").Run(); err != nil {
+		return err
 	}
 	j.done.Add(1)
 	return nil
 }
 
-// timeShapes times a chain and a fan-out of both jobs, each on a peer that start has newly started.
+// timeShapes times a chain and a fan-out, each on a peer that start has newly started.
 // The function that start returns submits the shape, and waits for its last result.
 func timeShapes(b *testing.B, chain, fanOut int, start func(*testing.B, shape, *job) func()) {
-	for _, name := range []string{"no-op", "true"} {
-		for _, s := range []shape{{true, chain}, {false, fanOut}} {
-			b.Run(name+"/"+s.String(), func(b *testing.B) {
-				j := &job{process: name == "true"}
-				s.time(b, start(b, s, j))
-				equal(b, "jobs done", int(j.done.Load()), b.N*s.n)
-			})
-		}
+	for _, s := range []shape{{true, chain}, {false, fanOut}} {
+		b.Run(s.String(), func(b *testing.B) {
+			j := &job{}
+			s.time(b, start(b, s, j))
+			equal(b, "jobs done", int(j.done.Load()), b.N*s.n)
+		})
 	}
 }
 
@@ -137,7 +130,7 @@ func (s shape) time(b *testing.B, work func()) {
 // BenchmarkFloor starts /bin/true on every core, with no scheduler at all.
 func BenchmarkFloor(b *testing.B) {
 	const each = 2000
-	workers, j := 2*runtime.NumCPU(), job{process: true}
+	workers, j := 2*runtime.NumCPU(), job{}
 	shape{n: workers * each}.time(b, func() {
 		var all sync.WaitGroup
 		for range workers {

@@ -19,7 +19,7 @@ import (
 
 func main() {
 	count := flag.Int("count", 3, "run each benchmark `n` times")
-	work := flag.String("work", "", "time only the work that matches `regexp`, such as 'no-op|agent'")
+	work := flag.String("work", "", "time only the work that matches `regexp`, such as 'hop|agent'")
 	peers := flag.String("peers", "", "time only the peers that match `regexp`, such as 'River|Floor'")
 	flag.Parse()
 	log.SetFlags(0)
