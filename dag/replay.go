@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
+	"reflect"
 
 	"github.com/axcrew/axcrew/events"
 	"github.com/axcrew/axcrew/proto"
@@ -85,6 +86,10 @@ func (p *replay) compare(e events.Event) string {
 	}
 	derived := p.derived[0]
 	derived.Seq, p.derived = e.Seq, p.derived[1:]
+	if reflect.DeepEqual(e, derived) {
+		return ""
+	}
+	// They may still differ only in what JSON does not keep.
 	recorded, _ := json.Marshal(e)
 	expected, _ := json.Marshal(derived)
 	if !bytes.Equal(recorded, expected) {

@@ -52,7 +52,7 @@ func inRoot(t *testing.T, pattern string) []string {
 
 func manual(t *testing.T) (pages []page) {
 	t.Helper()
-	for _, name := range slices.Concat(inRoot(t, "*.md"), inRoot(t, "docs/*.md")) {
+	for _, name := range slices.Concat(inRoot(t, "*.md"), inRoot(t, "docs/*.md"), inRoot(t, "docs/guides/*.md")) {
 		pages = append(pages, readPage(t, name))
 	}
 	return pages

@@ -16,7 +16,7 @@ import (
 	"github.com/axcrew/axcrew/e2e/internal/crewtest"
 )
 
-// reader follows docs/start.md. The first line of a shell block names its machine,
+// reader follows a page of the manual. The first line of a shell block may name its machine,
 // and a text block after it has lines that it prints, with … for any text.
 type reader struct {
 	*testing.T
@@ -69,14 +69,29 @@ func (r *reader) machinesFor(place string) []*crewtest.Machine {
 	return []*crewtest.Machine{r.machines[place]}
 }
 
+func (r *reader) followPage(name string) {
+	blocks := readPage(r.T, name).blocks
+	for i, b := range blocks {
+		switch {
+		case b.language == "sh" && i+1 < len(blocks) && blocks[i+1].language == "text":
+			r.follow(b.text, blocks[i+1].text)
+		case b.language == "sh":
+			r.follow(b.text, "")
+		}
+	}
+}
+
+// heading is a block's first line, if that is a comment.
+var heading = regexp.MustCompile(`^(?:# (.*?)(?:; )?(leave it running)?\n)?`)
+
 func (r *reader) follow(script, promised string) {
-	lines := strings.Split(strings.TrimSpace(script), "\n")
-	place, lasts := strings.CutSuffix(strings.TrimPrefix(lines[0], "# "), "; leave it running")
+	lines, marks := strings.Split(strings.TrimSpace(script), "\n"), heading.FindStringSubmatch(script)
+	place, lasts := marks[1], marks[2] != ""
 	if lasts {
 		lines[len(lines)-1] = "exec " + lines[len(lines)-1] // so that the test's end stops it
 	}
 	for _, m := range r.machinesFor(place) {
-		p := m.StartShell("the-key\n", r.fill(strings.Join(lines[1:], "\n")))
+		p := m.StartShell("the-key\n", r.fill(strings.Join(lines, "\n")))
 		if r.started = append(r.started, p); !lasts {
 			p.Expect(0)
 		}
@@ -121,15 +136,7 @@ func TestTheStartPageDoesWhatItSays(t *testing.T) {
 		m.Env = append(m.Env, "DEEPSEEK_BASE_URL="+model.URL)
 		r.machines[name] = m
 	}
-	blocks := readPage(t, "docs/start.md").blocks
-	for i, b := range blocks {
-		switch {
-		case b.language == "sh" && i+1 < len(blocks) && blocks[i+1].language == "text":
-			r.follow(b.text, blocks[i+1].text)
-		case b.language == "sh":
-			r.follow(b.text, "")
-		}
-	}
+	r.followPage("docs/start.md")
 	report, err := os.ReadFile(filepath.Join(r.machines["CI job"].Home, "report.xml"))
 	crewtest.Must(t, err)
 	crewtest.Contains(t, string(report), `name="spelling"`)

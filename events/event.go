@@ -7,7 +7,9 @@ import (
 	"strconv"
 	"time"
 
-	fastjson "github.com/go-json-experiment/json/v1"
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/axcrew/axcrew/proto"
 )
@@ -67,21 +69,25 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	})
 }
 
-// unmarshal is [json.Unmarshal] at more than twice the speed, which long logs and replays need.
-var unmarshal = fastjson.Unmarshal
+// lenient reads as encoding/json does, but without checking the whole text first.
+var lenient = jsonv2.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
 
 // UnmarshalJSON implements [json.Unmarshaler]. A kind that this version does
 // not know gets an [Unknown] payload.
-func (e *Event) UnmarshalJSON(data []byte) error {
-	var w Wire[json.RawMessage]
-	if err := unmarshal(data, &w); err != nil {
-		return err
+func (e *Event) UnmarshalJSON(data []byte) error { return jsonv2.Unmarshal(data, e, lenient) }
+
+// UnmarshalJSONFrom reads an event in one pass over its text, which long logs and replays need.
+func (e *Event) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	var w Wire[payloadReader]
+	w.Payload.kind = &w.Kind
+	if err := jsonv2.UnmarshalDecode(dec, &w, lenient); err != nil {
+		return fmt.Errorf("event %d (%s): %w", w.Seq, w.Kind, err)
 	}
 	at, err := time.Parse(time.RFC3339, w.Timestamp)
 	if err != nil {
 		return fmt.Errorf("event %d: %w", w.Seq, err)
 	}
-	payload, err := decodePayload(w.Kind, w.Payload)
+	payload, err := w.Payload.result()
 	if err != nil {
 		return fmt.Errorf("event %d (%s): %w", w.Seq, w.Kind, err)
 	}

@@ -4,6 +4,9 @@ import (
 	"encoding/json"
 	"reflect"
 	"strings"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Kind names what happened, as "subject.verb".
@@ -47,14 +50,34 @@ var payloadTypes = func() map[Kind]reflect.Type {
 	return types
 }()
 
-func decodePayload(kind Kind, data json.RawMessage) (Payload, error) {
-	t, ok := payloadTypes[kind]
-	if !ok {
-		return Unknown{Name: kind, RawMessage: data}, nil
+// A payloadReader reads a payload as the type that its event's kind has.
+type payloadReader struct {
+	kind    *Kind
+	payload Payload
+	// raw is kept instead if the kind is not known, or comes later in the text.
+	raw json.RawMessage
+}
+
+func (r *payloadReader) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	t, known := payloadTypes[*r.kind]
+	if !known {
+		return jsonv2.UnmarshalDecode(dec, &r.raw)
 	}
 	p := reflect.New(t)
-	err := unmarshal(data, p.Interface())
-	return p.Elem().Interface().(Payload), err
+	err := jsonv2.UnmarshalDecode(dec, p.Interface())
+	r.payload = p.Elem().Interface().(Payload)
+	return err
+}
+
+// result is for when the whole event has been read.
+func (r *payloadReader) result() (_ Payload, err error) {
+	if _, known := payloadTypes[*r.kind]; !known {
+		return Unknown{Name: *r.kind, RawMessage: r.raw}, nil
+	}
+	if r.payload == nil {
+		err = jsonv2.Unmarshal(r.raw, r, lenient)
+	}
+	return r.payload, err
 }
 
 // Unknown is the payload of a kind that a newer gateway has.

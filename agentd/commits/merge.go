@@ -29,7 +29,7 @@ func (r Repo) Merge(ctx context.Context, heads []proto.CommitID, by proto.Author
 	}
 	m := merger{Repo: r, by: by, at: at}
 	unmerged := map[string][]string{}
-	for _, head := range heads[1:] {
+	for _, head := range r.gather(ctx, heads[1:]) {
 		more, err := m.mergeOne(ctx, head)
 		if _, refused := err.(*Error); refused { //nolint:errorlint // a submodule's failure is wrapped, and is not this git's
 			more, err = m.mergeAroundChanges(ctx, head, err)

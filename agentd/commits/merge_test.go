@@ -2,8 +2,11 @@ package commits
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -42,5 +45,37 @@ func TestMergeThatGitRefusesToStartStillHasEveryHead(t *testing.T) {
 	})
 	if merged, conflicts, err := (Repo{Git: unfaithful}).Merge(ctx, heads, author, time.Now()); merged != heads[1] || len(conflicts) > 0 {
 		t.Errorf("got %s with the conflicts %q and %v, want the second commit", merged, conflicts, err)
+	}
+}
+
+func TestMergeOfManyHasAllTheirWorkAndMarksTheirConflicts(t *testing.T) {
+	ctx, dir, author := t.Context(), t.TempDir(), proto.Author{Name: "Test"}
+	git := Clean(dir).As(author)
+	commit := func(file, text string) proto.CommitID {
+		err := errors.Join(os.WriteFile(filepath.Join(dir, file), []byte(text), 0o644), git.Do(ctx, "add", file), git.Do(ctx, "commit", "--quiet", "--message", text))
+		id, failure := git.ID(ctx, "rev-parse", "HEAD")
+		if err != nil || failure != nil {
+			t.Fatal(err, failure)
+		}
+		return id
+	}
+	_ = git.Do(ctx, "init", "--quiet")
+	base := commit("shared", "base")
+	heads := []proto.CommitID{base}
+	for i := range 3 * fewHeads {
+		_ = git.Do(ctx, "reset", "--quiet", "--hard", string(base))
+		if i == 4 || i == 5 || i == 20 {
+			commit("shared", fmt.Sprintln("side", i))
+		}
+		heads = append(heads, commit(fmt.Sprint("file", i), "made"))
+	}
+	merged, conflicts, err := (Repo{Git: git}).Merge(ctx, heads, author, time.Unix(1e9, 0))
+	made, _ := filepath.Glob(filepath.Join(dir, "file*"))
+	shared, _ := os.ReadFile(filepath.Join(dir, "shared"))
+	if err != nil || fmt.Sprint(conflicts) != "[shared]" || len(made) != 3*fewHeads || strings.Count(string(shared), "side") != 3 {
+		t.Errorf("%v, with the conflicts %q, %d files, and %q", err, conflicts, len(made), shared)
+	}
+	if again, _, _ := (Repo{Git: git}).MergeAside(ctx, heads, author, time.Unix(1e9, 0)); again != merged {
+		t.Errorf("the same merge gives %s and %s", merged, again)
 	}
 }

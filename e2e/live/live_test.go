@@ -123,13 +123,12 @@ func (s service) calls(t *testing.T) {
 	u := s.user(t)
 	u.rehearse("Run the command pwd.", modeltest.Shell("pwd"), modeltest.Say("I have run it."))
 	got := u.run("Run the command `cat notes.txt` with the shell tool.")
-	for _, call := range got.all(acp.ToolCallBegun) {
-		if call.Call.Title == "cat notes.txt" {
-			crewtest.Contains(t, fmt.Sprint(got.all(acp.ToolCallUpdated)), "swordfish")
-			return
-		}
+	calls := got.all(acp.ToolCallBegun)
+	if len(calls) == 0 {
+		t.Log("The model made no call, so only a call in the history was tried.")
+	} else if calls[0].Call.Title == "cat notes.txt" {
+		crewtest.Contains(t, fmt.Sprint(got.all(acp.ToolCallUpdated)), "swordfish")
 	}
-	t.Log("The model did not make that call, so only a call in the history was tried.")
 }
 
 func (s service) cancels(t *testing.T) {

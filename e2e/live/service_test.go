@@ -62,7 +62,9 @@ func answers(url string) bool {
 }
 
 func startOllama(m *crewtest.Machine, address string, window int) {
-	m.Env = append(m.Env, "OLLAMA_HOST="+address, "OLLAMA_MODELS="+*servers+"/models", "OLLAMA_NO_CLOUD=1", "OLLAMA_CONTEXT_LENGTH="+strconv.Itoa(window))
+	m.Env = append(m.Env, "OLLAMA_HOST="+address, "OLLAMA_MODELS="+*servers+"/models", "OLLAMA_NO_CLOUD=1",
+		"OLLAMA_NUM_PARALLEL=4", // Each place keeps a prompt that it has read.
+		"OLLAMA_CONTEXT_LENGTH="+strconv.Itoa(window))
 	m.StartInstalled(*servers+"/ollama/bin/ollama", "serve")
 }
 

@@ -59,7 +59,7 @@ func verdict(ratio, target float64, unit string) string {
 		sign, met = "≥", ratio >= target
 	}
 	if met {
-		return fmt.Sprintf("%s %g\tyes", sign, target)
+		return fmt.Sprintf("%s %.2g\tyes", sign, target)
 	}
-	return fmt.Sprintf("%s %g\tNO", sign, target)
+	return fmt.Sprintf("%s %.2g\tNO", sign, target)
 }

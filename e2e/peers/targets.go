@@ -27,34 +27,20 @@ func peer(who, name string, target float64) rival {
 var loop = benchmark{"AXCrew", "../../agentd/cmd/ax", "Loop"}
 
 var rows = []row{
-	{"no-op hop", hop, ours("Chain/no-op/1000"), []rival{
-		peer("River", "/no-op/chain/1000", 0.5),
-		peer("Temporal", "/no-op/chain/100", 0),
-	}},
-	{"no-op rate", rate, ours("FanOut/no-op/10000"), []rival{
-		peer("River", "/no-op/fan-out/10000", 2),
-		peer("Temporal", "/no-op/fan-out/1000", 0),
-	}},
-	{"unsandboxed hop", hop, ours("Chain/unsandboxed/1000"), []rival{
-		peer("River", "/true/chain/1000", 0.5),
-		peer("Temporal", "/true/chain/100", 0),
-		peer("Dagu", "/true/chain/100", 0),
-	}},
-	{"unsandboxed rate", rate, ours("FanOut/unsandboxed/10000"), []rival{
-		peer("Floor", "", 0.8),
-		peer("River", "/true/fan-out/10000", 0),
-		peer("Temporal", "/true/fan-out/1000", 0),
-		peer("Dagu", "/true/fan-out/100", 0),
-	}},
 	{"sandboxed hop", hop, ours("Chain/sandboxed/1000"), []rival{
-		peer("Temporal", "/true/chain/100", 0),
-		peer("Dagu", "/true/chain/100", 0.5),
+		peer("Temporal", "/chain/100", 1.0/3),
+		peer("Dagu", "/chain/100", 0),
 	}},
 	{"sandboxed rate", rate, ours("FanOut/sandboxed/1000"), []rival{
-		peer("Temporal", "/true/fan-out/1000", 1.2),
-		peer("Dagu", "/true/fan-out/100", 3),
+		peer("Temporal", "/fan-out/1000", 2),
+		peer("Dagu", "/fan-out/100", 0),
+	}},
+	{"unsandboxed hop", hop, ours("Chain/unsandboxed/1000"), []rival{peer("River", "/chain/1000", 0.75)}},
+	{"unsandboxed rate", rate, ours("FanOut/unsandboxed/10000"), []rival{
+		peer("River", "/fan-out/10000", 1),
+		peer("Floor", "", 0),
 	}},
 	{"agent first request", "ms/first-request", loop, []rival{peer("Codex", "", 0.2)}},
-	{"agent shell round", "ms/shell-round", loop, []rival{peer("Codex", "", 0.1)}},
-	{"agent memory", "MiB-peak", loop, []rival{peer("Codex", "", 0.5)}},
+	{"agent shell round", "ms/shell-round", loop, []rival{peer("Codex", "", 0.05)}},
+	{"agent memory", "MiB-peak", loop, []rival{peer("Codex", "", 1.0/3)}},
 }

@@ -116,6 +116,7 @@ func New(g Gateway) API {
 func config() huma.Config {
 	c := huma.DefaultConfig("AXCrew", proto.Release())
 	c.OpenAPIPath, c.DocsPath, c.SchemasPath, c.CreateHooks = "/api/openapi", "", "", nil
+	c.Formats = map[string]huma.Format{"application/json": quickJSON, "json": quickJSON}
 	c.RejectUnknownQueryParameters = true // a misspelt filter must not select everything
 	c.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer", BearerFormat: "JWT"}}
 	c.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[event](), reflect.TypeFor[events.Wire[json.RawMessage]]())

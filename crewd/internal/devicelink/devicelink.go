@@ -3,12 +3,12 @@ package devicelink
 
 import (
 	"context"
-	"encoding/json"
 	"io"
 	"net/http"
 	"strings"
 
 	"github.com/coder/websocket"
+	json "github.com/go-json-experiment/json/v1" // encoding/json, but quicker to read a task's output
 	"github.com/nats-io/nats.go"
 
 	"github.com/axcrew/axcrew/crewd/internal/broker"

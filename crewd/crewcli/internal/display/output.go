@@ -75,7 +75,7 @@ func (o *Output) write(s *stream, data []byte) {
 		if s.afterReturn {
 			data = bytes.TrimPrefix(data, []byte("\n"))
 		}
-		end := bytes.IndexAny(data, "\r\n")
+		end := slices.IndexFunc(data, func(c byte) bool { return c == '\n' || c == '\r' })
 		if s.afterReturn = end >= 0 && data[end] == '\r'; end < 0 {
 			s.rest = append(s.rest, data...)
 			break

@@ -1,0 +1,18 @@
+package api
+
+import (
+	"io"
+
+	"github.com/danielgtaylor/huma/v2"
+	json "github.com/go-json-experiment/json/v1"
+)
+
+// quickJSON is huma's own format, but copies the JSON of stored events several times as fast.
+var quickJSON = huma.Format{
+	Marshal: func(w io.Writer, value any) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(value)
+	},
+	Unmarshal: huma.DefaultJSONFormat.Unmarshal,
+}
