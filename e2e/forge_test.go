@@ -60,11 +60,13 @@ func (m *team) listen(manifests string) {
 	}
 }
 
-func (m *team) listenAsInTheManual() {
+func forgeExample(t *testing.T) string {
 	example, err := os.ReadFile("../docs/examples/forge.yaml")
-	crewtest.Must(m.t, err)
-	m.listen(string(example))
+	crewtest.Must(t, err)
+	return string(example)
 }
+
+func (m *team) listenAsInTheManual() { m.listen(forgeExample(m.t)) }
 
 // delivery waits for the Trigger's nth, counting from 1.
 func (m *team) delivery(n int) proto.Delivery {

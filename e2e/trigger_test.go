@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -60,6 +61,46 @@ func TestTriggerRidesOutItsForgesTroubles(t *testing.T) {
 	crewtest.Eventually(t, func() bool { return strings.Contains(m.Axcrew("get", "triggers"), "403: Resource not accessible") })
 	site.Refuse(nil)
 	crewtest.Equal(t, fmt.Sprint(m.Runs(), len(site.Pulls()), len(troubles)), "1 1 0")
+}
+
+func TestPullRequestWaitsForAForgeThatIsDown(t *testing.T) {
+	t.Parallel()
+	site := forgetest.Start(t, proto.GitHub)
+	m := newTeam(t, site, false)
+	m.listen(strings.Replace(forgeExample(t), "pullRequest: true", "pullRequest: true\n      approval: Push it?", 1))
+	site.Comment(forgetest.Writer, site.OpenIssue(forgetest.Writer, "Bug", ""), "/ax fix this")
+	run := m.fired(1)
+	gate := run.AwaitApproval(1)
+	site.Down.Store(true)
+	m.Axcrew("approve", string(gate.RequestID))
+	run.AwaitOutput("propose", "Trying again")
+	site.Down.Store(false)
+	run.Expect(proto.RunCompleted)
+	crewtest.Equal(t, len(site.Pulls()), 1)
+}
+
+func TestTriggerOutlastsCompactionAndRestore(t *testing.T) {
+	t.Parallel()
+	site := forgetest.Start(t, proto.GitHub)
+	m := &team{Crew: crewtest.Start(t, "--keep-for", "1s"), t: t, site: site, login: []string{site.Token()}}
+	m.listenAsInTheManual()
+	m.Axcrew("delete", "trigger", "app")
+	m.listenAsInTheManual()
+	issue := site.OpenIssue(forgetest.Writer, "Bug", "")
+	site.Comment(forgetest.Stranger, issue, "/ax before")
+	m.delivery(1)
+	for i := range 5 {
+		m.Apply(crewtest.Manifest(proto.KindWorkflow, "busy", fmt.Sprintf("{tasks: [{name: a, run: echo %0150000d}]}", i)))
+	}
+	crewtest.Eventually(t, func() bool { return historyBytes(t, m.Crew) < 400<<10 })
+	backup := filepath.Join(t.TempDir(), "backup")
+	m.Axcrew("backup", backup)
+	m.Gateway.Kill()
+	crewtest.Must(t, os.RemoveAll(filepath.Join(m.Home, ".axcrew")))
+	site.Comment(forgetest.Writer, issue, "meanwhile")
+	m.Axcrew("restore", backup)
+	m.Restart()
+	crewtest.Equal(t, m.delivery(1).Author+" "+m.delivery(2).Author, "stranger writer")
 }
 
 func TestTriggerFiresOnceThroughAChangeOfLeader(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -30,6 +31,9 @@ var accounts = []string{"", Crew, Writer, Stranger}
 
 // StandIn plays GitHub or GitLab. Git is real, and the rest is kept in memory.
 type StandIn struct {
+	// Down has it refuse everything, git included.
+	Down atomic.Bool
+
 	t        *testing.T
 	kind     proto.ForgeKind
 	url, dir string
@@ -98,6 +102,10 @@ func (s *StandIn) Refuse(refuse func(http.ResponseWriter, *http.Request) bool) {
 }
 
 func (s *StandIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if s.Down.Load() {
+		w.WriteHeader(http.StatusServiceUnavailable)
+		return
+	}
 	if !strings.HasPrefix(r.URL.Path, "/api/") {
 		s.serveGit(w, r)
 		return

@@ -3,6 +3,7 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -27,14 +28,31 @@ func (c *checkout) propose(ctx context.Context, push proto.Push) (proto.Push, er
 		return push, fmt.Errorf("a pull request needs a branch of its own, and %s is the one that it would change", push.Branch)
 	}
 	pull.Title, pull.Body = c.reporter.Secrets.Mask(pull.Title), c.reporter.Secrets.Mask(pull.Body)
-	push, err := c.sendOnTop(ctx, push)
-	if err != nil {
+	sent, err := c.sendOnTop(ctx, push)
+	if _, conflicts := errors.AsType[report.Failure](err); err != nil && !conflicts && c.forgeAnswers(ctx) {
+		sent, err = c.sendOnTop(ctx, push)
+	}
+	if push = sent; err != nil {
 		return push, err
 	}
-	err = c.remote().WithForge(ctx, c.repo.Forge, func(f forge.Forge) error {
+	err = c.askForge(ctx, func(f forge.Forge) error {
+		opened, err := forge.Propose(ctx, f, c.Attempt.Run, push.Branch, pull)
+		push.Number, push.Page = opened.Number, opened.URL
+		return err
+	})
+	if err != nil {
+		return push, fmt.Errorf("%s is pushed, but its pull request cannot be opened: %w", push.Branch, err)
+	}
+	c.say("Pull request: %s", push.Page)
+	return push, nil
+}
+
+// askForge repeats a request for as long as the forge is down or limits its rate, up to forgePatience.
+func (c *checkout) askForge(ctx context.Context, ask func(forge.Forge) error) error {
+	return c.remote().WithForge(ctx, c.repo.Forge, func(f forge.Forge) error {
 		for failures, began := 0, time.Now(); ; failures++ {
-			opened, err := forge.Propose(ctx, f, c.Attempt.Run, push.Branch, pull)
-			if push.Number, push.Page = opened.Number, opened.URL; !forge.Passing(err) || time.Since(began) > forgePatience {
+			err := ask(f)
+			if !forge.Passing(err) || time.Since(began) > forgePatience {
 				return err
 			}
 			c.say("Trying again, because %v", err)
@@ -45,11 +63,14 @@ func (c *checkout) propose(ctx context.Context, push proto.Push) (proto.Push, er
 			}
 		}
 	})
-	if err != nil {
-		return push, fmt.Errorf("%s is pushed, but its pull request cannot be opened: %w", push.Branch, err)
-	}
-	c.say("Pull request: %s", push.Page)
-	return push, nil
+}
+
+// forgeAnswers waits out an outage, which git's errors do not tell from a refusal.
+func (c *checkout) forgeAnswers(ctx context.Context) bool {
+	return c.askForge(ctx, func(f forge.Forge) error {
+		_, err := f.Describe(ctx)
+		return err
+	}) == nil
 }
 
 // sendOnTop merges what others have pushed to the branch, and does so again if they push meanwhile.
