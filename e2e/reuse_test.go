@@ -3,6 +3,7 @@
 package e2e_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -47,15 +48,30 @@ func TestCheckoutHasNothingOfAnEarlierTask(t *testing.T) {
 	}
 }
 
-// The task runs no git, so its commit is made from a list of what it has touched.
-func TestEveryKindOfChangeIsCommitted(t *testing.T) {
+// The tasks run no git, so their commits and checkouts are made from lists of what was touched.
+func TestEveryKindOfChangeIsCommittedAndCheckedOut(t *testing.T) {
 	t.Parallel()
 	crew := crewtest.Start(t)
 	crew.Join("laptop", "")
-	repo := crewtest.NewRepo(t, ".gitignore", "out\n", "a/f", "1", "b/f", "2", "c/deep/f", "3", "c/g", "4", "d/f", "5", "same", "6", "mode", "7", "file", "8", "*", "9")
-	const change = `mv a x; mv b a; mv x b; rm -r c/deep d file '*'; echo d > d; mkdir file out; touch file/f out/o c/:new; ln -s g c/link; chmod +x mode; printf 0 > same`
-	run := crew.Submit("- {name: first, run: 'true'}\n- name: second\n  needs: [first]\n  run: |\n    "+change, "--repo", repo.Dir)
+	files := []string{".gitignore", "out\n", "a/f", "1", "b/f", "2", "c/deep/f", "3", "c/g", "4", "d/f", "5", "same", "6", "mode", "7", "file", "8", "*", "9"}
+	for i := range 2001 { // a large tree is updated in another way
+		files = append(files, fmt.Sprint("many/", i), "")
+	}
+	repo := crewtest.NewRepo(t, files...)
+	run := crew.Submit(`
+- name: first
+  run: &look echo "files=$(find . -path ./.git -prune -o -path ./many -prune -o -printf '%p %y %m ' -type f -exec cat {} ';' -printf '\n' -o -printf '\n' | LC_ALL=C sort | xargs)" >> $AX_OUTPUT
+- name: discarded
+  needs: [first]
+  commit: false
+  run: &change mv a x; mv b a; mv x b; rm -r c/deep d file '*'; echo d > d; mkdir file out; touch file/f out/o c/:new; ln -s g c/link; chmod +x mode; printf 0 > same
+- {name: unchanged, needs: [discarded], run: *look}
+- {name: change, needs: [unchanged], run: *change}
+- {name: changed, needs: [change], run: *look}
+- {name: clean, needs: [changed], run: 'test -z "$(git status -s --ignored)"; git clean -xfdn | (! grep .)'}`, "--repo", repo.Dir)
 	run.Expect(proto.RunCompleted)
+	crewtest.Equal(t, run.Task("unchanged").Outputs["files"], run.Task("first").Outputs["files"])
+	crewtest.Contains(t, run.Task("changed").Outputs["files"], "./a/f f 644 2 ./b d 755 ./b/f f 644 1 ./c d 755 ./c/:new f 644 ./c/g", "./mode f 755 7 ./same f 644 0")
 	crewtest.Equal(t, strings.Join(strings.Fields(repo.Git("diff", "--no-renames", "--name-status", "HEAD", crew.Pull(repo, run.String()))), " "),
 		"D * M a/f M b/f A c/:new D c/deep/f A c/link A d D d/f D file A file/f M mode M same")
 }

@@ -24,6 +24,9 @@ import (
 // Git runs git in one repository. Its error is an [*Error] if git ran and failed.
 type Git func(ctx context.Context, call Call) error
 
+// MaxPathspecs is how many paths are worth naming to git, which tries each on every file.
+const MaxPathspecs = 100
+
 // Call is one use of git.
 type Call struct {
 	Args []string

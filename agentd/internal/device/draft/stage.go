@@ -32,11 +32,10 @@ func nested(name string) Withheld {
 
 // status returns what `git status -z` prints, and withholds the folders that it cannot read.
 func (d *Draft) status(ctx context.Context) (string, error) {
-	const mostPaths = 100 // git tries each on every file
 	args := []string{"--literal-pathspecs", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty", "--"}
 	if touched := d.checkout.Touched; touched != nil && len(touched) == 0 {
 		return "", nil
-	} else if len(touched) <= mostPaths {
+	} else if len(touched) <= commits.MaxPathspecs {
 		args = append(args, touched...)
 	}
 	var out, warnings strings.Builder

@@ -31,14 +31,20 @@ func (m member) checkOut(ctx context.Context, gitDir string, clone repocache.Clo
 	clone.Origin = m.origin.URL
 	clone.Dir, clone.GitDir = m.layout.onDevice(path.Join(m.target, m.subdir)), m.layout.onDevice(path.Join(m.target, gitDir))
 	git, err := m.cache.Clone(ctx, clone, heads[0])
-	if err == nil && m.subdir == "" && m.taken != nil {
+	reused := m.subdir == "" && m.taken != nil
+	if err == nil && reused {
 		err = m.taken.Adopt()
 	}
 	if err != nil {
 		return err
 	}
 	o.Others = append(o.Others, clone.Published()...)
-	if o.Start, o.Conflicts, err = m.family(git).Merge(ctx, heads, m.Handover.Author, m.Handover.StartedAt); err != nil || m.Task.Push != "" {
+	if reused && len(heads) == 1 && m.update(ctx, git.As(m.Handover.Author), heads[0]) {
+		o.Start = heads[0]
+	} else {
+		o.Start, o.Conflicts, err = m.family(git).Merge(ctx, heads, m.Handover.Author, m.Handover.StartedAt)
+	}
+	if err != nil || m.Task.Push != "" {
 		return err
 	}
 	return tree{m, git, clone, gitDir}.populate(ctx, o)

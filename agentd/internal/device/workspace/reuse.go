@@ -1,15 +1,18 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/axcrew/axcrew/agentd/commits"
 	"github.com/axcrew/axcrew/agentd/internal/device/repocache"
 	"github.com/axcrew/axcrew/agentd/internal/device/worktree"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
+	"github.com/axcrew/axcrew/proto"
 )
 
 // reuse is a checkout's part in the passing on of work trees from task to task.
@@ -39,10 +42,27 @@ func (c *checkout) checkOutTop(ctx context.Context, clone repocache.Clone) error
 		}
 	}
 	if err == nil && !c.filled && len(c.Conflicts) == 0 && c.Task.Push == "" {
-		c.noted = worktree.Note(dir, c.files, c.ownFile("index"), strings.Join(c.rules, "\x00"))
+		c.noted = worktree.Note(dir, c.Start, c.files, c.ownFile("index"), strings.Join(c.rules, "\x00"))
 	}
 	c.files = nil
 	return err
+}
+
+// update brings a large tree that was taken to a commit, by writing only what differs. It reports whether it has.
+func (c *checkout) update(ctx context.Context, git commits.Git, to proto.CommitID) bool {
+	if !c.taken.IsLarge() {
+		return false
+	}
+	edits, err := c.cache.Git.EditsBetween(ctx, c.taken.Commit, to)
+	paths := slices.Clone(c.taken.Lacks)
+	for _, edit := range edits {
+		paths = append(paths, edit.Path, cmp.Or(edit.From, edit.Path))
+	}
+	paths = slices.Compact(slices.Sorted(slices.Values(paths)))
+	if err != nil || len(paths) > commits.MaxPathspecs || git.Do(ctx, "update-ref", "HEAD", string(to)) != nil {
+		return false
+	}
+	return len(paths) == 0 || git.Do(ctx, append([]string{"--literal-pathspecs", "restore", "--source=HEAD", "--staged", "--worktree", "--"}, paths...)...) == nil
 }
 
 // findTouched spares the last draft a look at every file, and the next task another. Nothing of the task may be running.

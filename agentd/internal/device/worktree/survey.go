@@ -8,24 +8,18 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"sync"
+	"sync/atomic"
+	"syscall"
 
 	"golang.org/x/sync/errgroup"
 )
 
 // survey is how a tree differs from when it was noted. It has paths in the tree.
 type survey struct {
-	mu sync.Mutex
 	// written has what is new or changed, and gone what is missing. A folder stands for all that is in it.
 	written, gone []string
 	// entered has the noted folders whose entries or attributes may have changed.
 	entered []string
-}
-
-func (s *survey) add(list *[]string, name string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	*list = append(*list, name)
 }
 
 // Touched returns the paths outside which git would find no change, in no order. They are not known if the task has
@@ -65,44 +59,64 @@ func (t *Tree) look() error {
 	if err != nil || !t.folders["."].is(top) {
 		return errors.New("the task has replaced its checkout")
 	}
-	var (
-		g     errgroup.Group
-		found survey
-	)
-	g.SetLimit(runtime.GOMAXPROCS(0) - 1)
-	if err := errors.Join(t.lookIn(&g, &found, ".", top), g.Wait()); err != nil {
-		return err
+	parts, level := make([]survey, runtime.GOMAXPROCS(0)), []visit{{".", t.isNew(top)}}
+	for len(level) > 0 { // A folder is listed only once all above it are known to be the daemon's.
+		var (
+			g     errgroup.Group
+			taken atomic.Int64
+			inner = make([][]visit, len(level))
+		)
+		for i := range parts {
+			g.Go(func() (err error) {
+				for n := int(taken.Add(1)); n <= len(level) && err == nil; n = int(taken.Add(1)) {
+					inner[n-1], err = t.lookIn(level[n-1], &parts[i])
+				}
+				return err
+			})
+		}
+		if err := g.Wait(); err != nil {
+			return err
+		}
+		level = slices.Concat(inner...)
 	}
-	t.found = &found
+	t.found = &survey{}
+	for _, part := range parts {
+		*t.found = survey{append(t.found.written, part.written...), append(t.found.gone, part.gone...), append(t.found.entered, part.entered...)}
+	}
 	return nil
 }
 
-func (t *Tree) lookIn(g *errgroup.Group, found *survey, dir string, own fs.FileInfo) error {
-	entries, err := list(filepath.Join(t.dir, dir))
-	if t.isNew(own) {
-		found.add(&found.entered, dir)
-		for _, name := range t.folders[dir].lacking(entries) {
-			found.add(&found.gone, path.Join(dir, name))
+// visit is a noted folder that is still in its place.
+type visit struct {
+	dir     string
+	changed bool
+}
+
+// lookIn adds to found what has changed in a folder, and returns those inside it.
+func (t *Tree) lookIn(v visit, found *survey) (inner []visit, _ error) {
+	entries, err := list(filepath.Join(t.dir, v.dir))
+	if v.changed {
+		found.entered = append(found.entered, v.dir)
+		for _, name := range t.folders[v.dir].lacking(entries) {
+			found.gone = append(found.gone, path.Join(v.dir, name))
 		}
 	}
 	for _, entry := range entries {
 		if !entry.IsDir() && !t.isNew(entry) {
 			continue
 		}
-		name := path.Join(dir, entry.Name())
-		inner := func() error { return t.lookIn(g, found, name, entry) }
-		if !t.folders[name].is(entry) {
-			found.add(&found.written, name)
-		} else if !g.TryGo(inner) {
-			err = errors.Join(err, inner())
+		if name := path.Join(v.dir, entry.Name()); t.folders[name].is(entry) {
+			inner = append(inner, visit{name, t.isNew(entry)})
+		} else {
+			found.written = append(found.written, name)
 		}
 	}
-	return err
+	return inner, err
 }
 
 // list spares the sorting that os.ReadDir does.
 func list(dir string) ([]fs.FileInfo, error) {
-	folder, err := os.Open(dir)
+	folder, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_NONBLOCK, 0) // which spares Go four calls to set that flag and clear it
 	if err != nil {
 		return nil, err
 	}
@@ -112,13 +126,24 @@ func list(dir string) ([]fs.FileInfo, error) {
 
 // folder is one that the daemon has made.
 type folder struct {
-	info  fs.FileInfo
-	names []string
+	info   fs.FileInfo
+	names  []string
+	sorted bool
 }
 
 // is reports whether something is this folder, with the same mode. The folder may be nil.
 func (f *folder) is(now fs.FileInfo) bool {
 	return f != nil && os.SameFile(f.info, now) && f.info.Mode() == now.Mode()
+}
+
+// has reports whether it had an entry. Git lists a folder as if its name ended in a slash, so names is not quite in order.
+func (f *folder) has(name string) bool {
+	if !f.sorted {
+		slices.Sort(f.names)
+		f.sorted = true
+	}
+	_, found := slices.BinarySearch(f.names, name)
+	return found
 }
 
 // lacking returns the names that it had, and that are not among some entries.

@@ -7,11 +7,13 @@ package worktree
 import (
 	"errors"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
+	"github.com/axcrew/axcrew/proto"
 )
 
 const gitDir = ".git"
@@ -20,6 +22,9 @@ const gitDir = ".git"
 type Tree struct {
 	// Rules stands for all but the commit that decides what git writes, such as the attributes.
 	Rules string
+	// Commit is what it was checked out at. Once a task has used it, it has all of that but the paths in Lacks.
+	Commit proto.CommitID
+	Lacks  []string
 	// Build is zero unless the last task has left one, which [Pool.Take] hands over beside the tree.
 	Build Build
 
@@ -27,6 +32,7 @@ type Tree struct {
 	// index is a copy of git's, which no task can reach. It was made at noted, by the disk's clock.
 	index string
 	noted time.Time
+	files int
 	// folders are by their paths in dir.
 	folders map[string]*folder
 	// found is what the task has done, once that has been looked at.
@@ -35,8 +41,8 @@ type Tree struct {
 
 // Note records a work tree that no task has touched, and saves its index, which lists files, as a new file.
 // It returns nil if the tree cannot be used again.
-func Note(dir string, files []string, index, rules string) *Tree {
-	t := &Tree{Rules: rules, dir: dir, index: index, folders: map[string]*folder{}}
+func Note(dir string, commit proto.CommitID, files []string, index, rules string) *Tree {
+	t := &Tree{Rules: rules, Commit: commit, dir: dir, files: len(files), index: index, folders: map[string]*folder{}}
 	if !keepsChangeTimes(dir) || t.noteFolders(files) != nil || copyIndex(filepath.Join(dir, gitDir, "index"), index) != nil {
 		return nil
 	}
@@ -94,7 +100,11 @@ func (t *Tree) scrub(trash string) error {
 	if err := errors.Join(os.Mkdir(trash, 0o700), t.look()); err != nil {
 		return err
 	}
+	t.Lacks = t.found.gone
 	for _, name := range t.found.written {
+		if t.folders[path.Dir(name)].has(path.Base(name)) {
+			t.Lacks = append(t.Lacks, name)
+		}
 		if err := discard(filepath.Join(t.dir, name), filepath.Join(trash, name)); err != nil {
 			return err
 		}
@@ -117,6 +127,9 @@ func discard(from, to string) error {
 	}
 	return hostfs.RemoveAll(from)
 }
+
+// IsLarge reports whether a look at each of its files costs more than another two runs of git.
+func (t *Tree) IsLarge() bool { return t.files > 2000 }
 
 // Adopt gives the tree's index to the repository that has been made in it, which so knows what files it has.
 func (t *Tree) Adopt() error { return os.Rename(t.index, filepath.Join(t.dir, gitDir, "index")) }
