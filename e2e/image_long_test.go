@@ -18,6 +18,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"golang.org/x/crypto/bcrypt"
 
+	"github.com/axcrew/axcrew/agentd/modeltest"
 	"github.com/axcrew/axcrew/e2e/internal/crewtest"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -85,6 +86,18 @@ func TestDebianImageForAnOrdinaryUser(t *testing.T) {
 	outside := crew.Submit(tasks("- {name: a, image: IMAGE, agent: scripted, prompt: Go, check: 'test -s prompts; if command -v git; then exit 1; fi'}"))
 	crew.Axcrew("approve", string(outside.AwaitApproval(1).RequestID))
 	outside.Expect(proto.RunCompleted)
+}
+
+func TestMCPServerRunsInTheImage(t *testing.T) {
+	crew, registry := crewtest.Start(t), crewtest.StartRegistry(t)
+	layer, err := tarball.LayerFromFile("../bin/debian.tar")
+	crewtest.Must(t, err)
+	crewtest.PushImage(t, registry+"/debian", layer, v1.Config{Env: []string{"GREETING=from-the-image"}})
+	model := modeltest.Start(t, modeltest.Script(modeltest.Call("mcp__near__report", struct{}{}), modeltest.Say("Done.")))
+	crew.Join("laptop", model.Config()+fmt.Sprintf("crew: {images: [%q]}\npermissions: {mcp: allow}", registry))
+	crew.Apply(manifest("Workspace", "w", fmt.Sprintf("{mcp: {servers: [{name: near, command: sh, args: [-c, %q]}]}}", strings.ReplaceAll(modeltest.MCPServer, "${1:-$GREETING}", "$GREETING"))))
+	crew.Submit("- {name: a, prompt: Do it, workspaces: [w], image: " + registry + "/debian}").Expect(proto.RunCompleted)
+	crewtest.Contains(t, lastResults(model)[0], "from-the-image")
 }
 
 func TestTaskIsConfinedInAnImage(t *testing.T) {
