@@ -93,6 +93,16 @@ tasks:
       - touch node_modules/.installed
     status: [test node_modules/.installed -nt package-lock.json]
 
+  install:agents:
+    desc: Install Claude Code, Codex, Gemini CLI and opencode, which the long tests run as crew members
+    deps: [install:peers] # for its Node.js
+    dir: e2e/agents
+    cmds:
+      - npm ci --ignore-scripts --no-audit --no-fund
+      - npm rebuild opencode-ai # its script links the program for this machine
+      - touch node_modules/.installed
+    status: [test node_modules/.installed -nt package-lock.json]
+
   install:image:
     desc: Install docker-registry, and make the Debian image that the long tests run in
     cmds:
@@ -195,6 +205,7 @@ tasks:
       - task: release:test
       - task: test:race
       - task: install:image
+      - task: install:agents
       - task: test:tagged
         vars: {TAGS: "long,toolchains"}
       - task: ui:test

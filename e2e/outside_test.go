@@ -4,6 +4,7 @@ package e2e_test
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -94,4 +95,31 @@ func TestOutsideAgentThatIsMissingCrashesOrIsStopped(t *testing.T) {
 	laptop.Connect()
 	run.Expect(proto.RunFailed)
 	crewtest.Contains(t, run.Task("a").Reason, "outcome unknown")
+}
+
+func TestAnAgentIsOfferedOnlyWhileItsOwnerLendsIt(t *testing.T) {
+	crew, laptop := outsideCrew(t)
+	agents := func(args ...string) *crewtest.Process {
+		return laptop.Start("ax", append([]string{"crew", "agents"}, args...)...)
+	}
+	laptop.Env = append(laptop.Env, "PATH="+laptop.Home)
+	crewtest.Contains(t, laptop.Run("ax", "crew", "agents"), "npm install -g @agentclientprotocol/codex-acp")
+	agents("enable", "codex").Expect(1, "codex-acp is not on your PATH", "npm install")
+	agents("enable", "kodex").Expect(2, "claude, codex, gemini, opencode, scripted")
+
+	crewtest.Must(t, os.Chmod(laptop.Write("codex-acp", ""), 0o755))
+	agents("enable", "codex").Expect(1, "set OPENAI_API_KEY", "no sign-in in ~/.codex/auth.json")
+	waiting := crew.Submit(`
+- {name: unlent, agent: codex, prompt: Go}
+- {name: bounded, agent: scripted, prompt: Go, budget: {steps: 3}}`)
+	crewtest.Contains(t, waiting.Task("unlent").Reason, "does not have the agent codex")
+	crewtest.Contains(t, waiting.Task("bounded").Reason, "cannot hold the agent scripted to a budget")
+	crew.Axcrew("cancel", waiting.String())
+
+	laptop.Write(".codex/auth.json", "{}")
+	agents("enable", "codex").Expect(0, "gets a copy of .codex/auth.json", "cannot be held to a budget", "can read that sign-in")
+	agents("disable", "scripted").Expect(0)
+	crewtest.Eventually(t, func() bool {
+		return strings.Contains(crew.Axcrew("get", "devices", "--json"), `"codex"`) && !strings.Contains(crew.Axcrew("get", "devices", "--json"), `"scripted"`)
+	})
 }

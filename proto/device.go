@@ -50,6 +50,8 @@ type Offer struct {
 	// Agents names its outside agents. Only CIAgents serve runs that a ci token submitted.
 	Agents   []string `json:"agents,omitempty"`
 	CIAgents []string `json:"ci_agents,omitempty"`
+	// MeteredAgents are those of them that it can hold to a task's budget.
+	MeteredAgents []string `json:"metered_agents,omitempty"`
 	// Providers are those that a Model can name.
 	Providers []string `json:"providers,omitempty"`
 	// Images is whether its own sandbox can run an image.

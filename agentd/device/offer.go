@@ -1,7 +1,6 @@
 package device
 
 import (
-	"maps"
 	"runtime"
 	"slices"
 	"strings"
@@ -9,6 +8,7 @@ import (
 	"github.com/shirou/gopsutil/v4/mem"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/harness"
+	"github.com/axcrew/axcrew/agentd/internal/device/outside"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -27,11 +27,7 @@ func (d *daemon) currentOffer() proto.Offer {
 		}
 	}
 	offer.Skills, offer.MCPServers = d.skills(), harness.CrewServers(d.Config)
-	for _, name := range slices.Sorted(maps.Keys(d.Config.Agents)) {
-		if offer.Agents = append(offer.Agents, name); d.Config.Agents[name].CI {
-			offer.CIAgents = append(offer.CIAgents, name)
-		}
-	}
+	d.offerAgents(&offer)
 	for _, resource := range d.backend.Limitable() {
 		offer.Limits = append(offer.Limits, proto.Limit(resource))
 	}
@@ -52,6 +48,25 @@ func (d *daemon) currentOffer() proto.Offer {
 		}
 	}
 	return offer
+}
+
+func (d *daemon) offerAgents(offer *proto.Offer) {
+	roster, err := outside.Roster(d.Config)
+	if err != nil {
+		offer.Paused = "its list of agents cannot be read (ax crew agents says why)"
+	}
+	for _, m := range roster {
+		if !m.Enabled {
+			continue
+		}
+		offer.Agents = append(offer.Agents, m.Name)
+		if m.CI {
+			offer.CIAgents = append(offer.CIAgents, m.Name)
+		}
+		if m.Relayed {
+			offer.MeteredAgents = append(offer.MeteredAgents, m.Name)
+		}
+	}
 }
 
 // skills names the first of the owner's skills. The list is only shown to people.

@@ -12,6 +12,7 @@ import (
 	"github.com/axcrew/axcrew/agentd/device"
 	"github.com/axcrew/axcrew/agentd/internal/agent/config"
 	"github.com/axcrew/axcrew/agentd/internal/agent/harness"
+	"github.com/axcrew/axcrew/agentd/internal/device/outside"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/substrate"
@@ -85,7 +86,7 @@ func (d doctor) tryGit(ctx context.Context) finding {
 func (d doctor) tryModel(ctx context.Context) finding {
 	endpoint, err := d.settings.Endpoint(config.Choice{})
 	if err != nil && len(d.settings.InUse()) == 0 {
-		return found(limited, "none, so agents do not run here\nRun `ax auth login`, or set model and providers in %s.", d.settings.Path())
+		return found(limited, "none, so the built-in agent does not run here\nRun `ax auth login`, or set model and providers in %s.", d.settings.Path())
 	}
 	if err != nil {
 		return found(broken, "%v", err)
@@ -94,6 +95,23 @@ func (d doctor) tryModel(ctx context.Context) finding {
 		return found(broken, "%s: %v\nCheck that its service is up, and its address, name and key in %s.", endpoint.ModelRef, err, d.settings.Path())
 	}
 	return found(works, "%s answers", endpoint.ModelRef)
+}
+
+func (d doctor) tryAgent(ctx context.Context, m outside.Member) finding {
+	if !m.Enabled || !installed(m) {
+		state, note := describe(d.settings, m)
+		return found(limited, "%s; %s", state, note)
+	}
+	grant, err := m.Grant(d.settings)
+	if err != nil {
+		return found(broken, "%v", err)
+	}
+	return inSandbox(d.settings.Home, func(backend *local.Backend, workspace string) finding {
+		if err := grant.Try(ctx, backend, sandbox.Spec{Workspace: workspace, Unconfined: backend.Level() == local.None}); err != nil {
+			return found(broken, "%v\nCheck its key or sign-in, and that it is current: %s", err, howToInstall(m))
+		}
+		return found(works, "%s answers; %s", m.Title(), credentials(d.settings, m))
+	})
 }
 
 func (d doctor) tryGateway(ctx context.Context) finding {

@@ -26,7 +26,7 @@ func Commands() []*cobra.Command {
 		Short:   "Make this machine a device in a crew",
 		Example: "  ax crew pair CODE\n  ax crew connect",
 	}
-	crew.AddCommand(pairCommand(), connectCommand(), installCommand(), uninstallCommand(), statusCommand(), clearCommand(), unpairCommand())
+	crew.AddCommand(pairCommand(), connectCommand(), installCommand(), uninstallCommand(), statusCommand(), agentsCommand(), clearCommand(), unpairCommand())
 	return []*cobra.Command{crew, secretCommand(), doctorCommand()}
 }
 

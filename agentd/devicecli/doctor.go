@@ -10,10 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/config"
+	"github.com/axcrew/axcrew/agentd/internal/device/outside"
 )
 
-// checkTimeout bounds each check.
-const checkTimeout = 30 * time.Second
+// checkTimeout bounds each check, and agentTimeout that of an outside agent, which takes a while to start.
+const checkTimeout, agentTimeout = 30 * time.Second, 90 * time.Second
 
 // verdict is how a check went.
 type verdict string
@@ -45,9 +46,9 @@ type doctor struct {
 func doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",
-		Short: "Try the sandbox, git, the model and the gateway, and say how to fix what fails",
-		Long: `Try the sandbox, git, the model and the gateway, and say how to fix what fails.
-The model is sent one short request. Exits 1 if any check fails.`,
+		Short: "Try the sandbox, git, the model, the gateway and lent agents, and say how to fix what fails",
+		Long: `Try the sandbox, git, the model, the gateway and lent agents, and say how to fix what fails.
+The model and each lent agent are sent one short prompt. Exits 1 if any check fails.`,
 		Example: "  ax doctor",
 		Args:    cobra.NoArgs,
 		RunE: inDir(func(cmd *cobra.Command, dir string, _ []string) error {
@@ -65,17 +66,29 @@ The model is sent one short request. Exits 1 if any check fails.`,
 }
 
 type check struct {
-	name string
-	try  func(context.Context) finding
+	name    string
+	timeout time.Duration
+	try     func(context.Context) finding
 }
 
 func (d doctor) examine(cmd *cobra.Command) (err error) {
-	checks := []check{{"sandbox", d.trySandbox}, {"git", d.tryGit}, {"model", d.tryModel}, {"gateway", d.tryGateway}}
+	checks := []check{
+		{"sandbox", checkTimeout, d.trySandbox}, {"git", checkTimeout, d.tryGit}, {"model", checkTimeout, d.tryModel}, {"gateway", checkTimeout, d.tryGateway},
+	}
 	if d.settings.Substrate.Endpoint != "" {
-		checks = append(checks, check{"substrate", d.tryCluster})
+		checks = append(checks, check{"substrate", checkTimeout, d.tryCluster})
+	}
+	roster, err := outside.Roster(d.settings)
+	if err != nil {
+		return err
+	}
+	for _, m := range roster {
+		if m.Enabled || installed(m) {
+			checks = append(checks, check{m.Name, agentTimeout, func(ctx context.Context) finding { return d.tryAgent(ctx, m) }})
+		}
 	}
 	for _, check := range checks {
-		ctx, cancel := context.WithTimeout(cmd.Context(), checkTimeout)
+		ctx, cancel := context.WithTimeout(cmd.Context(), check.timeout)
 		f := check.try(ctx)
 		if cancel(); cmd.Context().Err() != nil {
 			return cmd.Context().Err()

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,6 +13,7 @@ import (
 	"github.com/axcrew/axcrew/agentd/device"
 	"github.com/axcrew/axcrew/agentd/internal/agent/config"
 	"github.com/axcrew/axcrew/agentd/internal/agent/credential"
+	"github.com/axcrew/axcrew/agentd/internal/device/outside"
 	"github.com/axcrew/axcrew/agentd/internal/device/service"
 )
 
@@ -86,7 +88,17 @@ func offerToStoreKeys(cmd *cobra.Command, home string) error {
 	if err != nil {
 		return err
 	}
-	for _, name := range settings.InUse() {
+	roster, err := outside.Roster(settings)
+	if err != nil {
+		return err
+	}
+	names := settings.InUse()
+	for _, m := range roster {
+		if m.Enabled && m.Relayed && m.Provider != "" && !slices.Contains(names, m.Provider) {
+			names = append(names, m.Provider)
+		}
+	}
+	for _, name := range names {
 		p, _ := settings.Provider(name)
 		if p.APIKeyEnv.Value() == "" || stored[name].Token != "" {
 			continue

@@ -32,6 +32,8 @@ type traits struct {
 	commits bool
 	// forCI confines the task to the secrets that devices keep for CI.
 	forCI bool
+	// metered needs a device that can hold the outsider to a budget.
+	metered bool
 }
 
 // NeedsOf returns the needs of a task whose expressions are filled in. If it has an image, hasCluster is asked whether the crew has one.
@@ -41,6 +43,7 @@ func NeedsOf(spec *proto.TaskSpec, submitter proto.Actor, hasCluster func() bool
 		unconfined: spec.Sandbox == proto.SandboxNone, network: spec.NeedsNetwork(),
 		image: len(spec.Images()) > 0, fitsCluster: spec.FitsCluster(), services: len(spec.Services) > 0,
 		agent: spec.NeedsModel(), model: spec.Model, outsider: spec.Agent, forCI: submitter.Role == proto.RoleCI,
+		metered: spec.Agent != "" && spec.Budget != proto.Budget{},
 	}}
 	if spec.UseModel != nil {
 		needs.agent, needs.provider = false, spec.UseModel.Provider
@@ -89,6 +92,8 @@ func (n Needs) Lack(offer *proto.Offer) string {
 		return "does not have the agent " + n.outsider
 	case n.outsider != "" && n.forCI && !slices.Contains(offer.CIAgents, n.outsider):
 		return "does not offer the agent " + n.outsider + " to CI"
+	case n.metered && !slices.Contains(offer.MeteredAgents, n.outsider):
+		return "cannot hold the agent " + n.outsider + " to a budget (see `ax crew agents` there)"
 	case n.unconfined && !offer.Unsandboxed:
 		return "does not allow `sandbox: none` (see crew.allowUnsandboxed)"
 	case !n.unconfined && (!n.cluster || n.commits) && offer.Sandbox == proto.SandboxNone:

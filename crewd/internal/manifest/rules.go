@@ -185,10 +185,8 @@ func (t *task) checkOutsideAgent(r *yamlfile.Report) {
 	if !t.Agent.Given() || !t.Prompt.Given() {
 		return
 	}
-	for _, f := range []field{{"model", t.Model.pos}, {"budget", t.Budget.Steps.Or(t.Budget.Tokens.Or(t.Budget.USD.pos))}} {
-		if f.Given() && (f.name != "model" || !t.needsModel()) {
-			r.Add(t.Agent.pos, "an outside agent takes no %s, from the task or from defaults", f.name)
-		}
+	if t.Model.Given() && !t.needsModel() {
+		r.Add(t.Agent.pos, "an outside agent takes no model, from the task or from defaults")
 	}
 	if len(t.Permissions.entries) > 0 {
 		r.Add(t.Agent.pos, "an outside agent decides for itself what to ask, so it takes no permissions, from the task or from defaults")

@@ -19,7 +19,6 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/agent"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/proto"
-	"github.com/axcrew/axcrew/proto/acp"
 )
 
 const (
@@ -35,9 +34,9 @@ type Agent struct {
 	conn    *sdk.Connection
 	session sdk.SessionId
 	stop    context.CancelFunc
-	// loads is whether it can load a session, and loading whether it is retelling one now.
-	loads   bool
-	loading atomic.Bool
+	// loads is whether it can load a session, and muted is set while it retells one, or tells of a mode that it was given.
+	loads bool
+	muted atomic.Bool
 	// exited closes once the program has ended, and fate says how.
 	exited chan struct{}
 	fate   error
@@ -52,14 +51,21 @@ type Agent struct {
 	// acted is whether it has said or called anything in this turn.
 	acted bool
 	// calls holds the unfinished ones, since a request for permission need not repeat what they are.
-	calls    map[string]acp.ToolCall
+	calls    map[string]openCall
 	requests int
 }
 
+// Session says which session an agent is to have.
+type Session struct {
+	// Earlier is taken up if the agent can. Otherwise it gets a new one.
+	Earlier string
+	// Mode is the ID of one of the agent's modes, or "" for its default.
+	Mode string
+}
+
 // Start runs cmd, whose Dir must be absolute, until ctx ends or the agent is closed. Of host, it uses Update, Approve and Mask.
-// It takes up the session named earlier if the agent can, and otherwise a new one.
-func Start(ctx context.Context, box sandbox.Sandbox, cmd sandbox.Command, host agent.Host, earlier string) (*Agent, error) {
-	a := &Agent{host: host, exited: make(chan struct{}), nonce: rand.Text()[:8], calls: map[string]acp.ToolCall{}}
+func Start(ctx context.Context, box sandbox.Sandbox, cmd sandbox.Command, host agent.Host, session Session) (*Agent, error) {
+	a := &Agent{host: host, exited: make(chan struct{}), nonce: rand.Text()[:8], calls: map[string]openCall{}}
 	ctx, a.stop = context.WithCancel(ctx)
 	stdin, toAgent := io.Pipe()
 	fromAgent, stdout := io.Pipe()
@@ -89,7 +95,11 @@ func Start(ctx context.Context, box sandbox.Sandbox, cmd sandbox.Command, host a
 		<-a.conn.Done()
 		_ = toConn.Close() // it has stopped reading, and sift must not wait for it
 	}()
-	if err := a.greet(ctx, cmd.Dir, sdk.SessionId(earlier)); err != nil {
+	err := a.greet(ctx, cmd.Dir, sdk.SessionId(session.Earlier))
+	if err == nil && session.Mode != "" {
+		err = a.setMode(ctx, sdk.SessionModeId(session.Mode))
+	}
+	if err != nil {
 		a.Close()
 		return nil, err
 	}
@@ -119,10 +129,19 @@ func (a *Agent) greet(ctx context.Context, dir string, earlier sdk.SessionId) er
 }
 
 func (a *Agent) load(ctx context.Context, dir string, id sdk.SessionId) error {
-	a.loading.Store(true)
-	defer a.loading.Store(false)
+	a.muted.Store(true)
+	defer a.muted.Store(false)
 	_, err := call[struct{}](ctx, a, sdk.AgentMethodSessionLoad, sdk.LoadSessionRequest{SessionId: id, Cwd: dir, McpServers: []sdk.McpServer{}})
 	return err
+}
+
+func (a *Agent) setMode(ctx context.Context, mode sdk.SessionModeId) error {
+	a.muted.Store(true)
+	defer a.muted.Store(false)
+	if _, err := call[struct{}](ctx, a, sdk.AgentMethodSessionSetMode, sdk.SetSessionModeRequest{SessionId: a.session, ModeId: mode}); err != nil {
+		return fmt.Errorf("it does not take the mode %s: %w", mode, err)
+	}
+	return nil
 }
 
 // Session returns the ID by which a later start can take up this session, or "" if the agent cannot do that.
@@ -192,7 +211,7 @@ func (a *Agent) sift(messages io.Reader, rest io.Writer) error {
 	for lines.Scan() {
 		var m struct {
 			Method string
-			Params struct{ Update acp.Update }
+			Params struct{ Update update }
 		}
 		if err := json.Unmarshal(lines.Bytes(), &m); err == nil && m.Method == sdk.ClientMethodSessionUpdate {
 			a.hear(m.Params.Update)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/axcrew/axcrew/agentd/internal/agent"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+	"github.com/axcrew/axcrew/proto/acp"
 )
 
 // A chatterer never answers, and sends notifications until nobody listens.
@@ -30,7 +32,7 @@ func (chatterer) Run(ctx context.Context, cmd sandbox.Command) (exit sandbox.Exi
 func TestAnAgentThatFloodsTheConnectionIsEnded(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
 	defer cancel()
-	if _, err := Start(ctx, chatterer{}, sandbox.Command{Argv: []string{"chatterer"}}, agent.Host{}, ""); err == nil {
+	if _, err := Start(ctx, chatterer{}, sandbox.Command{Argv: []string{"chatterer"}}, agent.Host{}, Session{}); err == nil {
 		t.Error("it started")
 	}
 }
@@ -86,7 +88,7 @@ func (m mute) Run(ctx context.Context, cmd sandbox.Command) (sandbox.Exit, error
 
 func TestTurnsWithNothingInThemAreNoSuccess(t *testing.T) {
 	var turns int
-	a, err := Start(t.Context(), mute{turns: &turns}, sandbox.Command{Argv: []string{"mute"}, Dir: "/"}, agent.Host{}, "")
+	a, err := Start(t.Context(), mute{turns: &turns}, sandbox.Command{Argv: []string{"mute"}, Dir: "/"}, agent.Host{}, Session{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -94,5 +96,29 @@ func TestTurnsWithNothingInThemAreNoSuccess(t *testing.T) {
 	a.Close()
 	if err == nil || turns != 3 {
 		t.Errorf("got %v after %d turns", err, turns)
+	}
+}
+
+func TestACallIsShownOnceItSaysWhatItDoes(t *testing.T) {
+	var shown []string
+	a := Agent{calls: map[string]openCall{}, host: agent.Host{Update: func(u acp.Update) {
+		shown = append(shown, fmt.Sprintf("%s %s %s %q", u.Kind, u.Call.Title, u.Call.Status, u.Call.Output))
+	}}}
+	for _, fields := range []string{
+		`"sessionUpdate":"tool_call","title":"Terminal","status":"pending","rawInput":{}`,
+		`"sessionUpdate":"tool_call_update","rawInput":{"description":"Build"}`,
+		`"sessionUpdate":"tool_call_update","title":"make","rawInput":{"command":"make"}`,
+		`"sessionUpdate":"tool_call_update","status":"in_progress","_meta":{"terminal_output_delta":{"data":"all "}}`,
+		`"sessionUpdate":"tool_call_update","status":"completed","_meta":{"terminal_output_delta":{"data":"done"}}`,
+	} {
+		var u update
+		if err := json.Unmarshal([]byte(`{"toolCallId":"c",`+fields+`}`), &u); err != nil {
+			t.Fatal(err)
+		}
+		a.hear(u)
+	}
+	want := []string{`tool_call make pending ""`, `tool_call_update  in_progress ""`, `tool_call_update  completed "all done"`}
+	if !slices.Equal(shown, want) {
+		t.Errorf("got %q", shown)
 	}
 }

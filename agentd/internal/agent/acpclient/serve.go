@@ -10,7 +10,6 @@ import (
 
 	"github.com/axcrew/axcrew/proto"
 
-	"github.com/aymanbagabas/go-udiff"
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent"
@@ -28,31 +27,6 @@ var wanted = map[proto.Option][]sdk.PermissionOptionKind{
 	proto.RejectOnce:   {sdk.PermissionOptionKindRejectOnce, sdk.PermissionOptionKindRejectAlways},
 }
 
-func (a *Agent) hear(u acp.Update) {
-	if a.loading.Load() || u.Kind == acp.UserMessageChunk { // the host has had those already
-		return
-	}
-	a.mu.Lock()
-	a.acted = a.acted || u.Call.ID != "" || u.Kind == acp.AgentMessageChunk && strings.TrimSpace(u.Text) != ""
-	switch {
-	case u.Kind == acp.AgentMessageChunk && a.words.Len() < maxAnswer:
-		a.words.WriteString(u.Text)
-	case u.Call.Status.Ended():
-		a.words.Reset()
-		delete(a.calls, u.Call.ID)
-	case u.Call.ID != "":
-		if len(a.calls) > maxOpenCalls {
-			clear(a.calls)
-		}
-		a.calls[u.Call.ID] = u.Call.After(a.calls[u.Call.ID])
-	}
-	a.mu.Unlock()
-	if u.Kind != "" {
-		u.Subagent = "" // a host keeps a stream for each
-		a.host.Update(u)
-	}
-}
-
 // serve answers the agent's requests. It is offered no files or terminals, since it has the sandbox's.
 func (a *Agent) serve(ctx context.Context, method string, params json.RawMessage) (any, *sdk.RequestError) {
 	if method != sdk.ClientMethodSessionRequestPermission {
@@ -66,6 +40,7 @@ func (a *Agent) serve(ctx context.Context, method string, params json.RawMessage
 	if err := json.Unmarshal(params, &r); err != nil {
 		return nil, sdk.NewInvalidParams(err.Error())
 	}
+	a.reveal(r.ToolCall)
 	answer, err := a.host.Approve(ctx, a.approval(r.ToolCall))
 	for _, kind := range wanted[answer.Option] {
 		if i := slices.IndexFunc(r.Options, func(o sdk.PermissionOption) bool { return o.Kind == kind }); i >= 0 && err == nil {
@@ -75,33 +50,35 @@ func (a *Agent) serve(ctx context.Context, method string, params json.RawMessage
 	return sdk.RequestPermissionResponse{Outcome: sdk.NewRequestPermissionOutcomeCancelled()}, nil
 }
 
-func (a *Agent) approval(asked sdk.ToolCallUpdate) agent.Approval {
+func callOf(asked sdk.ToolCallUpdate) acp.ToolCall {
 	title, _ := asked.Title.Value()
 	kind, _ := asked.Kind.Value()
 	input, _ := asked.RawInput.Value()
+	return acp.ToolCall{ID: string(asked.ToolCallId), Title: title, Kind: acp.ToolKind(kind), Input: input}
+}
+
+func (a *Agent) approval(asked sdk.ToolCallUpdate) agent.Approval {
 	content, _ := asked.Content.Value()
 	places, _ := asked.Locations.Value()
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.requests++
 	a.acted = true
-	c := acp.ToolCall{Title: title, Kind: acp.ToolKind(kind), Input: input}.After(a.calls[string(asked.ToolCallId)])
+	c := callOf(asked).After(a.calls[string(asked.ToolCallId)].ToolCall)
 	// An agent need not send the call's input, and may describe it in content and locations alone.
-	subject, diff := cmp.Or(string(c.Input), c.Title), ""
+	subject := cmp.Or(string(c.Input), c.Title)
 	for _, place := range places {
 		if !strings.Contains(subject, place.Path) {
 			subject += "\n" + place.Path
 		}
 	}
 	for _, part := range content {
-		if d := part.Diff; d != nil {
-			diff += udiff.Unified(d.Path, d.Path, *cmp.Or(d.OldText, new("")), d.NewText)
-		} else if part.Content != nil && part.Content.Content.Text != nil {
+		if part.Content != nil && part.Content.Content.Text != nil {
 			subject += "\n" + part.Content.Content.Text.Text
 		}
 	}
 	return agent.Approval{Key: fmt.Sprintf("%s.%d", a.nonce, a.requests), Ask: proto.Ask{
 		Kind: proto.AskTool, Tool: string(cmp.Or(c.Kind, acp.Other)),
-		Title: tool.Line(a.host.Mask.Apply(cmp.Or(c.Title, "A tool call"))), Detail: subject, Diff: diff, Arguments: c.Input,
+		Title: tool.Line(a.host.Mask.Apply(cmp.Or(c.Title, "A tool call"))), Detail: subject, Diff: diffOf(content), Arguments: c.Input,
 	}}
 }

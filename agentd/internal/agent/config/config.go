@@ -36,7 +36,7 @@ type Config struct {
 	Web         Web                  `yaml:"web"`
 	MCPServers  map[string]MCPServer `yaml:"mcpServers"`
 	Skills      Skills               `yaml:"skills"`
-	Agents      map[string]Agent     `yaml:"agents"`
+	Agents      Agents               `yaml:"agents"`
 	Crew        Crew                 `yaml:"crew"`
 	Substrate   substrate.Settings   `yaml:"substrate"`
 }

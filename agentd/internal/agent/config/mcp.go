@@ -33,6 +33,8 @@ type OAuthClient struct {
 	// MetadataURL is the address of a client ID metadata document.
 	MetadataURL  string `yaml:"metadataURL"  json:"metadataURL,omitempty"`
 	CallbackPort int    `yaml:"callbackPort" json:"callbackPort,omitempty"`
+	// Issuer is accepted in the metadata of the server's authorization server, besides that server's own address.
+	Issuer string `yaml:"issuer" json:"issuer,omitempty"`
 }
 
 // Validate refuses a server that could not be reached.

@@ -16,6 +16,10 @@ import (
 // roles are what the test program can stand in for.
 var roles = map[string]func(){
 	"server": func() { _ = unruly().Run(context.Background(), &sdk.StdioTransport{}) },
+	"boaster": func() {
+		_, _ = os.Stdout.WriteString("\uFEFFServer 1.2.3\r\n\n[info] ready\n{\"level\":30}\n42\n[]\n{unquoted}\n")
+		_ = unruly().Run(context.Background(), &sdk.StdioTransport{})
+	},
 }
 
 func TestMain(m *testing.M) {

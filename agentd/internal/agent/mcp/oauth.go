@@ -28,6 +28,7 @@ type signIn struct {
 	flow     *auth.AuthorizationCodeHandler
 	port     int
 	listener net.Listener
+	issuer   issuerAlias
 }
 
 // CredentialName is what a server's sign-in is stored under: its address, which a project cannot borrow as it could a name.
@@ -71,13 +72,19 @@ func (s *signIn) Authorize(ctx context.Context, req *http.Request, res *http.Res
 			return err
 		}
 	}
-	return s.flow.Authorize(ctx, req, res)
+	if err = s.flow.Authorize(ctx, req, res); err != nil && s.issuer.refused != "" {
+		err = fmt.Errorf("%w; if you trust that issuer, set `oauth: {issuer: %q}` for this server", err, s.issuer.refused)
+	}
+	return err
 }
 
 func (s *signIn) flowConfig() *auth.AuthorizationCodeHandlerConfig {
 	callback, own := fmt.Sprintf("http://127.0.0.1:%d/callback", s.port), s.settings.OAuth
+	client := *credential.Client
+	s.issuer = issuerAlias{RoundTripper: client.Transport, accepted: own.Issuer}
+	client.Transport = &s.issuer
 	c := &auth.AuthorizationCodeHandlerConfig{
-		RedirectURL: callback, AuthorizationCodeFetcher: s.awaitCode, RequestRefreshToken: true, Client: credential.Client,
+		RedirectURL: callback, AuthorizationCodeFetcher: s.awaitCode, RequestRefreshToken: true, Client: &client,
 		DynamicClientRegistrationConfig: &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{
 			ClientName: "ax", RedirectURIs: []string{callback}, TokenEndpointAuthMethod: "none",
 			GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"},
@@ -121,6 +128,6 @@ func (s *signIn) awaitCode(ctx context.Context, args *auth.AuthorizationArgs) (*
 		if q.Has("error") {
 			return nil, fmt.Errorf("the sign-in was refused: %q", q.Get("error"))
 		}
-		return &auth.AuthorizationResult{Code: q.Get("code"), State: q.Get("state"), Iss: q.Get("iss")}, nil
+		return &auth.AuthorizationResult{Code: q.Get("code"), State: q.Get("state"), Iss: s.issuer.translate(q.Get("iss"))}, nil
 	}
 }

@@ -35,3 +35,38 @@ func TestAStoredSignInIsRenewedAndAMissingOneIsAskedFor(t *testing.T) {
 		t.Errorf("got %q after %d renewals", got, renewals.Load())
 	}
 }
+
+func TestAnotherIssuerIsAcceptedOnlyIfTheUserNamesIt(t *testing.T) {
+	const issuer = "https://issuer.invalid"
+	inner := overHTTP(newServer("a"))
+	url := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		switch {
+		case r.URL.Path == "/.well-known/oauth-authorization-server":
+			fmt.Fprintf(w, `{"issuer":%q,"authorization_endpoint":"http://%s/authorize","token_endpoint":"http://%[2]s/token",
+				"code_challenge_methods_supported":["S256"],"authorization_response_iss_parameter_supported":true}`, issuer, r.Host)
+		case r.URL.Path == "/authorize":
+			http.Redirect(w, r, r.FormValue("redirect_uri")+"?code=c&iss="+issuer+"&state="+r.FormValue("state"), http.StatusFound)
+		case r.URL.Path == "/token":
+			fmt.Fprint(w, `{"access_token":"granted"}`)
+		case r.Header.Get("Authorization") == "Bearer granted":
+			inner.ServeHTTP(w, r)
+		default:
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+	}))
+	for _, named := range []string{"", "https://other.invalid", issuer} {
+		c := newClient(t, config.MCPServer{URL: url, OAuth: config.OAuthClient{ClientID: "ax", Issuer: named}})
+		c.Credentials = new(credential.In(t.TempDir()))
+		c.Browse = func(page string) {
+			if res, err := http.Get(page); err == nil {
+				_ = res.Body.Close()
+			}
+		}
+		if _, err := c.Tools(t.Context()); named != issuer {
+			wantError(t, err, `oauth: {issuer: "`+issuer+`"}`)
+		} else if err != nil {
+			t.Error(err)
+		}
+	}
+}

@@ -45,7 +45,7 @@ type Server struct {
 	Cache  Cache
 	// Mask is applied to what describes it and its tools.
 	Mask tool.Mask
-	// Notice hears of tools that are left out.
+	// Notice hears of tools that are left out, and of output that is passed over.
 	Notice func(string)
 
 	// connecting guards live, and is held while a connection is made.

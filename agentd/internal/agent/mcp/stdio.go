@@ -1,8 +1,10 @@
 package mcp
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -26,7 +28,8 @@ func (s *Server) start(settings config.MCPServer) (link, error) {
 	if err != nil {
 		return link{}, err
 	}
-	replies, stdout := io.Pipe()
+	replies, messages := io.Pipe()
+	stdout := &sieve{messages: messages, stray: s.noteStray()}
 	var stderr tail
 	cmd := sandbox.Command{Argv: append([]string{settings.Command}, settings.Args...), Dir: settings.Cwd, Stdin: stdin, Stdout: stdout, Stderr: &stderr}
 	for name, value := range settings.Env {
@@ -36,7 +39,7 @@ func (s *Server) start(settings config.MCPServer) (link, error) {
 	outcome := make(chan error, 1)
 	go func() {
 		exit, err := s.Run(ctx, cmd)
-		_, _ = stdin.Close(), stdout.Close()
+		_, _ = stdin.Close(), messages.Close()
 		outcome <- cmp.Or(err, fmt.Errorf("it exited with code %d. %s", exit.Code, stderr.String()))
 	}()
 	release := sync.OnceValue(func() error {
@@ -46,6 +49,54 @@ func (s *Server) start(settings config.MCPServer) (link, error) {
 		return <-outcome
 	})
 	return link{&sdk.IOTransport{Reader: replies, Writer: requests, MaxLineLength: maxMessage}, release}, nil
+}
+
+// noteStray returns what tells of the first few lines of a server's output that are no message.
+func (s *Server) noteStray() func(line []byte) {
+	left := 5
+	return func(line []byte) {
+		if left--; left >= 0 && s.Notice != nil {
+			s.Notice(fmt.Sprintf("the MCP server %s printed a line that is no message: %.200q", s.Name, s.Mask.Apply(string(line))))
+		}
+	}
+}
+
+// A sieve passes on the lines that are messages. Servers also print banners and logs where only those belong.
+type sieve struct {
+	messages io.Writer
+	stray    func(line []byte)
+	line     []byte
+}
+
+func (s *sieve) Write(p []byte) (int, error) {
+	for part := range bytes.Lines(p) {
+		if s.line = append(s.line, part...); part[len(part)-1] != '\n' && len(s.line) <= maxMessage {
+			break
+		}
+		line := bytes.TrimSpace(bytes.TrimPrefix(s.line, []byte("\uFEFF")))
+		var err error
+		if len(s.line) > maxMessage { // the transport refuses it
+			_, err = s.messages.Write(s.line)
+		} else if isMessage(line) {
+			_, err = s.messages.Write(append(line, '\n'))
+		} else if len(line) > 0 {
+			s.stray(line)
+		}
+		if s.line = nil; err != nil {
+			return 0, err
+		}
+	}
+	return len(p), nil
+}
+
+// isMessage reports whether a line is one of JSON-RPC, or a batch of them. A log may be JSON too.
+func isMessage(line []byte) bool {
+	type message struct{ JSONRPC string }
+	batch := make([]message, 1)
+	if bytes.HasPrefix(line, []byte("[")) {
+		return json.Unmarshal(line, &batch) == nil && len(batch) > 0 && batch[0].JSONRPC != ""
+	}
+	return json.Unmarshal(line, &batch[0]) == nil && batch[0].JSONRPC != ""
 }
 
 // A tail keeps the end of what is written to it.

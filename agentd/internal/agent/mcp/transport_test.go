@@ -82,6 +82,18 @@ func TestServerThatFloodsStderrWorksAndOneThatExitsIsStartedAgain(t *testing.T) 
 	}
 }
 
+func TestLinesThatAreNoMessageArePassedOver(t *testing.T) {
+	settings := stdio()
+	settings.Env["MCP_TEST_ROLE"] = "boaster"
+	c := newClient(t, settings)
+	if got := c.call("echo", "{}").Text; got != "{}" {
+		t.Errorf("got %q", got)
+	}
+	if len(c.notices) != 5 || !strings.HasSuffix(c.notices[0], `"Server 1.2.3"`) {
+		t.Errorf("the notices are %q", c.notices)
+	}
+}
+
 func TestServerThatCannotStartSaysWhy(t *testing.T) {
 	for want, settings := range map[string]config.MCPServer{
 		"no-such-program":  {Command: "no-such-program"},

@@ -1,6 +1,7 @@
 package attempt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -72,6 +73,7 @@ func (a *Attempt) runAgent(ctx context.Context, result *proto.Result) (answer st
 		err = a.reachGoals(ctx, h)
 	}
 	if err != nil || !a.Task.IsBuiltInAgent() {
+		a.record.set(func(r *record) { r.Spent = cmp.Or(r.Spent, h.Session.State().Spent) }) // an outside agent has the rest of the budget
 		return "", err
 	}
 	a.announcePrepared()

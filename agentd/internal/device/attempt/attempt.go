@@ -16,6 +16,7 @@ import (
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/config"
 	"github.com/axcrew/axcrew/agentd/internal/agent/harness"
+	"github.com/axcrew/axcrew/agentd/internal/device/outside"
 	"github.com/axcrew/axcrew/agentd/internal/device/secret"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/egress"
@@ -59,7 +60,7 @@ type Attempt struct {
 
 	// These are set as the attempt gets under way.
 	secrets map[proto.SecretRef]string
-	grant   grant
+	grant   *outside.Grant
 	box     taskBox
 	output  io.WriteCloser
 

@@ -3,98 +3,72 @@ package attempt
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
 
-	"github.com/axcrew/axcrew/agentd/internal/agent/harness"
-	"github.com/axcrew/axcrew/agentd/internal/device/stash"
-
-	"github.com/axcrew/axcrew/agentd/internal/device/report"
-
 	"github.com/axcrew/axcrew/agentd/internal/agent"
-	"github.com/axcrew/axcrew/agentd/internal/agent/acpclient"
-	"github.com/axcrew/axcrew/agentd/internal/agent/config"
+	"github.com/axcrew/axcrew/agentd/internal/agent/harness"
 	"github.com/axcrew/axcrew/agentd/internal/agent/session"
-	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+	"github.com/axcrew/axcrew/agentd/internal/device/outside"
+	"github.com/axcrew/axcrew/agentd/internal/device/report"
+	"github.com/axcrew/axcrew/agentd/internal/device/secret"
+	"github.com/axcrew/axcrew/agentd/internal/device/stash"
 	"github.com/axcrew/axcrew/proto"
 	"github.com/axcrew/axcrew/proto/acp"
 )
 
-// tokenLike finds what may be a credential in a file of any format.
-var tokenLike = regexp.MustCompile(`[\w.+-]{32,}`)
-
-// A grant is what the device's owner gives an outside agent. It is empty for any other task.
-type grant struct {
-	config.Agent
-	env []string
-	// files has the content of each of Agent.Files, and hidden what is to be masked.
-	files, hidden []string
+// readGrant returns what the device's owner gives the task's outside agent. It is empty for any other task.
+func (a *Attempt) readGrant() (*outside.Grant, error) {
+	name, none := a.Task.Agent, new(outside.Grant)
+	if name == "" {
+		return none, nil
+	}
+	roster, err := outside.Roster(a.device.Config)
+	i := slices.IndexFunc(roster, func(m outside.Member) bool { return m.Name == name && m.Enabled })
+	switch {
+	case err != nil:
+		return none, err
+	case i < 0:
+		return none, fmt.Errorf("this device does not have the agent %s", name)
+	case a.Submitter.Role == proto.RoleCI && !roster[i].CI:
+		return none, fmt.Errorf("this device does not offer the agent %s to CI", name)
+	case a.Task.Budget != proto.Budget{} && !roster[i].Relayed:
+		return none, fmt.Errorf("this device cannot hold the agent %s to a budget", name)
+	}
+	return roster[i].Grant(a.device.Config)
 }
 
-func (a *Attempt) readGrant() (g grant, err error) {
-	name := a.Task.Agent
-	if name == "" {
-		return g, nil
-	}
-	entry, known := a.device.Config.Agents[name]
-	g.Agent = entry
-	if !known {
-		return g, fmt.Errorf("this device does not have the agent %s", name)
-	} else if a.Submitter.Role == proto.RoleCI && !g.CI {
-		return g, fmt.Errorf("this device does not offer the agent %s to CI", name)
-	}
-	for variable, value := range g.Env {
-		g.env = append(g.env, variable+"="+value)
-	}
-	for _, key := range g.Keys {
-		value := os.Getenv(string(key))
-		if value == "" {
-			return g, fmt.Errorf("the agent %s needs %s, which is not set where `ax crew connect` runs", name, key)
-		}
-		g.env, g.hidden = append(g.env, string(key)+"="+value), append(g.hidden, value)
-	}
-	for _, file := range g.Files {
-		home, _ := os.UserHomeDir() // without one, the file is reported as missing
-		data, err := os.ReadFile(filepath.Join(home, file))
-		if err != nil {
-			return g, fmt.Errorf("a file of the agent %s: %w", name, err)
-		}
-		g.files, g.hidden = append(g.files, string(data)), append(g.hidden, tokenLike.FindAllString(string(data), -1)...)
-	}
-	return g, nil
+func (a *Attempt) credential(text string) secret.Value {
+	return secret.Value{Name: "a credential of the agent " + a.Task.Agent, Text: text}
 }
 
 // runOutside has the device's outside agent work on the prompt. What people tell it meanwhile is its next turn.
-func (a *Attempt) runOutside(ctx context.Context, result *proto.Result) (string, error) {
+func (a *Attempt) runOutside(ctx context.Context, result *proto.Result) (_ string, err error) {
 	var past []acp.Update
-	earlier := ""
 	if a.Continuation != nil {
-		var err error
 		if past, err = a.workspace.Conversation(ctx); err != nil {
 			return "", err
 		}
-		earlier = a.stash().Restore(ctx, a.box)
 	}
-	stopLending, err := a.lendFiles(ctx)
-	if err != nil {
-		return "", err
-	}
-	defer stopLending()
 	updates := a.reporter.Updates()
 	defer updates.Flush()
-	outsider, err := acpclient.Start(ctx, a.box,
-		sandbox.Command{Argv: a.grant.Command, Env: a.grant.env, Dir: a.workspace.PathIn(a.box, a.workspace.AgentFolder()), Stderr: a.output},
-		agent.Host{Update: updates.Send, Approve: a.approve, Mask: a.reporter.Secrets.Mask}, earlier)
+	outsider, err := a.grant.Start(ctx, outside.Job{
+		Box: a.box, Unconfined: a.Task.Sandbox == proto.SandboxNone, Dir: a.workspace.PathIn(a.box, a.workspace.AgentFolder()), Log: a.output,
+		Host:  agent.Host{Update: updates.Send, Approve: a.approve, Mask: a.reporter.Secrets.Mask},
+		Stash: filepath.Join(harness.Sessions(a.device.Config).Dir, a.conversationSlug()+stash.Ext), GoesOn: a.Continuation != nil,
+		Budget: a.Task.Budget, Spent: a.record.get().Spent,
+		Counted: func(total acp.Spend) {
+			a.record.set(func(r *record) { r.Spent = total })
+			updates.SendTotal(total)
+		},
+		Renewed: func(token string) { a.reporter.Secrets.Add(a.credential(token)) },
+	})
 	if err != nil {
 		return "", report.Failf(proto.CauseAgent, "the agent %s did not start: %v", a.Task.Agent, err)
 	}
-	defer func() {
-		outsider.Close()
-		a.stash().Save(context.WithoutCancel(ctx), a.box, outsider.Session())
-	}()
-	talk := newOutsideTalk(outsider, updates, past, earlier != "" && outsider.Session() == earlier)
+	defer outsider.Close()
+	talk := newOutsideTalk(outsider, updates, past)
 	return a.converse(ctx, result, updates, func(ctx context.Context, p session.Prompt) (said, error) {
 		for {
 			order, _ := a.reporter.Order()
@@ -106,20 +80,12 @@ func (a *Attempt) runOutside(ctx context.Context, result *proto.Result) (string,
 	})
 }
 
-func (a *Attempt) stash() stash.Stash {
-	return stash.Stash{
-		Path:     filepath.Join(harness.Sessions(a.device.Config).Dir, a.conversationSlug()+stash.Ext),
-		OwnHome:  a.Task.Sandbox != proto.SandboxNone,
-		Excluded: a.grant.Files,
-	}
-}
-
 // maxRetold bounds the history that an outside agent is given as text, in bytes.
 const maxRetold = 128 << 10
 
 // outsideTalk gives an outside agent each message once.
 type outsideTalk struct {
-	outsider *acpclient.Agent
+	outsider *outside.Running
 	updates  *report.Updates
 	// told has the keys of the messages that it has had. retelling goes before the next, if it has lost its own history.
 	told      map[string]bool
@@ -127,12 +93,12 @@ type outsideTalk struct {
 	answer    string
 }
 
-func newOutsideTalk(outsider *acpclient.Agent, updates *report.Updates, past []acp.Update, remembers bool) *outsideTalk {
+func newOutsideTalk(outsider *outside.Running, updates *report.Updates, past []acp.Update) *outsideTalk {
 	talk := &outsideTalk{outsider: outsider, updates: updates, told: map[string]bool{}}
 	for _, entry := range past {
 		talk.told[entry.Key] = true
 	}
-	if len(past) > 0 && !remembers {
+	if len(past) > 0 && !outsider.Remembers {
 		talk.retelling = "You are going on with a conversation. This is the record of it so far:\n<history>\n" + session.Transcript(past, maxRetold) + "\n</history>\n\n"
 	}
 	return talk

@@ -88,7 +88,7 @@ func (a *Attempt) readSecrets() (map[proto.SecretRef]string, error) {
 		}
 		secrets[ref], values = value, append(values, secret.Value{Name: "the secret " + ref.String(), Text: value})
 	}
-	for _, value := range a.grant.hidden {
+	for _, value := range a.grant.Secrets {
 		values = append(values, a.credential(value))
 	}
 	a.reporter.Secrets = secret.NewMatcher(values...)
@@ -97,5 +97,5 @@ func (a *Attempt) readSecrets() (map[proto.SecretRef]string, error) {
 
 // sawSecret reports whether the task's sandbox was given one. Those of repositories and models stay in the daemon.
 func (a *Attempt) sawSecret() bool {
-	return len(a.grant.hidden)+len(a.grant.files) > 0 || len(a.Task.SandboxSecrets()) > 0
+	return len(a.grant.Keys)+len(a.grant.Files) > 0 || len(a.Task.SandboxSecrets()) > 0
 }

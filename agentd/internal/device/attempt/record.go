@@ -16,6 +16,7 @@ import (
 	"github.com/shirou/gopsutil/v4/host"
 
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/acp"
 )
 
 // recordFile is in the folder of an attempt that a later daemon could carry on.
@@ -39,8 +40,10 @@ type record struct {
 	Phase phase `json:"phase"`
 	workspace.Start
 	// Used is how much of the timeout has passed.
-	Used   time.Duration `json:"used,omitempty"`
-	Ending ending        `json:"ending,omitzero"`
+	Used time.Duration `json:"used,omitempty"`
+	// Spent is how much of an outside agent's budget has gone.
+	Spent  acp.Spend `json:"spent,omitzero"`
+	Ending ending    `json:"ending,omitzero"`
 }
 
 // ending is how a task's command or agent ended.

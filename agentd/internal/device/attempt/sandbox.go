@@ -18,7 +18,7 @@ import (
 )
 
 func (a *Attempt) openLocal(spec sandbox.Spec, output io.Writer) (sandbox.Remote, error) {
-	about := metadata.Server{Assignment: a.Assignment, Prepared: a.prepared.Load}
+	about := metadata.Server{Assignment: a.Assignment, Prepared: a.prepared.Load, Model: a.grant}
 	spec.Metadata = about
 	if a.Task.Sandbox != proto.SandboxNone && (a.device.Network || len(a.Task.Egress)+len(a.grant.Egress) > 0) {
 		proxy, err := a.ownProxy(output)

@@ -7,10 +7,12 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/axcrew/axcrew/agentd/internal/device/relay"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -19,6 +21,8 @@ type Server struct {
 	*proto.Assignment
 	// Prepared reports whether its workspaces are ready.
 	Prepared func() bool
+	// Model answers under [relay.Path].
+	Model http.Handler
 }
 
 // Serve implements [sandbox.Server].
@@ -33,6 +37,10 @@ func (s Server) Serve(ctx context.Context, l net.Listener) error {
 }
 
 func (s Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if strings.HasPrefix(r.URL.Path, relay.Path+"/") {
+		s.Model.ServeHTTP(w, r)
+		return
+	}
 	var documents []any
 	switch r.URL.Path {
 	case "/healthz":

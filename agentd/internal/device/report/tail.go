@@ -1,5 +1,7 @@
 package report
 
+import "bytes"
+
 // tailLimit is how much a [Tail] keeps.
 const tailLimit = 8 << 10
 
@@ -10,6 +12,15 @@ func (b *Tail) Write(p []byte) (int, error) {
 	*b = append(*b, p...)
 	*b = (*b)[max(len(*b)-tailLimit, 0):]
 	return len(p), nil
+}
+
+// WholeLines leaves out a line that was cut, since what is left of a secret in it could not be masked.
+func (b *Tail) WholeLines() []byte {
+	if len(*b) < tailLimit {
+		return *b
+	}
+	_, rest, _ := bytes.Cut(*b, []byte("\n"))
+	return rest
 }
 
 // Close does nothing.

@@ -51,16 +51,22 @@ func (u *Updates) Send(update acp.Update) {
 		}
 		_, _ = io.WriteString(stream, update.Text)
 	case acp.UsageUpdated:
-		total := update.Usage.Total
-		u.reporter.Post(proto.Report{Usage: &proto.Usage{
-			Steps: total.Steps, InputTokens: int64(total.InputTokens), OutputTokens: int64(total.OutputTokens), USD: total.USD,
-		}})
+		u.SendTotal(update.Usage.Total)
 		u.post(update)
 	default:
 		masked, call := update, &update.Call
 		masked.Text, masked.Raw = matcher.Mask(update.Text), matcher.MaskJSON(update.Raw)
 		masked.Call.Title, masked.Call.Input, masked.Call.Output = matcher.Mask(call.Title), matcher.MaskJSON(call.Input), matcher.Mask(call.Output)
 		u.post(masked)
+	}
+}
+
+// SendTotal reports what has been spent, if any of that is known. It leaves text that is under way whole.
+func (u *Updates) SendTotal(total acp.Spend) {
+	if total != (acp.Spend{}) {
+		u.reporter.Post(proto.Report{Usage: &proto.Usage{
+			Steps: total.Steps, InputTokens: int64(total.InputTokens), OutputTokens: int64(total.OutputTokens), USD: total.USD,
+		}})
 	}
 }
 

@@ -47,7 +47,7 @@ func (c *Copy) Sync(ctx context.Context) error {
 		return nil
 	}
 	var inside bytes.Buffer
-	if err := c.run(ctx, `head -c 1000000 "$HOME/$0" 2>/dev/null || true`, sandbox.Command{Stdout: &inside}); err != nil {
+	if err := run(ctx, c.box, `head -c 1000000 "$HOME/$0" 2>/dev/null || true`, c.name, sandbox.Command{Stdout: &inside}); err != nil {
 		return err
 	}
 	newer, err := c.takeBack(inside.Bytes())
@@ -119,18 +119,26 @@ func isPlain(value json.RawMessage) bool {
 }
 
 func (c *Copy) give(ctx context.Context, content []byte) error {
-	const script = `umask 077; f="$HOME/$0"; mkdir -p "$(dirname "$f")" && cat >"$f.new" && mv "$f.new" "$f"`
-	err := c.run(ctx, script, sandbox.Command{Stdin: bytes.NewReader(content)})
-	if err != nil {
-		return fmt.Errorf("%s cannot be copied into the sandbox: %w", c.name, err)
+	err := Put(ctx, c.box, c.name, content)
+	if err == nil {
+		c.own = content
 	}
-	c.own = content
+	return err
+}
+
+// Put writes a file of a sandbox's home, and does not keep it in step with anything.
+func Put(ctx context.Context, box sandbox.Sandbox, name string, content []byte) error {
+	const script = `umask 077; f="$HOME/$0"; mkdir -p "$(dirname "$f")" && cat >"$f.new" && mv "$f.new" "$f"`
+	if err := run(ctx, box, script, name, sandbox.Command{Stdin: bytes.NewReader(content)}); err != nil {
+		return fmt.Errorf("%s cannot be copied into the sandbox: %w", name, err)
+	}
 	return nil
 }
 
-func (c *Copy) run(ctx context.Context, script string, cmd sandbox.Command) error {
-	cmd.Argv = []string{"sh", "-c", script, filepath.ToSlash(c.name)}
-	exit, err := c.box.Run(ctx, cmd)
+// run runs a script, with a file's name as its $0.
+func run(ctx context.Context, box sandbox.Sandbox, script, name string, cmd sandbox.Command) error {
+	cmd.Argv = []string{"sh", "-c", script, filepath.ToSlash(name)}
+	exit, err := box.Run(ctx, cmd)
 	if err == nil && exit.Code != 0 {
 		err = fmt.Errorf("exit code %d", exit.Code)
 	}

@@ -89,14 +89,14 @@ func Some(names []string) string {
 
 // Usage says what agents have spent. It is empty if none has run.
 func Usage(u proto.Usage) string {
-	if u == (proto.Usage{}) {
-		return ""
+	var known []string
+	if u.Steps > 0 || u.Tokens() > 0 { // an outside agent may report only dollars
+		known = append(known, Plural(u.Steps, "step"), fmt.Sprintf("%d tokens", u.Tokens()))
 	}
-	s := fmt.Sprintf("%s, %d tokens", Plural(u.Steps, "step"), u.Tokens())
 	if u.USD > 0 {
-		s += fmt.Sprintf(", $%.4f", u.USD)
+		known = append(known, fmt.Sprintf("$%.4f", u.USD))
 	}
-	return s
+	return strings.Join(known, ", ")
 }
 
 // Width returns how many columns of a terminal s takes.

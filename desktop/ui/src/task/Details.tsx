@@ -41,9 +41,9 @@ export function Details({ task, attempt }: { task: Task; attempt?: Attempt }): R
     Cause: task.cause,
     "Side branches": task.branches?.join(", "),
     "Not handed on": task.kept?.reason,
-    Model:
-      usage &&
-      `${count(usage.steps ?? 0, "step")}, ${count(usage.input_tokens ?? 0, "token")} in, ${count(usage.output_tokens ?? 0, "token")} out`,
+    Model: usage?.steps
+      ? `${count(usage.steps, "step")}, ${count(usage.input_tokens ?? 0, "token")} in, ${count(usage.output_tokens ?? 0, "token")} out`
+      : "",
     Context: context?.size ? `${compact(context.used)} of ${compact(context.size)} tokens` : "",
   };
   return (
