@@ -108,7 +108,7 @@ func (d doctor) tryAgent(ctx context.Context, m outside.Member) finding {
 	}
 	return inSandbox(d.settings.Home, func(backend *local.Backend, workspace string) finding {
 		if err := grant.Try(ctx, backend, sandbox.Spec{Workspace: workspace, Unconfined: backend.Level() == local.None}); err != nil {
-			return found(broken, "%v\nCheck its key or sign-in, and that it is current: %s", err, howToInstall(m))
+			return found(broken, "%s\nCheck its key or sign-in. If it is out of date, %s", strings.TrimSpace(err.Error()), howToInstall(m))
 		}
 		return found(works, "%s answers; %s", m.Title(), credentials(d.settings, m))
 	})

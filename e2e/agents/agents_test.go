@@ -4,6 +4,7 @@ package agents
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -139,20 +140,22 @@ func TestDoctorTriesEachAgent(t *testing.T) {
 	}
 	doctor := laptop.Start("ax", "doctor")
 	doctor.Expect(1)
-	t.Log(doctor.Stdout.String()) //DEBUG
 	crewtest.Contains(t, doctor.Stdout.String(), "FAIL  claude", "FAIL  codex", "FAIL  gemini", "FAIL  opencode", "wrong key: ***")
 	lacks(t, doctor.Stdout.String(), "revoked")
 }
 
-func TestATaskFailsIfTheProviderRefusesItsKey(t *testing.T) {
+func TestATaskFailsIfTheProviderRefuses(t *testing.T) {
 	for _, a := range members {
 		t.Run(a.name, func(t *testing.T) {
 			t.Parallel()
 			crew, _, model := a.lend(t, "")
-			model.revoked.Store(true)
-			run := crew.Submit(fmt.Sprintf("- {name: fix, agent: %s, prompt: Go}", a.name))
-			run.Expect(proto.RunFailed)
-			crewtest.Contains(t, run.Task("fix").Reason, "wrong key: ***")
+			for _, status := range []int32{http.StatusUnauthorized, http.StatusBadRequest} {
+				model.refusal.Store(status)
+				run := crew.Submit(fmt.Sprintf("- {name: fix, agent: %s, prompt: Go, timeout: 40s}", a.name))
+				run.Expect(proto.RunFailed)
+				crewtest.Equal(t, run.Task("fix").Cause, proto.CauseAgent)
+				crewtest.Contains(t, run.Task("fix").Reason, "not today")
+			}
 		})
 	}
 }

@@ -37,8 +37,8 @@ func quote(v any) string {
 // A model speaks the APIs of Anthropic, OpenAI and Google. It gives its replies in turn to the requests that do the work, and not to those for a title or the like.
 type model struct {
 	url string
-	// revoked has it refuse even the right key.
-	revoked atomic.Bool
+	// refusal, if set, is the status of every answer.
+	refusal atomic.Int32
 
 	mu      sync.Mutex
 	script  []reply
@@ -96,8 +96,12 @@ func (m *model) next(request []byte) reply {
 }
 
 func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if sent := r.Header.Get("X-Api-Key") + r.Header.Get("X-Goog-Api-Key") + strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "); sent != key || m.revoked.Load() {
+	if sent := r.Header.Get("X-Api-Key") + r.Header.Get("X-Goog-Api-Key") + strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "); sent != key {
 		http.Error(w, fmt.Sprintf(`{"error": {"message": "wrong key: %s"}}`, sent), http.StatusUnauthorized)
+		return
+	}
+	if status := int(m.refusal.Load()); status != 0 {
+		http.Error(w, `{"error": {"message": "not today"}}`, status)
 		return
 	}
 	body, _ := io.ReadAll(r.Body)

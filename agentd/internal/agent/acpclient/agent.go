@@ -50,6 +50,8 @@ type Agent struct {
 	words strings.Builder
 	// acted is whether it has said or called anything in this turn.
 	acted bool
+	// broken is whether it has said that its words are an error.
+	broken bool
 	// calls holds the unfinished ones, since a request for permission need not repeat what they are.
 	calls    map[string]openCall
 	requests int
@@ -176,7 +178,10 @@ func (a *Agent) turn(ctx context.Context, text string) (answer string, acted boo
 	defer a.mu.Unlock()
 	defer a.words.Reset()
 	acted, a.acted = a.acted, false
-	return strings.TrimSpace(a.words.String()), acted, err
+	if answer = strings.TrimSpace(a.words.String()); err == nil && a.broken {
+		err = fmt.Errorf("its turn failed: %s", a.host.Mask.Apply(answer))
+	}
+	return answer, acted, err
 }
 
 // Close ends the program, and waits for it.
@@ -199,8 +204,12 @@ func call[T any](ctx context.Context, a *Agent, method string, params any) (T, e
 	case <-a.exited:
 		return result, a.fate
 	default:
-		return result, fmt.Errorf("%s: %w", method, err)
 	}
+	if refusal.Data != nil {
+		details, _ := json.Marshal(refusal.Data)
+		return result, fmt.Errorf("%s: %s %s", method, refusal.Message, details)
+	}
+	return result, fmt.Errorf("%s: %s", method, refusal.Message)
 }
 
 // sift takes the updates out of the agent's messages, and passes on the rest. The SDK

@@ -18,20 +18,23 @@ const maxAside = 32 << 10
 type update struct {
 	acp.Update
 	diff, printed string
+	// thread is the state of Codex's. When its model refuses, only this tells the error from an answer.
+	thread string
 }
 
 func (u *update) UnmarshalJSON(data []byte) error {
-	if err := json.Unmarshal(data, &u.Update); err != nil || u.Call.ID == "" {
+	if err := json.Unmarshal(data, &u.Update); err != nil || u.Call.ID == "" && u.Raw == nil {
 		return err
 	}
 	var aside struct {
 		Content []sdk.ToolCallContent
 		Meta    struct {
 			Output struct{ Data string } `json:"terminal_output_delta"`
+			Codex  struct{ ThreadStatus struct{ Type string } }
 		} `json:"_meta"`
 	}
 	_ = json.Unmarshal(data, &aside) // the update stands without it
-	u.diff, u.printed = diffOf(aside.Content), aside.Meta.Output.Data
+	u.diff, u.printed, u.thread = diffOf(aside.Content), aside.Meta.Output.Data, aside.Meta.Codex.ThreadStatus.Type
 	return nil
 }
 
@@ -64,6 +67,9 @@ func (a *Agent) hear(u update) {
 	a.acted = a.acted || u.Call.ID != "" || u.Kind == acp.AgentMessageChunk && strings.TrimSpace(u.Text) != ""
 	if u.Kind == acp.AgentMessageChunk && a.words.Len() < maxAnswer {
 		a.words.WriteString(u.Text)
+	}
+	if u.thread != "" {
+		a.broken = u.thread == "systemError"
 	}
 	if u.Call.ID == "" {
 		a.host.Update(u.Update)

@@ -53,7 +53,7 @@ type Running struct {
 
 	job   Job
 	agent *acpclient.Agent
-	// refused ends, with the reason, once the relay has refused a request for its cost.
+	// refused ends, with the reason, once the relay has found that the agent cannot go on.
 	refused context.Context
 	// chatter is what has been kept from the log, and failed whether it is wanted there.
 	chatter report.Tail
@@ -119,7 +119,10 @@ func (r *Running) openRelay(ctx context.Context, g *Grant) (url, pass string, er
 	}
 	var refuse context.CancelCauseFunc
 	r.refused, refuse = context.WithCancelCause(r.refused)
-	open, err := relay.New(relay.Options{Endpoint: g.endpoint, Price: g.price, Budget: r.job.Budget, Spent: r.job.Spent, Counted: r.count, Stop: refuse})
+	open, err := relay.New(relay.Options{
+		Endpoint: g.endpoint, Price: g.price, Budget: r.job.Budget, Spent: r.job.Spent, Counted: r.count, Stop: refuse,
+		Failed: func(err error) { r.job.Host.Update(acp.Update{Kind: acp.Notice, Text: err.Error()}) },
+	})
 	if err != nil {
 		return "", "", err
 	}
@@ -169,10 +172,10 @@ func (r *Running) Prompt(ctx context.Context, text string) (string, error) {
 	defer cancel()
 	defer context.AfterFunc(r.refused, cancel)()
 	answer, err := r.agent.Prompt(ctx, text)
-	r.failed = err != nil && ctx.Err() == nil
 	if r.refused.Err() != nil { // some agents give the refusal as their answer
 		return "", context.Cause(r.refused)
 	}
+	r.failed = err != nil && ctx.Err() == nil
 	return answer, err
 }
 

@@ -1,9 +1,11 @@
 package outside
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
-	"strings"
+	"sync/atomic"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent"
 	"github.com/axcrew/axcrew/agentd/internal/device/report"
@@ -25,23 +27,33 @@ func (g *Grant) Try(ctx context.Context, backend sandbox.Backend, spec sandbox.S
 		return err
 	}
 	defer box.Close()
-	var log report.Tail
+	var (
+		log    report.Tail
+		notice atomic.Value
+	)
 	running, err := g.Start(ctx, Job{
 		Box: box, Unconfined: spec.Unconfined, Dir: box.Path(sandbox.Workspace), Log: &log, Budget: proto.Budget{Steps: mostSteps},
 		Host: agent.Host{
-			Update: func(acp.Update) {},
+			Update: func(u acp.Update) {
+				if u.Kind == acp.Notice {
+					notice.Store(u.Text)
+				}
+			},
 			Approve: func(context.Context, agent.Approval) (proto.Answer, error) {
 				return proto.Answer{Option: proto.RejectOnce}, nil
 			},
 		},
 		Counted: func(acp.Spend) {}, Renewed: func(string) {},
 	})
-	if err == nil {
-		_, err = running.Prompt(ctx, "Reply with the word ok, and use no tool.")
-		running.Close()
+	if err != nil {
+		return fmt.Errorf("it did not start: %w\n%.1000s", err, bytes.TrimSpace(log))
 	}
-	if said := strings.TrimSpace(string(log)); err != nil && said != "" {
-		err = fmt.Errorf("%w\n%s", err, said[max(len(said)-500, 0):])
+	defer running.Close()
+	if _, err = running.Prompt(ctx, "Reply with the word ok, and use no tool."); ctx.Err() != nil {
+		err = errors.New("it gave no answer in time")
+	}
+	if err != nil && notice.Load() != nil {
+		err = fmt.Errorf("%w\n%s", err, notice.Load())
 	}
 	return err
 }

@@ -25,7 +25,7 @@ type meter struct {
 
 // admit opens the bill for a request of some size, which must then be settled.
 func (m *meter) admit(name string, size int) (b *bill, err error) {
-	b = &bill{price: m.Price(name), guess: model.Usage{Input: size / bytesPerToken}}
+	b = &bill{billed: true, price: m.Price(name), guess: model.Usage{Input: size / bytesPerToken}}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	spent := m.Spent
@@ -62,8 +62,8 @@ func (m *meter) settle(b *bill) {
 // A bill is what one request costs.
 type bill struct {
 	price model.Price
-	// void says that the provider did not take the request.
-	void bool
+	// billed is false for a request that asks for no reply. void says that the provider did not take the request.
+	billed, void bool
 
 	mu sync.Mutex
 	// told is what the provider has reported, and final whether that covers the output. guess stands in for the rest.

@@ -44,8 +44,10 @@ type Options struct {
 	Spent acp.Spend
 	// Counted hears the total after each reply, one call at a time.
 	Counted func(acp.Spend)
-	// Stop hears why a request is about to be refused for its cost: an [agent.LimitError], or that it has no price.
+	// Stop hears, before the agent does, why it cannot go on: an [agent.LimitError], a model without a price, or a key that is refused.
 	Stop func(error)
+	// Failed hears of any other request for a reply that has got none. Agents try those again, often in silence.
+	Failed func(error)
 }
 
 // A Relay is an [http.Handler] for one run of one agent.
@@ -53,7 +55,7 @@ type Relay struct {
 	// Pass is what the agent sends in place of the key. It is good for nothing else.
 	Pass string
 
-	key      string
+	options  Options
 	root     *url.URL
 	protocol protocol
 	meter    meter
@@ -70,12 +72,12 @@ func New(o Options) (*Relay, error) {
 	if err := Check(o.Endpoint); err != nil {
 		return nil, err
 	}
-	r := &Relay{Pass: "ax-" + rand.Text(), key: o.Endpoint.Key, protocol: protocols[o.Endpoint.API], slots: make(chan struct{}, maxRequests)}
+	r := &Relay{Pass: "ax-" + rand.Text(), options: o, protocol: protocols[o.Endpoint.API], slots: make(chan struct{}, maxRequests)}
 	var err error
 	if r.root, err = r.protocol.root(o.Endpoint.BaseURL); err != nil {
 		return nil, err
 	}
-	r.meter.Options, r.meter.underway = o, map[*bill]bool{}
+	r.meter = meter{Options: o, underway: map[*bill]bool{}}
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	return r, nil
 }
@@ -179,8 +181,8 @@ func (r *Relay) outgoing(ctx context.Context, in *http.Request, path string, bod
 	address.RawQuery = query.Encode()
 	out, _ := http.NewRequestWithContext(ctx, in.Method, address.String(), bytes.NewReader(body)) // the route has vouched for both
 	copyHeaders(out.Header, in.Header)
-	if r.key != "" {
-		out.Header.Set(r.protocol.keyHeader, r.protocol.keyPrefix+r.key)
+	if r.options.Endpoint.Key != "" {
+		out.Header.Set(r.protocol.keyHeader, r.protocol.keyPrefix+r.options.Endpoint.Key)
 	}
 	return out
 }
@@ -189,8 +191,12 @@ func (r *Relay) outgoing(ctx context.Context, in *http.Request, path string, bod
 func (r *Relay) exchange(w http.ResponseWriter, out *http.Request, b *bill) (whole bool) {
 	res, err := http.DefaultTransport.RoundTrip(out)
 	if err != nil {
+		err = fmt.Errorf("%s cannot be reached: %w", r.root.Host, err)
 		b.void = out.Context().Err() == nil // a provider may charge for a request that was given up
-		refuse(w, http.StatusBadGateway, fmt.Sprintf("ax cannot reach %s: %v", r.root.Host, err))
+		if b.void && b.billed {
+			r.options.Failed(err)
+		}
+		refuse(w, http.StatusBadGateway, err.Error())
 		return true
 	}
 	defer res.Body.Close()
@@ -201,12 +207,25 @@ func (r *Relay) exchange(w http.ResponseWriter, out *http.Request, b *bill) (who
 		return stream(w, res.Body, b) == nil
 	}
 	reply, err := io.ReadAll(http.MaxBytesReader(nil, res.Body, maxMessage))
-	if b.void && r.key != "" { // some services quote the key that they refuse
-		reply = bytes.ReplaceAll(reply, []byte(r.key), []byte("***"))
+	if b.void && r.options.Endpoint.Key != "" { // some services quote the key that they refuse
+		reply = bytes.ReplaceAll(reply, []byte(r.options.Endpoint.Key), []byte("***"))
+	}
+	if b.void && b.billed {
+		r.tellOfRefusal(res, reply)
 	}
 	b.read(reply, len(reply)/bytesPerToken)
 	_, _ = w.Write(reply)
 	return err == nil
+}
+
+func (r *Relay) tellOfRefusal(res *http.Response, reply []byte) {
+	provider := r.options.Endpoint.Provider
+	err := fmt.Errorf("%s answered %s: %.300s", provider, res.Status, bytes.Join(bytes.Fields(reply), []byte(" ")))
+	if res.StatusCode == http.StatusUnauthorized {
+		r.options.Stop(fmt.Errorf("%w; check the device's key for %s", err, provider))
+	} else {
+		r.options.Failed(err)
+	}
 }
 
 // stream counts each event before the agent has it, and so before the agent's next request.

@@ -36,7 +36,7 @@ func start(t *testing.T, api config.API, budget proto.Budget, provider http.Hand
 		Price: func(name string) model.Price {
 			return map[string]model.Price{"priced": {Input: 1e6, CachedInput: 1e5, CacheWrite: 2e6, Output: 1e7}}[name]
 		},
-		Counted: func(total acp.Spend) { r.totals <- total }, Stop: func(err error) { r.stopped <- err },
+		Counted: func(total acp.Spend) { r.totals <- total }, Stop: func(err error) { r.stopped <- err }, Failed: func(error) {},
 	}); err != nil {
 		t.Fatal(err)
 	}
