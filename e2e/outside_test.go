@@ -108,7 +108,7 @@ func TestAnAgentIsOfferedOnlyWhileItsOwnerLendsIt(t *testing.T) {
 	agents("enable", "kodex").Expect(2, "claude, codex, gemini, opencode, scripted")
 
 	crewtest.Must(t, os.Chmod(laptop.Write("codex-acp", ""), 0o755))
-	agents("enable", "codex").Expect(1, "set OPENAI_API_KEY", "no sign-in in ~/.codex/auth.json")
+	agents("enable", "codex").Expect(2, "set OPENAI_API_KEY", "no sign-in in ~/.codex/auth.json")
 	waiting := crew.Submit(`
 - {name: unlent, agent: codex, prompt: Go}
 - {name: bounded, agent: scripted, prompt: Go, budget: {steps: 3}}`)

@@ -160,6 +160,25 @@ func TestATaskFailsIfTheProviderRefuses(t *testing.T) {
 	}
 }
 
+func TestAnEntryChoosesTheModeAndTheModelAndDollarsNeedNoSettings(t *testing.T) {
+	for a, c := range map[*member]struct{ entry, sent string }{
+		&claude:    {"{model: opus, mode: bypassPermissions}", `"model":"claude-opus`},
+		&codex:     {"{mode: agent-full-access}", `"model":"gpt-`},
+		&geminiCLI: {"{mode: yolo}", "Go"},
+	} {
+		t.Run(a.name, func(t *testing.T) {
+			t.Parallel()
+			crew, _, model := a.lend(t, fmt.Sprintf("agents: {%s: %s}", a.name, c.entry))
+			model.will(a.shell("sh -c 'echo ran > proof'"))
+			run := crew.Submit(fmt.Sprintf("- {name: fix, agent: %s, prompt: Go, check: grep ran proof, budget: {usd: 1}}", a.name))
+			run.Expect(proto.RunCompleted)
+			request, _ := model.heard()
+			crewtest.Contains(t, request, c.sent)
+			crewtest.Equal(t, run.Task("fix").Usage.USD > 0, true)
+		})
+	}
+}
+
 func TestAnUnconfinedAgentLeavesItsOwnersSettingsAlone(t *testing.T) {
 	for a, file := range map[*member]string{&codex: ".codex/config.toml", &geminiCLI: ".gemini/settings.json"} {
 		t.Run(a.name, func(t *testing.T) {

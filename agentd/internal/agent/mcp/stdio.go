@@ -75,11 +75,12 @@ func (s *sieve) Write(p []byte) (int, error) {
 		}
 		line := bytes.TrimSpace(bytes.TrimPrefix(s.line, []byte("\uFEFF")))
 		var err error
-		if len(s.line) > maxMessage { // the transport refuses it
+		switch {
+		case len(s.line) > maxMessage: // the transport refuses it
 			_, err = s.messages.Write(s.line)
-		} else if isMessage(line) {
+		case isMessage(line):
 			_, err = s.messages.Write(append(line, '\n'))
-		} else if len(line) > 0 {
+		case len(line) > 0:
 			s.stray(line)
 		}
 		if s.line = nil; err != nil {

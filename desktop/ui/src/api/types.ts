@@ -1242,6 +1242,7 @@ export interface Device {
   last_seen?: string;
   limits?: string[];
   mcp_servers?: string[];
+  metered_agents?: string[];
   models?: string[];
   name: string;
   network?: boolean;
