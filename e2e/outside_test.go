@@ -120,6 +120,7 @@ func TestAnAgentIsOfferedOnlyWhileItsOwnerLendsIt(t *testing.T) {
 	agents("enable", "codex").Expect(0, "gets a copy of .codex/auth.json", "cannot be held to a budget", "can read that sign-in")
 	agents("disable", "scripted").Expect(0)
 	crewtest.Eventually(t, func() bool {
-		return strings.Contains(crew.Axcrew("get", "devices", "--json"), `"codex"`) && !strings.Contains(crew.Axcrew("get", "devices", "--json"), `"scripted"`)
+		_, devices := crew.HTTP(crew.Credentials.Token, "GET /api/devices", "")
+		return strings.Contains(devices, `"agents":["codex"]`)
 	})
 }

@@ -63,6 +63,8 @@ type Running struct {
 
 	// counting is held while a total is passed on, so that none overtakes a later one.
 	counting sync.Mutex
+	// failure is the last one that was told of since a request succeeded. counting guards it too.
+	failure string
 }
 
 // Start runs the agent until ctx ends or it is closed.
@@ -121,7 +123,7 @@ func (r *Running) openRelay(ctx context.Context, g *Grant) (url, pass string, er
 	r.refused, refuse = context.WithCancelCause(r.refused)
 	open, err := relay.New(relay.Options{
 		Endpoint: g.endpoint, Price: g.price, Budget: r.job.Budget, Spent: r.job.Spent, Counted: r.count, Stop: refuse,
-		Failed: func(err error) { r.job.Host.Update(acp.Update{Kind: acp.Notice, Text: err.Error()}) },
+		Failed: r.tellOf,
 	})
 	if err != nil {
 		return "", "", err
@@ -134,8 +136,17 @@ func (r *Running) openRelay(ctx context.Context, g *Grant) (url, pass string, er
 func (r *Running) count(total acp.Spend) {
 	r.counting.Lock()
 	defer r.counting.Unlock()
-	r.job.Spent = total
+	r.job.Spent, r.failure = total, ""
 	r.job.Counted(total)
+}
+
+func (r *Running) tellOf(failure error) {
+	r.counting.Lock()
+	defer r.counting.Unlock()
+	if text := failure.Error(); text != r.failure {
+		r.failure = text
+		r.job.Host.Update(acp.Update{Kind: acp.Notice, Text: text})
+	}
 }
 
 // withTrueTotal passes an update on, with the relay's count in place of the agent's own.
