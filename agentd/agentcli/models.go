@@ -1,6 +1,7 @@
 package agentcli
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -34,10 +35,17 @@ With a PROVIDER, ask it which models it has. "ax auth" lists the providers.`,
 			if err != nil {
 				return err
 			}
-			return table(cmd, ids, "MODEL\tAPI\tWINDOW", func(id string) []string {
+			return table(cmd, ids, "MODEL\tAPI\tWINDOW\tUSD PER MILLION IN, OUT", func(id string) []string {
 				provider, name, _ := strings.Cut(id, "/")
 				e, _ := settings.Endpoint(config.Choice{Provider: provider, Model: name})
-				return []string{id, string(e.API), strconv.Itoa(e.ContextWindow)}
+				window, price := strconv.Itoa(e.ContextWindow), "not known"
+				if e.WindowGuessed {
+					window += "?"
+				}
+				if e.Price.Input+e.Price.Output > 0 {
+					price = fmt.Sprintf("%g, %g", e.Price.Input, e.Price.Output)
+				}
+				return []string{id, string(e.API), window, price}
 			})
 		}),
 	}

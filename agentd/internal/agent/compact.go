@@ -37,6 +37,7 @@ func (a *Agent) Compact(ctx context.Context) error {
 	if state.Goal.Status.Open() || len(state.Messages) == 0 {
 		return errors.New("there is nothing to summarise until a goal has ended")
 	}
+	a.learnWindow(ctx)
 	err := a.summarise(ctx, state, len(state.Messages))
 	if err == nil {
 		a.Notice(fmt.Sprintf("summarised %d messages", len(state.Messages)))

@@ -169,6 +169,9 @@ func (p Provider) traits(ref ModelRef) (t Traits, windowGuessed bool) {
 	if p.BaseURL.isLocal() && presetFor(ref.Provider).model() == "" { // A server of one's own gives what its memory allows.
 		known, guess = catalog.Entry{}, localWindow
 	}
+	if !slices.Contains([]API{Chat, Anthropic, Bedrock}, p.API) { // The others allow their most unasked, which long reasoning needs.
+		known.MaxOutput = 0
+	}
 	stated := cmp.Or(own.ContextWindow, p.ContextWindow, known.Window)
 	t.ContextWindow, t.Price = cmp.Or(stated, guess), cmp.Or(own.Price, p.Price, known.Price)
 	t.MaxOutputTokens = cmp.Or(own.MaxOutputTokens, p.MaxOutputTokens, min(known.MaxOutput, usualOutput, t.ContextWindow/4))
