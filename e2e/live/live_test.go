@@ -68,7 +68,7 @@ type turn struct {
 }
 
 // giveUps are the ways in which the loop may end a goal because of what a model said.
-var giveUps = []string{"the budget of", "gave no answer", "same failing call", "output limit", "the agent asks", "the model wrote nothing"}
+var giveUps = []string{"the budget of", "gave no answer", "the same call", "output limit", "the agent asks", "the model wrote nothing"}
 
 // run fails the test unless the goal ends in an answer, or is suspended for the model's own failings, with a result for each call.
 func (u user) run(prompt string) (got turn) {
@@ -133,8 +133,9 @@ func (s service) calls(t *testing.T) {
 
 func (s service) cancels(t *testing.T) {
 	u := s.user(t)
-	p := u.start("Use no tool. Write a long story about a lighthouse.")
-	p.AwaitSaid(`"agent_`)
+	u.rehearse("Use no tool. Write a story about a harbour.", modeltest.Say("Once upon a time, there was a harbour."))
+	p := u.start("--max-steps", "3", "Use no tool. Write a long story about a lighthouse.")
+	p.AwaitSaid(`"agent_`, `"tool_call"`)
 	p.Signal(os.Interrupt)
 	if code := p.Wait(); code != 0 { // It may have finished first.
 		crewtest.Contains(t, p.Stdout.String(), `"status":"suspended"`)

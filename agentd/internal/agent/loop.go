@@ -62,9 +62,7 @@ func (a *Agent) work(ctx context.Context) error {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
 		case state.Round.Pending > 0:
-			if err = a.runRound(ctx, state); err == nil {
-				err = goingInCircles(a.session.State().Messages, state.Round.Reply.Calls)
-			}
+			err = a.runRound(ctx, state)
 		case len(state.Inbox) > 0:
 			err = a.deliver()
 		default:

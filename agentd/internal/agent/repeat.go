@@ -3,33 +3,61 @@ package agent
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/model"
+	"github.com/axcrew/axcrew/agentd/internal/agent/session"
 )
 
-// A call that has failed this often, with nothing done in between, earns the model a warning, and then suspends the goal.
+// A call that has been made this often to no effect earns the model a warning, and then suspends the goal.
 const warnAtRepeats, maxRepeats = 3, 8
 
-const repeatWarning = "\n[This same call has now failed %d times, and nothing has changed in between. Do something else, or stop and say what is in the way.]"
+const repeatWarning = "\n[You have now made this same call %d times, and it has led nowhere. Do something else, or stop and say what is in the way.]"
 
-// earlierFailures counts the times that a call was made since the user last spoke and a call last succeeded.
-func earlierFailures(messages []model.Message, c model.Call) (n int) {
-	for _, m := range slices.Backward(messages) {
-		if m.Role == model.User || (m.Role == model.ToolResult && !m.Failed) {
-			break
+// noteEarlier gives each call of the open round the results of the same call, the latest first, since the last
+// progress: a word from the user, or the success of any call but one of this round's that changes nothing.
+func noteEarlier(state session.State, round []*call) {
+	type wish struct{ name, arguments string }
+	same := make(map[wish]*call, len(round))
+	for _, c := range round {
+		same[wish{state.Round.Reply.Calls[c.index].Name, c.Arguments}] = c
+	}
+	for i, m := range slices.Backward(state.Messages) {
+		if m.Role == model.User {
+			return
 		}
-		if slices.ContainsFunc(m.Calls, func(old model.Call) bool { return old.Name == c.Name && old.Arguments == c.Arguments }) {
-			n++
+		found := map[*call]model.Message{}
+		for j, old := range m.Calls {
+			c, result := same[wish{old.Name, old.Arguments}], state.Messages[i+1+j]
+			if !result.Failed && (c == nil || !c.plan.Repeatable) {
+				return
+			} else if c != nil {
+				found[c] = result
+			}
+		}
+		for c, result := range found {
+			c.earlier = append(c.earlier, result)
 		}
 	}
-	return n
+}
+
+// countRepeats says how often in a row c has now failed, or given the same text.
+func (c *call) countRepeats(text string, failed bool) int {
+	differs := func(old model.Message) bool {
+		said, _, _ := strings.Cut(old.Text, repeatWarning[:strings.IndexByte(repeatWarning, '%')])
+		return old.Failed != failed || (!failed && said != text)
+	}
+	if same := slices.IndexFunc(c.earlier, differs); same >= 0 {
+		return same + 1
+	}
+	return len(c.earlier) + 1
 }
 
 // goingInCircles is for when a round has ended. A goal that is resumed gets as many tries again.
-func goingInCircles(messages []model.Message, round []model.Call) error {
+func goingInCircles(round []*call) error {
 	for _, c := range round {
-		if n := earlierFailures(messages, c); n > 0 && n%maxRepeats == 0 {
-			return stuck{fmt.Errorf("the model made the same failing call of %s %d times", c.Name, n)}
+		if c.repeats > 0 && c.repeats%maxRepeats == 0 {
+			return stuck{fmt.Errorf("the model made the same call of %s %d times, and got no further", c.Name, c.repeats)}
 		}
 	}
 	return nil

@@ -28,8 +28,11 @@ type call struct {
 	mustAsk   bool
 	// room is the most bytes of the result that the model sees.
 	room int
-	// failures is how often in a row the same call has failed before.
-	failures int
+	// invalid says why it has no plan.
+	invalid error
+	// earlier has the results of the same call in the rounds just before, and repeats counts this one with those like it.
+	earlier []model.Message
+	repeats int
 
 	stages []*stage
 	// after closes when the calls that this one depends on are over.
@@ -45,7 +48,8 @@ type call struct {
 // runRound gives a result to each call of the open round that lacks one. After
 // an error, calls that are running finish, and the others stay pending.
 func (a *Agent) runRound(ctx context.Context, state session.State) error {
-	calls, err := a.planRound(state)
+	all := a.planRound(state)
+	calls, err := a.orderRound(state, all)
 	if err != nil {
 		return err
 	}
@@ -64,31 +68,38 @@ func (a *Agent) runRound(ctx context.Context, state session.State) error {
 		})
 	}
 	wg.Wait()
-	return cmp.Or(context.Cause(waiting), cmp.Or(errs...))
+	return cmp.Or(context.Cause(waiting), cmp.Or(errs...), goingInCircles(all))
 }
 
-// planRound orders the calls that are still to run, and ends those that cannot.
-func (a *Agent) planRound(state session.State) ([]*call, error) {
-	var calls []*call
-	var lastAsking *call
-	round, room, graph := state.Round, a.resultRoom(state), order{}
+// planRound returns the calls that lack a result.
+func (a *Agent) planRound(state session.State) (calls []*call) {
+	round, room := state.Round, a.resultRoom(state)
 	for i, wish := range round.Reply.Calls {
 		if round.Results[i] != nil {
 			continue
 		}
 		name := callName(round.Checkpoint, i)
 		c := &call{Call: wish, index: i, name: name, key: a.session.ID + "." + name, room: room, decided: make(chan struct{}), done: make(chan struct{})}
-		c.failures = earlierFailures(state.Messages, wish)
-		var err error
-		c.plan, err = a.plan(c)
+		c.plan, c.invalid = a.plan(c)
+		calls = append(calls, c)
+	}
+	noteEarlier(state, calls)
+	return calls
+}
+
+// orderRound returns the calls that can run, in their order, and ends the others.
+func (a *Agent) orderRound(state session.State, all []*call) (calls []*call, _ error) {
+	var lastAsking *call
+	graph := order{}
+	for _, c := range all {
 		a.emit(acp.Update{Kind: acp.ToolCallBegun, Call: acp.ToolCall{
 			ID: c.key, Name: c.Name, Title: a.title(c), Kind: cmp.Or(c.plan.Kind, acp.Other), Status: acp.Pending, Input: c.input(),
 		}})
-		if round.Started[i] {
-			err = refusal(session.OutcomeUnknown)
+		if state.Round.Started[c.index] {
+			c.invalid = refusal(session.OutcomeUnknown)
 		}
-		if err != nil {
-			if err := a.finish(c, failure(err)); err != nil {
+		if c.invalid != nil {
+			if err := a.finish(c, failure(c.invalid)); err != nil {
 				return nil, err
 			}
 			continue
@@ -134,8 +145,8 @@ func (a *Agent) finish(c *call, r tool.Result) error {
 		return err
 	}
 	shown := cmp.Or(a.coloured(c, r.Text), text)
-	if r.Failed && c.failures+1 >= warnAtRepeats {
-		text += fmt.Sprintf(repeatWarning, c.failures+1)
+	if c.repeats = c.countRepeats(text, r.Failed); c.repeats >= warnAtRepeats {
+		text += fmt.Sprintf(repeatWarning, c.repeats)
 	}
 	if err := a.session.Append(session.Record{Result: &session.Result{Call: c.index, Text: text, Images: r.Images, Failed: r.Failed}}); err != nil {
 		return err

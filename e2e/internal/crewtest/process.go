@@ -150,16 +150,18 @@ func (p *Process) Expect(code int, said ...string) {
 	Contains(p.t, p.Stderr.String(), said...)
 }
 
-// AwaitSaid waits until the process has written text to standard output or error.
-func (p *Process) AwaitSaid(text string) {
+// AwaitSaid waits until the process has written one of the texts to standard output or error.
+func (p *Process) AwaitSaid(anyOf ...string) {
 	p.t.Helper()
 	for deadline, over := time.After(Timeout), false; ; {
 		out, err := p.Stdout.grown(), p.Stderr.grown()
-		if strings.Contains(p.Stdout.String(), text) || strings.Contains(p.Stderr.String(), text) {
+		if slices.ContainsFunc(anyOf, func(text string) bool {
+			return strings.Contains(p.Stdout.String(), text) || strings.Contains(p.Stderr.String(), text)
+		}) {
 			return
 		}
 		if over {
-			p.t.Fatalf("%.200s did not say %q", p.cmd, text)
+			p.t.Fatalf("%.200s did not say %q", p.cmd, anyOf)
 		}
 		select {
 		case <-out:

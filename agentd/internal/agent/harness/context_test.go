@@ -38,7 +38,7 @@ func TestFiveHundredRoundsFitASmallWindow(t *testing.T) {
 		case 30:
 			return write("out", strings.Repeat("generated\n", 5000))
 		}
-		return read("small")
+		return read(strings.Repeat("./", n%2) + "small")
 	}))
 	r.model.Window, r.Budget.Steps = 8000, 501
 	r.put("small", strings.Repeat("a line\n", 20))
@@ -69,7 +69,7 @@ func TestFiveHundredRoundsFitASmallWindow(t *testing.T) {
 }
 
 func TestAWindowSmallerThanConfiguredIsSurvived(t *testing.T) {
-	r := newRig(t, working(40, func(int) modeltest.Reply { return read("a") }))
+	r := newRig(t, working(40, func(n int) modeltest.Reply { return read(strings.Repeat("./", n%2) + "a") }))
 	r.put("a", strings.Repeat("some text\n", 200))
 	h, err := r.open()
 	r.must(err)

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -27,16 +28,27 @@ func TestReasoningThatIsNoLongerTakenIsDroppedForGood(t *testing.T) {
 	}
 }
 
-func TestModelThatRepeatsAFailingCallIsWarnedAndThenStopped(t *testing.T) {
+func TestModelThatRepeatsACallIsWarnedAndThenStopped(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, func(modeltest.Request) modeltest.Reply { return read("missing") })
-	for _, want := range []int{8, 16} {
-		if _, err := r.run(t.Context(), task); err == nil || !strings.Contains(err.Error(), "same failing call") || len(r.model.Requests()) != want {
-			t.Fatalf("%v after %d requests", err, len(r.model.Requests()))
+	for _, again := range []modeltest.Reply{read("missing"), call("nope", "{}"), together(call("find_files", `{"pattern":"x"}`), call("filesystem", `{"operation":"list"}`))} {
+		r := newRig(t, func(modeltest.Request) modeltest.Reply { return again })
+		for _, want := range []int{8, 16} {
+			if _, err := r.run(t.Context(), task); err == nil || !strings.Contains(err.Error(), "same call") || len(r.model.Requests()) != want {
+				t.Fatalf("%v after %d requests", err, len(r.model.Requests()))
+			}
+		}
+		results, n := r.lastRequest().Results(), len(again.Calls)
+		if strings.Contains(results[n], "same call") || !strings.Contains(results[2*n], "same call 3 times") {
+			t.Errorf("got %q", results)
 		}
 	}
-	if results := r.lastRequest().Results(); strings.Contains(results[1], "same call") || !strings.Contains(results[2], "failed 3 times") {
-		t.Errorf("got %q", results)
+}
+
+func TestCommandThatSucceedsIsNoRepeat(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, script(append(slices.Repeat([]modeltest.Reply{shellCall("echo x >>f")}, 9), say("done"))...))
+	if results := strings.Join(r.finish(), ""); strings.Contains(results, "same call") {
+		t.Error(results)
 	}
 }
 
