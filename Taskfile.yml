@@ -123,9 +123,9 @@ tasks:
     cmd: |
       apt-get update -q
       DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends \
-        chromium fonts-inter xvfb xdotool imagemagick dbus-daemon gcc pkg-config libgtk-3-dev libwebkit2gtk-4.1-dev
+        chromium fonts-inter nginx-light openssl xvfb xdotool imagemagick dbus-daemon gcc pkg-config libgtk-3-dev libwebkit2gtk-4.1-dev
     status:
-      - for program in chromium Xvfb xdotool import dbus-daemon; do command -v $program || exit 1; done
+      - for program in chromium /usr/sbin/nginx openssl Xvfb xdotool import dbus-daemon; do command -v $program || exit 1; done
       - pkg-config --exists webkit2gtk-4.1
 
   ui:modules:
@@ -155,8 +155,15 @@ tasks:
     deps: [install:ui, ui:modules]
     cmd: npm --prefix desktop/ui run e2e -- {{.CLI_ARGS}}
 
+  ui:test:firefox:
+    desc: Test the dashboard in Debian's Firefox
+    deps: [install:ui, ui:modules]
+    cmds:
+      - command -v firefox-esr || { apt-get update -q && DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends firefox-esr; }
+      - npm --prefix desktop/ui run e2e:firefox -- {{.CLI_ARGS}}
+
   ui:bench:
-    desc: Time the dashboard on a large run
+    desc: Time the dashboard on a large change and a large run
     deps: [install:ui, ui:modules]
     cmd: npm --prefix desktop/ui run bench
 

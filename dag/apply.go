@@ -126,8 +126,7 @@ func (r *Run) applyToTask(t *task, e events.Event) {
 	case events.TaskDelegated, events.TaskGathered:
 		r.applyDelegation(t, e)
 	case events.AgentUsage:
-		more := p.Minus(t.live.usage)
-		t.live.usage, t.usage, r.usage, r.spent = p.Usage, t.usage.Plus(more), r.usage.Plus(more), r.spent.Plus(more)
+		r.charge(t, p.Spent, e.Time)
 	case events.WorkspacePinned:
 		r.bases[p.Repo] = p.Commit
 	case events.WorkspacePushed:
@@ -148,6 +147,9 @@ func (r *Run) applyToTask(t *task, e events.Event) {
 
 // open starts the run, or starts it again after it has ended.
 func (r *Run) open(at time.Time) {
+	if !r.endedAt.IsZero() {
+		r.idle += at.Sub(r.endedAt)
+	}
 	r.status, r.cancelling, r.endedAt = proto.RunRunning, nil, time.Time{}
 	r.queued, r.openedAt = r.Plan.Concurrency != nil, at
 }
@@ -212,7 +214,7 @@ func (r *Run) openApproval(t *task, p events.PermissionRequested, e events.Event
 	r.fix(t)
 	a := &proto.Approval{
 		Resolution: proto.Resolution{RequestID: p.RequestID, Status: proto.ApprovalPending},
-		Ask:        p.Ask, RunID: r.id, Workflow: r.Plan.Name, TaskID: e.Task, Attempt: e.Attempt,
+		Ask:        p.Ask, RunID: r.id, Workflow: r.Plan.Name, RunTitle: r.Plan.Title, TaskID: e.Task, Attempt: e.Attempt,
 		DeviceID: e.Device, RequestedAt: e.Time, ExpiresAt: p.ExpiresAt,
 	}
 	if t.live != nil {

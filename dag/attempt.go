@@ -130,9 +130,9 @@ func (d *decision) stop(t *task, cause proto.Cause, reason string) {
 	}
 }
 
-func (d *decision) spend(t *task, total proto.Usage) {
+func (d *decision) spend(t *task, total proto.Spent) {
 	wasOver := d.overBudget()
-	d.emit(t, events.AgentUsage{Usage: total})
+	d.emit(t, events.AgentUsage{Spent: total})
 	d.holdToSharedBudget(t)
 	if wasOver || !d.overBudget() {
 		return

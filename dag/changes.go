@@ -10,12 +10,12 @@ import (
 
 // changesWanted returns the agents that a request for changes at a gate goes to, and what they are told.
 func (r *Run) changesWanted(gate *task, answer proto.Answer) (agents []*task, message string, err error) {
-	message = strings.TrimSpace(answer.Text + commentsAsText(answer.Comments))
+	message = strings.TrimSpace(proto.WithComments(answer.Text, answer.Comments))
 	switch {
 	case message == "":
 		return nil, "", proto.Errorf(proto.CodeInvalid, "a request for changes has to say what to change")
-	case len(message) > maxMessageBytes:
-		return nil, "", proto.Errorf(proto.CodeTooLarge, "the text and the comments have more than the limit of %d KiB together", maxMessageBytes>>10)
+	case len(message) > proto.MaxMessageBytes:
+		return nil, "", proto.Errorf(proto.CodeTooLarge, "the text and the comments have more than the limit of %d KiB together", proto.MaxMessageBytes>>10)
 	case len(answer.Tasks) > 0:
 		agents, err = r.agentsNamed(gate, answer.Tasks)
 	default:
@@ -29,14 +29,6 @@ func (r *Run) changesWanted(gate *task, answer proto.Answer) (agents []*task, me
 		err = r.checkReachable(agents[i], message)
 	}
 	return agents, message, err
-}
-
-func commentsAsText(comments []proto.Comment) string {
-	var text strings.Builder
-	for _, c := range comments {
-		text.WriteString("\n\n" + c.String())
-	}
-	return text.String()
 }
 
 // nearestAgents returns those that have worked upstream of a task, and that no other such agent follows.

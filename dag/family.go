@@ -81,6 +81,7 @@ func (r *Run) addTasks(parent *task, p events.TasksAdded) {
 	r.markReviewed(added)
 	switch {
 	case parent == nil:
+		r.notePrompts(added)
 	case parent.spec.IsAgent():
 		r.adoptDelegated(parent, added)
 	default:

@@ -68,11 +68,8 @@ func (r *Run) objection(t *task, result proto.Result) (string, error) {
 	if strings.TrimSpace(message) == "" {
 		message = defaultObjection(t, result)
 	}
-	return clip(message, maxMessageBytes), nil
+	return clip(message, proto.MaxMessageBytes), nil
 }
-
-// maxMessageBytes keeps a message within what one order carries.
-const maxMessageBytes = 64 << 10
 
 func defaultObjection(t *task, result proto.Result) string {
 	text := fmt.Sprintf("The task %q sends your work back.", t.spec.Name)

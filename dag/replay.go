@@ -164,7 +164,7 @@ func (r *Run) redoReport(id proto.AttemptID, e events.Event) []events.Event {
 	case events.AgentUpdate:
 		report.Update = p.RawMessage
 	case events.AgentUsage:
-		report.Usage = &p.Usage
+		report.Usage = &p.Spent
 	case events.WorkspacePinned:
 		report.Base = &p.RepoCommit
 	case events.WorkspaceChanged:

@@ -28,6 +28,8 @@ type Run struct {
 	// cancelling is the latest request to cancel, since any retry.
 	cancelling         *events.RunCancelling
 	startedAt, endedAt time.Time
+	// idle is the time between each end and the retry or reply that followed it.
+	idle time.Duration
 
 	tasks  []*task
 	byName map[string]*task
@@ -48,6 +50,10 @@ type Run struct {
 
 	// usage is the total. spent is the part since the last retry, which the budget bounds.
 	usage, spent proto.Usage
+	// charges divides usage, and is in the order of time.
+	charges []proto.Charge
+	// prompts has those of the first agents that were submitted.
+	prompts []string
 
 	lineage
 }

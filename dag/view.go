@@ -1,6 +1,7 @@
 package dag
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -20,13 +21,32 @@ func (r *Run) Summary() proto.RunSummary {
 		Lineage: lineage, Title: r.Plan.Title, Atespace: r.Plan.Atespace, Triggered: r.Plan.Triggered, Pushes: r.pushes,
 		ID: r.id, Workflow: r.Plan.Name, Status: r.status, Submitter: r.Submitter, Params: r.Plan.Params,
 		StartedAt: r.startedAt, EndedAt: r.endedAt, Counts: maps.Clone(r.counts), Usage: r.usage,
+		IdleMillis: r.idle.Milliseconds(), Cancelling: r.cancelling != nil && !r.Ended(),
 	}
 }
+
+// maxPrompts bounds those that a run can be found by.
+const maxPrompts = 100
+
+func (r *Run) notePrompts(submitted []*task) {
+	for _, t := range submitted {
+		spec := t.spec
+		if spec.Fan != nil {
+			spec = spec.Fan.Each
+		}
+		if spec.IsAgent() && len(r.prompts) < maxPrompts && !slices.Contains(r.prompts, spec.Prompt) {
+			r.prompts = append(r.prompts, spec.Prompt)
+		}
+	}
+}
+
+// Prompts returns those of the workflow's first agents, as they are written. They must not be changed.
+func (r *Run) Prompts() []string { return slices.Clip(r.prompts) }
 
 // View describes the run and its tasks. Why a ready task waits depends on the
 // devices, so that reason is left for the caller, as is Seq.
 func (r *Run) View() proto.Run {
-	view := proto.Run{RunSummary: r.Summary(), Repos: r.repoStates(), Tasks: make([]proto.Task, len(r.tasks))}
+	view := proto.Run{RunSummary: r.Summary(), Repos: r.repoStates(), Charges: r.Charges(), Tasks: make([]proto.Task, len(r.tasks))}
 	noOutputs := map[string]string{}
 	for i, t := range r.tasks {
 		view.Tasks[i] = proto.Task{
@@ -37,8 +57,10 @@ func (r *Run) View() proto.Run {
 			Preparing: t.preparedAt.IsZero() && t.spec.NeedsPreparing() && t.device != "", PreparedAt: t.preparedAt,
 			SwitchedAt: t.switchedAt, Stopping: t.live != nil && t.live.stop.Cause != "",
 			Needs: t.shownNeeds(), Agent: t.spec.IsAgent(), StartedAt: t.startedAt, EndedAt: t.endedAt, Usage: t.usage,
+			Gate: t.spec.Approval != "", Script: scriptOf(t.spec),
 		}
 		t.describeFamily(&view.Tasks[i])
+		t.describeDelay(&view.Tasks[i])
 		if t.thread != nil {
 			view.Tasks[i].Conversation = t.thread.First
 		}
@@ -62,6 +84,9 @@ func (t *task) shownNeeds() []string {
 
 func (t *task) describeFamily(view *proto.Task) {
 	view.Excused, view.Superseded = t.isExcused(), t.superseded
+	if !t.isOfFan() && !t.isDelegated() {
+		view.Group = t.spec.Group
+	}
 	if t.parent == nil {
 		return
 	}
@@ -70,6 +95,27 @@ func (t *task) describeFamily(view *proto.Task) {
 		view.Matrix = maps.Clone(t.spec.Matrix)
 		renderField(&view.Matrix, proto.Glance)
 	}
+}
+
+// describeDelay says what holds up a task whose status does not.
+func (t *task) describeDelay(view *proto.Task) {
+	view.Resuming = t.status == proto.TaskSuspended && !t.setAside()
+	if t.live != nil {
+		view.LostAt = t.live.lostAt
+	} else if t.status == proto.TaskPending {
+		view.RetryAt = t.due
+	}
+}
+
+// maxScript is how many bytes of a script a task's view has.
+const maxScript = 120
+
+func scriptOf(spec *proto.TaskSpec) string {
+	script := strings.TrimSpace(cmp.Or(spec.Check, spec.Run, strings.Join(spec.Command, " ")))
+	if len(script) > maxScript {
+		return strings.ToValidUTF8(script[:maxScript], "") + "…"
+	}
+	return script
 }
 
 func (r *Run) reason(t *task) string {

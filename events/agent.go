@@ -11,7 +11,7 @@ import (
 type AgentUpdate struct{ json.RawMessage }
 
 // AgentUsage is what an attempt's agent has spent so far.
-type AgentUsage struct{ proto.Usage }
+type AgentUsage struct{ proto.Spent }
 
 // AgentSteered is a message that an agent reads in its current attempt, or in the one that it waits for.
 type AgentSteered struct{ Message }

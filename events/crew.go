@@ -7,7 +7,8 @@ type DevicePaired struct {
 	Name      string `json:"name"`
 	PublicKey string `json:"public_key"`
 	// Labels are fixed: they come from the invitation and from pairing.
-	Labels proto.Labels `json:"labels"`
+	Labels     proto.Labels       `json:"labels"`
+	Invitation proto.InvitationID `json:"invitation_id,omitempty"`
 }
 
 // DeviceDescribed records what a device last said of itself.

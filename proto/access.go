@@ -45,6 +45,9 @@ type Token struct {
 	Owner bool `json:"owner,omitempty"`
 	// Parent is set on a browser's token: the one whose link signed it in. Revoking that revokes this.
 	Parent TokenID `json:"parent,omitempty"`
+	// Invitation is the one that it was traded for, if any, and Inviter the name of that one's maker.
+	Invitation InvitationID `json:"invitation_id,omitempty"`
+	Inviter    string       `json:"inviter,omitempty"`
 }
 
 // Works reports whether the token is accepted at the given time.
@@ -76,6 +79,7 @@ type Invitation struct {
 	ID        InvitationID `json:"id"`
 	Role      Role         `json:"role"`
 	Labels    Labels       `json:"labels,omitempty"`
+	Inviter   string       `json:"inviter,omitempty"`
 	ExpiresAt time.Time    `json:"expires_at"`
 }
 
@@ -87,12 +91,15 @@ type IssuedInvitation struct {
 	URL string `json:"url"`
 }
 
+// Link returns the page at which a person redeems the invitation.
+func (i IssuedInvitation) Link() string { return i.URL + "/#/join/" + i.Code }
+
 // Redemption is the body of POST /api/pairing/redeem, which needs no token.
 type Redemption struct {
 	Secret string `json:"secret" maxLength:"128"`
 	// Name is the device's or the person's.
 	Name string `json:"name" minLength:"1" maxLength:"128"`
-	// AnyName lets the gateway add a number to a device's name that is taken.
+	// AnyName lets the gateway add a number to a name that is taken.
 	AnyName bool `json:"any_name,omitempty"`
 	// PublicKey is set by a device and not by a person. An invitation for the
 	// other of the two is refused and stays unused.

@@ -3,6 +3,7 @@ package proto
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -82,6 +83,15 @@ func (c Comment) String() string {
 	return c.Path + ": " + c.Text
 }
 
+// WithComments returns a message as an agent is told it: the text, and then each comment.
+func WithComments(text string, comments []Comment) string {
+	parts := []string{text}
+	for _, c := range comments {
+		parts = append(parts, c.String())
+	}
+	return strings.TrimLeft(strings.Join(parts, "\n\n"), "\n")
+}
+
 // ApprovalStatus is where an approval stands.
 type ApprovalStatus string
 
@@ -114,6 +124,7 @@ type Approval struct {
 	Ask
 	RunID       RunID     `json:"run_id"`
 	Workflow    string    `json:"workflow"`
+	RunTitle    string    `json:"run_title,omitempty"`
 	TaskID      string    `json:"task_id"`
 	Attempt     int       `json:"attempt,omitempty"`
 	DeviceID    DeviceID  `json:"device_id,omitempty"`

@@ -3,11 +3,16 @@ package proto
 // AttemptConversationPath is where a device reads what its task's agent has said and done in earlier attempts.
 const AttemptConversationPath = "/api/attempt/conversation"
 
+// MaxMessageBytes keeps a message that is put together for an agent within what one order carries.
+const MaxMessageBytes = 64 << 10
+
 // Reply is the body of POST /api/runs/{id}/reply.
 type Reply struct {
 	// Task can be left out if the run has one agent.
 	Task string `json:"task,omitempty"`
-	Text string `json:"text" minLength:"1" maxLength:"65536"`
+	Text string `json:"text" maxLength:"65536"`
+	// Comments are on what it has changed. With any, Text can be empty.
+	Comments []Comment `json:"comments,omitempty" maxItems:"1000"`
 }
 
 // Replied says what became of a [Reply].

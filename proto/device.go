@@ -21,6 +21,10 @@ type Device struct {
 	Name   string       `json:"name"`
 	Status DeviceStatus `json:"status"`
 	Labels Labels       `json:"labels"`
+	// Draining is set even while Status says something more pressing.
+	Draining bool `json:"draining,omitempty"`
+	// Invitation is the one that it paired with.
+	Invitation InvitationID `json:"invitation_id,omitempty"`
 	Offer
 	// Lacks names the fields of a task that its release does not know. It gets no task that sets one.
 	Lacks []Feature `json:"lacks,omitempty"`

@@ -77,7 +77,7 @@ type Report struct {
 	// Update is an ACP session update.
 	Update json.RawMessage `json:"update,omitempty"`
 	// Usage is the attempt's total so far.
-	Usage   *Usage   `json:"usage,omitempty"`
+	Usage   *Spent   `json:"usage,omitempty"`
 	Request *Request `json:"request,omitempty"`
 	// Base proposes the commit that the run starts from.
 	Base       *RepoCommit `json:"pin,omitempty"`

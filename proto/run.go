@@ -92,6 +92,10 @@ type RunSummary struct {
 	EndedAt   time.Time          `json:"ended_at,omitzero"`
 	Counts    map[TaskStatus]int `json:"counts"`
 	Usage     Usage              `json:"usage,omitzero"`
+	// IdleMillis is how long it had stood ended, in all, before retries and replies took it up again.
+	IdleMillis int64 `json:"idle_ms,omitempty"`
+	// Cancelling is set from a request to cancel it until it has ended.
+	Cancelling bool `json:"cancelling,omitempty"`
 	// Lineage is that of the run's [Source], if it has one.
 	Lineage string `json:"line,omitempty"`
 	// Triggered is set if a Trigger started the run. Pushes has the first hundred branches that its tasks have moved.
@@ -102,11 +106,18 @@ type RunSummary struct {
 	Archived bool `json:"archived,omitempty"`
 }
 
+// ClockStart returns when the run would have started, had it never stood idle. Its duration counts from there.
+func (r RunSummary) ClockStart() time.Time {
+	return r.StartedAt.Add(time.Duration(r.IdleMillis) * time.Millisecond)
+}
+
 // Run is a run with its tasks, in the order of the file, and then of their adding.
 type Run struct {
 	RunSummary
 	Repos []RepoState `json:"repos,omitempty"`
 	Tasks []Task      `json:"tasks"`
+	// Charges divides its Usage by time and by model.
+	Charges []Charge `json:"charges,omitempty"`
 	// Warnings, in the reply to a submission, name the fields that have no effect.
 	Warnings []Problem `json:"warnings,omitempty"`
 }
@@ -134,11 +145,17 @@ type Task struct {
 	Branches  []string            `json:"branches,omitempty"`
 	Kept      *Kept               `json:"kept,omitempty"`
 	Agent     bool                `json:"agent,omitempty"`
+	// Gate says that it asks for approval before it starts.
+	Gate bool `json:"gate,omitempty"`
+	// Script is the start of what it runs or, for an agent, of its check, as the workflow has it.
+	Script string `json:"script,omitempty"`
 	// Conversation is the attempt that began the agent's conversation. Later ones go on with it.
 	Conversation int `json:"conversation,omitempty"`
 	// Parent is the task that added this one to the run, and Matrix has its values, each cut to a line.
 	Parent string            `json:"parent,omitempty"`
 	Matrix map[string]string `json:"matrix,omitempty"`
+	// Group names the matrix that it is of, if the workflow lists the values.
+	Group string `json:"group,omitempty"`
 	// Excused says that the run does not depend on the task's outcome: its failure is allowed, or it is superseded.
 	Excused bool `json:"excused,omitempty"`
 	// Superseded says that its parent has made its tasks anew. It is in no count.
@@ -150,10 +167,15 @@ type Task struct {
 	PreparedAt time.Time `json:"prepared_at,omitzero"`
 	// SwitchedAt is when the task was last suspended or resumed.
 	SwitchedAt time.Time `json:"switched_at,omitzero"`
+	// Resuming is set while it is suspended only until its device has a slot.
+	Resuming bool `json:"resuming,omitempty"`
 	// Stopping is set while its device is ending the attempt.
-	Stopping bool      `json:"stopping,omitempty"`
-	EndedAt  time.Time `json:"ended_at,omitzero"`
-	Usage    Usage     `json:"usage,omitzero"`
+	Stopping bool `json:"stopping,omitempty"`
+	// LostAt is set while its device is silent, and RetryAt while it waits to be tried again.
+	LostAt  time.Time `json:"lost_at,omitzero"`
+	RetryAt time.Time `json:"retry_at,omitzero"`
+	EndedAt time.Time `json:"ended_at,omitzero"`
+	Usage   Usage     `json:"usage,omitzero"`
 }
 
 // FailsRun reports whether the task has failed, and is not excused.

@@ -48,12 +48,24 @@ type Source struct {
 	Shallow []CommitID `json:"shallow,omitempty"`
 	// Project is a hash that all clones of a repository share. It keys build caches.
 	Project string `json:"project"`
+	// Name is that of its folder.
+	Name string `json:"name,omitempty"`
 	// Origin is the address of the submitter's remote of that name.
 	Origin string `json:"origin,omitempty"`
 	// Outline names the [ObjectContent] that has its branch's name, its tags and those of its submodules.
 	Outline string `json:"outline,omitempty"`
 	// HasParts is whether it has submodules, or files in Git LFS.
 	HasParts bool `json:"has_parts,omitempty"`
+}
+
+// SentRepository is a repository as it was last sent with a token. More runs can start from that.
+type SentRepository struct {
+	Source
+	Author Author  `json:"author"`
+	Sender TokenID `json:"token_id"`
+	// Run is the latest to have started from it, and SentAt when the first did.
+	Run    RunID     `json:"run_id"`
+	SentAt time.Time `json:"sent_at"`
 }
 
 // Author is who a run's commits are by.

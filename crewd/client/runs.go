@@ -29,6 +29,8 @@ type Submission struct {
 	Changed []string
 	// Source, if set, is what the run starts from. See [Client.Send].
 	Source *proto.Source
+	// Repository, in place of that, is the project of one of [Client.Repositories].
+	Repository string
 	// Author is whose name the run's commits carry. The default is the token's.
 	Author proto.Author
 	// Key makes submissions share one run. Using it again with another workflow,
@@ -39,7 +41,7 @@ type Submission struct {
 // Submit starts a run, once, however often the request has to be sent. It
 // reports whether the run was already there under the submission's key.
 func (c *Client) Submit(ctx context.Context, s Submission) (run proto.Run, joined bool, err error) {
-	query := queryOf("atespace", s.Atespace, "author_name", s.Author.Name, "author_email", s.Author.Email)
+	query := queryOf("atespace", s.Atespace, "repository", s.Repository, "author_name", s.Author.Name, "author_email", s.Author.Email)
 	for name, value := range s.Params {
 		if !utf8.ValidString(value) { // JSON would change it
 			return run, false, proto.Errorf(proto.CodeInvalid, "the value given for %.200q must be UTF-8 text", name)
@@ -57,7 +59,8 @@ func (c *Client) Submit(ctx context.Context, s Submission) (run proto.Run, joine
 		query.Set("file", s.File)
 	}
 	if source := s.Source; source != nil {
-		maps.Copy(query, queryOf("commit", string(source.Commit), "line", source.Lineage, "project", source.Project, "origin", source.Origin, "outline", source.Outline))
+		maps.Copy(query, queryOf("commit", string(source.Commit), "line", source.Lineage, "project", source.Project,
+			"folder", source.Name, "origin", source.Origin, "outline", source.Outline))
 		if source.HasParts {
 			query.Set("parts", "true")
 		}
@@ -70,17 +73,6 @@ func (c *Client) Submit(ctx context.Context, s Submission) (run proto.Run, joine
 		key: cmp.Or(s.Key, rand.Text()), repeatable: true,
 	}, &run)
 	return run, s.Key != "" && status == http.StatusOK, err
-}
-
-// RunFilter selects runs. An empty field selects all.
-type RunFilter struct {
-	Status   proto.RunStatus
-	Workflow string
-}
-
-// Runs lists runs, newest first.
-func (c *Client) Runs(ctx context.Context, f RunFilter) iter.Seq2[proto.RunSummary, error] {
-	return list[proto.RunSummary](ctx, c, "/api/runs", queryOf("status", string(f.Status), "workflow", f.Workflow))
 }
 
 // Run returns a run with its tasks.

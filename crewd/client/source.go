@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -37,7 +38,8 @@ func OpenRepository(ctx context.Context, dir string) (*Repository, error) {
 		return nil, err
 	}
 	git := commits.Own(dir).Env("GIT_OPTIONAL_LOCKS=0")
-	if err := git.Do(ctx, "rev-parse", "--git-dir"); err != nil {
+	gitDir, err := git.Text(ctx, "rev-parse", "--absolute-git-dir")
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w\nName a folder in a git repository, or make one with `git init` and a commit", dir, err)
 	}
 	head, err := git.ID(ctx, "rev-parse", "--quiet", "--verify", "HEAD^{commit}")
@@ -47,7 +49,7 @@ func OpenRepository(ctx context.Context, dir string) (*Repository, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
-	r := &Repository{Source: proto.Source{Commit: head}, git: git}
+	r := &Repository{Source: proto.Source{Commit: head, Name: folderOf(gitDir)}, git: git}
 	if err := r.findLine(ctx); err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
@@ -57,6 +59,12 @@ func OpenRepository(ctx context.Context, dir string) (*Repository, error) {
 		r.Uncommitted = append(r.Uncommitted, change[len("XY "):])
 	}
 	return r, nil
+}
+
+// folderOf names a repository after git's folder for it, which may be a linked work tree's, a submodule's or a bare one.
+func folderOf(gitDir string) string {
+	gitDir, _, _ = strings.Cut(gitDir, ".git/worktrees/")
+	return path.Base(strings.TrimSuffix(gitDir, ".git"))
 }
 
 // AuthorIn returns whom git would name for a commit in dir, as far as it is set.

@@ -32,6 +32,11 @@ func (c *Client) Diff(ctx context.Context, id proto.RunID, task string, attempt 
 	return c.text(ctx, c.address(route("/api/runs/%s/tasks/%s/diff", string(id), task), attemptQuery(attempt)))
 }
 
+// Log returns what an attempt has printed so far. Attempt 0 is the latest.
+func (c *Client) Log(ctx context.Context, id proto.RunID, task string, attempt int) ([]byte, error) {
+	return c.text(ctx, c.address(route("/api/runs/%s/tasks/%s/log", string(id), task), attemptQuery(attempt)))
+}
+
 // Changes lists every commit and file that a gate covers. A [proto.Ask] has only the start of a long listing.
 func (c *Client) Changes(ctx context.Context, id proto.RequestID) ([]proto.Review, error) {
 	return get[[]proto.Review](ctx, c, route("/api/permissions/%s/changes", id), nil)

@@ -58,6 +58,9 @@ func inviteCommand() *cobra.Command {
 				proto.RoleDevice: "ax crew pair CODE", proto.RoleNode: "axcrew up --url URL --join CODE",
 			}[invitation.Role], "axcrew login CODE")
 			s.tell("Use it with `%s`. It works once, and expires %s.", next, display.When(invitation.ExpiresAt))
+			if slices.Contains(peopleRoles, string(invitation.Role)) {
+				s.tell("Or open this in a browser: %s", invitation.Link())
+			}
 			if u, err := url.Parse(invitation.URL); err == nil && pairing.IsLoopback(u.Hostname()) {
 				s.tell("Its address, %s, works on this machine only. For others, start the gateway with `axcrew up --url https://HOST:8765`.", invitation.URL)
 			}

@@ -27,7 +27,7 @@ var runKind = kind[proto.Run]{
 	header: []string{"ID", "WORKFLOW", "STATUS", "STARTED", "TIME", "BY", "TASKS", "TITLE"},
 	row: func(r proto.Run) []string {
 		return []string{
-			string(r.ID), r.Workflow, string(r.Status), display.When(r.StartedAt), display.Took(r.StartedAt, r.EndedAt),
+			string(r.ID), r.Workflow, string(r.Status), display.When(r.StartedAt), display.Took(r.ClockStart(), r.EndedAt),
 			r.Submitter.Name, display.Counts(r.Counts), r.Title,
 		}
 	},
@@ -38,7 +38,7 @@ var runKind = kind[proto.Run]{
 		}
 		return fields(slices.Concat([]string{
 			"Run", string(r.ID), "Title", r.Title, "Workflow", r.Workflow, "Status", string(r.Status), "By", r.Submitter.Name,
-			"Started", moment(r.StartedAt), "Time", display.Took(r.StartedAt, r.EndedAt),
+			"Started", moment(r.StartedAt), "Time", display.Took(r.ClockStart(), r.EndedAt),
 			"Tasks", display.Counts(r.Counts), "Usage", display.Usage(r.Usage),
 		}, labelled("Param", r.Params))...) + "\n" + display.Table(rows) + display.Block("! ", strings.Join(leftovers(r, r.Tasks), "\n"))
 	},

@@ -29,7 +29,7 @@ func loginCommand() *cobra.Command {
 			if err = cmp.Or(err, pairing.CheckURL(code.URL)); err != nil {
 				return exitError{err, exitUsage}
 			}
-			return login(cmd, code, cmp.Or(name, whoAmI()))
+			return login(cmd, code, proto.Redemption{Name: cmp.Or(name, whoAmI()), AnyName: name == ""})
 		},
 	}
 	cmd.Flags().StringVar(&name, "name", "", "the `NAME` that your actions are recorded under (default USER@HOST)")
@@ -37,7 +37,7 @@ func loginCommand() *cobra.Command {
 	return cmd
 }
 
-func login(cmd *cobra.Command, code pairing.Code, name string) error {
+func login(cmd *cobra.Command, code pairing.Code, as proto.Redemption) error {
 	home, err := pairing.Home()
 	if err == nil {
 		err = os.MkdirAll(home, 0o700) // Fail while the code is still unused.
@@ -45,7 +45,7 @@ func login(cmd *cobra.Command, code pairing.Code, name string) error {
 	if err != nil {
 		return err
 	}
-	admission, err := pairing.Redeem(cmd.Context(), code, proto.Redemption{Name: name})
+	admission, err := pairing.Redeem(cmd.Context(), code, as)
 	switch {
 	case err != nil && proto.CodeOf(err) == "":
 		return exitError{fmt.Errorf("%w\nCheck that `axcrew up` is running there. If this machine knows it by another address, add --gateway URL", err), exitUnreachable}

@@ -19,7 +19,7 @@ import (
 // conclude says how the run ended, and writes its reports. Unwritten is the error in showing its output, if any.
 func (f *follower) conclude(ctx context.Context, unwritten error) error {
 	run := f.run
-	f.tell("%s %s in %s: %s.", run.ID, run.Status, display.Took(run.StartedAt, run.EndedAt), display.Counts(run.Counts))
+	f.tell("%s %s in %s: %s.", run.ID, run.Status, display.Took(run.ClockStart(), run.EndedAt), display.Counts(run.Counts))
 	if usage := display.Usage(run.Usage); usage != "" {
 		f.tell("Its agents used %s.", usage)
 	}

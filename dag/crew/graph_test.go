@@ -150,7 +150,7 @@ func TestRunBudgetStopsEveryAgent(t *testing.T) {
 	id := w.submitPlan(proto.Plan{Budget: proto.Budget{Tokens: 100}, Tasks: []proto.TaskSpec{agent("a"), agent("b"), agent("c")}})
 	m.sync(2)
 	spend := func(task string, tokens int64) {
-		m.sync(0, m.about(task, proto.Report{Usage: &proto.Usage{InputTokens: tokens}}))
+		m.sync(0, m.about(task, proto.Report{Usage: &proto.Spent{Usage: proto.Usage{InputTokens: tokens}}}))
 	}
 	spend("a", 30)
 	spend("a", 60)

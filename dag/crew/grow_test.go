@@ -76,16 +76,16 @@ func TestDelegatedTaskHasNoMoreThanItsParent(t *testing.T) {
 	id := w.submit(lead)
 	laptop.sync(1)
 	request := proto.Delegation{Key: "a", Jobs: []proto.Job{{Prompt: "${{ run.id }}"}, {Prompt: "b"}}, Parallel: 1}
-	laptop.sync(0, laptop.about("lead", proto.Report{Usage: &proto.Usage{Steps: 10, USD: 1}}), laptop.about("lead", proto.Report{Delegation: &request}))
+	laptop.sync(0, laptop.about("lead", proto.Report{Usage: &proto.Spent{Usage: proto.Usage{Steps: 10, USD: 1}}}), laptop.about("lead", proto.Report{Delegation: &request}))
 	same(t, laptop.sync(2, laptop.about("lead", proto.Report{Delegation: &request})), "lead.sub-1")
 	child := laptop.holding[1].Task
 	same(t, child.Shell, lead.Shell)
 	same(t, fmt.Sprint(child.Prompt, child.Budget, child.Permissions, child.Depth), "${{ run.id }}{10 0 1} map[shell:ask] 1")
 	same(t, w.run(id).Standing("lead.sub-1").Spec.Device.String(), "trusted=yes")
 
-	laptop.sync(0, laptop.about("lead.sub-1", proto.Report{Usage: &proto.Usage{Steps: 10}}))
+	laptop.sync(0, laptop.about("lead.sub-1", proto.Report{Usage: &proto.Spent{Usage: proto.Usage{Steps: 10}}}))
 	w.skip()
-	laptop.sync(0, laptop.about("lead", proto.Report{Usage: &proto.Usage{Steps: 30}}))
+	laptop.sync(0, laptop.about("lead", proto.Report{Usage: &proto.Spent{Usage: proto.Usage{Steps: 30}}}))
 	laptop.finish("lead", failure)
 	w.expect("agent.usage:lead task.stopping:lead task.failed:lead task.stopping:lead.sub-1 task.cancelled:lead.sub-2")
 }

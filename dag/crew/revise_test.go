@@ -128,7 +128,7 @@ func TestRequestForChangesGoesToTheNearestAgentsAndLeavesTheBudget(t *testing.T)
 	laptop.sync(1)
 	laptop.finish("plan", success)
 	laptop.sync(1)
-	laptop.sync(0, laptop.about("fix", proto.Report{Usage: &proto.Usage{Steps: 5}}))
+	laptop.sync(0, laptop.about("fix", proto.Report{Usage: &proto.Spent{Usage: proto.Usage{Steps: 5}}}))
 	laptop.finish("fix", success)
 	request := func(tasks ...string) error {
 		return w.request(id, func(r *dag.Run, now time.Time) ([]events.Event, error) {

@@ -140,7 +140,7 @@ func (d *device) view() proto.Device {
 	}
 	return proto.Device{
 		ID: d.id, Name: d.paired.Name, Status: status, Labels: d.labels, Offer: d.described.Offer,
-		Lacks: d.lacks, Running: len(d.holds), PairedAt: d.pairedAt, LastSeen: d.lastSeen,
+		Draining: d.draining, Invitation: d.paired.Invitation, Lacks: d.lacks, Running: len(d.holds), PairedAt: d.pairedAt, LastSeen: d.lastSeen,
 	}
 }
 

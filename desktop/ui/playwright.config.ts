@@ -1,6 +1,28 @@
 import { defineConfig } from "@playwright/test";
 import { execSync } from "node:child_process";
 
+const onPath = (program: string): string => execSync(`command -v ${program} || true`, { encoding: "utf8" }).trim();
+
+const chromium = {
+  launchOptions: {
+    executablePath: onPath("chromium"),
+    args: [
+      "--disable-background-networking",
+      "--disable-component-update",
+      "--disable-sync",
+      "--disable-quic",
+      "--no-first-run",
+    ],
+  },
+};
+
+// A stock Firefox is driven through WebDriver BiDi.
+const firefox = {
+  browserName: "firefox",
+  channel: "moz-firefox",
+  launchOptions: { executablePath: onPath("firefox-esr") },
+} as const;
+
 export default defineConfig({
   testDir: "e2e",
   globalSetup: "./e2e/build.ts",
@@ -10,23 +32,14 @@ export default defineConfig({
   reporter: "list",
   forbidOnly: true,
   projects: [
-    { name: "test", testMatch: "*.spec.ts" },
-    { name: "bench", testMatch: "*.bench.ts" },
-    { name: "picture", testMatch: "picture.ts" },
+    { name: "test", testMatch: "*.spec.ts", use: chromium },
+    { name: "firefox", testMatch: "{review,conversation,runs,acting}.spec.ts", use: firefox },
+    { name: "bench", testMatch: "*.bench.ts", use: chromium },
+    { name: "picture", testMatch: "picture.ts", use: chromium },
   ],
   use: {
     viewport: { width: 1360, height: 860 },
     actionTimeout: 20_000,
     screenshot: "only-on-failure",
-    launchOptions: {
-      executablePath: execSync("command -v chromium", { encoding: "utf8" }).trim(),
-      args: [
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-sync",
-        "--disable-quic",
-        "--no-first-run",
-      ],
-    },
   },
 });

@@ -61,6 +61,7 @@ func (c *Conversation) addCall(news ToolCall) {
 	entry := &c.entries[i]
 	c.bytes -= sizeOf(*entry)
 	entry.Call = news.After(entry.Call)
+	entry.Call.Diffs = nil // they are for people
 	c.bytes += sizeOf(*entry)
 }
 

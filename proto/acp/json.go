@@ -30,7 +30,8 @@ type block struct {
 
 type callContent struct {
 	Type    string `json:"type"`
-	Content block  `json:"content"`
+	Content block  `json:"content,omitzero"`
+	*Diff
 }
 
 type cost struct {
@@ -53,8 +54,8 @@ func (u Update) MarshalJSON() ([]byte, error) {
 	case ToolCallBegun, ToolCallUpdated:
 		c := u.Call
 		w.ToolCallID, w.Name, w.Title, w.ToolKind, w.Status, w.RawInput = c.ID, c.Name, c.Title, c.Kind, c.Status, c.Input
-		if c.Output != "" {
-			w.Content = []callContent{{"content", block{"text", c.Output}}}
+		if parts := c.content(); parts != nil {
+			w.Content = parts
 		}
 	case UsageUpdated:
 		w.Used, w.Size, w.Meta.Total = &u.Usage.Used, &u.Usage.Size, u.Usage.Total
@@ -69,7 +70,17 @@ func (u Update) MarshalJSON() ([]byte, error) {
 	return json.Marshal(w)
 }
 
-// UnmarshalJSON reads a session update from any agent. Of content, it keeps the text.
+func (c ToolCall) content() (parts []callContent) {
+	if c.Output != "" {
+		parts = append(parts, callContent{Type: "content", Content: block{"text", c.Output}})
+	}
+	for _, diff := range c.Diffs {
+		parts = append(parts, callContent{Type: "diff", Diff: &diff})
+	}
+	return parts
+}
+
+// UnmarshalJSON reads a session update from any agent. Of content, it keeps the text and the diffs.
 func (u *Update) UnmarshalJSON(data []byte) error {
 	var w wire[json.RawMessage]
 	if err := json.Unmarshal(data, &w); err != nil {
@@ -91,6 +102,9 @@ func (u *Update) UnmarshalJSON(data []byte) error {
 		err := json.Unmarshal(w.Content, &parts)
 		for _, p := range parts {
 			u.Call.Output += p.Content.Text
+			if p.Type == "diff" && p.Diff != nil {
+				u.Call.Diffs = append(u.Call.Diffs, *p.Diff)
+			}
 		}
 		return err
 	case UsageUpdated:

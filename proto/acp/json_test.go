@@ -20,6 +20,9 @@ func TestUpdatesHaveTheProtocolsShape(t *testing.T) {
 		`{"sessionUpdate":"usage_update","used":0,"size":9,"cost":{"amount":0.5,"currency":"USD"},"_meta":{"total":{"steps":1,"inputTokens":2,"outputTokens":3,"usd":0.5}}}`: {
 			Kind: UsageUpdated, Usage: Usage{Size: 9, Total: Spend{Steps: 1, InputTokens: 2, OutputTokens: 3, USD: 0.5}},
 		},
+		`{"sessionUpdate":"tool_call_update","toolCallId":"k","content":[{"type":"diff","path":"a","oldText":"","newText":"b"}]}`: {
+			Kind: ToolCallUpdated, Call: ToolCall{ID: "k", Diffs: []Diff{{Path: "a", New: "b"}}},
+		},
 		plan: {Kind: "plan", Raw: []byte(plan)},
 	} {
 		if got, err := json.Marshal(u); err != nil || string(got) != want {

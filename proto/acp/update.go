@@ -42,6 +42,8 @@ type Usage struct {
 	Used, Size int
 	// Total is what the session has spent so far, with its subagents.
 	Total Spend
+	// Model names the one that was asked. It is no part of the protocol.
+	Model string
 }
 
 // Spend is what requests to a model have cost.
@@ -86,6 +88,15 @@ type ToolCall struct {
 	Input json.RawMessage
 	// Output is what the model was told.
 	Output string
+	// Diffs are what an outside agent says that the call changes.
+	Diffs []Diff
+}
+
+// A Diff replaces one text of a file with another. Old is empty for a new file.
+type Diff struct {
+	Path string `json:"path"`
+	Old  string `json:"oldText"`
+	New  string `json:"newText"`
 }
 
 // ToolKind helps a client choose an icon.

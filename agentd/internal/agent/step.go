@@ -151,6 +151,6 @@ func (a *Agent) save(r session.Record) error {
 	if err := a.session.Append(r); err != nil {
 		return err
 	}
-	a.emit(acp.Update{Kind: acp.UsageUpdated, Usage: acp.Usage{Used: r.Spend.Tokens(), Size: a.Model.Window, Total: a.root.State().Spent}})
+	a.emit(acp.Update{Kind: acp.UsageUpdated, Usage: acp.Usage{Used: r.Spend.Tokens(), Size: a.Model.Window, Total: a.root.State().Spent, Model: a.Model.ID}})
 	return nil
 }

@@ -64,19 +64,19 @@ func (a *Authority) Committed(batch []events.Event) {
 // CreateToken records a new token. The caller signs it.
 func (a *Authority) CreateToken(ctx context.Context, request proto.TokenRequest) (proto.Token, error) {
 	return scheduler.Do(ctx, a.scheduler, func(tx *scheduler.Tx) (proto.Token, error) {
-		return createToken(tx, request.Name, request.Role, tx.Now.Add(request.TTL.Or(defaultTokenTTL))), nil
+		return createToken(tx, proto.Token{Name: tidy(request.Name), Role: request.Role, ExpiresAt: tx.Now.Add(request.TTL.Or(defaultTokenTTL))}), nil
 	})
 }
 
 // CreateOwnerToken records an admin token that never expires, for whoever can read the gateway's files.
 func (a *Authority) CreateOwnerToken(ctx context.Context) (proto.Token, error) {
 	return scheduler.Do(ctx, a.scheduler, func(tx *scheduler.Tx) (proto.Token, error) {
-		return createToken(tx, "", proto.RoleAdmin, time.Time{}), nil
+		return createToken(tx, proto.Token{Role: proto.RoleAdmin}), nil
 	})
 }
 
-func createToken(tx *scheduler.Tx, name string, role proto.Role, expires time.Time) proto.Token {
-	token := proto.Token{ID: proto.NewTokenID(), Name: cmp.Or(name, string(role)), Role: role, CreatedAt: tx.Now, ExpiresAt: expires}
+func createToken(tx *scheduler.Tx, token proto.Token) proto.Token {
+	token.ID, token.Name, token.CreatedAt = proto.NewTokenID(), cmp.Or(token.Name, string(token.Role)), tx.Now
 	tx.Emit(events.TokenCreated{Token: token})
 	return token
 }
@@ -111,7 +111,7 @@ func (a *Authority) Invite(ctx context.Context, request proto.InvitationRequest,
 		return proto.Invitation{}, proto.Errorf(proto.CodeInvalid, "an invitation can last at most %s", proto.Duration(maxInvitationTTL))
 	}
 	return scheduler.Do(ctx, a.scheduler, func(tx *scheduler.Tx) (proto.Invitation, error) {
-		invitation := proto.Invitation{ID: proto.NewInvitationID(), Role: role, Labels: request.Labels, ExpiresAt: tx.Now.Add(ttl)}
+		invitation := proto.Invitation{ID: proto.NewInvitationID(), Role: role, Labels: request.Labels, Inviter: by.Name, ExpiresAt: tx.Now.Add(ttl)}
 		tx.Emit(events.InvitationCreated{Invitation: invitation, Hash: pairing.HashSecret(secret), By: by.Token})
 		return invitation, nil
 	})
@@ -120,6 +120,12 @@ func (a *Authority) Invite(ctx context.Context, request proto.InvitationRequest,
 // Withdraw makes an unused invitation useless.
 func (a *Authority) Withdraw(ctx context.Context, id proto.InvitationID) error {
 	return a.scheduler.Do(ctx, func(tx *scheduler.Tx) error {
+		for _, token := range a.Tokens() {
+			if token.Invitation == id && token.Works(tx.Now) {
+				return proto.Errorf(proto.CodeConflict, "that invitation has been used: %s joined with it, as %s", token.Name, token.Role).
+					WithHint("To take that access away, revoke the token %s.", token.ID)
+			}
+		}
 		if !slices.ContainsFunc(a.Invitations(tx.Now), func(open proto.Invitation) bool { return open.ID == id }) {
 			return proto.Errorf(proto.CodeNotFound, "there is no open invitation %q", id).WithHint("List them with: axcrew get invitations")
 		}
@@ -135,7 +141,7 @@ func (a *Authority) Redeem(ctx context.Context, r proto.Redemption) (proto.Admis
 		switch forDevice := invitation.Role == proto.RoleDevice; {
 		case !open:
 			err = proto.Errorf(proto.CodeUnauthorized, "this code has expired, has been used, or is for another gateway").
-				WithHint("Get a new one with: axcrew invite")
+				WithHint("Get a new one with: %s", inviteCommand(r))
 		case invitation.Role == proto.RoleNode && r.NodeURL == "":
 			err = proto.Errorf(proto.CodeInvalid, "this code is for a node of the gateway").WithHint("Use it with: axcrew up --join CODE")
 		case invitation.Role != proto.RoleNode && r.NodeURL != "":
@@ -148,13 +154,34 @@ func (a *Authority) Redeem(ctx context.Context, r proto.Redemption) (proto.Admis
 		case r.PublicKey != "":
 			err = proto.Errorf(proto.CodeInvalid, "this code is for a person").WithHint("Use it with: axcrew login CODE")
 		default:
-			admission.Token = &proto.IssuedToken{Token: createToken(tx, r.Name, invitation.Role, tx.Now.Add(defaultTokenTTL))}
+			admission.Token, err = a.admitPerson(tx, invitation, r)
 		}
 		if err == nil {
 			tx.Emit(events.InvitationClosed{ID: invitation.ID})
 		}
 		return admission, err
 	})
+}
+
+// inviteCommand returns the command that makes the kind of code which a redemption needs.
+func inviteCommand(r proto.Redemption) string {
+	switch {
+	case r.PublicKey != "":
+		return "axcrew invite"
+	case r.NodeURL != "":
+		return "axcrew invite --role node"
+	}
+	return "axcrew invite --role ROLE"
+}
+
+func (a *Authority) admitPerson(tx *scheduler.Tx, invitation proto.Invitation, r proto.Redemption) (*proto.IssuedToken, error) {
+	name, err := a.nameFor(r, tx.Now)
+	if err != nil {
+		return nil, err
+	}
+	return &proto.IssuedToken{Token: createToken(tx, proto.Token{
+		Name: name, Role: invitation.Role, ExpiresAt: tx.Now.Add(defaultTokenTTL), Invitation: invitation.ID, Inviter: invitation.Inviter,
+	})}, nil
 }
 
 func pair(tx *scheduler.Tx, invitation proto.Invitation, r proto.Redemption) (*proto.Device, error) {
@@ -168,6 +195,6 @@ func pair(tx *scheduler.Tx, invitation proto.Invitation, r proto.Redemption) (*p
 	if err := cmp.Or(pairing.CheckPublicKey(r.PublicKey), labels.Check()); err != nil {
 		return nil, proto.Errorf(proto.CodeInvalid, "%v", err)
 	}
-	device, err := tx.Crew.Pair(proto.NewDeviceID(), events.DevicePaired{Name: labels[proto.LabelName], PublicKey: r.PublicKey, Labels: labels})
+	device, err := tx.Crew.Pair(proto.NewDeviceID(), events.DevicePaired{Name: labels[proto.LabelName], PublicKey: r.PublicKey, Labels: labels, Invitation: invitation.ID})
 	return &device, err
 }

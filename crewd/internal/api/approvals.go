@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/axcrew/axcrew/crewd/internal/access"
+	"github.com/axcrew/axcrew/crewd/internal/readmodel"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -16,20 +17,26 @@ type ApprovalPath struct {
 func (s *server) routeApprovals() {
 	s.routeReviews()
 
-	handle(s, route{pattern: "GET /api/permissions", id: "listApprovals", summary: "List pending approvals, oldest first, or all, newest first", right: access.Read},
+	handle(s, route{pattern: "GET /api/permissions", id: "listApprovals", summary: "List pending approvals, oldest first, or others, newest first", right: access.Read},
 		func(ctx context.Context, in *struct {
 			Paging
-			Status string      `query:"status" enum:"pending,all" default:"pending"`
+			Status string      `query:"status" enum:"pending,decided,all" default:"pending" doc:"Those that are decided are in the order of their ending."`
 			Run    proto.RunID `query:"run"`
+			Task   string      `query:"task"`
 		}) (*body[proto.Page[proto.Approval]], error) {
-			if in.Status == "all" {
-				return reply(s.Index.Approvals(in.Run, in.forIndex()))
+			switch in.Status {
+			case "all":
+				return reply(s.Index.Approvals(readmodel.Asker{Run: in.Run, Task: in.Task}, in.forIndex()))
+			case "decided":
+				return reply(s.Index.Decisions(readmodel.Asker{Run: in.Run, Task: in.Task}, in.forIndex()))
 			}
 			pending, err := s.Scheduler.PendingApprovals(ctx)
 			if err != nil {
 				return nil, err
 			}
-			return pageOf(slices.DeleteFunc(pending, func(a proto.Approval) bool { return in.Run != "" && a.RunID != in.Run }), in.Paging)
+			return pageOf(slices.DeleteFunc(pending, func(a proto.Approval) bool {
+				return in.Run != "" && a.RunID != in.Run || in.Task != "" && a.TaskID != in.Task
+			}), in.Paging)
 		})
 
 	handle(s, route{pattern: "GET /api/permissions/{request_id}", id: "getApproval", summary: "Describe an approval", right: access.Read},

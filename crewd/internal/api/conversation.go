@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/axcrew/axcrew/crewd/internal/access"
@@ -42,7 +43,13 @@ func (s *server) replyToAgent(ctx context.Context, in *struct {
 	Body proto.Reply
 }) (*body[proto.Replied], error) {
 	var replied proto.Replied
-	message := events.Message{Text: in.Body.Text, By: actor(ctx), Key: cmp.Or(in.Key, rand.Text())}
+	message := events.Message{Text: proto.WithComments(in.Body.Text, in.Body.Comments), By: actor(ctx), Key: cmp.Or(in.Key, rand.Text())}
+	if strings.TrimSpace(message.Text) == "" {
+		return nil, proto.Errorf(proto.CodeInvalid, "the message is empty")
+	}
+	if len(in.Body.Comments) > 0 && len(message.Text) > proto.MaxMessageBytes {
+		return nil, proto.Errorf(proto.CodeTooLarge, "the text and the comments have more than the limit of %d KiB together", proto.MaxMessageBytes>>10)
+	}
 	summary, err := s.decide(ctx, in.ID, func(r *dag.Run, now time.Time) ([]events.Event, error) {
 		decided, err := r.Reply(in.Body.Task, message, now)
 		replied = r.Replied(message.Key)

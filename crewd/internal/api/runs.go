@@ -41,15 +41,6 @@ func (s *server) routeRuns() {
 		return s.submitWith(ctx, &submission{RunOptions: in.RunOptions, FileName: in.FileName, RawBody: in.Body.Workflow}, in.Body.RunRequest)
 	})
 
-	handle(s, route{pattern: "GET /api/runs", id: "listRuns", summary: "List runs, newest first", right: access.Read},
-		func(_ context.Context, in *struct {
-			Paging
-			Status   proto.RunStatus `query:"status" enum:"running,completed,failed,cancelled"`
-			Workflow string          `query:"workflow"`
-		}) (*body[proto.Page[proto.RunSummary]], error) {
-			return reply(s.Index.Runs(in.Status, in.Workflow, in.forIndex()))
-		})
-
 	handle(s, route{pattern: "GET /api/runs/{id}", id: "getRun", summary: "Describe a run and its tasks", right: access.Read},
 		func(ctx context.Context, in *struct {
 			RunPath
@@ -153,11 +144,17 @@ func (s *server) submitWith(ctx context.Context, in *submission, request proto.R
 		}
 		params[name] = value
 	}
+	submitter := actor(ctx)
+	if in.Repository != "" {
+		if in.Origin, submitter.Token, err = s.sentBefore(ctx, in.Origin); err != nil {
+			return nil, err
+		}
+	}
 	if in.Commit != "" {
-		release := s.Keeper.HoldSource(objects.SourceOwner(actor(ctx).Token, in.Lineage))
+		release := s.Keeper.HoldSource(objects.SourceOwner(submitter.Token, in.Lineage))
 		defer func() { release(err == nil) }()
 	}
-	source, err := s.source(ctx, in.Origin)
+	source, err := s.source(ctx, submitter.Token, in.Origin)
 	if err != nil {
 		return nil, err
 	}
@@ -171,8 +168,8 @@ func (s *server) submitWith(ctx context.Context, in *submission, request proto.R
 	if err != nil {
 		return nil, err
 	}
-	plan.Author = in.author(actor(ctx))
-	planned := events.RunPlanned{Plan: plan, Submitter: actor(ctx), Key: in.Key}
+	plan.Author = in.author(submitter)
+	planned := events.RunPlanned{Plan: plan, Submitter: submitter, Key: in.Key}
 	if in.Key != "" {
 		submitted := fmt.Appendf(nil, "%x %q %s %s", sha256.Sum256(in.RawBody), params, in.Commit, plan.Atespace)
 		if request.Changed != nil {

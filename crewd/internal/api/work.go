@@ -77,26 +77,33 @@ func (s *server) diffOfAttempt(ctx context.Context, in *attemptPath) (*huma.Stre
 	return plainStream(0, func(io.Writer) {}), nil
 }
 
-// workOf returns an empty record for an attempt that has left nothing, and reports whether it has ended.
-func (s *server) workOf(ctx context.Context, in *attemptPath) (work proto.Work, ended bool, err error) {
+// findAttempt returns a task, and the number of the attempt that is meant.
+func (s *server) findAttempt(ctx context.Context, in *attemptPath) (_ proto.Task, number int, _ error) {
 	run, err := s.Scheduler.GetRun(ctx, in.ID)
 	if err != nil {
-		return work, false, err
+		return proto.Task{}, 0, err
 	}
 	i := slices.IndexFunc(run.Tasks, func(t proto.Task) bool { return t.Name == in.Task })
 	if i < 0 || in.Attempt > run.Tasks[i].Attempt {
-		return work, false, proto.Errorf(proto.CodeNotFound, "%s has no such task or attempt", run.ID).
+		return proto.Task{}, 0, proto.Errorf(proto.CodeNotFound, "%s has no such task or attempt", run.ID).
 			WithHint("List them with: axcrew describe run %s", run.ID)
 	}
-	task := run.Tasks[i]
+	return run.Tasks[i], cmp.Or(in.Attempt, run.Tasks[i].Attempt), nil
+}
+
+// workOf returns an empty record for an attempt that has left nothing, and reports whether it has ended.
+func (s *server) workOf(ctx context.Context, in *attemptPath) (work proto.Work, ended bool, err error) {
+	task, number, err := s.findAttempt(ctx, in)
+	if err != nil {
+		return work, false, err
+	}
 	read := func(number int) (proto.Work, error) {
-		work, err := s.work(ctx, proto.AttemptID{Run: run.ID, Task: in.Task, Number: number})
+		work, err := s.work(ctx, proto.AttemptID{Run: in.ID, Task: in.Task, Number: number})
 		if proto.CodeOf(err) == proto.CodeNotFound {
 			err = nil
 		}
 		return work, err
 	}
-	number := cmp.Or(in.Attempt, task.Attempt)
 	ended = task.Status.Ended() || task.Cause != "" || number < task.Attempt
 	work, err = read(number)
 	// A revision that has handed on no commit leaves its agent's work where an earlier attempt did.

@@ -67,13 +67,28 @@ func (s *Store) Forget(archived, deleted []proto.RunID) error {
 			doomed = append(doomed, entry{bucketSizes, []byte(id)})
 			err = errors.Join(err, deleteCopies(tx, id))
 		}
+		unlist := func(run proto.RunSummary) {
+			key := byTime(run.StartedAt, string(run.ID))
+			doomed = append(doomed, entry{bucketRuns, key}, entry{bucketUnfinished, key}, entry{bucketWords, key}, entry{bucketWorkflows, workflowKey(run)})
+		}
+		erased := map[proto.RunID]bool{}
 		for _, id := range deleted {
 			run, _, failure := get[proto.RunSummary](tx, bucketEnded, []byte(id))
-			doomed, err = append(doomed, entry{bucketEnded, []byte(id)}, entry{bucketRuns, byTime(run.StartedAt, string(id))}), errors.Join(err, failure)
+			doomed, erased[id], err = append(doomed, entry{bucketEnded, []byte(id)}), true, errors.Join(err, failure)
+			unlist(run)
 		}
-		err = errors.Join(err, each(tx, bucketUnfinished, func(key string, run proto.RunSummary) {
+		err = errors.Join(err, each(tx, bucketUnfinished, func(_ string, run proto.RunSummary) {
 			if gone[run.ID] { // it ended and was deleted while this index was not kept up
-				doomed = append(doomed, entry{bucketUnfinished, []byte(key)}, entry{bucketRuns, []byte(key)})
+				unlist(run)
+			}
+		}), tx.Bucket(bucketCharges).ForEach(func(key, _ []byte) error {
+			if erased[chargedRun(key)] {
+				doomed = append(doomed, entry{bucketCharges, bytes.Clone(key)})
+			}
+			return nil
+		}), each(tx, bucketSent, func(key string, sent proto.SentRepository) {
+			if erased[sent.Run] {
+				doomed = append(doomed, entry{bucketSent, []byte(key)})
 			}
 		}), each(tx, bucketKeys, func(key string, submission Submission) {
 			if gone[submission.Run] {
@@ -81,7 +96,7 @@ func (s *Store) Forget(archived, deleted []proto.RunID) error {
 			}
 		}), each(tx, bucketApprovals, func(id string, a proto.Approval) {
 			if gone[a.RunID] {
-				doomed = append(doomed, entry{bucketApprovals, []byte(id)}, entry{bucketAsked, byTime(a.RequestedAt, id)})
+				doomed = append(doomed, entry{bucketApprovals, []byte(id)}, entry{bucketAsked, byTime(a.RequestedAt, id)}, entry{bucketDecided, byTime(a.ResolvedAt, id)})
 			}
 		}))
 		for _, e := range doomed {

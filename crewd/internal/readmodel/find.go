@@ -13,7 +13,7 @@ import (
 // LatestRunOf returns the latest run that a token has started.
 func (s *Store) LatestRunOf(token proto.TokenID) (_ proto.RunSummary, found bool, _ error) {
 	tokenText := fieldText("token_id", string(token))
-	page, err := newestFirst(s, bucketRuns, Paging{Limit: 1}, func(_ *bbolt.Tx, data []byte) (run proto.RunSummary, wanted bool, err error) {
+	page, err := newestFirst(s, bucketRuns, Paging{Limit: 1}, func(_ *bbolt.Tx, _, data []byte) (run proto.RunSummary, wanted bool, err error) {
 		if bytes.Contains(data, tokenText) {
 			err = json.Unmarshal(data, &run)
 		}

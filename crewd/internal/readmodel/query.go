@@ -1,7 +1,6 @@
 package readmodel
 
 import (
-	"bytes"
 	"encoding/json"
 	"time"
 
@@ -59,22 +58,6 @@ type Paging struct {
 	Limit  int
 }
 
-// Runs lists runs, newest first. An empty status or workflow matches all.
-func (s *Store) Runs(status proto.RunStatus, workflow string, paging Paging) (proto.Page[proto.RunSummary], error) {
-	bucket := bucketRuns
-	if status == proto.RunRunning {
-		bucket = bucketUnfinished
-	}
-	statusText, workflowText := fieldText("status", string(status)), fieldText("workflow", workflow)
-	return newestFirst(s, bucket, paging, func(_ *bbolt.Tx, data []byte) (run proto.RunSummary, wanted bool, err error) {
-		if !bytes.Contains(data, statusText) || !bytes.Contains(data, workflowText) {
-			return run, false, nil // A rare match is sought among all runs, which must not all be decoded.
-		}
-		err = json.Unmarshal(data, &run)
-		return run, (status == "" || run.Status == status) && (workflow == "" || run.Workflow == workflow), err
-	})
-}
-
 // fieldText returns a field as it is stored, or nothing if value is empty.
 func fieldText(name, value string) []byte {
 	if value == "" {
@@ -84,19 +67,37 @@ func fieldText(name, value string) []byte {
 	return append([]byte(`"`+name+`":`), quoted...)
 }
 
-// Approvals lists approvals in any state, newest first. An empty run matches all.
-func (s *Store) Approvals(run proto.RunID, paging Paging) (proto.Page[proto.Approval], error) {
-	return newestFirst(s, bucketAsked, paging, func(tx *bbolt.Tx, data []byte) (a proto.Approval, wanted bool, err error) {
-		var id string
-		err = json.Unmarshal(data, &id)
-		if err == nil {
-			a, _, err = get[proto.Approval](tx, bucketApprovals, []byte(id))
+// Asker selects approvals. An empty field matches all.
+type Asker struct {
+	Run  proto.RunID `json:"run"`
+	Task string      `json:"task"`
+}
+
+// Approvals lists approvals in any state, the last to be asked first.
+func (s *Store) Approvals(of Asker, paging Paging) (proto.Page[proto.Approval], error) {
+	return s.approvals(bucketAsked, of, paging)
+}
+
+// Decisions is [Store.Approvals] for those that have ended, the last to end first.
+func (s *Store) Decisions(of Asker, paging Paging) (proto.Page[proto.Approval], error) {
+	return s.approvals(bucketDecided, of, paging)
+}
+
+func (s *Store) approvals(order []byte, of Asker, paging Paging) (proto.Page[proto.Approval], error) {
+	fields := [][]byte{fieldText("run", string(of.Run)), fieldText("task", of.Task)}
+	return newestFirst(s, order, paging, func(tx *bbolt.Tx, _, data []byte) (a proto.Approval, wanted bool, err error) {
+		if !hasAll(data, fields) {
+			return a, false, nil
 		}
-		return a, run == "" || a.RunID == run, err
+		var ref approvalRef
+		if err := json.Unmarshal(data, &ref); err != nil {
+			return a, false, err
+		}
+		return get[proto.Approval](tx, bucketApprovals, []byte(ref.ID))
 	})
 }
 
-func newestFirst[T any](s *Store, bucket []byte, paging Paging, read func(*bbolt.Tx, []byte) (T, bool, error)) (proto.Page[T], error) {
+func newestFirst[T any](s *Store, bucket []byte, paging Paging, read func(tx *bbolt.Tx, key, data []byte) (T, bool, error)) (proto.Page[T], error) {
 	page := proto.Page[T]{Items: []T{}}
 	err := s.view(func(tx *bbolt.Tx) error {
 		c := tx.Bucket(bucket).Cursor()
@@ -107,7 +108,7 @@ func newestFirst[T any](s *Store, bucket []byte, paging Paging, read func(*bbolt
 		}
 		var last string
 		for ; key != nil; key, data = c.Prev() {
-			item, wanted, err := read(tx, data)
+			item, wanted, err := read(tx, key, data)
 			switch {
 			case err != nil:
 				return err

@@ -19,7 +19,7 @@ func TestRunsAreSelectedByStatusAndWorkflow(t *testing.T) {
 		Described(proto.Run{RunSummary: proto.RunSummary{ID: "c", Workflow: "builder", Status: proto.RunCompleted, Params: map[string]string{"workflow": "build", "status": "failed"}}}),
 	}})
 	for filter, want := range map[[2]string]proto.RunID{{}: "cba", {"failed"}: "ba", {"", "build"}: "a", {"failed", "é<b>"}: "b", {"completed", "build"}: ""} {
-		page, err := s.Runs(proto.RunStatus(filter[0]), filter[1], Paging{Limit: 10})
+		page, err := s.Runs(RunFilter{Status: proto.RunStatus(filter[0]), Workflow: filter[1]}, Paging{Limit: 10})
 		var got proto.RunID
 		for _, run := range page.Items {
 			got += run.ID

@@ -4,6 +4,7 @@
 package readmodel
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,7 +21,7 @@ import (
 )
 
 const (
-	format = 1
+	format = 2
 	// lag is how long changes gather before they are written, unless a reader needs them.
 	lag = 250 * time.Millisecond
 )
@@ -33,7 +34,12 @@ var (
 	bucketEnded      = []byte("ended")      // run ID → proto.Run
 	bucketKeys       = []byte("keys")       // idempotency key → Submission
 	bucketApprovals  = []byte("approvals")  // request ID → proto.Approval
-	bucketAsked      = []byte("asked")      // by time → request ID
+	bucketAsked      = []byte("asked")      // by time → approvalRef
+	bucketDecided    = []byte("decided")    // the same, by the time of their ending
+	bucketWords      = []byte("words")      // as in runs → the text that a search looks at, which is not JSON
+	bucketWorkflows  = []byte("workflows")  // a workflow's name and a run's ID → nothing
+	bucketCharges    = []byte("charges")    // by time, and then model → charge
+	bucketSent       = []byte("sent")       // token ID and project → proto.SentRepository
 	bucketSeen       = []byte("seen")       // device ID → time
 	bucketSizes      = []byte("sizes")      // run ID → LogSize
 	bucketCopies     = []byte("copies")     // run ID and position → a commit's data, which is not JSON
@@ -52,15 +58,26 @@ type Submission struct {
 	Digest string      `json:"digest"`
 }
 
+type approvalRef struct {
+	ID proto.RequestID `json:"id"`
+	Asker
+}
+
 // Run is a run as it is given to the store.
 type Run struct {
 	proto.RunSummary
 	// View gives the rest of one that has ended. That can be slow, so it is called only when the change is written.
-	View func() proto.Run
+	View    func() proto.Run
+	Charges []proto.Charge
+	// Plan and Prompts are nil for one that has lost its log.
+	Plan    *proto.Plan
+	Prompts []string
 }
 
 // Described returns a run whose view is at hand.
-func Described(run proto.Run) Run { return Run{run.RunSummary, func() proto.Run { return run }} }
+func Described(run proto.Run) Run {
+	return Run{RunSummary: run.RunSummary, View: func() proto.Run { return run }, Charges: run.Charges}
+}
 
 // Change is the effect of some commits. The store owns it once it is given.
 type Change struct {
@@ -104,15 +121,29 @@ func Open(path string) (*Store, error) {
 	return &Store{db: db, dirty: make(chan struct{}, 1), unwrittenKeys: map[string]Submission{}}, nil
 }
 
-func prepare(tx *bbolt.Tx) error {
-	for _, name := range [][]byte{bucketMeta, bucketRuns, bucketUnfinished, bucketEnded, bucketKeys, bucketApprovals, bucketAsked, bucketSeen, bucketSizes, bucketCopies} {
-		if _, err := tx.CreateBucketIfNotExists(name); err != nil {
+// prepare empties a store of an earlier format, which is then rebuilt from the log.
+func prepare(tx *bbolt.Tx) (err error) {
+	var saved checkpoint
+	if tx.Bucket(bucketMeta) != nil {
+		if saved, _, err = get[checkpoint](tx, bucketMeta, keyCheckpoint); err != nil {
 			return err
 		}
 	}
-	saved, found, err := get[checkpoint](tx, bucketMeta, keyCheckpoint)
-	if err == nil && found && saved.Format != format {
-		err = fmt.Errorf("it has format %d, and this axcrew reads format %d", saved.Format, format)
+	if saved.Format > format {
+		return fmt.Errorf("it has format %d, and this axcrew reads format %d", saved.Format, format)
+	}
+	for _, name := range [][]byte{
+		bucketMeta, bucketRuns, bucketUnfinished, bucketEnded, bucketKeys, bucketApprovals, bucketAsked, bucketDecided,
+		bucketWords, bucketWorkflows, bucketCharges, bucketSent, bucketSeen, bucketSizes, bucketCopies,
+	} {
+		if saved.Format < format && tx.Bucket(name) != nil && !bytes.Equal(name, bucketSeen) {
+			err = errors.Join(err, tx.DeleteBucket(name))
+		}
+		_, failure := tx.CreateBucketIfNotExists(name)
+		err = errors.Join(err, failure)
+	}
+	if saved.Format < format {
+		err = errors.Join(err, put(tx, bucketMeta, keyCheckpoint, checkpoint{Format: format}))
 	}
 	return err
 }
@@ -176,10 +207,7 @@ func (s *Store) Flush() error {
 }
 
 func write(tx *bbolt.Tx, changes []Change) (err error) {
-	put := func(bucket, key []byte, value any) {
-		data, failure := json.Marshal(value)
-		err = errors.Join(err, failure, tx.Bucket(bucket).Put(key, data))
-	}
+	set := func(bucket, key []byte, value any) { err = errors.Join(err, put(tx, bucket, key, value)) }
 	var position eventlog.Position
 	latest := map[proto.RunID]Run{}
 	for _, change := range changes {
@@ -188,28 +216,36 @@ func write(tx *bbolt.Tx, changes []Change) (err error) {
 			latest[run.ID] = run
 		}
 		for key, submission := range change.Keys {
-			put(bucketKeys, []byte(key), submission)
+			set(bucketKeys, []byte(key), submission)
 		}
 		for _, a := range change.Approvals {
-			put(bucketApprovals, []byte(a.RequestID), a)
-			put(bucketAsked, byTime(a.RequestedAt, string(a.RequestID)), a.RequestID)
+			ref := approvalRef{a.RequestID, Asker{a.RunID, a.TaskID}}
+			set(bucketApprovals, []byte(a.RequestID), a)
+			set(bucketAsked, byTime(a.RequestedAt, string(a.RequestID)), ref)
+			if a.Status != proto.ApprovalPending {
+				set(bucketDecided, byTime(a.ResolvedAt, string(a.RequestID)), ref)
+			}
 		}
 		for id, size := range change.LogSizes {
-			put(bucketSizes, []byte(id), size)
+			set(bucketSizes, []byte(id), size)
 		}
 		for id, at := range change.Seen {
-			put(bucketSeen, []byte(id), at)
+			set(bucketSeen, []byte(id), at)
 		}
 	}
 	for id, run := range latest {
 		key := byTime(run.StartedAt, string(id))
-		put(bucketRuns, key, run.RunSummary)
+		set(bucketRuns, key, run.RunSummary)
+		if tx.Bucket(bucketWords).Get(key) == nil { // what follows never changes
+			err = errors.Join(err, putWords(tx, key, run), putSent(tx, run))
+		}
+		err = errors.Join(err, putCharges(tx, run))
 		if run.Status == proto.RunRunning {
-			put(bucketUnfinished, key, run.RunSummary)
+			set(bucketUnfinished, key, run.RunSummary)
 		} else {
 			view := run.View()
 			view.RunSummary = run.RunSummary
-			put(bucketEnded, []byte(id), view)
+			set(bucketEnded, []byte(id), view)
 			err = errors.Join(err, tx.Bucket(bucketUnfinished).Delete(key), deleteCopies(tx, id))
 		}
 	}
@@ -217,12 +253,17 @@ func write(tx *bbolt.Tx, changes []Change) (err error) {
 		err = errors.Join(err, putCopies(tx, change.Copies, latest))
 	}
 	if position > 0 {
-		put(bucketMeta, keyCheckpoint, checkpoint{format, position})
+		set(bucketMeta, keyCheckpoint, checkpoint{format, position})
 	}
 	return err
 }
 
 func byTime(at time.Time, id string) []byte { return fmt.Appendf(nil, "%013d%s", at.UnixMilli(), id) }
+
+func put(tx *bbolt.Tx, bucket, key []byte, value any) error {
+	data, err := json.Marshal(value)
+	return errors.Join(err, tx.Bucket(bucket).Put(key, data))
+}
 
 func get[T any](tx *bbolt.Tx, bucket, key []byte) (value T, found bool, err error) {
 	if data := tx.Bucket(bucket).Get(key); data != nil {

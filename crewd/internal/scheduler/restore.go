@@ -150,7 +150,7 @@ func (s *Scheduler) appendArchive(ctx context.Context, runs []readmodel.Run, id 
 
 // indexed returns what the index keeps of a run. An ended one never changes again, as a retry reads it afresh from the log.
 func indexed(r *dag.Run, seq uint64) readmodel.Run {
-	run := readmodel.Run{RunSummary: r.Summary()}
+	run := readmodel.Run{RunSummary: r.Summary(), Charges: r.Charges(), Plan: r.Plan, Prompts: r.Prompts()}
 	run.Seq = seq
 	if r.Ended() {
 		run.View = r.View

@@ -27,8 +27,13 @@ test("an invited viewer has no controls, and is signed out when the token is rev
   }
   await expect(guest.getByRole("link", { name: "New run" })).toHaveCount(0);
 
-  await page.reload();
-  await page.getByRole("listitem").filter({ hasText: "guest" }).getByRole("button", { name: "Revoke" }).click();
+  await page.getByRole("button", { name: "Close" }).click();
+  await expect(page.getByRole("list", { name: "Invitations" })).toHaveText("None is open.");
+  await page
+    .getByRole("listitem")
+    .filter({ hasText: "Invited by admin" })
+    .getByRole("button", { name: "Revoke" })
+    .click();
   await page.getByRole("dialog").getByRole("button", { name: "Revoke" }).click();
   await expect(guest.getByText("Sign in to AXCrew")).toBeVisible();
 });

@@ -50,7 +50,7 @@ test("keys act only on a card that the person has chosen and can see", async ({ 
   await steady(page);
   await page.keyboard.type("ajjjjjjj");
   const seventh = await idOf(page.getByRole("article").nth(6));
-  await page.keyboard.press("a");
+  await page.keyboard.press("Shift+A");
   await expect(page.getByRole("article")).toHaveCount(11);
   await steady(page);
   await page.keyboard.type("aj");
@@ -101,7 +101,7 @@ test("all of a gate can be read on its task's page", async ({ crew, page }) => {
     await page.setViewportSize(viewport);
     await crew.open(page, `runs/${run}/gate`);
     await expect(page.getByRole("list", { name: "Files" })).toContainText(
-      /lock.*\+90000.*data.*only in an earlier commit/,
+      /data.*only in an earlier commit.*lock.*\+90,000/,
     );
     const clipped = (all: Element[]): number => all.filter((e) => e.scrollHeight > e.clientHeight + 1).length;
     expect(await page.locator(".approval, .approval .listing").evaluateAll(clipped)).toBe(0);
@@ -109,9 +109,10 @@ test("all of a gate can be read on its task's page", async ({ crew, page }) => {
     await page.mouse.wheel(0, 10_000);
     await expect(page.getByRole("button", { name: "Allow" })).toBeInViewport();
   }
-  const lock = page.getByRole("listitem").filter({ hasText: "lock" });
-  await lock.locator("summary").click();
-  await expect(lock.locator(".diff figcaption")).toContainText("+90000");
+  await page.getByRole("link", { name: "lock" }).click();
+  await expect(page.getByRole("region", { name: "lock" })).toContainText("+90,000");
+  await page.getByRole("region", { name: "Review" }).press("End");
+  await expect(page.getByRole("region", { name: "lock" }).locator("code").last()).toHaveText("90000");
 });
 
 test("a typed parameter outlasts an edit to the file", async ({ crew, page }) => {

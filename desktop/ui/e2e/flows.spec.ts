@@ -103,14 +103,14 @@ test("an agent started from a prompt is steered, denied, allowed by key and answ
     crew.write("w.yaml", "{apiVersion: ax.io/v1alpha1, kind: Workspace, metadata: {name: attic}, spec: {}}"),
   );
   await crew.open(page, "runs/new");
-  await page.getByRole("combobox", { name: "Workspace" }).selectOption("attic");
+  await page.getByRole("combobox", { name: "Repository" }).selectOption("workspace attic");
   await page.getByLabel("What should the agent do?").fill("Tidy ${{ up }}");
   await page.getByRole("combobox", { name: "Device" }).selectOption("laptop");
   await page.getByRole("button", { name: "Start run" }).click();
   await expect(page.getByRole("article")).toContainText("echo one");
   await page.getByLabel("Reply to the agent").fill("Be brief");
   await page.getByRole("button", { name: "Send" }).click();
-  await expect(page.getByText("admin steered: Be brief")).toBeVisible();
+  await expect(page.getByRole("region", { name: "Conversation" })).toContainText("admin not read yetBe brief");
 
   await page.keyboard.press("1");
   await expect(page.getByRole("heading", { name: "Approvals" })).toBeVisible();
@@ -149,8 +149,8 @@ test("a run is cancelled and retried", async ({ crew, page }) => {
   await expect(page.locator(".page-head")).toContainText("Completed");
 
   await page.keyboard.press("2");
-  await page.getByRole("radio", { name: "failed" }).click();
+  await page.getByLabel("Status").selectOption("failed");
   await expect(page.getByText("No run matches")).toBeVisible();
-  await page.getByRole("radio", { name: "completed" }).click();
+  await page.getByLabel("Status").selectOption("completed");
   await expect(page.getByRole("link", { name: run })).toBeVisible();
 });

@@ -10,7 +10,7 @@ test("tasks show as they are added, and give way to those that are made anew", a
   allowFailure: true`;
   const run = await crew.submit(workflow("grow", tasks));
   await crew.open(page, `runs/${run}`);
-  const nodes = page.getByRole("region", { name: "Graph of tasks" }).getByRole("link");
+  const nodes = page.getByRole("region", { name: "Graph of tasks" }).locator(".node");
   await expect(nodes).toHaveCount(2);
   await crew.join("laptop");
   await expect(nodes).toContainText(["plan", /completed build-1api1/, /allowed to fail build-2web/, "build"]);

@@ -1,6 +1,6 @@
 import type { Page } from "@playwright/test";
 import { test } from "./crew";
-import { largeRun } from "./large";
+import { largeChange, largeRun } from "./large";
 
 const percentile = (values: number[], share: number): string =>
   `${values.toSorted((a, b) => a - b)[Math.floor(values.length * share)]?.toFixed(0)} ms`;
@@ -24,17 +24,25 @@ function scroll(page: Page, name: string): Promise<number[]> {
   return page.getByRole("region", { name }).evaluate(async (element) => {
     const times: number[] = [];
     for (let i = 0; i <= 240; i++) {
-      element.scrollTo(0, 60 * i);
+      const pane = element.querySelector(".react-flow__pane");
+      if (pane)
+        pane.dispatchEvent(new WheelEvent("wheel", { deltaY: 60, bubbles: true, cancelable: true, view: window }));
+      else element.scrollTo(0, 60 * i);
       times.push(await new Promise(requestAnimationFrame));
     }
     return times.slice(1).map((time, i) => time - (times[i] ?? 0));
   });
 }
 
-test("opening and scrolling a large run", async ({ crew, page }) => {
+test("opening and scrolling a large run and a large change", async ({ crew, page }) => {
   await crew.join("laptop");
   const [run, logAlone] = [await largeRun(crew), await largeRun(crew, 1)];
+  const change = await largeChange(crew);
   await crew.open(page);
+  const sizes = await page.evaluate(() =>
+    performance.getEntries().map((entry) => (entry as PerformanceResourceTiming).encodedBodySize ?? 0),
+  );
+  console.log(`first load: ${(sizes.reduce((sum, size) => sum + size) / 1000).toFixed(0)} KB`);
   // The page's own processor time says more than the clock does on a busy machine.
   const devtools = await page.context().newCDPSession(page);
   await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
@@ -43,6 +51,7 @@ test("opening and scrolling a large run", async ({ crew, page }) => {
     ((await devtools.send("Performance.getMetrics")).metrics.find(({ name }) => name === "TaskDuration")?.value ?? 0);
 
   for (const [what, place, text] of [
+    ["500 files and 50,000 lines", `${change}/gate/review`, "defer trace"],
     ["10,000 tasks", `${run}/t0`, "t1001"],
     ["200,000 lines", `${logAlone}/print`, "package-200000 "],
     ["10,000 tasks and 200,000 lines", `${run}/print`, "package-200000 "],
@@ -61,7 +70,8 @@ test("opening and scrolling a large run", async ({ crew, page }) => {
       `open ${what}: median ${percentile(times, 0.5)}, slowest ${percentile(times, 0.99)}, processor ${percentile(work, 0.5)}`,
     );
   }
-  for (const name of ["Log", "Graph", "Timeline"]) {
+  for (const name of ["Log", "Graph", "Timeline", "Review"]) {
+    if (name === "Review") await open(page, `#/runs/${change}/gate/review`, "defer trace");
     if (name === "Timeline") await page.getByRole("radio", { name }).check();
     const frames = await scroll(page, name);
     console.log(`scroll ${name}: median frame ${percentile(frames, 0.5)}, 95th percentile ${percentile(frames, 0.95)}`);

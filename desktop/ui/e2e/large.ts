@@ -13,3 +13,19 @@ export async function largeRun(crew: Crew, size = 10_000): Promise<string> {
   await crew.axcrew("wait", run);
   return run;
 }
+
+/** Starts a run whose gate covers 500 files, each with 25 lines removed and 75 added, and returns its ID. */
+export async function largeChange(crew: Crew): Promise<string> {
+  const source = (n: number): string =>
+    Array.from(
+      { length: 25 },
+      (_, i) =>
+        `// Step${i} handles one request of service ${n}.\nfunc Step${i}(ctx context.Context, name string) error {\n\treturn call(ctx, name, ${i})\n}\n\n`,
+    ).join("");
+  const files = Array.from({ length: 500 }, (_, i) => [`pkg${Math.floor(i / 10) + 10}/file${i + 100}.go`, source(i)]);
+  const edit = String.raw`sed -i 's/^\treturn call(\(.*\))/\tlog.Printf("calling %q", name)\n\tdefer trace(ctx)()\n\treturn retry(\1)/' */*.go`;
+  const tasks = `- {name: edit, run: ${JSON.stringify(edit)}}\n- {name: gate, needs: [edit], approval: Go?}`;
+  const run = await crew.submit(workflow("rewrite", tasks), "--repo", crew.repository(Object.fromEntries(files)));
+  await crew.approvals(1);
+  return run;
+}

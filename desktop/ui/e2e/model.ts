@@ -4,7 +4,8 @@ import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 
 export interface Reply {
-  text?: string;
+  /** A list is sent a piece at a time, and each promise in it is waited for. */
+  text?: string | Array<string | Promise<unknown>>;
   thought?: string;
   call?: [name: string, input: object];
 }
@@ -21,29 +22,35 @@ export class Model {
   heard = "";
 
   private readonly server: Server = createServer(async (request, response) => {
+    if (request.url !== "/v1/chat/completions") return void response.writeHead(404).end();
     const { messages } = (await json(request)) as { messages: Message[] };
-    this.heard = JSON.stringify(messages);
-    const script = Object.entries(this.scripts).find(([key]) => this.heard.includes(key))?.[1] ?? [];
-    const { text, thought, call } = script[messages.filter((m) => m.role === "assistant").length] ?? { text: "Done." };
+    const heard = (this.heard = JSON.stringify(messages));
+    const script = Object.entries(this.scripts).find(([key]) => heard.includes(key))?.[1] ?? [];
+    const {
+      text = "",
+      thought,
+      call,
+    } = script[messages.filter((m) => m.role === "assistant").length] ?? { text: "Done." };
     const tool_calls = call && [
       { index: 0, id: "call", type: "function", function: { name: call[0], arguments: JSON.stringify(call[1]) } },
     ];
-    const chunks = [
-      { choices: [{ index: 0, delta: { role: "assistant", reasoning_content: thought } }] },
-      { choices: [{ index: 0, delta: { content: text, tool_calls }, finish_reason: call ? "tool_calls" : "stop" }] },
-      { choices: [], usage: { prompt_tokens: Math.ceil(this.heard.length / 4), completion_tokens: 60 } },
-    ];
+    const send = (chunk: object): unknown => response.write(`data: ${JSON.stringify(chunk)}\n\n`);
     response.setHeader("Content-Type", "text/event-stream");
-    response.end(
-      [...chunks.map((chunk) => JSON.stringify(chunk)), "[DONE]"].map((data) => `data: ${data}\n\n`).join(""),
-    );
+    send({ choices: [{ index: 0, delta: { role: "assistant", reasoning_content: thought } }] });
+    for (const piece of [text].flat()) {
+      if (typeof piece === "string") send({ choices: [{ index: 0, delta: { content: piece } }] });
+      else await piece;
+    }
+    send({ choices: [{ index: 0, delta: { tool_calls }, finish_reason: call ? "tool_calls" : "stop" }] });
+    send({ choices: [], usage: { prompt_tokens: 9000, completion_tokens: 1000 } });
+    response.end("data: [DONE]\n\n");
   });
 
-  /** Returns a config.yaml that uses the model. */
+  /** Returns a config.yaml that uses the model. Each request costs $0.10. */
   async start(): Promise<string> {
     await once(this.server.listen(0, "127.0.0.1"), "listening");
     const { port } = this.server.address() as AddressInfo;
-    return `model: {provider: test, name: scripted}\nproviders:\n  test: {api: chat, baseURL: "http://127.0.0.1:${port}/v1"}\n`;
+    return `model: {provider: test, name: scripted}\nproviders:\n  test: {api: chat, price: {input: 10, output: 10}, baseURL: "http://127.0.0.1:${port}/v1"}\n`;
   }
 
   stop(): void {

@@ -1,16 +1,16 @@
 import { AxeBuilder } from "@axe-core/playwright";
 import { expect, type Page } from "@playwright/test";
-import { phone, test, workflow } from "./crew";
-import { stage } from "./scene";
+import { desktop, phone, tablet, test, workflow } from "./crew";
+import { automate, stage } from "./scene";
 
-/** Checks what is on the screen at both sizes and in both themes, and leaves a picture of each in test-results. */
+/** Checks what is on the screen at each size and in both themes, and leaves a picture of each in test-results. */
 async function inspect(page: Page, name: string): Promise<void> {
-  const desktop = page.viewportSize() ?? phone;
-  for (const [size, viewport] of Object.entries({ desktop, phone })) {
+  for (const [size, viewport] of Object.entries({ desktop, tablet, phone })) {
     await page.setViewportSize(viewport);
     for (const colorScheme of ["light", "dark"] as const) {
       await page.emulateMedia({ colorScheme });
       await page.screenshot({ path: `test-results/pages/${name}-${size}-${colorScheme}.png`, animations: "disabled" });
+      if (size === "tablet" || process.env.PICTURES_ONLY) continue;
       const axe = new AxeBuilder({ page }).setLegacyMode();
       const { violations } = await (colorScheme === "dark" ? axe.withRules("color-contrast") : axe).analyze();
       const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
@@ -22,7 +22,7 @@ async function inspect(page: Page, name: string): Promise<void> {
         .toEqual([]);
     }
     const overflowing = await page
-      .locator("html, .page-body, dialog")
+      .locator("html, .page-body, .conversation, .sheet, dialog")
       .evaluateAll((all) => all.filter((e) => e.scrollWidth > e.clientWidth).length);
     expect.soft(overflowing, `${name} scrolls sideways at ${size} size`).toBe(0);
   }
@@ -30,7 +30,7 @@ async function inspect(page: Page, name: string): Promise<void> {
 }
 
 test("every page is accessible and fits the screen @long", async ({ crew, page }) => {
-  test.setTimeout(400_000);
+  test.setTimeout(900_000);
   async function visit(name: string, place: string, text: string): Promise<void> {
     await page.goto(`${crew.url}/#/${place}`);
     await see(name, text);
@@ -43,21 +43,35 @@ test("every page is accessible and fits the screen @long", async ({ crew, page }
   await crew.open(page);
   await visit("empty", "", "Pair your first device");
 
-  const { waiting, gated, failed } = await stage(crew);
+  const { waiting, gated, failed, reviewed, best, wide } = await stage(crew);
   await visit("approvals", "", "Should I keep");
   await visit("runs", "runs", "rotate-keys");
   await visit("run", `runs/${waiting}`, "Now I’ll run it");
   await visit("agent", `runs/${waiting}/fix`, "Now I’ll run it");
+  await visit("conversation", `runs/${reviewed}/build`, "in any 15 minutes");
+  await visit("matrix", `runs/${wide}?view=graph`, "1 of 24 failed");
+  await visit("unfolded", `runs/${wide}?view=graph&folds=integration-tests-against-the-staging-cluster`, "my-7");
+  await visit("review", `runs/${reviewed}/ship/review`, "in any 15 minutes");
+  await page.keyboard.type("js");
+  await page.getByRole("button", { name: "Comment on line 15" }).first().click();
+  await page.keyboard.type("Fold the name’s case first.");
+  await see("split", "It is sent with");
+  await page.getByRole("button", { name: "Request changes" }).click();
+  await see("request", "Anything else?");
+  await visit("tries", `runs/${best}/keep/review`, "Best of 3");
+  await visit("spending", "spending", "By workflow");
+  await automate(crew);
+  await visit("schedules", "schedules", "Push main");
   await visit("silent", `runs/${gated}/build`, "It printed nothing");
   await page.getByRole("radio", { name: "diff" }).check();
-  await see("diff", "+1.8.2");
+  await see("diff", "VERSION");
   await page.getByRole("radio", { name: "artifacts" }).check();
   await see("artifacts", "shop.tar");
   await visit("log", `runs/${failed}/test`, "FAIL: TestExport");
   await page.getByRole("radio", { name: "timeline" }).check();
   await page.getByRole("radio", { name: "attempts" }).check();
   await see("attempts", "Attempt 1");
-  await visit("prompt", "runs/new", "What should the agent do?");
+  await visit("prompt", "runs/new", "As you sent it");
   const params = "params: {version: {description: The tag to deploy}, region: eu-west}";
   await crew.axcrew(
     "apply",
@@ -81,4 +95,6 @@ test("every page is accessible and fits the screen @long", async ({ crew, page }
   await visit("plugins", "plugins", "build-01");
   await visit("agents", "plugins/agents", "build-01");
   await visit("settings", "settings", "in use here");
+  await visit("more", "more", "Plugins");
+  await visit("join", "join/code", "Stay signed in");
 });

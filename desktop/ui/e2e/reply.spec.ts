@@ -35,7 +35,7 @@ test("a gate sends work back, and a finished agent takes a reply once", async ({
   await page.getByRole("button", { name: "Send" }).click();
   await expect(page.getByText("cannot be reached")).toBeVisible();
   await expect(page.getByRole("region", { name: "Conversation" })).toContainText(
-    /added one.*Add a second.*added two.*And a third.*added three/,
+    /added one.*Add a second.*added two.*And a third.*added three/s,
   );
   await page.getByRole("button", { name: "Send" }).click();
   await expect(page.getByLabel("Reply to the agent")).toBeEmpty();

@@ -1,5 +1,10 @@
 import { expect } from "@playwright/test";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { root } from "./build";
 import { workflow, type Crew } from "./crew";
+import { serveForge } from "./forge";
+import { lockOut, lockOutPrompt, lockOutTasks, shop, tries } from "./shop";
 
 const fix = `- {name: reproduce, run: "sleep 1; echo 'FAIL TestLoginRetry (2 of 50 runs)'"}
 - {name: fix, needs: [reproduce], prompt: Fix the flaky login test, device: {name: build-01}, permissions: {shell: ask}}
@@ -27,12 +32,69 @@ const deploy = `- {name: build, run: "echo 1.8.2 > VERSION; tar cf shop.tar auth
     ./scripts/migrate.sh --region "$REGION"
     ./scripts/rollout.sh --canary 10`;
 
-const before =
-  "func TestLoginRetry(t *testing.T) {\n\ts := start(t)\n\ttime.Sleep(50 * time.Millisecond)\n\tlogin(t, s)\n}\n";
+const long = "integration-tests-against-the-staging-cluster";
+
+const matrix = `- {name: prepare, run: "true"}
+- name: ${long}
+  needs: [prepare]
+  matrix: {db: [pg, my, lite], n: [1, 2, 3, 4, 5, 6, 7, 8]}
+  command: [test, "\${{ matrix.db }}\${{ matrix.n }}", "!=", my7]
+- {name: docs, needs: [prepare], matrix: {lang: [en, de, ja]}}
+- {name: publish, needs: [docs], approval: Publish the manual?}
+- {name: report, needs: [${long}, publish]}`;
+
+export const startMatrix = (crew: Crew): Promise<string> =>
+  crew.submit(
+    workflow(
+      "compatibility",
+      matrix,
+      "title: Check every supported database against every shard of the staging cluster before the release",
+    ),
+  );
+
+export const startLockOut = (crew: Crew, repository: string): Promise<string> =>
+  crew.submit(workflow("feature", lockOutTasks, "title: Lock accounts after wrong passwords"), "--repo", repository);
+
+export const startTries = (crew: Crew, repository: string): Promise<string> =>
+  crew.submit(
+    readFileSync(join(root, "docs/examples/best-of-three.yaml"), "utf8"),
+    "--repo",
+    repository,
+    "--param",
+    "goal=Stop the login test from racing",
+    "--param",
+    "test=sh test.sh",
+  );
+
+const automation = (repo: string): string => `${workflow("upgrade-dependencies", "- {name: join}")}
+---
+${workflow("old-report", "- {name: join}")}
+---
+{apiVersion: ax.io/v1alpha1, kind: Schedule, metadata: {name: weekly-upgrade}, spec: {cron: "30 2 * * 1", timeZone: Europe/Berlin, workflow: upgrade-dependencies}}
+---
+{apiVersion: ax.io/v1alpha1, kind: Schedule, metadata: {name: report}, spec: {cron: "0 0 29 2 *", workflow: old-report}}
+---
+{apiVersion: ax.io/v1alpha1, kind: Trigger, metadata: {name: shop}, spec: {repo: "${repo}", forge: github, on: push, branches: main, workflow: upgrade-dependencies, poll: 1s}}
+---
+{apiVersion: ax.io/v1alpha1, kind: Trigger, metadata: {name: storefront}, spec: {repo: "${repo}-storefront-and-its-design-system", forge: github, on: [push, pull_request], workflow: upgrade-dependencies}}`;
+
+/** Gives a crew Schedules and Triggers, sound and not. */
+export async function automate(crew: Crew): Promise<void> {
+  const forge = await serveForge();
+  await crew.axcrew("apply", "-f", crew.write("automation.yaml", automation(forge.repo)));
+  await crew.axcrew("schedule", "run", "weekly-upgrade");
+  await crew.axcrew("delete", "workflow", "old-report");
+  await forge.connect(crew, "shop");
+  forge.branches.push("dependabot/npm_and_yarn/storefront/packages/checkout/typescript-5.9.3", "main");
+}
+
+type Staged = Record<"waiting" | "gated" | "failed" | "reviewed" | "best" | "wide", string>;
 
 /** Gives a crew devices, and runs in every state. It returns the IDs of the most telling ones. */
-export async function stage(crew: Crew): Promise<Record<"waiting" | "gated" | "failed", string>> {
+export async function stage(crew: Crew): Promise<Staged> {
   crew.model.scripts = {
+    ...tries,
+    [lockOutPrompt]: lockOut,
     "flaky login": [
       { call: ["filesystem", { operation: "read", path: "auth/login_test.go" }] },
       {
@@ -62,23 +124,31 @@ export async function stage(crew: Crew): Promise<Record<"waiting" | "gated" | "f
   };
   await crew.join("build-01", { labels: ["pool=ci", "gpu=yes"] });
   await crew.join("studio", { labels: ["team=web"] });
+  await crew.join("macbook-pro-of-the-release-manager.office.example.com", {
+    labels: ["location=berlin-third-floor", "xcode=16.2"],
+  });
   await crew.axcrew("wait", await crew.submit(workflow("docs", "- {name: build, run: echo ok}")));
   const failed = await crew.submit(workflow("nightly", nightly));
-  const pending = async (): Promise<Array<{ request_id: string }>> =>
-    JSON.parse(await crew.axcrew("get", "approvals", "-o", "json"));
   for (const answer of [["approve"], ["deny", "--reason", "Not before the audit"]]) {
     await crew.submit(
       workflow("rotate-keys", "- {name: rotate, approval: 'Rotate the staging keys?', run: echo rotated}"),
     );
-    await crew.axcrew(...answer, (await pending())[0]?.request_id ?? "");
+    await crew.axcrew(...answer, ...(await crew.approvals(1)));
   }
-  const repository = crew.repository({ "auth/login_test.go": before, VERSION: "1.8.1\n" });
+  const repository = crew.repository(shop);
+  const best = await startTries(crew, repository);
+  await crew.axcrew("wait", best);
+  const reviewed = await startLockOut(crew, repository);
+  await crew.axcrew("reply", "--detach", ...(await crew.approvals(1)), "Five is too many. Make it three.");
+  await crew.approvals(1);
   const waiting = await crew.submit(workflow("fix-flaky-login", fix), "--repo", repository);
-  await expect.poll(pending).toHaveLength(1);
+  await crew.approvals(2);
   const gated = await crew.submit(workflow("deploy", deploy), "--repo", repository);
-  await expect.poll(pending).toHaveLength(2);
+  await crew.approvals(3);
   await crew.submit(workflow("upgrade-driver", "- {name: agent, prompt: upgrade the database driver}"));
-  await expect.poll(pending).toHaveLength(3);
+  await crew.approvals(4);
+  const wide = await startMatrix(crew);
+  await crew.approvals(5);
   await expect(crew.axcrew("wait", failed)).rejects.toThrow();
-  return { waiting, gated, failed };
+  return { waiting, gated, failed, reviewed, best, wide };
 }

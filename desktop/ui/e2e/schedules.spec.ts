@@ -1,8 +1,6 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import { expect } from "@playwright/test";
 import { test, workflow } from "./crew";
+import { serveForge } from "./forge";
 
 const nightly = `${workflow("upgrade", "- {name: join}")}
 ---
@@ -13,12 +11,15 @@ test("a schedule is paused and run by hand, and shows its history", async ({ cre
   await crew.open(page, "schedules");
   await expect(page.getByText("No schedules yet")).toBeVisible();
   await crew.axcrew("apply", "-f", crew.write("nightly.yaml", nightly));
-  await page.getByRole("button", { name: "Pause" }).click();
+  await page.getByRole("button", { name: "Pause" }).dblclick({ delay: 80 });
   await expect(page.getByRole("button", { name: "Resume" })).toBeVisible();
   await page.getByRole("button", { name: "Run now" }).click();
   await expect(page).toHaveURL(/runs\/run_/);
   await page.getByRole("link", { name: "Schedules" }).click();
-  await expect(page.getByRole("row").last()).toContainText("Completed");
+  await expect(page.getByRole("list", { name: "History" })).toContainText("completed Run by admin");
+  await expect(page.getByText("Paused")).toBeVisible();
+  await crew.axcrew("delete", "workflow", "upgrade");
+  await expect(page.getByText("Its workflow, upgrade, is not saved")).toBeVisible();
 });
 
 test("a notification's link puts its approval first", async ({ crew, page }) => {
@@ -30,26 +31,15 @@ test("a notification's link puts its approval first", async ({ crew, page }) => 
 });
 
 test("a trigger shows what it lacks, and then each event as it comes", async ({ crew, page }) => {
-  const branches: string[] = [];
-  const forge = createServer((request, response) => {
-    const refs = branches.map((name) => ({ ref: `refs/heads/${name}`, object: { sha: "a".repeat(40) } }));
-    response.end(JSON.stringify(request.url?.includes("matching-refs") ? refs : {}));
-  }).unref();
-  await once(forge.listen(0, "127.0.0.1"), "listening");
-  const repo = `http://127.0.0.1:${(forge.address() as AddressInfo).port}/team/app`;
+  const { repo, branches, connect } = await serveForge();
   const trigger = `${workflow("ci", "- {name: join}")}
 ---
 {apiVersion: ax.io/v1alpha1, kind: Trigger, metadata: {name: app}, spec: {repo: "${repo}", forge: github, on: push, branches: main, workflow: ci, poll: 1s}}`;
   await crew.open(page, "schedules");
   await crew.axcrew("apply", "-f", crew.write("trigger.yaml", trigger));
   await expect(page.getByText("axcrew trigger token app")).toBeVisible();
-  const secret = await crew.axcrew("token", "create", "--role", "admin");
-  await fetch(`${crew.url}/api/triggers/app/token`, {
-    method: "PUT",
-    headers: { Authorization: `Bearer ${secret}` },
-    body: '{"token": "t"}',
-  });
+  await connect(crew, "app");
   branches.push("<b>side</b>", "main");
-  await expect(page.getByRole("row").filter({ hasText: "Push main" })).toContainText("Completed");
+  await expect(page.getByRole("listitem").filter({ hasText: "Push main" })).toContainText("completed");
   await expect(page.getByText("<b>side</b> is not among its branches")).toBeVisible();
 });

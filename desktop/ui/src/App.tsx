@@ -21,7 +21,7 @@ export function App(): ReactNode {
 
   if (!isFetched) return null;
   if (page === "signin") return <UseTicket key={secret} ticket={secret} signedIn={signedIn} />;
-  if (page === "join") return <Join code={secret} />;
+  if (page === "join") return <Join code={secret} as={signedIn ? data.you : undefined} />;
   if (signedIn) return <Shell />;
   if (onDesktop) {
     return (

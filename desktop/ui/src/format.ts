@@ -20,12 +20,30 @@ const units = [
   ["m", 60_000],
 ] as const;
 
-export function relative(time: string, now: number): string {
-  const ahead = Date.parse(time) - now;
-  const unit = units.find(([, size]) => Math.abs(ahead) >= size);
-  if (!unit) return ahead > 5000 ? "in under a minute" : "just now";
-  const amount = `${Math.round(Math.abs(ahead) / unit[1])}${unit[0]}`;
-  return ahead > 0 ? `in ${amount}` : `${amount} ago`;
+/** Writes how many milliseconds away a time is, which is known to be `ahead` or not. */
+export function relative(away: number, ahead: boolean): string {
+  const distance = ahead ? away : -away;
+  const unit = units.find(([, size]) => distance >= size);
+  if (!unit) return ahead ? "in under a minute" : "just now";
+  const amount = `${Math.round(distance / unit[1])}${unit[0]}`;
+  return ahead ? `in ${amount}` : `${amount} ago`;
+}
+
+/** Writes a time by the reader's clock, with its day unless that is today. */
+export function clock(time: string): string {
+  const date = new Date(time);
+  const today = date.toDateString() === new Date().toDateString();
+  return date.toLocaleString([], today ? { timeStyle: "medium" } : { dateStyle: "medium", timeStyle: "short" });
+}
+
+/** Rewords what the gateway says for a browser: with local times, no IDs of approvals or tokens, and no commands where there is a page. */
+export function forBrowser(said: string): string {
+  return said
+    .replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, clock)
+    .replace(/ req_\w+(?=:)| \(tok_\w+\)/g, "")
+    .replace("see axcrew invite", "an admin can pair one, under Devices")
+    .replace(/[^.]* with: axcrew (get|describe|wait) .*/, "")
+    .replace("Use axcrew approve or axcrew deny.", "Allow it, or deny it.");
 }
 
 export function bytes(n: number): string {
@@ -35,6 +53,13 @@ export function bytes(n: number): string {
 
 export const compact: (n: number) => string = new Intl.NumberFormat("en", { notation: "compact" }).format;
 
-export function spent({ input_tokens = 0, output_tokens = 0, usd }: Usage): string {
-  return `${compact(input_tokens + output_tokens)} tokens${usd ? ` · $${usd.toFixed(2)}` : ""}`;
+export const dollars = (usd: number): string =>
+  usd > 0 && usd < 0.005 ? "<$0.01" : usd.toLocaleString("en", { style: "currency", currency: "USD" });
+
+export const tokensOf = ({ input_tokens = 0, output_tokens = 0 }: Usage): number => input_tokens + output_tokens;
+
+/** An outside agent may report a cost and no tokens, and a model without a price tokens alone. */
+export function spent(usage: Usage): string {
+  const tokens = tokensOf(usage);
+  return [usage.usd && dollars(usage.usd), tokens && `${compact(tokens)} tokens`].filter(Boolean).join(" · ");
 }

@@ -11,18 +11,42 @@ function watch(changed: () => void): () => void {
   return () => removeEventListener("hashchange", changed);
 }
 
-export function usePlace(): Place {
-  const [path = "", query] = useSyncExternalStore(watch, () => location.hash.slice(2)).split("?");
+function placeOf(hash: string): Place {
+  const [path = "", query] = hash.slice(2).split("?");
   return { path: path.split("/").map(decodeSegment), query: new URLSearchParams(query) };
 }
+
+export const usePlace = (): Place => placeOf(useSyncExternalStore(watch, () => location.hash));
 
 const decodeSegment = (segment: string): string => new URLSearchParams(`s=${segment}`).get("s") ?? "";
 
 export const link = (...path: string[]): string => `#/${path.map(encodeURIComponent).join("/")}`;
 
-export const taskLink = (run: string, task: string): string => link("runs", run, task);
+type Params = Record<string, string | number | null | undefined>;
+
+/** Adds a query to a link, without the parameters that are empty. */
+export function withQuery(to: string, params: Params): string {
+  const query = new URLSearchParams(Object.entries(params).flatMap(([name, v]) => (v ? [[name, String(v)]] : [])));
+  return query.size > 0 ? `${to}?${query}` : to;
+}
+
+export const taskLink = (run: string, task: string, params: Params = {}): string =>
+  withQuery(link("runs", run, task), params);
+
+export const reviewLink = (run: string, task: string, params: Params = {}): string =>
+  withQuery(link("runs", run, task, "review"), params);
 
 export const go = (to: string): void => location.assign(to);
 
-/** Goes somewhere without leaving this place in the history. */
-export const redirect = (to: string): void => location.replace(to);
+/** Changes the query of this place, and adds nothing to the history. */
+export function setParams(change: Params): void {
+  const { path, query } = placeOf(location.hash);
+  history.replaceState(null, "", withQuery(link(...path), { ...Object.fromEntries(query), ...change }));
+  dispatchEvent(new Event("hashchange"));
+}
+
+/** State that is kept in the address. It is one of `options`, and `usual` if the address names none of them. */
+export function useOption<T extends string>(name: string, options: readonly T[], usual: T): [T, (to: T) => void] {
+  const given = usePlace().query.get(name);
+  return [options.find((option) => option === given) ?? usual, (to) => setParams({ [name]: to === usual ? "" : to })];
+}

@@ -38,10 +38,10 @@ self.addEventListener("push", (event) => {
 
 self.addEventListener("notificationclick", (event) => {
   event.notification.close();
-  event.waitUntil(showApprovals());
+  event.waitUntil(show(`/#/?approval=${encodeURIComponent(event.notification.tag)}`));
 });
 
-async function showApprovals(): Promise<void> {
+async function show(place: string): Promise<void> {
   const [open] = await self.clients.matchAll({ type: "window" });
-  await (open ? (await open.focus()).navigate("/#/") : self.clients.openWindow("/"));
+  await (open ? (await open.focus()).navigate(place) : self.clients.openWindow(place));
 }

@@ -51,23 +51,39 @@ func (u *Updates) Send(update acp.Update) {
 		}
 		_, _ = io.WriteString(stream, update.Text)
 	case acp.UsageUpdated:
-		u.SendTotal(update.Usage.Total)
+		u.sendSpent(update.Usage.Total, update.Usage.Model)
 		u.post(update)
 	default:
 		masked, call := update, &update.Call
 		masked.Text, masked.Raw = matcher.Mask(update.Text), matcher.MaskJSON(update.Raw)
 		masked.Call.Title, masked.Call.Input, masked.Call.Output = matcher.Mask(call.Title), matcher.MaskJSON(call.Input), matcher.Mask(call.Output)
+		masked.Call.Diffs = u.maskDiffs(call.Diffs)
 		u.post(masked)
 	}
 }
 
 // SendTotal reports what has been spent, if any of that is known. It leaves text that is under way whole.
-func (u *Updates) SendTotal(total acp.Spend) {
+func (u *Updates) SendTotal(total acp.Spend) { u.sendSpent(total, "") }
+
+func (u *Updates) sendSpent(total acp.Spend, model string) {
 	if total != (acp.Spend{}) {
-		u.reporter.Post(proto.Report{Usage: &proto.Usage{
+		u.reporter.Post(proto.Report{Usage: &proto.Spent{Model: model, Usage: proto.Usage{
 			Steps: total.Steps, InputTokens: int64(total.InputTokens), OutputTokens: int64(total.OutputTokens), USD: total.USD,
-		}})
+		}}})
 	}
+}
+
+// maxDiffBytes bounds the diffs of one update. An agent may send whole files, which must not cost the update its place.
+const maxDiffBytes = 128 << 10
+
+func (u *Updates) maskDiffs(diffs []acp.Diff) (masked []acp.Diff) {
+	room, mask := maxDiffBytes, u.reporter.Secrets.Mask
+	for _, d := range diffs {
+		if size := len(d.Path) + len(d.Old) + len(d.New); size <= room {
+			masked, room = append(masked, acp.Diff{Path: mask(d.Path), Old: mask(d.Old), New: mask(d.New)}), room-size
+		}
+	}
+	return masked
 }
 
 // SendView leaves out the picture if the task has secrets, which could not be masked in it.

@@ -18,7 +18,7 @@ const (
 // Summary returns Markdown for a GitHub step summary, with failed tasks first.
 func Summary(run proto.Run) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "### %s %s in %s\n\n", code(run.Workflow), run.Status, display.Took(run.StartedAt, run.EndedAt))
+	fmt.Fprintf(&b, "### %s %s in %s\n\n", code(run.Workflow), run.Status, display.Took(run.ClockStart(), run.EndedAt))
 	fmt.Fprintf(&b, "Run %s: %s.\n\n", code(string(run.ID)), display.Counts(run.Counts))
 	b.WriteString("| Task | Status | Device | Time | Reason |\n|---|---|---|---|---|\n")
 	tasks := slices.Concat(

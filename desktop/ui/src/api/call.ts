@@ -16,6 +16,13 @@ export class Refusal extends Error {
 
 export const refused = (error: unknown, code: Code): boolean => error instanceof Refusal && error.code === code;
 
+const silent = (): Refusal =>
+  new Refusal({
+    code: "unavailable",
+    message: "the gateway has not answered",
+    hint: "It may still act. If it does not, try again.",
+  });
+
 const unreachable = (): Refusal =>
   new Refusal({ code: "unavailable", message: "the gateway cannot be reached", hint: "Try again in a moment." });
 
@@ -42,18 +49,34 @@ export function address(pattern: string, params: Params): string {
 interface Options {
   signal?: AbortSignal;
   headers?: Record<string, string>;
+  /** How many milliseconds the reply may take to begin. The default is any. */
+  patience?: number;
+  /** A longer reply is refused as "too_large", unread. */
+  maxBytes?: number;
+  /** Has a reply that is not JSON returned as an ArrayBuffer, and not as text. */
+  bytes?: boolean;
 }
 
 /** Makes a request. A body that is a string is sent as it is, and any other as JSON. */
 export async function send<T>(method: string, url: string, body?: unknown, options: Options = {}): Promise<T> {
+  const { signal, headers, patience, maxBytes = Infinity } = options;
+  const request = new AbortController();
+  const timer = patience && setTimeout(() => request.abort(), patience);
   const response = await fetch(url, {
     method,
-    signal: options.signal,
-    headers: { "Crew-Proof": proof.get() ?? "", ...options.headers },
+    signal: AbortSignal.any(signal ? [signal, request.signal] : [request.signal]),
+    headers: { "Crew-Proof": proof.get() ?? "", ...headers },
     body: typeof body === "string" ? body : JSON.stringify(body),
-  }).catch(() => Promise.reject(unreachable()));
+  })
+    .catch(() => Promise.reject(request.signal.aborted ? silent() : unreachable()))
+    .finally(() => clearTimeout(timer));
+  if (Number(response.headers.get("Content-Length")) > maxBytes) {
+    request.abort();
+    throw new Refusal({ code: "too_large", message: "this is too large to be shown here", hint: "" });
+  }
   const isJSON = response.headers.get("Content-Type")?.includes("json");
-  const reply: unknown = await (isJSON ? response.json() : response.text()).catch(() => Promise.reject(unreachable()));
+  const form = isJSON ? "json" : options.bytes ? "arrayBuffer" : "text";
+  const reply: unknown = await response[form]().catch(() => Promise.reject(unreachable()));
   if (!response.ok) throw isJSON ? new Refusal(reply as ErrorBody) : unreachable();
   return reply as T;
 }
@@ -66,5 +89,10 @@ export type Reply<R extends Route> = Routes[R]["reply"];
 export function call<R extends Route>(route: R, request: Request<R>, options?: Options): Promise<Reply<R>> {
   const [method = "", pattern = ""] = route.split(" ");
   const { body, ...params } = request as { body?: unknown };
-  return send(method, address(pattern, params), body, options);
+  return send(method, address(pattern, params), body, { patience: 30_000, ...options });
 }
+
+/** Returns an idempotency key. A request that is sent again with the same one counts once. */
+export const newKey = (): string => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+export const keyed = (key: string): Options => ({ headers: { "Idempotency-Key": key } });

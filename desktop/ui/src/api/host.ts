@@ -12,8 +12,10 @@ interface Host {
   /** Delivers events over one connection, and settles when that is lost or the signal ends it. */
   stream(selection: Selection, signal: AbortSignal, onOpen: () => void, onEvent: (e: CrewEvent) => void): Promise<void>;
   /** Saves what a route answers as a file. */
-  download(pattern: string, params: Record<string, string | number>, name: string): Promise<void>;
+  download(pattern: string, params: Record<string, string | number | undefined>, name: string): Promise<void>;
   copy(text: string): Promise<unknown>;
+  /** Opens an address outside the dashboard, where a link alone does not. */
+  open?: (url: string) => void;
 }
 
 const browser: Host = {
@@ -36,7 +38,7 @@ const browser: Host = {
   copy: (text) => navigator.clipboard.writeText(text),
 };
 
-declare const runtime: { ClipboardSetText(text: string): Promise<boolean> };
+declare const runtime: { ClipboardSetText(text: string): Promise<boolean>; BrowserOpenURL(url: string): void };
 
 const desktop: Host = {
   async stream(selection, signal, onOpen, onEvent) {
@@ -50,6 +52,7 @@ const desktop: Host = {
   },
   download: (pattern, params, name) => send("POST", "/desktop/downloads", { path: address(pattern, params), name }),
   copy: (text) => runtime.ClipboardSetText(text),
+  open: (url) => runtime.BrowserOpenURL(url),
 };
 
 export const onDesktop: boolean = location.protocol === "wails:" || location.hostname === "wails.localhost";

@@ -28,7 +28,16 @@ function outdatedBy(e: CrewEvent): Array<[Route, object?]> {
     case "permission":
       return [...run, ["GET /api/permissions"]];
     case "run":
-      return [...run, ["GET /api/status"], ["GET /api/schedules"], ["GET /api/triggers"]];
+      return [
+        ...run,
+        ["GET /api/status"],
+        ["GET /api/schedules"],
+        ["GET /api/triggers"],
+        ["GET /api/history/workflows"],
+        ["GET /api/repositories"],
+      ];
+    case "agent":
+      return [...run, ["GET /api/spending"]];
     default:
       return e.run_id ? [...run, ["GET /api/devices"]] : [];
   }
@@ -88,7 +97,10 @@ export function useLive(): boolean {
         if (lost) void check();
       },
     );
-    const timer = setInterval(check, heartbeat);
+    const timer = setInterval(() => {
+      void check();
+      void reread("GET /api/runs"); // no event tells of a run's deletion
+    }, heartbeat);
     const woke = (): void => void (document.hidden || check());
     document.addEventListener("visibilitychange", woke);
     return () => {

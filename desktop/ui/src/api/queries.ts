@@ -1,5 +1,12 @@
-import { MutationCache, QueryCache, QueryClient, useInfiniteQuery, useMutation, useQuery } from "@tanstack/react-query";
-import type { UseMutationResult, UseQueryResult } from "@tanstack/react-query";
+import {
+  keepPreviousData,
+  MutationCache,
+  QueryCache,
+  QueryClient,
+  useInfiniteQuery,
+  useQuery,
+} from "@tanstack/react-query";
+import type { UseQueryResult } from "@tanstack/react-query";
 import { toast } from "../parts/Toasts";
 import { call, refused, type Reply, type Request, type Route } from "./call";
 import { roles, type Approval, type Device, type Run, type Status } from "./types";
@@ -24,8 +31,16 @@ export const cache: QueryClient = new QueryClient({
 export const refresh = (route: Route, request?: object): Promise<void> =>
   cache.invalidateQueries({ queryKey: request ? [route, request] : [route] });
 
-export function useRoute<R extends Route>(route: R, request: Request<R>): UseQueryResult<Reply<R>> {
-  return useQuery({ queryKey: [route, request], queryFn: ({ signal }) => call(route, request, { signal }) });
+export function useRoute<R extends Route>(
+  route: R,
+  request: Request<R>,
+  options: { enabled?: boolean; refetchInterval?: number } = {},
+): UseQueryResult<Reply<R>> {
+  return useQuery({
+    queryKey: [route, request],
+    queryFn: ({ signal }) => call(route, request, { signal }),
+    ...options,
+  });
 }
 
 /** Reads a run once, and from then on only the tasks that have changed. */
@@ -49,16 +64,9 @@ export function usePages<R extends "GET /api/runs" | "GET /api/permissions">(rou
   return useInfiniteQuery({
     queryKey: [route, request, "pages"],
     queryFn: ({ signal, pageParam }) => call(route, { ...request, cursor: pageParam, limit: 50 }, { signal }),
+    placeholderData: keepPreviousData,
     initialPageParam: "",
     getNextPageParam: (page: Reply<R>) => page.next,
-  });
-}
-
-/** Calls a route that changes something, then reads `changed` again. A refusal is shown as a toast. */
-export function useAction<R extends Route>(route: R, changed?: Route): UseMutationResult<Reply<R>, Error, Request<R>> {
-  return useMutation({
-    mutationFn: (request: Request<R>) => call(route, request),
-    onSettled: () => void (changed && refresh(changed)),
   });
 }
 
@@ -73,6 +81,9 @@ export function useMay(right: keyof typeof roles): boolean {
   const { role } = useStatus().you;
   return roles[right].some((holder) => holder === role);
 }
+
+export const useMayControl = (run: Run): boolean =>
+  useMay(useStatus().you.token_id === run.submitter.token_id ? "submit" : "operate");
 
 export const usePending = (): UseQueryResult<{ items: Approval[] }> => useRoute("GET /api/permissions", everything);
 

@@ -350,6 +350,16 @@ export interface Routes {
       name: string;
     };
   };
+  "GET /api/history/workflows": {
+    reply: PageString;
+    request: {
+      /**
+       * The next field of the page before.
+       */
+      cursor?: string;
+      limit?: number;
+    };
+  };
   "GET /api/ids/{name}": {
     reply: Named;
     request: {
@@ -413,7 +423,11 @@ export interface Routes {
       cursor?: string;
       limit?: number;
       run?: string;
-      status?: "pending" | "all";
+      /**
+       * Those that are decided are in the order of their ending.
+       */
+      status?: "pending" | "decided" | "all";
+      task?: string;
     };
   };
   "GET /api/permissions/{request_id}": {
@@ -452,6 +466,16 @@ export interface Routes {
     reply: PushStatus;
     request: {};
   };
+  "GET /api/repositories": {
+    reply: PageSentRepository;
+    request: {
+      /**
+       * The next field of the page before.
+       */
+      cursor?: string;
+      limit?: number;
+    };
+  };
   "GET /api/runs": {
     reply: PageRunSummary;
     request: {
@@ -460,7 +484,19 @@ export interface Routes {
        */
       cursor?: string;
       limit?: number;
+      /**
+       * Only those that were started under the caller's name.
+       */
+      mine?: boolean;
+      /**
+       * Words, or parts of them, that must all be in a run's ID, workflow, title, parameters or prompts.
+       */
+      q?: string;
       status?: "running" | "completed" | "failed" | "cancelled";
+      /**
+       * Only those that wait for an answer which the caller may give.
+       */
+      waiting?: boolean;
       workflow?: string;
     };
   };
@@ -512,6 +548,17 @@ export interface Routes {
     };
   };
   "GET /api/runs/{id}/tasks/{task}/diff": {
+    reply: string;
+    request: {
+      /**
+       * The default is the latest.
+       */
+      attempt?: number;
+      id: string;
+      task: string;
+    };
+  };
+  "GET /api/runs/{id}/tasks/{task}/log": {
     reply: string;
     request: {
       /**
@@ -575,6 +622,19 @@ export interface Routes {
        */
       atespace?: string;
       name: string;
+    };
+  };
+  "GET /api/spending": {
+    reply: Spending;
+    request: {
+      /**
+       * How many, ending with today.
+       */
+      days?: number;
+      /**
+       * The time zone whose days they are, such as Europe/Berlin.
+       */
+      zone?: string;
     };
   };
   "GET /api/status": {
@@ -800,6 +860,10 @@ export interface Routes {
        */
       file?: string;
       /**
+       * The name that it is listed under.
+       */
+      folder?: string;
+      /**
        * The hash of its first commits, which it was sent under.
        */
       line?: string;
@@ -823,6 +887,10 @@ export interface Routes {
        * Runs with the same value share build caches.
        */
       project?: string;
+      /**
+       * In place of all the above, the project of one of /api/repositories.
+       */
+      repository?: string;
       /**
        * The commits at which its history is cut off.
        *
@@ -942,6 +1010,10 @@ export interface Routes {
        */
       file?: string;
       /**
+       * The name that it is listed under.
+       */
+      folder?: string;
+      /**
        * The hash of its first commits, which it was sent under.
        */
       line?: string;
@@ -965,6 +1037,10 @@ export interface Routes {
        * Runs with the same value share build caches.
        */
       project?: string;
+      /**
+       * In place of all the above, the project of one of /api/repositories.
+       */
+      repository?: string;
       /**
        * The commits at which its history is cut off.
        *
@@ -1007,6 +1083,10 @@ export interface Routes {
        */
       commit?: string;
       /**
+       * The name that it is listed under.
+       */
+      folder?: string;
+      /**
        * The hash of its first commits, which it was sent under.
        */
       line?: string;
@@ -1031,6 +1111,10 @@ export interface Routes {
        * Runs with the same value share build caches.
        */
       project?: string;
+      /**
+       * In place of all the above, the project of one of /api/repositories.
+       */
+      repository?: string;
       /**
        * The commits at which its history is cut off.
        *
@@ -1233,8 +1317,10 @@ export interface Device {
   capacity?: Capacity;
   ci_agents?: string[];
   ci_secrets?: string[];
+  draining?: boolean;
   id: string;
   images?: boolean;
+  invitation_id?: string;
   labels: {
     [k: string]: string;
   };
@@ -1311,6 +1397,14 @@ export interface PageResource {
 }
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "PageString".
+ */
+export interface PageString {
+  items: string[];
+  next?: string;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
  * via the `definition` "Named".
  */
 export interface Named {
@@ -1331,6 +1425,7 @@ export interface PageInvitation {
 export interface Invitation {
   expires_at: string;
   id: string;
+  inviter?: string;
   labels?: {
     [k: string]: string;
   };
@@ -1377,6 +1472,7 @@ export interface Approval {
   requested_at: string;
   resolved_at?: string;
   run_id: string;
+  run_title?: string;
   status: ApprovalStatus;
   task_id: string;
   tasks?: string[];
@@ -1479,6 +1575,40 @@ export interface PushStatus {
 }
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "PageSentRepository".
+ */
+export interface PageSentRepository {
+  items: SentRepository[];
+  next?: string;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "SentRepository".
+ */
+export interface SentRepository {
+  author: Author;
+  commit: string;
+  has_parts?: boolean;
+  line: string;
+  name?: string;
+  origin?: string;
+  outline?: string;
+  project: string;
+  run_id: string;
+  sent_at: string;
+  shallow?: string[];
+  token_id: string;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "Author".
+ */
+export interface Author {
+  email?: string;
+  name: string;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
  * via the `definition` "PageRunSummary".
  */
 export interface PageRunSummary {
@@ -1492,11 +1622,13 @@ export interface PageRunSummary {
 export interface RunSummary {
   archived?: boolean;
   atespace?: string;
+  cancelling?: boolean;
   counts: {
     [k: string]: number;
   };
   ended_at?: string;
   id: string;
+  idle_ms?: number;
   line?: string;
   params?: {
     [k: string]: string;
@@ -1545,11 +1677,14 @@ export interface Triggered {
 export interface Run {
   archived?: boolean;
   atespace?: string;
+  cancelling?: boolean;
+  charges?: Charge[];
   counts: {
     [k: string]: number;
   };
   ended_at?: string;
   id: string;
+  idle_ms?: number;
   line?: string;
   params?: {
     [k: string]: string;
@@ -1566,6 +1701,15 @@ export interface Run {
   usage?: Usage;
   warnings?: Problem[];
   workflow: string;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "Charge".
+ */
+export interface Charge {
+  at: string;
+  model?: string;
+  usage: Usage;
 }
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
@@ -1596,10 +1740,13 @@ export interface Task {
   ended_at?: string;
   excused?: boolean;
   exit_code: number | null;
+  gate?: boolean;
+  group?: string;
   heads?: {
     [k: string]: string[];
   };
   kept?: Kept;
+  lost_at?: string;
   matrix?: {
     [k: string]: string;
   };
@@ -1612,6 +1759,9 @@ export interface Task {
   prepared_at?: string;
   preparing?: boolean;
   reason: string;
+  resuming?: boolean;
+  retry_at?: string;
+  script?: string;
   started_at?: string;
   status: TaskStatus;
   stopping?: boolean;
@@ -1702,6 +1852,25 @@ export interface Object {
 }
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "Spending".
+ */
+export interface Spending {
+  days: string[];
+  expenses: Expense[];
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "Expense".
+ */
+export interface Expense {
+  day: string;
+  model: string;
+  person: string;
+  usage: Usage;
+  workflow: string;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
  * via the `definition` "Status".
  */
 export interface Status {
@@ -1743,6 +1912,8 @@ export interface Token {
   created_at: string;
   expires_at?: string;
   id: string;
+  invitation_id?: string;
+  inviter?: string;
   name: string;
   owner?: boolean;
   parent?: string;
@@ -1783,6 +1954,7 @@ export interface IssuedInvitation {
   code: string;
   expires_at: string;
   id: string;
+  inviter?: string;
   labels?: {
     [k: string]: string;
   };
@@ -1826,6 +1998,8 @@ export interface IssuedToken {
   created_at: string;
   expires_at?: string;
   id: string;
+  invitation_id?: string;
+  inviter?: string;
   name: string;
   owner?: boolean;
   parent?: string;
@@ -1878,6 +2052,10 @@ export interface Replied {
  * via the `definition` "Reply".
  */
 export interface Reply {
+  /**
+   * @maxItems 1000
+   */
+  comments?: Comment[];
   task?: string;
   text: string;
 }
@@ -2032,6 +2210,7 @@ export interface AgentSteered {
  */
 export interface AgentUsage {
   input_tokens?: number;
+  model?: string;
   output_tokens?: number;
   steps?: number;
   usd?: number;
@@ -2078,6 +2257,7 @@ export interface DeviceOutdated {
  * via the `definition` "DevicePaired".
  */
 export interface DevicePaired {
+  invitation_id?: string;
   labels: {
     [k: string]: string;
   };

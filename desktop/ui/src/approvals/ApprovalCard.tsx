@@ -1,16 +1,19 @@
-import { Hand, MessageCircleQuestion, SquareTerminal, X } from "lucide-react";
+import { Hand, LoaderCircle, MessageCircleQuestion, SquareTerminal, X } from "lucide-react";
 import { useLayoutEffect, useRef, useState, type ReactNode } from "react";
+import { useEffort } from "../api/actions";
+import { call } from "../api/call";
 import { dismiss } from "../api/live";
-import { useAction, useMay, useRoute } from "../api/queries";
+import { refresh, useMay, useRoute } from "../api/queries";
 import type { Answer } from "../api/types";
 import { Exact } from "../parts/Exact";
 import { useSettled } from "../parts/hooks";
+import { useKept } from "../parts/kept";
 import { When } from "../parts/Time";
 import { toast } from "../parts/Toasts";
 import { taskLink } from "../router";
 import { Asked, headline } from "./Asked";
 import { Reply, Verdict } from "./Controls";
-import { outcome } from "./History";
+import { outcome } from "./outcome";
 import type { Seat } from "./seats";
 
 const icons = { gate: Hand, tool: SquareTerminal, question: MessageCircleQuestion };
@@ -31,18 +34,27 @@ export function ApprovalCard({ seat, chosen = false, listening = chosen, onChoos
   const [top, setTop] = useState(0);
   useLayoutEffect(() => setTop(card.current?.offsetTop ?? 0), [seat]); // each change to the page brings a new seat
   const steady = useSettled(top, seat.steadyAfter) === top;
-  const resolve = useAction("POST /api/permissions/{request_id}/resolve", "GET /api/permissions");
+  const [draft, setDraft] = useKept(`answer ${request_id}`, "");
+  const resolve = useEffort(async (body: Answer) => {
+    seat.claim(true);
+    try {
+      await call("POST /api/permissions/{request_id}/resolve", { request_id, body });
+      dismiss(request_id);
+      setDraft(undefined);
+    } catch (error) {
+      seat.claim(false);
+      throw error;
+    } finally {
+      void refresh("GET /api/permissions");
+    }
+  });
   const mayApprove = useMay("approve");
 
   function answer(body: Answer): void {
-    if (resolve.isPending) return;
+    if (resolve.busy) return;
     if (overtaken) return toast("That request was already settled. Nothing else was decided.");
     if (!steady) return toast("This request has only just appeared there. Nothing was decided.");
-    seat.claim(true);
-    resolve.mutateAsync({ request_id, body }).then(
-      () => dismiss(request_id),
-      () => seat.claim(false),
-    );
+    resolve.start(body);
   }
 
   const Icon = icons[kind];
@@ -68,8 +80,8 @@ export function ApprovalCard({ seat, chosen = false, listening = chosen, onChoos
             <Exact text={headline(approval)} />
           </h2>
           <p className="facts">
-            <a href={taskLink(approval.run_id, approval.task_id)}>
-              {approval.workflow} / {approval.task_id}
+            <a className="clip" href={taskLink(approval.run_id, approval.task_id)}>
+              {approval.run_title ?? approval.workflow} / {approval.task_id}
             </a>
             <span>
               {approval.device_name ? (
@@ -84,7 +96,7 @@ export function ApprovalCard({ seat, chosen = false, listening = chosen, onChoos
               asked <When time={approval.requested_at} />
             </span>
             <span className="roomy">
-              expires <When time={approval.expires_at} />
+              expires <When time={approval.expires_at} ahead />
             </span>
           </p>
         </div>
@@ -99,11 +111,13 @@ export function ApprovalCard({ seat, chosen = false, listening = chosen, onChoos
         <Controls
           approval={approval}
           card={card}
-          ready={steady && !overtaken && !resolve.isPending}
+          ready={steady && !overtaken && !resolve.busy}
           chosen={chosen}
           listening={listening}
+          draft={draft}
+          onDraft={setDraft}
           answer={answer}
-          outcome={overtaken && <Outcome id={request_id} />}
+          outcome={overtaken ? <Outcome id={request_id} /> : resolve.busy && <Sending />}
         />
       ) : (
         <p className="muted">
@@ -111,6 +125,15 @@ export function ApprovalCard({ seat, chosen = false, listening = chosen, onChoos
         </p>
       )}
     </article>
+  );
+}
+
+function Sending(): ReactNode {
+  return (
+    <output className="outcome beside">
+      <LoaderCircle />
+      Sending…
+    </output>
   );
 }
 

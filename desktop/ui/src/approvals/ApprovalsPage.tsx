@@ -24,8 +24,8 @@ export function ApprovalsPage({ first }: { first: string | null }): ReactNode {
         )
       }
     >
-      {first && waiting > 0 && !pending.data?.items.some(linked) && (
-        <p className="muted">The approval in your link is no longer waiting. These are others.</p>
+      {first && pending.data && !pending.data.items.some(linked) && (
+        <p className="muted">The approval in your link is no longer waiting.{waiting > 0 && " These are others."}</p>
       )}
       <Loaded query={pending}>
         {({ items }) => <Queue key={first} approvals={items.toSorted((a, b) => linked(b) - linked(a))} first={first} />}

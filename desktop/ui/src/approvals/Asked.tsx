@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { Approval, Ask } from "../api/types";
+import { Patch } from "../diff/Patch";
 import { count } from "../format";
-import { DiffView } from "../parts/DiffView";
 import { Exact } from "../parts/Exact";
 import { Changes } from "./Changes";
 
@@ -19,8 +19,8 @@ export function headline({ kind, title, detail, capability = "", tool }: Ask): s
   return `The agent wants to ${wishes[capability] ?? `use ${tool}`}`;
 }
 
-/** Shows all that an approval would let through. */
-export function Asked({ ask }: { ask: Approval }): ReactNode {
+/** Shows the command and the variables that an approval would let run, to the letter. */
+export function WillRun({ ask }: { ask: Ask }): ReactNode {
   const env = ask.env?.map((v) =>
     v.secret ? `${v.name} ← secret ${v.secret.name}/${v.secret.key}` : `${v.name}=${v.value ?? ""}`,
   );
@@ -28,10 +28,20 @@ export function Asked({ ask }: { ask: Approval }): ReactNode {
     <>
       {ask.detail && <Listing caption={ask.tool ?? "Will run"} text={ask.detail} />}
       {env && <Listing caption="Environment" text={env.join("\n")} />}
-      {ask.changes?.map((review) => (
-        <Changes key={review.repo + review.commit} approval={ask.request_id} review={review} />
-      ))}
-      {ask.diff && <DiffView text={ask.diff} excerpt={ask.changes !== undefined} />}
+    </>
+  );
+}
+
+/** Shows all that an approval would let through, or leads to it. */
+export function Asked({ ask }: { ask: Approval }): ReactNode {
+  return (
+    <>
+      <WillRun ask={ask} />
+      {ask.changes ? (
+        <Changes approval={ask} reviews={ask.changes} />
+      ) : (
+        ask.diff && <Patch text={ask.diff} first={400} />
+      )}
       {saysMore(ask) && (
         <details open={!ask.diff}>
           <summary>All arguments</summary>

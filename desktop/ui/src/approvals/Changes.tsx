@@ -1,101 +1,74 @@
-import { useState, type ReactNode } from "react";
-import { useRoute } from "../api/queries";
-import type { ChangedFile, Review } from "../api/types";
+import { ArrowRight } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Approval, Review } from "../api/types";
+import { FileName, FileState, Tally } from "../diff/FileName";
+import { Patch } from "../diff/Patch";
 import { count } from "../format";
-import { DiffView, Tally } from "../parts/DiffView";
 import { Exact } from "../parts/Exact";
-import { Loaded, More } from "../parts/Page";
+import { idOf, originOf } from "../review/versions";
+import { reviewLink } from "../router";
 
-const pageSize = 100;
+/** A change of up to this many files and bytes is shown whole. Of a larger one, this many files are named. */
+const small = { files: 2, bytes: 1200 };
+const named = 6;
 
-interface Props {
-  approval: string;
-  review: Review;
-}
-
-/** Lists the commits and the files of a line of work. Each file opens to its whole diff. */
-export function Changes({ approval, review }: Props): ReactNode {
-  const [shown, setShown] = useState(pageSize);
-  const { repo, task, totals } = review;
-  const more = (): void => setShown(shown * 10);
-  return (
-    <figure className="listing changes">
-      <figcaption>
-        <span>
-          <Exact text={`${repo}, up to ${task}`} />: {count(totals.commits, "commit")}, {count(totals.files, "file")}
-        </span>
-        <Tally {...totals} />
-      </figcaption>
-      {shown === pageSize ? (
-        <Entries approval={approval} review={review} shown={shown} more={more} />
-      ) : (
-        <AllEntries approval={approval} review={review} shown={shown} more={more} />
-      )}
-    </figure>
-  );
-}
-
-type EntriesProps = Props & { shown: number; more: () => void };
-
-function AllEntries(props: EntriesProps): ReactNode {
-  const { data } = useRoute("GET /api/permissions/{request_id}/changes", { request_id: props.approval });
-  return <Entries {...props} review={data?.find(({ commit }) => commit === props.review.commit) ?? props.review} />;
-}
-
-function Entries({ approval, review, shown, more }: EntriesProps): ReactNode {
-  const [commits, files] = [review.commits.slice(0, shown), review.files.slice(0, shown)];
-  const hasNextPage = commits.length < review.totals.commits || files.length < review.totals.files;
+/** Sums up what a gate covers, and leads to its review. */
+export function Changes({ approval, reviews }: { approval: Approval; reviews: Review[] }): ReactNode {
+  const { run_id, task_id, request_id, diff = "" } = approval;
+  const linkTo = (file?: string): string => reviewLink(run_id, task_id, { approval: request_id, file });
+  const [first, ...others] = reviews;
+  const fits =
+    first &&
+    others.length === 0 &&
+    first.totals.files <= small.files &&
+    first.files.length === first.totals.files &&
+    first.files.every(({ status }) => status !== "undone") &&
+    first.files.reduce((sum, { size }) => sum + size, 0) <= small.bytes;
   return (
     <>
-      <ul aria-label="Commits">
-        {commits.map(({ id, subject, author }) => (
-          <li key={id} className="entry">
-            <code className="muted">{id.slice(0, 8)}</code>
-            <span className="grow prose">
-              <Exact text={subject} />
-            </span>
-            <small className="roomy">
-              <Exact text={author} />
-            </small>
-          </li>
-        ))}
-      </ul>
-      <ul aria-label="Files">
-        {files.map((file) => (
-          <File key={file.offset} approval={approval} review={review} file={file} />
-        ))}
-      </ul>
-      <More pages={{ hasNextPage, fetchNextPage: more }} />
+      {reviews.map((review) => {
+        const { repo, commit, totals, files } = review;
+        // What only the history has is the easiest to miss.
+        const listed = files
+          .toSorted((a, b) => Number(b.status === "undone") - Number(a.status === "undone"))
+          .slice(0, named);
+        return (
+          <div key={repo + commit} className="changes">
+            <a className="summary" href={linkTo()}>
+              <span className="grow">
+                <strong>{count(totals.files, "file")}</strong> in {count(totals.commits, "commit")}
+                {others.length > 0 && <Exact text={` of ${originOf(review, reviews)}`} />}
+              </span>
+              <Tally {...totals} />
+              <span className="lead">
+                Review
+                <ArrowRight />
+              </span>
+            </a>
+            {!fits && (
+              <ul aria-label="Files">
+                {listed.map((file) => (
+                  <li key={file.offset}>
+                    <a href={linkTo(idOf({ ...file, origin: originOf(review, reviews) }))}>
+                      <FileName {...file} />
+                      <FileState status={file.status} />
+                      {file.binary ? <small>binary</small> : <Tally {...file} />}
+                    </a>
+                  </li>
+                ))}
+                {totals.files > listed.length && (
+                  <li>
+                    <a className="muted" href={linkTo()}>
+                      and {(totals.files - listed.length).toLocaleString("en")} more
+                    </a>
+                  </li>
+                )}
+              </ul>
+            )}
+          </div>
+        );
+      })}
+      {fits && <Patch text={diff} first={400} />}
     </>
-  );
-}
-
-function File(props: Props & { file: ChangedFile }): ReactNode {
-  const { path, from, status, binary } = props.file;
-  const [open, setOpen] = useState(false);
-  return (
-    <li>
-      <details onToggle={(e) => setOpen(e.currentTarget.open)}>
-        <summary className="entry">
-          <code className="grow prose">
-            <Exact text={from ? `${from} → ${path}` : path} />
-          </code>
-          <small className={status === "undone" ? "warn" : undefined}>
-            {status === "undone" ? "only in an earlier commit" : status}
-          </small>
-          {binary ? <small>binary</small> : <Tally {...props.file} />}
-        </summary>
-        {open && <FileDiff {...props} />}
-      </details>
-    </li>
-  );
-}
-
-function FileDiff({ approval, review, file }: Props & { file: ChangedFile }): ReactNode {
-  const request = { request_id: approval, commit: review.commit, path: [file.path] };
-  return (
-    <Loaded query={useRoute("GET /api/permissions/{request_id}/diff", request)}>
-      {(text) => <DiffView text={text} />}
-    </Loaded>
   );
 }

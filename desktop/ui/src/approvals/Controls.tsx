@@ -1,9 +1,10 @@
 import { useEffect, useEffectEvent, useRef, useState, type ReactNode, type RefObject } from "react";
 import type { Answer, Approval } from "../api/types";
 import { Exact } from "../parts/Exact";
-import { Form } from "../parts/Form";
+import { Form, TextBox } from "../parts/Form";
 import { isPlainKey, useKeys } from "../parts/hooks";
 import { toast } from "../parts/Toasts";
+import { go, reviewLink } from "../router";
 
 interface Props {
   approval: Approval;
@@ -11,8 +12,10 @@ interface Props {
   ready: boolean;
   chosen: boolean;
   listening: boolean;
+  draft: string;
+  onDraft: (text: string) => void;
   answer: (answer: Answer) => void;
-  /** Covers the buttons once the approval has ended. The field stays, for whoever is still typing. */
+  /** Covers the buttons while an answer is on its way, and once the approval has ended. The field stays, for whoever is still typing. */
   outcome: ReactNode;
 }
 
@@ -25,9 +28,8 @@ function inView(element: Element | null): boolean {
   return to - from >= Math.min(bottom - top - 1, 120) && element.contains(middle);
 }
 
-export function Verdict({ approval, card, ready, chosen, answer, outcome }: Props): ReactNode {
-  const [reason, setReason] = useState("");
-  const input = useRef<HTMLInputElement>(null);
+export function Verdict({ approval, card, ready, chosen, draft: reason, onDraft, answer, outcome }: Props): ReactNode {
+  const input = useRef<HTMLTextAreaElement>(null);
   const deny = (): void => answer({ option_id: "reject_once", reason });
   const once = (): void => answer({ option_id: "allow_once" });
   const forTask = approval.kind === "tool" && ((): void => answer({ option_id: "allow_session" }));
@@ -41,18 +43,29 @@ export function Verdict({ approval, card, ready, chosen, answer, outcome }: Prop
   const ifSeen = (act: () => void) => (): void =>
     inView(card.current) ? act() : toast("The chosen request is out of view. Nothing was decided.");
   useKeys(
-    chosen ? { a: ifSeen(once), t: forTask && ifSeen(forTask), d: ifSeen(deny), r: () => input.current?.focus() } : {},
+    chosen
+      ? {
+          a: ifSeen(once),
+          t: forTask && ifSeen(forTask),
+          d: ifSeen(deny),
+          r: () => input.current?.focus(),
+          o:
+            approval.changes &&
+            (() => go(reviewLink(approval.run_id, approval.task_id, { approval: approval.request_id }))),
+        }
+      : {},
   );
   const key = (name: string): ReactNode => chosen && <kbd aria-hidden>{name}</kbd>;
   return (
     <Form className="verdict" onSubmit={revising ? revise : deny}>
-      <input
+      <TextBox
+        brief
         ref={input}
         aria-label={revising ? "Changes to make" : "Reason for denying"}
         placeholder={revising ? "What should change?" : "Reason, if you deny"}
         maxLength={4096}
         value={reason}
-        onChange={(e) => setReason(e.target.value)}
+        onChange={onDraft}
       />
       <div className="buttons">
         <button type="button" aria-disabled={!ready} aria-keyshortcuts="d" onClick={deny}>
@@ -90,7 +103,7 @@ export function Verdict({ approval, card, ready, chosen, answer, outcome }: Prop
 }
 
 /** Sends what is typed outside any field to this one, ahead of every shortcut. Escape stops that until the next click. */
-function useTyping(input: RefObject<HTMLInputElement | null>, listening: boolean, card: Props["card"]): void {
+function useTyping(input: RefObject<HTMLTextAreaElement | null>, listening: boolean, card: Props["card"]): void {
   const [escaped, setEscaped] = useState(false);
   if (escaped && !listening) setEscaped(false);
   const pressed = useEffectEvent((e: KeyboardEvent) => {
@@ -110,24 +123,36 @@ function useTyping(input: RefObject<HTMLInputElement | null>, listening: boolean
   }, []);
 }
 
-export function Reply({ approval, card, ready, listening, answer, outcome }: Props): ReactNode {
-  const input = useRef<HTMLInputElement>(null);
+export function Reply({ approval, card, ready, listening, draft, onDraft, answer, outcome }: Props): ReactNode {
+  const input = useRef<HTMLTextAreaElement>(null);
   useTyping(input, listening, card);
   const say = (text: string): void => answer({ option_id: "allow_once", text });
-  const decline = (): void => answer({ option_id: "reject_once", reason: input.current?.value.slice(0, 4096) });
+  const decline = (): void => answer({ option_id: "reject_once", reason: draft.slice(0, 4096) });
   return (
     <>
       {approval.choices && (
         <div className="suggestions">
           {approval.choices.map((choice, i) => (
-            <button key={i} aria-disabled={!ready} onClick={() => say(choice)}>
+            <button
+              key={i}
+              aria-disabled={!ready}
+              onClick={() => say([choice, draft.trim()].filter(Boolean).join("\n\n"))}
+            >
               <Exact text={choice} />
             </button>
           ))}
         </div>
       )}
-      <Form className="verdict" onSubmit={(field) => say(field("text"))}>
-        <input ref={input} name="text" required aria-label="Your answer" placeholder="Your answer" autoComplete="off" />
+      <Form className="verdict" onSubmit={() => say(draft)}>
+        <TextBox
+          brief
+          ref={input}
+          required
+          aria-label="Your answer"
+          placeholder="Your answer"
+          value={draft}
+          onChange={onDraft}
+        />
         <div className="buttons">
           <button type="button" aria-disabled={!ready} onClick={decline}>
             Decline

@@ -1,18 +1,20 @@
 import { useState, type ReactNode } from "react";
 import { usePages } from "../api/queries";
 import type { Approval } from "../api/types";
+import { count } from "../format";
 import { Exact } from "../parts/Exact";
 import { More, Section } from "../parts/Page";
 import { StatusIcon } from "../parts/Status";
 import { When } from "../parts/Time";
 import { taskLink } from "../router";
 import { Asked } from "./Asked";
+import { outcome } from "./outcome";
 
 export function History(): ReactNode {
-  const pages = usePages("GET /api/permissions", { status: "all" });
-  const decided = pages.data?.pages.flatMap((page) => page.items).filter((a) => a.status !== "pending") ?? [];
+  const pages = usePages("GET /api/permissions", { status: "decided" });
+  const decided = pages.data?.pages.flatMap((page) => page.items) ?? [];
   return (
-    (decided.length > 0 || pages.hasNextPage) && (
+    decided.length > 0 && (
       <Section title="History">
         <ul className="list history">
           {decided.map((a) => (
@@ -23,14 +25,6 @@ export function History(): ReactNode {
       </Section>
     )
   );
-}
-
-export function outcome({ status, kind, option_id, by }: Approval): string {
-  if (!by) return status === "expired" ? "Expired" : "Its task ended first, or runs again";
-  if (status === "revised") return `Changes requested by ${by.name}`;
-  if (kind === "question") return `${status === "allowed" ? "Answered" : "Declined"} by ${by.name}`;
-  if (option_id === "allow_session") return `Allowed for the task by ${by.name}`;
-  return `${status === "allowed" ? "Allowed" : "Denied"} by ${by.name}`;
 }
 
 function Decision({ approval: a }: { approval: Approval }): ReactNode {
@@ -46,11 +40,13 @@ function Decision({ approval: a }: { approval: Approval }): ReactNode {
               <Exact text={a.title.slice(0, 300)} />
             </span>
             <small className="clip">
-              <Exact text={`${outcome(a)}${words ? `: “${words}”` : ""}`} />
+              <Exact
+                text={`${outcome(a)}${words ? `: “${words}”` : ""}${a.comments ? `, with ${count(a.comments.length, "comment")}` : ""}`}
+              />
             </small>
           </span>
-          <small className="roomy">
-            {a.workflow} / {a.task_id}
+          <small className="roomy clip whose">
+            {a.run_title ?? a.workflow} / {a.task_id}
           </small>
           <small className="when">
             <When time={a.resolved_at ?? a.requested_at} />
@@ -59,7 +55,15 @@ function Decision({ approval: a }: { approval: Approval }): ReactNode {
         {open && (
           <div className="form">
             <p className="prose">
-              <Exact text={[a.title, words].filter(Boolean).join("\n")} />
+              <Exact
+                text={[
+                  a.title,
+                  words,
+                  ...(a.comments ?? []).map((c) => `${c.path}${c.line ? `:${c.line}` : ""}: ${c.text}`),
+                ]
+                  .filter(Boolean)
+                  .join("\n")}
+              />
             </p>
             <Asked ask={a} />
             <a href={taskLink(a.run_id, a.task_id)}>Open the task</a>

@@ -35,9 +35,7 @@ export function Queue({ approvals, first }: { approvals: Approval[]; first: stri
 
   // A letter that is no shortcut means that the person is typing words, and the next may be an A.
   function pressed(e: KeyboardEvent): void {
-    const inField = e.target instanceof HTMLInputElement;
-    if (e.key === "Escape" && inField) (e.target as Element).closest("article")?.focus();
-    else if (!inField && /^[^jkatdr]$/u.test(e.key) && !e.ctrlKey && !e.metaKey)
+    if (!(e.target instanceof HTMLTextAreaElement) && /^[^jkatdro]$/iu.test(e.key) && !e.ctrlKey && !e.metaKey)
       choose({ id: null, at: Math.max(at, 0) });
   }
 

@@ -1,6 +1,7 @@
 import { MonitorSmartphone, Plus, ShieldAlert, ShieldCheck, ShieldHalf } from "lucide-react";
 import type { ReactNode } from "react";
-import { useAction, useDevices, useMay } from "../api/queries";
+import { useAction } from "../api/actions";
+import { useDevices, useMay } from "../api/queries";
 import type { Device } from "../api/types";
 import { bytes, count } from "../format";
 import { Confirm, Opener } from "../parts/Dialog";
@@ -85,7 +86,10 @@ function Row({ device, mayAdminister }: { device: Device; mayAdminister: boolean
         <small>{size.filter(Boolean).join(" · ") || "Has not connected yet"}</small>
       </td>
       <td>
-        <Badge state={device.status} />
+        <span className="tags">
+          <Badge state={device.status} />
+          {device.draining && device.status !== "draining" && device.status !== "revoked" && <Badge state="draining" />}
+        </span>
         {device.status === "unreachable" && device.last_seen && (
           <small>
             Last seen <When time={device.last_seen} />
@@ -140,16 +144,19 @@ function Sandbox({ device: { sandbox, network, unsandboxed } }: { device: Device
   );
 }
 
-function Controls({ device: { id, name, status } }: { device: Device }): ReactNode {
-  const draining = status === "draining";
-  const drain = useAction(draining ? "POST /api/devices/{device}/undrain" : "POST /api/devices/{device}/drain");
-  const revoke = useAction("POST /api/devices/{device}/revoke");
+function Controls({ device: { id, name, draining } }: { device: Device }): ReactNode {
+  const drain = useAction(
+    draining ? "POST /api/devices/{device}/undrain" : "POST /api/devices/{device}/drain",
+    "GET /api/devices",
+  );
+  const revoke = useAction("POST /api/devices/{device}/revoke", "GET /api/devices");
   return (
     <div className="actions">
       <button
         className="quiet"
         title={draining ? "Give it work again" : "Let it finish its tasks, and give it no more"}
-        onClick={() => drain.mutate({ device: id })}
+        aria-busy={drain.busy}
+        onClick={() => drain.start({ device: id })}
       >
         {draining ? "Resume" : "Drain"}
       </button>
@@ -157,7 +164,8 @@ function Controls({ device: { id, name, status } }: { device: Device }): ReactNo
         verb="Revoke"
         className="quiet"
         question={`Revoke ${name}?`}
-        onConfirm={() => revoke.mutate({ device: id })}
+        busy={revoke.busy}
+        onConfirm={() => revoke.start({ device: id })}
       >
         It is cut off at once, and loses the tasks that it is running. To come back, it must be paired again.
       </Confirm>

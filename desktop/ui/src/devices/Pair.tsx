@@ -1,18 +1,29 @@
 import { useState, type ReactNode } from "react";
-import { useAction, useDevices } from "../api/queries";
+import { useAction } from "../api/actions";
+import { useDevices } from "../api/queries";
 import type { IssuedInvitation } from "../api/types";
 import { Field, Form } from "../parts/Form";
+import { useNow } from "../parts/hooks";
 import { Copyable, LoopbackNote, QR } from "../parts/Share";
 import { StatusIcon } from "../parts/Status";
 import { When } from "../parts/Time";
 
 export function Pair({ onDone }: { onDone: () => void }): ReactNode {
   const invite = useAction("POST /api/invitations");
-  if (invite.data) return <Instructions invitation={invite.data} onDone={onDone} />;
+  const [invitation, setInvitation] = useState<IssuedInvitation>();
+  const ask = (labels?: Record<string, string>): void => invite.start({ body: { labels } }, setInvitation);
+  if (invitation) {
+    const renew = (
+      <button className="primary" aria-busy={invite.busy} onClick={() => ask(invitation.labels)}>
+        Create a new code
+      </button>
+    );
+    return <Instructions invitation={invitation} renew={renew} onDone={onDone} />;
+  }
 
   function submit(typed: string): void {
     const pairs = Array.from(typed.matchAll(/([^\s,=]+)=([^\s,]*)/g), ([, key, value]) => [key, value]);
-    invite.mutate({ body: { labels: Object.fromEntries(pairs) as Record<string, string> } });
+    ask(Object.fromEntries(pairs) as Record<string, string>);
   }
   return (
     <Form onSubmit={(field) => submit(field("labels"))}>
@@ -29,7 +40,7 @@ export function Pair({ onDone }: { onDone: () => void }): ReactNode {
         />
       </Field>
       <div className="actions">
-        <button className="primary" disabled={invite.isPending}>
+        <button className="primary" aria-busy={invite.busy}>
           Create a code
         </button>
       </div>
@@ -37,15 +48,29 @@ export function Pair({ onDone }: { onDone: () => void }): ReactNode {
   );
 }
 
-function Instructions({ invitation, onDone }: { invitation: IssuedInvitation; onDone: () => void }): ReactNode {
-  const devices = useDevices().data?.items ?? [];
-  const [before] = useState(devices.length);
-  const paired = devices[before];
+function Instructions({
+  invitation,
+  renew,
+  onDone,
+}: {
+  invitation: IssuedInvitation;
+  renew: ReactNode;
+  onDone: () => void;
+}): ReactNode {
+  const paired = useDevices().data?.items.find(({ invitation_id }) => invitation_id === invitation.id);
+  if (useNow(1000) > Date.parse(invitation.expires_at) && !paired) {
+    return (
+      <>
+        <p className="muted">The code has expired, and no device used it.</p>
+        <div className="actions">{renew}</div>
+      </>
+    );
+  }
   const command = `ax crew pair ${invitation.code}`;
   return (
     <>
       <p className="muted">
-        Run these on the device. The code works once, and expires <When time={invitation.expires_at} />.
+        Run these on the device. The code works once, and expires <When time={invitation.expires_at} ahead />.
       </p>
       <Copyable text={command} what="command that pairs" />
       <Copyable text="ax crew connect" what="command that connects" />

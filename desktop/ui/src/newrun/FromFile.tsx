@@ -1,15 +1,17 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { Play } from "lucide-react";
 import type { ReactNode } from "react";
 import { call } from "../api/call";
 import { count } from "../format";
 import { Form } from "../parts/Form";
 import { useSettled } from "../parts/hooks";
+import { useKept } from "../parts/kept";
 import { Failure } from "../parts/Page";
 import { StatusIcon } from "../parts/Status";
 import { Editor } from "./Editor";
-import { ParamFields, paramValues } from "./Params";
-import { useDraft, useStart } from "./start";
+import { useParams } from "./Params";
+import { useRepository } from "./Repository";
+import { useStart } from "./start";
+import { StartButton } from "./StartButton";
 
 const example = `apiVersion: ax.io/v1alpha1
 kind: Workflow
@@ -25,7 +27,7 @@ spec:
 `;
 
 export function FromFile(): ReactNode {
-  const [text, setText] = useDraft("workflow", example);
+  const [text, setText] = useKept("workflow", example);
   const body = useSettled(text, 250) ?? "";
   const check = useQuery({
     queryKey: ["validation", body],
@@ -35,12 +37,17 @@ export function FromFile(): ReactNode {
     gcTime: 0,
   });
   const verdict = body ? check.data : undefined;
-  const start = useStart("POST /api/runs");
+  const params = useParams("file", verdict?.params);
+  const from = useRepository("workflow", "file");
+  const run = useStart("POST /api/runs");
   return (
-    <Form onSubmit={(field) => start.mutate({ body: text, param: paramValues(field, verdict?.params) })}>
+    <Form
+      onSubmit={() => run.start({ body: text, param: params.values, repository: from.start?.repository }, params.clear)}
+    >
       <Editor text={text} problems={verdict?.problems ?? []} onChange={setText} />
-      <ParamFields params={verdict?.params} />
-      <Failure error={start.error ?? check.error} />
+      {params.fields}
+      {from.field}
+      <Failure error={run.error ?? check.error} />
       <div className="actions">
         {verdict?.workflow && (
           <span className="verified">
@@ -48,10 +55,7 @@ export function FromFile(): ReactNode {
             {verdict.workflow}: {count(verdict.tasks ?? 0, "task")}
           </span>
         )}
-        <button className="primary" disabled={start.isPending || Boolean(verdict?.problems.length)}>
-          <Play />
-          Start run
-        </button>
+        <StartButton busy={run.busy} disabled={!from.ready || Boolean(verdict?.problems.length)} />
       </div>
     </Form>
   );

@@ -1,11 +1,14 @@
-import { BookMarked, Play } from "lucide-react";
-import { useState, type ReactNode } from "react";
+import { BookMarked } from "lucide-react";
+import type { ReactNode } from "react";
 import { everything, useRoute } from "../api/queries";
 import type { Resource } from "../api/types";
 import { Field, Form } from "../parts/Form";
 import { Empty, Failure, Loaded } from "../parts/Page";
-import { ParamFields, paramValues } from "./Params";
+import { setParams, usePlace } from "../router";
+import { useParams } from "./Params";
+import { useRepository } from "./Repository";
 import { useStart } from "./start";
+import { StartButton } from "./StartButton";
 
 const fullName = ({ metadata: { atespace, name } }: Resource): string =>
   atespace === "default" ? name : `${atespace}/${name}`;
@@ -17,8 +20,7 @@ export function FromSaved(): ReactNode {
 }
 
 function Picker({ workflows }: { workflows: Resource[] }): ReactNode {
-  const [picked, pick] = useState<string>();
-  const start = useStart("POST /api/workflows/{name}/runs");
+  const picked = usePlace().query.get("workflow");
   const workflow = workflows.find((w) => fullName(w) === picked) ?? workflows[0];
   if (!workflow) {
     return (
@@ -29,23 +31,36 @@ function Picker({ workflows }: { workflows: Resource[] }): ReactNode {
       </Empty>
     );
   }
-  const { name, atespace } = workflow.metadata;
   return (
-    <Form onSubmit={(field) => start.mutate({ name, atespace, param: paramValues(field, workflow.params) })}>
+    <>
       <Field label="Workflow">
-        <select value={fullName(workflow)} onChange={(e) => pick(e.target.value)}>
+        <select value={fullName(workflow)} onChange={(e) => setParams({ workflow: e.target.value })}>
           {workflows.map(fullName).map((option) => (
             <option key={option}>{option}</option>
           ))}
         </select>
       </Field>
-      <ParamFields key={fullName(workflow)} params={workflow.params} />
-      <Failure error={start.error} />
+      <Arguments key={fullName(workflow)} workflow={workflow} />
+    </>
+  );
+}
+
+function Arguments({ workflow }: { workflow: Resource }): ReactNode {
+  const { name, atespace } = workflow.metadata;
+  const params = useParams(`saved ${fullName(workflow)}`, workflow.params);
+  const from = useRepository("workflow", `saved ${fullName(workflow)}`);
+  const run = useStart("POST /api/workflows/{name}/runs");
+  return (
+    <Form
+      onSubmit={() =>
+        run.start({ name, atespace, param: params.values, repository: from.start?.repository }, params.clear)
+      }
+    >
+      {params.fields}
+      {from.field}
+      <Failure error={run.error} />
       <div className="actions">
-        <button className="primary" disabled={start.isPending}>
-          <Play />
-          Start run
-        </button>
+        <StartButton busy={run.busy} disabled={!from.ready} />
       </div>
     </Form>
   );

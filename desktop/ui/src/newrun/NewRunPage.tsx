@@ -1,9 +1,9 @@
 import { Lock } from "lucide-react";
-import { useState, type ReactNode } from "react";
+import type { ReactNode } from "react";
 import { useMay } from "../api/queries";
 import { Choice } from "../parts/Form";
 import { Empty, Page } from "../parts/Page";
-import { link } from "../router";
+import { link, useOption } from "../router";
 import { FromFile } from "./FromFile";
 import { FromPrompt } from "./FromPrompt";
 import { FromSaved } from "./FromSaved";
@@ -12,7 +12,7 @@ const ways = { prompt: FromPrompt, "saved workflow": FromSaved, file: FromFile }
 type Way = keyof typeof ways;
 
 export function NewRunPage(): ReactNode {
-  const [way, setWay] = useState<Way>("prompt");
+  const [way, setWay] = useOption("from", Object.keys(ways) as Way[], "prompt");
   const From = ways[way];
   return (
     <Page title="New run" parent={{ name: "Runs", href: link("runs") }} layout="narrow">

@@ -2,7 +2,7 @@ import { Component, type ReactNode } from "react";
 import { Failure } from "./Page";
 
 /** Keeps a fault in one part of the screen from blanking the rest. */
-export class Boundary extends Component<{ children: ReactNode }, { error?: Error }> {
+export class Boundary extends Component<{ instead?: ReactNode; children: ReactNode }, { error?: Error }> {
   override state: { error?: Error } = {};
 
   static getDerivedStateFromError(cause: unknown): { error: Error } {
@@ -10,6 +10,6 @@ export class Boundary extends Component<{ children: ReactNode }, { error?: Error
   }
 
   override render(): ReactNode {
-    return this.state.error ? <Failure error={this.state.error} /> : this.props.children;
+    return this.state.error ? (this.props.instead ?? <Failure error={this.state.error} />) : this.props.children;
   }
 }

@@ -29,13 +29,14 @@ export function Opener(props: {
   label: ReactNode;
   title: string;
   className?: string;
+  busy?: boolean;
   children: (close: () => void) => ReactNode;
 }): ReactNode {
   const [open, setOpen] = useState(false);
   const close = (): void => setOpen(false);
   return (
     <>
-      <button className={props.className} onClick={() => setOpen(true)}>
+      <button className={props.className} aria-busy={props.busy} onClick={() => setOpen(!props.busy)}>
         {props.label}
       </button>
       {open && (
@@ -51,14 +52,15 @@ interface ConfirmProps {
   verb: string;
   question: string;
   className?: string;
+  busy: boolean;
   onConfirm: () => void;
   children: ReactNode;
 }
 
 /** A button for something that cannot be undone. */
-export function Confirm({ verb, question, className, onConfirm, children }: ConfirmProps): ReactNode {
+export function Confirm({ verb, question, className, busy, onConfirm, children }: ConfirmProps): ReactNode {
   return (
-    <Opener label={verb} title={question} className={className}>
+    <Opener label={verb} title={question} className={className} busy={busy}>
       {(close) => (
         <>
           <p className="muted">{children}</p>

@@ -9,22 +9,23 @@ const maxPieces = 2000;
 const nameOf = (character: string): string =>
   `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`;
 
+/** Returns text with a name in place of each character that cannot be seen. */
+export function spelledOut(text: string): ReactNode {
+  const pieces = text.split(invisible);
+  if (pieces.length === 1) return text;
+  if (pieces.length > maxPieces) return pieces.map((piece, i) => (i % 2 ? `<${nameOf(piece)}>` : piece)).join("");
+  return pieces.map((piece, i) =>
+    i % 2 ? (
+      <span key={i} className="glyph">
+        {nameOf(piece)}
+      </span>
+    ) : (
+      piece
+    ),
+  );
+}
+
 /** Shows untrusted text so that nothing in it is hidden, or moves other text about. */
 export function Exact({ text }: { text: string }): ReactNode {
-  const pieces = text.split(invisible);
-  return (
-    <bdi dir="ltr">
-      {pieces.length > maxPieces
-        ? pieces.map((piece, i) => (i % 2 ? `<${nameOf(piece)}>` : piece)).join("")
-        : pieces.map((piece, i) =>
-            i % 2 ? (
-              <span key={i} className="glyph">
-                {nameOf(piece)}
-              </span>
-            ) : (
-              piece
-            ),
-          )}
-    </bdi>
-  );
+  return <bdi dir="ltr">{spelledOut(text)}</bdi>;
 }

@@ -1,4 +1,20 @@
-import type { ReactNode } from "react";
+import {
+  useImperativeHandle,
+  useLayoutEffect,
+  useRef,
+  type ComponentProps,
+  type KeyboardEvent,
+  type ReactNode,
+} from "react";
+import { useTouch } from "./hooks";
+
+/** Reports whether every required field has more than spaces, and points at the first that has not. */
+function isFilledIn(form: HTMLFormElement): boolean {
+  const blank = [...form.querySelectorAll<HTMLInputElement>("[required]")].find((field) => !field.value.trim());
+  blank?.setCustomValidity("Please write more than spaces.");
+  blank?.addEventListener("input", () => blank.setCustomValidity(""), { once: true });
+  return form.reportValidity();
+}
 
 /** A form that hands over a reader of its fields, and goes nowhere. */
 export function Form(props: {
@@ -11,6 +27,7 @@ export function Form(props: {
       className={props.className ?? "form"}
       onSubmit={(e) => {
         e.preventDefault();
+        if (!isFilledIn(e.currentTarget)) return;
         const data = new FormData(e.currentTarget);
         props.onSubmit((name) => (data.get(name) as string | null) ?? "");
       }}
@@ -27,6 +44,42 @@ export function Field({ label, hint, children }: { label: string; hint?: ReactNo
       {children}
       {hint && <small>{hint}</small>}
     </label>
+  );
+}
+
+interface TextBoxProps extends Omit<ComponentProps<"textarea">, "value" | "onChange"> {
+  value: string;
+  onChange: (text: string) => void;
+  /** Has Enter submit the form, where there is a Shift key to break a line with. Control or Command with Enter always does. */
+  brief?: boolean;
+}
+
+/** A field that grows with its text. */
+export function TextBox({ ref, value, onChange, brief = false, rows = 1, ...rest }: TextBoxProps): ReactNode {
+  const box = useRef<HTMLTextAreaElement>(null);
+  const touch = useTouch();
+  useImperativeHandle(ref, () => box.current as HTMLTextAreaElement);
+  useLayoutEffect(() => {
+    if (!box.current) return;
+    box.current.style.height = "";
+    if (value && box.current.scrollHeight) box.current.style.height = `${box.current.scrollHeight + 2}px`;
+  }, [value]);
+  function pressed(e: KeyboardEvent<HTMLTextAreaElement>): void {
+    const submits = e.ctrlKey || e.metaKey || (brief && !touch && !e.shiftKey);
+    if (e.key !== "Enter" || !submits || e.nativeEvent.isComposing) return;
+    e.preventDefault();
+    e.currentTarget.form?.requestSubmit();
+  }
+  return (
+    <textarea
+      {...rest}
+      ref={box}
+      className="growing"
+      rows={rows}
+      value={value}
+      onChange={(e) => onChange(e.target.value)}
+      onKeyDown={pressed}
+    />
   );
 }
 

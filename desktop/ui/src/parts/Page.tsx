@@ -1,15 +1,15 @@
-import { CircleAlert, type LucideIcon } from "lucide-react";
-import { createContext, use, type Context, type ReactNode } from "react";
+import { CircleAlert, LoaderCircle, type LucideIcon } from "lucide-react";
+import { createContext, Fragment, use, useLayoutEffect, useRef, type Context, type ReactNode } from "react";
 import { Refusal } from "../api/call";
-import { capitalize } from "../format";
+import { capitalize, forBrowser } from "../format";
 
 /** How many approvals wait. It goes in the title, to be seen from another tab. */
 export const Waiting: Context<number> = createContext(0);
 
 interface PageProps {
   title: string;
-  /** Goes before the title, and `aside` after it. */
-  parent?: { name: string; href: string };
+  /** Goes before the title, and `aside` after it. One that `leads` says more than the title does. */
+  parent?: { name: string; href: string; leads?: boolean };
   aside?: ReactNode;
   actions?: ReactNode;
   /** A page that fills the window does its own scrolling. */
@@ -17,22 +17,33 @@ interface PageProps {
   children?: ReactNode;
 }
 
+/** How far each place had been scrolled when it was left. */
+const scrolled = new Map<string, number>();
+
 export function Page({ title, parent, aside, actions, layout = "wide", children }: PageProps): ReactNode {
   const waiting = use(Waiting);
+  const body = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => void body.current?.scrollTo({ top: scrolled.get(location.hash) }), []);
   return (
     <>
-      <title>{`${waiting ? `(${waiting}) ` : ""}${title} · AXCrew`}</title>
+      <title>{`${waiting ? `(${waiting}) ` : ""}${title}${parent?.leads ? ` · ${parent.name}` : ""} · AXCrew`}</title>
       <header className="page-head">
         {parent && (
-          <a className="crumb" href={parent.href}>
-            {parent.name}
+          <a className="crumb" href={parent.href} data-leads={parent.leads} title={parent.name}>
+            <span className="clip">{parent.name}</span>
           </a>
         )}
-        <h1>{title}</h1>
+        <h1 title={title}>{title}</h1>
         {aside}
         <div className="actions">{actions}</div>
       </header>
-      <div className={`page-body ${layout}`}>{children}</div>
+      <div
+        ref={body}
+        className={`page-body ${layout}`}
+        onScroll={(e) => scrolled.set(location.hash, e.currentTarget.scrollTop)}
+      >
+        {children}
+      </div>
     </>
   );
 }
@@ -83,8 +94,8 @@ export function Failure({ error }: { error: Error | null }): ReactNode {
       <div className="failure" role="alert">
         <CircleAlert />
         <p>
-          {capitalize(error.message)}
-          {error instanceof Refusal && <span className="muted">{error.hint}</span>}
+          {capitalize(forBrowser(error.message))}
+          {error instanceof Refusal && <span className="muted">{forBrowser(error.hint)}</span>}
         </p>
       </div>
     )
@@ -97,13 +108,41 @@ export function Loaded<T>(props: {
   children: (data: T) => ReactNode;
 }): ReactNode {
   const { data, error } = props.query;
-  return data === undefined ? <Failure error={error} /> : props.children(data);
+  if (data !== undefined) return props.children(data);
+  return error ? <Failure error={error} /> : <Loading />;
 }
 
-export function More({ pages }: { pages: { hasNextPage: boolean; fetchNextPage(): unknown } }): ReactNode {
+/** Appears only if the wait lasts. */
+export function Loading(): ReactNode {
+  return (
+    <output className="loading">
+      <LoaderCircle />
+      Loading…
+    </output>
+  );
+}
+
+export function Pairs({ pairs }: { pairs: Array<[string, ReactNode]> }): ReactNode {
+  return (
+    <dl>
+      {pairs.map(([name, value]) => (
+        <Fragment key={name}>
+          <dt>{name}</dt>
+          <dd className="prose">{value}</dd>
+        </Fragment>
+      ))}
+    </dl>
+  );
+}
+
+export function More({
+  pages,
+}: {
+  pages: { hasNextPage: boolean; isFetchingNextPage?: boolean; fetchNextPage(): unknown };
+}): ReactNode {
   return (
     pages.hasNextPage && (
-      <button className="more" onClick={() => pages.fetchNextPage()}>
+      <button className="more" aria-busy={pages.isFetchingNextPage} onClick={() => pages.fetchNextPage()}>
         Show more
       </button>
     )

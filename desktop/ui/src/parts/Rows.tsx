@@ -6,7 +6,10 @@ const maxHeight = 16_000_000;
 const overscan = 16;
 
 export interface RowsHandle {
-  reveal(index: number): void;
+  /** Scrolls to a row, and then sideways to what `selector` finds, if it is given. */
+  reveal(index: number, selector?: string): void;
+  /** Scrolls to a row only if it is out of view. */
+  keepInView(index: number): void;
 }
 
 interface Props {
@@ -26,6 +29,7 @@ interface Props {
 export function Rows({ ref, label, className, count, rowHeight, row, following, onFollow }: Props): ReactNode {
   const scroller = useRef<HTMLElement>(null);
   const lastTop = useRef(0);
+  const sought = useRef<string>(undefined);
   const view = useViewport(scroller);
   const height = Math.min(count * rowHeight, maxHeight);
   const scale = height < maxHeight ? 1 : (count * rowHeight - view.height) / (height - view.height);
@@ -33,9 +37,30 @@ export function Rows({ ref, label, className, count, rowHeight, row, following, 
   const first = Math.max(Math.floor((top * scale) / rowHeight) - overscan, 0);
   const end = Math.min(first + Math.ceil(view.height / rowHeight) + 2 * overscan, count);
 
+  const centre = (index: number): void =>
+    scroller.current?.scrollTo({ top: (index * rowHeight - scroller.current.clientHeight / 2) / scale });
   useImperativeHandle(ref, () => ({
-    reveal: (index) => scroller.current?.scrollTo({ top: (index * rowHeight - view.height / 2) / scale }),
+    reveal(index, selector) {
+      centre(index);
+      sought.current = selector;
+      seek();
+    },
+    keepInView(index) {
+      const { scrollTop = 0, clientHeight = 0 } = scroller.current ?? {};
+      const below = index * rowHeight - scrollTop * scale;
+      if (index >= 0 && (below < 0 || below + rowHeight > clientHeight)) centre(index);
+    },
   }));
+  // The row may exist only once the scrolling has been drawn.
+  function seek(): void {
+    const element = scroller.current;
+    const found = sought.current && element?.querySelector(sought.current)?.getBoundingClientRect();
+    if (!element || !found) return;
+    sought.current = undefined;
+    const { left, right, width } = element.getBoundingClientRect();
+    if (found.left < left || found.right > right) element.scrollBy({ left: found.left - left - width / 2 });
+  }
+  useLayoutEffect(seek);
   useLayoutEffect(() => {
     if (!following || !scroller.current) return;
     scroller.current.scrollTo({ top: height });

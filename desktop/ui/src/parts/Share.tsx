@@ -4,15 +4,13 @@ import { encode } from "uqr";
 import { host } from "../api/host";
 import { toast } from "./Toasts";
 
+export const copy = (text: string): void => void host.copy(text).then(() => toast("Copied"), toast);
+
 export function Copyable({ text, what }: { text: string; what: string }): ReactNode {
   return (
     <div className="copyable">
       <code>{text}</code>
-      <button
-        className="quiet"
-        aria-label={`Copy the ${what}`}
-        onClick={() => host.copy(text).then(() => toast("Copied"), toast)}
-      >
+      <button className="quiet" aria-label={`Copy the ${what}`} onClick={() => copy(text)}>
         <Copy />
       </button>
     </div>

@@ -1,4 +1,4 @@
-import { useEffect, useState, type ReactNode } from "react";
+import { useEffect, useLayoutEffect, useRef, useState, type ReactNode } from "react";
 import { Failure } from "./Page";
 
 const toasts = new EventTarget();
@@ -21,5 +21,15 @@ export function Toasts(): ReactNode {
     toasts.addEventListener("toast", show);
     return () => toasts.removeEventListener("toast", show);
   }, []);
-  return <output className="toast">{news instanceof Error ? <Failure error={news} /> : news && <p>{news}</p>}</output>;
+  // What was last put in the browser's top layer is in front, even of a dialog.
+  const output = useRef<HTMLOutputElement>(null);
+  useLayoutEffect(() => {
+    output.current?.togglePopover(false);
+    output.current?.togglePopover(news !== undefined);
+  }, [news]);
+  return (
+    <output ref={output} className="toast" popover="manual">
+      {news instanceof Error ? <Failure error={news} /> : news && <p>{news}</p>}
+    </output>
+  );
 }

@@ -23,14 +23,15 @@ export function useSettled<T>(value: T, delay: number): T | undefined {
 
 /** Says whether a key may be a shortcut: it is not while a person types, holds it down, or has a dialog open. */
 export function isPlainKey(e: KeyboardEvent): boolean {
-  const typing = e.target instanceof Element && e.target.closest("input:not([type=radio]), textarea, select");
+  const typing =
+    e.target instanceof Element && e.target.closest("input:not([type=radio], [type=checkbox]), textarea, select");
   return !(typing || e.repeat || e.ctrlKey || e.metaKey || e.altKey || document.querySelector("dialog"));
 }
 
-/** Binds single keys. */
+/** Binds single keys, in either case. */
 export function useKeys(bindings: Record<string, (() => void) | false | undefined>): void {
   const pressed = useEffectEvent((e: KeyboardEvent) => {
-    const action = bindings[e.key];
+    const action = bindings[e.key.toLowerCase()];
     if (!action || !isPlainKey(e)) return;
     e.preventDefault();
     action();
@@ -61,6 +62,7 @@ export function useViewport(ref: RefObject<HTMLElement | null>): Viewport {
         width: element.clientWidth,
         height: element.clientHeight,
       });
+    measure();
     const observer = new ResizeObserver(measure);
     observer.observe(element);
     element.addEventListener("scroll", measure, { passive: true });
@@ -72,11 +74,17 @@ export function useViewport(ref: RefObject<HTMLElement | null>): Viewport {
   return viewport;
 }
 
-const narrow = matchMedia("(width < 760px)");
-
-function watchWidth(changed: () => void): () => void {
-  narrow.addEventListener("change", changed);
-  return () => narrow.removeEventListener("change", changed);
+function media(query: string): () => boolean {
+  const list = matchMedia(query);
+  function watch(changed: () => void): () => void {
+    list.addEventListener("change", changed);
+    return () => list.removeEventListener("change", changed);
+  }
+  return function useMatch() {
+    return useSyncExternalStore(watch, () => list.matches);
+  };
 }
 
-export const usePhone = (): boolean => useSyncExternalStore(watchWidth, () => narrow.matches);
+export const usePhone: () => boolean = media("(width < 760px)");
+export const useWide: () => boolean = media("(width >= 1100px)");
+export const useTouch: () => boolean = media("(pointer: coarse)");

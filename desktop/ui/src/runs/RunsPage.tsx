@@ -1,24 +1,48 @@
-import { Plus, SearchX, Workflow } from "lucide-react";
-import type { ReactNode } from "react";
-import { address } from "../api/call";
-import { useMay, usePages, useRoute } from "../api/queries";
-import type { RunStatus, RunSummary } from "../api/types";
+import { Plus, Search, SearchX, Workflow } from "lucide-react";
+import { useEffect, useRef, type ReactNode } from "react";
+import { everything, useMay, usePages, useRoute } from "../api/queries";
+import type { RunSummary } from "../api/types";
+import { capitalize, dollars } from "../format";
 import { Choice } from "../parts/Form";
+import { useKeys } from "../parts/hooks";
 import { Empty, Loaded, More, Page } from "../parts/Page";
-import { Badge, StatusIcon } from "../parts/Status";
+import { stateOfRun, StatusIcon } from "../parts/Status";
 import { Elapsed, When } from "../parts/Time";
-import { link, redirect } from "../router";
+import { useTyped } from "../parts/typed";
+import { link, setParams, useOption, usePlace } from "../router";
 import { Progress } from "./Progress";
 
-const statuses = ["all", "running", "completed", "failed", "cancelled"] as const;
+const statuses = ["running", "completed", "failed", "cancelled"] as const;
+const audiences = ["all", "mine", "waiting for me"] as const;
 
-export function RunsPage({ query }: { query: URLSearchParams }): ReactNode {
-  const status = (query.get("status") ?? undefined) as RunStatus | undefined;
-  const workflow = query.get("workflow") ?? "";
-  const pages = usePages("GET /api/runs", { status, workflow });
-  const recent = useRoute("GET /api/runs", { limit: 200 }).data?.items ?? [];
-  const workflows = [...new Set([workflow, ...recent.map((run) => run.workflow)])].filter(Boolean).toSorted();
-  const filter = (change: object): void => redirect(address(link("runs"), { status, workflow, ...change }));
+let lastSeen = link("runs");
+
+/** Leads back to the list, as it was last filtered. */
+export const lastList = (): { name: string; href: string } => ({ name: "Runs", href: lastSeen });
+
+export function RunsPage(): ReactNode {
+  const { query } = usePlace();
+  useEffect(() => void (lastSeen = location.hash));
+  const [whose, setWhose] = useOption("show", audiences, "all");
+  const [typed, setTyped] = useTyped("q");
+  const status = statuses.find((each) => each === query.get("status"));
+  const [workflow, q] = [query.get("workflow") ?? "", query.get("q") ?? ""];
+  const pages = usePages("GET /api/runs", {
+    status,
+    workflow,
+    q,
+    mine: whose === "mine",
+    waiting: whose === "waiting for me",
+  });
+  const workflows = new Set([...(useRoute("GET /api/history/workflows", everything).data?.items ?? []), workflow]);
+
+  const search = useRef<HTMLInputElement>(null);
+  const list = useRef<HTMLUListElement>(null);
+  function move(by: number): void {
+    const links = [...(list.current?.querySelectorAll("a") ?? [])];
+    links[links.findIndex((a) => a === document.activeElement) + by]?.focus();
+  }
+  useKeys({ "/": () => search.current?.focus(), j: () => move(1), k: () => move(-1) });
   const newRun = useMay("submit") && (
     <a className="button primary" href={link("runs", "new")}>
       <Plus />
@@ -26,92 +50,94 @@ export function RunsPage({ query }: { query: URLSearchParams }): ReactNode {
     </a>
   );
 
+  function results(runs: RunSummary[]): ReactNode {
+    if (runs.length > 0) {
+      return (
+        <ul ref={list} className="runs" aria-label="Runs" aria-busy={pages.isPlaceholderData}>
+          {runs.map((run) => (
+            <Row key={run.id} run={run} />
+          ))}
+        </ul>
+      );
+    }
+    return query.size > 0 ? (
+      <Empty icon={SearchX} title="No run matches">
+        <a href={link("runs")}>Show all runs</a>
+      </Empty>
+    ) : (
+      <Empty icon={Workflow} title="No runs yet">
+        <p>
+          Give an agent a prompt, or run a workflow, from here or with <code>axcrew run FILE</code>.
+        </p>
+        {newRun}
+      </Empty>
+    );
+  }
+
   return (
-    <Page title="Runs" actions={newRun}>
-      <div className="toolbar">
-        <Choice
-          label="Status"
-          look="segments"
-          options={statuses}
-          value={status ?? "all"}
-          onChange={(to) => filter({ status: to === "all" ? "" : to })}
-        />
-        <select aria-label="Workflow" value={workflow} onChange={(e) => filter({ workflow: e.target.value })}>
-          <option value="">All workflows</option>
-          {workflows.map((name) => (
+    <Page title="Runs">
+      <div className="toolbar filters">
+        <label className="search">
+          <Search />
+          <input
+            ref={search}
+            type="search"
+            aria-label="Search runs"
+            aria-keyshortcuts="/"
+            placeholder="Search titles, prompts and IDs"
+            maxLength={256}
+            value={typed}
+            onChange={(e) => setTyped(e.target.value)}
+            onKeyDown={(e) => (e.key === "Enter" || e.key === "ArrowDown") && (e.preventDefault(), move(1))}
+          />
+          <kbd aria-hidden>/</kbd>
+        </label>
+        <Choice label="Whose" look="segments" options={audiences} value={whose} onChange={setWhose} />
+        <select aria-label="Status" value={status ?? ""} onChange={(e) => setParams({ status: e.target.value })}>
+          <option value="">Any status</option>
+          {statuses.map((each) => (
+            <option key={each} value={each}>
+              {capitalize(each)}
+            </option>
+          ))}
+        </select>
+        <select aria-label="Workflow" value={workflow} onChange={(e) => setParams({ workflow: e.target.value })}>
+          <option value="">Any workflow</option>
+          {[...workflows].filter(Boolean).map((name) => (
             <option key={name}>{name}</option>
           ))}
         </select>
       </div>
-      <Loaded query={pages}>
-        {(data) => {
-          const runs = data.pages.flatMap((page) => page.items);
-          if (runs.length > 0) return <RunTable runs={runs} />;
-          if (status || workflow)
-            return (
-              <Empty icon={SearchX} title="No run matches">
-                <a href={link("runs")}>Show all runs</a>
-              </Empty>
-            );
-          return (
-            <Empty icon={Workflow} title="No runs yet">
-              <p>
-                Give an agent a prompt, or run a workflow, from here or with <code>axcrew run FILE</code>.
-              </p>
-              {newRun}
-            </Empty>
-          );
-        }}
-      </Loaded>
+      <Loaded query={pages}>{(data) => results(data.pages.flatMap((page) => page.items))}</Loaded>
       <More pages={pages} />
     </Page>
   );
 }
 
-function RunTable({ runs }: { runs: RunSummary[] }): ReactNode {
+function Row({ run }: { run: RunSummary }): ReactNode {
   return (
-    <table>
-      <thead>
-        <tr>
-          <th>Workflow</th>
-          <th className="roomy">Status</th>
-          <th>Tasks</th>
-          <th className="roomy">Started by</th>
-          <th className="roomy end">Duration</th>
-          <th className="end">Started</th>
-        </tr>
-      </thead>
-      <tbody>
-        {runs.map((run) => {
-          const state = run.counts.waiting ? "waiting" : run.status;
-          return (
-            <tr key={run.id} className="linked">
-              <td className="lead">
-                <a href={link("runs", run.id)}>
-                  <span className="cramped">
-                    <StatusIcon state={state} />
-                  </span>
-                  <strong className="clip">{run.title ?? run.workflow}</strong>
-                  <code className="roomy muted">{run.id}</code>
-                </a>
-              </td>
-              <td className="roomy">
-                <Badge state={state} />
-              </td>
-              <td>
-                <Progress counts={run.counts} />
-              </td>
-              <td className="roomy muted">{run.submitter.name}</td>
-              <td className="roomy muted end">
-                <Elapsed of={run} />
-              </td>
-              <td className="muted end">
-                <When time={run.started_at} />
-              </td>
-            </tr>
-          );
-        })}
-      </tbody>
-    </table>
+    <li>
+      <a href={link("runs", run.id)}>
+        <StatusIcon state={stateOfRun(run)} />
+        <span className="what">
+          <strong className="clip">{run.title ?? run.workflow}</strong>
+          <small className="facts">
+            {run.title && <span className="clip">{run.workflow}</span>}
+            <span className="clip">{run.submitter.name}</span>
+            <code className="roomy">{run.id}</code>
+          </small>
+        </span>
+        <span className="roomy">
+          <Progress counts={run.counts} />
+        </span>
+        <small className="roomy end number">{run.usage?.usd && dollars(run.usage.usd)}</small>
+        <small className="roomy end">
+          <Elapsed of={run} />
+        </small>
+        <small className="end">
+          <When time={run.started_at} />
+        </small>
+      </a>
+    </li>
   );
 }

@@ -1,22 +1,19 @@
-import { CalendarClock, Pause, Play } from "lucide-react";
+import { CalendarClock, GitPullRequest, Pause, Play } from "lucide-react";
 import type { ReactNode } from "react";
-import { everything, useAction, useMay, useRoute } from "../api/queries";
-import type { Firing, Resource } from "../api/types";
+import { useAction } from "../api/actions";
+import { everything, useMay, useRoute } from "../api/queries";
+import type { Delivery, Resource } from "../api/types";
 import { capitalize } from "../format";
 import { Empty, Loaded, Page, Section } from "../parts/Page";
-import { Badge } from "../parts/Status";
 import { When } from "../parts/Time";
 import { go, link } from "../router";
-import { Triggers } from "./Triggers";
+import { Automation } from "./Automation";
 
-interface Spec {
-  cron: string;
-  timeZone?: string;
-  workflow: string | { name: string };
-}
+const keyOf = ({ metadata }: Resource): string => `${metadata.atespace}/${metadata.name}`;
 
 export function SchedulesPage(): ReactNode {
-  const hasTriggers = Boolean(useRoute("GET /api/triggers", everything).data?.items.length);
+  const triggers = useRoute("GET /api/triggers", everything, { refetchInterval: 10_000 }); // no event tells of trouble with a forge
+  const hasTriggers = Boolean(triggers.data?.items.length);
   return (
     <Page title="Schedules" layout="narrow">
       <Loaded query={useRoute("GET /api/schedules", everything)}>
@@ -29,78 +26,81 @@ export function SchedulesPage(): ReactNode {
               </p>
             </Empty>
           ) : (
-            items.map((s) => <Schedule key={`${s.metadata.atespace}/${s.metadata.name}`} schedule={s} />)
+            items.map((schedule) => <Schedule key={keyOf(schedule)} schedule={schedule} />)
           )
         }
       </Loaded>
-      <Triggers />
+      {hasTriggers && (
+        <Section title="Triggers" about="They start runs for what happens on a forge.">
+          {triggers.data?.items.map((trigger) => (
+            <Trigger key={keyOf(trigger)} trigger={trigger} />
+          ))}
+        </Section>
+      )}
     </Page>
   );
 }
 
-function Schedule({ schedule: { metadata, spec, status } }: { schedule: Resource }): ReactNode {
-  const { name, atespace } = metadata;
-  const { cron, timeZone, workflow } = spec as Spec;
+function Schedule({ schedule }: { schedule: Resource }): ReactNode {
+  const {
+    metadata: { name, atespace },
+    spec,
+    status,
+  } = schedule;
+  const { cron, timeZone } = spec as { cron: string; timeZone?: string };
   const paused = status?.phase === "Paused";
   const run = useAction("POST /api/schedules/{name}/runs");
-  const toggle = useAction(paused ? "POST /api/schedules/{name}/resume" : "POST /api/schedules/{name}/pause");
-  const runNow = (): void =>
-    run.mutate({ name, atespace }, { onSuccess: ({ run_id = "" }) => go(link("runs", run_id)) });
+  const toggle = useAction(
+    paused ? "POST /api/schedules/{name}/resume" : "POST /api/schedules/{name}/pause",
+    "GET /api/schedules",
+  );
   const actions = useMay("operate") && (
     <div className="actions">
-      <button disabled={toggle.isPending} onClick={() => toggle.mutate({ name, atespace })}>
+      <button aria-busy={toggle.busy} onClick={() => toggle.start({ name, atespace })}>
         {paused ? <CalendarClock /> : <Pause />}
         {paused ? "Resume" : "Pause"}
       </button>
-      <button disabled={run.isPending} onClick={runNow}>
+      <button
+        aria-busy={run.busy}
+        onClick={() => run.start({ name, atespace }, ({ run_id = "" }) => go(link("runs", run_id)))}
+      >
         <Play />
         Run now
       </button>
     </div>
   );
-  return (
-    <Section
-      title={atespace === "default" ? name : `${atespace}/${name}`}
-      actions={actions}
-      about={
+  const when = (
+    <>
+      at <code className="number">{cron}</code>, {timeZone || "UTC"}.{" "}
+      {status?.next && (
         <>
-          Runs {typeof workflow === "object" ? workflow.name : workflow} at <code>{cron}</code>, {timeZone || "UTC"}.{" "}
-          {paused && <strong>Paused{status.reason && `: ${status.reason}`}.</strong>}
-          {status?.next && (
-            <>
-              Next <When time={status.next} />.
-            </>
-          )}
+          Next <When time={status.next} ahead />.
         </>
-      }
-    >
-      {status?.history && <History firings={status.history} />}
-    </Section>
+      )}
+    </>
+  );
+  const occasions = status?.history?.map(({ due, by, ...firing }) => ({
+    ...firing,
+    at: due,
+    what: by ? `Run by ${by.name}` : "On schedule",
+  }));
+  return (
+    <Automation resource={schedule} icon={CalendarClock} when={when} actions={actions} occasions={occasions ?? []} />
   );
 }
 
-function History({ firings }: { firings: Firing[] }): ReactNode {
-  return (
-    <table>
-      <thead>
-        <tr>
-          <th>Due</th>
-          <th>Outcome</th>
-          <th>Run</th>
-        </tr>
-      </thead>
-      <tbody>
-        {firings.map(({ due, by, run_id, reason = "", status }, i) => (
-          <tr key={i}>
-            <td>
-              <When time={due} />
-              {by && <small>Run by {by.name}</small>}
-            </td>
-            <td>{run_id && !status ? "No longer kept" : <Badge state={status ?? "skipped"} />}</td>
-            <td>{run_id ? <a href={link("runs", run_id)}>{run_id}</a> : capitalize(reason)}</td>
-          </tr>
-        ))}
-      </tbody>
-    </table>
+const inWords = (kind: string): string => kind.replace("_", " ");
+
+const describe = ({ kind, subject, author, reply }: Delivery): string =>
+  `${capitalize(inWords(kind))} ${subject}${author ? `, by ${author}` : ""}${reply ? ", as a reply" : ""}`;
+
+function Trigger({ trigger }: { trigger: Resource }): ReactNode {
+  const { repo, on } = trigger.spec as { repo: string; on: string | string[] };
+  const when = (
+    <>
+      for each {new Intl.ListFormat("en").format([on].flat().map(inWords))} in <code>{repo}</code>.
+    </>
   );
+  const occasions = trigger.status?.deliveries?.map((delivery) => ({ ...delivery, what: describe(delivery) }));
+  return <Automation resource={trigger} icon={GitPullRequest} when={when} occasions={occasions ?? []} />;
 }

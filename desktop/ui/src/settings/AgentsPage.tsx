@@ -1,9 +1,10 @@
-import type { ReactNode } from "react";
-import { useAction, useDevices, useMay, useRoute } from "../api/queries";
+import { useState, type ReactNode } from "react";
+import { useAction } from "../api/actions";
+import { useDevices, useMay, useRoute } from "../api/queries";
 import type { Subagents } from "../api/types";
 import { Opener } from "../parts/Dialog";
 import { Field, Form } from "../parts/Form";
-import { Loaded, Page, Section } from "../parts/Page";
+import { Failure, Loaded, Page, Section } from "../parts/Page";
 import { toast } from "../parts/Toasts";
 import { link } from "../router";
 
@@ -63,18 +64,26 @@ function Limits({
 }): ReactNode {
   const mayChange = useMay("administer");
   const save = useAction("PUT /api/plugins/agents", "GET /api/plugins/agents");
+  const remove = useAction("PUT /api/plugins/agents", "GET /api/plugins/agents");
+  const projects = useRoute("GET /api/plugins/agents", {}).data?.projects ?? {};
+  const [mistake, setMistake] = useState<Error | null>(null);
   const unset = project === "" ? "No limit" : "Global";
   function submit(field: (name: string) => string): void {
     const [depth, concurrency] = [field("depth"), field("concurrency")].map((typed) =>
       typed ? Number(typed) : undefined,
     );
-    save.mutate({ project: project ?? field("project").trim(), body: { depth, concurrency } }, { onSuccess: onSaved });
+    const name = project ?? field("project").trim();
+    if (project === undefined && Object.hasOwn(projects, name))
+      setMistake(new Error(`${name} has limits already. Change them in the list.`));
+    else if (project === undefined && depth === undefined && concurrency === undefined)
+      setMistake(new Error("give it a depth, a concurrency or both"));
+    else save.start({ project: name, body: { depth, concurrency } }, onSaved);
   }
   return (
     <Form className={project === undefined ? "form" : "limits"} onSubmit={submit}>
       {project === undefined ? (
         <Field label="Workflow name">
-          <input name="project" required pattern=".*\S.*" autoComplete="off" autoCapitalize="off" />
+          <input name="project" required autoComplete="off" autoCapitalize="off" />
         </Field>
       ) : (
         <strong className="grow">{project || "Global"}</strong>
@@ -101,14 +110,20 @@ function Limits({
           disabled={!mayChange}
         />
       </Field>
+      <Failure error={mistake} />
       {mayChange && (
         <div className="actions">
           {project && (
-            <button type="button" className="quiet" onClick={() => save.mutate({ project, body: {} })}>
+            <button
+              type="button"
+              className="quiet"
+              aria-busy={remove.busy}
+              onClick={() => remove.start({ project, body: {} })}
+            >
               Remove
             </button>
           )}
-          <button>Save</button>
+          <button aria-busy={save.busy}>Save</button>
         </div>
       )}
     </Form>

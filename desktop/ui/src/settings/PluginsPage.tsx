@@ -3,6 +3,7 @@ import { useDevices } from "../api/queries";
 import type { Device } from "../api/types";
 import { Loaded, Page, Section } from "../parts/Page";
 import { link } from "../router";
+import { fullNames } from "./models";
 
 export function PluginsPage(): ReactNode {
   const agents = (
@@ -41,13 +42,11 @@ export function PluginsPage(): ReactNode {
 }
 
 function Offered({ device: { name, models = [], skills, mcp_servers } }: { device: Device }): ReactNode {
-  // A device offers each model as PROVIDER/NAME, and again as NAME.
-  const bare = new Set(models.map((model) => model.split("/").slice(1).join("/")));
   return (
     <li className="offered">
       <strong>{name}</strong>
       <dl>
-        <Names term="Models" names={models.filter((model) => !bare.has(model))} />
+        <Names term="Models" names={fullNames(models)} />
         <Names term="Skills" names={skills} />
         <Names term="MCP servers" names={mcp_servers} />
       </dl>

@@ -1,19 +1,21 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
-import { useEffect, useState, type ReactNode } from "react";
+import { useQuery } from "@tanstack/react-query";
+import { useEffect, useEffectEvent, useState, type ReactNode } from "react";
+import { useAction, useEffort } from "../api/actions";
 import { proof } from "../api/call";
 import { onDesktop } from "../api/host";
-import { useAction, useMay, useStatus } from "../api/queries";
+import { useMay, useStatus } from "../api/queries";
 import { Opener } from "../parts/Dialog";
 import { Choice } from "../parts/Form";
-import { Page, Section } from "../parts/Page";
+import { forgetKept } from "../parts/kept";
+import { Loading, Page, Pairs, Section } from "../parts/Page";
 import { Copyable, LoopbackNote, QR } from "../parts/Share";
 import { When } from "../parts/Time";
 import { Gateways } from "../signin/Gateways";
 import { restart } from "../signin/SignIn";
-import { Pairs } from "../task/Details";
-import { Invitations, Tokens } from "./Access";
+import { Invitations } from "./Invitations";
 import { pushState, setPush, type PushState } from "./push";
 import { applyTheme, savedTheme, themes } from "./theme";
+import { Tokens } from "./Tokens";
 
 export function SettingsPage(): ReactNode {
   const { you, url, pin, version, started_at } = useStatus();
@@ -22,7 +24,7 @@ export function SettingsPage(): ReactNode {
   const signOut = useAction("DELETE /api/session");
   function signedOut(): void {
     proof.set();
-    sessionStorage.clear();
+    forgetKept();
     restart();
   }
   return (
@@ -35,7 +37,9 @@ export function SettingsPage(): ReactNode {
                 {() => <Gateways />}
               </Opener>
             ) : (
-              <button onClick={() => signOut.mutate({}, { onSuccess: signedOut })}>Sign out</button>
+              <button aria-busy={signOut.busy} onClick={() => signOut.start({}, signedOut)}>
+                Sign out
+              </button>
             )}
           </Setting>
           <Setting name="Your phone" about="Sign in there by QR code, and answer approvals from anywhere.">
@@ -82,13 +86,15 @@ function Setting({ name, about, children }: { name: string; about?: string; chil
 }
 
 function PhoneLink(): ReactNode {
-  const { mutate, data } = useAction("POST /api/session/links");
-  useEffect(() => mutate({}), [mutate]);
+  const { start, result: data, busy } = useAction("POST /api/session/links");
+  const ask = useEffectEvent(() => start({}));
+  useEffect(() => ask(), []);
+  if (busy) return <Loading />;
   return (
     data && (
       <>
         <p className="muted">
-          Whoever opens this is signed in as you. It works once, and expires <When time={data.expires_at} />.
+          Whoever opens this is signed in as you. It works once, and expires <When time={data.expires_at} ahead />.
         </p>
         <QR text={data.gateway + data.path} />
         <Copyable text={data.gateway + data.path} what="link" />
@@ -109,12 +115,13 @@ const pushStates: Record<PushState, string> = {
 
 function Notifications(): ReactNode {
   const { data: state = "off", refetch } = useQuery({ queryKey: ["push"], queryFn: pushState });
-  const change = useMutation({ mutationFn: setPush, onSettled: () => refetch() });
+  const change = useEffort((on: boolean) => setPush(on).finally(refetch));
   return (
     <Setting name="Notifications" about={pushStates[state]}>
       <button
-        disabled={change.isPending || (state !== "on" && state !== "off")}
-        onClick={() => change.mutate(state === "off")}
+        aria-busy={change.busy}
+        disabled={state !== "on" && state !== "off"}
+        onClick={() => change.start(state === "off")}
       >
         {state === "on" ? "Turn off" : "Turn on"}
       </button>

@@ -1,5 +1,6 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import { useEffort } from "../api/actions";
 import { address, send } from "../api/call";
 import { Confirm } from "../parts/Dialog";
 import { Field, Form } from "../parts/Form";
@@ -19,10 +20,8 @@ const path = "/desktop/gateways";
 /** Lists, switches and adds the desktop app's gateways. `trouble` is why the current one is of no use. */
 export function Gateways({ trouble = null }: { trouble?: Error | null }): ReactNode {
   const known = useQuery({ queryKey: [path], queryFn: () => send<Known[]>("GET", path), refetchInterval: 2000 });
-  const change = useMutation({
-    mutationFn: (request: Parameters<typeof send>) => send(...request),
-    onSuccess: restart,
-    meta: { inPlace: true },
+  const change = useEffort((request: Parameters<typeof send>) => send(...request).then(() => restart()), {
+    inPlace: true,
   });
   return (
     <>
@@ -41,7 +40,8 @@ export function Gateways({ trouble = null }: { trouble?: Error | null }): ReactN
                 verb="Forget"
                 className="quiet"
                 question={`Forget ${url}?`}
-                onConfirm={() => change.mutate(["DELETE", address(path, { url })])}
+                busy={change.busy}
+                onConfirm={() => change.start(["DELETE", address(path, { url })])}
               >
                 You will need a new invitation to connect again.
               </Confirm>
@@ -49,12 +49,12 @@ export function Gateways({ trouble = null }: { trouble?: Error | null }): ReactN
             {current ? (
               <span className="tag">Current</span>
             ) : (
-              <button onClick={() => change.mutate(["PUT", address(path, { url })])}>Switch</button>
+              <button onClick={() => change.start(["PUT", address(path, { url })])}>Switch</button>
             )}
           </li>
         ))}
       </ul>
-      <Form onSubmit={(field) => change.mutate(["POST", path, { code: field("code"), name: field("name") }])}>
+      <Form onSubmit={(field) => change.start(["POST", path, { code: field("code"), name: field("name") }])}>
         <Field
           label="Invitation code"
           hint={
@@ -66,7 +66,7 @@ export function Gateways({ trouble = null }: { trouble?: Error | null }): ReactN
           <input name="code" required placeholder="axc1_…" autoComplete="off" spellCheck={false} />
         </Field>
         <NameField />
-        <button className="primary" disabled={change.isPending}>
+        <button className="primary" aria-busy={change.busy}>
           Connect
         </button>
       </Form>

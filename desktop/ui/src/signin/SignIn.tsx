@@ -1,7 +1,7 @@
-import { useMutation, type UseMutationResult } from "@tanstack/react-query";
-import { useEffect, type ReactNode } from "react";
+import { useEffect, useEffectEvent, type ReactNode } from "react";
+import { useEffort, type Action } from "../api/actions";
 import { call, proof } from "../api/call";
-import type { SignIn as Credentials } from "../api/types";
+import type { Actor, SignIn as Credentials } from "../api/types";
 import { Field, Form } from "../parts/Form";
 import { Failure } from "../parts/Page";
 import { Copyable } from "../parts/Share";
@@ -17,21 +17,35 @@ export function Door({ title, children }: { title: string; children?: ReactNode 
   );
 }
 
-/** Starts the app afresh at its home page, with no secret in its address and nothing of the last user's. */
-export function restart(): void {
-  history.replaceState(null, "", "/");
+/** Starts the app afresh, with no secret in its address and nothing of the last user's. */
+export function restart(place = ""): void {
+  history.replaceState(null, "", `/${place}`);
   location.reload();
 }
 
-function useSignIn(): UseMutationResult<void, Error, Credentials> {
-  return useMutation({
-    mutationFn: async (body) => proof.set((await call("POST /api/session", { body })).proof),
-    onSuccess: restart,
-    meta: { inPlace: true },
-  });
+/** The place that someone came for, and was asked to sign in at. A sign-in link may open in another tab, so all tabs share it. */
+const wanted = {
+  note(): void {
+    if (/^#\/(?!signin\/|join\/)./.test(location.hash))
+      localStorage.setItem("wanted", `${Date.now()} ${location.hash}`);
+  },
+  take(): string | undefined {
+    const [at, place] = localStorage.getItem("wanted")?.split(" ") ?? [];
+    localStorage.removeItem("wanted");
+    return Date.now() - Number(at) < 3_600_000 ? place : undefined;
+  },
+};
+
+function useSignIn(): Action<Credentials, void> {
+  async function signIn(body: Credentials): Promise<void> {
+    proof.set((await call("POST /api/session", { body })).proof);
+    restart(wanted.take());
+  }
+  return useEffort(signIn, { inPlace: true });
 }
 
 export function SignIn({ error = null }: { error?: Error | null }): ReactNode {
+  useEffect(() => wanted.note());
   function open(pasted: string): void {
     const last = pasted.replace(/\s/g, "").split("/").at(-1) ?? "";
     go(link(last.startsWith("axc") ? "join" : "signin", last));
@@ -54,14 +68,15 @@ export function SignIn({ error = null }: { error?: Error | null }): ReactNode {
 }
 
 export function UseTicket({ ticket, signedIn }: { ticket: string; signedIn: boolean }): ReactNode {
-  const { mutate, error } = useSignIn();
-  useEffect(() => mutate({ ticket }), [mutate, ticket]);
+  const { start, error } = useSignIn();
+  const redeem = useEffectEvent(() => start({ ticket }));
+  useEffect(() => redeem(), []);
   if (!error) return <Door title="Signing in…" />;
   if (!signedIn) return <SignIn error={error} />;
   return (
     <Door title="You are already signed in">
       <p className="muted">This link no longer works, but your earlier sign-in does.</p>
-      <button className="primary" onClick={restart}>
+      <button className="primary" onClick={() => restart()}>
         Open the dashboard
       </button>
     </Door>
@@ -76,18 +91,31 @@ export function NameField(): ReactNode {
   );
 }
 
-export function Join({ code }: { code: string }): ReactNode {
-  const { mutate, error, isPending } = useSignIn();
+/** `as` is who this browser is signed in as already, if anyone. */
+export function Join({ code, as }: { code: string; as?: Actor }): ReactNode {
+  const { start, error, busy } = useSignIn();
   return (
     <Door title="Join this crew">
+      {as && (
+        <p className="note">
+          This browser is signed in as <strong>{as.name}</strong>, with the role {as.role}. Joining replaces that, and
+          uses up the invitation.
+        </p>
+      )}
       <Failure error={error} />
-      <Form onSubmit={(field) => mutate({ code, name: field("name") })}>
+      <Form onSubmit={(field) => start({ code, name: field("name") })}>
         <NameField />
-        <button className="primary" disabled={isPending}>
-          Join
+        <button className={as ? undefined : "primary"} aria-busy={busy}>
+          {as ? "Join as someone else" : "Join"}
         </button>
       </Form>
-      {error && <a href={link()}>Use another link or code</a>}
+      {as ? (
+        <a className="button primary" href={link()}>
+          Stay signed in
+        </a>
+      ) : (
+        error && <a href={link()}>Use another link or code</a>
+      )}
     </Door>
   );
 }

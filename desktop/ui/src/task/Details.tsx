@@ -1,7 +1,7 @@
-import { Fragment, type ReactNode } from "react";
+import type { ReactNode } from "react";
 import type { Task } from "../api/types";
-import { compact, count } from "../format";
-import { Section } from "../parts/Page";
+import { compact, count, forBrowser } from "../format";
+import { Pairs, Section } from "../parts/Page";
 import { Badge } from "../parts/Status";
 import { Elapsed, When } from "../parts/Time";
 import type { Attempt } from "./attempts";
@@ -13,7 +13,7 @@ export function Attempts({ attempts }: { attempts: Attempt[] }): ReactNode {
         <li key={attempt.number}>
           <span className="grow">
             <strong>Attempt {attempt.number}</strong> on {attempt.device}
-            <small className="prose">{attempt.reason}</small>
+            <small className="prose">{forBrowser(attempt.reason ?? "")}</small>
             {attempt.refused.size > 0 && <small className="prose">Kept from {[...attempt.refused].join(", ")}</small>}
           </span>
           <small className="roomy">
@@ -55,18 +55,5 @@ export function Details({ task, attempt }: { task: Task; attempt?: Attempt }): R
         </Section>
       )}
     </>
-  );
-}
-
-export function Pairs({ pairs }: { pairs: Array<[string, ReactNode]> }): ReactNode {
-  return (
-    <dl>
-      {pairs.map(([name, value]) => (
-        <Fragment key={name}>
-          <dt>{name}</dt>
-          <dd className="prose">{value}</dd>
-        </Fragment>
-      ))}
-    </dl>
   );
 }

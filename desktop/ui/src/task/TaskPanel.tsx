@@ -1,44 +1,58 @@
-import { Maximize2, Minimize2, ScrollText } from "lucide-react";
-import { useState, type ReactNode } from "react";
+import { Archive, FileDiff, Maximize2, Minimize2, ScrollText } from "lucide-react";
+import type { ReactNode } from "react";
 import { usePending } from "../api/queries";
 import type { Run, Task } from "../api/types";
 import { ApprovalCard } from "../approvals/ApprovalCard";
 import { useSeats } from "../approvals/seats";
-import { capitalize, spent } from "../format";
+import { Browser } from "../conversation/Browser";
+import { Conversation } from "../conversation/Conversation";
+import { ReplyBox } from "../conversation/ReplyBox";
+import { capitalize, forBrowser, spent } from "../format";
 import { Choice } from "../parts/Form";
-import { Empty } from "../parts/Page";
+import { Empty, Loading } from "../parts/Page";
 import { Badge, stateOf, toneOf } from "../parts/Status";
 import { Elapsed } from "../parts/Time";
-import { asOf, conversationUpTo, useAttempts, type Attempt } from "./attempts";
+import { Tool } from "../parts/Tool";
+import { hasWork } from "../review/scope";
+import { reviewLink, setParams, useOption, usePlace } from "../router";
+import { asOf, conversationUpTo, useStory, type Attempt, type Story } from "./attempts";
 import { Controls } from "./Controls";
-import { Browser } from "./Browser";
-import { Conversation } from "./Conversation";
 import { Attempts, Details } from "./Details";
 import { Log } from "./Log";
-import { ReplyBox } from "./ReplyBox";
 import { Artifacts, TaskDiff } from "./Work";
 
 const tabs = ["conversation", "log", "diff", "artifacts", "attempts", "details"] as const;
 type Tab = (typeof tabs)[number];
 
-export function TaskPanel({ run, task, mayControl }: { run: Run; task: Task; mayControl: boolean }): ReactNode {
-  const attempts = useAttempts(run.id, task.name);
-  const [tab, setTab] = useState<Tab>(task.agent ? "conversation" : "log");
-  const [picked, pick] = useState<number>();
-  const [expanded, setExpanded] = useState(false);
-  const attempt = attempts.find(({ number }) => number === picked) ?? attempts.at(-1);
+interface Props {
+  run: Run;
+  task: Task;
+  mayControl: boolean;
+  /** Is given where the panel shares its page with the run. */
+  fill?: { on: boolean; toggle: () => void };
+}
 
+export function TaskPanel({ run, task, mayControl, fill }: Props): ReactNode {
+  const story = useStory(run, task.name);
+  const { attempts } = story;
+  const offered = task.agent ? tabs : tabs.slice(1);
+  const [tab, setTab] = useOption<Tab>("tab", offered, task.agent ? "conversation" : "log");
+  const picked = Number(usePlace().query.get("attempt"));
+  const attempt = attempts.find(({ number }) => number === picked) ?? attempts.at(-1);
   const shown = attempt && attempt !== attempts.at(-1) ? asOf(task, attempt) : task;
+  const pick = (number: number): void => setParams({ attempt: number === task.attempt ? "" : number });
 
   return (
-    <section className="task" data-expanded={expanded} aria-label={`Task ${task.name}`}>
+    <section className="task" aria-label={`Task ${task.name}`}>
       <header>
-        <h2 className="roomy clip">{task.name}</h2>
+        <h2 className="roomy clip" title={task.name}>
+          {task.name}
+        </h2>
         <Badge state={stateOf(shown)} />
         <p className="facts grow">
           {shown.device_name && <span className="clip">{shown.device_name}</span>}
           <Elapsed of={shown} />
-          {shown.usage && <span>{spent(shown.usage)}</span>}
+          {shown.usage && <span className="number">{spent(shown.usage)}</span>}
         </p>
         {attempts.length > 1 && (
           <select aria-label="Attempt" value={attempt?.number} onChange={(e) => pick(Number(e.target.value))}>
@@ -49,18 +63,26 @@ export function TaskPanel({ run, task, mayControl }: { run: Run; task: Task; may
             ))}
           </select>
         )}
-        {mayControl && !task.superseded && <Controls run={run.id} task={task} />}
-        <button
-          className="quiet roomy"
-          aria-label={expanded ? "Show the run" : "Fill the page"}
-          onClick={() => setExpanded(!expanded)}
-        >
-          {expanded ? <Minimize2 /> : <Maximize2 />}
-        </button>
+        <div className="actions">
+          {mayControl && !task.superseded && <Controls run={run.id} task={task} />}
+          {run.tasks.length > 1 && hasWork(task) && (
+            <a className="button" href={reviewLink(run.id, task.name)}>
+              <FileDiff />
+              Review
+            </a>
+          )}
+          {fill && (
+            <Tool
+              icon={fill.on ? Minimize2 : Maximize2}
+              label={fill.on ? "Show the run" : "Fill the page"}
+              onClick={fill.toggle}
+            />
+          )}
+        </div>
       </header>
-      {shown.reason && shown.status !== "waiting" && (
+      {shown.reason && (shown.status !== "waiting" || shown.lost_at) && (
         <p className={`reason ${toneOf(stateOf(shown))}`} tabIndex={0}>
-          {capitalize(shown.reason)}
+          {capitalize(forBrowser(shown.reason))}
         </p>
       )}
       {shown.kept && (
@@ -69,16 +91,10 @@ export function TaskPanel({ run, task, mayControl }: { run: Run; task: Task; may
           {new Date(shown.kept.until).toLocaleDateString()}.
         </p>
       )}
-      <Choice
-        label="Part of the task"
-        look="tabs"
-        options={task.agent ? tabs : tabs.slice(1)}
-        value={tab}
-        onChange={setTab}
-      />
-      <Part key={attempt?.number} tab={tab} run={run.id} task={shown} attempt={attempt} attempts={attempts} />
-      {tab === "conversation" && mayControl && task.attempt > 0 && !task.superseded && (
-        <ReplyBox run={run.id} task={task} onSent={() => pick(undefined)} />
+      <Choice label="Part of the task" look="tabs" options={offered} value={tab} onChange={setTab} />
+      <Part key={attempt?.number} tab={tab} run={run} task={shown} attempt={attempt} story={story} />
+      {task.agent && mayControl && task.attempt > 0 && !task.superseded && !run.archived && (
+        <ReplyBox run={run.id} task={task} onSent={() => setParams({ attempt: "", tab: "" })} />
       )}
     </section>
   );
@@ -86,14 +102,14 @@ export function TaskPanel({ run, task, mayControl }: { run: Run; task: Task; may
 
 interface PartProps {
   tab: Tab;
-  run: string;
+  run: Run;
   task: Task;
   attempt?: Attempt;
-  attempts: Attempt[];
+  story: Story;
 }
 
-function Part({ tab, run, task, attempt, attempts }: PartProps): ReactNode {
-  const asking = usePending().data?.items.filter((a) => a.run_id === run && a.task_id === task.name) ?? [];
+function Part({ tab, run, task, attempt, story: { attempts, messages } }: PartProps): ReactNode {
+  const asking = usePending().data?.items.filter((a) => a.run_id === run.id && a.task_id === task.name) ?? [];
   const seats = useSeats(asking, 1).filter(({ approval, overtaken }) => approval.kind !== "gate" || !overtaken);
   const cards = seats.map((seat, i) => (
     <ApprovalCard key={seat.approval.request_id} seat={seat} listening={i === seats.length - 1} />
@@ -106,30 +122,31 @@ function Part({ tab, run, task, attempt, attempts }: PartProps): ReactNode {
       </Sheet>
     );
   if (asking[0]?.kind === "gate") return <Sheet>{cards}</Sheet>;
-  if (!attempt) {
-    return (
-      task.attempt === 0 && (
-        <Empty icon={ScrollText} title={task.ended_at ? "This task ran nothing" : "This task has not started"} />
-      )
-    );
+  if (task.attempt === 0) {
+    return <Empty icon={ScrollText} title={task.ended_at ? "This task ran nothing" : "This task has not started"} />;
   }
+  if (tab === "diff") return <TaskDiff run={run.id} task={task} number={attempt?.number ?? task.attempt} />;
+  if (tab === "artifacts") return <Artifacts run={run.id} task={task} number={attempt?.number ?? task.attempt} />;
+  if (!attempt) return run.archived ? <Empty icon={Archive} title="Its events are no longer kept" /> : <Loading />;
   switch (tab) {
     case "conversation":
       return (
         <div className="watching">
-          <Conversation entries={conversationUpTo(attempt, attempts, task)} ended={attempt.ended_at !== undefined}>
+          <Conversation
+            entries={conversationUpTo(attempt, attempts, task)}
+            unread={task.ended_at ? [] : messages.filter(({ read }) => !read)}
+            ended={attempt.ended_at !== undefined}
+            run={run.id}
+            delegates={run.tasks.filter(({ parent }) => parent === task.name)}
+          >
             {cards}
           </Conversation>
           {attempt.transcript.browser && <Browser view={attempt.transcript.browser} />}
         </div>
       );
     case "log":
-      if (attempt.lines.length > 0) return <Log lines={attempt.lines} />;
+      if (attempt.lines.length > 0) return <Log run={run.id} task={task.name} attempt={attempt} />;
       return <Empty icon={ScrollText} title={attempt.ended_at ? "It printed nothing" : "Nothing printed yet"} />;
-    case "diff":
-      return <TaskDiff run={run} task={task.name} attempt={attempt} />;
-    case "artifacts":
-      return <Artifacts run={run} task={task.name} attempt={attempt} />;
     case "attempts":
       return (
         <Sheet>

@@ -1,76 +1,52 @@
-import { useQuery, type UseQueryResult } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { Download, FileDiff, Package } from "lucide-react";
 import type { ReactNode } from "react";
-import { call, type Reply, type Route } from "../api/call";
+import { useEffort } from "../api/actions";
+import { call } from "../api/call";
 import { host } from "../api/host";
-import type { Artifact } from "../api/types";
+import type { Artifact, Task } from "../api/types";
+import { Files } from "../diff/Patch";
 import { bytes } from "../format";
-import { DiffView } from "../parts/DiffView";
 import { Exact } from "../parts/Exact";
 import { Empty, Loaded } from "../parts/Page";
 import { Rows } from "../parts/Rows";
-import { toast } from "../parts/Toasts";
-import type { Attempt } from "./attempts";
+import { Tool } from "../parts/Tool";
+import { SaveDiff } from "../review/SaveDiff";
+import { useChange, type Version } from "../review/versions";
 
+/** `task` is as its attempt of that `number` left it. */
 interface Props {
   run: string;
-  task: string;
-  attempt: Attempt;
+  task: Task;
+  number: number;
 }
 
-/** Reads what an attempt left, and again when it ends. */
-function useLeft<R extends Route & `GET /api/runs/{id}/tasks/{task}/${"diff" | "work"}`>(
-  route: R,
-  { run, task, attempt }: Props,
-): UseQueryResult<Reply<R>> {
-  const request = { id: run, task, attempt: attempt.number };
-  return useQuery({
-    queryKey: [route, request, attempt.status],
-    queryFn: ({ signal }) => call(route, request, { signal }),
-  });
-}
-
-export function TaskDiff(props: Props): ReactNode {
-  return props.attempt.ended_at ? <EndedDiff {...props} /> : <NoDiff title="No changes yet" />;
-}
-
-function EndedDiff(props: Props): ReactNode {
-  return (
-    <Loaded query={useLeft("GET /api/runs/{id}/tasks/{task}/diff", props)}>
-      {(text) => (text ? <DiffView text={text} /> : <NoDiff title="It changed no repository" />)}
-    </Loaded>
-  );
-}
-
-function NoDiff({ title }: { title: string }): ReactNode {
-  return (
-    <Empty icon={FileDiff} title={title}>
-      <p>What a task changes in its workspace appears here when it ends.</p>
-    </Empty>
-  );
-}
-
-export function Artifacts(props: Props): ReactNode {
-  function row(artifact?: Artifact): ReactNode {
-    if (!artifact) return null;
-    const { path, size, sha256 } = artifact;
-    const object = { id: props.run, kind: "blob", name: sha256 };
-    const save = (): unknown =>
-      host.download("/api/runs/{id}/objects/{kind}/{name}", object, path.split("/").at(-1) ?? path).catch(toast);
+export function TaskDiff({ run, task, number }: Props): ReactNode {
+  const version: Version | undefined = task.commits && { run, attempts: [{ task: task.name, attempt: number }] };
+  const change = useChange(version);
+  if (!version) {
     return (
-      <div className="artifact">
-        <code className="clip grow">
-          <Exact text={path} />
-        </code>
-        <small className="number">{bytes(size)}</small>
-        <button className="quiet" aria-label={`Download ${path}`} onClick={save}>
-          <Download />
-        </button>
-      </div>
+      <Empty icon={FileDiff} title={task.ended_at ? "It changed no repository" : "No changes yet"}>
+        <p>What a task changes in its workspace appears here when it ends.</p>
+      </Empty>
     );
   }
   return (
-    <Loaded query={useLeft("GET /api/runs/{id}/tasks/{task}/work", props)}>
+    <section className="sheet full" aria-label="Diff" tabIndex={0}>
+      <Loaded query={change}>{(files) => <Files files={files} first={400} />}</Loaded>
+      {change.error && <SaveDiff version={version} />}
+    </section>
+  );
+}
+
+export function Artifacts({ run, task, number }: Props): ReactNode {
+  const request = { id: run, task: task.name, attempt: number };
+  const work = useQuery({
+    queryKey: ["GET /api/runs/{id}/tasks/{task}/work", request, task.status],
+    queryFn: ({ signal }) => call("GET /api/runs/{id}/tasks/{task}/work", request, { signal }),
+  });
+  return (
+    <Loaded query={work}>
       {({ artifacts }) =>
         artifacts ? (
           <Rows
@@ -78,7 +54,7 @@ export function Artifacts(props: Props): ReactNode {
             className="grow"
             count={artifacts.length}
             rowHeight={44}
-            row={(i) => row(artifacts[i])}
+            row={(i) => artifacts[i] && <ArtifactRow run={run} artifact={artifacts[i]} />}
           />
         ) : (
           <Empty icon={Package} title="No artifacts">
@@ -89,5 +65,21 @@ export function Artifacts(props: Props): ReactNode {
         )
       }
     </Loaded>
+  );
+}
+
+function ArtifactRow({ run, artifact: { path, size, sha256 } }: { run: string; artifact: Artifact }): ReactNode {
+  const object = { id: run, kind: "blob", name: sha256 };
+  const save = useEffort(() =>
+    host.download("/api/runs/{id}/objects/{kind}/{name}", object, path.split("/").at(-1) ?? path),
+  );
+  return (
+    <div className="artifact">
+      <code className="clip grow">
+        <Exact text={path} />
+      </code>
+      <small className="number">{bytes(size)}</small>
+      <Tool icon={Download} label={`Download ${path}`} busy={save.busy} onClick={() => save.start(undefined)} />
+    </div>
   );
 }

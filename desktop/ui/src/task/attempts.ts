@@ -1,9 +1,9 @@
 import { useEffect, useState } from "react";
 import { follow } from "../api/follow";
 import type { CrewEvent } from "../api/host";
-import type { Task, TaskCompleted, TaskStatus, Usage } from "../api/types";
-import { Lines } from "./lines";
-import { Transcript, type Entry } from "./transcript";
+import type { Run, Task, TaskCompleted, TaskStatus, Usage } from "../api/types";
+import { Transcript, type Call, type Entry, type Message } from "../conversation/transcript";
+import { Lines } from "../text/lines";
 
 /** One try at a task. Its lines and transcript grow in place. */
 export interface Attempt {
@@ -21,6 +21,15 @@ export interface Attempt {
   transcript: Transcript;
 }
 
+/** All that has happened to a task. */
+export interface Story {
+  attempts: Attempt[];
+  messages: Message[];
+  /** How many tasks its agent has delegated, and the call that is about to add more. */
+  delegated: number;
+  delegating?: Call;
+}
+
 const endings = {
   "task.completed": "completed",
   "task.cancelled": "cancelled",
@@ -28,8 +37,12 @@ const endings = {
   "task.retrying": "failed",
 } as const;
 
-function apply(attempts: Attempt[], e: CrewEvent): void {
+function apply(story: Story, e: CrewEvent): void {
+  const { attempts, messages } = story;
   const last = attempts.at(-1);
+  if (e.kind === "agent.steered" || e.kind === "task.revised") messages.push({ ...e.payload });
+  if (e.kind === "permission.resolved")
+    Object.assign(last?.transcript.calls.get(e.payload.request_id) ?? {}, { resolution: e.payload });
   if (e.kind === "task.started") {
     if (last && !last.ended_at)
       Object.assign(last, { status: "cancelled", ended_at: e.timestamp, reason: "replaced by a retry" });
@@ -40,7 +53,7 @@ function apply(attempts: Attempt[], e: CrewEvent): void {
       started_at: e.timestamp,
       refused: new Set(),
       lines: new Lines(),
-      transcript: new Transcript(),
+      transcript: new Transcript(messages),
     });
   }
   if (!last || last.ended_at) return;
@@ -49,11 +62,14 @@ function apply(attempts: Attempt[], e: CrewEvent): void {
       return last.lines.append(e.payload.text ?? decode(e.payload.data ?? ""));
     case "agent.update":
       return last.transcript.apply(e.payload);
-    case "agent.steered":
-      return last.transcript.add({
-        kind: "notice",
-        subagent: "",
-        text: `${e.payload.by?.name ?? e.payload.sender} steered: ${e.payload.text}`,
+    case "permission.requested":
+      return last.transcript.ask(e.payload.request_id, e.payload.key, e.payload.ask);
+    case "task.delegated":
+      story.delegating = last.transcript.calls.get(e.payload.key);
+      return;
+    case "task.grown":
+      return void Object.assign(story.delegating ?? {}, {
+        delegated: [story.delegated, (story.delegated += e.payload.tasks)],
       });
     case "task.requeued":
       return void Object.assign(last, { status: "cancelled", ended_at: e.timestamp, reason: "replaced by a revision" });
@@ -82,13 +98,17 @@ export function conversationUpTo(
   { conversation = attempt.number }: Task,
 ): Entry[] {
   const earlier = attempts.filter(({ number }) => number >= conversation && number < attempt.number);
-  return [...earlier, attempt].flatMap(({ transcript }) => transcript.entries);
+  return [...earlier, attempt].flatMap(({ transcript, device }, i): Entry[] =>
+    i === 0
+      ? transcript.entries
+      : [{ kind: "turn", subagent: "", text: `Revision ${i}, on ${device}` }, ...transcript.entries],
+  );
 }
 
 /** Describes a task as one of its earlier attempts left it. */
 export function asOf(task: Task, attempt: Attempt): Task {
   const { status, started_at, ended_at, usage, reason = "", device: device_name } = attempt;
-  const { cause, exit_code = null, outputs = {}, kept, branches } = attempt.result ?? {};
+  const { cause, exit_code = null, outputs = {}, kept, branches, commits } = attempt.result ?? {};
   return {
     ...task,
     status,
@@ -102,26 +122,35 @@ export function asOf(task: Task, attempt: Attempt): Task {
     outputs,
     kept,
     branches,
+    commits,
+    stopping: false,
+    resuming: false,
+    lost_at: undefined,
+    retry_at: undefined,
   };
 }
 
 const decode = (base64: string): string =>
   new TextDecoder().decode(Uint8Array.from(atob(base64), (c) => c.charCodeAt(0)));
 
-/** Follows a task from its start. The result is a new array whenever anything in it has changed. */
-export function useAttempts(run: string, task: string): Attempt[] {
-  const [shown, show] = useState<Attempt[]>([]);
+const newStory = (): Story => ({ attempts: [], messages: [], delegated: 0 });
+
+/** Follows a task from its start. The result is a new object whenever anything in it has changed. */
+export function useStory(run: Pick<Run, "id" | "archived">, task: string): Story {
+  const { id, archived } = run;
+  const [shown, show] = useState(newStory);
   useEffect(() => {
-    const attempts: Attempt[] = [];
+    if (archived) return;
+    const story = newStory();
     let timer: ReturnType<typeof setTimeout> | undefined;
     let due = 0;
     function flush(): void {
       due = 0;
-      show([...attempts]);
+      show({ ...story, attempts: [...story.attempts] });
     }
     // The page is drawn when a burst of events ends, and only now and then while a long log pours in.
-    const stop = follow({ run, task }, (e) => {
-      apply(attempts, e);
+    const stop = follow({ run: id, task }, (e) => {
+      apply(story, e);
       clearTimeout(timer);
       due ||= performance.now() + 250;
       if (performance.now() > due) flush();
@@ -131,6 +160,6 @@ export function useAttempts(run: string, task: string): Attempt[] {
       stop();
       clearTimeout(timer);
     };
-  }, [run, task]);
+  }, [id, archived, task]);
   return shown;
 }

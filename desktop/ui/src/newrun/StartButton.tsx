@@ -1,0 +1,11 @@
+import { Play } from "lucide-react";
+import type { ReactNode } from "react";
+
+export function StartButton({ busy, disabled }: { busy: boolean; disabled: boolean }): ReactNode {
+  return (
+    <button className="primary start" aria-busy={busy} disabled={disabled}>
+      <Play />
+      Start run
+    </button>
+  );
+}

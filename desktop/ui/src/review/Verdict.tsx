@@ -1,0 +1,238 @@
+import { MessageSquare, Trash2 } from "lucide-react";
+import { useState, type ReactNode } from "react";
+import { useAction, useEffort } from "../api/actions";
+import { call, keyed, newKey } from "../api/call";
+import { useMay } from "../api/queries";
+import type { Answer, Approval, Comment, Task } from "../api/types";
+import { outcome } from "../approvals/outcome";
+import { count } from "../format";
+import { Confirm, Opener } from "../parts/Dialog";
+import { Exact } from "../parts/Exact";
+import { Field, Form, TextBox } from "../parts/Form";
+import { useKept } from "../parts/kept";
+import { Badge } from "../parts/Status";
+import { When } from "../parts/Time";
+import { toast } from "../parts/Toasts";
+import { Tool } from "../parts/Tool";
+import { go, reviewLink } from "../router";
+import { asComment, useRemarks, without, written } from "./notes";
+
+interface GateProps {
+  subject: string;
+  approval: Approval;
+  /** The gate's next question, if this one has been overtaken. */
+  newer?: Approval;
+  hasAgents: boolean;
+}
+
+/** Answers the one approval that the page shows. A later one has to be opened first. */
+export function GateVerdict({ subject, approval, newer, hasAgents }: GateProps): ReactNode {
+  const { request_id, run_id, task_id, status, title, resolved_at } = approval;
+  const resolve = useAction("POST /api/permissions/{request_id}/resolve", "GET /api/permissions");
+  const [given, give] = useState<Answer["option_id"]>();
+  const [remarks, keepRemarks] = useRemarks(subject);
+  const unsent = written(remarks).length;
+  const mayApprove = useMay("approve");
+  function answer(body: Answer, then?: () => void): void {
+    give(body.option_id);
+    resolve.start({ request_id, body }, then);
+  }
+  const busy = (option: Answer["option_id"]): boolean => resolve.busy && given === option;
+  const allow = (): void => answer({ option_id: "allow_once" }, () => keepRemarks(undefined));
+
+  if (status !== "pending") {
+    return (
+      <footer className="verdict-bar">
+        <output className="grow beside">
+          <Badge state={status} />
+          <span className="clip">
+            <Exact text={outcome(approval)} />
+            {resolved_at && (
+              <>
+                , <When time={resolved_at} />
+              </>
+            )}
+          </span>
+        </output>
+        <Unsent count={unsent} />
+        {newer && (
+          <button className="primary" onClick={() => go(reviewLink(run_id, task_id, { approval: newer.request_id }))}>
+            Open the new version
+          </button>
+        )}
+      </footer>
+    );
+  }
+  return (
+    <footer className="verdict-bar">
+      <strong className="grow question">
+        <Exact text={title} />
+      </strong>
+      <Unsent count={unsent} />
+      {mayApprove ? (
+        <div className="actions">
+          <Opener label="Deny" title="Deny this request?" busy={busy("reject_once")}>
+            {(close) => (
+              <Denial
+                request={request_id}
+                busy={busy("reject_once")}
+                onDeny={(reason) => answer({ option_id: "reject_once", reason }, close)}
+              />
+            )}
+          </Opener>
+          {hasAgents && (
+            <RequestChanges
+              subject={subject}
+              busy={busy("revise")}
+              onSend={(text, comments, _, then) => answer({ option_id: "revise", text, comments }, then)}
+            />
+          )}
+          {unsent > 0 ? (
+            <Confirm
+              verb="Allow"
+              className="primary"
+              question="Allow it as it is?"
+              busy={busy("allow_once")}
+              onConfirm={allow}
+            >
+              Your comments are not sent, and are discarded.
+            </Confirm>
+          ) : (
+            <button className="primary" aria-busy={busy("allow_once")} onClick={allow}>
+              Allow
+            </button>
+          )}
+        </div>
+      ) : (
+        <p className="muted">Your role can see this, but not answer it.</p>
+      )}
+    </footer>
+  );
+}
+
+function Denial({
+  request,
+  busy,
+  onDeny,
+}: {
+  request: string;
+  busy: boolean;
+  onDeny: (reason: string) => void;
+}): ReactNode {
+  const [reason, setReason] = useKept(`answer ${request}`, "");
+  return (
+    <Form onSubmit={() => onDeny(reason)}>
+      <Field label="Reason (optional)" hint="The task fails, and what follows it does not run.">
+        <TextBox rows={3} maxLength={4096} value={reason} onChange={setReason} />
+      </Field>
+      <div className="actions">
+        <button className="danger" aria-busy={busy}>
+          Deny
+        </button>
+      </div>
+    </Form>
+  );
+}
+
+/** Sends the comments on a finished task's work to an agent, as a reply. */
+export function ReplyVerdict({ subject, run, agents }: { subject: string; run: string; agents: Task[] }): ReactNode {
+  const [picked, pick] = useState<string>();
+  const agent = agents.find(({ name }) => name === picked) ?? agents.at(-1);
+  const unsent = written(useRemarks(subject)[0]).length;
+  const reply = useEffort(
+    ({ key, ...body }: { text: string; comments: Comment[]; key: string }) =>
+      call("POST /api/runs/{id}/reply", { id: run, body: { task: agent?.name, ...body } }, keyed(key)),
+    { changes: "GET /api/runs/{id}" },
+  );
+  return (
+    <footer className="verdict-bar">
+      <p className="grow muted roomy">Choose a line’s number to comment on it.</p>
+      <Unsent count={unsent} />
+      <div className="actions">
+        {agents.length > 1 && (
+          <select aria-label="Agent to tell" value={agent?.name} onChange={(e) => pick(e.target.value)}>
+            {agents.map(({ name }) => (
+              <option key={name}>{name}</option>
+            ))}
+          </select>
+        )}
+        <RequestChanges
+          subject={subject}
+          className="primary"
+          busy={reply.busy}
+          onSend={(text, comments, key, then) => reply.start({ text, comments, key }, then)}
+        />
+      </div>
+    </footer>
+  );
+}
+
+function Unsent({ count: n }: { count: number }): ReactNode {
+  return (
+    n > 0 && (
+      <span className="badge busy">
+        <MessageSquare />
+        {count(n, "comment")}
+      </span>
+    )
+  );
+}
+
+interface RequestProps {
+  subject: string;
+  className?: string;
+  busy: boolean;
+  /** `key` is the same for as long as the request is. */
+  onSend: (text: string, comments: Comment[], key: string, then: () => void) => void;
+}
+
+function RequestChanges(props: RequestProps): ReactNode {
+  return (
+    <Opener label="Request changes" title="Request changes" className={props.className} busy={props.busy}>
+      {(close) => <Request {...props} close={close} />}
+    </Opener>
+  );
+}
+
+function Request({ subject, busy, onSend, close }: RequestProps & { close: () => void }): ReactNode {
+  const [text, setText] = useKept(`changes ${subject}`, "");
+  const [remarks, keepRemarks] = useRemarks(subject);
+  const [tried, setTried] = useKept(`sending ${subject}`, { request: "", key: "" });
+  const listed = written(remarks);
+  function send(): void {
+    const comments = listed.map(([, remark]) => asComment(remark));
+    const request = JSON.stringify([text, comments]);
+    const key = request === tried.request ? tried.key : newKey();
+    setTried({ request, key });
+    onSend(text, comments, key, () => {
+      for (const keep of [setText, keepRemarks, setTried]) keep(undefined);
+      close();
+      toast("Sent back to the agent");
+    });
+  }
+  return (
+    <Form onSubmit={send}>
+      <Field label={listed.length > 0 ? "Anything else?" : "What should change?"}>
+        <TextBox rows={4} required={listed.length === 0} value={text} onChange={setText} />
+      </Field>
+      <ul className="list" aria-label="Comments">
+        {listed.map(([place, { path, line, text: words }]) => (
+          <li key={place}>
+            <span className="grow">
+              <code className="prose muted">
+                <Exact text={line ? `${path}:${line.new}` : path} />
+              </code>
+              <span className="prose">{words}</span>
+            </span>
+            <Tool icon={Trash2} label="Delete the comment" onClick={() => keepRemarks((all) => without(all, place))} />
+          </li>
+        ))}
+      </ul>
+      <div className="actions">
+        <button className="primary" aria-busy={busy}>
+          Send to the agent
+        </button>
+      </div>
+    </Form>
+  );
+}

@@ -1,0 +1,68 @@
+// What a reviewer has noted so far. It is kept for the gate or the task, and so outlasts a revision.
+import { useCallback } from "react";
+import type { Comment } from "../api/types";
+import type { Line } from "../diff/files";
+import { useKept, type Keep } from "../parts/kept";
+import type { ReviewedFile } from "./versions";
+
+/** A comment that has not been sent. */
+export interface Remark {
+  path: string;
+  /** Is absent for one on the whole file. */
+  line?: Line;
+  text: string;
+}
+
+export type Remarks = Record<string, Remark>;
+
+/** Names a line by its number and its text, so that a remark is never shown under another. */
+export const placeOf = (file: ReviewedFile, line?: Line): string =>
+  JSON.stringify([file.id, line && (line.kind === "removed" ? -line.old : line.new), line?.text.slice(0, 200)]);
+
+const none = {};
+
+export function useRemarks(subject: string): [Remarks, Keep<Remarks>] {
+  return useKept<Remarks>(`comments ${subject}`, none);
+}
+
+export const written = (remarks: Remarks): Array<[place: string, Remark]> =>
+  Object.entries(remarks).filter(([, { text }]) => text.trim());
+
+export const without = (remarks: Remarks, place: string): Remarks =>
+  Object.fromEntries(Object.entries(remarks).filter(([other]) => other !== place));
+
+/** A removed line has no number in the file that the agent has, so it is quoted. */
+export function asComment({ path, line, text }: Remark): Comment {
+  const quote = line?.kind === "removed" ? `On the removed line \`${line.text.trim().slice(0, 200)}\`: ` : "";
+  return { path, line: line?.new, text: quote + text.trim() };
+}
+
+const stamps = new WeakMap<ReviewedFile, number>();
+
+/** Returns a 53-bit hash of a file's diff. */
+function stampOf(file: ReviewedFile): number {
+  let stamp = stamps.get(file);
+  if (stamp === undefined) {
+    let [low, high] = [0x811c9dc5, file.text.length];
+    for (let i = 0; i < file.text.length; i++) {
+      low = Math.imul(low ^ file.text.charCodeAt(i), 0x01000193);
+      high = Math.imul(high ^ (low >>> 15), 0x5bd1e995);
+    }
+    stamps.set(file, (stamp = (high >>> 11) * 2 ** 32 + (low >>> 0)));
+  }
+  return stamp;
+}
+
+export interface Viewed {
+  has: (file: ReviewedFile) => boolean;
+  set: (file: ReviewedFile, viewed: boolean) => void;
+}
+
+/** A file counts as viewed until its diff changes. */
+export function useViewed(subject: string): Viewed {
+  const [marks, keep] = useKept<Record<string, number | undefined>>(`viewed ${subject}`, none);
+  return {
+    has: useCallback((file) => Object.hasOwn(marks, file.id) && marks[file.id] === stampOf(file), [marks]),
+    set: (file, viewed) => keep((latest) => ({ ...latest, [file.id]: viewed ? stampOf(file) : undefined })),
+  };
+}

@@ -1,0 +1,43 @@
+import { useMemo, useState, type ReactNode } from "react";
+import type { Line } from "../diff/files";
+import { placeOf, useRemarks, without } from "./notes";
+import { RemarkBox } from "./RemarkBox";
+import type { ReviewedFile } from "./versions";
+
+export interface Remarking {
+  /** Opens the comment on a line, or on a whole file. */
+  begin(file: ReviewedFile, line?: Line): void;
+  /** Draws the comment at a place, if there is one. */
+  at(place: string): ReactNode;
+}
+
+export function useRemarking(subject: string): Remarking {
+  const [remarks, keep] = useRemarks(subject);
+  const [editing, setEditing] = useState<string>();
+  return useMemo(
+    () => ({
+      begin(file, line) {
+        const place = placeOf(file, line);
+        const quoted = line && { ...line, text: line.text.slice(0, 200) };
+        keep((all) => ({ ...all, [place]: all[place] ?? { path: file.path, line: quoted, text: "" } }));
+        setEditing(place);
+      },
+      at(place) {
+        const remark = remarks[place];
+        return (
+          remark &&
+          (place === editing || remark.text.trim()) && (
+            <RemarkBox
+              text={remark.text}
+              editing={place === editing}
+              onEdit={(on) => setEditing(on ? place : undefined)}
+              onChange={(text) => keep((all) => ({ ...all, [place]: { ...remark, text } }))}
+              onDelete={() => keep((all) => without(all, place))}
+            />
+          )
+        );
+      },
+    }),
+    [remarks, keep, editing],
+  );
+}

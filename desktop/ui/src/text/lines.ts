@@ -1,0 +1,74 @@
+import { plain, spans, styleAtEnd, type Span, type Style } from "./ansi";
+import type { Stretch } from "./marks";
+
+/** A longer line is continued on the next, so that no row is slow to draw. */
+const maxLength = 4000;
+
+/** What an attempt printed. Colours are worked out only for the lines that are shown. */
+export class Lines {
+  private readonly texts: string[] = [""];
+  /** The style in which each line begins. */
+  private readonly styles: Style[] = [{}];
+  /** The indexes of the lines that carry on from a long one. */
+  private readonly continuations = new Set<number>();
+
+  constructor(text = "") {
+    this.append(text);
+  }
+
+  get length(): number {
+    return this.texts.length - (this.texts.at(-1) === "" ? 1 : 0);
+  }
+
+  append(text: string): void {
+    const pieces = ((this.texts.pop() ?? "") + text).split("\n");
+    let style = this.styles.pop() ?? {};
+    for (const piece of pieces) {
+      let at = 0;
+      do {
+        if (at > 0) this.continuations.add(this.texts.length);
+        const line = piece.slice(at, (at += maxLength));
+        this.texts.push(line);
+        this.styles.push(style);
+        style = styleAtEnd(line, style);
+      } while (at < piece.length);
+    }
+  }
+
+  /** Returns a line as a terminal would leave it: a progress bar shows its last state. */
+  spans(index: number): Span[] {
+    const all = spans((this.texts[index] ?? "").replace(/\r+$/, ""), this.styles[index] ?? {});
+    const restart = Math.max(
+      all.findLastIndex((span) => span.text.includes("\r")),
+      0,
+    );
+    return all
+      .slice(restart)
+      .map(({ text, style }) => ({ text: text.slice(text.lastIndexOf("\r") + 1), style }))
+      .filter((span) => span.text);
+  }
+
+  /** Returns a line as it is shown, without its colours. */
+  text(index: number): string {
+    const line = plain(this.texts[index] ?? "").replace(/\r+$/, "");
+    return line.slice(line.lastIndexOf("\r") + 1);
+  }
+
+  /** Returns all the lines as they were printed, without their colours. */
+  whole(): string {
+    return plain(this.texts.map((text, i) => (i === 0 || this.continuations.has(i) ? text : `\n${text}`)).join(""));
+  }
+
+  /** Returns the indexes of the lines that have the text, in either case. */
+  search(text: string): number[] {
+    const pattern = literal(text);
+    return [...this.texts.keys()].filter((i) => this.text(i).search(pattern) >= 0);
+  }
+}
+
+const literal = (text: string): RegExp => new RegExp(text.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"), "gi");
+
+/** Returns where a line has some text, in either case. */
+export function matches(line: string, sought: string): Stretch[] {
+  return sought ? Array.from(line.matchAll(literal(sought)), (m) => [m.index, m.index + m[0].length]) : [];
+}
