@@ -64,6 +64,9 @@ func (c *chat) undo(ctx context.Context, _ string) error {
 	}
 	c.screen.Print(text.String())
 	c.unheard = append(c.unheard, "The user has undone the changes of one of your turns:\n"+text.String())
+	if r.Copies != "" {
+		c.screen.Print("What this replaced is kept for a week in " + r.Copies)
+	}
 	return nil
 }
 

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"time"
 
@@ -17,14 +16,15 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/agent/tool"
 	"github.com/axcrew/axcrew/agentd/internal/agent/tool/files"
 	"github.com/axcrew/axcrew/agentd/internal/agent/tool/shell"
+	"github.com/axcrew/axcrew/agentd/internal/lazy"
 )
 
-var pictureMention = regexp.MustCompile(`(?i)(?:^|\s)@(?:"([^"]+\.(?:png|jpe?g|gif|webp))"|(\S+\.(?:png|jpe?g|gif|webp))\b)`)
+var pictureMention = lazy.Regexp(`(?i)(?:^|\s)@(?:"([^"]+\.(?:png|jpe?g|gif|webp))"|(\S+\.(?:png|jpe?g|gif|webp))\b)`)
 
 // prompt attaches the pictures that the user's text names as @FILE. A name that is no file stays text.
 func (p place) prompt(text string) (session.Prompt, error) {
 	prompt := session.Prompt{Text: text}
-	for _, m := range pictureMention.FindAllStringSubmatch(text, -1) {
+	for _, m := range pictureMention().FindAllStringSubmatch(text, -1) {
 		name := m[1] + m[2]
 		if home, err := os.UserHomeDir(); err == nil && name[:2] == "~/" {
 			name = filepath.Join(home, name[2:])

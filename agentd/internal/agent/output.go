@@ -45,8 +45,10 @@ func (a *Agent) coloured(c *call, output string) string {
 		return ""
 	}
 	output = a.readable(output)
-	if plain := ansi.Strip(output); a.Mask.Apply(plain) != plain {
-		return ""
+	for _, plain := range []string{ansi.Strip(output), tool.OnScreen(output)} {
+		if a.Mask.Apply(plain) != plain {
+			return ""
+		}
 	}
 	return output
 }

@@ -110,15 +110,16 @@ func TestModelSeesWhatATerminalLeavesAndPeopleSeeColours(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, script(together(
 		shellCall(`printf '10%%\r100%%\r\n\033[31mred\033[0m'`), shellCall(`printf 'hun\033[1mter2'`),
+		shellCall(`printf '\033[1mtwo\r\nlines'`), shellCall(`printf 'cut \033]0;short\nrest'`),
 	), say("done")))
-	r.Mask = strings.NewReplacer("hunter2", "***").Replace
+	r.Mask = strings.NewReplacer("hunter2", "***", "two\nlines", "***").Replace
 	got := r.finish()
 	for _, u := range r.updates {
 		if u.Call.Status == acp.Completed {
 			got = append(got, u.Call.Output)
 		}
 	}
-	if want := "100%\nred|***|10%\r100%\r\n\x1b[31mred\x1b[0m|***"; strings.Join(got, "|") != want {
+	if want := "100%\nred|***|***|cut \nrest|10%\r100%\r\n\x1b[31mred\x1b[0m|***|***|cut \x1b]0;short\nrest"; strings.Join(got, "|") != want {
 		t.Errorf("got %q", got)
 	}
 }

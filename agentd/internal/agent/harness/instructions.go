@@ -6,11 +6,11 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"regexp"
 	"strings"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/config"
 	"github.com/axcrew/axcrew/agentd/internal/agent/tool"
+	"github.com/axcrew/axcrew/agentd/internal/lazy"
 )
 
 const maxInstructionFile = 4 << 20
@@ -20,7 +20,7 @@ var instructionFiles = []string{"AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "
 
 // mention matches a Markdown file that instructions include: as @NAME outside code, or as all that they say,
 // which is what a link becomes where git makes none.
-var mention = regexp.MustCompile("(?s)```.*?```|`[^`\n]*`|(?:^|\\s)@([\\w./-]+\\.md)\\b|^([\\w./-]+\\.md)$")
+var mention = lazy.Regexp("(?s)```.*?```|`[^`\n]*`|(?:^|\\s)@([\\w./-]+\\.md)\\b|^([\\w./-]+\\.md)$")
 
 // An instruction is one file's text, and whose it is.
 type instruction struct{ from, text string }
@@ -66,7 +66,7 @@ func (r *instructionReader) read(name string) bool {
 	}
 	text = strings.TrimSpace(r.mask(text))
 	r.found = append(r.found, instruction{from, text})
-	for _, m := range mention.FindAllStringSubmatch(text, -1) {
+	for _, m := range mention().FindAllStringSubmatch(text, -1) {
 		if included := m[1] + m[2]; included != "" {
 			r.read(path.Join(path.Dir(name), included))
 		}

@@ -5,12 +5,13 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"regexp"
 	"strings"
+
+	"github.com/axcrew/axcrew/agentd/internal/lazy"
 )
 
 // wellKnown is what turns an issuer's address into that of its metadata.
-var wellKnown = regexp.MustCompile(`/\.well-known/(oauth-authorization-server|openid-configuration)`)
+var wellKnown = lazy.Regexp(`/\.well-known/(oauth-authorization-server|openid-configuration)`)
 
 // An issuerAlias lets an authorization server's metadata name an issuer other than itself, which RFC 8414 forbids, if the
 // user has named that issuer too. The SDK has no setting for it, so it is shown the issuer that it expects.
@@ -23,7 +24,7 @@ type issuerAlias struct {
 
 func (a *issuerAlias) RoundTrip(req *http.Request) (*http.Response, error) {
 	res, err := a.RoundTripper.RoundTrip(req)
-	if err != nil || res.StatusCode != http.StatusOK || !wellKnown.MatchString(req.URL.Path) {
+	if err != nil || res.StatusCode != http.StatusOK || !wellKnown().MatchString(req.URL.Path) {
 		return res, err
 	}
 	defer res.Body.Close()
@@ -35,7 +36,7 @@ func (a *issuerAlias) RoundTrip(req *http.Request) (*http.Response, error) {
 		fields map[string]json.RawMessage
 		named  string
 	)
-	asked := wellKnown.ReplaceAllString(req.URL.String(), "")
+	asked := wellKnown().ReplaceAllString(req.URL.String(), "")
 	switch {
 	case json.Unmarshal(body, &fields) != nil || json.Unmarshal(fields["issuer"], &named) != nil || sameIssuer(named, asked):
 	case a.accepted != "" && sameIssuer(named, a.accepted):

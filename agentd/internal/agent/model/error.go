@@ -3,11 +3,11 @@ package model
 import (
 	"fmt"
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
+
+	"github.com/axcrew/axcrew/agentd/internal/lazy"
 )
 
 // Failure says what can be done about an [Error].
@@ -70,17 +70,15 @@ func (e *Error) Unavailable() bool {
 // Services have no common codes for these failures, so they are known by their words.
 var (
 	saysOverflow = wording(`context[ _](length|window|size|limit)|(prompt|input) (is )?too long|maximum (prompt length|number of tokens|allowed input length)|` +
-		`exceeded model token limit|prompt exceeds max length|reduce the length of the messages|range of input length|token count of \d+ exceeds`)
+		`exceeded model token limit|prompt exceeds max length|reduce the length of the messages|range of input length|token count of \d+ exceeds|` +
+		`decoded body exceeds`)
 	saysBusy      = wording(`overloaded|rate.?limit|too many (requests|tokens)|throttl|server.busy|high demand|at capacity|slow_down|temporarily unavailable`)
 	saysExhausted = wording(`insufficient.(quota|balance|credit)|exceeded your current quota|credit balance|out of budget|usage.limit`)
 	saysStale     = wording("signature`? in `?(redacted_)?thinking|thinking`? blocks? .*cannot be modified|thought.signature|encrypted.content")
 	saysDelay     = wording(`(?:(?:try again|retry) (?:in|after) |"retryDelay": ?"|"resets_in_seconds": ?)((?:[\d.]+(?:ms|h|m|s))+\b|[\d.]+(?: sec|[,}]))`)
 )
 
-// wording compiles its pattern when a request first fails, which keeps that out of the program's start.
-func wording(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?i)" + pattern) })
-}
+func wording(pattern string) lazy.Pattern { return lazy.Regexp("(?i)" + pattern) }
 
 // Classify says what a service's complaint amounts to. Its status is 0 if it came within a stream.
 // Message is the part of body that is for people.

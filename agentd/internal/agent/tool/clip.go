@@ -64,9 +64,9 @@ func Line(text string) string {
 
 // OnScreen returns a command's output as a terminal leaves it: without escape codes, and with only the last state of a progress bar.
 func OnScreen(output string) string {
-	lines := strings.Split(ansi.Strip(output), "\n")
+	lines := strings.Split(output, "\n")
 	for i, line := range lines {
-		line = strings.TrimRight(line, "\r")
+		line = strings.TrimRight(ansi.Strip(line), "\r") // A code that never ends takes only its own line.
 		lines[i] = line[strings.LastIndexByte(line, '\r')+1:]
 	}
 	return strings.Join(lines, "\n")

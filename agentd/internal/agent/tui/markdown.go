@@ -1,21 +1,22 @@
 package tui
 
 import (
-	"regexp"
 	"strings"
 
 	"charm.land/lipgloss/v2"
 	"charm.land/lipgloss/v2/table"
+
+	"github.com/axcrew/axcrew/agentd/internal/lazy"
 )
 
 var (
-	heading = regexp.MustCompile(`^#{1,6} +`)
-	bullet  = regexp.MustCompile(`^( *)[-*+] `)
-	rule    = regexp.MustCompile(`^(---+|\*\*\*+|___+) *$`)
+	heading = lazy.Regexp(`^#{1,6} +`)
+	bullet  = lazy.Regexp(`^( *)[-*+] `)
+	rule    = lazy.Regexp(`^(---+|\*\*\*+|___+) *$`)
 	// underHeader is the row of a table that only gives its columns' alignment.
-	underHeader = regexp.MustCompile(`^[ |:-]+$`)
-	cell        = regexp.MustCompile("(?:`[^`]*`|\\\\.|[^|])+")
-	span        = regexp.MustCompile("`[^`]+`" + `|\*\*[^* ][^*]*\*\*|\B\*\pL[^*]*\*\B|~~[^~]+~~|\[[^\]]+\]\([^) ]+\)`)
+	underHeader = lazy.Regexp(`^[ |:-]+$`)
+	cell        = lazy.Regexp("(?:`[^`]*`|\\\\.|[^|])+")
+	span        = lazy.Regexp("`[^`]+`" + `|\*\*[^* ][^*]*\*\*|\B\*\pL[^*]*\*\B|~~[^~]+~~|\[[^\]]+\]\([^) ]+\)`)
 )
 
 // markdown styles a line at a time, so that a line is final once it has ended. Only a table waits for its last row.
@@ -37,11 +38,11 @@ func (m *markdown) add(line string, width int) []string {
 
 func (m *markdown) endTable(width int) []string {
 	rows := m.rows
-	if m.rows = nil; len(rows) < 2 || !underHeader.MatchString(rows[1]) {
+	if m.rows = nil; len(rows) < 2 || !underHeader().MatchString(rows[1]) {
 		return rows
 	}
 	cells := func(row string) (texts []string) {
-		for _, text := range cell.FindAllString(strings.TrimSpace(row), -1) {
+		for _, text := range cell().FindAllString(strings.TrimSpace(row), -1) {
 			texts = append(texts, styleSpans(strings.ReplaceAll(strings.TrimSpace(text), `\|`, "|")))
 		}
 		return texts
@@ -71,19 +72,19 @@ func (m *markdown) style(line string) string {
 		return highlight([]string{line})[0]
 	case m.fence != "":
 		return accent.Render(line)
-	case heading.MatchString(line):
-		return bold.Render(heading.ReplaceAllString(line, ""))
-	case rule.MatchString(line):
+	case heading().MatchString(line):
+		return bold.Render(heading().ReplaceAllString(line, ""))
+	case rule().MatchString(line):
 		return faint.Render(strings.Repeat("─", 24))
 	case strings.HasPrefix(line, ">"):
 		return faint.Render("│") + styleSpans(line[1:])
 	}
-	return styleSpans(bullet.ReplaceAllString(line, "$1• "))
+	return styleSpans(bullet().ReplaceAllString(line, "$1• "))
 }
 
 // styleSpans shows a link's address, which its text could belie.
 func styleSpans(text string) string {
-	return span.ReplaceAllStringFunc(text, func(s string) string {
+	return span().ReplaceAllStringFunc(text, func(s string) string {
 		switch {
 		case s[0] == '`':
 			return accent.Render(strings.Trim(s, "`"))

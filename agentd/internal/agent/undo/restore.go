@@ -21,7 +21,8 @@ var errChangedSince = errors.New("it has been changed since, in the same place")
 type file struct{ mode, content string }
 
 // restore reverses a file's changes, the latest first. Where it has been changed since, the reversal is merged with that.
-func (c camera) restore(ctx context.Context, scratch, name string, changes []change) error {
+// What the file holds now goes to the folder copies first, since no snapshot can tell for sure whose it is.
+func (c *camera) restore(ctx context.Context, scratch, copies, name string, changes []change) error {
 	now, err := c.read(name)
 	if err != nil {
 		return err
@@ -40,11 +41,19 @@ func (c camera) restore(ctx context.Context, scratch, name string, changes []cha
 			return err
 		}
 	}
+	if wanted == now {
+		return nil
+	}
+	if now.mode != "" {
+		if err := writePrivate(filepath.Join(copies, name), now.content); err != nil {
+			return err
+		}
+	}
 	return c.write(name, now, wanted)
 }
 
 // reverse makes the change from after to before in now.
-func (c camera) reverse(ctx context.Context, scratch string, now, after, before file) (file, error) {
+func (c *camera) reverse(ctx context.Context, scratch string, now, after, before file) (file, error) {
 	if now == after || now == before {
 		return before, nil
 	}
@@ -68,7 +77,7 @@ func (c camera) reverse(ctx context.Context, scratch string, now, after, before 
 	return file{now.mode, merged.String()}, nil
 }
 
-func (c camera) stored(ctx context.Context, v commits.Version) (file, error) {
+func (c *camera) stored(ctx context.Context, v commits.Version) (file, error) {
 	if !v.Exists() {
 		return file{}, nil
 	}
@@ -77,7 +86,7 @@ func (c camera) stored(ctx context.Context, v commits.Version) (file, error) {
 	return file{v.Mode, content.String()}, err
 }
 
-func (c camera) read(name string) (file, error) {
+func (c *camera) read(name string) (file, error) {
 	info, err := c.root.Lstat(name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -98,7 +107,7 @@ func (c camera) read(name string) (file, error) {
 }
 
 // write keeps the permissions of a file whose mode in git stays the same.
-func (c camera) write(name string, now, wanted file) error {
+func (c *camera) write(name string, now, wanted file) error {
 	if now.mode != "" && (now.mode != wanted.mode || now.mode == linkMode) {
 		if err := c.root.Remove(name); err != nil {
 			return err
@@ -113,5 +122,9 @@ func (c camera) write(name string, now, wanted file) error {
 	if wanted.mode == linkMode {
 		return c.root.Symlink(wanted.content, name)
 	}
-	return c.root.WriteFile(name, []byte(wanted.content), map[string]fs.FileMode{plainMode: 0o666, programMode: 0o777}[wanted.mode])
+	perm := map[string]fs.FileMode{plainMode: 0o666, programMode: 0o777}[wanted.mode]
+	if c.private[name] {
+		perm &= 0o700
+	}
+	return c.root.WriteFile(name, []byte(wanted.content), perm)
 }

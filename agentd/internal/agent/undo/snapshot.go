@@ -8,13 +8,23 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/axcrew/axcrew/agentd/commits"
 	"github.com/axcrew/axcrew/proto"
 )
 
-// maxFile is the size above which a file's content is not kept, in bytes.
-const maxFile = 32 << 20
+const (
+	// maxFile is the size above which a file's content is not kept, in bytes.
+	maxFile = 32 << 20
+	// maxSnapshot keeps a folder of data that git does not ignore from filling the disk.
+	maxSnapshot = 2 << 30
+)
+
+var (
+	errNoRepository = errors.New("outside a git repository, what commands change is not recorded")
+	errTooMuch      = errors.New("with over 2 GiB of files that git does not ignore, what commands change is not recorded")
+)
 
 // verbatim keeps git from converting what it stores, whatever the folder's attributes say.
 const verbatim = "* -text -filter -ident -working-tree-encoding\n"
@@ -23,11 +33,16 @@ const verbatim = "* -text -filter -ident -working-tree-encoding\n"
 type camera struct {
 	git  commits.Git
 	root *os.Root
-	// whole says that the folder is in a repository, whose ignore rules make it reasonable to look at every file.
-	whole bool
+	// partial is why it cannot look at every file, if so. That takes a repository's ignore rules.
+	partial error
+	// last is the tree that the index holds, if known.
+	last proto.CommitID
+	// private has the files that only their owner could read, which git does not record.
+	private map[string]bool
 }
 
-func newCamera(ctx context.Context, dir, store string) (c camera, err error) {
+func newCamera(ctx context.Context, dir, store string) (c *camera, err error) {
+	c = &camera{partial: errNoRepository, private: map[string]bool{}}
 	if err := commits.Clean(store).Do(ctx, "init", "--quiet", "--bare", "--template="); err != nil {
 		return c, err
 	}
@@ -37,14 +52,13 @@ func newCamera(ctx context.Context, dir, store string) (c camera, err error) {
 	top := dir
 	if about := strings.Split(own, "\n"); err == nil && len(about) == 4 {
 		excluded, _ := os.ReadFile(about[2]) // Most repositories have none.
-		c.whole, top, files["info/exclude"] = true, about[0], string(excluded)
+		c.partial, top, files["info/exclude"] = nil, about[0], string(excluded)
 		if about[3] == "sha1" {
 			files["objects/info/alternates"] = about[1]
 		}
 	}
 	for name, content := range files {
-		file := filepath.Join(store, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(content), 0o600)); err != nil {
+		if err := writePrivate(filepath.Join(store, name), content); err != nil {
 			return c, err
 		}
 	}
@@ -53,19 +67,79 @@ func newCamera(ctx context.Context, dir, store string) (c camera, err error) {
 	return c, err
 }
 
-// take returns a tree in which the given files or, with none, all that git does not ignore, are as they are now.
-func (c camera) take(ctx context.Context, paths []string) (_ proto.CommitID, err error) {
-	if len(paths) == 0 && c.whole {
-		if paths, err = c.git.List(ctx, "ls-files", "-z", "--modified", "--others", "--exclude-standard"); err != nil {
-			return "", err
-		}
+// takeAll returns a tree with all the files that git does not ignore, as they are now.
+func (c *camera) takeAll(ctx context.Context) (proto.CommitID, error) {
+	if c.partial != nil {
+		return "", c.partial
 	}
+	paths, err := c.git.List(ctx, "ls-files", "-z", "--modified", "--others", "--exclude-standard")
+	if err != nil {
+		return "", err
+	}
+	id, err := c.takeSome(ctx, paths)
+	if errors.Is(err, errTooMuch) {
+		c.partial = err
+	}
+	return id, err
+}
+
+// takeSome returns the last tree, with the given files as they are now.
+func (c *camera) takeSome(ctx context.Context, paths []string) (_ proto.CommitID, err error) {
+	var size int64
 	paths = slices.DeleteFunc(slices.Clone(paths), func(name string) bool {
-		info, err := c.root.Lstat(name)
-		return strings.HasSuffix(name, "/") || (err == nil && (info.Size() > maxFile || info.Mode()&fs.ModeType&^(fs.ModeSymlink|fs.ModeDir) != 0))
+		n, ok := c.look(name)
+		size += n
+		return !ok
 	})
+	if size > maxSnapshot {
+		return "", errTooMuch
+	} else if len(paths) == 0 && c.last != "" {
+		return c.last, nil
+	}
+	c.last = ""
 	if err := commits.Given(c.git, paths, "\x00").Do(ctx, "update-index", "-z", "--add", "--remove", "--replace", "--stdin"); err != nil {
 		return "", err
 	}
-	return c.git.ID(ctx, "write-tree")
+	c.last, err = c.git.ID(ctx, "write-tree")
+	return c.last, err
+}
+
+// take is takeSome or, with no paths, takeAll.
+func (c *camera) take(ctx context.Context, paths []string) (proto.CommitID, error) {
+	if len(paths) == 0 {
+		return c.takeAll(ctx)
+	}
+	return c.takeSome(ctx, paths)
+}
+
+// look reports whether a file, or its absence, can go in a snapshot. One that git cannot read would fail the whole of it.
+func (c *camera) look(name string) (size int64, ok bool) {
+	if strings.HasSuffix(name, "/") { // another repository
+		return 0, false
+	}
+	full := filepath.Join(c.root.Name(), name)
+	info, err := os.Lstat(full)
+	if err != nil {
+		return 0, !errors.Is(err, fs.ErrPermission)
+	} else if !info.Mode().IsRegular() {
+		return 0, info.Mode()&(fs.ModeSymlink|fs.ModeDir) != 0
+	}
+	f, err := os.Open(full)
+	if err != nil {
+		return 0, false
+	}
+	if _ = f.Close(); info.Size() > maxFile {
+		return 0, false
+	}
+	if info.Mode().Perm()&0o077 == 0 {
+		c.private[name] = true
+	}
+	return info.Size(), true
+}
+
+// olderThan reports whether a file was last written before a time, as one was that has only been moved or uncovered since.
+func (c *camera) olderThan(name string, t time.Time) bool {
+	const coarsest = 2 * time.Second // of file systems' clocks
+	info, err := c.root.Lstat(name)
+	return err == nil && info.ModTime().Before(t.Add(-coarsest))
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/axcrew/axcrew/agentd/commits"
 	"github.com/axcrew/axcrew/proto"
@@ -18,8 +19,10 @@ import (
 
 // A History holds the changes that each turn's calls made. It is safe for concurrent use.
 type History struct {
-	store  string
-	camera func() (camera, error)
+	store  store
+	camera func() (*camera, error)
+	// stop gives up the first snapshot.
+	stop context.CancelFunc
 	// prefix leads from the top of the camera's trees to the folder.
 	prefix string
 
@@ -41,21 +44,19 @@ type change struct {
 
 // Open begins the history of dir, which is kept in a temporary folder under parent until Close.
 func Open(ctx context.Context, dir, parent string) (*History, error) {
-	if err := os.MkdirAll(parent, 0o700); err != nil {
-		return nil, err
-	}
-	store, err := os.MkdirTemp(parent, "")
+	store, err := newStore(parent)
 	if err != nil {
 		return nil, err
 	}
 	h := &History{store: store}
-	h.camera = sync.OnceValues(func() (camera, error) {
-		c, err := newCamera(ctx, dir, store)
+	ctx, h.stop = context.WithCancel(ctx)
+	h.camera = sync.OnceValues(func() (*camera, error) {
+		c, err := newCamera(ctx, dir, store.dir)
 		if err == nil {
 			h.prefix, err = c.git.Text(ctx, "rev-parse", "--show-prefix")
 		}
 		if err == nil {
-			_, err = c.take(ctx, nil)
+			_, _ = c.takeAll(ctx) // A call that needs it tries again.
 		}
 		return c, err
 	})
@@ -65,10 +66,11 @@ func Open(ctx context.Context, dir, parent string) (*History, error) {
 
 // Close forgets the history.
 func (h *History) Close() error {
+	h.stop()
 	if c, _ := h.camera(); c.root != nil {
 		_ = c.root.Close()
 	}
-	return os.RemoveAll(h.store)
+	return h.store.remove()
 }
 
 // BeginTurn must come before a turn's first call.
@@ -85,16 +87,15 @@ func (h *History) Watch(ctx context.Context, paths []string) (done func()) {
 	t := h.turns[len(h.turns)-1]
 	c, err := h.camera()
 	var before proto.CommitID
-	if err == nil && len(paths) == 0 && !c.whole {
-		err = errors.New("outside a git repository, what commands change is not recorded")
-	} else if err == nil {
+	if err == nil {
 		before, err = c.take(ctx, paths)
 	}
+	began := time.Now()
 	return func() {
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		if err == nil {
-			err = h.record(ctx, t, c, before, paths)
+			err = h.record(ctx, t, c, before, began, paths)
 		}
 		if err != nil {
 			t.gap = err
@@ -102,7 +103,7 @@ func (h *History) Watch(ctx context.Context, paths []string) (done func()) {
 	}
 }
 
-func (h *History) record(ctx context.Context, t *turn, c camera, before proto.CommitID, paths []string) error {
+func (h *History) record(ctx context.Context, t *turn, c *camera, before proto.CommitID, began time.Time, paths []string) error {
 	after, err := c.take(ctx, paths)
 	if err != nil || after == before {
 		return err
@@ -117,7 +118,13 @@ func (h *History) record(ctx context.Context, t *turn, c camera, before proto.Co
 	newRules := len(paths) == 0 && slices.ContainsFunc(edits, func(e commits.Edit) bool {
 		return path.Base(e.Path) == ".gitignore" || path.Base(e.From) == ".gitignore"
 	})
+	var older []string
 	for _, e := range edits {
+		// So can one that a command moved here from where no snapshot looks.
+		if name := strings.TrimPrefix(e.Path, h.prefix); len(paths) == 0 && !e.Before[0].Exists() && c.olderThan(name, began) {
+			older = append(older, name)
+			continue
+		}
 		if e.From != "" {
 			note(e.From, e.Before[0], commits.Version{})
 			e.Before[0] = commits.Version{}
@@ -127,6 +134,9 @@ func (h *History) record(ctx context.Context, t *turn, c camera, before proto.Co
 		} else {
 			note(e.Path, e.Before[0], e.After)
 		}
+	}
+	if len(older) > 0 {
+		t.gap = fmt.Errorf("these are older than the command that brought them here, and may be your only copies: %s", commits.Some(older))
 	}
 	return err
 }
@@ -138,6 +148,8 @@ type Report struct {
 	Left map[string]error
 	// Gap is why some of the turn's changes are not known, if so.
 	Gap error
+	// Copies is the folder that has, for a week, what was removed or overwritten. It is empty if nothing was.
+	Copies string
 }
 
 // ErrNothing says that no turn's changes are left to take back.
@@ -166,14 +178,20 @@ func (h *History) Undo(ctx context.Context, confirm func(files []string) (bool, 
 		}
 	}
 	r := Report{Left: map[string]error{}, Gap: t.gap}
+	if r.Copies, err = h.store.newCopies(); err != nil {
+		return Report{}, err
+	}
 	for _, name := range names {
 		if !all && t.byCommand(name) {
 			r.Left[name] = errors.New("you kept it")
-		} else if err := c.restore(ctx, h.store, name, t.files[name]); err != nil {
+		} else if err := c.restore(ctx, h.store.dir, r.Copies, name, t.files[name]); err != nil {
 			r.Left[name] = err
 		} else {
 			r.Restored = append(r.Restored, name)
 		}
+	}
+	if os.Remove(r.Copies) == nil { // Only an empty folder can be.
+		r.Copies = ""
 	}
 	h.turns = h.turns[:len(h.turns)-1]
 	return r, nil

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+	"time"
 )
 
 // A folder is one in which a person and an agent both work, by shell scripts.
@@ -110,4 +111,67 @@ func TestFileThatIsNoLongerIgnoredIsNotDeleted(t *testing.T) {
 		t.Error("the report is silent")
 	}
 	f.shows("cat .env .gitignore", "key\n.env\n")
+}
+
+func TestFileThatACommandOnlyBroughtIntoViewIsNotDeleted(t *testing.T) {
+	f := newFolder(t, `git init -q ..; echo '*.db' >.gitignore; git init -q inner; mkdir cache; echo '*' >cache/.gitignore
+		for name in notes.db inner/a cache/b known; do echo $name >$name; touch -t 202001010000 $name; done`)
+	f.agent("mv notes.db notes; rm -rf inner/.git cache/.gitignore; mv known renamed")
+	if f.undo(true).Gap == nil {
+		t.Error("the report is silent")
+	}
+	f.shows("cat known notes inner/a cache/b; test ! -e renamed", "known\nnotes.db\ninner/a\ncache/b\n")
+}
+
+func TestWhatIsRemovedOrOverwrittenIsKept(t *testing.T) {
+	f := newFolder(t, "git init -q ..; echo .env >.gitignore; echo key >.env; echo 0 >file")
+	f.agent("mkdir config; cat .env >config/env; rm .env; echo 1 >file")
+	r := f.undo(true)
+	f.shows("cat file; cd '"+r.Copies+"'; cat config/env file", "0\nkey\n1\n")
+}
+
+func TestPrivateFileComesBackPrivate(t *testing.T) {
+	f := newFolder(t, "git init -q ..; echo key >key; chmod 600 key")
+	f.agent("rm key")
+	f.undo(true)
+	f.shows("ls -l key | cut -c1-10", "-rw-------\n")
+}
+
+func TestEditsAreUndoneInAFolderTooLargeToCopy(t *testing.T) {
+	f := newFolder(t, "git init -q ..; for i in $(seq 70); do dd if=/dev/null of=data$i bs=1048576 seek=31 2>/dev/null; done; echo 0 >file")
+	f.agent("echo 1 >file", "file")
+	f.agent("touch other")
+	if r := f.undo(true); !errors.Is(r.Gap, errTooMuch) {
+		t.Errorf("got %+v", r)
+	}
+	f.shows("cat file other", "0\n")
+}
+
+func TestNewStoreClearsAwayOnlyWhatIsNoLongerWanted(t *testing.T) {
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	parent := t.TempDir()
+	open := func() store {
+		s, err := newStore(parent)
+		must(err)
+		t.Cleanup(func() { _ = s.remove() })
+		return s
+	}
+	live, killed := open(), open()
+	must(killed.lock.Close())
+	recent, err := live.newCopies()
+	must(err)
+	old, err := live.newCopies()
+	must(err)
+	must(os.Chtimes(old, time.Time{}, time.Now().Add(-copiesLast-time.Hour)))
+	open()
+	for dir, stays := range map[string]bool{live.dir: true, killed.dir: false, recent: true, old: false} {
+		if _, err := os.Stat(dir); (err == nil) != stays {
+			t.Errorf("%s: %v", dir, err)
+		}
+	}
 }

@@ -5,16 +5,16 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"regexp"
 	"sync/atomic"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/config"
 	"github.com/axcrew/axcrew/agentd/internal/agent/model"
 	"github.com/axcrew/axcrew/agentd/internal/device/relay"
+	"github.com/axcrew/axcrew/agentd/internal/lazy"
 )
 
 // tokenLike finds what may be a credential in a file of any format.
-var tokenLike = regexp.MustCompile(`[\w.+-]{32,}`)
+var tokenLike = lazy.Regexp(`[\w.+-]{32,}`)
 
 // A Grant is what the device's owner gives an agent for one task. The zero value gives nothing.
 // It is also the handler for [relay.Path], which the sandbox must serve at AX_METADATA_URL.
@@ -52,7 +52,7 @@ func (m Member) Grant(c config.Config) (g *Grant, err error) {
 		if err != nil {
 			return g, fmt.Errorf("a file of the agent %s: %w", m.Name, err)
 		}
-		g.files, g.Secrets = append(g.files, data), append(g.Secrets, tokenLike.FindAllString(string(data), -1)...)
+		g.files, g.Secrets = append(g.files, data), append(g.Secrets, tokenLike().FindAllString(string(data), -1)...)
 	}
 	return g, nil
 }

@@ -94,7 +94,7 @@ func (g *Grant) announceRenewed(known []string, tell func(string)) []string {
 	const most, longest = 1000, 16 << 10 // The agent decides how often it renews, and to what.
 	for _, name := range g.Files {
 		data, _ := readOwn(name) // A file that is missing has no new tokens.
-		for _, token := range tokenLike.FindAllString(string(data), -1) {
+		for _, token := range tokenLike().FindAllString(string(data), -1) {
 			if len(known) < len(g.Secrets)+most && len(token) <= longest && !slices.Contains(known, token) {
 				known = append(known, strings.Clone(token))
 				tell(token)

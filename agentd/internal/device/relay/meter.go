@@ -121,19 +121,24 @@ type counts struct {
 	Prompt        int    `json:"prompt_tokens"`
 	Completion    int    `json:"completion_tokens"`
 	PromptDetails cached `json:"prompt_tokens_details"`
+	// Total alone has the reasoning of xAI's models.
+	Total int `json:"total_tokens"`
 
 	PromptTokenCount, ToolUsePromptTokenCount, CachedContentTokenCount, CandidatesTokenCount, ThoughtsTokenCount int
 }
 
 type cached struct {
-	Tokens int `json:"cached_tokens"`
+	Tokens  int `json:"cached_tokens"`
+	Written int `json:"cache_write_tokens"`
 }
 
 func (c counts) usage() model.Usage {
-	return model.Usage{
+	u := model.Usage{
 		Input:   cmp.Or(c.Prompt, c.PromptTokenCount+c.ToolUsePromptTokenCount, c.Input+c.CacheRead+c.CacheWritten),
 		Cached:  cmp.Or(c.PromptDetails.Tokens, c.CachedContentTokenCount, c.InputDetails.Tokens, c.CacheRead),
-		Written: c.CacheWritten,
+		Written: cmp.Or(c.PromptDetails.Written, c.InputDetails.Written, c.CacheWritten),
 		Output:  cmp.Or(c.Completion, c.CandidatesTokenCount+c.ThoughtsTokenCount, c.Output),
 	}
+	u.Output = max(u.Output, c.Total-u.Input)
+	return u
 }

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/config"
+	"github.com/axcrew/axcrew/agentd/internal/lazy"
 )
 
 // A protocol is what a relay has to know of an API.
@@ -17,7 +17,7 @@ type protocol struct {
 	// versioned says that its clients put the version in each path.
 	versioned bool
 	// billed and free match "METHOD PATH". A key opens much else, such as files and batches, which no task may reach.
-	billed, free *regexp.Regexp
+	billed, free lazy.Pattern
 }
 
 var protocols = map[config.API]protocol{
@@ -39,7 +39,7 @@ var protocols = map[config.API]protocol{
 	},
 }
 
-func whole(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(` + pattern + `)$`) }
+func whole(pattern string) lazy.Pattern { return lazy.Regexp(`^(` + pattern + `)$`) }
 
 // Check refuses an endpoint to which no relay can lead.
 func Check(e config.Endpoint) error {
@@ -50,17 +50,17 @@ func Check(e config.Endpoint) error {
 }
 
 func (p protocol) route(request string) (billed, known bool) {
-	billed = p.billed.MatchString(request)
-	return billed, billed || p.free.MatchString(request)
+	billed = p.billed().MatchString(request)
+	return billed, billed || p.free().MatchString(request)
 }
 
-var lastVersion = regexp.MustCompile(`/v1\w*/?$`)
+var lastVersion = lazy.Regexp(`/v1\w*/?$`)
 
 // root returns the address to which an agent's paths are added.
 func (p protocol) root(base config.URL) (*url.URL, error) {
 	root, err := url.Parse(string(base))
 	if err == nil && p.versioned {
-		root.Path = lastVersion.ReplaceAllString(root.Path, "")
+		root.Path = lastVersion().ReplaceAllString(root.Path, "")
 	}
 	return root, err
 }

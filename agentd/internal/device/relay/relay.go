@@ -200,22 +200,34 @@ func (r *Relay) exchange(w http.ResponseWriter, out *http.Request, b *bill) (who
 		return true
 	}
 	defer res.Body.Close()
+	b.void = res.StatusCode >= http.StatusMultipleChoices
+	for _, values := range res.Header {
+		for i, value := range values {
+			values[i] = string(r.withoutKey([]byte(value), b.void))
+		}
+	}
 	copyHeaders(w.Header(), res.Header)
 	w.WriteHeader(res.StatusCode)
-	b.void = res.StatusCode >= http.StatusMultipleChoices
 	if !b.void && strings.HasPrefix(res.Header.Get("Content-Type"), "text/event-stream") {
-		return stream(w, res.Body, b) == nil
+		return r.stream(w, res.Body, b) == nil
 	}
 	reply, err := io.ReadAll(http.MaxBytesReader(nil, res.Body, maxMessage))
-	if b.void && r.options.Endpoint.Key != "" { // some services quote the key that they refuse
-		reply = bytes.ReplaceAll(reply, []byte(r.options.Endpoint.Key), []byte("***"))
-	}
+	reply = r.withoutKey(reply, b.void)
 	if b.void && b.billed {
 		r.tellOfRefusal(res, reply)
 	}
 	b.read(reply, len(reply)/bytesPerToken)
 	_, _ = w.Write(reply)
 	return err == nil
+}
+
+// withoutKey is for all that a provider sends, since some quote the key that they refuse, and not always with an error's status.
+func (r *Relay) withoutKey(text []byte, refused bool) []byte {
+	const longestWord = 19 // A local server's key is often a plain word, which a model's reply may well hold.
+	if key := []byte(r.options.Endpoint.Key); (len(key) > longestWord || (refused && len(key) > 0)) && bytes.Contains(text, key) {
+		return bytes.ReplaceAll(text, key, []byte("***"))
+	}
+	return text
 }
 
 func (r *Relay) tellOfRefusal(res *http.Response, reply []byte) {
@@ -229,14 +241,14 @@ func (r *Relay) tellOfRefusal(res *http.Response, reply []byte) {
 }
 
 // stream counts each event before the agent has it, and so before the agent's next request.
-func stream(w http.ResponseWriter, events io.Reader, b *bill) error {
+func (r *Relay) stream(w http.ResponseWriter, events io.Reader, b *bill) error {
 	lines := bufio.NewScanner(events)
 	lines.Buffer(nil, maxMessage)
 	for lines.Scan() {
 		if data, ok := bytes.CutPrefix(lines.Bytes(), []byte("data:")); ok {
 			b.read(data, 1)
 		}
-		if _, err := fmt.Fprintf(w, "%s\n", lines.Bytes()); err != nil {
+		if _, err := fmt.Fprintf(w, "%s\n", r.withoutKey(lines.Bytes(), false)); err != nil {
 			return err
 		}
 		if len(lines.Bytes()) == 0 {

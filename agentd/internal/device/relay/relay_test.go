@@ -15,7 +15,7 @@ import (
 	"github.com/axcrew/axcrew/proto/acp"
 )
 
-const key, request = "the-real-key", `{"model":"priced"}`
+const key, request = "the-real-key-of-the-owner", `{"model":"priced"}`
 
 // A rig is a relay between a test and a provider.
 type rig struct {
@@ -82,19 +82,22 @@ func TestEachAPIGetsItsKeyAndIsCounted(t *testing.T) {
 		path, arrives, reply string
 		want                 acp.Spend
 	}{
-		{config.Anthropic, "/v1/messages?beta=true", "/v1/messages?beta=true [] [the-real-key] []", events(
+		{config.Anthropic, "/v1/messages?beta=true", "/v1/messages?beta=true [] [the-real-key-of-the-owner] []", events(
 			`{"message":{"usage":{"input_tokens":16,"cache_read_input_tokens":10,"cache_creation_input_tokens":4,"output_tokens":1}}}`, `{"usage":{"output_tokens":5}}`,
 		), acp.Spend{Steps: 1, InputTokens: 30, CachedTokens: 10, OutputTokens: 5, USD: 75}},
-		{config.Responses, "/responses", "/v1/responses [Bearer the-real-key] [] []", events(
+		{config.Responses, "/responses", "/v1/responses [Bearer the-real-key-of-the-owner] [] []", events(
 			`{"response":{"usage":null}}`, `{"response":{"usage":{"input_tokens":30,"input_tokens_details":{"cached_tokens":10},"output_tokens":5}}}`,
 		), counted},
-		{config.Chat, "/chat/completions", "/v1/chat/completions [Bearer the-real-key] [] []",
+		{config.Chat, "/chat/completions", "/v1/chat/completions [Bearer the-real-key-of-the-owner] [] []",
 			"{\n\"usage\": {\"prompt_tokens\":30,\"prompt_tokens_details\":{\"cached_tokens\":10},\"completion_tokens\":5}}", counted},
-		{config.Gemini, "/v1beta/models/priced:streamGenerateContent?alt=sse&key=other", "/v1beta/models/priced:streamGenerateContent?alt=sse [] [] [the-real-key]", events(
+		{config.Chat, "/chat/completions", "/v1/chat/completions [Bearer the-real-key-of-the-owner] [] []",
+			events(`{"usage":{"prompt_tokens":30,"prompt_tokens_details":{"cached_tokens":10,"cache_write_tokens":4},"completion_tokens":1,"total_tokens":35}}`),
+			acp.Spend{Steps: 1, InputTokens: 30, CachedTokens: 10, OutputTokens: 5, USD: 75}},
+		{config.Gemini, "/v1beta/models/priced:streamGenerateContent?alt=sse&key=other", "/v1beta/models/priced:streamGenerateContent?alt=sse [] [] [the-real-key-of-the-owner]", events(
 			`{"usageMetadata":{"promptTokenCount":30,"candidatesTokenCount":1}}`,
 			`{"usageMetadata":{"promptTokenCount":30,"cachedContentTokenCount":10,"candidatesTokenCount":2,"thoughtsTokenCount":3}}`,
 		), counted},
-		{config.Chat, "/chat/completions", "/v1/chat/completions [Bearer the-real-key] [] []", events("{}", "{}", "[DONE]"),
+		{config.Chat, "/chat/completions", "/v1/chat/completions [Bearer the-real-key-of-the-owner] [] []", events("{}", "{}", "[DONE]"),
 			acp.Spend{Steps: 1, InputTokens: 4, OutputTokens: 3, USD: 34, Estimated: true}},
 	} {
 		r := start(t, c.api, proto.Budget{}, func(w http.ResponseWriter, in *http.Request) {
@@ -152,6 +155,17 @@ func TestARefusalCostsNothingAndDoesNotQuoteTheKey(t *testing.T) {
 		if status, reply := r.post("/chat/completions", request); status != http.StatusTooManyRequests || reply != "slow down, Bearer ***\n" {
 			t.Errorf("got %d: %s", status, reply)
 		}
+	}
+}
+
+func TestAKeyIsNotQuotedInAStreamOrAHeader(t *testing.T) {
+	r := start(t, config.Chat, proto.Budget{}, func(w http.ResponseWriter, in *http.Request) {
+		w.Header().Set("X-Refused", key)
+		replying(events(`{"error":"`+key+` is not valid"}`))(w, in)
+	})
+	res := r.open("/chat/completions", request, "")
+	if reply, _ := io.ReadAll(res.Body); string(reply) != events(`{"error":"*** is not valid"}`) || res.Header.Get("X-Refused") != "***" {
+		t.Errorf("got %s with %v", reply, res.Header)
 	}
 }
 

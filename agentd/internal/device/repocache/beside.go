@@ -4,17 +4,17 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/axcrew/axcrew/agentd/internal/lazy"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/egress"
 	"github.com/axcrew/axcrew/proto"
 	"github.com/axcrew/axcrew/proto/hosts"
 )
 
 // plainPath has nothing in which a host could be asked to pass a request on.
-var plainPath = regexp.MustCompile(`^[\w./~-]{1,200}$`)
+var plainPath = lazy.Regexp(`^[\w./~-]{1,200}$`)
 
 // CheckBeside refuses an address that a task may have made up, unless it is a folder, or a plain path on the host of
 // own or on one that is listed. A wildcard lists none: it would let one task's text reach any host through another's rule.
@@ -23,7 +23,7 @@ func (remote Remote) CheckBeside(own Remote, listed []egress.Rule) error {
 	if err != nil || u.Scheme == "file" {
 		return err
 	}
-	if !plainPath.MatchString(u.EscapedPath()) || strings.Contains(u.Path, "..") || strings.ContainsAny(remote.URL, "?#") {
+	if !plainPath().MatchString(u.EscapedPath()) || strings.Contains(u.Path, "..") || strings.ContainsAny(remote.URL, "?#") {
 		return errors.New("its path is not a plain one")
 	}
 	// A forge serves one repository over both SSH and https.

@@ -8,12 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/axcrew/axcrew/agentd/commits"
+	"github.com/axcrew/axcrew/agentd/internal/lazy"
 	"github.com/axcrew/axcrew/proto"
 	"github.com/axcrew/axcrew/proto/progress"
 )
@@ -22,7 +22,7 @@ import (
 const fetchedRefs = "refs/fetched/"
 
 // abbreviated is a commit's ID, or the start of one.
-var abbreviated = regexp.MustCompile(`^[0-9a-fA-F]{7,40}$`)
+var abbreviated = lazy.Regexp(`^[0-9a-fA-F]{7,40}$`)
 
 // fetcher is a connection to a remote, with what that has listed.
 type fetcher struct {
@@ -125,7 +125,7 @@ func (f *fetcher) branchesAndTags() []string {
 
 // fetchStart gets ref and the default branch, and returns the commit to start from.
 func (f *fetcher) fetchStart(ctx context.Context, ref string, id proto.CommitID) (proto.CommitID, error) {
-	if id == "" && ref == "" && !abbreviated.MatchString(f.Ref) {
+	if id == "" && ref == "" && !abbreviated().MatchString(f.Ref) {
 		return "", errors.New("it has no such branch, tag or ref")
 	}
 	if err := f.fetch(ctx, ref, f.head); err != nil {

@@ -3,7 +3,6 @@ package anthropic
 import (
 	"cmp"
 	"encoding/base64"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/model"
 	"github.com/axcrew/axcrew/agentd/internal/agent/model/wire"
+	"github.com/axcrew/axcrew/agentd/internal/lazy"
 )
 
 // DefaultMaxTokens is for a request that sets no limit, since the protocol needs one.
@@ -26,14 +26,14 @@ type Reasoning struct {
 }
 
 // thinksUnasked matches Claude 5 and later.
-var thinksUnasked = regexp.MustCompile(`claude-[a-z]+-[5-9]`)
+var thinksUnasked = lazy.Regexp(`claude-[a-z]+-[5-9]`)
 
 // Reason expresses an effort for a model. Those before 4.6 take a budget of tokens instead.
 // Newer ones hide their thinking, and with it their notes between calls, unless a summary is asked for.
 func Reason(name, effort string, maxTokens int) (r Reasoning) {
 	older := slices.ContainsFunc([]string{"claude-3", "-4-0", "-4-1", "-4-5", "-4-2025"}, func(part string) bool { return strings.Contains(name, part) })
 	switch budget := min(wire.Budget(effort), maxTokens/2); {
-	case effort == "" && !thinksUnasked.MatchString(name):
+	case effort == "" && !thinksUnasked().MatchString(name):
 	case !older:
 		r.Thinking.OfAdaptive = &sdk.ThinkingConfigAdaptiveParam{Display: sdk.ThinkingConfigAdaptiveDisplaySummarized}
 		r.Output.Effort = sdk.OutputConfigEffort(strings.Replace(effort, "minimal", "low", 1))

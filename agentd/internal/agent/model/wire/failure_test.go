@@ -31,6 +31,7 @@ func TestComplaintsAreKnownByTheirWords(t *testing.T) {
 		{429, `{"message":"Too many tokens for this context window, please wait"}`, model.Busy, 0, ""},
 		{400, `{"error":{"message":"Your request exceeded model token limit: 262144"}}`, model.Overflow, 0, ""},
 		{400, `{"error":{"message":"Prompt exceeds max length"}}`, model.Overflow, 0, ""},
+		{400, `{"error":{"message":"decoded body exceeds 4194304 bytes"}}`, model.Overflow, 0, ""},
 		{400, `{"error":{"message":"Prompt too long"}}`, model.Overflow, 0, ""},
 		{400, `{"error":{"message":"Please reduce the length of the messages or completion."}}`, model.Overflow, 0, ""},
 		{400, `{"error":{"message":"Provider returned error","metadata":{"raw":"{\"error\":{\"message\":\"prompt is too long\"}}"}}}`, model.Overflow, 0, "error: prompt is too long"},
