@@ -10,6 +10,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/session"
@@ -57,13 +59,25 @@ func (c *chat) runOwn(ctx context.Context, script string) error {
 		cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.dir, &out, &out, time.Second
 		stopWithChildren(cmd)
 		err := cmd.Run()
-		text := out.Take(nil)
+		text := tool.OnScreen(out.Take(nil))
 		if err != nil {
 			text += fmt.Sprintf("[%v]", err)
 		}
-		c.screen.PrintOutput(text)
-		c.unheard = append(c.unheard, fmt.Sprintf("The user ran this command:\n$ %s\n%s", script, tool.Clip(text, toldBytes)))
+		c.screen.Print(cmp.Or(text, "(no output)"))
+		c.unheard = append(c.unheard, fmt.Sprintf("The user ran this command:\n$ %s\n%s", script, tool.Clip(c.withoutKeys(text), toldBytes)))
 		return nil
 	})
 	return nil
+}
+
+// withoutKeys hides the models' keys that are in the user's environment, which the agent's own commands never get.
+func (p place) withoutKeys(text string) string {
+	const shortest = 8 // Less is a local server's placeholder.
+	others := p.config.WithoutKeys(os.Environ())
+	for _, pair := range os.Environ() {
+		if _, key, _ := strings.Cut(pair, "="); len(key) >= shortest && !slices.Contains(others, pair) {
+			text = strings.ReplaceAll(text, key, "***")
+		}
+	}
+	return text
 }

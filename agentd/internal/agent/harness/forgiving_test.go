@@ -136,7 +136,7 @@ func TestInstructionsAndCommandsAsOtherAgentsLayThemOut(t *testing.T) {
 	r.put(".claude/commands/git/fix.md", "Fix issue $ARGUMENTS.")
 	r.put(".codex/skills/by-subject/deep/SKILL.md", "---\ndescription: A nested one\n---\nbody")
 	prompt := task
-	prompt.Text = "/fix 12"
+	prompt.Text = "/git:fix 12"
 	_, err := r.run(t.Context(), prompt)
 	r.must(err)
 	body := string(r.lastRequest().Body)

@@ -45,7 +45,10 @@ func (set Set) rank(query string) (hits []hit) {
 			}
 		}
 	}
-	words := strings.FieldsFunc(query, func(r rune) bool { return strings.ContainsRune(" \t\r\n,.;:!?()`\"'，。、", r) })
+	words := strings.FieldsFunc(query, func(r rune) bool { return strings.ContainsRune(" \t\r\n,.;!?()`\"'，。、", r) })
+	for i, word := range words {
+		words[i] = strings.TrimRight(word, ":") // One inside it is part of a command's name.
+	}
 	for i, s := range set {
 		h := hit{Skill: &set[i], named: slices.Contains(words, "$"+s.Name) || slices.Contains(words, "/"+s.Name)}
 		if !h.named && (s.Manual || len(shared[i]) == 0) {

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/lexical"
 	"github.com/axcrew/axcrew/agentd/internal/agent/tool"
@@ -32,7 +33,8 @@ var ProjectFolders = []string{
 	CommandFolder, ".github/skills", ".cursor/skills", ".gemini/skills", ".opencode/skills", ".codex/skills", ".claude/skills", ".agents/skills", ".ax/skills",
 }
 
-// CommandFolder holds Claude Code's commands. Each Markdown file is a skill that is used only when the user names it.
+// CommandFolder holds Claude Code's commands. Each Markdown file is a skill that is used only when the user names it,
+// as NAME or, in a subfolder, FOLDER:NAME.
 const CommandFolder = ".claude/commands"
 
 // A Folder is a skill, or holds skills up to a few levels down.
@@ -168,14 +170,15 @@ func (f Folder) parse(text string) (s Skill, body string, err error) {
 		return s, body, err
 	}
 	first, _, _ := strings.Cut(body, "\n")
-	s = Skill{Name: strings.TrimSuffix(f.file, ".md"), Description: cmp.Or(s.Description, tool.Line(strings.TrimLeft(first, "# "))), Manual: true}
+	_, below, _ := strings.Cut(path.Join(f.Dir, strings.TrimSuffix(f.file, ".md")), CommandFolder+"/")
+	s = Skill{Name: strings.ReplaceAll(below, "/", ":"), Description: cmp.Or(s.Description, tool.Line(strings.TrimLeft(first, "# "))), Manual: true}
 	if s.Description == "" {
 		return s, body, errNoDescription
 	}
 	return s, body, nil
 }
 
-// head returns the first lines of the instructions, as far as they can be read.
+// head returns the first lines of the instructions, as far as they can be read without decoding.
 func (f Folder) head(start []byte) string {
 	file, err := f.Files.Open(path.Join(f.Dir, f.file))
 	if err != nil {
@@ -183,7 +186,11 @@ func (f Folder) head(start []byte) string {
 	}
 	defer file.Close()
 	n, _ := file.Read(start)
-	return f.Mask.Apply(strings.ToValidUTF8(string(start[:bytes.LastIndexByte(start[:n], '\n')+1]), "\uFFFD"))
+	lines := string(start[:bytes.LastIndexByte(start[:n], '\n')+1])
+	if !utf8.ValidString(lines) || strings.HasPrefix(lines, "\ufeff") {
+		return ""
+	}
+	return f.Mask.Apply(lines)
 }
 
 func (f Folder) read(name string) (string, error) {

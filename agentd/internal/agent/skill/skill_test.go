@@ -41,6 +41,26 @@ func TestSkillsLoadAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestCommandsLoadAsPeopleSaveAndGroupThem(t *testing.T) {
+	fsys := fstest.MapFS{}
+	for name, text := range map[string]string{
+		"review.md":     "\ufeff---\r\ndescription: All\r\n---\r\nReview $ARGUMENTS",
+		"api/review.md": "\ufeff# API\r\nCheck $ARGUMENTS",
+		"web/review.md": "\xff\xfeW\x00e\x00b\x00\n\x00",
+	} {
+		fsys[CommandFolder+"/"+name] = &fstest.MapFile{Data: []byte(text)}
+	}
+	skills, problems := Find([]Folder{{Files: fsys, Dir: CommandFolder}})
+	if got := Set(skills).describe(); got != "- api:review: API\n- review: All\n- web:review: Web\n" || problems != nil {
+		t.Errorf("got %q and %v", got, problems)
+	}
+	for prompt, want := range map[string]string{"/api:review it": "Check it", "Use /review: now": "Review "} {
+		if got := Set(skills).Route(prompt, 1000); !strings.Contains(got, want) || strings.Count(got, "<skill") != 1 {
+			t.Errorf("%s gives %q", prompt, got)
+		}
+	}
+}
+
 func TestHopelessSkillsAreNamedAndTheRestLoad(t *testing.T) {
 	skills, problems := find(map[string]string{
 		"bare/SKILL.md": "Just text", "endless/SKILL.md": "---\ndescription: d\n", "mute/SKILL.md": "---\nname: mute\n---\n",

@@ -3,7 +3,6 @@
 package tui
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"os/exec"
@@ -14,7 +13,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/axcrew/axcrew/agentd/internal/agent/tool"
 	"github.com/axcrew/axcrew/proto/acp"
 )
 
@@ -94,9 +92,6 @@ func (s *Screen) ForgetUsage() { s.write(func(t *transcript) { t.usage = acp.Usa
 func (s *Screen) Print(text string) {
 	s.write(func(t *transcript) { t.block(Printable(strings.TrimRight(text, "\n"))) })
 }
-
-// PrintOutput adds what a command printed.
-func (s *Screen) PrintOutput(text string) { s.Print(cmp.Or(tool.OnScreen(text), "(no output)")) }
 
 // PrintDiff adds a unified diff, in colour.
 func (s *Screen) PrintDiff(patch string) {
