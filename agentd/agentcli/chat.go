@@ -217,7 +217,7 @@ func (c *chat) openAgent(ctx context.Context) error {
 		return err
 	}
 	if c.changes == nil {
-		if c.changes, err = undo.Open(ctx, c.dir, filepath.Join(c.config.Home, "undo")); err != nil {
+		if c.changes, err = undo.Open(ctx, c.dir, c.config.Home); err != nil {
 			return err
 		}
 	}

@@ -35,6 +35,8 @@ type camera struct {
 	root *os.Root
 	// partial is why it cannot look at every file, if so. That takes a repository's ignore rules.
 	partial error
+	// overlooked has a pathspec for each folder that it leaves out.
+	overlooked []string
 	// last is the tree that the index holds, if known.
 	last proto.CommitID
 	// private has the files that only their owner could read, which git does not record.
@@ -67,12 +69,23 @@ func newCamera(ctx context.Context, dir, store string) (c *camera, err error) {
 	return c, err
 }
 
+// overlook leaves out folders that lie below the camera's, as the program's own do in a home that is a repository.
+func (c *camera) overlook(folders ...string) {
+	top, _ := filepath.EvalSymlinks(c.root.Name()) // Rel refuses what this fails on.
+	for _, folder := range folders {
+		folder, _ = filepath.EvalSymlinks(folder)
+		if below, err := filepath.Rel(top, folder); err == nil && below != "." && filepath.IsLocal(below) {
+			c.overlooked = append(c.overlooked, ":(exclude,literal)"+filepath.ToSlash(below))
+		}
+	}
+}
+
 // takeAll returns a tree with all the files that git does not ignore, as they are now.
 func (c *camera) takeAll(ctx context.Context) (proto.CommitID, error) {
 	if c.partial != nil {
 		return "", c.partial
 	}
-	paths, err := c.git.List(ctx, "ls-files", "-z", "--modified", "--others", "--exclude-standard")
+	paths, err := c.git.List(ctx, append([]string{"ls-files", "-z", "--modified", "--others", "--exclude-standard", "--", "."}, c.overlooked...)...)
 	if err != nil {
 		return "", err
 	}

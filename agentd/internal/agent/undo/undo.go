@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -42,8 +43,9 @@ type change struct {
 	byCommand     bool
 }
 
-// Open begins the history of dir, which is kept in a temporary folder under parent until Close.
-func Open(ctx context.Context, dir, parent string) (*History, error) {
+// Open begins the history of dir, which is kept under home, the program's own folder, until Close.
+func Open(ctx context.Context, dir, home string) (*History, error) {
+	parent := filepath.Join(home, "undo")
 	store, err := newStore(parent)
 	if err != nil {
 		return nil, err
@@ -53,6 +55,7 @@ func Open(ctx context.Context, dir, parent string) (*History, error) {
 	h.camera = sync.OnceValues(func() (*camera, error) {
 		c, err := newCamera(ctx, dir, store.dir)
 		if err == nil {
+			c.overlook(home, parent)
 			h.prefix, err = c.git.Text(ctx, "rev-parse", "--show-prefix")
 		}
 		if err == nil {

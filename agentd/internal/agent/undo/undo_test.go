@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 )
@@ -16,15 +17,19 @@ type folder struct {
 	dir string
 }
 
-// newFolder is below the top of its repository, if setup makes one.
+// newFolder is below the top of its repository, if setup makes one. It holds the program's home, if setup makes .ax.
 func newFolder(t *testing.T, setup string) folder {
 	f := folder{T: t, dir: filepath.Join(t.TempDir(), "sub")}
 	if err := os.Mkdir(f.dir, 0o700); err != nil {
 		t.Fatal(err)
 	}
 	f.person(setup)
-	var err error
-	if f.History, err = Open(t.Context(), f.dir, t.TempDir()); err != nil {
+	home := filepath.Join(f.dir, ".ax")
+	_, err := os.Stat(home)
+	if err != nil {
+		home = t.TempDir()
+	}
+	if f.History, err = Open(t.Context(), f.dir, home); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = f.Close() })
@@ -173,5 +178,13 @@ func TestNewStoreClearsAwayOnlyWhatIsNoLongerWanted(t *testing.T) {
 		if _, err := os.Stat(dir); (err == nil) != stays {
 			t.Errorf("%s: %v", dir, err)
 		}
+	}
+}
+
+func TestTheProgramsOwnFilesAreLeftOut(t *testing.T) {
+	f := newFolder(t, "git init -q ..; mkdir .ax")
+	f.agent("echo x >made; echo x >.ax/session")
+	if r := f.undo(true); !slices.Equal(r.Restored, []string{"made"}) {
+		t.Errorf("got %+v", r)
 	}
 }
