@@ -22,8 +22,10 @@ func (c *chat) diff(ctx context.Context, _ string) error {
 		return err
 	}
 	base := "HEAD"
-	if _, err := git.ID(ctx, "rev-parse", "--verify", "HEAD"); err != nil { // There is no commit yet.
-		base = "--cached"
+	if _, err := git.Text(ctx, "rev-parse", "--verify", "HEAD"); err != nil { // Before the first commit, there is the empty tree.
+		if base, err = git.Text(ctx, "hash-object", "-t", "tree", "--stdin"); err != nil {
+			return err
+		}
 	}
 	var patch strings.Builder
 	plain := []string{"diff", "--no-color", "--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty"}

@@ -172,6 +172,7 @@ func TestTerminalUIPlansShowsAndUndoesChanges(t *testing.T) {
 	p.enter("go ahead", "Changed.")
 	p.await(idle)
 	p.enter("/diff", "+made")
+	u.wantIn(p.await(idle), "+++ b/sum.go\n@@ -0,0 +1 @@\n+return a + b")
 	p.enter("/undo", "[y/N]")
 	p.enter("y", "Undid sum.go")
 	if got := u.file("sum.go") + u.file("new.txt"); got != "return a - b\n" {
