@@ -127,6 +127,7 @@ func (r *Relay) ServeHTTP(w http.ResponseWriter, in *http.Request) {
 			return
 		}
 		defer r.meter.settle(b)
+		body = withoutHostedTools(body)
 	}
 	if !r.exchange(w, r.outgoing(ctx, in, path, body), b) {
 		panic(http.ErrAbortHandler) // so that the agent does not take a part for the whole

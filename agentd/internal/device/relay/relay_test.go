@@ -192,3 +192,16 @@ func TestARequestThatIsUnderWayStreamsAndCounts(t *testing.T) {
 		t.Errorf("it was counted as %+v", got)
 	}
 }
+
+func TestProviderIsNotAskedToRunToolsOfItsOwn(t *testing.T) {
+	r := start(t, config.Chat, proto.Budget{}, func(w http.ResponseWriter, in *http.Request) { _, _ = io.Copy(w, in.Body) })
+	for sent, want := range map[string]string{
+		`"tools": [{"name": "web_search", "type": "function"}]`:                  `{"model":"m","tools": [{"name": "web_search", "type": "function"}]}`,
+		`"tools":[{"type":"web_search_20250305"},{"name":"f"}],"mcp_servers":[]`: `{"model":"m","tools":[{"name":"f"}]}`,
+		`"tools":[{"googleSearch":{}},{"urlContext":{}},{"type":"mcp"}]`:         `{"model":"m"}`,
+	} {
+		if _, got := r.post("/chat/completions", `{"model":"m",`+sent+`}`); got != want {
+			t.Errorf("%s arrives as %s", sent, got)
+		}
+	}
+}
