@@ -217,6 +217,7 @@ tasks:
         vars: {TAGS: "long,toolchains"}
       - task: ui:test
         vars: {CLI_ARGS: --grep @long}
+      - task: ui:test:firefox
       - task: desktop:test
       - go test ./dag/crew -run TestSimulation -histories 2000 -first-seed {{.SEED}}
       - go test $(git grep -l pgregory.net/rapid -- '*_test.go' | xargs dirname | sort -u | sed 's|^|./|') -rapid.seed {{.SEED}} -rapid.checks 2000

@@ -16,10 +16,11 @@ const chromium = {
   },
 };
 
-// A stock Firefox is driven through WebDriver BiDi.
+// A stock Firefox is driven through WebDriver BiDi. Playwright 1.66 needs a command that Firefox 153 lacks.
 const firefox = {
   browserName: "firefox",
   channel: "moz-firefox",
+  screenshot: "off", // taking one adds a style, which the content security policy refuses
   launchOptions: { executablePath: onPath("firefox-esr") },
 } as const;
 
@@ -33,7 +34,7 @@ export default defineConfig({
   forbidOnly: true,
   projects: [
     { name: "test", testMatch: "*.spec.ts", use: chromium },
-    { name: "firefox", testMatch: "{review,conversation,runs,acting}.spec.ts", use: firefox },
+    { name: "firefox", testMatch: "{review,conversation,runs,acting}.spec.ts", grep: /on a desktop/, use: firefox },
     { name: "bench", testMatch: "*.bench.ts", use: chromium },
     { name: "picture", testMatch: "picture.ts", use: chromium },
   ],

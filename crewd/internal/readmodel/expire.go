@@ -69,7 +69,8 @@ func (s *Store) Forget(archived, deleted []proto.RunID) error {
 		}
 		unlist := func(run proto.RunSummary) {
 			key := byTime(run.StartedAt, string(run.ID))
-			doomed = append(doomed, entry{bucketRuns, key}, entry{bucketUnfinished, key}, entry{bucketWords, key}, entry{bucketWorkflows, workflowKey(run)})
+			doomed = append(doomed, entry{bucketRuns, key}, entry{bucketUnfinished, key}, entry{bucketWords, key}, entry{bucketSieves, key},
+				entry{bucketWorkflows, workflowKey(run)})
 		}
 		erased := map[proto.RunID]bool{}
 		for _, id := range deleted {

@@ -31,48 +31,71 @@ func (f RunFilter) selects(run proto.RunSummary) bool {
 		(f.Person == "" || run.Submitter.Name == f.Person) && (!f.Waiting || run.Counts[proto.TaskWaiting] > 0)
 }
 
-// Runs lists runs, newest first.
+// Runs lists runs, newest first. A rare match is sought among all runs, so each test is made only if the cheaper ones pass.
 func (s *Store) Runs(f RunFilter, paging Paging) (proto.Page[proto.RunSummary], error) {
-	bucket := bucketRuns
-	if f.Status == proto.RunRunning || f.Waiting {
-		bucket = bucketUnfinished
+	sought := bytes.Fields([]byte(strings.ToLower(f.Words)))
+	var bits []uint32
+	for _, word := range sought {
+		bits = appendSieveBits(bits, word)
 	}
-	// A rare match is sought among all runs, which must not all be decoded.
+	candidates := bucketSieves // the smallest that has every run
+	if f.Status == proto.RunRunning || f.Waiting {
+		candidates = bucketUnfinished
+	}
 	fields := [][]byte{fieldText("status", string(f.Status)), fieldText("workflow", f.Workflow), fieldText("name", f.Person)}
-	search := wordSearch{sought: bytes.Fields([]byte(strings.ToLower(f.Words)))}
-	return newestFirst(s, bucket, paging, func(tx *bbolt.Tx, key, data []byte) (run proto.RunSummary, wanted bool, err error) {
-		if !search.finds(tx, key) || !hasAll(data, fields) {
+	sieves, summaries, words := follower{bucket: bucketSieves}, follower{bucket: bucketRuns}, follower{bucket: bucketWords}
+	return newestFirst(s, candidates, paging, func(tx *bbolt.Tx, key, _ []byte) (run proto.RunSummary, wanted bool, err error) {
+		if !hasBits(sieves.at(tx, key), bits) {
 			return run, false, nil
 		}
-		err = json.Unmarshal(data, &run)
+		summary := summaries.at(tx, key)
+		if !hasAll(withoutParams(summary), fields) || len(sought) > 0 && !hasAll(words.at(tx, key), sought) {
+			return run, false, nil
+		}
+		err = json.Unmarshal(summary, &run)
 		return run, f.selects(run), err
 	})
+}
+
+// withoutParams returns the start of a summary, which has all that a filter looks at. A prompt can be far longer.
+func withoutParams(summary []byte) []byte {
+	start, _, _ := bytes.Cut(summary, []byte(`},"params":`))
+	return start
 }
 
 func hasAll(text []byte, parts [][]byte) bool {
 	return !slices.ContainsFunc(parts, func(part []byte) bool { return !bytes.Contains(text, part) })
 }
 
-// wordSearch looks at the words of runs, newest first, within one transaction.
-type wordSearch struct {
-	sought [][]byte
+// follower reads a bucket that has a value for every run, newest first, within one transaction.
+type follower struct {
+	bucket []byte
 	cursor *bbolt.Cursor
 }
 
-func (w *wordSearch) finds(tx *bbolt.Tx, run []byte) bool {
-	if len(w.sought) == 0 {
-		return true
+func (f *follower) at(tx *bbolt.Tx, run []byte) []byte {
+	if f.cursor == nil {
+		f.cursor = tx.Bucket(f.bucket).Cursor()
+	} else if key, value := f.cursor.Prev(); bytes.Equal(key, run) { // a step costs far less than a seek
+		return value
 	}
-	var key, words []byte
-	if w.cursor == nil {
-		w.cursor = tx.Bucket(bucketWords).Cursor()
-	} else {
-		key, words = w.cursor.Prev() // a step costs far less than a seek
+	_, value := f.cursor.Seek(run)
+	return value
+}
+
+// sieveBytes is the size of a run's sieve: a Bloom filter of the three-byte pieces of its words.
+const sieveBytes = 256
+
+func appendSieveBits(bits []uint32, text []byte) []uint32 {
+	for i := range max(len(text)-2, 0) {
+		piece := uint32(text[i]) | uint32(text[i+1])<<8 | uint32(text[i+2])<<16
+		bits = append(bits, (piece*0x9e3779b1>>16)%(8*sieveBytes))
 	}
-	if !bytes.Equal(key, run) {
-		_, words = w.cursor.Seek(run)
-	}
-	return hasAll(words, w.sought)
+	return bits
+}
+
+func hasBits(sieve []byte, bits []uint32) bool {
+	return !slices.ContainsFunc(bits, func(bit uint32) bool { return sieve[bit/8]&(1<<(bit%8)) == 0 })
 }
 
 // maxWords bounds the text that a run is found by, in bytes. Each word counts once.
@@ -94,7 +117,12 @@ func putWords(tx *bbolt.Tx, key []byte, run Run) error {
 			}
 		}
 	}
-	return errors.Join(tx.Bucket(bucketWords).Put(key, words), tx.Bucket(bucketWorkflows).Put(workflowKey(run.RunSummary), nil))
+	sieve, sieves := make([]byte, sieveBytes), tx.Bucket(bucketSieves)
+	for _, bit := range appendSieveBits(nil, words) {
+		sieve[bit/8] |= 1 << (bit % 8)
+	}
+	sieves.FillPercent = 1 // runs are added at its end
+	return errors.Join(sieves.Put(key, sieve), tx.Bucket(bucketWords).Put(key, words), tx.Bucket(bucketWorkflows).Put(workflowKey(run.RunSummary), nil))
 }
 
 func workflowKey(run proto.RunSummary) []byte { return []byte(run.Workflow + "\x00" + string(run.ID)) }

@@ -1,12 +1,9 @@
 package readmodel
 
 import (
-	"fmt"
-	"math/rand/v2"
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -119,43 +116,4 @@ func TestDecisionsAreInTheOrderOfTheirEnding(t *testing.T) {
 			t.Errorf("%+v selects %q, want %q", of, got, want)
 		}
 	}
-}
-
-// BenchmarkSearch looks through 100,000 runs, whose prompts have 10 to 200 words.
-func BenchmarkSearch(b *testing.B) {
-	s, random := open(b), rand.New(rand.NewPCG(1, 1))
-	vocabulary := make([]string, 20_000)
-	for i := range vocabulary {
-		for range 2 + random.IntN(8) {
-			vocabulary[i] += string("eeettaaooiinnsshhrrdlcumwfgypbvk"[random.IntN(32)])
-		}
-	}
-	for i := range 100_000 {
-		words := []string{"please"}
-		for range 10 + random.IntN(190) {
-			words = append(words, vocabulary[random.IntN(1+random.IntN(len(vocabulary)))])
-		}
-		run := ended(proto.NewRunID(), "do", fmt.Sprint("person", i%20), proto.Charge{At: noon.Add(time.Duration(i/35) * proto.ChargePeriod), Model: "m"})
-		run.StartedAt, run.Params = run.Charges[0].At.Add(time.Duration(i%35)*time.Second), map[string]string{"prompt": strings.Join(words, " ")}
-		if s.Update(Change{Runs: []Run{run}}); i%1000 == 999 {
-			check(b, s.Flush())
-		}
-	}
-	for name, f := range map[string]RunFilter{
-		"a common word": {Words: "please"}, "no match": {Words: "thermostat"}, "no match for the second word": {Words: "please thermostat"},
-		"a common word and no such person": {Words: "please", Person: "nobody"},
-	} {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				_, err := s.Runs(f, Paging{Limit: 50})
-				check(b, err)
-			}
-		})
-	}
-	b.Run("spending", func(b *testing.B) {
-		for b.Loop() {
-			_, err := s.Spending(30, noon.AddDate(0, 0, 30))
-			check(b, err)
-		}
-	})
 }

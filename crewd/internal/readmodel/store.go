@@ -37,6 +37,7 @@ var (
 	bucketAsked      = []byte("asked")      // by time → approvalRef
 	bucketDecided    = []byte("decided")    // the same, by the time of their ending
 	bucketWords      = []byte("words")      // as in runs → the text that a search looks at, which is not JSON
+	bucketSieves     = []byte("sieves")     // as in runs → the sieve of that text
 	bucketWorkflows  = []byte("workflows")  // a workflow's name and a run's ID → nothing
 	bucketCharges    = []byte("charges")    // by time, and then model → charge
 	bucketSent       = []byte("sent")       // token ID and project → proto.SentRepository
@@ -134,7 +135,7 @@ func prepare(tx *bbolt.Tx) (err error) {
 	}
 	for _, name := range [][]byte{
 		bucketMeta, bucketRuns, bucketUnfinished, bucketEnded, bucketKeys, bucketApprovals, bucketAsked, bucketDecided,
-		bucketWords, bucketWorkflows, bucketCharges, bucketSent, bucketSeen, bucketSizes, bucketCopies,
+		bucketWords, bucketSieves, bucketWorkflows, bucketCharges, bucketSent, bucketSeen, bucketSizes, bucketCopies,
 	} {
 		if saved.Format < format && tx.Bucket(name) != nil && !bytes.Equal(name, bucketSeen) {
 			err = errors.Join(err, tx.DeleteBucket(name))
@@ -236,7 +237,7 @@ func write(tx *bbolt.Tx, changes []Change) (err error) {
 	for id, run := range latest {
 		key := byTime(run.StartedAt, string(id))
 		set(bucketRuns, key, run.RunSummary)
-		if tx.Bucket(bucketWords).Get(key) == nil { // what follows never changes
+		if tx.Bucket(bucketSieves).Get(key) == nil { // what follows never changes
 			err = errors.Join(err, putWords(tx, key, run), putSent(tx, run))
 		}
 		err = errors.Join(err, putCharges(tx, run))

@@ -18,12 +18,13 @@ import (
 )
 
 func main() {
-	if err := run(); err != nil {
+	if err := run(func(context.Context) {}); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run() error {
+// run shows the window until it is closed. opened is given the context by which Wails finds it.
+func run(opened func(context.Context)) error {
 	home, err := pairing.Home()
 	if err != nil {
 		return err
@@ -43,6 +44,7 @@ func run() error {
 		OnStartup: func(frontend context.Context) {
 			w.start(frontend, dashboard)
 			watching.Go(func() { dashboard.Watch(ctx) })
+			opened(frontend)
 		},
 	})
 }

@@ -54,5 +54,5 @@ func (w *window) Notify(n app.Notification) {
 }
 
 func (w *window) ChooseFile(name string) (string, error) {
-	return runtime.SaveFileDialog(w.ctx, runtime.SaveDialogOptions{DefaultFilename: name})
+	return runtime.SaveFileDialog(w.ctx, runtime.SaveDialogOptions{Title: "Save the download", DefaultFilename: name})
 }

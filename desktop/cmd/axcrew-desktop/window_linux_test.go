@@ -10,6 +10,8 @@ import (
 	"image"
 	"image/color"
 	"image/png"
+	"io"
+	"log"
 	"log/slog"
 	"os"
 	"os/exec"
@@ -21,63 +23,160 @@ import (
 	"time"
 
 	"github.com/godbus/dbus/v5"
+	"github.com/wailsapp/wails/v2/pkg/runtime"
 
 	"github.com/axcrew/axcrew/crewd/client"
 	"github.com/axcrew/axcrew/crewd/gateway"
 	"github.com/axcrew/axcrew/proto"
 )
 
-// The test binary is also the app, which saves linking it twice.
+// The test binary is also the app, which saves linking it twice. It runs each line of its input in the page.
 func TestMain(m *testing.M) {
-	if os.Getenv("BE_THE_APP") != "" {
-		main()
+	if os.Getenv("BE_THE_APP") == "" {
+		m.Run()
 		return
 	}
-	m.Run()
+	err := run(func(window context.Context) {
+		go func() {
+			for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+				runtime.WindowExecJS(window, lines.Text())
+			}
+		}()
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+// desk is the app on a screen of its own.
+type desk struct {
+	t             *testing.T
+	ctx           context.Context
+	home, display string
+	notifications inbox
+	page          io.Writer
+}
+
+func openDesk(t *testing.T) *desk {
+	ctx, cancel := context.WithTimeout(t.Context(), 4*time.Minute)
+	t.Cleanup(cancel)
+	d := &desk{t: t, ctx: ctx, home: t.TempDir()}
+	d.display = "DISPLAY=:" + firstLine(t, exec.Command("Xvfb", "-displayfd", "1", "-screen", "0", "1240x820x24", "-nolisten", "tcp"))
+	var bus string
+	bus, d.notifications = notificationServer(t)
+	app := exec.Command(os.Args[0])
+	app.Env, app.Stderr = []string{"BE_THE_APP=1", "HOME=" + d.home, d.display, "DBUS_SESSION_BUS_ADDRESS=" + bus, "NO_AT_BRIDGE=1", "GSETTINGS_BACKEND=memory"}, t.Output()
+	d.page = must(app.StdinPipe())(t)
+	start(t, app)
+	return d
+}
+
+// x runs a program on the screen.
+func (d *desk) x(argv ...string) ([]byte, error) {
+	cmd := exec.CommandContext(d.ctx, argv[0], argv[1:]...)
+	cmd.Env = []string{d.display}
+	return cmd.Output()
+}
+
+// look returns a picture of the screen, and leaves it among the test's artifacts.
+func (d *desk) look() image.Image {
+	screen := must(d.x("import", "-window", "root", "png:-"))(d.t)
+	must(0, os.WriteFile(filepath.Join(d.t.ArtifactDir(), "window.png"), screen, 0o600))(d.t)
+	return must(png.Decode(bytes.NewReader(screen)))(d.t)
+}
+
+// until runs a script in the page, again and again, until done. The script can call click with a button's name.
+func (d *desk) until(script string, done func() bool) {
+	const click = `const click = (name) => [...document.querySelectorAll("button")].findLast((b) => (b.getAttribute("aria-label") ?? b.textContent) === name)?.click();`
+	for !done() {
+		must(fmt.Fprintln(d.page, "{", click, strings.Join(strings.Fields(script), " "), "}"))(d.t)
+		d.look()
+	}
+}
+
+func (d *desk) startGateway(home string) *client.Client {
+	g := must(gateway.Start(d.ctx, gateway.Config{Home: filepath.Join(home, ".axcrew"), Listen: "127.0.0.1:0", Logger: slog.New(slog.DiscardHandler)}))(d.t)
+	d.t.Cleanup(func() { _ = g.Close() })
+	c := must(client.New(g.Owner))(d.t)
+	d.t.Cleanup(c.Close)
+	return c
+}
+
+func (d *desk) submit(c *client.Client, workflow string) proto.Run {
+	run, _, err := c.Submit(d.ctx, client.Submission{Workflow: []byte(workflow)})
+	return must(run, err)(d.t)
+}
+
+const reporting = `{apiVersion: ax.io/v1alpha1, kind: Workflow, metadata: {name: report}, spec: {tasks: [{name: write, run: "echo sound | tee report.txt", artifacts: [report.txt]}]}}`
+
+func TestTheWindowSwitchesGatewaysAndDownloads(t *testing.T) {
+	ax := filepath.Join(t.TempDir(), "ax")
+	must(exec.Command("go", "build", "-o", ax, "../../../agentd/cmd/ax").Output())(t)
+	d := openDesk(t)
+	own := d.startGateway(d.home)
+	team := d.startGateway(t.TempDir())
+	device := []string{"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH"), "DBUS_SYSTEM_BUS_ADDRESS=unix:path=/nowhere"}
+	pair, connect := exec.Command(ax, "crew", "pair", must(team.Invite(d.ctx, proto.InvitationRequest{}))(t).Code), exec.Command(ax, "crew", "connect")
+	pair.Env, connect.Env = device, device
+	must(pair.Output())(t)
+	start(t, connect)
+	report := must(team.Wait(d.ctx, d.submit(team, reporting).ID))(t)
+
+	invitation := must(team.Invite(d.ctx, proto.InvitationRequest{Role: proto.RoleViewer}))(t)
+	d.until(fmt.Sprintf(`location.hash = "#/settings";
+		const form = document.querySelector("dialog form");
+		if (!form) click("Switch gateway");
+		else if (!form.elements.code.value) { form.elements.code.value = %q; form.elements.name.value = "desk"; click("Connect") }`, invitation.Link()),
+		func() bool { return len(must(client.Collect(team.Invitations(d.ctx)))(t)) == 0 })
+
+	for _, download := range []struct{ tab, button string }{{"artifacts", "Download report.txt"}, {"log", "Download the log"}} {
+		var dialog string
+		d.until(fmt.Sprintf(`location.hash = "#/runs/%s/write?tab=%s"; click(%q)`, report.ID, download.tab, download.button), func() bool {
+			found, _ := d.x("xdotool", "search", "--onlyvisible", "--name", "Save the download")
+			dialog = strings.TrimSpace(string(found))
+			return dialog != ""
+		})
+		saved := filepath.Join(t.TempDir(), "saved")
+		must(d.x("xdotool", "windowfocus", "--sync", dialog, "key", "ctrl+a", "type", saved))(t)
+		d.until("", func() bool {
+			must(d.x("xdotool", "key", "Return"))(t)
+			content, _ := os.ReadFile(saved)
+			return string(content) == "sound\n"
+		})
+	}
+
+	// Only the first gateway has this request, and only there may the app answer any.
+	run := d.submit(own, gated)
+	d.until(`if (document.querySelector(".you small")?.textContent === "viewer") {
+			location.hash = "#/settings";
+			click(document.querySelector("dialog") ? "Switch" : "Switch gateway")
+		} else click("Allow")`,
+		func() bool { return must(own.Run(d.ctx, run.ID))(t).Status == proto.RunCompleted })
 }
 
 const gated = `{apiVersion: ax.io/v1alpha1, kind: Workflow, metadata: {name: ship}, spec: {tasks: [{name: gate, approval: "Ship <b>it</b>?"}]}}`
 
 func TestAClickInTheWindowApproves(t *testing.T) {
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
-	defer cancel()
-	home := t.TempDir()
-	display := "DISPLAY=:" + firstLine(t, exec.Command("Xvfb", "-displayfd", "1", "-screen", "0", "1240x820x24", "-nolisten", "tcp"))
-	bus, notifications := notificationServer(t)
-	app := exec.Command(os.Args[0])
-	app.Env, app.Stderr = []string{"BE_THE_APP=1", "HOME=" + home, display, "DBUS_SESSION_BUS_ADDRESS=" + bus, "NO_AT_BRIDGE=1"}, t.Output()
-	start(t, app)
-	x := func(argv ...string) []byte {
-		cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-		cmd.Env = []string{display}
-		return must(cmd.Output())(t)
-	}
-
+	d := openDesk(t)
 	// The gateway starts after the app, which finds it by itself.
-	g := must(gateway.Start(ctx, gateway.Config{Home: filepath.Join(home, ".axcrew"), Listen: "127.0.0.1:0", Logger: slog.New(slog.DiscardHandler)}))(t)
-	defer g.Close()
-	c := must(client.New(g.Owner))(t)
-	defer c.Close()
+	c := d.startGateway(d.home)
 
 	// The second request can reach the open window only as an event.
 	for range 2 {
-		run, _, err := c.Submit(ctx, client.Submission{Workflow: []byte(gated)})
-		must(0, err)(t)
+		run := d.submit(c, gated)
 		select {
-		case body := <-notifications:
+		case body := <-d.notifications:
 			if want := "ship / gate: Ship &lt;b&gt;it&lt;/b&gt;?"; body != want {
 				t.Fatalf("the notification says %q, not %q", body, want)
 			}
-		case <-ctx.Done():
+		case <-d.ctx.Done():
 			t.Fatal("no notification was raised")
 		}
 		for run.Status == proto.RunRunning {
-			screen := x("import", "-window", "root", "png:-")
-			must(0, os.WriteFile(filepath.Join(t.ArtifactDir(), "window.png"), screen, 0o600))(t)
-			if at, found := findAllow(must(png.Decode(bytes.NewReader(screen)))(t)); found {
-				x("xdotool", "mousemove", strconv.Itoa(at.X), strconv.Itoa(at.Y), "click", "1", "mousemove", "0", "0")
+			if at, found := findAllow(d.look()); found {
+				must(d.x("xdotool", "mousemove", strconv.Itoa(at.X), strconv.Itoa(at.Y), "click", "1", "mousemove", "0", "0"))(t)
 			}
-			run = must(c.Run(ctx, run.ID))(t)
+			run = must(c.Run(d.ctx, run.ID))(t)
 		}
 		if run.Status != proto.RunCompleted {
 			t.Fatalf("the run is %s", run.Status)

@@ -91,7 +91,7 @@ test("an agent's next request does not take the tap for one that a colleague has
   expect(await decided(crew)).toEqual({ [id]: "allowed" });
 });
 
-test("all of a gate can be read on its task's page", async ({ crew, page }) => {
+test("all of a gate can be read on its task's page @long", async ({ crew, page }) => {
   await crew.join("laptop");
   const script = Array.from({ length: 60 }, (_, i) => `echo step ${i}`).join("\\n");
   const tasks = `- {name: edit, run: "seq 90000 > lock; echo rows > data; git add .; git commit -qm Look; rm data"}

@@ -16,6 +16,14 @@ export const desktop = { width: 1360, height: 860 };
 export const workflow = (name: string, tasks: string, spec = ""): string =>
   `apiVersion: ax.io/v1alpha1\nkind: Workflow\nmetadata: {name: ${name}}\nspec:\n  ${spec}\n  tasks:\n${tasks.replace(/^/gm, "    ")}\n`;
 
+/** In Firefox, Playwright fills a field by setting its value, which React takes for its own doing. This has it notice. */
+async function noticeFilling(page: Page): Promise<void> {
+  if (page.context().browser()?.browserType().name() !== "firefox") return;
+  await page.addInitScript(
+    'addEventListener("input", (e) => e.isTrusted || e.target._valueTracker?.setValue("\\0"), true)',
+  );
+}
+
 /** A real gateway and its devices, each with a home of its own. */
 export class Crew {
   readonly model = new Model();
@@ -89,6 +97,7 @@ export class Crew {
 
   /** Signs a page in as the admin, and goes to one of the dashboard's pages. */
   async open(page: Page, place = ""): Promise<void> {
+    await noticeFilling(page);
     await page.goto(await this.axcrew("dashboard"));
     await expect(page.getByRole("heading", { name: "Approvals" })).toBeVisible();
     await page.goto(`${this.url}/#/${place}`);
@@ -99,6 +108,7 @@ export class Crew {
     const context = await browser.newContext();
     this.guests.push(context);
     const page = await context.newPage();
+    await noticeFilling(page);
     await page.goto(`${this.url}/#/join/${await this.axcrew("invite", "--role", role)}`);
     await page.getByLabel("Your name").fill(name);
     await page.getByRole("button", { name: "Join" }).click();

@@ -38,11 +38,13 @@ test("opening and scrolling a large run and a large change", async ({ crew, page
   await crew.join("laptop");
   const [run, logAlone] = [await largeRun(crew), await largeRun(crew, 1)];
   const change = await largeChange(crew);
-  await crew.open(page);
+  await page.goto(crew.url);
+  await page.getByText("Sign in to AXCrew").waitFor();
   const sizes = await page.evaluate(() =>
     performance.getEntries().map((entry) => (entry as PerformanceResourceTiming).encodedBodySize ?? 0),
   );
   console.log(`first load: ${(sizes.reduce((sum, size) => sum + size) / 1000).toFixed(0)} KB`);
+  await crew.open(page);
   // The page's own processor time says more than the clock does on a busy machine.
   const devtools = await page.context().newCDPSession(page);
   await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
@@ -73,7 +75,10 @@ test("opening and scrolling a large run and a large change", async ({ crew, page
   for (const name of ["Log", "Graph", "Timeline", "Review"]) {
     if (name === "Review") await open(page, `#/runs/${change}/gate/review`, "defer trace");
     if (name === "Timeline") await page.getByRole("radio", { name }).check();
+    const before = await busy();
     const frames = await scroll(page, name);
-    console.log(`scroll ${name}: median frame ${percentile(frames, 0.5)}, 95th percentile ${percentile(frames, 0.95)}`);
+    console.log(
+      `scroll ${name}: median frame ${percentile(frames, 0.5)}, 95th percentile ${percentile(frames, 0.95)}, processor ${(((await busy()) - before) / frames.length).toFixed(1)} ms a frame`,
+    );
   }
 });

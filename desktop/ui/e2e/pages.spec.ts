@@ -10,7 +10,7 @@ async function inspect(page: Page, name: string): Promise<void> {
     for (const colorScheme of ["light", "dark"] as const) {
       await page.emulateMedia({ colorScheme });
       await page.screenshot({ path: `test-results/pages/${name}-${size}-${colorScheme}.png`, animations: "disabled" });
-      if (size === "tablet" || process.env.PICTURES_ONLY) continue;
+      if (size === "tablet") continue;
       const axe = new AxeBuilder({ page }).setLegacyMode();
       const { violations } = await (colorScheme === "dark" ? axe.withRules("color-contrast") : axe).analyze();
       const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");

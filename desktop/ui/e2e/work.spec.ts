@@ -64,7 +64,7 @@ test("a suspended task is resumed, and an ended one is run again", async ({ crew
   await expect(page.getByRole("combobox", { name: "Attempt" })).toHaveValue("2");
 });
 
-test("an agent's browser shows beside its conversation", async ({ crew, page }) => {
+test("an agent's browser shows beside its conversation @long", async ({ crew, page }) => {
   const site = createServer((_, response) => response.setHeader("Content-Type", "text/html").end("<h1>The shop</h1>"));
   await once(site.listen(0, "127.0.0.1").unref(), "listening");
   const host = `127.0.0.1:${(site.address() as AddressInfo).port}`;

@@ -4,7 +4,7 @@ import { Exact } from "../parts/Exact";
 import { Form, TextBox } from "../parts/Form";
 import { isPlainKey, useKeys } from "../parts/hooks";
 import { toast } from "../parts/Toasts";
-import { go, reviewLink } from "../router";
+import { go, reviewLink, taskLink } from "../router";
 
 interface Props {
   approval: Approval;
@@ -29,6 +29,7 @@ function inView(element: Element | null): boolean {
 }
 
 export function Verdict({ approval, card, ready, chosen, draft: reason, onDraft, answer, outcome }: Props): ReactNode {
+  const { run_id, task_id, request_id } = approval;
   const input = useRef<HTMLTextAreaElement>(null);
   const deny = (): void => answer({ option_id: "reject_once", reason });
   const once = (): void => answer({ option_id: "allow_once" });
@@ -49,9 +50,8 @@ export function Verdict({ approval, card, ready, chosen, draft: reason, onDraft,
           t: forTask && ifSeen(forTask),
           d: ifSeen(deny),
           r: () => input.current?.focus(),
-          o:
-            approval.changes &&
-            (() => go(reviewLink(approval.run_id, approval.task_id, { approval: approval.request_id }))),
+          o: () =>
+            go(approval.changes ? reviewLink(run_id, task_id, { approval: request_id }) : taskLink(run_id, task_id)),
         }
       : {},
   );

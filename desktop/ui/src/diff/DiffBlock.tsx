@@ -16,6 +16,9 @@ interface Props {
 
 const signs = { same: " ", added: "+", removed: "-", meta: "" };
 
+/** What a line wraps onto starts just right of this many columns, so that the code keeps its shape. */
+const indentOf = (text: string): number => /^[ \t]*/.exec(text)?.[0].replace(/\t/g, "    ").length ?? 0;
+
 export const DiffBlock = memo(function DiffBlock({ path, block, onComment, under }: Props): ReactNode {
   const highlighter = useHighlighter().data;
   const { hunk, opens, rows } = block;
@@ -41,7 +44,10 @@ export const DiffBlock = memo(function DiffBlock({ path, block, onComment, under
           <span className="numbers">{numbers}</span>
         )}
         <span className="sign">{signs[line.kind]}</span>
-        <code data-crlf={text !== line.text || undefined}>
+        <code
+          data-crlf={text !== line.text || undefined}
+          style={{ textIndent: `min(${indentOf(text) + 2}ch, 40%) hanging` }}
+        >
           <Tokens tokens={marked(tokens, changedWords(cell))} />
         </code>
       </div>

@@ -19,6 +19,9 @@ const mostUnfolded = 4;
  * `toggled` names the families that are not as they start out.
  */
 export function fold(tasks: Task[], toggled: ReadonlySet<string>): Item[] {
+  if (!tasks.some(({ parent, group }) => parent ?? group)) {
+    return tasks.map((task) => ({ name: task.name, needs: task.needs ?? [], tasks: [task], folded: false }));
+  }
   const byName = new Map(tasks.map((task) => [task.name, task]));
   /** Outermost first. */
   function familiesOf(task?: Task): string[] {

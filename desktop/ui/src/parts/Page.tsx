@@ -23,6 +23,8 @@ const scrolled = new Map<string, number>();
 export function Page({ title, parent, aside, actions, layout = "wide", children }: PageProps): ReactNode {
   const waiting = use(Waiting);
   const body = useRef<HTMLDivElement>(null);
+  // A link can be followed before the last of the scrolling has been told of.
+  const notePlace = (): unknown => scrolled.set(location.hash, body.current?.scrollTop ?? 0);
   useLayoutEffect(() => void body.current?.scrollTo({ top: scrolled.get(location.hash) }), []);
   return (
     <>
@@ -37,11 +39,7 @@ export function Page({ title, parent, aside, actions, layout = "wide", children 
         {aside}
         <div className="actions">{actions}</div>
       </header>
-      <div
-        ref={body}
-        className={`page-body ${layout}`}
-        onScroll={(e) => scrolled.set(location.hash, e.currentTarget.scrollTop)}
-      >
+      <div ref={body} className={`page-body ${layout}`} onScroll={notePlace} onClickCapture={notePlace}>
         {children}
       </div>
     </>

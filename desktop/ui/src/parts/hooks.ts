@@ -31,8 +31,8 @@ export function isPlainKey(e: KeyboardEvent): boolean {
 /** Binds single keys, in either case. */
 export function useKeys(bindings: Record<string, (() => void) | false | undefined>): void {
   const pressed = useEffectEvent((e: KeyboardEvent) => {
-    const action = bindings[e.key.toLowerCase()];
-    if (!action || !isPlainKey(e)) return;
+    const action = isPlainKey(e) && bindings[e.key.toLowerCase()];
+    if (!action) return;
     e.preventDefault();
     action();
   });

@@ -134,8 +134,10 @@ export function Change({ subject, version, baselines, mayComment, children }: Pr
     "/": () => (wide ? search.current?.focus() : setListing(true)),
   });
 
+  // The list comes first, so that its dialog does not open a phone's keyboard.
   const list = (
     <>
+      <FileList files={files} current={current} isViewed={viewed.has} isFresh={isFresh} onChoose={choose} />
       <input
         ref={search}
         type="search"
@@ -145,7 +147,6 @@ export function Change({ subject, version, baselines, mayComment, children }: Pr
         value={filter}
         onChange={(e) => setFilter(e.target.value)}
       />
-      <FileList files={files} current={current} isViewed={viewed.has} isFresh={isFresh} onChoose={choose} />
     </>
   );
   return (

@@ -37,27 +37,27 @@ export function Overview({ run, subject, scope, approval }: Props): ReactNode {
           {(agents) => agents.map((task) => <Agent key={task.name} run={run} task={task} />)}
         </Some>
         {scope.agents.length === 0 && <p className="muted">No agent has worked on this.</p>}
-      </div>
-      <div className="evidence">
-        <Checks run={run.id} tasks={scope.checks} />
-        <Cost run={run} />
         {commits.length > 0 && (
-          <section aria-label="Commits">
+          <section className="commits" aria-label="Commits">
             <h2>{count(total, "commit")}</h2>
             <Some of={commits} first={3}>
               {(shown) =>
                 shown.map(({ id, subject: text, author }) => (
-                  <p key={id} className="entry" title={author}>
+                  <p key={id} title={author}>
+                    <code className="muted">{id.slice(0, 7)}</code>
                     <span className="grow prose">
                       <Exact text={text} />
                     </span>
-                    <code className="muted">{id.slice(0, 7)}</code>
                   </p>
                 ))
               }
             </Some>
           </section>
         )}
+      </div>
+      <div className="evidence">
+        <Checks run={run.id} tasks={scope.checks} />
+        <Cost run={run} />
       </div>
       {scope.rivals.map((rivals) => (
         <Tries

@@ -5,10 +5,10 @@ import { call, keyed, newKey } from "../api/call";
 import { useMayControl, useRun } from "../api/queries";
 import type { Run } from "../api/types";
 import { spent } from "../format";
+import { useGraph } from "../graph/later";
 import { Confirm } from "../parts/Dialog";
 import { Choice } from "../parts/Form";
 import { usePhone } from "../parts/hooks";
-import { later } from "../parts/later";
 import { Empty, Failure, Loaded, Loading, Page } from "../parts/Page";
 import { Split } from "../parts/Split";
 import { Badge, mostTelling, stateOf, stateOfRun, StatusIcon, toneOf } from "../parts/Status";
@@ -21,8 +21,6 @@ import { Progress } from "./Progress";
 import { lastList } from "./RunsPage";
 import { Timeline } from "./Timeline";
 
-const useGraph = later("graph", () => import("../graph/Graph"));
-
 interface Props {
   id: string;
   taskName?: string;
@@ -31,6 +29,7 @@ interface Props {
 
 export function RunPage({ id, taskName, reviewing }: Props): ReactNode {
   const { data: run, error } = useRun(id);
+  useGraph(!usePhone() && !reviewing); // so that it is fetched beside the run, and not after it
   if (!run) {
     return (
       <Page title={id} parent={lastList()}>

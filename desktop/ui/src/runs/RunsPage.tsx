@@ -3,8 +3,9 @@ import { useEffect, useRef, type ReactNode } from "react";
 import { everything, useMay, usePages, useRoute } from "../api/queries";
 import type { RunSummary } from "../api/types";
 import { capitalize, dollars } from "../format";
+import { useGraph } from "../graph/later";
 import { Choice } from "../parts/Form";
-import { useKeys } from "../parts/hooks";
+import { useKeys, usePhone } from "../parts/hooks";
 import { Empty, Loaded, More, Page } from "../parts/Page";
 import { stateOfRun, StatusIcon } from "../parts/Status";
 import { Elapsed, When } from "../parts/Time";
@@ -22,6 +23,7 @@ export const lastList = (): { name: string; href: string } => ({ name: "Runs", h
 
 export function RunsPage(): ReactNode {
   const { query } = usePlace();
+  useGraph(!usePhone()); // it is likely to be needed next
   useEffect(() => void (lastSeen = location.hash));
   const [whose, setWhose] = useOption("show", audiences, "all");
   const [typed, setTyped] = useTyped("q");
