@@ -72,8 +72,8 @@ func TestRunsAreFoundByAnyWord(t *testing.T) {
 
 func TestSpendingIsByTheReadersDays(t *testing.T) {
 	s := open(t)
-	charge := func(minutes time.Duration, model string, usd float64) proto.Charge {
-		return proto.Charge{At: noon.Add(minutes * time.Minute), Model: model, Usage: proto.Usage{USD: usd}}
+	charge := func(minutes int, model string, usd float64) proto.Charge {
+		return proto.Charge{At: noon.Add(time.Duration(minutes) * time.Minute), Model: model, Usage: proto.Usage{USD: usd}}
 	}
 	s.Update(Change{Runs: []Run{ended("a", "do", "ana", charge(0, "lab/big", 1))}})
 	check(t, s.Flush())

@@ -65,7 +65,7 @@ test("a log resumes from its cursor, with each line once", async ({ crew, page }
 test("what a task or a model wrote stays text, and nothing in an approval is hidden", async ({ crew, page }) => {
   const markup = "<img src=x id=made><b id=made>bold</b><script>document.title=1</script>";
   crew.model.scripts = {
-    write: [{ text: markup, call: ["shell", { command: "echo safe\u202e\u200b\u001b[2K\rtxt" }] }],
+    write: [{ text: markup, call: ["shell", { command: "echo safe\u202e\u200b\u200b\u001b[2K\rtxt" }] }],
   };
   await crew.join("laptop");
   const run = await crew.submit(
@@ -79,7 +79,7 @@ test("what a task or a model wrote stays text, and nothing in an approval is hid
   await expect(page.locator("#made")).toHaveCount(0);
   await page.getByRole("link", { name: "waiting agent" }).click();
   await expect(page.getByRole("region", { name: "Conversation" })).toContainText(markup);
-  await expect(page.getByRole("article").locator("pre")).toHaveText("echo safeU+202EU+200BU+001B[2KU+000Dtxt");
+  await expect(page.getByRole("article").locator("pre")).toHaveText("echo safeU+202EU+200B×2U+001B[2KU+000Dtxt");
   await expect(page.locator("#made")).toHaveCount(0);
   const policy = (await page.request.get(crew.url)).headers()["content-security-policy"];
   expect(policy).toContain("default-src 'none'");

@@ -27,10 +27,10 @@ export function Conversation({ entries, unread, ended, run, delegates, children 
   const [start, setStart] = useState<number>();
   const following = start === undefined;
   const first = start ?? Math.max(entries.length - pageSize, 0);
-  const size = useViewport(content).height;
+  const [size, room] = [useViewport(content).height, useViewport(scroller).height];
   useLayoutEffect(() => {
     if (following) scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
-  }, [following, size, entries]);
+  }, [following, size, room, entries]);
 
   function scrolled({ scrollTop, scrollHeight, clientHeight }: HTMLElement): void {
     if (scrollHeight - scrollTop - clientHeight < 24) setStart(undefined);

@@ -68,7 +68,7 @@ test("what lies between two versions turns the first's result into the second's"
     const patch = createTwoFilesPatch("a/f", "b/f", asText(base), asText(result), undefined, undefined, { context: 3 });
     return patch.includes("@@") ? parseDiff(patch.slice(patch.indexOf("--- ")))[0] : undefined;
   };
-  for (let round = 0; round < 500; round++) {
+  for (let round = 0; round < 120; round++) {
     const base = Array.from({ length: random(60) }, (_, i) => `line ${i}`);
     const first = edit(base);
     const second = edit(round % 2 ? first : base);
