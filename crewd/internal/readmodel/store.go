@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	format = 2
+	format = 3
 	// lag is how long changes gather before they are written, unless a reader needs them.
 	lag = 250 * time.Millisecond
 )

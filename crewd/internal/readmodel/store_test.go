@@ -17,13 +17,13 @@ func TestNewerFormatIsRefused(t *testing.T) {
 	s, err := Open(path)
 	if err == nil {
 		err = errors.Join(s.db.Update(func(tx *bbolt.Tx) error {
-			return tx.Bucket(bucketMeta).Put(keyCheckpoint, []byte(`{"format": 3}`))
+			return tx.Bucket(bucketMeta).Put(keyCheckpoint, []byte(`{"format": 4}`))
 		}), s.Close())
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := Open(path); err == nil || !strings.Contains(err.Error(), "it has format 3") {
+	if _, err := Open(path); err == nil || !strings.Contains(err.Error(), "it has format 4") {
 		t.Errorf("got %v", err)
 	}
 }
