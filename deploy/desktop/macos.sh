@@ -18,6 +18,8 @@ lipo -create -output "$app/Contents/MacOS/axcrew-desktop" "$work/amd64" "$work/a
 cp desktop/ui/public/icon-512.png "$work/icon.iconset/icon_512x512.png"
 iconutil --convert icns --output "$app/Contents/Resources/icon.icns" "$work/icon.iconset"
 sed "s/@VERSION@/${version%%-*}/" deploy/desktop/Info.plist > "$app/Contents/Info.plist"
+cp LICENSE "$app/Contents/Resources"
+deploy/release/notices.sh > "$app/Contents/Resources/NOTICES.txt"
 
 # Notifications need a signature, though not one that Apple knows.
 codesign --force --sign - "$app"

@@ -52,12 +52,15 @@ archives:
       - README.md
       - CHANGELOG.md
       - docs
+      - SECURITY.md
+      - LICENSE
+      - &notices {src: bin/release/NOTICES.txt, strip_parent: true}
       - {src: bin/release/completions, dst: completions}
   - <<: *archive
     id: desktop
     ids: [desktop-linux, desktop-windows]
     name_template: "axcrew-desktop_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
-    files: [{src: docs/dashboard.md, strip_parent: true}]
+    files: [{src: docs/dashboard.md, strip_parent: true}, LICENSE, *notices]
 
 nfpms:
   - &package
@@ -68,6 +71,7 @@ nfpms:
     formats: [deb, rpm]
     maintainer: '{{ or (index .Env "AX_MAINTAINER") "AXCrew <axcrew@example.invalid>" }}'
     section: devel
+    license: Apache-2.0
     mtime: "{{ .CommitDate }}"
     description: |-
       Crew of your own machines for coding agents
@@ -88,6 +92,9 @@ nfpms:
       - {src: deploy/apparmor/axcrew, dst: /usr/share/axcrew/apparmor/axcrew}
       - {src: README.md, dst: /usr/share/doc/axcrew/README.md}
       - {src: CHANGELOG.md, dst: /usr/share/doc/axcrew/CHANGELOG.md}
+      - {src: SECURITY.md, dst: /usr/share/doc/axcrew/SECURITY.md}
+      - {src: LICENSE, dst: /usr/share/doc/axcrew/LICENSE}
+      - {src: bin/release/NOTICES.txt, dst: /usr/share/doc/axcrew/NOTICES.txt}
       - {src: docs, dst: /usr/share/doc/axcrew/docs, type: tree}
       - {src: bin/release/completions/bash/*, dst: /usr/share/bash-completion/completions/}
       - {src: bin/release/completions/fish/*, dst: /usr/share/fish/vendor_completions.d/}
@@ -105,6 +112,9 @@ nfpms:
       deb: {dependencies: [libc6, libgtk-3-0, libwebkit2gtk-4.1-0]}
       rpm: {dependencies: ["libgtk-3.so.0()(64bit)", "libwebkit2gtk-4.1.so.0()(64bit)"]}
     contents:
+      - {dst: /usr/share/doc/axcrew-desktop, type: dir}
+      - {src: LICENSE, dst: /usr/share/doc/axcrew-desktop/LICENSE}
+      - {src: bin/release/NOTICES.txt, dst: /usr/share/doc/axcrew-desktop/NOTICES.txt}
       - {src: deploy/desktop/axcrew.desktop, dst: /usr/share/applications/axcrew.desktop}
       - {src: desktop/ui/public/icon.svg, dst: /usr/share/icons/hicolor/scalable/apps/axcrew.svg}
 

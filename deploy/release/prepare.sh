@@ -12,6 +12,8 @@ for program in axcrew ax; do
   $out/$program completion powershell > $out/completions/powershell/$program.ps1
 done
 
+deploy/release/notices.sh > $out/NOTICES.txt
+
 # A release's own installers know where it is published.
 for installer in install.sh install.ps1; do
   sed "s|\(published *= *\)''|\1'${AX_RELEASE_URL:-}'|" deploy/$installer > $out/extra/$installer
