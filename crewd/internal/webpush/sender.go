@@ -49,7 +49,7 @@ type Sender struct {
 // NewSender reads the VAPID key at keyPath, which it creates the first time.
 // services are the origins of push services to accept besides the browsers' own.
 func NewSender(keyPath, gatewayURL string, services []string) (*Sender, error) {
-	s := &Sender{contact: gatewayURL, client: pairing.HTTPClient("")}
+	s := &Sender{contact: contactFor(gatewayURL), client: pairing.HTTPClient("")}
 	for _, service := range services {
 		if err := pairing.CheckURL(service); err != nil {
 			return nil, fmt.Errorf("push service: %w", err)
@@ -59,6 +59,17 @@ func NewSender(keyPath, gatewayURL string, services []string) (*Sender, error) {
 	var err error
 	s.key, err = loadKey(keyPath)
 	return s, err
+}
+
+// publicSite matches an https URL with a dotted name, and privateName the names that only a private network has.
+var publicSite, privateName = regexp.MustCompile(`^https://[a-z0-9.-]+\.[a-z][a-z0-9-]*`), regexp.MustCompile(`\.(local|localhost|localdomain|internal|lan|home|arpa|test|invalid)$`)
+
+// contactFor returns the gateway's site or, since Apple refuses a sender whose own is not public, the project's.
+func contactFor(gatewayURL string) string {
+	if site := publicSite.FindString(strings.ToLower(gatewayURL)); site != "" && !privateName.MatchString(site) {
+		return site
+	}
+	return "https://github.com/axcrew/axcrew"
 }
 
 func loadKey(path string) (*ecdsa.PrivateKey, error) {
