@@ -82,7 +82,9 @@ func TestWhatCanTravelDoesAndTheRestIsNamed(t *testing.T) {
 		edit   = "echo 2 >> a; "
 		commit = "; git add -A; git commit -qm own"
 		crlf   = `printf 'x\r\n' > w.txt; git add .; git commit -qm crlf; echo '*.txt text' > .gitattributes; git update-index --assume-unchanged w.txt`
-		crypt  = "echo '*.key filter=crypt' > .gitattributes"
+		// The links of oneFile stand in for a disk that ignores case.
+		twins, oneFile = "echo 1 > B; echo 2 > b; echo .GIT > .gitignore", "ln -s .git .GIT; ln -f b B"
+		crypt          = "echo '*.key filter=crypt' > .gitattributes"
 	)
 	for name, c := range map[string]struct{ base, task, want string }{
 		"nothing":                    {"", "true", " |  | "},
@@ -94,6 +96,9 @@ func TestWhatCanTravelDoesAndTheRestIsNamed(t *testing.T) {
 		"a folder becomes a link":    {"mkdir d; echo x > d/f", "mv d e; ln -s e d", "A:d R:e/f |  | "},
 		"a file becomes a folder":    {"", "rm a; mkdir a; echo y > a/f", "D:a A:a/f |  | "},
 		"an ignored file, by force":  {"echo out > .gitignore", "touch out; git add -f out", "A:out |  | "},
+		"twins":                      {twins, edit + oneFile, "M:a |  | "},
+		"twins, edited":              {twins, edit + oneFile + "; echo 3 >> b", "M:a | B, b | "},
+		"twins that are apart":       {twins, "echo 3 >> b", "M:b |  | "},
 		"a secret":                   {"", edit + "echo $S > .env", "M:a | .env | "},
 		"a secret in base64":         {"", edit + "printf u:$S | base64 > auth", "M:a | auth | "},
 		"a secret as a name":         {"", edit + "mkdir s3cr3t; touch $S", "M:a | *** | "},

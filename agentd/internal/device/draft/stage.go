@@ -54,6 +54,10 @@ func (d *Draft) stage(ctx context.Context) (changed bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	twins, err := d.twins(ctx)
+	if err != nil {
+		return false, err
+	}
 	var gone, written, tracked, unsettled, added []string
 	for entry := range strings.SplitSeq(status, "\x00") {
 		if len(entry) < len("XY P") {
@@ -75,6 +79,8 @@ func (d *Draft) stage(ctx context.Context) (changed bool, err error) {
 			d.noteUnmerged(name)
 		}
 		switch {
+		case twins[strings.ToLower(name)] != nil:
+			d.spareTwin(ctx, name, twins[strings.ToLower(name)])
 		case unmerged && !slices.Contains(d.checkout.Conflicts, name):
 			unsettled = append(unsettled, name)
 		case code[1] == 'D' && !unmerged, errors.Is(err, fs.ErrNotExist):
