@@ -45,8 +45,10 @@ func TestForbiddenNamespacesAreFoundAndNoTaskGetsLessThanItAskedFor(t *testing.T
 	diagnose(t, strict, 1, "FAIL  sandbox", fix)
 
 	strict.Start("ax", "crew", "connect").AwaitSaid("msg=connected")
-	run := crew.Submit(`- {name: a, egress: example.com, run: "true"}`)
-	crewtest.Contains(t, run.Task("a").Reason, "no online device can take it: strict has")
+	crewtest.Contains(t, strict.Run("ax", "doctor", "--report"), "landlock is offered", "ok       it reaches its proxy", "ok       it is refused the network")
+	crew.Submit(`- {name: a, egress: example.com, run: 'exec 3<>/dev/tcp/127.0.0.1/${HTTPS_PROXY##*:}'}`).Expect(proto.RunCompleted)
+	run := crew.Submit(`- {name: a, services: [{name: s, run: "sleep 60"}], run: "true"}`)
+	crewtest.Contains(t, run.Task("a").Reason, "no online device can take it: strict cannot run services")
 	crew.Join("able", "")
 	run.Expect(proto.RunCompleted)
 	crewtest.Equal(t, run.Task("a").DeviceName, "able")

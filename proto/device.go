@@ -42,8 +42,10 @@ type Offer struct {
 	// Unsandboxed is whether its owner lets tasks ask for no sandbox.
 	Unsandboxed bool `json:"unsandboxed,omitempty"`
 	// Network is whether its sandbox can give a task a way out.
-	Network  bool     `json:"network,omitempty"`
-	Capacity Capacity `json:"capacity,omitzero"`
+	Network bool `json:"network,omitempty"`
+	// NoCommits is whether git has failed in its best sandbox.
+	NoCommits bool     `json:"no_commits,omitempty"`
+	Capacity  Capacity `json:"capacity,omitzero"`
 	// Limits names those that it can enforce.
 	Limits []Limit `json:"limits,omitempty"`
 	// Models has the names by which a task can ask for each model, the default first.

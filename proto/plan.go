@@ -70,7 +70,7 @@ type TaskSpec struct {
 	// Idle keeps a sandbox open, with nothing in it, until the task is stopped.
 	Idle bool `json:"idle,omitempty"`
 
-	// Shell reads Run and Check, unless they start with #!. It is empty for bash, or [ShellPOSIX].
+	// Shell reads Run and Check, unless they start with #!. It is empty for bash, [ShellPOSIX] or [ShellPowerShell].
 	Shell string `json:"shell,omitempty"`
 
 	// Needs names tasks, never groups, each once.
@@ -139,8 +139,11 @@ type TaskSpec struct {
 	Debug bool `json:"debug,omitempty"`
 }
 
-// ShellPOSIX is a task's request for sh in place of bash.
-const ShellPOSIX = "sh"
+// The shells that a task can ask for in place of bash.
+const (
+	ShellPOSIX      = "sh"
+	ShellPowerShell = "pwsh"
+)
 
 // SandboxNone is a task's request to run unconfined, and the level of a device that cannot confine.
 const SandboxNone = "none"

@@ -23,3 +23,20 @@ jobs:
       # Overlays, which the tests mount, cannot keep their files on the container's own overlay.
       - run: mount -t tmpfs -o exec tmpfs /tmp && git config --global --add safe.directory "$PWD"
       - run: .ci/run
+
+  # Tests that need Linux, or a Unix shell, say so in their build constraints.
+  laptops:
+    strategy:
+      fail-fast: false
+      matrix: {system: [macos-15, windows-2025]}
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 45
+    defaults: {run: {shell: bash}}
+    steps:
+      - run: git config --global core.autocrlf false
+      - uses: actions/checkout@v4
+        with: {persist-credentials: false}
+      - uses: actions/setup-go@v5
+        with: {go-version: "1.26", check-latest: true}
+      - run: go run ./agentd/cmd/ax doctor --report
+      - run: go test ./...

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -34,7 +33,7 @@ func (c *chat) diff(ctx context.Context, _ string) error {
 	}
 	for _, name := range untracked[:min(len(untracked), mostUntracked)] {
 		// This form fails to say that there is a difference.
-		_ = git(ctx, commits.Call{Args: slices.Concat(plain, []string{"--no-index", "--", os.DevNull, name}), Stdout: &patch})
+		_ = git(ctx, commits.Call{Args: slices.Concat(plain, []string{"--no-index", "--", commits.Nowhere, name}), Stdout: &patch})
 	}
 	c.screen.PrintDiff(cmp.Or(patch.String(), "Nothing has changed since the last commit."))
 	if len(untracked) > mostUntracked {

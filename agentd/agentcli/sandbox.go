@@ -68,13 +68,14 @@ func (p place) openSandbox(ctx context.Context, w *work, notice func(string), al
 		spec.Mounts = append(spec.Mounts, sandbox.Mount{Source: root, Target: root})
 	}
 	spec.Mounts = append(spec.Mounts, harness.SkillMounts(p.config, p.dir)...)
-	if !w.noSandbox && backend.Level() != local.Landlock {
+	if !w.noSandbox {
 		proxy := &egress.Proxy{
 			Policy:  egress.Policy{Ceiling: p.reachable()},
 			Ask:     func(ctx context.Context, t egress.Target) bool { return allow(ctx, t.String()) },
 			Refused: func(r egress.Refusal) { notice(fmt.Sprintf("a command was kept from connecting to %s", r.Target)) },
 		}
 		spec.Egress, spec.Forwards, spec.Names = proxy, proxy.Forwards(proxy.Policy.Ceiling), proxy.Names(proxy.Policy.Ceiling)
+		spec.Loopback = egress.Policy{Allow: p.reachable(), Ceiling: p.reachable()}.Loopback()
 	}
 	box, err := backend.Open(ctx, spec)
 	if err != nil {

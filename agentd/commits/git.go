@@ -27,6 +27,9 @@ type Git func(ctx context.Context, call Call) error
 // MaxPathspecs is how many paths are worth naming to git, which tries each on every file.
 const MaxPathspecs = 100
 
+// Nowhere is git's name for the null device on every system. Some builds for Windows refuse NUL.
+const Nowhere = "/dev/null"
+
 // Call is one use of git.
 type Call struct {
 	Args []string
@@ -65,9 +68,9 @@ func Own(dir string) Git { return host(dir, os.Environ()) }
 // never be used in a repository that a task has been able to write to.
 func Clean(dir string) Git {
 	return host(dir, []string{
-		"PATH=" + os.Getenv("PATH"), "SYSTEMROOT=" + os.Getenv("SYSTEMROOT"), "HOME=" + os.DevNull, "LC_ALL=C",
-		"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_ATTR_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0",
-	}).Config("gc.auto", "0", "maintenance.auto", "false", "core.quotePath", "false")
+		"PATH=" + os.Getenv("PATH"), "SYSTEMROOT=" + os.Getenv("SYSTEMROOT"), "HOME=" + Nowhere, "LC_ALL=C",
+		"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + Nowhere, "GIT_ATTR_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0",
+	}).Config("gc.auto", "0", "maintenance.auto", "false", "core.quotePath", "false", "core.longpaths", "true")
 }
 
 func host(dir string, env []string) Git {

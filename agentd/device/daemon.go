@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/axcrew/axcrew/agentd/internal/device/workspace"
 	"github.com/axcrew/axcrew/agentd/internal/device/worktree"
@@ -20,6 +21,7 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/device/attempt"
 	"github.com/axcrew/axcrew/agentd/internal/device/gatewaylink"
 	"github.com/axcrew/axcrew/agentd/internal/device/journal"
+	"github.com/axcrew/axcrew/agentd/internal/device/proof"
 	"github.com/axcrew/axcrew/agentd/internal/device/repocache"
 	"github.com/axcrew/axcrew/agentd/internal/device/secret"
 	"github.com/axcrew/axcrew/agentd/internal/device/transfer"
@@ -51,6 +53,7 @@ type daemon struct {
 	identity Identity
 	slots    int
 	backend  *local.Backend
+	proof    atomic.Pointer[proof.Proof]
 	cluster  *substrate.Backend
 	journal  *journal.Journal
 	disk     *room
@@ -117,12 +120,13 @@ func Run(ctx context.Context, options Options) (err error) {
 	if advice := d.backend.Advice(); advice != "" {
 		d.log.Warn("this device's sandbox is limited", "level", d.backend.Level(), "why", advice)
 	}
+	d.prove(ctx)
 
 	d.slots = cmp.Or(options.Slots, settings.Crew.Slots, max(runtime.NumCPU(), minDefaultSlots))
 	d.vacancies.wanted = make(chan struct{}, 1)
 	d.Device = attempt.Device{
 		Config: settings, Secrets: secret.In(settings.Home), Outbox: d.journal, Confirm: d.confirm, Slots: &d.vacancies,
-		Network: d.backend.Level() == local.Namespaces || d.backend.Level() == local.Seatbelt,
+		Network: d.backend.Level() != local.None,
 		Device: workspace.Device{
 			Name: d.identity.Name, Sandboxes: d.backend, Dir: filepath.Join(options.Dir, workDir), Cache: d.disk.cache, MakeRoom: d.disk.makeRoom,
 			Trees: new(worktree.Pool), Transfers: transfer.Client{HTTP: d.nodes.Client(), URL: d.identity.URL},
@@ -192,6 +196,7 @@ func (d *daemon) serve(ctx context.Context) error {
 	var chores sync.WaitGroup
 	chores.Go(func() { d.journal.SaveOverdue(d.work, d.log) })
 	chores.Go(d.sweep)
+	chores.Go(d.reprove)
 	chores.Go(d.tendDisk)
 	chores.Go(d.guardDisk)
 	chores.Go(d.stayAwake)

@@ -9,16 +9,19 @@ import (
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/harness"
 	"github.com/axcrew/axcrew/agentd/internal/device/outside"
+	"github.com/axcrew/axcrew/agentd/internal/device/proof"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local"
 	"github.com/axcrew/axcrew/proto"
 )
 
 // currentOffer says what the device can do now. It names secrets, and never holds their values.
 func (d *daemon) currentOffer() proto.Offer {
+	proved := d.proof.Load()
 	offer := proto.Offer{
-		Slots: d.slots, Sandbox: string(d.backend.Level()), Unsandboxed: d.Config.Crew.AllowUnsandboxed, Network: d.Network,
+		Slots: d.slots, Sandbox: string(proved.Level()), Unsandboxed: d.Config.Crew.AllowUnsandboxed,
+		Network: proved.Level() != local.None && proved.Holds(proof.Proxies), NoCommits: !proved.Holds(proof.Commits),
 		Capacity: proto.Capacity{MilliCPU: int64(runtime.NumCPU()) * 1000}, Models: d.Config.Models(),
-		Providers: d.Config.InUse(), Substrate: d.Cluster != nil, Images: d.backend.Level() == local.Namespaces && len(d.Registries) > 0,
+		Providers: d.Config.InUse(), Substrate: d.Cluster != nil, Images: proved.Level() == local.Namespaces && len(d.Registries) > 0,
 		Subagents: proto.Subagents{Depth: new(d.Config.Subagents.MaxDepth()), Concurrency: d.Config.Subagents.Concurrency.Limit()},
 	}
 	for _, model := range offer.Models {

@@ -1,18 +1,21 @@
 package devicecli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/axcrew/axcrew/agentd/commits"
 	"github.com/axcrew/axcrew/agentd/device"
 	"github.com/axcrew/axcrew/agentd/internal/agent/config"
 	"github.com/axcrew/axcrew/agentd/internal/agent/harness"
 	"github.com/axcrew/axcrew/agentd/internal/device/outside"
+	"github.com/axcrew/axcrew/agentd/internal/device/proof"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/substrate"
@@ -33,57 +36,48 @@ func inSandbox(home string, try func(backend *local.Backend, workspace string) f
 	return try(backend, workspace)
 }
 
-// runScript runs a script as a task's would be, confined if this machine can confine.
-func runScript(ctx context.Context, backend *local.Backend, workspace, script string) (string, error) {
-	box, err := backend.Open(ctx, sandbox.Spec{Workspace: workspace, Unconfined: backend.Level() == local.None})
-	if err != nil {
-		return "", err
+// prove tries the sandbox as the daemon does, once for all the checks that ask.
+func (d *doctor) prove(ctx context.Context, backend *local.Backend, dir string) proof.Proof {
+	if d.proof == nil {
+		d.proof = new(proof.Make(ctx, backend, dir))
 	}
-	defer box.Close()
-	var printed strings.Builder
-	exit, err := box.Run(ctx, sandbox.Command{Argv: []string{"sh", "-ec", script}, Stdout: &printed})
-	if err == nil && exit.Code != 0 {
-		err = fmt.Errorf("exit code %d: %.500s", exit.Code, strings.TrimSpace(printed.String()))
-	}
-	return strings.TrimSpace(printed.String()), err
+	return *d.proof
 }
 
-func (d doctor) trySandbox(ctx context.Context) finding {
-	return inSandbox(d.settings.Home, func(backend *local.Backend, workspace string) finding {
-		if backend.Level() == local.None && d.settings.Crew.AllowUnsandboxed {
+func (d *doctor) trySandbox(ctx context.Context) finding {
+	return inSandbox(d.settings.Home, func(backend *local.Backend, dir string) finding {
+		p := d.prove(ctx, backend, dir)
+		p.Trials = slices.DeleteFunc(slices.Clone(p.Trials), func(t proof.Trial) bool { return t.Claim == proof.Commits }) // That is for tryGit.
+		switch level := backend.Level(); {
+		case p.Err() != nil:
+			return found(broken, "%s, but %v\n%s", level, p.Err(), cmp.Or(backend.Advice(), "See that sh is on your PATH. If it is, report this, with what `ax doctor --report` prints."))
+		case level == local.None && d.settings.Crew.AllowUnsandboxed:
 			return found(limited, "none, so only tasks with `sandbox: none` run here\n%s", backend.Advice())
-		}
-		if advice := backend.Advice(); advice != "" {
-			return found(broken, "%s\n%s", backend.Level(), advice)
-		}
-		if _, err := runScript(ctx, backend, workspace, "echo tried > file"); err != nil {
-			return found(broken, "%s, but a script does not run in it: %v\nSee that sh is installed, and on your PATH.", backend.Level(), err)
-		}
-		if len(backend.Limitable()) == 0 {
+		case backend.Advice() != "":
+			return found(broken, "%s\n%s", level, backend.Advice())
+		case len(backend.Limitable()) == 0:
 			return found(limited, "%s, without limits, so tasks that set resources.limits go elsewhere\n"+
-				"On Linux, start the device as: systemd-run --user --scope -p Delegate=yes ax crew connect", backend.Level())
+				"On Linux, start the device as: systemd-run --user --scope -p Delegate=yes ax crew connect", level)
 		}
 		return found(works, "%s, with limits on %s", backend.Level(), strings.Trim(fmt.Sprint(backend.Limitable()), "[]"))
 	})
 }
 
 // tryGit commits inside the sandbox, which is where a task's work is committed.
-func (d doctor) tryGit(ctx context.Context) finding {
-	path, err := exec.LookPath("git")
+func (d *doctor) tryGit(ctx context.Context) finding {
+	version, err := commits.Own("").Text(ctx, "--version")
 	if err != nil {
-		return found(broken, "not found, so tasks with a repository fail here\nInstall git, and put it on your PATH.")
+		return found(broken, "%v, so no task with a repository runs here\nInstall git, and put it on your PATH.", err)
 	}
-	return inSandbox(d.settings.Home, func(backend *local.Backend, workspace string) finding {
-		version, err := runScript(ctx, backend, workspace,
-			"git init -q 2>/dev/null; git -c user.name=ax -c user.email=ax@localhost commit -q --allow-empty -m tried; git --version")
-		if err != nil {
-			return found(broken, "%s cannot commit inside the sandbox: %v\nInstall git from your system's packages.", path, err)
+	return inSandbox(d.settings.Home, func(backend *local.Backend, dir string) finding {
+		if p := d.prove(ctx, backend, dir); !p.Holds(proof.Commits) {
+			return found(broken, "%s cannot commit inside the sandbox: %v\nInstall git from your system's packages.", version, p.Err())
 		}
 		return found(works, "%s commits inside the sandbox", version)
 	})
 }
 
-func (d doctor) tryModel(ctx context.Context) finding {
+func (d *doctor) tryModel(ctx context.Context) finding {
 	endpoint, err := d.settings.Endpoint(config.Choice{})
 	if err != nil && len(d.settings.InUse()) == 0 {
 		return found(limited, "none, so the built-in agent does not run here\nRun `ax auth login`, or set model and providers in %s.", d.settings.Path())
@@ -97,7 +91,7 @@ func (d doctor) tryModel(ctx context.Context) finding {
 	return found(works, "%s answers", endpoint.ModelRef)
 }
 
-func (d doctor) tryAgent(ctx context.Context, m outside.Member) finding {
+func (d *doctor) tryAgent(ctx context.Context, m outside.Member) finding {
 	if !m.Enabled || !installed(m) {
 		state, note := describe(d.settings, m)
 		return found(limited, "%s; %s", state, note)
@@ -114,7 +108,7 @@ func (d doctor) tryAgent(ctx context.Context, m outside.Member) finding {
 	})
 }
 
-func (d doctor) tryGateway(ctx context.Context) finding {
+func (d *doctor) tryGateway(ctx context.Context) finding {
 	id, err := device.LoadIdentity(d.dir)
 	if errors.Is(err, device.ErrNotPaired) {
 		return found(limited, "%v", err)
@@ -133,7 +127,7 @@ func (d doctor) tryGateway(ctx context.Context) finding {
 }
 
 // tryCluster starts no actor, since it has no image to run.
-func (d doctor) tryCluster(ctx context.Context) finding {
+func (d *doctor) tryCluster(ctx context.Context) finding {
 	cluster, err := substrate.New(d.settings.Substrate, "doctor")
 	if err == nil {
 		defer cluster.Close()
@@ -143,9 +137,4 @@ func (d doctor) tryCluster(ctx context.Context) finding {
 		return found(broken, "%v\nCheck the cluster's address, token and certificate under substrate in %s.", err, d.settings.Path())
 	}
 	return found(works, "%s accepts the token", d.settings.Substrate.Endpoint)
-}
-
-// adviseOnSandbox returns what to tell the owner of a machine whose sandbox is not the best, or "".
-func adviseOnSandbox(home string) string {
-	return inSandbox(home, func(backend *local.Backend, _ string) finding { return finding{text: backend.Advice()} }).text
 }

@@ -71,9 +71,7 @@ func pairCommand() *cobra.Command {
 				return err
 			}
 			fmt.Fprintf(cmd.ErrOrStderr(), "Paired with %s as %s (%s).\nTo take tasks, run: ax crew connect\nTo take them whenever you are logged in: ax crew install\n", id.URL, id.Name, id.Device)
-			if advice := adviseOnSandbox(filepath.Dir(dir)); advice != "" {
-				fmt.Fprintf(cmd.ErrOrStderr(), "\nThis device's sandbox is limited. %s\n", advice)
-			}
+			adviseOnSandbox(cmd, filepath.Dir(dir))
 			return nil
 		}),
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/config"
 	"github.com/axcrew/axcrew/agentd/internal/device/outside"
+	"github.com/axcrew/axcrew/agentd/internal/device/proof"
 )
 
 // checkTimeout bounds each check, and agentTimeout that of an outside agent, which takes a while to start.
@@ -41,28 +42,36 @@ type doctor struct {
 	settings config.Config
 	// dir is the device's folder.
 	dir string
+	// proof is set once the sandbox has been tried.
+	proof *proof.Proof
 }
 
 func doctorCommand() *cobra.Command {
-	return &cobra.Command{
+	var report bool
+	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Try the sandbox, git, the model, the gateway and lent agents, and say how to fix what fails",
 		Long: `Try the sandbox, git, the model, the gateway and lent agents, and say how to fix what fails.
 The model and each lent agent are sent one short prompt. Exits 1 if any check fails.`,
-		Example: "  ax doctor",
+		Example: "  ax doctor\n  ax doctor --report > report.txt",
 		Args:    cobra.NoArgs,
 		RunE: inDir(func(cmd *cobra.Command, dir string, _ []string) error {
 			home, err := config.Home()
 			if err != nil {
 				return err
 			}
-			d := doctor{dir: dir}
+			d := &doctor{dir: dir}
+			if report {
+				return d.report(cmd.Context(), home, cmd.OutOrStdout())
+			}
 			if d.settings, err = config.Load(home); err != nil {
 				return err
 			}
 			return d.examine(cmd)
 		}),
 	}
+	cmd.Flags().BoolVar(&report, "report", false, "instead, describe this system and each trial of its sandbox, with no secrets, for a bug report")
+	return cmd
 }
 
 type check struct {
@@ -71,7 +80,7 @@ type check struct {
 	try     func(context.Context) finding
 }
 
-func (d doctor) examine(cmd *cobra.Command) (err error) {
+func (d *doctor) examine(cmd *cobra.Command) (err error) {
 	checks := []check{
 		{"sandbox", checkTimeout, d.trySandbox}, {"git", checkTimeout, d.tryGit}, {"model", checkTimeout, d.tryModel}, {"gateway", checkTimeout, d.tryGateway},
 	}

@@ -52,6 +52,7 @@ func installCommand() *cobra.Command {
 			if err := offerToStoreKeys(cmd, filepath.Dir(dir)); err != nil {
 				return err
 			}
+			adviseOnSandbox(cmd, filepath.Dir(dir))
 			if err := s.Install(cmd.Context()); err != nil {
 				return err
 			}
@@ -103,10 +104,7 @@ func offerToStoreKeys(cmd *cobra.Command, home string) error {
 		if p.APIKeyEnv.Value() == "" || stored[name].Token != "" {
 			continue
 		}
-		cmd.PrintErrf("The service will not see %s. Store it in %s, for you alone to read? [y/N] ", p.APIKeyEnv, home)
-		var answer string
-		_, _ = fmt.Fscanln(cmd.InOrStdin(), &answer) // no answer is a no
-		if answer = strings.ToLower(answer); answer != "y" && answer != "yes" {
+		if !agrees(cmd, fmt.Sprintf("The service will not see %s. Store it in %s, for you alone to read?", p.APIKeyEnv, home)) {
 			cmd.PrintErrf("\nNot stored. To give the service a key later: ax auth login %s\n", name)
 		} else if err := store.Set(cmd.Context(), name, credential.Credential{Token: p.APIKeyEnv.Value()}); err != nil {
 			return err

@@ -30,6 +30,8 @@ type traits struct {
 	model, provider, outsider   string
 	// commits needs the device's own sandbox, even for a task with an image.
 	commits bool
+	// git is needed in that sandbox to hand on the work of a task without an image.
+	git bool
 	// forCI confines the task to the secrets that devices keep for CI.
 	forCI bool
 	// metered needs a device that can hold the outsider to a budget.
@@ -43,6 +45,7 @@ func NeedsOf(spec *proto.TaskSpec, submitter proto.Actor, hasCluster func() bool
 		unconfined: spec.Sandbox == proto.SandboxNone, network: spec.NeedsNetwork(),
 		image: len(spec.Images()) > 0, fitsCluster: spec.FitsCluster(), services: len(spec.Services) > 0,
 		agent: spec.NeedsModel(), model: spec.Model, outsider: spec.Agent, forCI: submitter.Role == proto.RoleCI,
+		git:     len(spec.Checkouts()) > 0 && !spec.NoCommit && spec.Image == "",
 		metered: spec.Agent != "" && spec.Budget != proto.Budget{},
 	}}
 	if spec.UseModel != nil {
@@ -98,6 +101,8 @@ func (n Needs) Lack(offer *proto.Offer) string {
 		return "does not allow `sandbox: none` (see crew.allowUnsandboxed)"
 	case !n.unconfined && (!n.cluster || n.commits) && offer.Sandbox == proto.SandboxNone:
 		return "has no sandbox"
+	case (n.git || n.commits) && offer.NoCommits && (!n.unconfined || offer.Sandbox == proto.SandboxNone):
+		return "cannot commit (see `ax doctor` there)"
 	case !n.unconfined && !n.cluster && n.network && !offer.Network:
 		return "has a sandbox that cannot give network access"
 	case n.agent && len(offer.Models) == 0:

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path"
+	"path/filepath"
 	"strings"
 
 	"github.com/axcrew/axcrew/proto"
@@ -45,7 +46,7 @@ func Save(to *os.File, resp *http.Response, kind proto.ObjectKind, name string) 
 
 // SaveArtifact creates an artifact's file under a folder of root, and has fill write it. If that fails, no file is left.
 func SaveArtifact(root *os.Root, folder string, a proto.Artifact, fill func(*os.File) error) error {
-	if !proto.IsRelativePath(a.Path) {
+	if _, err := filepath.Localize(a.Path); err != nil || !proto.IsRelativePath(a.Path) { // Windows takes a backslash for a slash.
 		return fmt.Errorf("%.200q is not a path inside a folder", a.Path)
 	}
 	name, mode := path.Join(folder, a.Path), os.FileMode(0o644)

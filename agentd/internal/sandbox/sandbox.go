@@ -60,9 +60,10 @@ type Spec struct {
 	Forwards map[netip.AddrPort]Server
 	// Names, if set, answers look-ups there too.
 	Names NameServer
-	// Metadata, if set, answers at AX_METADATA_URL. That variable is left out
-	// where commands can have no sockets, and on Windows. If it is Egress too,
-	// they share a port.
+	// Loopback has the ports that commands reach directly where Seatbelt has them share this machine's.
+	// Zero stands for all, and lets them listen too.
+	Loopback []uint16
+	// Metadata, if set, answers at AX_METADATA_URL. If it is Egress too, they share a port.
 	Metadata Server
 	// Limits bound all the sandbox's commands together.
 	Limits Limits

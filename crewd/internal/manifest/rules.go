@@ -16,7 +16,7 @@ import (
 var (
 	capabilities = []string{"read", "write", "shell", "network", "mcp", "browser", "subagent"}
 	decisions    = []string{"allow", "ask", "deny"}
-	shells       = []string{"bash", proto.ShellPOSIX}
+	shells       = []string{"bash", proto.ShellPOSIX, proto.ShellPowerShell}
 	forges       = []string{string(proto.GitHub), string(proto.GitLab), string(proto.Gitea)}
 	// "default" lets one task undo a `sandbox: none` in the defaults.
 	sandboxes = []string{"default", proto.SandboxLocal, proto.SandboxNone}

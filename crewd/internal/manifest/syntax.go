@@ -141,7 +141,7 @@ type settings struct {
 	Device       dict[text]    `json:"device,omitzero" for:"device" jsonschema:"Labels that the device must have. Every device has name, os and arch."`
 	Resources    resources     `json:"resources,omitzero" for:"device"`
 	Env          env           `json:"env,omitzero" for:"sandbox" jsonschema:"Environment variables."`
-	Shell        text          `json:"shell,omitzero" for:"device" jsonschema:"What runs a script that has no #! line: bash -eo pipefail, or sh -e. The default is bash."`
+	Shell        text          `json:"shell,omitzero" for:"device" jsonschema:"What runs a script that has no #! line: bash -eo pipefail, sh -e, or pwsh (PowerShell 7). The default is bash."`
 	Egress       words         `json:"egress,omitzero" for:"hosts" jsonschema:"The hosts that the task may reach, as HOST or HOST:PORT. The default is none."`
 	Gateway      reference     `json:"gateway,omitzero" for:"hosts" plan:"-" jsonschema:"A Gateway, whose hosts the task may reach."`
 	Image        text          `json:"image,omitzero" for:"sandbox" jsonschema:"A container image. It runs on Agent Substrate if the crew has that, and otherwise in a device's own sandbox."`

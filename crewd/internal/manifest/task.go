@@ -138,7 +138,7 @@ func (t *task) copyTo(spec *proto.TaskSpec) {
 	if spec.Sandbox != proto.SandboxNone {
 		spec.Sandbox = ""
 	}
-	if spec.Shell != proto.ShellPOSIX {
+	if spec.Shell == "bash" {
 		spec.Shell = ""
 	}
 	if t.Protect.Given() && spec.Protect == nil {

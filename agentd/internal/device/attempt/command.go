@@ -2,7 +2,6 @@ package attempt
 
 import (
 	"context"
-	"crypto/rand"
 	"io"
 	"path"
 
@@ -24,7 +23,7 @@ func (a *Attempt) runScript(ctx context.Context, text string, output io.Writer, 
 
 // saveScript returns the command that runs a script. That is passed as a file, since an argument could not hold a long one.
 func (a *Attempt) saveScript(box taskBox, text string) ([]string, error) {
-	name := scriptName()
+	name := script.Name(a.Task.Shell)
 	files, err := box.FilesAt(workspace.ExchangeFolder)
 	if err == nil {
 		err = files.WriteFile(name, []byte(text), 0o600)
@@ -34,9 +33,6 @@ func (a *Attempt) saveScript(box taskBox, text string) ([]string, error) {
 	}
 	return script.Command(text, a.Task.Shell, path.Join(box.Path(workspace.ExchangeFolder), name)), nil
 }
-
-// scriptName is one that a command cannot have put a link at.
-func scriptName() string { return "script-" + rand.Text()[:12] }
 
 // run records a command's exit code, and fails unless that is 0 and the command was left to finish.
 func (a *Attempt) run(ctx context.Context, argv []string, output io.Writer, result *proto.Result) error {

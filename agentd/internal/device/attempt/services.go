@@ -130,7 +130,7 @@ func (a *Attempt) commandOf(box taskBox, s *service, text string) (run func(cont
 	case s.Image == "":
 		cmd.Argv, err = a.saveScript(box, text)
 	default:
-		name := scriptName()
+		name := script.Name(a.Task.Shell)
 		cmd.Argv, err = script.Command(text, a.Task.Shell, path.Join(sandbox.Workspace, name)), where.Files().WriteFile(name, []byte(text), 0o600)
 	}
 	return func(ctx context.Context) error {

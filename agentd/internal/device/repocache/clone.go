@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -61,6 +62,11 @@ func (r Repo) Clone(ctx context.Context, c Clone, start proto.CommitID) (commits
 			if err := cmp.Or(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, []byte(text), 0o644)); err != nil {
 				return nil, err
 			}
+		}
+	}
+	if runtime.GOOS == "windows" { // The task's own git must agree with the daemon's, whatever Git's installer has set.
+		if err := c.Set("core", "", "autocrlf", "false", "longpaths", "true"); err != nil {
+			return nil, err
 		}
 	}
 	return git, c.setRemote()

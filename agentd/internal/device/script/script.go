@@ -2,6 +2,8 @@
 package script
 
 import (
+	"crypto/rand"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -14,6 +16,20 @@ import (
 // strict has the options with which a shell stops at the first command that fails.
 var strict = map[string][]string{
 	"sh": {"-e"}, "dash": {"-e"}, "bash": {"-eo", "pipefail"}, "zsh": {"-eo", "pipefail"}, "ksh": {"-eo", "pipefail"},
+}
+
+// strictPowerShell runs a file until a cmdlet or a program fails, and ends with the code that the file gives to exit.
+const strictPowerShell = "$ErrorActionPreference = 'Stop'; $PSNativeCommandUseErrorActionPreference = $true; & '%s'; exit $LASTEXITCODE"
+
+var powerShellQuotes = strings.NewReplacer("'", "''", "‘", "‘‘", "’", "’’", "‚", "‚‚", "‛", "‛‛")
+
+// Name returns a name for a script's file that a command cannot have put a link at.
+func Name(shell string) string {
+	name := "script-" + rand.Text()[:12]
+	if shell == proto.ShellPowerShell { // which runs no other kind of file
+		name += ".ps1"
+	}
+	return name
 }
 
 // Command returns the command that runs a script, once that is saved as file. The
@@ -30,8 +46,11 @@ func Command(script, shell, file string) []string {
 		}
 		return append(program, file)
 	}
-	if shell == proto.ShellPOSIX {
+	switch shell {
+	case proto.ShellPOSIX:
 		return []string{"sh", "-e", file}
+	case proto.ShellPowerShell:
+		return []string{"pwsh", "-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", "-Command", fmt.Sprintf(strictPowerShell, powerShellQuotes.Replace(file))}
 	}
 	return []string{"sh", "-c", `command -v bash >/dev/null && exec bash -eo pipefail "$0"; ` + withoutBash(script), file}
 }

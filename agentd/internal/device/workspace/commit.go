@@ -69,7 +69,7 @@ func (c *checkout) gitIn(box sandbox.Sandbox) commits.Git {
 		}
 		return err
 	})
-	return git.As(c.Handover.Author).Env("GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull, "LC_ALL=C")
+	return git.As(c.Handover.Author).Env("GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+commits.Nowhere, "LC_ALL=C")
 }
 
 // describe says what is withheld, as a clause.

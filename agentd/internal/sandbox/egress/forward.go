@@ -33,6 +33,19 @@ func (p *Proxy) Forwards(wanted []Rule) map[netip.AddrPort]sandbox.Server {
 	return servers
 }
 
+// Loopback returns the ports of this machine's loopback that both lists allow, for [sandbox.Spec].
+func (p Policy) Loopback() (ports []uint16) {
+	for _, r := range slices.Concat(p.Ceiling, p.Allow) {
+		for _, t := range []Target{{"localhost", r.Port}, {localhost.String(), r.Port}} {
+			if p.allows(t, localhost) && p.permits(t, localhost) {
+				ports = append(ports, r.Port)
+			}
+		}
+	}
+	slices.Sort(ports)
+	return slices.Compact(ports)
+}
+
 // forward takes every connection to one target.
 type forward struct {
 	proxy  *Proxy

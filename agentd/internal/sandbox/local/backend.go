@@ -24,7 +24,7 @@ type Level string
 const (
 	// Namespaces gives each sandbox its own files, processes and network.
 	Namespaces Level = "namespaces"
-	// Landlock restricts files and refuses all sockets, so it cannot serve [sandbox.Spec.Egress].
+	// Landlock restricts files. Commands can connect to the sandbox's own servers, and cannot listen.
 	Landlock Level = "landlock"
 	// Seatbelt is the sandbox of macOS.
 	Seatbelt Level = "seatbelt"
@@ -93,6 +93,9 @@ func (b *Backend) Level() Level { return b.host.probed().level }
 // Advice says why the level is not the best, and how to fix that. It is empty otherwise.
 func (b *Backend) Advice() string { return b.host.probed().advice }
 
+// ProfileCommand returns the line for sh that installs an AppArmor profile for this program, if that is the advice.
+func (b *Backend) ProfileCommand() string { return b.host.probed().profile }
+
 // Limitable returns the resources that [sandbox.Limits] can bound here. Open refuses a limit on any other.
 func (b *Backend) Limitable() []sandbox.Resource { return b.host.cgroups.Resources() }
 
@@ -139,6 +142,8 @@ func (b *Backend) within(dir string) []*box {
 type finding struct {
 	level  Level
 	advice string
+	// profile is the command line that installs an AppArmor profile, if that is the advice.
+	profile string
 }
 
 // Open implements [sandbox.Backend].

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -128,6 +129,16 @@ func (s *box) Close() error {
 
 // onClose has f called when no process is left, and before whatever was added earlier.
 func (s *box) onClose(f func()) { s.cleanups = append(s.cleanups, f) }
+
+func (s *box) untilClosed(work func(context.Context)) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var working sync.WaitGroup
+	working.Go(func() { work(ctx) })
+	s.onClose(func() {
+		cancel()
+		working.Wait()
+	})
+}
 
 // complete returns cmd with its whole environment and an absolute folder.
 func (s *box) complete(cmd sandbox.Command) (sandbox.Command, error) {

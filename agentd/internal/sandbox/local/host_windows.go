@@ -2,6 +2,8 @@ package local
 
 import (
 	"context"
+	"errors"
+	"net"
 	"os"
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
@@ -12,6 +14,7 @@ import (
 var essentials = []string{
 	"PATH", "PATHEXT", "COMSPEC", "SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "TEMP", "TMP", "USERPROFILE",
 	"APPDATA", "LOCALAPPDATA", "PROGRAMDATA", "PROGRAMFILES", "PROGRAMFILES(X86)", "PROCESSOR_ARCHITECTURE",
+	"PROGRAMW6432", "USERNAME", "HOMEDRIVE", "HOMEPATH", "NUMBER_OF_PROCESSORS", "OS", "PSMODULEPATH",
 }
 
 // host needs no state: Windows ends a job when the process that holds it ends.
@@ -25,7 +28,8 @@ func newHost(opts Options, cgroups *cgroup.Tree) (*host, error) {
 }
 
 func (*host) probed() finding {
-	return finding{None, "Windows has no sandbox. Run this device in WSL 2, or let it take unconfined tasks with crew.allowUnsandboxed."}
+	return finding{level: None, advice: "Windows has no sandbox, so a task here is unconfined: it has all your rights. " +
+		"This device takes one only if it says `sandbox: none`, and you set crew.allowUnsandboxed. In WSL 2, ax has the full sandbox."}
 }
 
 func (h *host) open(spec sandbox.Spec, level Level) (*box, error) {
@@ -42,6 +46,14 @@ func (h *host) open(spec sandbox.Spec, level Level) (*box, error) {
 		if value, ok := os.LookupEnv(name); ok {
 			s.env = append(s.env, name+"="+value)
 		}
+	}
+	if spec.Metadata != nil {
+		l, err := new(net.ListenConfig).Listen(context.Background(), "tcp4", "127.0.0.1:0")
+		if err != nil {
+			return nil, errors.Join(err, s.Close())
+		}
+		s.untilClosed(func(ctx context.Context) { _ = spec.Metadata.Serve(ctx, l) }) // If it fails, connections to it do.
+		s.env = append(s.env, "AX_METADATA_URL=http://"+l.Addr().String())
 	}
 	return s, nil
 }

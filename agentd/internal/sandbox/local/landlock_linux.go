@@ -2,7 +2,6 @@ package local
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -109,9 +108,6 @@ func (h *host) confineByLandlock(s *box) error {
 	if h.landlockABI < truncateABI {
 		return errors.New("it takes Linux 6.2 or later, with Landlock enabled")
 	}
-	if s.spec.Egress != nil {
-		return fmt.Errorf("this device cannot limit the network to chosen hosts: %s", h.probed().advice)
-	}
 	filter, err := seccomp.Shared(h.landlockABI < scopesABI)
 	if err != nil {
 		return err
@@ -151,11 +147,12 @@ func (h *host) confineByLandlock(s *box) error {
 	if err != nil {
 		return err
 	}
-	return s.supervise(reply.FDs[0], paths.writable, unwritable)
+	ports, err := s.serve()
+	return errors.Join(err, s.supervise(reply.FDs[0], paths.writable, unwritable, ports))
 }
 
-// supervise lets commands set the modes, owners and times only of what they can write, and signal only their own.
-func (s *box) supervise(fd int, writable, exceptions []string) error {
+// supervise lets commands set the modes, owners and times only of what they can write, signal only their own, and connect only to ports.
+func (s *box) supervise(fd int, writable, exceptions []string, ports []int) error {
 	err := unix.SetNonblock(fd, true)
 	listener := os.NewFile(uintptr(fd), "seccomp")
 	var answering sync.WaitGroup
@@ -164,7 +161,7 @@ func (s *box) supervise(fd int, writable, exceptions []string) error {
 		answering.Wait()
 	})
 	answering.Go(func() {
-		seccomp.Supervisor{Guest: s.guest.pid, Writable: func(path string) bool {
+		seccomp.Supervisor{Guest: s.guest.pid, Ports: ports, Writable: func(path string) bool {
 			return slices.ContainsFunc(writable, func(dir string) bool {
 				excepted := func(exception string) bool {
 					return toolchain.Within(exception, dir) && toolchain.Within(path, exception)

@@ -191,14 +191,14 @@ func init() {
 func TestForbiddenNamespacesNeverMeanLessConfinement(t *testing.T) {
 	if b := newBackend(t, Options{}); b.Level() != Namespaces {
 		// They are forbidden already.
-		if _, err := b.Open(t.Context(), sandbox.Spec{Workspace: t.TempDir(), Egress: &egress.Proxy{}}); err == nil || b.Advice() == "" {
-			t.Errorf("Open gives %v, and the advice is %q", err, b.Advice())
+		if b.Advice() == "" {
+			t.Error("there is no advice")
 		}
 		return
 	}
 	wants := map[string]string{"no landlock": "none true\nfalse\nfalse\ntrue\n"}
 	if landlockABI() >= truncateABI {
-		wants["landlock"] = "landlock true\ntrue\nfalse\ntrue\n"
+		wants["landlock"] = "landlock true\ntrue\ntrue\ntrue\n"
 	}
 	for kernel, want := range wants {
 		cmd := exec.CommandContext(t.Context(), os.Args[0], t.TempDir(), kernel)
@@ -215,10 +215,10 @@ func TestForbiddenNamespacesNeverMeanLessConfinement(t *testing.T) {
 }
 
 func TestAdviceInstallsAProfileForThisProgram(t *testing.T) {
-	fix := namespaceFix(func(path string) string {
+	fix, command := namespaceFix(func(path string) string {
 		return map[string]string{"/proc/sys/kernel/apparmor_restrict_unprivileged_userns": "1"}[path]
 	})
-	if self, _ := os.Executable(); !strings.Contains(fix, installProfile(self)) {
+	if self, _ := os.Executable(); command != installProfile(self) || !strings.Contains(fix, command) {
 		t.Errorf("the advice is %q", fix)
 	}
 	printing, _, _ := strings.Cut(installProfile("/home/o'neil/my $bin/a*x"), " | sudo")

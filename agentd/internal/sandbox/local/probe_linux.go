@@ -22,11 +22,12 @@ func (h *host) probe(spares int) finding {
 		return finding{level: Namespaces}
 	}
 	h.keepReady = false
-	advice := fmt.Sprintf("Namespaces do not work here (%v). %s", cause, namespaceFix(setting))
+	fix, command := namespaceFix(setting)
+	advice := fmt.Sprintf("Namespaces do not work here (%v). %s", cause, fix)
 	if err := h.try(Landlock); err != nil {
-		return finding{None, fmt.Sprintf("Landlock does not work here (%v). %s", err, advice)}
+		return finding{level: None, advice: fmt.Sprintf("Landlock does not work here (%v). %s", err, advice), profile: command}
 	}
-	return finding{Landlock, "Tasks get no network, not even a loopback. " + advice}
+	return finding{level: Landlock, advice: "Tasks cannot listen on a port, or have an image or services. " + advice, profile: command}
 }
 
 func (h *host) confine(s *box) error {
@@ -36,21 +37,21 @@ func (h *host) confine(s *box) error {
 	return h.confineByNamespaces(s)
 }
 
-// namespaceFix names what forbids namespaces, and how to allow them.
-func namespaceFix(setting func(path string) string) string {
+// namespaceFix names what forbids namespaces, and how to allow them. If that is an AppArmor profile, it also returns the command line alone.
+func namespaceFix(setting func(path string) string) (fix, profile string) {
 	switch {
 	case setting("/proc/sys/user/max_user_namespaces") == "0":
-		return "Allow them with: sudo sysctl -w user.max_user_namespaces=15000"
+		return "Allow them with: sudo sysctl -w user.max_user_namespaces=15000", ""
 	case setting("/proc/sys/kernel/unprivileged_userns_clone") == "0":
-		return "Allow them with: sudo sysctl -w kernel.unprivileged_userns_clone=1"
+		return "Allow them with: sudo sysctl -w kernel.unprivileged_userns_clone=1", ""
 	case strings.Contains(setting("/proc/self/status"), "Seccomp:\t2"):
 		return "A container or service manager filters this process's system calls. Docker needs: " +
-			"--security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined"
+			"--security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined", ""
 	case setting("/proc/sys/kernel/apparmor_restrict_unprivileged_userns") == "1":
 		program, _ := os.Executable()
-		return "AppArmor restricts them. Allow them for this program alone, and start it again:\n" + installProfile(program)
+		return "AppArmor restricts them. Allow them for this program alone, and start it again:\n" + installProfile(program), installProfile(program)
 	}
-	return "They need Linux 5.12 or later, with user namespaces allowed and /proc not masked."
+	return "They need Linux 5.12 or later, with user namespaces allowed and /proc not masked.", ""
 }
 
 // installProfile returns a command line that installs, for one program, what deploy/apparmor/axcrew holds.

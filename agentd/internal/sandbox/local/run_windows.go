@@ -5,14 +5,9 @@ import (
 	"errors"
 	"io"
 	"os/exec"
-	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
-	"syscall"
 	"time"
-
-	"golang.org/x/sys/windows"
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 )
@@ -35,17 +30,15 @@ func (s *box) Run(ctx context.Context, cmd sandbox.Command) (exit sandbox.Exit, 
 	if cmd.Terminal != nil {
 		return exit, errors.New("a terminal is not supported on Windows")
 	}
-	program := cmd.Argv[0]
-	if strings.ContainsAny(program, `/\`) && !filepath.IsAbs(program) {
-		program = filepath.Join(cmd.Dir, program)
+	process, err := suspended(ctx, cmd.Dir, cmd.Argv)
+	if err != nil {
+		return exit, err
 	}
-	process := exec.CommandContext(ctx, program, cmd.Argv[1:]...)
 	process.Dir, process.Env, process.Stdout, process.Stderr = cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr
 	if cmd.Stderr == nil {
 		process.Stderr = cmd.Stdout
 	}
 	process.WaitDelay = lastOutput
-	process.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_SUSPENDED | windows.CREATE_NO_WINDOW}
 	if cmd.Stdin != nil {
 		input, err := process.StdinPipe()
 		if err != nil {

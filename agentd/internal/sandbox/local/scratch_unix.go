@@ -56,6 +56,8 @@ func (d scratch) offer(s *box, cache toolchain.Cache) error {
 // access lists host paths, for the levels at which a sandbox has no view of its own.
 type access struct {
 	readable, writable []string
+	// tmp is the private temporary folder, which is among the writable ones.
+	tmp string
 }
 
 // furnish gives s a home and temporary folder at their host paths, and returns all that it may use.
@@ -65,7 +67,7 @@ func (h *host) furnish(s *box) (access, error) {
 	home := s.home(d)
 	err = errors.Join(err, h.moveIn(s, d, ownName(), home.Source, d.tmp()), copyLayers(home))
 	s.setJava("user.home="+home.Source, "java.io.tmpdir="+d.tmp())
-	a := access{writable: []string{s.spec.Workspace, home.Source, d.tmp()}}
+	a := access{writable: []string{s.spec.Workspace, home.Source, d.tmp()}, tmp: d.tmp()}
 	a.readable = append(append(a.readable, systemFolders...), h.tools().Folders...)
 	for _, m := range s.spec.Mounts {
 		if m.Writable {

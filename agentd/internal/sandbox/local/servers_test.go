@@ -48,13 +48,8 @@ func TestTheProxyIsTheOnlyWayOut(t *testing.T) {
 		},
 	}})
 
-	eachLevel(t, Options{}, func(t *testing.T, level Level, open sandboxtest.Opener) {
-		if spec.Workspace = t.TempDir(); level == Landlock {
-			if _, err := open(t.Context(), spec); err == nil {
-				t.Error("opened a sandbox whose egress cannot be served")
-			}
-			return
-		}
+	eachLevel(t, Options{}, func(t *testing.T, _ Level, open sandboxtest.Opener) {
+		spec.Workspace = t.TempDir()
 		box := sandboxtest.Open(t, open, spec)
 		as := func(role string, args ...string) sandbox.Command {
 			return sandbox.Command{Argv: append([]string{box.Path("/test")}, args...), Env: []string{"ROLE=" + role}}
@@ -87,12 +82,8 @@ func (greeter) Serve(ctx context.Context, l net.Listener) error {
 }
 
 func TestMetadataAnswersInside(t *testing.T) {
-	eachLevel(t, Options{}, func(t *testing.T, level Level, open sandboxtest.Opener) {
+	eachLevel(t, Options{}, func(t *testing.T, _ Level, open sandboxtest.Opener) {
 		box := sandboxtest.Open(t, open, withSelf(t, sandbox.Spec{Metadata: greeter{}}))
-		if level == Landlock {
-			box.Fails("printenv AX_METADATA_URL")
-		} else {
-			box.Prints("hello", shell(`ROLE=get "$1" "$AX_METADATA_URL"`, box.Path("/test")))
-		}
+		box.Prints("hello", shell(`ROLE=get "$1" "$AX_METADATA_URL"`, box.Path("/test")))
 	}, None)
 }

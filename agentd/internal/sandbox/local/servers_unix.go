@@ -10,7 +10,6 @@ import (
 	"net/netip"
 	"os"
 	"strconv"
-	"sync"
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/guest"
@@ -78,16 +77,6 @@ func (s *box) serveNames() error {
 		s.untilClosed(func(ctx context.Context) { s.spec.Names.ServeNames(ctx, conn, s.listener) })
 	}
 	return err
-}
-
-func (s *box) untilClosed(work func(context.Context)) {
-	ctx, cancel := context.WithCancel(context.Background())
-	var working sync.WaitGroup
-	working.Go(func() { work(ctx) })
-	s.onClose(func() {
-		cancel()
-		working.Wait()
-	})
 }
 
 func (s *box) listener(at netip.AddrPort) (net.Listener, error) {

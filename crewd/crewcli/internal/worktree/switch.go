@@ -2,7 +2,6 @@ package worktree
 
 import (
 	"context"
-	"os"
 	"slices"
 
 	"github.com/axcrew/axcrew/agentd/commits"
@@ -13,7 +12,7 @@ import (
 // the work started from, or that an [Apply] of it made, are in the branch, and so are not in the way.
 func Switch(ctx context.Context, dir, branch, name string, base proto.CommitID) error {
 	// Hooks can be files of the repository, which a task may have written.
-	git := commits.Own(dir).Config("core.hooksPath", os.DevNull)
+	git := commits.Own(dir).Config("core.hooksPath", commits.Nowhere)
 	refusal := git.Do(ctx, "switch", "--quiet", "--no-guess", branch)
 	if refusal == nil || !mayMoveHead(ctx, git, branch) {
 		return refusal

@@ -1332,6 +1332,7 @@ export interface Device {
   models?: string[];
   name: string;
   network?: boolean;
+  no_commits?: boolean;
   paired_at: string;
   paused?: string;
   providers?: string[];

@@ -28,7 +28,10 @@ trap exit TERM
 
 // Program returns the name of the user's Chrome or Chromium, or "".
 func Program() string {
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+	for _, name := range []string{
+		"chromium", "chromium-browser", "google-chrome",
+		"/Applications/Google Chrome.app/Contents/MacOS/Google Chrome", "/Applications/Chromium.app/Contents/MacOS/Chromium",
+	} {
 		if _, err := exec.LookPath(name); err == nil {
 			return name
 		}

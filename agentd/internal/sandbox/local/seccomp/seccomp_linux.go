@@ -25,21 +25,17 @@ func Namespaced() (string, error) {
 }
 
 // Shared returns the filter for commands that share the host's namespaces. It
-// also closes every way to name a socket or another process's IPC object. It needs a [Supervisor].
+// also closes every way to reach a socket by itself, or another process's IPC object. It needs a [Supervisor].
 func Shared(superviseSignals bool) (string, error) {
-	const typeMask = 0xf
 	var signals code
 	if superviseSignals {
 		signals = signalRules()
 	}
-	return assemble(signals,
-		refuseCalls(unix.EPERM, unix.SYS_SOCKET, unix.SYS_MQ_OPEN, unix.SYS_MQ_UNLINK,
+	return assemble(signals, socketRules(),
+		refuseCalls(unix.EPERM, unix.SYS_MQ_OPEN, unix.SYS_MQ_UNLINK,
 			unix.SYS_SHMGET, unix.SYS_SHMAT, unix.SYS_SHMCTL, unix.SYS_SEMGET, unix.SYS_SEMOP, unix.SYS_SEMTIMEDOP,
 			unix.SYS_SEMCTL, unix.SYS_MSGGET, unix.SYS_MSGSND, unix.SYS_MSGRCV, unix.SYS_MSGCTL),
 		attributeRules(),
-		// One end of a datagram pair could be pointed at any socket.
-		on(unix.SYS_SOCKETPAIR, argument(1), code{{Code: unix.BPF_ALU | unix.BPF_AND | unix.BPF_K, K: typeMask}},
-			allowIf(unix.SOCK_STREAM), allowIf(unix.SOCK_SEQPACKET), refuse(unix.EPERM)),
 		// Another process's limits may be read, but not set.
 		on(unix.SYS_PRLIMIT64, argument(0), allowIf(0),
 			argument(2), when(unix.BPF_JEQ, 0, slices.Concat(upperHalf(2), allowIf(0))), refuse(unix.EPERM)),

@@ -19,6 +19,8 @@ type Supervisor struct {
 	Writable func(path string) bool
 	// Guest is the process that all of theirs stem from.
 	Guest int
+	// Ports are those at 127.0.0.1 that they may connect to.
+	Ports []int
 }
 
 // Serve answers the calls that arrive on listener, until that is closed.
@@ -59,8 +61,11 @@ func (s Supervisor) answer(listener uintptr) {
 		errno, flags int32
 	}{id: request.id}
 	var err error
+	thread := caller(fmt.Sprint("/proc/", request.thread))
 	if read, ok := changes[request.call]; ok {
-		err = caller(fmt.Sprint("/proc/", request.thread)).make(read(request.arguments), s.Writable)
+		err = thread.make(read(request.arguments), s.Writable)
+	} else if request.call == unix.SYS_CONNECT {
+		err = thread.connect(listener, request.id, request.arguments, s.Ports)
 	} else if err = checkSignal(request.call, request.arguments, s.Guest); err == nil {
 		reply.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE // The target is in a register, which cannot be swapped.
 	}
@@ -68,7 +73,16 @@ func (s Supervisor) answer(listener uintptr) {
 		errno, _ := errors.AsType[unix.Errno](err)
 		reply.errno = -int32(cmp.Or(errno, unix.EPERM))
 	}
-	for errno := unix.EINTR; errno == unix.EINTR; {
-		_, _, errno = unix.Syscall(unix.SYS_IOCTL, listener, unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&reply)))
+	_ = ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&reply)) // The thread may have been killed.
+}
+
+// ioctl tries again if a signal interrupts it.
+func ioctl(listener, request uintptr, argument unsafe.Pointer) error {
+	for {
+		if _, _, errno := unix.Syscall(unix.SYS_IOCTL, listener, request, uintptr(argument)); errno == 0 {
+			return nil
+		} else if errno != unix.EINTR {
+			return errno
+		}
 	}
 }
