@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [chaos, cross, gitea, live, long, peers, remotes, root, toolchains, desktop, release]
+  build-tags: [chaos, cross, gitea, live, long, peers, remotes, root, toolchains, wine, desktop, release]
 
 linters:
   default: standard

@@ -46,6 +46,42 @@ tasks:
         sh: sed -nE 's/^func (Test[A-Za-z0-9]+).*/\1/p' {{.FILES}} | paste -sd '|'
     cmd: go test -timeout 30m -tags {{.TAGS}} -run '^({{.TESTS}})$' {{.PACKAGES}}
 
+  test:windows:
+    desc: Run a gateway, a device and the agent for Windows under Wine, as root
+    deps: [install:debian13]
+    cmd: go test -tags wine -count 1 -timeout 30m -v -exec "{{.ROOT_DIR}}/e2e/systems/wine.sh {{.ROOT_DIR}}/bin/.debian13" ./e2e/systems
+
+  test:arm64:
+    desc: Run the programs and the sandbox's tests as an ordinary user, in Debian 13 for arm64 under QEMU; start it as root
+    deps: [install:arm64]
+    cmd: e2e/systems/arm64.sh bin/.debian13-arm64
+
+  install:debian13:
+    desc: Unpack Debian 13's Wine, Pebble and ntfy into bin/.debian13
+    deps: [install:mmdebstrap]
+    vars: {ZLIB: bin/.debian13/usr/lib/x86_64-linux-gnu/wine/x86_64-windows/zlib1.dll}
+    cmds:
+      - mkdir -p bin && mmdebstrap --variant=extract --include=base-files,coreutils,dash,ntfy,pebble,wine,wine64 trixie bin/.debian13
+      # Installing the package would give Wine this library, marked as its own.
+      - cp bin/.debian13/usr/x86_64-w64-mingw32/lib/zlib1.dll {{.ZLIB}}
+      - printf 'Wine builtin DLL\0' | dd of={{.ZLIB}} bs=1 seek=64 conv=notrunc status=none
+    status: ["test -f {{.ZLIB}}"]
+
+  install:arm64:
+    desc: Install QEMU, and unpack Debian 13 for arm64 into bin/.debian13-arm64
+    deps: [install:mmdebstrap]
+    cmds:
+      - DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends qemu-system-arm e2fsprogs
+      - >-
+        mkdir -p bin && mmdebstrap --variant=extract --arch=arm64 trixie bin/.debian13-arm64
+        --include=apparmor,base-files,bash,coreutils,dash,diffutils,findutils,git,grep,iproute2,kmod,libc-bin,linux-image-cloud-arm64,mount,procps,sed,tar,util-linux
+    status: [command -v qemu-system-aarch64, test -x bin/.debian13-arm64/usr/bin/git]
+
+  install:mmdebstrap:
+    internal: true
+    cmd: apt-get update -q && DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends mmdebstrap debian-archive-keyring
+    status: [command -v mmdebstrap]
+
   test:live:
     desc: Run the agent on a small model in Ollama and llama.cpp, or with your key (-- -provider NAME [-model NAME])
     cmds:
@@ -213,6 +249,7 @@ tasks:
       - task: test:race
       - task: install:image
       - task: install:agents
+      - task: install:debian13
       - task: test:tagged
         vars: {TAGS: "long,toolchains"}
       - task: ui:test
