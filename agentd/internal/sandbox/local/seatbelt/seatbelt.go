@@ -41,7 +41,7 @@ const base = `(version 1)
 (allow file-ioctl (regex #"^/dev/ttys[0-9]+$"))
 `
 
-// AnyPort, among [Profile.Ports], opens all of the loopback, and lets commands listen there too.
+// AnyPort opens all of the loopback if it is among [Profile.Ports], and lets commands listen there too.
 const AnyPort = 0
 
 // A Profile says what commands may use. Its paths are absolute and free of links, and the innermost that covers a file decides.
