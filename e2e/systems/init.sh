@@ -6,7 +6,8 @@ mount -t sysfs sys /sys
 mount -t securityfs security /sys/kernel/security
 mount -t cgroup2 cgroup /sys/fs/cgroup
 mountpoint -q /dev || mount -t devtmpfs dev /dev
-mkdir -p /dev/pts /dev/shm
+mkdir -p /dev/pts /dev/shm /mnt /home/tester/folding
+mount /dev/nvme0n2 /mnt && mount --bind /mnt/top /home/tester/folding
 mount -t devpts -o ptmxmode=666 pts /dev/pts
 ln -s /proc/self/fd /dev/fd
 ip link set lo up
