@@ -65,11 +65,19 @@ atEachSize((size) => {
     await throttle.getByRole("button", { name: "Comment on line 5" }).click();
     await page.getByRole("textbox", { name: "Comment" }).fill("Make it three");
 
+    await (await openFile(colleague, "auth/throttle.go")).getByRole("button", { name: "Comment on line 5" }).click();
+    await colleague.getByRole("textbox", { name: "Comment" }).fill("Too many");
+
     await page.reload();
     await expect(throttle.getByText("Make it three")).toBeInViewport();
     await throttle.getByRole("checkbox", { name: "Viewed" }).check();
+    // The gate's card does not send the work back without the comments.
+    await page.goto(`${crew.url}/#/`);
+    await page.getByLabel("Reason for denying").fill("Nearly there.");
     await page.getByRole("button", { name: "Request changes" }).click();
-    await page.getByLabel("Anything else?").fill("Nearly there.");
+    await expect(page.getByText("2 comments")).toBeVisible();
+    await page.getByRole("button", { name: "Request changes" }).click();
+    await expect(page.getByLabel("Anything else?")).toHaveValue("Nearly there.");
     await page.getByRole("button", { name: "Send to the agent" }).dblclick();
     await expect
       .poll(() => crew.model.heard)
@@ -83,6 +91,13 @@ atEachSize((size) => {
     await expect(colleague.getByRole("button", { name: "Allow" })).toHaveCount(0);
     await colleague.getByRole("button", { name: "Open the new version" }).click();
     await expect(colleague.getByLabel("Compare").getByRole("option")).toHaveText(["All changes", "Since version 1"]);
+    // Their comment is on a file that has changed since, so it goes with its line's text and not its number.
+    await colleague.getByRole("button", { name: "Request changes" }).click();
+    await expect(colleague.getByRole("list", { name: "Comments" })).toHaveText(
+      "auth/throttle.goOn the line `const maxFailures = 5`: Too many",
+    );
+    await colleague.getByRole("button", { name: "Delete the comment" }).click();
+    await colleague.keyboard.press("Escape");
 
     await page.getByRole("button", { name: "Open the new version" }).click();
     await expect((await openFile(page, "auth/login.go")).getByRole("checkbox")).toBeChecked();
@@ -152,13 +167,13 @@ test("of 500 files and 50,000 lines, only what is in view is drawn, and keys rea
 
 test("a gate's change that is too large to fetch at once is read file by file @long", async ({ crew, page }) => {
   await crew.join("laptop");
-  const tasks = `- {name: edit, run: "seq -f '%0200g' 170000 > data; echo new > notes"}\n- {name: gate, needs: [edit], approval: Go?}`;
+  const tasks = `- {name: edit, run: "seq -f '%0200g' 170000 > data; rm notes; mkdir notes; echo new > notes/notes"}\n- {name: gate, needs: [edit], approval: Go?}`;
   await crew.open(
     page,
     `runs/${await crew.submit(workflow("huge", tasks), "--repo", crew.repository({ notes: "old\n" }))}/gate/review`,
   );
-  const notes = page.getByRole("region", { name: "notes" });
+  const notes = page.getByRole("region", { name: "notes", exact: true });
   await notes.getByRole("button", { name: "Show this file" }).click({ timeout: 60_000 });
-  await expect(changed(notes)).toHaveText(["old", "new"]);
+  await expect(changed(notes)).toHaveText(["old"]); // and not the file in the folder that has its name now
   await expect(page.getByRole("region", { name: "data" })).toContainText("+170,000");
 });

@@ -4,6 +4,7 @@ import { Exact } from "../parts/Exact";
 import { Form, TextBox } from "../parts/Form";
 import { isPlainKey, useKeys } from "../parts/hooks";
 import { toast } from "../parts/Toasts";
+import { subjectOf, usePreface, useRemarks, written } from "../review/notes";
 import { go, reviewLink, taskLink } from "../router";
 
 interface Props {
@@ -36,7 +37,16 @@ export function Verdict({ approval, card, ready, chosen, draft: reason, onDraft,
   const forTask = approval.kind === "tool" && ((): void => answer({ option_id: "allow_session" }));
   // Once changes have been asked for, the field is for them, and Enter must not deny.
   const [revising, setRevising] = useState(false);
+  const [remarks] = useRemarks(subjectOf(run_id, task_id));
+  const [, keepPreface] = usePreface(subjectOf(run_id, task_id));
+  function joinComments(): void {
+    keepPreface((earlier) => [earlier, reason].filter(Boolean).join("\n\n"));
+    onDraft("");
+    toast("You have comments that are not sent yet. Request changes here, and they go too.");
+    go(reviewLink(run_id, task_id, { approval: request_id }));
+  }
   function revise(): void {
+    if (written(remarks).length > 0) return joinComments();
     if (reason.trim()) return answer({ option_id: "revise", text: reason });
     setRevising(true);
     input.current?.focus();

@@ -1,7 +1,7 @@
 // Two changes to the same base say enough of it to compare their results, without the files themselves.
-import { asText, compareTexts, hunkOf, tally, type FileDiff, type Hunk } from "./files";
+import { compareTexts, hunkOf, indexOf, tally, type FileDiff, type Hunk } from "./files";
 
-/** What a change does to its base, by the base's line numbers. */
+/** What a change does to its base, by the base's line numbers. Each line has its line feed, if the file does. */
 interface Edits {
   removed: Set<number>;
   /** The lines that it puts before each. */
@@ -10,8 +10,11 @@ interface Edits {
 
 /** Returns a change's edits, and adds to `base` the lines that it shows. It returns nothing if those contradict it. */
 function editsOf(file: FileDiff | undefined, base: Map<number, string>): Edits | undefined {
+  if (file?.opaque) return undefined;
   const edits: Edits = { removed: new Set(), inserted: new Map() };
-  for (const { kind, text, old } of file?.hunks.flatMap((hunk) => hunk.lines) ?? []) {
+  const lines = file?.hunks.flatMap((hunk) => hunk.lines) ?? [];
+  for (const [i, { kind, text: bare, old }] of lines.entries()) {
+    const text = lines[i + 1]?.kind === "meta" ? bare : `${bare}\n`;
     if (kind === "added") {
       if (!edits.inserted.get(old)?.push(text)) edits.inserted.set(old, [text]);
     } else if (kind !== "meta") {
@@ -50,14 +53,20 @@ function resultsOf(
       shift += inserted.length - Number(edits.removed.has(at));
       return kept === undefined ? inserted : [...inserted, kept];
     });
-    return { start, text: asText(lines) };
+    return { start, text: lines.join("") };
   });
+}
+
+/** Git shortens a hash by as much as it can at the time. */
+function shareBase(earlier: FileDiff, later: FileDiff): boolean {
+  const [one = "", other = ""] = [earlier, later].map(({ text }) => indexOf(text).base);
+  return earlier.from === later.from && (one.startsWith(other) || other.startsWith(one));
 }
 
 function hunksBetween(earlier?: FileDiff, later?: FileDiff): Hunk[] | undefined {
   const base = new Map<number, string>();
   const [first, second] = [editsOf(earlier, base), editsOf(later, base)];
-  if (!first || !second || (earlier && later && earlier.from !== later.from)) return undefined;
+  if (!first || !second || (earlier && later && !shareBase(earlier, later))) return undefined;
   const regions = regionsOf(base, [first, second]);
   const results = resultsOf(second, regions, base);
   const hunks: Hunk[] = [];
@@ -79,15 +88,20 @@ export function between<F extends FileDiff>(earlier: F | undefined, later: F | u
   if (!file || earlier?.text === later?.text) return undefined;
   if (!earlier) return file;
   const hunks = hunksBetween(earlier, later);
-  if (!later)
+  const lost = earlier.remark && earlier.remark !== later?.remark && `In the other version: ${earlier.remark}`;
+  const remark = (...said: Array<string | undefined>): string => [...said, lost].filter(Boolean).join(" ");
+  if (!later) {
     return {
       ...file,
       hunks: hunks ?? [],
       ...tally(hunks ?? []),
       status: "modified",
-      remark: "This version leaves it alone.",
+      remark: remark("This version leaves it alone."),
+      text: `without ${file.text}`, // or it would pass for what was viewed
     };
+  }
   if (!hunks?.length)
-    return { ...file, remark: `${file.remark ?? ""} This is its whole change, which differs from the other.`.trim() };
-  return { ...file, hunks, ...tally(hunks), status: file.status === "added" ? "modified" : file.status };
+    return { ...file, remark: remark(file.remark, "This is its whole change, which differs from the other.") };
+  const status = file.status === "added" ? "modified" : file.status;
+  return { ...file, hunks, ...tally(hunks), status, remark: remark(file.remark) };
 }

@@ -89,3 +89,30 @@ test("versions with different bases are not compared", () => {
     remark: expect.stringContaining("whole change"),
   });
 });
+
+const edited = (to: string, header = "index 1..2\n"): FileDiff | undefined =>
+  parseDiff(`diff --git a/f b/f\n${header}--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+${to}\n`)[0];
+
+test("a file that has become binary is not shown as put back", () => {
+  const [binary] = parseDiff("diff --git a/f b/f\nindex 1..3\nBinary files a/f and b/f differ\n");
+  expect(between(edited("b"), binary)).toMatchObject({ hunks: [], remark: expect.stringContaining("It is binary.") });
+});
+
+test("a mode that is put back, and a last line feed that is lost, are told beside other changes", () => {
+  const file = between(edited("b", "old mode 100644\nnew mode 100755\nindex 1..2\n"), edited("c\n\\ No newline"));
+  expect(file?.remark).toBe("In the other version: It is now executable.");
+  expect(linesOf(file).map(({ kind }) => kind)).toEqual(["removed", "added", "meta"]);
+});
+
+test("bases that differ only outside the hunks are not taken for one", () => {
+  expect(between(edited("b", "index 12..3\n"), edited("c", "index 14..5\n"))?.remark).toContain("whole change");
+  expect(between(edited("b", "index 12..3\n"), edited("c", "index 123..5\n"))?.remark).toBe("");
+});
+
+test("a file that is put back does not pass for the change that was viewed", () => {
+  expect(between(edited("b"), undefined)?.text).not.toBe(edited("b")?.text);
+});
+
+test("a link that leads elsewhere is told to be one", () => {
+  expect(edited("b", "index 1..2 120000\n")?.remark).toBe("It is a symbolic link.");
+});

@@ -26,6 +26,8 @@ export interface FileDiff {
   /** What has changed besides its lines. */
   remark?: string;
   hunks: Hunk[];
+  /** Is set if the hunks do not tell what it holds: it is binary, or they have not been fetched. */
+  opaque?: boolean;
   /** The diff that it was read from. Two versions of a change differ in a file if this does. */
   text: string;
 }
@@ -98,7 +100,14 @@ function fileOf(patch: StructuredPatch, hunks: Hunk[], text: string): FileDiff {
   if (patch.isCreate || !before) status = "added";
   if (patch.isDelete || !after) status = "deleted";
   const from = patch.isRename ? before : undefined;
-  return { path: after ?? before ?? "", from, status, ...tally(hunks), remark: remarkOn(patch), hunks, text };
+  const [remark, opaque] = [remarkOn(patch, indexOf(text).mode), patch.isBinary];
+  return { path: after ?? before ?? "", from, status, ...tally(hunks), remark, hunks, opaque, text };
+}
+
+/** Reads from a file's diff the start of its base's hash, and its mode if that stays the same. */
+export function indexOf(text: string): { base?: string; mode?: string } {
+  const [, base, mode] = /^diff --git (?:[^@\n][^\n]*\n)+?index (\w+)\.\.\w+(?: (\d+))?/.exec(text) ?? [];
+  return { base, mode };
 }
 
 const modes: Record<string, string> = {
@@ -108,11 +117,12 @@ const modes: Record<string, string> = {
   "160000": "a submodule",
 };
 
-function remarkOn({ isBinary, oldMode, newMode }: StructuredPatch): string | undefined {
+function remarkOn({ isBinary, oldMode, newMode }: StructuredPatch, keptMode?: string): string | undefined {
   const tellsMode = newMode && (oldMode || newMode !== "100644");
   const remarks = [
     isBinary && "It is binary.",
     tellsMode && `It is ${oldMode ? "now " : ""}${modes[newMode] ?? newMode}.`,
+    keptMode === "120000" && `It is ${modes[keptMode]}.`,
   ];
   return remarks.filter(Boolean).join(" ") || undefined;
 }

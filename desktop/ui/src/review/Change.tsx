@@ -46,9 +46,10 @@ function differences(earlier: ReviewedFile[], later: ReviewedFile[]): ReviewedFi
   // What only the history has is no change to the base, and is either known or new.
   const compare = (file: ReviewedFile): ReviewedFile | undefined =>
     file.status !== "undone" ? between(before.get(file.id), file) : known.has(file.text) ? undefined : file;
-  return [...later.map(compare), ...dropped.map((file) => between(file, undefined))].filter(
-    (file) => file !== undefined,
-  );
+  return [
+    ...later.map(compare),
+    ...dropped.map((file) => between<ReviewedFile>({ ...file, load: undefined }, undefined)),
+  ].filter((file) => file !== undefined);
 }
 
 /** Returns the files to show: all of a version, or how it differs from `against`, with any that were fetched singly. */

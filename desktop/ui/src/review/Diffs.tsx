@@ -46,10 +46,14 @@ interface Props {
 /** Draws the part of a change that is in view. */
 export function Diffs(props: Props): ReactNode {
   const { ref, scroller, top, files, view, wraps, current, viewed, isFresh, remarking, onLoaded, onReach } = props;
-  const [opened, setOpened] = useState<ReadonlyMap<string, boolean>>(new Map());
+  // A file stays as it was opened or folded until its diff changes.
+  const [opened, setOpened] = useState<ReadonlyMap<string, { text: string; open: boolean }>>(new Map());
   const { has: isViewed } = viewed;
   const isOpen = useCallback(
-    (file: ReviewedFile) => opened.get(file.id) ?? !(isViewed(file) || isGenerated(file.path)),
+    (file: ReviewedFile) => {
+      const chosen = opened.get(file.id);
+      return chosen?.text === file.text ? chosen.open : !(isViewed(file) || isGenerated(file.path));
+    },
     [opened, isViewed],
   );
   const { items, heads } = useMemo(() => itemsOf(files, view, isOpen), [files, view, isOpen]);
@@ -78,7 +82,7 @@ export function Diffs(props: Props): ReactNode {
   function setOpen(file: ReviewedFile, open: boolean): void {
     // Its head is held at the top, and is about to go back to its own place.
     if (!open && startOf(heads[files.indexOf(file)]) + top < (list.scrollOffset ?? 0)) scrollTo(file);
-    setOpened(new Map(opened).set(file.id, open));
+    setOpened(new Map(opened).set(file.id, { text: file.text, open }));
   }
   function setViewed(file: ReviewedFile, on: boolean): void {
     viewed.set(file, on);

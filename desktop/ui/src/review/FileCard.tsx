@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { useEffort } from "../api/actions";
 import { FileName, FileState, Tally } from "../diff/FileName";
 import { isGenerated, type FileDiff } from "../diff/files";
+import { Exact } from "../parts/Exact";
 import { Tool } from "../parts/Tool";
 import type { ReviewedFile } from "./versions";
 
@@ -23,7 +24,9 @@ export function FileHead({ file, open, viewed, fresh, onOpen, onViewed, onCommen
         <ChevronRight className="chevron" />
         <FileName {...file} />
         {file.origin && <span className="chip idle clip">{file.origin}</span>}
-        <span className={file.status === "undone" ? undefined : "roomy"}>
+        <span
+          className={file.status === "renamed" || (file.status === "added" && file.added > 0) ? "roomy" : undefined}
+        >
           <FileState status={file.status} />
         </span>
         {isGenerated(file.path) && <span className="chip idle roomy">generated</span>}
@@ -42,7 +45,7 @@ export function FileHead({ file, open, viewed, fresh, onOpen, onViewed, onCommen
 /** Says what a file's lines do not, or offers to fetch them. */
 export function Foreword({ file, onLoaded }: { file: ReviewedFile; onLoaded: (whole: FileDiff) => void }): ReactNode {
   const fetching = useEffort((load: () => Promise<FileDiff>) => load());
-  const { load, remark, hunks } = file;
+  const { load, from, remark, hunks } = file;
   if (load) {
     return (
       <p className="diff-remark">
@@ -53,5 +56,12 @@ export function Foreword({ file, onLoaded }: { file: ReviewedFile; onLoaded: (wh
       </p>
     );
   }
-  return (remark || hunks.length === 0) && <p className="diff-remark">{remark || "No line has changed."}</p>;
+  const said = [from && `It was ${from}.`, remark || (hunks.length === 0 && "No line has changed.")].filter(Boolean);
+  return (
+    said.length > 0 && (
+      <p className="diff-remark prose">
+        <Exact text={said.join(" ")} />
+      </p>
+    )
+  );
 }

@@ -5,6 +5,7 @@ import { Failure, Loading, Page } from "../parts/Page";
 import { Badge, stateOf } from "../parts/Status";
 import { setParams, taskLink, usePlace } from "../router";
 import { Change, type Baseline } from "./Change";
+import { subjectOf } from "./notes";
 import { Overview } from "./Overview";
 import { scopeOf } from "./scope";
 import { useTurns, type Turns } from "./turns";
@@ -56,7 +57,7 @@ export function ReviewPage({ run, task }: Props): ReactNode {
 }
 
 function AtGate({ run, task, approval, rounds }: Props & { approval: Approval; rounds: Approval[] }): ReactNode {
-  const subject = `${run.id}/${task.name}`;
+  const subject = subjectOf(run.id, task.name);
   const scope = useMemo(() => scopeOf(run, task, true), [run, task]);
   const { name } = useStatus().you;
   const earlier = rounds.slice(0, rounds.indexOf(approval));
@@ -84,7 +85,7 @@ function AtGate({ run, task, approval, rounds }: Props & { approval: Approval; r
 }
 
 function OfTask({ run, task }: Props): ReactNode {
-  const subject = `${run.id}/${task.name}`;
+  const subject = subjectOf(run.id, task.name);
   const scope = useMemo(() => scopeOf(run, task, false), [run, task]);
   // An agent that is at work again has no commits for now, and its last ones are shown meanwhile.
   const [only, ...others] = scope.makers.length > 0 ? scope.makers : scope.agents.slice(-1);
@@ -123,7 +124,7 @@ function OfTask({ run, task }: Props): ReactNode {
       <Change subject={subject} version={version} baselines={baselines} mayComment={mayReply}>
         <Overview run={run} subject={task} scope={scope} />
       </Change>
-      {mayReply && <ReplyVerdict subject={subject} run={run.id} agents={addressees} />}
+      {mayReply && <ReplyVerdict subject={subject} version={version} run={run.id} agents={addressees} />}
     </>
   );
 }

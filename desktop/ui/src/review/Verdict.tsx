@@ -15,7 +15,8 @@ import { When } from "../parts/Time";
 import { toast } from "../parts/Toasts";
 import { Tool } from "../parts/Tool";
 import { go, reviewLink } from "../router";
-import { asComment, useRemarks, without, written } from "./notes";
+import { asComment, usePreface, useRemarks, without, written } from "./notes";
+import { useChange, type Version } from "./versions";
 
 interface GateProps {
   subject: string;
@@ -83,6 +84,7 @@ export function GateVerdict({ subject, approval, newer, hasAgents }: GateProps):
           {hasAgents && (
             <RequestChanges
               subject={subject}
+              version={{ approval }}
               busy={busy("revise")}
               onSend={(text, comments, _, then) => answer({ option_id: "revise", text, comments }, then)}
             />
@@ -134,8 +136,15 @@ function Denial({
   );
 }
 
+interface ReplyProps {
+  subject: string;
+  version?: Version;
+  run: string;
+  agents: Task[];
+}
+
 /** Sends the comments on a finished task's work to an agent, as a reply. */
-export function ReplyVerdict({ subject, run, agents }: { subject: string; run: string; agents: Task[] }): ReactNode {
+export function ReplyVerdict({ subject, version, run, agents }: ReplyProps): ReactNode {
   const [picked, pick] = useState<string>();
   const agent = agents.find(({ name }) => name === picked) ?? agents.at(-1);
   const unsent = written(useRemarks(subject)[0]).length;
@@ -158,6 +167,7 @@ export function ReplyVerdict({ subject, run, agents }: { subject: string; run: s
         )}
         <RequestChanges
           subject={subject}
+          version={version}
           className="primary"
           busy={reply.busy}
           onSend={(text, comments, key, then) => reply.start({ text, comments, key }, then)}
@@ -180,6 +190,7 @@ function Unsent({ count: n }: { count: number }): ReactNode {
 
 interface RequestProps {
   subject: string;
+  version?: Version;
   className?: string;
   busy: boolean;
   /** `key` is the same for as long as the request is. */
@@ -194,18 +205,22 @@ function RequestChanges(props: RequestProps): ReactNode {
   );
 }
 
-function Request({ subject, busy, onSend, close }: RequestProps & { close: () => void }): ReactNode {
-  const [text, setText] = useKept(`changes ${subject}`, "");
+function Request({ subject, version, busy, onSend, close }: RequestProps & { close: () => void }): ReactNode {
+  const [text, setText] = usePreface(subject);
   const [remarks, keepRemarks] = useRemarks(subject);
   const [tried, setTried] = useKept(`sending ${subject}`, { request: "", key: "" });
-  const listed = written(remarks);
+  const files = useChange(version).data ?? [];
+  const listed = written(remarks).map(([place, remark]) => ({ place, remark, comment: asComment(remark, files) }));
   function send(): void {
-    const comments = listed.map(([, remark]) => asComment(remark));
-    const request = JSON.stringify([text, comments]);
+    const comments = listed.map(({ comment }) => comment);
+    const request = JSON.stringify([text, listed.map(({ place, remark }) => [place, remark.text])]);
     const key = request === tried.request ? tried.key : newKey();
     setTried({ request, key });
     onSend(text, comments, key, () => {
-      for (const keep of [setText, keepRemarks, setTried]) keep(undefined);
+      // What has been written meanwhile, as in another tab, stays.
+      keepRemarks((all) => Object.fromEntries(written(all).filter(([at, now]) => now.text !== remarks[at]?.text)));
+      setText((now) => (now === text ? undefined : now));
+      setTried(undefined);
       close();
       toast("Sent back to the agent");
     });
@@ -216,11 +231,11 @@ function Request({ subject, busy, onSend, close }: RequestProps & { close: () =>
         <TextBox rows={4} required={listed.length === 0} value={text} onChange={setText} />
       </Field>
       <ul className="list" aria-label="Comments">
-        {listed.map(([place, { path, line, text: words }]) => (
+        {listed.map(({ place, comment: { path, line, text: words } }) => (
           <li key={place}>
             <span className="grow">
               <code className="prose muted">
-                <Exact text={line ? `${path}:${line.new}` : path} />
+                <Exact text={line ? `${path}:${line}` : path} />
               </code>
               <span className="prose">{words}</span>
             </span>

@@ -8,6 +8,9 @@ import type { ReviewedFile } from "./versions";
 /** A comment that has not been sent. */
 export interface Remark {
   path: string;
+  /** Those of the file that it was written on. */
+  origin: string;
+  stamp: number;
   /** Is absent for one on the whole file. */
   line?: Line;
   text: string;
@@ -21,6 +24,11 @@ export const placeOf = (file: ReviewedFile, line?: Line): string =>
 
 const none = {};
 
+export const subjectOf = (run: string, task: string): string => `${run}/${task}`;
+
+/** The words that are sent before the comments. */
+export const usePreface = (subject: string): [string, Keep<string>] => useKept(`changes ${subject}`, "");
+
 export function useRemarks(subject: string): [Remarks, Keep<Remarks>] {
   return useKept<Remarks>(`comments ${subject}`, none);
 }
@@ -31,10 +39,25 @@ export const written = (remarks: Remarks): Array<[place: string, Remark]> =>
 export const without = (remarks: Remarks, place: string): Remarks =>
   Object.fromEntries(Object.entries(remarks).filter(([other]) => other !== place));
 
-/** A removed line has no number in the file that the agent has, so it is quoted. */
-export function asComment({ path, line, text }: Remark): Comment {
-  const quote = line?.kind === "removed" ? `On the removed line \`${line.text.trim().slice(0, 200)}\`: ` : "";
-  return { path, line: line?.new, text: quote + text.trim() };
+/** Returns an empty remark on a line, or on a whole file. */
+export const remarkOn = (file: ReviewedFile, line?: Line): Remark => ({
+  path: file.path,
+  origin: file.origin,
+  stamp: stampOf(file),
+  line: line && { ...line, text: line.text.slice(0, 200) },
+  text: "",
+});
+
+/** `files` are those that the agent has. A line that may have no number in them, or another by now, is quoted. */
+export function asComment({ path, origin, stamp, line, text }: Remark, files: ReviewedFile[]): Comment {
+  const numbered = files.some((file) => file.path === path && file.status !== "undone" && stampOf(file) === stamp);
+  const removed = line?.kind === "removed";
+  const quote = line && (removed || !numbered) && `On the ${removed ? "removed " : ""}line \`${line.text.trim()}\`: `;
+  return {
+    path,
+    line: numbered ? line?.new : undefined,
+    text: [origin && `(${origin}) `, quote, text.trim()].filter(Boolean).join(""),
+  };
 }
 
 const stamps = new WeakMap<ReviewedFile, number>();

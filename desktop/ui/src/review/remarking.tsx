@@ -1,6 +1,6 @@
 import { useMemo, useState, type ReactNode } from "react";
 import type { Line } from "../diff/files";
-import { placeOf, useRemarks, without } from "./notes";
+import { placeOf, remarkOn, useRemarks, without } from "./notes";
 import { RemarkBox } from "./RemarkBox";
 import type { ReviewedFile } from "./versions";
 
@@ -18,8 +18,7 @@ export function useRemarking(subject: string): Remarking {
     () => ({
       begin(file, line) {
         const place = placeOf(file, line);
-        const quoted = line && { ...line, text: line.text.slice(0, 200) };
-        keep((all) => ({ ...all, [place]: all[place] ?? { path: file.path, line: quoted, text: "" } }));
+        keep((all) => ({ ...all, [place]: { ...remarkOn(file, line), text: all[place]?.text ?? "" } }));
         setEditing(place);
       },
       at(place) {

@@ -64,13 +64,10 @@ async function filesAtGate(approval: Pick<Approval, "request_id" | "changes">, s
     return files.map((listed) => {
       if (patch) return { ...read(listed, text(patch.slice(at, (at += listed.size)))), origin };
       async function load(): Promise<FileDiff> {
-        // A path also selects what else has had that name.
-        const sections = parseDiff(text(await diffOf(commit, [listed.path]))).filter(({ path }) =>
-          path.endsWith(listed.path),
-        );
-        return read(listed, sections.map((section) => section.text).join("\n"));
+        const start = sizeOf(selectedBefore(listed, files));
+        return read(listed, text((await diffOf(commit, [listed.path])).slice(start, start + listed.size)));
       }
-      return { ...listed, hunks: [], text: `${commit} ${listed.offset}`, origin, load };
+      return { ...listed, hunks: [], opaque: true, text: `${commit} ${listed.offset}`, origin, load };
     });
   }
   return Promise.all(reviews.map(partOf));
@@ -78,11 +75,19 @@ async function filesAtGate(approval: Pick<Approval, "request_id" | "changes">, s
 
 const sizeOf = (files: ChangedFile[]): number => files.reduce((sum, { size }) => sum + size, 0);
 
+/** A file's path also selects what else has had that name, or lies under it. Those that are listed before it come first. */
+function selectedBefore(file: ChangedFile, files: ChangedFile[]): ChangedFile[] {
+  return files
+    .slice(0, files.indexOf(file))
+    .filter(({ path, from }) => from === file.path || `${path}/`.startsWith(`${file.path}/`));
+}
+
 /** The listing has the last word on a file's name and counts. One that changes its type has two diffs. */
 function read({ path, from, status, added, removed }: ChangedFile, text: string): FileDiff {
   const sections = parseDiff(text);
   const remark = sections.flatMap((section) => section.remark ?? []).join(" ");
-  return { path, from, status, added, removed, remark, hunks: sections.flatMap(({ hunks }) => hunks), text };
+  const [hunks, opaque] = [sections.flatMap((section) => section.hunks), sections.some((section) => section.opaque)];
+  return { path, from, status, added, removed, remark, hunks, opaque, text };
 }
 
 export const originOf = ({ repo, task }: Review, all: Review[]): string =>
