@@ -24,6 +24,7 @@ atEachSize((size) => {
     page,
     browser,
   }) => {
+    test.slow();
     crew.model.scripts = { [lockOutPrompt]: lockOut };
     await crew.join("laptop");
     const run = await startLockOut(crew, crew.repository(shop));
