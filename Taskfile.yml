@@ -89,22 +89,29 @@ tasks:
       - go test -tags live -count 1 -timeout 3h -v ./e2e/live -servers "{{.ROOT_DIR}}/bin/live" {{.CLI_ARGS}}
 
   install:live:
-    desc: Install Ollama and llama.cpp with micromamba, and SmolLM2 from Hugging Face (3.4 GB), under bin/live
+    desc: Install Ollama and llama.cpp with micromamba, and two sizes of SmolLM2 from Hugging Face (3.7 GB), under bin/live
+    dir: bin/live
+    cmds:
+      # Each has a copy of ggml that the other must not load.
+      - test -d ollama || micromamba create -qy -p "$PWD/ollama" -c conda-forge "ollama=0.24.0=cpu*"
+      - test -d llamacpp || micromamba create -qy -p "$PWD/llamacpp" -c conda-forge "llama.cpp=9222=cpu*"
+      - {task: install:model, vars: {NAME: small, SIZE: 1.7B}}
+      - {task: install:model, vars: {NAME: tiny, SIZE: 135M}}
+
+  install:model:
+    internal: true
     dir: bin/live
     env: {OLLAMA_HOST: "127.0.0.1:21434", OLLAMA_MODELS: "{{.ROOT_DIR}}/bin/live/models", OLLAMA_NO_CLOUD: "1"}
     cmds:
-      # Each has a copy of ggml that the other must not load.
-      - micromamba create -qy -p "$PWD/ollama" -c conda-forge "ollama=0.24.0=cpu*"
-      - micromamba create -qy -p "$PWD/llamacpp" -c conda-forge "llama.cpp=9222=cpu*"
-      - curl -fsSL --create-dirs --output-dir weights --remote-name-all "https://huggingface.co/HuggingFaceTB/SmolLM2-1.7B-Instruct/resolve/main/{config.json,tokenizer.json,tokenizer_config.json,special_tokens_map.json,model.safetensors}"
-      - cp ../../e2e/live/testdata/Modelfile .
+      - curl -fsSL --create-dirs --output-dir weights --remote-name-all "https://huggingface.co/HuggingFaceTB/SmolLM2-{{.SIZE}}-Instruct/resolve/main/{config.json,tokenizer.json,tokenizer_config.json,special_tokens_map.json,model.safetensors}"
+      - cp "{{.ROOT_DIR}}/e2e/live/testdata/Modelfile" .
       - |
         HOME=$PWD sh -ec 'ollama/bin/ollama serve 2>ollama.log >&2 & trap "kill $!" EXIT
         curl -fsS --retry 30 --retry-connrefused --retry-delay 1 "http://$OLLAMA_HOST" >/dev/null 2>&1
-        ollama/bin/ollama create small --quantize q8_0
-        ln -sf "$(ollama/bin/ollama show small --modelfile | sed -n "s/^FROM //p")" small.gguf'
+        ollama/bin/ollama create {{.NAME}} --quantize q8_0
+        ln -sf "$(ollama/bin/ollama show {{.NAME}} --modelfile | sed -n "s/^FROM //p")" {{.NAME}}.gguf'
       - rm -r weights
-    status: [test -s small.gguf]
+    status: ["test -s {{.NAME}}.gguf"]
 
   install:
     desc: Install what the race, tagged and release tests need, on Debian or Ubuntu

@@ -68,7 +68,7 @@ type turn struct {
 }
 
 // giveUps are the ways in which the loop may end a goal because of what a model said.
-var giveUps = []string{"the budget of", "gave no answer", "the same call", "output limit", "the agent asks", "the model wrote nothing"}
+var giveUps = []string{"budget of", "gave no answer", "the same call", "output limit", "the agent asks", "the model wrote nothing"}
 
 // run fails the test unless the goal ends in an answer, or is suspended for the model's own failings, with a result for each call.
 func (u user) run(prompt string) (got turn) {

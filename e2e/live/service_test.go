@@ -68,9 +68,10 @@ func startOllama(m *crewtest.Machine, address string, window int) {
 	m.StartInstalled(*servers+"/ollama/bin/ollama", "serve")
 }
 
+// startLlamaCpp serves a smaller model, since conda-forge's build reads about ten tokens a second of the other.
 func startLlamaCpp(m *crewtest.Machine, address string, window int) {
 	host, port, _ := net.SplitHostPort(address)
 	template, _ := filepath.Abs("testdata/chat.jinja")
-	m.StartInstalled(*servers+"/llamacpp/bin/llama-server", "--host", host, "--port", port, "--offline", "--model", *servers+"/small.gguf", "--alias", "small",
+	m.StartInstalled(*servers+"/llamacpp/bin/llama-server", "--host", host, "--port", port, "--offline", "--model", *servers+"/tiny.gguf", "--alias", "small",
 		"--ctx-size", strconv.Itoa(window), "--parallel", "1", "--temp", "0", "--chat-template-file", template)
 }
