@@ -14,8 +14,8 @@ type Cluster []*Crew
 func (c *Crew) Grow(n int) Cluster {
 	c.t.Helper()
 	nodes := Cluster{c}
-	for len(nodes) < n {
-		nodes = append(nodes, Start(c.t, "--join", c.Axcrew("invite", "--role", "node")))
+	for _, code := range c.inviteNodes(n - 1) {
+		nodes = append(nodes, Start(c.t, "--join", code))
 	}
 	nodes.Leader()
 	return nodes
@@ -24,16 +24,21 @@ func (c *Crew) Grow(n int) Cluster {
 // GrowAtOnce is [Crew.Grow] with all the new nodes started together.
 func (c *Crew) GrowAtOnce(n int) Cluster {
 	c.t.Helper()
-	var codes []string
-	for range n - 1 {
-		codes = append(codes, c.Axcrew("invite", "--role", "node"))
-	}
 	nodes := Cluster{c}
-	for _, code := range codes {
+	for _, code := range c.inviteNodes(n - 1) {
 		nodes = append(nodes, c.LaunchNode(FreeAddress(), code))
 	}
 	nodes.AwaitUp()
 	return nodes
+}
+
+// inviteNodes comes before any joins, since a gateway that is growing may have no leader for a moment.
+func (c *Crew) inviteNodes(n int) (codes []string) {
+	c.t.Helper()
+	for range n {
+		codes = append(codes, c.Axcrew("invite", "--role", "node"))
+	}
+	return codes
 }
 
 // LaunchNode starts a new node at an address, and does not wait for it.
