@@ -66,7 +66,7 @@ func BenchmarkCluster(b *testing.B) {
 func BenchmarkSmallRuns(b *testing.B) {
 	const n = 10_000
 	crew := crewtest.Start(b)
-	unsandboxed.join(b, crew)
+	unsandboxed.join(crew)
 	for b.Loop() {
 		submitMany(b, crew, n, "- {name: a, sandbox: none, command: [/bin/true]}")
 		crew.Submit("- {name: last, priority: -1, command: [/bin/true]}").Await("run.completed", "")
@@ -92,13 +92,13 @@ func chained(i int) string {
 	return fmt.Sprintf("needs: [t%d], ", i-1)
 }
 
-func (k kind) join(b *testing.B, crew *crewtest.Crew) {
+func (k kind) join(crew *crewtest.Crew) {
 	crew.Pair("bench", crewtest.Unsandboxed).Start("ax", "crew", "connect", "--slots", k.slots).AwaitSaid("msg=connected")
 }
 
 // timeRun times n /bin/true tasks on one device, from submission to the run's end, and returns the time for each.
 func (k kind) timeRun(b *testing.B, crew *crewtest.Crew, n int, needs func(i int) string) time.Duration {
-	k.join(b, crew)
+	k.join(crew)
 	file := crew.File(tasks(n, func(i int) string { return k.fields + needs(i) }))
 	for b.Loop() {
 		crew.SubmitFile(file).Await("run.completed", "")

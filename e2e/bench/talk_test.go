@@ -45,7 +45,7 @@ func BenchmarkFanFromOutput(b *testing.B) {
 		numbers[i] = fmt.Sprint(i + 1)
 	}
 	crew := crewtest.Start(b)
-	unsandboxed.join(b, crew)
+	unsandboxed.join(crew)
 	timeOf := func(list string) time.Duration {
 		file := crew.File(plan + "- {name: t, needs: plan, sandbox: none, command: [/bin/true, '${{ matrix.n }}'], matrix: {n: " + list + "}}")
 		began := time.Now()

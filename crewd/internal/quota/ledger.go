@@ -14,6 +14,8 @@ type Claim struct {
 	// Holder is the token that it counts against.
 	Holder proto.TokenID
 	Class  Class
+	// IsRecord marks what says where an attempt's work is. For an attempt that has been replaced, nothing else does.
+	IsRecord bool
 }
 
 // Account is what an owner has stored.
@@ -114,6 +116,9 @@ func (u *Upload) Admit(size int64) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	u.size, u.written, u.admitted, l.uploads[u] = max(u.size, size), u.admitted, size, true
+	if u.claim.IsRecord && u.size <= smallRecord {
+		return nil
+	}
 	d := demand{class: u.claim.Class, owner: l.accounts[u.claim.Owner].Usage, holder: l.holders[u.claim.Holder], all: l.all, free: l.freeDisk()}
 	for other := range l.uploads {
 		switch {

@@ -38,6 +38,8 @@ const (
 	MinFreeForRuns = 64 << 20
 	minFreeForWork = 32 << 20
 	minFreeForRest = 96 << 20
+	// A record of up to this size may use the last of the room, as the logs do.
+	smallRecord = 64 << 10
 	// A token leaves the others one byte for every ratio that it holds, so it takes at most 7/8 of the room.
 	ratio = 7
 )

@@ -125,3 +125,17 @@ func TestEvict(t *testing.T) {
 		}
 	}
 }
+
+func TestRecordOfKeptWorkFitsWhereTheWorkDoesNot(t *testing.T) {
+	ledger := NewLedger(1<<30, func() int64 { return 8 * mib })
+	for _, c := range []struct {
+		isRecord bool
+		size     int64
+		fits     bool
+	}{{true, 1000, true}, {true, mib, false}, {false, 1000, false}} {
+		u, err := ledger.Begin(Claim{Owner: "run", Class: Work, IsRecord: c.isRecord}, c.size)
+		if u.End(0); (err == nil) != c.fits {
+			t.Errorf("%+v gives %v", c, err)
+		}
+	}
+}

@@ -71,7 +71,10 @@ func (k *Keeper) checkOwner(ctx context.Context, owner string) error {
 }
 
 func (k *Keeper) claim(key objects.Key, sender proto.TokenID) quota.Claim {
-	return quota.Claim{Owner: key.Owner, Name: key.Name, Holder: k.parts.Access.Holder(sender), Class: classOf(key)}
+	return quota.Claim{
+		Owner: key.Owner, Name: key.Name, Holder: k.parts.Access.Holder(sender), Class: classOf(key),
+		IsRecord: strings.HasPrefix(key.Name, string(proto.ObjectWork)+"/"),
+	}
 }
 
 func isRun(owner string) bool { return proto.RunID(owner).Valid() }

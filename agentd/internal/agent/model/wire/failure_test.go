@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -42,7 +43,7 @@ func TestComplaintsAreKnownByTheirWords(t *testing.T) {
 	} {
 		e := Failed(c.body)
 		if c.status != 0 {
-			e = refusal(&http.Response{StatusCode: c.status, Body: io.NopCloser(strings.NewReader(c.body))}).(*model.Error)
+			e, _ = errors.AsType[*model.Error](refusal(&http.Response{StatusCode: c.status, Body: io.NopCloser(strings.NewReader(c.body))}))
 		}
 		if e.Failure != c.want || e.RetryAfter != c.delay || !strings.Contains(e.Error(), c.says) {
 			t.Errorf("%d %s gives %#v", c.status, c.body, e)
