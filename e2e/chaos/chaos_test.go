@@ -71,6 +71,7 @@ func TestChaos(t *testing.T) {
 	submitted.Store(true)
 	trouble.Wait()
 
+	w.checkNothingGaveWay()
 	plain, editing, talking := w.await(w.acknowledged), w.await(w.editing), w.await(w.talks.runs)
 	last := crewtest.Decode[proto.Status](t, w.insist("status", "-o", "json")).Seq
 	subscriber.AwaitSaid(fmt.Sprintf(`{"seq":%d,`, last))
@@ -106,6 +107,17 @@ func build(t *testing.T) *world {
 		w.devices = append(w.devices, d)
 	}
 	return w
+}
+
+// checkNothingGaveWay tells a run that retention has deleted, as it may when a disk is full, from one that is lost.
+func (w *world) checkNothingGaveWay() {
+	for _, g := range w.gateways {
+		for _, p := range g.launched {
+			if _, deletion, found := strings.Cut(p.Stderr.String(), `msg="deleted a run`); found {
+				w.t.Fatalf("the runs hold too much for this test, since %s deleted a run%.200s", g.name, deletion)
+			}
+		}
+	}
 }
 
 // await returns the runs once they have ended, and checks that they replay.

@@ -21,6 +21,7 @@ import (
 
 // Each task that edits writes its attempt's number to a file of its own name, and then has a witness
 // outside the crew note that: a shell task appends to a file, and an agent's model sees its result.
+// All the artifacts together are too small to relieve a full disk, so retention deletes none.
 const (
 	edit = `echo $AX_ATTEMPT > $AX_TASK.txt && echo edited $AX_RUN $AX_TASK $AX_ATTEMPT`
 
@@ -35,7 +36,7 @@ const (
       artifacts: [out]
       run: |
         ` + edit + ` >> %s
-        mkdir out; head -c 1000000 /dev/urandom > out/data; (cd out; sha256sum data > sum); sleep 1
+        mkdir out; head -c 300000 /dev/urandom > out/data; (cd out; sha256sum data > sum); sleep 1
     - {name: agent, prompt: Edit, check: test -s agent.txt}
     - {name: test, needs: [shell, agent], run: 'for n in 1 2 3; do (cd $AX_ARTIFACTS/shell-$n/out; sha256sum -c sum); done'}
     - {name: ship, needs: [test], approval: ok, push: "${{ params.key }}"}

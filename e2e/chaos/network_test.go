@@ -38,6 +38,8 @@ type host struct {
 	network                  *network
 	process                  *crewtest.Process
 	command                  []string
+	// launched has all its processes so far.
+	launched []*crewtest.Process
 	// stalled has the ports whose packets go nowhere.
 	stalled map[string]bool
 }
@@ -78,7 +80,10 @@ func (n *network) add(name string) *host {
 	return h
 }
 
-func (h *host) launch() { h.process = h.Start(h.command[0], h.command[1:]...) }
+func (h *host) launch() {
+	h.process = h.Start(h.command[0], h.command[1:]...)
+	h.launched = append(h.launched, h.process)
+}
 
 // unplug has the switch drop the host's packets. The host itself notices nothing.
 func (h *host) unplug() (plugIn func()) {
