@@ -108,7 +108,7 @@ func TestAttemptsTokenOpensOnlyItsOwnRunAndCannotReplaceAnything(t *testing.T) {
 	other.Expect(proto.RunCompleted)
 	own := crew.Submit(`- {name: a, artifacts: [f], run: "` + crewtest.Hold + `"}`)
 	own.AwaitOutput("a", "holding")
-	journal, _ := os.ReadFile(filepath.Join(laptop.Home, ".ax/crew/journal.db"))
+	journal, _ := os.ReadFile(filepath.Join(laptop.Home, ".ax/crew/journal.db-intake"))
 	token := string(regexp.MustCompile(own.String() + `[^\x00]*?"token":"([^"]+)"`).FindSubmatch(journal)[1])
 
 	hash := func(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }

@@ -25,7 +25,8 @@ import (
 	"github.com/axcrew/axcrew/proto"
 )
 
-const format = 1
+// format 2 has the intake, without which an older program would start attempts twice.
+const format = 2
 
 var (
 	bucketMeta     = []byte("meta")     // "meta" → meta
@@ -46,11 +47,13 @@ var ErrBusy = errors.New("the journal is in use")
 // Journal is safe for concurrent use.
 type Journal struct {
 	db *bbolt.DB
-	id string
+	// own is the ID that is stored, and id the one that the gateway is told.
+	own, id string
 	// posted and unsaved each get a signal when a report is added.
 	posted, unsaved chan struct{}
-	// writing is held from choosing what to write until it is on disk.
+	// writing is held from choosing what to write until it is on disk. It guards intake.
 	writing sync.Mutex
+	intake  intake
 
 	mu     sync.Mutex
 	serial proto.Serial
@@ -70,7 +73,8 @@ func Open(path string) (*Journal, error) {
 	}
 	j := &Journal{db: db, posted: make(chan struct{}, 1), unsaved: make(chan struct{}, 1), held: map[proto.AttemptID]*proto.Assignment{}}
 	j.drained = sync.NewCond(&j.mu)
-	if err := db.Update(j.load); err != nil {
+	if err := j.commit(j.load); err != nil {
+		_ = j.intake.file.Close()
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.Close())
 	}
 	return j, nil
@@ -82,29 +86,39 @@ func (j *Journal) load(tx *bbolt.Tx) error {
 			return err
 		}
 	}
-	m := meta{Format: format, ID: rand.Text()}
+	m := meta{ID: rand.Text()}
 	if err := each(tx, bucketMeta, func(saved meta) { m = saved }); err != nil {
 		return err
 	}
 	if m.Format > format {
 		return fmt.Errorf("it has format %d, and this ax reads format %d: upgrade ax", m.Format, format)
 	}
-	m.Boots++
+	m.Format, m.Boots, j.own = format, m.Boots+1, m.ID
 	machine, _ := os.ReadFile("/etc/machine-id")
 	j.id, j.serial = fmt.Sprintf("%.12x", sha256.Sum256(fmt.Append(machine, m.ID, j.db.Path()))), proto.Serial(m.Boots)<<32
 	j.saved = j.serial
+	if err := j.intake.open(j.db.Path()+"-intake", j.commitName(tx.ID()-1)); err != nil {
+		return err
+	}
 	return errors.Join(
 		put(tx, bucketMeta, bucketMeta, m),
+		putAttempts(tx, j.intake.begun),
 		each(tx, bucketAttempts, func(a *proto.Assignment) { j.held[a.Attempt] = a }),
 		each(tx, bucketOutbox, j.push),
 	)
 }
 
 // Close saves the outbox and closes the journal.
-func (j *Journal) Close() error { return errors.Join(j.Save(), j.db.Close()) }
+func (j *Journal) Close() error { return errors.Join(j.Save(), j.intake.file.Close(), j.db.Close()) }
 
 // Save writes the reports that have not been acknowledged to disk.
-func (j *Journal) Save() error { return j.write(j.NextSerial(), nil) }
+func (j *Journal) Save() error { return j.saveUpTo(j.NextSerial()) }
+
+func (j *Journal) saveUpTo(serial proto.Serial) error {
+	j.writing.Lock()
+	defer j.writing.Unlock()
+	return j.write(serial, nil)
+}
 
 // ID stays the same while the file stays where it is. A copy does not know what the original has started since.
 func (j *Journal) ID() string { return j.id }
@@ -152,6 +166,11 @@ func (j *Journal) Take(assignments []proto.Assignment) []*proto.Assignment {
 
 // Begin puts attempts that were just taken on disk. If it fails, they are no longer held.
 func (j *Journal) Begin(taken []*proto.Assignment) error {
+	j.writing.Lock()
+	defer j.writing.Unlock()
+	if j.intake.add(taken) {
+		return nil
+	}
 	err := j.write(0, taken)
 	if err != nil {
 		j.mu.Lock()
@@ -163,23 +182,20 @@ func (j *Journal) Begin(taken []*proto.Assignment) error {
 	return err
 }
 
-// write stores new attempts and the reports up to a serial, and drops what has been acknowledged.
+// write stores new attempts and the reports up to a serial, and drops what has been acknowledged. The caller holds j.writing.
 func (j *Journal) write(upTo proto.Serial, begun []*proto.Assignment) error {
-	j.writing.Lock()
-	defer j.writing.Unlock()
 	j.mu.Lock()
+	earlier := slices.DeleteFunc(slices.Clone(j.intake.begun), func(a *proto.Assignment) bool { return j.held[a.Attempt] != a })
 	reports, released, acknowledged := slices.Clone(j.between(j.saved, upTo)), j.released, j.acknowledged
 	j.mu.Unlock()
 	if len(begun)+len(reports)+len(released) == 0 {
 		return nil
 	}
-	err := j.db.Update(func(tx *bbolt.Tx) (err error) {
+	err := j.commit(func(tx *bbolt.Tx) (err error) {
 		for _, id := range released {
 			err = errors.Join(err, tx.Bucket(bucketAttempts).Delete([]byte(id.String())))
 		}
-		for _, a := range begun {
-			err = errors.Join(err, put(tx, bucketAttempts, []byte(a.Attempt.String()), a))
-		}
+		err = errors.Join(err, putAttempts(tx, append(earlier, begun...)))
 		for _, r := range reports {
 			err = errors.Join(err, put(tx, bucketOutbox, binary.BigEndian.AppendUint64(nil, uint64(r.Serial)), r))
 		}
@@ -196,6 +212,29 @@ func (j *Journal) write(upTo proto.Serial, begun []*proto.Assignment) error {
 	defer j.mu.Unlock()
 	j.saved, j.released = max(j.saved, upTo), j.released[len(released):]
 	return nil
+}
+
+// commit empties the intake, so change must store what that has.
+func (j *Journal) commit(change func(*bbolt.Tx) error) error {
+	var id int
+	j.intake.follows = "" // A commit that fails may still be on disk.
+	err := j.db.Update(func(tx *bbolt.Tx) error {
+		id = tx.ID()
+		return change(tx)
+	})
+	if err == nil {
+		j.intake = intake{file: j.intake.file, follows: j.commitName(id)}
+	}
+	return err
+}
+
+func (j *Journal) commitName(id int) string { return fmt.Sprint(j.own, id) }
+
+func putAttempts(tx *bbolt.Tx, attempts []*proto.Assignment) (err error) {
+	for _, a := range attempts {
+		err = errors.Join(err, put(tx, bucketAttempts, []byte(a.Attempt.String()), a))
+	}
+	return err
 }
 
 func put(tx *bbolt.Tx, bucket, key []byte, value any) error {

@@ -138,7 +138,7 @@ func (j *Journal) SaveOverdue(ctx context.Context, log *slog.Logger) {
 			return
 		case <-time.After(saveAfter):
 		}
-		if err := j.write(upTo, nil); err != nil {
+		if err := j.saveUpTo(upTo); err != nil {
 			log.Error("reports are in memory only", "error", err)
 		}
 	}
