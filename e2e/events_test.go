@@ -76,6 +76,30 @@ func TestSubscriptionsSelectByCursorRunAndKind(t *testing.T) {
 	}
 }
 
+func TestOutputIsTheSameInEveryForm(t *testing.T) {
+	t.Parallel()
+	crew := crewtest.Start(t)
+	crew.Join("laptop", "")
+	run := crew.Submit(`- {name: print, run: 'printf "\377\n\n"; yes "7 {\"a\": \"<é>\"}" | head -n 200000 || true'}`)
+	run.Expect(proto.RunCompleted)
+	want, token, query := "\xff\n\n"+strings.Repeat(`7 {"a": "<é>"}`+"\n", 200000), crew.Credentials.Token, "kind=task.output&run="+run.String()
+
+	var listed, subscribed strings.Builder
+	_, page := crew.HTTP(token, "GET /api/events?limit=10000&"+query, "")
+	socket := crew.Dial(token, query)
+	socket.SetReadLimit(-1)
+	for _, e := range crewtest.Decode[proto.Page[events.Event]](t, page).Items {
+		listed.WriteString(e.Payload.(events.TaskOutput).String())
+		subscribed.WriteString(next(t, socket).Payload.(events.TaskOutput).String())
+	}
+	_, downloaded := crew.HTTP(token, "GET /api/runs/"+run.String()+"/tasks/print/log", "")
+	for form, got := range map[string]string{"listed": listed.String(), "subscribed": subscribed.String(), "downloaded": downloaded, "printed": run.Logs("print") + "\n"} {
+		if got != want {
+			t.Errorf("%s, it has %d bytes and not %d, and starts %.40q", form, len(got), len(want), got)
+		}
+	}
+}
+
 func behind(t *testing.T, crew *crewtest.Crew, proxy *crewtest.Proxy) *crewtest.Machine {
 	m := crewtest.NewMachine(t)
 	m.Env = append(m.Env, "AXCREW_URL="+proxy.URL, "AXCREW_TOKEN="+crew.Credentials.Token)

@@ -35,6 +35,7 @@ var allowed = map[string]string{
 	"GET /api/permissions/{request_id}":         "admin operator approver ci viewer",
 	"GET /api/permissions/{request_id}/changes": "admin operator approver ci viewer",
 	"GET /api/permissions/{request_id}/diff":    "admin operator approver ci viewer",
+	"GET /api/frames":                           "admin operator approver ci viewer",
 	"GET /api/events":                           "admin operator approver ci viewer",
 	"GET /api/ws":                               "admin operator approver ci viewer",
 

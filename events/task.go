@@ -38,6 +38,9 @@ func (o TaskOutput) Bytes() []byte {
 	return []byte(o.Text)
 }
 
+// String returns what was printed, which may not be UTF-8.
+func (o TaskOutput) String() string { return o.Text + string(o.Data) }
+
 // TaskStalled says that an attempt's device has fallen silent.
 type TaskStalled struct {
 	// Since is when it was last heard from, or when the gateway last started.

@@ -4,4 +4,4 @@ package proto
 
 // Version is the revision of the protocol between a device and its gateway.
 // Both sides must speak the same one. A new field of a task is a [Feature], and needs no new revision.
-const Version = 2
+const Version = 3

@@ -36,7 +36,7 @@ const (
 // Serial orders what one device sends. It rises across restarts of the device.
 type Serial uint64
 
-// Sync is a device's only request: its reports, and its claim for more work.
+// Sync is a device's only request: its reports, and its claim for more work. See [AppendSync].
 type Sync struct {
 	// Serial lets the gateway ignore a request that a later one has overtaken.
 	Serial Serial `json:"serial"`

@@ -123,10 +123,14 @@ func readReply(resp *http.Response, reply any) error {
 		return err
 	}
 	if err := json.Unmarshal(data, reply); err != nil {
-		return proto.Errorf(proto.CodeInternal, "the server did not answer as a gateway does: %v", err).
-			WithHint("Check the gateway's address, and any proxy in front of it.")
+		return notAGateway(err)
 	}
 	return nil
+}
+
+func notAGateway(err error) error {
+	return proto.Errorf(proto.CodeInternal, "the server did not answer as a gateway does: %v", err).
+		WithHint("Check the gateway's address, and any proxy in front of it.")
 }
 
 func (c *Client) header() http.Header { return http.Header{"Authorization": {"Bearer " + c.token}} }

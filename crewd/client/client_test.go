@@ -25,6 +25,9 @@ func TestEventsArriveOnceAndInOrderThroughCutSockets(t *testing.T) {
 	c.allowance.Store(8000)
 	got := must(client.Collect(c.proxied.Follow(t.Context(), run, client.Filter{})))
 	want := must(client.Collect(c.direct.History(t.Context(), client.Filter{Run: run.ID})))
+	if listed := must(client.Collect(c.proxied.History(t.Context(), client.Filter{Run: run.ID}))); !slices.Equal(seqs(listed), seqs(want)) {
+		t.Errorf("its history has %d of %d events", len(listed), len(want))
+	}
 	if len(want) < 1200 || !slices.Equal(seqs(got), seqs(want)) || c.connections.Load() < 20 {
 		t.Errorf("got %d of %d events over %d connections", len(got), len(want), c.connections.Load())
 	}

@@ -1,9 +1,14 @@
 package client
 
 import (
+	"bufio"
+	"cmp"
 	"context"
+	"errors"
+	"io"
 	"iter"
 	"math"
+	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -37,14 +42,46 @@ func (f Filter) query() url.Values {
 	return query
 }
 
-// History lists the events so far, oldest first.
+// History lists the events so far, oldest first. It resumes from its cursor whenever the connection is lost.
 func (c *Client) History(ctx context.Context, f Filter) iter.Seq2[events.Event, error] {
-	if f.After == Now {
-		return func(func(events.Event, error) bool) {}
+	return func(yield func(events.Event, error) bool) {
+		for f, done := f, f.After == Now; !done; {
+			err := c.stream(ctx, http.MethodGet, c.address("/api/frames", f.query()), nil, func(resp *http.Response) error {
+				start := f.After
+				err := readEvents(resp.Body, func(e events.Event) bool {
+					f.After = e.Seq
+					return yield(e, nil)
+				})
+				if done = err == nil; f.After > start {
+					return nil // the time for trying again starts anew
+				}
+				return err
+			})
+			if err != nil {
+				yield(events.Event{}, err)
+				return
+			}
+		}
 	}
-	query := f.query()
-	query.Set("limit", "1000")
-	return list[events.Event](ctx, c, "/api/events", query)
+}
+
+// readEvents passes on the events of a stream of frames, until it ends or take returns false.
+func readEvents(stream io.Reader, take func(events.Event) bool) (err error) {
+	var frame events.Frame
+	for r := bufio.NewReaderSize(stream, 128<<10); ; {
+		if frame, err = events.ReadFrame(r, frame); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil && !errors.Is(err, events.ErrBadFrame) {
+			return err
+		}
+		e, decodeErr := frame.Event()
+		if err := cmp.Or(err, decodeErr); err != nil {
+			return notAGateway(err)
+		}
+		if !take(e) {
+			return nil
+		}
+	}
 }
 
 // Follow yields a run's events until it ends, or with [Filter.Task] that task's

@@ -73,8 +73,9 @@ func (s *subscription) run(ctx context.Context) error {
 func (s *subscription) dial(ctx context.Context) (*websocket.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
-	c := s.client
-	conn, resp, err := websocket.Dial(ctx, c.address("/api/ws", s.filter.query()), &websocket.DialOptions{HTTPClient: c.http, HTTPHeader: c.header()})
+	c, query := s.client, s.filter.query()
+	query.Set("frames", "true")
+	conn, resp, err := websocket.Dial(ctx, c.address("/api/ws", query), &websocket.DialOptions{HTTPClient: c.http, HTTPHeader: c.header()})
 	if err != nil && resp != nil {
 		if refusal := pairing.ErrorFrom(resp); refusal != nil {
 			return nil, refusal
@@ -124,8 +125,8 @@ func (s *subscription) receive(ctx context.Context, conn *websocket.Conn) (resum
 			// If the token was revoked, the next dial is refused in the gateway's own words.
 			return true, nil
 		}
-		var e events.Event
-		if err := e.UnmarshalJSON(frame.Bytes()); err != nil {
+		e, err := events.Frame(frame.Bytes()).Event()
+		if err != nil {
 			return false, fmt.Errorf("cannot read the event after %d: %w", s.filter.After, err)
 		}
 		if s.filter.After = e.Seq; !s.yield(e, nil) {

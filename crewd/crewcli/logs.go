@@ -48,7 +48,7 @@ func (f *logsFlags) print(ctx context.Context, s connection, id proto.RunID, tas
 	if err != nil {
 		return err
 	}
-	w := bufio.NewWriter(s.cmd.OutOrStdout())
+	w := bufio.NewWriterSize(s.cmd.OutOrStdout(), 64<<10)
 	filter := client.Filter{Run: id, Task: task, Kinds: []string{"task.output", "agent.update"}}
 	var log eventWriter
 	if task == "" {
@@ -102,7 +102,7 @@ func (l *taskLog) Event(e events.Event) {
 	switch p := e.Payload.(type) {
 	case events.TaskOutput:
 		l.Close()
-		_, _ = l.w.Write(p.Bytes())
+		_, _ = l.w.WriteString(p.String())
 	case events.AgentUpdate:
 		_, _ = l.w.WriteString(display.Text(l.conversation.Next(p)))
 	}

@@ -123,7 +123,7 @@ func (s connection) tails(ctx context.Context, id proto.RunID, tasks []proto.Tas
 			return nil, err
 		}
 		if output, ok := e.Payload.(events.TaskOutput); ok && e.Attempt == attempts[e.Task] {
-			tail := tails[e.Task] + string(output.Bytes())
+			tail := tails[e.Task] + output.String()
 			tails[e.Task] = tail[max(0, len(tail)-size):]
 		}
 	}

@@ -31,6 +31,15 @@ type draft struct {
 	events  []events.Event
 }
 
+// size returns about how many bytes the commit will have.
+func (d draft) size() (size int) {
+	for _, e := range d.events {
+		output, _ := outputSize(e)
+		size += usualRecord + output + output/64 // a large piece of output has room for a longer line
+	}
+	return size
+}
+
 // Append numbers the events and writes them, as one commit for each subject,
 // and returns once they are on disk. It fails if the log no longer ends at
 // head, which fences out a writer that has been replaced. After an error, any
@@ -45,7 +54,7 @@ func (l *Log) AppendCounting(ctx context.Context, head Head, batch []events.Even
 	commits := make([]Commit, len(drafts))
 	seq := head.Seq
 	for i, d := range drafts {
-		data := make([]byte, 0, len(d.events)*usualRecord)
+		data := make([]byte, 0, d.size())
 		for _, e := range d.events {
 			if !e.Kind().Private() {
 				seq++

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/axcrew/axcrew/events"
 	"github.com/axcrew/axcrew/proto"
@@ -26,7 +27,7 @@ type Commit struct {
 	// Head is where the log ended after the commit.
 	Head
 	Subject Subject
-	// Data has a line for each event: its seq, kind, task and JSON, with tabs
+	// Data has each event's seq, kind, task and [events.Frame], with tabs
 	// between. A subscriber's filter therefore never parses JSON.
 	Data []byte
 	// OutputBytes is, in the subject of a task's output, about how much its attempt had sent in all. It is 0 if that is not known.
@@ -35,33 +36,46 @@ type Commit struct {
 
 // Record is an event as it is stored and sent.
 type Record struct {
-	Seq  uint64
-	Kind events.Kind
-	Task string
-	JSON []byte
+	Seq   uint64
+	Kind  events.Kind
+	Task  string
+	Frame events.Frame
+	// quoted is set if the frame's output has to be quoted, which is done once for all who want it.
+	quoted func() []byte
+}
+
+// JSON returns the event as JSON, which must not be changed.
+func (r Record) JSON() []byte {
+	if r.quoted != nil {
+		return r.quoted()
+	}
+	return r.Frame.JSON()
 }
 
 func appendRecord(data []byte, e events.Event) ([]byte, error) {
-	encoded, err := e.MarshalJSON()
 	data = append(strconv.AppendUint(data, e.Seq, 10), '\t')
 	data = append(append(data, e.Kind()...), '\t')
 	data = append(append(data, e.Task...), '\t')
-	return append(append(data, encoded...), '\n'), err
+	return events.AppendFrame(data, e)
 }
 
 // Records splits the commit into its events, which share its memory.
-func (c Commit) Records() ([]Record, error) {
+func (c Commit) Records() (records []Record, _ error) {
 	tab := []byte{'\t'}
-	records := make([]Record, 0, bytes.Count(c.Data, []byte{'\n'}))
-	for line := range bytes.Lines(c.Data) {
-		digits, line, _ := bytes.Cut(line, tab)
-		kind, line, _ := bytes.Cut(line, tab)
-		task, line, whole := bytes.Cut(line, tab)
-		seq, err := strconv.ParseUint(string(digits), 10, 64)
-		if err != nil || !whole {
+	for data := c.Data; len(data) > 0; {
+		digits, rest, _ := bytes.Cut(data, tab)
+		kind, rest, _ := bytes.Cut(rest, tab)
+		task, rest, _ := bytes.Cut(rest, tab)
+		seq, seqErr := strconv.ParseUint(string(digits), 10, 64)
+		frame, rest, err := events.CutFrame(rest)
+		if seqErr != nil || err != nil {
 			return nil, errors.New("the log is damaged at position " + strconv.FormatUint(uint64(c.Position), 10))
 		}
-		records = append(records, Record{seq, events.Kind(kind), string(task), bytes.TrimSuffix(line, []byte{'\n'})})
+		record := Record{Seq: seq, Kind: events.Kind(kind), Task: string(task), Frame: frame}
+		if frame.HasOutput() {
+			record.quoted = sync.OnceValue(frame.JSON)
+		}
+		records, data = append(records, record), rest
 	}
 	return records, nil
 }
@@ -71,7 +85,7 @@ func (c Commit) Events() ([]events.Event, error) {
 	records, err := c.Records()
 	all := make([]events.Event, len(records))
 	for i := 0; i < len(all) && err == nil; i++ {
-		err = all[i].UnmarshalJSON(records[i].JSON)
+		all[i], err = records[i].Frame.Event()
 	}
 	return all, err
 }

@@ -4,21 +4,26 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Format 2 has output in subjects of its own, and snapshots of the crew. Format 3 has revisions, and runs that grow.
+// Format 4 has output as bytes.
 // Every log of an earlier format is also one of the next.
 const (
 	formatKey = "axcrew.format"
-	format    = "3"
+	format    = "4"
 	// formatGuard has one message, which is no commit. A scheduler of an earlier format reads it as a mark, fails, and so never
 	// writes after it. The stream's metadata says the same more clearly, but a node can be elected before it hears of that.
 	formatGuard         = secondGuard + format
 	secondGuard Subject = markPrefix + "format"
 )
 
+// isGuard reports whether s is the guard of this format or an earlier one. A mark's key is in hex, and so cannot be taken for one.
+func (s Subject) isGuard() bool { return strings.HasPrefix(string(s), string(secondGuard)) }
+
 func checkFormat(found string) error {
-	if !slices.Contains([]string{"1", "2", format}, found) {
+	if !slices.Contains([]string{"1", "2", "3", format}, found) {
 		return fmt.Errorf("the log has format %s, and this axcrew reads up to format %s: upgrade axcrew", found, format)
 	}
 	return nil

@@ -112,7 +112,7 @@ func TestLocateFindsEveryCursor(t *testing.T) {
 func TestNewerFormatIsRefused(t *testing.T) {
 	log := newLog(t)
 	config := log.stream.CachedInfo().Config
-	config.Metadata[formatKey] = "4"
+	config.Metadata[formatKey] = "5"
 	_, err := log.js.UpdateStream(t.Context(), config)
 	must(t, err)
 	if _, err := Open(t.Context(), log.conn); err == nil || !strings.Contains(err.Error(), "upgrade axcrew") {

@@ -134,7 +134,8 @@ type Progress struct {
 
 // envelope returns an event's JSON without its payload, which comes last. It is a copy.
 func envelope(r Record) []byte {
-	start, _, _ := bytes.Cut(r.JSON, []byte(`,"payload":`))
+	line, _ := r.Frame.Split()
+	start, _, _ := bytes.Cut(line, []byte(`,"payload":`))
 	return slices.Concat(start, []byte("}"))
 }
 

@@ -120,7 +120,7 @@ func TestPurgeTakesARunsOutputAndNoOthers(t *testing.T) {
 }
 
 func TestUpgradeCanBeRepeatedFromAnyPoint(t *testing.T) {
-	for _, found := range []string{"1", "2"} { // before its first step, and between the two
+	for _, found := range []string{"1", "2", "3"} { // before its first step, and between the two
 		log := newLog(t)
 		before := log.add(t, skip("a", 1))
 		config := Stream()

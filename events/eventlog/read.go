@@ -52,7 +52,7 @@ func (l *Log) Commits(ctx context.Context, subject Subject, after, upTo Position
 					continue
 				}
 				c := Commit{Head{at, number(msg.Header, headerSeq)}, Subject(msg.Header.Get(jetstream.SubjectHeader)), data, int(number(msg.Header, headerOutput))}
-				if c.Subject != formatGuard && c.Subject != secondGuard && !yield(c, nil) {
+				if !c.Subject.isGuard() && !yield(c, nil) {
 					return
 				}
 			}
@@ -174,8 +174,7 @@ func decode(commits iter.Seq2[[]Record, error], wanted func(Record) bool) iter.S
 				if !wanted(record) {
 					continue
 				}
-				var e events.Event
-				err := e.UnmarshalJSON(record.JSON)
+				e, err := record.Frame.Event()
 				if !yield(e, err) || err != nil {
 					return
 				}

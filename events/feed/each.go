@@ -17,7 +17,10 @@ func (f *Feed) Each(ctx context.Context, filter Filter, handle func(events.Event
 	for ctx.Err() == nil {
 		for record, err := range f.Follow(ctx, filter, func() bool { return true }) {
 			var e events.Event
-			if err != nil || ctx.Err() != nil || e.UnmarshalJSON(record.JSON) != nil {
+			if err == nil {
+				e, err = record.Frame.Event()
+			}
+			if err != nil || ctx.Err() != nil {
 				break
 			}
 			filter.After = e.Seq

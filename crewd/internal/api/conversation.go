@@ -70,7 +70,7 @@ func (s *server) conversation(ctx context.Context, run proto.RunID, task string,
 			return nil, err
 		}
 		var e events.Wire[acp.Update]
-		if json.Unmarshal(record.JSON, &e) == nil && e.Attempt >= from { // an outside agent can send anything
+		if json.Unmarshal(record.JSON(), &e) == nil && e.Attempt >= from { // an outside agent can send anything
 			conversation.Add(e.Payload)
 		}
 	}

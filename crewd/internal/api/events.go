@@ -31,6 +31,7 @@ type Selection struct {
 
 func (s *server) routeEvents() {
 	handle(s, route{pattern: "GET /api/events", id: "listEvents", summary: "List events, oldest first", right: access.Read}, s.listEvents)
+	handle(s, route{pattern: "GET /api/frames", id: "streamFrames", summary: "Download the events so far, with output as bytes", right: access.Read}, s.streamFrames)
 	handle(s, route{
 		pattern: "GET /api/ws", id: "subscribe", summary: "Follow events over a WebSocket, one to a text frame",
 		right: access.Read, status: http.StatusSwitchingProtocols,
@@ -84,7 +85,7 @@ func (s *server) listEvents(ctx context.Context, in *struct {
 			break
 		}
 		// A copy does not keep the rest of its commit in memory.
-		page.Items, size, last = append(page.Items, bytes.Clone(record.JSON)), size+len(record.JSON), record.Seq
+		page.Items, size, last = append(page.Items, bytes.Clone(record.JSON())), size+len(record.JSON()), record.Seq
 	}
 	return reply(page, nil)
 }

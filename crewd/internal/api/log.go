@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -25,12 +24,12 @@ func (s *server) logOfAttempt(ctx context.Context, in *attemptPath) (*huma.Strea
 		response.SetHeader("Content-Type", plainText)
 		response.SetHeader("X-Content-Type-Options", "nosniff")
 		for record, err := range s.Feed.History(ctx, feed.Filter{Run: in.ID, Task: in.Task, Kinds: []string{string(events.TaskOutput{}.Kind())}}) {
-			var e events.Wire[events.TaskOutput]
+			var e events.Event
 			if err == nil {
-				err = json.Unmarshal(record.JSON, &e)
+				e, err = record.Frame.Event()
 			}
-			if err == nil && e.Attempt == number {
-				_, err = response.BodyWriter().Write(e.Payload.Bytes())
+			if output, ok := e.Payload.(events.TaskOutput); ok && e.Attempt == number {
+				_, err = response.BodyWriter().Write(output.Bytes())
 			}
 			if err != nil {
 				panic(http.ErrAbortHandler) // or the reader would take a part for the whole

@@ -18,8 +18,11 @@ import (
 // keepAlive is how often a subscriber is pinged, so that proxies keep a quiet socket open.
 const keepAlive = 20 * time.Second
 
-func (s *server) subscribe(ctx context.Context, in *Selection) (*huma.StreamResponse, error) {
-	filter, err := s.filter(ctx, *in, s.Feed.Head().Seq)
+func (s *server) subscribe(ctx context.Context, in *struct {
+	Selection
+	Frames bool `query:"frames" doc:"Send each task.output as a binary message, written as in /api/frames."`
+}) (*huma.StreamResponse, error) {
+	filter, err := s.filter(ctx, in.Selection, s.Feed.Head().Seq)
 	return &huma.StreamResponse{Body: func(request huma.Context) {
 		r, w := humachi.Unwrap(request)
 		if r.Header.Get("Upgrade") == "" {
@@ -37,25 +40,29 @@ func (s *server) subscribe(ctx context.Context, in *Selection) (*huma.StreamResp
 		ctx, cancel := context.WithCancel(socket.CloseRead(ctx))
 		var watcher sync.WaitGroup
 		watcher.Go(func() { s.watch(ctx, socket, callerOf(ctx).token) })
-		s.send(ctx, socket, corked.conn, filter)
+		s.send(ctx, socket, corked.conn, filter, in.Frames)
 		cancel()
 		watcher.Wait()
 	}}, err
 }
 
 // send writes events until the socket or ctx ends. A subscriber that does not read just holds its place.
-func (s *server) send(ctx context.Context, socket *websocket.Conn, conn *corkedConn, filter feed.Filter) {
+func (s *server) send(ctx context.Context, socket *websocket.Conn, conn *corkedConn, filter feed.Filter, frames bool) {
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	for record, err := range s.Feed.Follow(ctx, filter, func() bool { return conn.uncork() == nil }) {
+	for record, err := range s.Feed.Follow(ctx, filter, func() bool { return conn.Uncork() == nil }) {
 		if err != nil {
 			if !errors.Is(err, context.Canceled) && proto.CodeOf(err) == "" { // when it reconnects, it is told of a refusal
 				s.Logger.Error("cannot serve a subscriber", "error", err)
 			}
 			return
 		}
-		conn.cork()
+		conn.Cork()
+		kind, message := websocket.MessageBinary, []byte(record.Frame)
+		if !frames || !record.Frame.HasOutput() {
+			kind, message = websocket.MessageText, record.JSON()
+		}
 		// Closing the connection ends a write, which is far cheaper than a context for each.
-		if socket.Write(context.Background(), websocket.MessageText, record.JSON) != nil {
+		if socket.Write(context.Background(), kind, message) != nil {
 			return
 		}
 	}

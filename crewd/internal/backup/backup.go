@@ -28,7 +28,7 @@ import (
 const (
 	signature = "axcrew-backup-"
 	// Earlier formats differ only in what their logs can hold.
-	format = "3"
+	format = "4"
 	end    = "end"
 
 	// mergeBytes is up to what size commits of one subject in a row are loaded as one.
@@ -144,7 +144,7 @@ func read(r io.Reader, visit func(kind, name string, content io.Reader) error) e
 	switch first, err := archive.Next(); {
 	case err != nil || !strings.HasPrefix(first.Name, signature):
 		return errors.New("it is not a backup of a gateway")
-	case !slices.Contains([]string{signature + "1", signature + "2", signature + format}, first.Name):
+	case !slices.Contains([]string{signature + "1", signature + "2", signature + "3", signature + format}, first.Name):
 		return errors.New("it is from a newer axcrew: upgrade this one")
 	}
 	for {

@@ -3,12 +3,12 @@ package devicelink
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 	"net/http"
 	"strings"
 
 	"github.com/coder/websocket"
-	json "github.com/go-json-experiment/json/v1" // encoding/json, but quicker to read a task's output
 	"github.com/nats-io/nats.go"
 
 	"github.com/axcrew/axcrew/crewd/internal/broker"
@@ -60,8 +60,7 @@ func (s Server) Serve(ctx context.Context, scheduler Scheduler) error {
 			data, _ := json.Marshal(reply)
 			_ = msg.Respond(data) // a device that gets no reply asks again
 		}
-		var sync proto.Sync
-		err := json.Unmarshal(msg.Data, &sync)
+		sync, err := proto.ParseSync(msg.Data)
 		// Of another version's request only the version has to be read, and the scheduler answers that.
 		if err != nil && (sync.Hello == nil || sync.Hello.Version == proto.Version) {
 			reply(proto.SyncReply{Error: proto.Errorf(proto.CodeInvalid, "the gateway cannot read this device's request: %v", err).

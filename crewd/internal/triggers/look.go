@@ -186,7 +186,7 @@ func (l *look) atOwnPushes(ctx context.Context) error {
 	}
 	for record, err := range l.Feed.Remaining(ctx, feed.Filter{After: l.last.Seq, Kinds: []string{string(events.WorkspacePushed{}.Kind())}}) {
 		var e events.Event
-		if err := cmp.Or(err, e.UnmarshalJSON(record.JSON)); err != nil {
+		if err := cmp.Or(err, e.UnmarshalJSON(record.JSON())); err != nil {
 			return err
 		}
 		l.next.Seq = max(l.next.Seq, e.Seq)

@@ -6,12 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"sync"
 	"time"
 
-	"github.com/coder/websocket"
 	"github.com/nats-io/nats.go"
 
 	"github.com/axcrew/axcrew/pairing"
@@ -45,6 +43,8 @@ type Link struct {
 	conn    *nats.Conn
 	wake    chan struct{}
 	shells  chan proto.ShellCall
+	// request is the memory of the last one, for the next to use.
+	request []byte
 	// open ends when the link is closed.
 	open  context.Context
 	close context.CancelFunc
@@ -89,25 +89,6 @@ func Open(ctx context.Context, client *http.Client, gateway Gateway, key pairing
 	return l, nil
 }
 
-// Dial implements [nats.CustomDialer].
-func (l *Link) Dial(_, _ string) (net.Conn, error) {
-	ctx, cancel := context.WithTimeout(l.open, dialTimeout)
-	defer cancel()
-	socket, _, err := websocket.Dial(ctx, l.gateway.URL+proto.LinkPath, &websocket.DialOptions{HTTPClient: l.client})
-	if err != nil {
-		return nil, err
-	}
-	return abruptConn{websocket.NetConn(l.open, socket, websocket.MessageBinary), socket}, nil
-}
-
-// abruptConn closes without the WebSocket handshake, which would wait for a gateway that may be gone.
-type abruptConn struct {
-	net.Conn
-	socket *websocket.Conn
-}
-
-func (c abruptConn) Close() error { return c.socket.CloseNow() }
-
 func (l *Link) fail(err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -135,10 +116,11 @@ func (l *Link) Wake() <-chan struct{} { return l.wake }
 // once if there is no connection. A refusal is a [*proto.Error], or [ErrRefused].
 func (l *Link) Sync(ctx context.Context, sync proto.Sync) (proto.SyncReply, error) {
 	var reply proto.SyncReply
-	data, err := json.Marshal(sync)
+	data, err := proto.AppendSync(l.request[:0], sync)
 	if err != nil {
 		return reply, err
 	}
+	l.request = data
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	l.mu.Lock()

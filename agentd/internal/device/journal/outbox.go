@@ -16,10 +16,14 @@ const (
 	saveAfter = 20 * time.Millisecond
 	// While reports are getting through, output waits for the outbox to fall below
 	// busyBytes. While they are not, it piles up to fullBytes and is then dropped.
-	busyBytes = 2 << 20
+	busyBytes = 3 * (batchBytes + burstBytes) / 2
 	fullBytes = 64 << 20
 	// batchBytes fills a request. With one more report of the greatest size, all escaped, it still fits the link.
 	batchBytes = 256 << 10
+	// While requests take less than quickWithin, one has room for burstBytes more of output, which is never escaped.
+	// The gateway's log still takes such a request with one flush.
+	burstBytes  = 448 << 10
+	quickWithin = 250 * time.Millisecond
 )
 
 // outbox holds the unacknowledged reports, in order. It is guarded by Journal.mu.
@@ -29,6 +33,9 @@ type outbox struct {
 	// flowing is whether the last request got through. drained is signalled when it or bytes changes.
 	flowing bool
 	drained *sync.Cond
+	// batched is when the last batch was taken, and quick whether the last full one was soon acknowledged.
+	batched time.Time
+	quick   bool
 
 	// Reports up to saved are on disk, unless they are up to acknowledged too.
 	saved, acknowledged proto.Serial
@@ -86,9 +93,13 @@ func (j *Journal) Batch() (reports []proto.Report, held int) {
 	case <-j.posted: // Acknowledge signals again if any are left
 	default:
 	}
-	n, held := 0, len(j.held)
+	n, held, burst := 0, len(j.held), 0
+	if j.batched = time.Now(); j.quick {
+		burst = burstBytes
+	}
 	for size := 0; n < len(j.reports) && size < batchBytes; n++ {
-		size += j.reports[n].Size()
+		spare := min(len(j.reports[n].Output), burst)
+		size, burst = size+j.reports[n].Size()-spare, burst-spare
 		if j.reports[n].Result != nil {
 			held--
 		}
@@ -100,6 +111,7 @@ func (j *Journal) Batch() (reports []proto.Report, held int) {
 func (j *Journal) Acknowledge(batch []proto.Report) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	before := j.bytes
 	for _, r := range batch {
 		j.acknowledged, j.bytes = r.Serial, j.bytes-r.Size()
 		if r.Result != nil {
@@ -107,6 +119,9 @@ func (j *Journal) Acknowledge(batch []proto.Report) {
 			j.released = append(j.released, r.Attempt)
 			signal(j.unsaved)
 		}
+	}
+	if before-j.bytes >= batchBytes {
+		j.quick = time.Since(j.batched) < quickWithin
 	}
 	clear(j.reports[:len(batch)])
 	j.reports, j.flowing = j.reports[len(batch):], true
@@ -120,7 +135,7 @@ func (j *Journal) Acknowledge(batch []proto.Report) {
 func (j *Journal) Stall() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.flowing = false
+	j.flowing, j.quick = false, false
 	j.drained.Broadcast()
 }
 

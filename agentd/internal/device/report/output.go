@@ -77,7 +77,8 @@ type chunker struct {
 func (c *chunker) Write(p []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	rest := append(c.pending, p...) //nolint:gocritic // what is left goes back to pending below
+	c.pending = append(c.pending, p...)
+	rest := c.pending
 	for len(rest) >= chunkBytes {
 		rest = c.cut(rest, wholeRunes(rest[:chunkBytes]))
 	}

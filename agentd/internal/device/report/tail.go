@@ -1,6 +1,9 @@
 package report
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // tailLimit is how much a [Tail] keeps.
 const tailLimit = 8 << 10
@@ -9,8 +12,8 @@ const tailLimit = 8 << 10
 type Tail []byte
 
 func (b *Tail) Write(p []byte) (int, error) {
-	*b = append(*b, p...)
-	*b = (*b)[max(len(*b)-tailLimit, 0):]
+	end := p[max(len(p)-tailLimit, 0):]
+	*b = append(slices.Delete(*b, 0, max(len(*b)+len(end)-tailLimit, 0)), end...)
 	return len(p), nil
 }
 

@@ -31,7 +31,7 @@ func (m Matcher) MaskJSON(data json.RawMessage) json.RawMessage {
 }
 
 // hide masks text up to cut, of which the first hidden bytes are masked already.
-// It also returns how many bytes after cut it has masked.
+// The result may be a part of text. It also returns how many bytes after cut it has masked.
 func (m Matcher) hide(text []byte, hidden, cut int) (masked []byte, beyond int) {
 	at := hidden
 	for _, s := range m.matches(text, cut) {
@@ -40,7 +40,11 @@ func (m Matcher) hide(text []byte, hidden, cut int) (masked []byte, beyond int) 
 		}
 		at = max(at, s.end)
 	}
-	return append(masked, text[min(at, cut):cut]...), max(at-cut, 0)
+	rest := text[min(at, cut):cut]
+	if masked == nil {
+		return rest, max(at-cut, 0)
+	}
+	return append(masked, rest...), max(at-cut, 0)
 }
 
 // undecided returns where the longest end of text starts that could grow into a secret.
@@ -90,8 +94,8 @@ func (s *maskingWriter) Close() error { return cmp.Or(s.release(len(s.held)), s.
 
 func (s *maskingWriter) release(cut int) error {
 	masked, beyond := s.matcher.hide(s.held, s.hidden, cut)
+	_, err := s.w.Write(masked)
 	before := min(cut, minWrapped) // these tell whether a line break that follows is among digits
 	s.held, s.hidden = append(s.held[:0], s.held[cut-before:]...), before+beyond
-	_, err := s.w.Write(masked)
 	return err
 }

@@ -1,8 +1,6 @@
 package secret
 
 import (
-	"bytes"
-	"slices"
 	"sort"
 )
 
@@ -26,14 +24,9 @@ type gap struct{ at, removed int }
 // unwrap has no text if there is no such break.
 func unwrap(text []byte) (u unwrapped) {
 	copied := 0
-	for at := minWrapped; at < len(text); at++ {
-		i := bytes.IndexAny(text[at:], "\r\n\\")
-		if i < 0 {
-			break
-		}
-		at += i
+	for at := endOfDigits(text, minWrapped); at < len(text); at = endOfDigits(text, at+minWrapped) {
 		size := breakSize(text[at:])
-		if size == 0 || at-copied < minWrapped || slices.ContainsFunc(text[at-minWrapped:at], isNoDigit) {
+		if size == 0 || text[at] == ' ' || text[at] == '\t' {
 			continue
 		}
 		u.text, copied = append(u.text, text[copied:at]...), at+size
@@ -44,6 +37,20 @@ func unwrap(text []byte) (u unwrapped) {
 		u.text = append(u.text, text[copied:]...)
 	}
 	return u
+}
+
+// endOfDigits returns where the first run of minWrapped digits or more ends that reaches from, or else the text's end.
+// It looks backwards from each place, which lets it pass over most of a usual text.
+func endOfDigits(text []byte, from int) int {
+	for run := 0; run < minWrapped && from < len(text); run++ {
+		if isNoDigit(text[from-run-1]) {
+			from, run = from-run+minWrapped, -1
+		}
+	}
+	for from < len(text) && !isNoDigit(text[from]) {
+		from++
+	}
+	return min(from, len(text))
 }
 
 func isNoDigit(b byte) bool {

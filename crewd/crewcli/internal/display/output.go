@@ -1,10 +1,10 @@
 package display
 
 import (
-	"bytes"
 	"io"
 	"maps"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/axcrew/axcrew/events"
@@ -18,6 +18,8 @@ type Output struct {
 	w     io.Writer
 	brief bool
 	tasks map[string]*stream
+	// lines has those that an event has completed, until they are written together.
+	lines []byte
 }
 
 type stream struct {
@@ -29,7 +31,7 @@ type stream struct {
 
 // NewOutput returns an Output that leaves errors for w to remember. See [Conversation.Brief].
 func NewOutput(w io.Writer, brief bool) *Output {
-	return &Output{w, brief, map[string]*stream{}}
+	return &Output{w: w, brief: brief, tasks: map[string]*stream{}}
 }
 
 // Event writes the lines that e completes.
@@ -37,19 +39,28 @@ func (o *Output) Event(e events.Event) {
 	switch p := e.Payload.(type) {
 	case events.TaskOutput:
 		s := o.stream(e.Task)
-		o.write(s, append([]byte(s.conversation.End()), p.Bytes()...))
+		o.take(s, s.conversation.End()+p.String())
 	case events.AgentUpdate:
 		s := o.stream(e.Task)
-		o.write(s, []byte(s.conversation.Next(p)))
+		o.take(s, s.conversation.Next(p))
 	case events.TaskCompleted, events.TaskFailed, events.TaskCancelled, events.TaskRetrying:
 		o.end(e.Task)
 	}
+	o.flush()
 }
 
 // Close writes the lines that tasks have not finished.
 func (o *Output) Close() {
 	for _, task := range slices.Sorted(maps.Keys(o.tasks)) {
 		o.end(task)
+	}
+	o.flush()
+}
+
+func (o *Output) flush() {
+	if len(o.lines) > 0 {
+		_, _ = o.w.Write(o.lines)
+		o.lines = o.lines[:0]
 	}
 }
 
@@ -64,34 +75,46 @@ func (o *Output) stream(task string) *stream {
 
 func (o *Output) end(task string) {
 	if s := o.tasks[task]; s != nil && len(s.rest) > 0 {
-		o.line(s, s.rest)
+		o.line(s, string(s.rest))
 	}
 	delete(o.tasks, task)
 }
 
-// write takes a carriage return for the end of a line, as CI systems do.
-func (o *Output) write(s *stream, data []byte) {
-	for len(data) > 0 {
-		if s.afterReturn {
-			data = bytes.TrimPrefix(data, []byte("\n"))
+// take divides text into lines. It takes a carriage return for the end of one, as CI systems do.
+func (o *Output) take(s *stream, text string) {
+	for line := range strings.Lines(text) {
+		for piece := range strings.SplitAfterSeq(line, "\r") {
+			o.takePiece(s, piece)
 		}
-		end := slices.IndexFunc(data, func(c byte) bool { return c == '\n' || c == '\r' })
-		if s.afterReturn = end >= 0 && data[end] == '\r'; end < 0 {
-			s.rest = append(s.rest, data...)
-			break
-		}
-		o.line(s, append(s.rest, data[:end]...))
-		s.rest, data = s.rest[:0], data[end+1:]
 	}
 	if cut := len(s.rest) - 1; cut >= longestLine {
 		for i := 1; i < utf8.UTFMax && !utf8.RuneStart(s.rest[cut]); i++ {
 			cut--
 		}
-		o.line(s, s.rest[:cut])
+		o.line(s, string(s.rest[:cut]))
 		s.rest = slices.Clone(s.rest[cut:])
 	}
 }
 
-func (o *Output) line(s *stream, line []byte) {
-	_, _ = io.WriteString(o.w, s.prefix+colored(string(line))+"\n")
+// takePiece takes text in which only the last byte can end a line.
+func (o *Output) takePiece(s *stream, piece string) {
+	if piece == "" {
+		return
+	}
+	text, last := piece[:len(piece)-1], piece[len(piece)-1]
+	switch {
+	case piece == "\n" && s.afterReturn:
+	case last != '\n' && last != '\r':
+		s.rest = append(s.rest, piece...)
+	case len(s.rest) > 0:
+		o.line(s, string(s.rest)+text)
+		s.rest = s.rest[:0]
+	default:
+		o.line(s, text)
+	}
+	s.afterReturn = last == '\r'
+}
+
+func (o *Output) line(s *stream, line string) {
+	o.lines = append(appendColored(append(o.lines, s.prefix...), line), '\n')
 }

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -36,29 +37,56 @@ func Block(margin, s string) string {
 	return b.String()
 }
 
-// GitHub takes "::" at the start of a line for a command. It and Azure act on the others anywhere.
+// GitHub takes "::" at the start of a line for a command. It and Azure act on "##[" and "##vso[" anywhere.
 var (
 	leadingColons  = regexp.MustCompile(`(\n[\t\pZ]*)::`)
-	ciCommands     = strings.NewReplacer("##[", `#\x23[`, "##vso[", `#\x23vso[`)
 	ciCommandsJSON = strings.NewReplacer("##[", `#\u0023[`, "##vso[", `#\u0023vso[`)
 )
 
 func escape(s, keep string) string {
-	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' || r == '#' }) {
+	if ordinaryRun(s) == len(s) {
 		return s
 	}
-	var b strings.Builder
-	for i, r := range s {
-		switch _, size := utf8.DecodeRuneInString(s[i:]); {
-		case r == utf8.RuneError && size == 1:
-			fmt.Fprintf(&b, `\x%02x`, s[i])
-		case hidden(r) && !strings.ContainsRune(keep, r):
-			b.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
-		default:
-			b.WriteRune(r)
+	return string(appendEscaped(nil, s, keep))
+}
+
+// ordinary has the bytes that need no second look: printable ASCII, apart from the start of a command to a CI system.
+var ordinary = func() (table [256]bool) {
+	for c := ' '; c <= '~'; c++ {
+		table[c] = c != '#'
+	}
+	return table
+}()
+
+// ordinaryRun returns how many ordinary bytes s starts with.
+func ordinaryRun(s string) int {
+	for i := range len(s) {
+		if !ordinary[s[i]] {
+			return i
 		}
 	}
-	return ciCommands.Replace(b.String())
+	return len(s)
+}
+
+func appendEscaped(b []byte, s, keep string) []byte {
+	for {
+		run := ordinaryRun(s)
+		if b, s = append(b, s[:run]...), s[run:]; s == "" {
+			return b
+		}
+		r, size := utf8.DecodeRuneInString(s)
+		switch {
+		case strings.HasPrefix(s, "##[") || strings.HasPrefix(s, "##vso["):
+			b, size = append(b, `#\x23`...), len("##")
+		case r == utf8.RuneError && size == 1:
+			b = fmt.Appendf(b, `\x%02x`, s[0])
+		case r == '#' || r < ' ' && strings.ContainsRune(keep, r) || !hidden(r):
+			b = append(b, s[:size]...)
+		default:
+			b = append(b, strings.Trim(strconv.QuoteRuneToASCII(r), "'")...)
+		}
+		s = s[size:]
+	}
 }
 
 func hidden(r rune) bool {
@@ -67,20 +95,36 @@ func hidden(r rune) bool {
 	return r != nonJoiner && r != joiner && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp)
 }
 
-var color = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+// appendColored is [Text] for one line of a program's output, which keeps its colors until the line ends.
+func appendColored(b []byte, line string) []byte {
+	reset := ""
+	for {
+		at := strings.IndexByte(line, '\x1b')
+		if at < 0 {
+			return append(appendEscaped(b, line, "\t"), reset...)
+		}
+		b, line, reset = appendEscaped(b, line[:at], "\t"), line[at:], "\x1b[0m"
+		if size := colorSize(line); size > 0 {
+			b, line = append(b, line[:size]...), line[size:]
+		} else {
+			b, line = appendEscaped(b, line[:1], ""), line[1:]
+		}
+	}
+}
 
-// colored is [Text] for one line of a program's output, which keeps its colors until the line ends.
-func colored(line string) string {
-	if !strings.Contains(line, "\x1b") {
-		return Text(line)
+// colorSize measures the choice of a color that s starts with, if it does.
+func colorSize(s string) int {
+	if !strings.HasPrefix(s, "\x1b[") {
+		return 0
 	}
-	var b strings.Builder
-	at := 0
-	for _, match := range color.FindAllStringIndex(line, -1) {
-		b.WriteString(Text(line[at:match[0]]) + line[match[0]:match[1]])
-		at = match[1]
+	size := len("\x1b[")
+	for size < len(s) && (s[size] == ';' || '0' <= s[size] && s[size] <= '9') {
+		size++
 	}
-	return b.String() + Text(line[at:]) + "\x1b[0m"
+	if !strings.HasPrefix(s[size:], "m") {
+		return 0
+	}
+	return size + 1
 }
 
 // JSON returns v and a line feed, on one line if indent is empty.

@@ -326,6 +326,25 @@ export interface Routes {
       task?: string;
     };
   };
+  "GET /api/frames": {
+    reply: string;
+    request: {
+      /**
+       * Only events with a greater seq.
+       */
+      after?: string;
+      /**
+       * Kinds to leave out, written in the same way.
+       */
+      except?: string[];
+      /**
+       * Kinds, or prefixes such as task.*; repeated, or with commas between.
+       */
+      kind?: string[];
+      run?: string;
+      task?: string;
+    };
+  };
   "GET /api/gateways": {
     reply: PageResource;
     request: {
@@ -758,6 +777,10 @@ export interface Routes {
        * Kinds to leave out, written in the same way.
        */
       except?: string[];
+      /**
+       * Send each task.output as a binary message, written as in /api/frames.
+       */
+      frames?: boolean;
       /**
        * Kinds, or prefixes such as task.*; repeated, or with commas between.
        */
