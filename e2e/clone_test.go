@@ -25,7 +25,7 @@ func released(t *testing.T) crewtest.Repo {
 func TestGitInATaskLooksLikeTheUsersOwnClone(t *testing.T) {
 	crew, _ := repoCrew(t, "crew: {"+testRepositories+"}")
 	origin := released(t)
-	const look = `git describe --always; git tag --merged HEAD --merged origin/main; git status -sb; git rev-parse --abbrev-ref origin/HEAD; git diff --name-only origin/main; git remote get-url origin`
+	const look = `git diff-index --name-only HEAD; git fsck --no-dangling; git describe --always; git tag --merged HEAD --merged origin/main; git status -sb; git rev-parse --abbrev-ref origin/HEAD; git diff --name-only origin/main; git remote get-url origin`
 	const tasks = `
 - {name: a, device: {name: one}, run: ` + look + `}
 - {name: b, needs: [a], device: {name: two}, run: ` + look + `}

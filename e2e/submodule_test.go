@@ -54,7 +54,7 @@ func TestWorkInSubmodulesTravelsMergesAndIsPulled(t *testing.T) {
 	crew, _ := repoCrew(t, "")
 	app, _, _ := nestedRepos(t, serveGit(t, ""))
 	clone := cloneWhole(app, "--depth=1")
-	run := crew.Submit(workInSubmodules+"\n- {name: last, needs: [left], run: echo > third/lib/last}", "--repo", clone.Dir)
+	run := crew.Submit(workInSubmodules+"\n- {name: last, needs: [left], run: git submodule foreach --recursive git diff-files --quiet; echo > third/lib/last}", "--repo", clone.Dir)
 	run.Expect(proto.RunCompleted)
 	crewtest.Equal(t, run.Logs("left"), "lib-1")
 	crewtest.Equal(t, run.Logs("both"), "2\nleft\nright\nleft\nright")

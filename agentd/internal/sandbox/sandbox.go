@@ -161,6 +161,8 @@ type Local interface {
 	// Folder opens "/workspace" or a mount's Target as commands see it. Unlike Files, it shows the layers too.
 	// It must be called before any command has run, which could make that name lead elsewhere.
 	Folder(target string) (*os.Root, error)
+	// Owner reports whether this process's files seem to commands to have another user and group, and which.
+	Owner() (uid, gid int, renamed bool)
 	// Sidecar returns the one at an index of the spec's.
 	Sidecar(i int) Sandbox
 }

@@ -29,6 +29,8 @@ type checkout struct {
 	// target is where the task sees it, and objects where it sees the cache's objects.
 	target, objects string
 	outline         commits.Outline
+	// unopened is set from when it is filled until the task's first sandbox opens.
+	unopened bool
 	draft.Origin
 	reuse
 }
@@ -54,6 +56,7 @@ func (c *checkout) fill(ctx context.Context, heads []proto.CommitID) (err error)
 	if err := c.checkOutTop(ctx, clone); err != nil {
 		return fmt.Errorf("cannot check out %s: %w", c.repo.Name, err)
 	}
+	c.unopened = true
 	return c.addBranches(ctx)
 }
 

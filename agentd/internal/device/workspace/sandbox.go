@@ -22,7 +22,16 @@ func (ws *Workspace) Open(ctx context.Context, spec sandbox.Spec) (sandbox.Remot
 	if err != nil {
 		return nil, err
 	}
-	return ws.openOnDevice(ctx, layered, spec)
+	box, err := ws.openOnDevice(ctx, layered, spec)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range ws.checkouts {
+		if err := c.noteOwner(box.(sandbox.Local)); err != nil {
+			return nil, errors.Join(err, box.Close())
+		}
+	}
+	return box, nil
 }
 
 func (ws *Workspace) openOnDevice(ctx context.Context, l layout, spec sandbox.Spec) (sandbox.Remote, error) {
