@@ -115,6 +115,11 @@ func (r *Relay) ServeHTTP(w http.ResponseWriter, in *http.Request) {
 		refuse(w, http.StatusRequestEntityTooLarge, err.Error())
 		return
 	}
+	if body, err = passable(in.Method, body); err != nil {
+		r.options.Failed(err)
+		refuse(w, http.StatusBadRequest, err.Error())
+		return
+	}
 	b := new(bill)
 	if billed {
 		name, err := modelOf(path, body)
@@ -127,11 +132,19 @@ func (r *Relay) ServeHTTP(w http.ResponseWriter, in *http.Request) {
 			return
 		}
 		defer r.meter.settle(b)
-		body = withoutHostedTools(body)
 	}
 	if !r.exchange(w, r.outgoing(ctx, in, path, body), b) {
 		panic(http.ErrAbortHandler) // so that the agent does not take a part for the whole
 	}
+}
+
+// passable returns what may be sent on of a request's body.
+func passable(method string, body []byte) ([]byte, error) {
+	if method == http.MethodGet {
+		return nil, nil
+	}
+	body = withoutHostedTools(body)
+	return body, checkContained(body)
 }
 
 // untilClosed replaces the server's deadlines, which a model would outlast, by the relay's end.
@@ -182,6 +195,7 @@ func (r *Relay) outgoing(ctx context.Context, in *http.Request, path string, bod
 	address.RawQuery = query.Encode()
 	out, _ := http.NewRequestWithContext(ctx, in.Method, address.String(), bytes.NewReader(body)) // the route has vouched for both
 	copyHeaders(out.Header, in.Header)
+	out.Header.Set("Content-Type", "application/json") // so that it is read as it was checked
 	if r.options.Endpoint.Key != "" {
 		out.Header.Set(r.protocol.keyHeader, r.protocol.keyPrefix+r.options.Endpoint.Key)
 	}

@@ -198,10 +198,43 @@ func TestProviderIsNotAskedToRunToolsOfItsOwn(t *testing.T) {
 	for sent, want := range map[string]string{
 		`"tools": [{"name": "web_search", "type": "function"}]`:                  `{"model":"m","tools": [{"name": "web_search", "type": "function"}]}`,
 		`"tools":[{"type":"web_search_20250305"},{"name":"f"}],"mcp_servers":[]`: `{"model":"m","tools":[{"name":"f"}]}`,
+		`"input":[{"tools":[{"type":"web_search"}]}],"plugins":[{"id":"web"}]`:   `{"input":[{"tools":[]}],"model":"m"}`,
 		`"tools":[{"googleSearch":{}},{"urlContext":{}},{"type":"mcp"}]`:         `{"model":"m"}`,
 	} {
 		if _, got := r.post("/chat/completions", `{"model":"m",`+sent+`}`); got != want {
 			t.Errorf("%s arrives as %s", sent, got)
+		}
+	}
+}
+
+func TestProviderIsNotAskedToLoadAnything(t *testing.T) {
+	r := start(t, config.Anthropic, proto.Budget{}, replying("{}"))
+	for part, passes := range map[string]bool{
+		`"messages":[{"content":[{"type":"image","source":{"type":"url","url":"https://example.test/a"}}]}]`:           false,
+		`"messages":[{"content":[{"type":"tool_result","content":[{"source":{"type":"file","file_id":"file_1"}}]}]}]`:  false,
+		`"messages":[{"content":[{"image_url":{"url":"example.test/a"}}]}]`:                                            false,
+		`"messages":[{"content":[{"file":{"file_data":"https://example.test/a.pdf"}}]}]`:                               false,
+		`"messages":[{"content":[{"video":["https://example.test/1.png"]}]}]`:                                          false,
+		`"input":[{"output":[{"type":"input_image","image_url":"https://example.test/a"}]}]`:                           false,
+		`"input":[{"content":[{"type":"input_file","file_url":"https://example.test/a"}]}]`:                            false,
+		`"contents":[{"parts":[{"fileData":{"fileUri":"gs://bucket/a"}}]}]`:                                            false,
+		`"contents":[{"parts":[{"functionResponse":{"response":{},"parts":[{"file_data":{"file_uri":"files/a"}}]}}]}]`: false,
+		`"tools":{"googleSearch":{}}`:                                    false,
+		`"tools":[{"type":"namespace","tools":[{"type":"web_search"}]}]`: false,
+		`"tools":[{"type":"web_search"}],"tools":[]`:                     false,
+		`"contents":[],`: false,
+		`"messages":[{"content":[{"image_url":{"url":"data:image/png;base64,eA=="}},{"source":{"data":"/9j/4A=="}}]}]`:          true,
+		`"messages":[{"content":[{"text":"https://example.test"},{"type":"tool_use","input":{"url":"https://example.test"}}]}]`: true,
+		`"contents":[{"parts":[{"functionCall":{"args":{"url":"a"}}},{"functionResponse":{"response":{"uri":"b"}}}]}]`:          true,
+		`"tools":[{"name":"mcp__fetch","input_schema":{"properties":{"web_search":{},"url":{"default":"a"}},"x-url":"b"}}]`:     true,
+	} {
+		for _, path := range []string{"/v1/messages", "/v1/messages/count_tokens"} {
+			status, reply := r.post(path, `{"model":"m",`+part+`}`)
+			if (status == http.StatusOK) != passes {
+				t.Errorf("%s with %s got %d: %s", path, part, status, reply)
+			} else if passes && path == "/v1/messages" {
+				<-r.totals
+			}
 		}
 	}
 }
