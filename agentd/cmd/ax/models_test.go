@@ -129,3 +129,16 @@ func TestProcessesThatShareASignInRenewItOnce(t *testing.T) {
 		})
 	}
 }
+
+func TestAnEffortIsFittedToTheModelOrLeftOut(t *testing.T) {
+	u := newUser(t, func(r m.Request) m.Reply {
+		if r.Model == "unknown" && strings.Contains(string(r.Body), "reasoning_effort") {
+			return m.Reply{Status: 400, Text: "Unrecognized request argument supplied: reasoning_effort"}
+		}
+		return m.Say("hello")
+	})
+	u.ax(0, "run", "--provider", "groq", "--base-url", u.model.URL, "--model", "openai/gpt-oss-120b", "--effort", "max", "hi")
+	u.wantIn(string(u.lastRequest().Body), `"reasoning_effort":"high"`)
+	answer, progress := u.ax(0, "run", "--base-url", u.model.URL, "--model", "unknown", "--effort", "max", "hi")
+	u.wantIn(answer+progress, "hello", `going on without the effort "max"`)
+}

@@ -74,6 +74,10 @@ func (a *Agent) getPast(err error, req model.Request) error {
 		// Reasoning is signed along with all that came before it, which a summary or a new tool changes.
 		a.say(acp.Notice, "the service no longer takes the model's earlier reasoning; going on without it")
 		return a.session.Append(session.Record{DropReasoning: true})
+	case e.AboutEffort && a.Model.Effort != "":
+		a.say(acp.Notice, fmt.Sprintf("going on without the effort %q, since %v", a.Model.Effort, e))
+		a.Model.Effort = ""
+		return nil
 	case e.Unavailable() && a.Model.Fallback != nil:
 		a.Model = *a.Model.Fallback
 		a.say(acp.Notice, fmt.Sprintf("%v; carrying on with %s", err, a.Model.ID))
@@ -89,6 +93,7 @@ func (a *Agent) complete(ctx context.Context, req model.Request, stream func(mod
 	if a.Model.Fallback == nil {
 		retry.Patient, retry.WhileBusy = a.Unattended, busyWait
 	}
+	req.Effort = a.Model.Effort
 	if a.blind.Load() {
 		req, _ = req.WithoutImages()
 	}

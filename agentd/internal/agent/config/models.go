@@ -40,8 +40,8 @@ type Effort string
 
 // Validate refuses a word that no provider knows.
 func (e Effort) Validate() error {
-	if all := []Effort{"minimal", "low", "medium", "high", "xhigh", "max"}; e != "" && !slices.Contains(all, e) {
-		return fmt.Errorf("%q is not an effort; use one of %s", e, all)
+	if e != "" && !slices.Contains(catalog.Efforts, string(e)) {
+		return fmt.Errorf("%q is not an effort; use one of %s", e, catalog.Efforts)
 	}
 	return nil
 }
@@ -68,7 +68,8 @@ type Endpoint struct {
 	BaseURL       URL
 	APIKeyEnv     EnvName
 	// Key is from the environment, or else the one that was stored.
-	Key    string
+	Key string
+	// Effort is the nearest to the chosen one that the model is known to take.
 	Effort Effort
 }
 
@@ -144,6 +145,7 @@ func (c Config) Endpoint(choice Choice) (Endpoint, error) {
 	case e.Effort.Validate() != nil:
 		return e, Error{e.Effort.Validate()}
 	}
+	e.Effort = Effort(catalog.Find(ref.Provider, ref.Name).Effort(string(e.Effort)))
 	return c.withKey(e)
 }
 

@@ -43,7 +43,8 @@ func TestAwkwardNamesBecomeDistinctStableAndLegal(t *testing.T) {
 
 func TestSchemasAreAdaptedOrLeftOutByName(t *testing.T) {
 	cases := map[string][2]string{
-		"good": {`{"type":"object","properties":{"a":{"type":"string"}},"required":["a"]}`, `{"properties":{"a":{"type":"string"}},"required":["a"],"type":"object"}`},
+		"good":        {`{"type":"object","properties":{"a":{"type":"string"}},"required":["a"]}`, `{"properties":{"a":{"type":"string"}},"required":["a"],"type":"object"}`},
+		"undescribed": {`{"type":"object","properties":{"a":{}},"required":["a","b"]}`, `{"properties":{"a":{}},"required":["a"],"type":"object"}`},
 		"union": {`{"type":"object","anyOf":[{"properties":{"a":{"type":"string"}},"required":["a"]},{"properties":{"b":true}}]}`,
 			`{"properties":{"a":{"type":"string"},"b":{}},"type":"object"}`},
 		"array": {`{"type":"object","properties":{"a":{"type":"array"}}}`, `{"properties":{"a":{"items":{},"type":"array"}},"type":"object"}`},

@@ -3,6 +3,7 @@ package mcp
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -90,6 +91,13 @@ func (a *adapter) simplify(schema any, within []string) object {
 			}
 		case "type", "description", "const", "default", "format", "pattern", "minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems":
 			out[keyword] = value
+		}
+	}
+	if properties, ok := out["properties"].(object); ok && out["allOf"] == nil { // Gemini refuses a required name that is not described.
+		required, _ := out["required"].([]any)
+		required = slices.DeleteFunc(slices.Clone(required), func(name any) bool { return properties[fmt.Sprint(name)] == nil })
+		if delete(out, "required"); len(required) > 0 {
+			out["required"] = required
 		}
 	}
 	if kinds, _ := out["type"].([]any); out["items"] == nil && (out["type"] == "array" || slices.Contains(kinds, any("array"))) {

@@ -40,7 +40,9 @@ type Error struct {
 	Status int
 	// RetryAfter is how long the service asked to be left alone.
 	RetryAfter time.Duration
-	Message    string
+	// AboutEffort says that a refusal speaks of reasoning, so that the request may pass without its Effort.
+	AboutEffort bool
+	Message     string
 }
 
 func (e *Error) Error() string {
@@ -73,7 +75,9 @@ var (
 		`exceeded model token limit|prompt exceeds max length|reduce the length of the messages|range of input length|token count of \d+ exceeds|` +
 		`decoded body exceeds`)
 	saysBusy      = wording(`overloaded|rate.?limit|too many (requests|tokens)|throttl|server.busy|high demand|at capacity|slow_down|temporarily unavailable`)
-	saysExhausted = wording(`insufficient.(quota|balance|credit)|exceeded your current quota|credit balance|out of budget|usage.limit`)
+	saysExhausted = wording(`insufficient.(quota|balance|credit)|exceeded your current quota|credit.balance|out of budget|(usage|spend).limit|usage_not_included`)
+	saysInvalid   = wording(`"(code|type)": ?"(invalid_|image_|\w+_image_|\w+_policy)`)
+	saysEffort    = wording(`effort|reasoning|thinking`)
 	saysStale     = wording("signature`? in `?(redacted_)?thinking|thinking`? blocks? .*cannot be modified|thought.signature|encrypted.content")
 	saysDelay     = wording(`(?:(?:try again|retry) (?:in|after) |"retryDelay": ?"|"resets_in_seconds": ?)((?:[\d.]+(?:ms|h|m|s))+\b|[\d.]+(?: sec|[,}]))`)
 )
@@ -93,6 +97,8 @@ func Classify(status int, header http.Header, body, message string) *Error {
 		e.Failure = Busy
 	case saysStale().MatchString(message):
 		e.Failure = StaleReasoning
+	case status == http.StatusBadRequest, status == http.StatusUnprocessableEntity, status == 0 && saysInvalid().MatchString(body):
+		e.AboutEffort = saysEffort().MatchString(body)
 	case status == 0, status == http.StatusRequestTimeout, status == http.StatusTooEarly, status >= 500:
 		e.Failure = Transient
 	}
@@ -100,6 +106,9 @@ func Classify(status int, header http.Header, body, message string) *Error {
 }
 
 func delayIn(header http.Header, body string) time.Duration {
+	if delay, err := time.ParseDuration(header.Get("Retry-After-Ms") + "ms"); err == nil {
+		return delay
+	}
 	text := header.Get("Retry-After")
 	if at, err := http.ParseTime(text); err == nil {
 		return time.Until(at)

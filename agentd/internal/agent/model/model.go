@@ -25,7 +25,9 @@ type Model struct {
 	Window int
 	// MaxOutput is the most tokens in a reply, or 0 to leave that to the service.
 	MaxOutput int
-	Price     Price
+	// Effort is what to put in each [Request].
+	Effort string
+	Price  Price
 	// AskWindow is set if Window is only a guess. It returns the service's own figure, or 0 if that gives none.
 	AskWindow func(context.Context) (int, error)
 	// Fallback, if set, takes over when this model cannot be had.
@@ -59,6 +61,8 @@ type Request struct {
 	Messages  []Message
 	Tools     []Tool
 	MaxOutput int
+	// Effort is how hard the model should think, or empty to leave that to the service.
+	Effort string
 }
 
 // WithoutImages returns r with a note in place of its images, and whether it had any.
@@ -153,7 +157,7 @@ type Delta struct {
 // A Reply is a finished response.
 type Reply struct {
 	Message Message
-	// Cut says that the reply stopped at the token limit.
+	// Cut says that the reply stopped at the token limit, or that the service paused it.
 	Cut bool
 	// Usage is nil if the service reported none.
 	Usage *Usage

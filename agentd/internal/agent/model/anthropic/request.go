@@ -3,7 +3,6 @@ package anthropic
 import (
 	"cmp"
 	"encoding/base64"
-	"slices"
 	"strings"
 
 	sdk "github.com/anthropics/anthropic-sdk-go/v2"
@@ -25,16 +24,18 @@ type Reasoning struct {
 	Output   sdk.OutputConfigParam        `json:"output_config,omitzero"`
 }
 
-// thinksUnasked matches Claude 5 and later.
-var thinksUnasked = lazy.Regexp(`claude-[a-z]+-[5-9]`)
+var (
+	// meantToThink matches Claude 5 and later, and the models that think, or show it, on this protocol only if asked: MiniMax's since M3, and Kimi.
+	meantToThink = lazy.Regexp(`(?i)claude-[a-z]+-[5-9]|minimax-m[3-9]|kimi|^k[3-9]`)
+	before46     = lazy.Regexp(`claude-(3|.*\b4[-.]([015]\b|2025))`)
+)
 
 // Reason expresses an effort for a model. Those before 4.6 take a budget of tokens instead.
 // Newer ones hide their thinking, and with it their notes between calls, unless a summary is asked for.
 func Reason(name, effort string, maxTokens int) (r Reasoning) {
-	older := slices.ContainsFunc([]string{"claude-3", "-4-0", "-4-1", "-4-5", "-4-2025"}, func(part string) bool { return strings.Contains(name, part) })
 	switch budget := min(wire.Budget(effort), maxTokens/2); {
-	case effort == "" && !thinksUnasked().MatchString(name):
-	case !older:
+	case effort == "" && !meantToThink().MatchString(name):
+	case !before46().MatchString(name):
 		r.Thinking.OfAdaptive = &sdk.ThinkingConfigAdaptiveParam{Display: sdk.ThinkingConfigAdaptiveDisplaySummarized}
 		r.Output.Effort = sdk.OutputConfigEffort(strings.Replace(effort, "minimal", "low", 1))
 	case budget >= 1024:
@@ -45,7 +46,7 @@ func Reason(name, effort string, maxTokens int) (r Reasoning) {
 
 func (p Provider) encode(req model.Request) sdk.MessageNewParams {
 	limit, cached := cmp.Or(req.MaxOutput, DefaultMaxTokens), sdk.NewCacheControlEphemeralParam()
-	reasoning := Reason(p.Model, p.Effort, limit)
+	reasoning := Reason(p.Model, req.Effort, limit)
 	out := sdk.MessageNewParams{
 		Model: p.Model, MaxTokens: int64(limit), Thinking: reasoning.Thinking, OutputConfig: reasoning.Output,
 		System: []sdk.TextBlockParam{{Text: req.System, CacheControl: cached}},

@@ -40,7 +40,7 @@ func (p Provider) encode(req model.Request) *sdk.ConverseStreamInput {
 	limit := req.MaxOutput
 	if strings.Contains(p.Model, "claude") { // Other models refuse these.
 		limit = cmp.Or(limit, anthropic.DefaultMaxTokens)
-		if reasoning, err := json.Marshal(anthropic.Reason(p.Model, p.Effort, limit)); err == nil && string(reasoning) != "{}" {
+		if reasoning, err := json.Marshal(anthropic.Reason(p.Model, req.Effort, limit)); err == nil && string(reasoning) != "{}" {
 			out.AdditionalModelRequestFields = verbatim{text: reasoning}
 		}
 		point, last := types.CachePointBlock{Type: types.CachePointTypeDefault}, &out.Messages[len(out.Messages)-1]

@@ -17,7 +17,7 @@ func TestEveryRowIsFoundByItsName(t *testing.T) {
 			}
 		default:
 			provider, name, _ := strings.Cut(words[0], "/")
-			if e := Find(provider, name); e.Window == 0 || (e.Price.Long != nil) != (len(words) > 7) {
+			if e := Find(provider, name); e.Window == 0 || (e.Price.Long != nil) != (len(words) > 8) {
 				t.Errorf("%s gives %+v", row, e)
 			}
 		}
@@ -33,8 +33,18 @@ func TestAnotherHostHasTheLimitsAndNoPrice(t *testing.T) {
 }
 
 func TestLongRequestHasItsOwnPrice(t *testing.T) {
-	price := parse("1000 10 1 0 0 0 500000 3 0 0 0").Price
+	price := parse("1000 10 - 1 0 0 0 500000 3 0 0 0").Price
 	if short, long := price.Of(model.Usage{Input: 500_000}), price.Of(model.Usage{Input: 1_000_000}); short != 0.5 || long != 3 {
 		t.Errorf("got $%g and $%g", short, long)
+	}
+}
+
+func TestAnEffortBecomesTheNearestThatTheModelTakes(t *testing.T) {
+	for _, c := range [][3]string{
+		{"low,high", "minimal", "low"}, {"low,high", "medium", "high"}, {"low,high", "max", "high"}, {"low,high", "", ""}, {"-", "high", ""}, {"", "max", "max"},
+	} {
+		if got := (Entry{efforts: c[0]}).Effort(c[1]); got != c[2] {
+			t.Errorf("of %q, %q gives %q", c[0], c[1], got)
+		}
 	}
 }

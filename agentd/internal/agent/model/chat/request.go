@@ -24,16 +24,9 @@ type reasoning struct {
 const signature = "extra_content"
 
 func (p Provider) encode(req model.Request) openai.ChatCompletionNewParams {
-	out := openai.ChatCompletionNewParams{Model: p.Model, ReasoningEffort: openai.ReasoningEffort(p.Effort)}
-	if p.Name != "mistral" { // It reports usage unasked, and refuses fields that it does not know.
-		out.StreamOptions.IncludeUsage = openai.Bool(true)
-	}
-	// These two cache Claude's prompts only if asked.
-	if p.Name == "openrouter" && strings.HasPrefix(p.Model, "anthropic/") {
-		out.SetExtraFields(wire.Fields([]byte(`{"cache_control":{"type":"ephemeral"}}`)))
-	} else if p.Name == "vercel" {
-		out.SetExtraFields(wire.Fields([]byte(`{"providerOptions":{"gateway":{"caching":"auto"}}}`)))
-	}
+	out := openai.ChatCompletionNewParams{Model: p.Model, ReasoningEffort: openai.ReasoningEffort(req.Effort)}
+	out.StreamOptions.IncludeUsage = openai.Bool(true)
+	p.suitHost(&out, req)
 	// OpenAI's reasoning models refuse the older name, and many other services know no other.
 	switch limit := openai.Int(int64(req.MaxOutput)); {
 	case req.MaxOutput == 0:
@@ -60,26 +53,6 @@ func (p Provider) encode(req model.Request) openai.ChatCompletionNewParams {
 	return out
 }
 
-// mistral reports whether the model is Mistral's, whose rules for a conversation hold wherever it is served.
-func (p Provider) mistral() bool {
-	return p.Name == "mistral" || strings.Contains(strings.ToLower(p.Model), "stral")
-}
-
-// follow adds a message. Mistral refuses the user's straight after a tool's result, as an image, steering or a cancelled round has it.
-func (p Provider) follow(messages []message, next message) []message {
-	if next.OfUser != nil && messages[len(messages)-1].OfTool != nil && p.mistral() {
-		messages = append(messages, openai.AssistantMessage("I have the results."))
-	}
-	return append(messages, next)
-}
-
-func (p Provider) callID(id string) string {
-	if id != "" && (len(id) != 9 || strings.ContainsAny(id, "_-.:")) && p.mistral() { // It takes nine letters and digits.
-		return wire.Digest(id)
-	}
-	return id
-}
-
 func (p Provider) encodeMessage(m model.Message) message {
 	switch m.Role {
 	case model.User:
@@ -100,8 +73,8 @@ func (p Provider) encodeMessage(m model.Message) message {
 	if m.State != nil {
 		_ = json.Unmarshal(m.State, &r) // It fails only if the provider spoke another protocol then.
 	}
-	if p.Name == "deepseek" && r.ReasoningContent == nil {
-		r.ReasoningContent = new("") // Its thinking models want the field on every reply, another model's too.
+	if r.ReasoningContent == nil && r.Reasoning == "" && p.wantsReasoning() {
+		r.ReasoningContent = new("")
 	}
 	if state, err := json.Marshal(r); err == nil && string(state) != "{}" {
 		out.OfAssistant.SetExtraFields(wire.Fields(state))

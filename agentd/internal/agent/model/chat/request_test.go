@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/model"
@@ -40,6 +41,7 @@ func TestMistralGetsItsOrderOfRolesAndItsIDs(t *testing.T) {
 	for _, c := range []struct{ provider, model, roles, id string }{
 		{"mistral", "any", padded, `^[a-zA-Z0-9]{9}$`},
 		{"vllm", "mistralai/Devstral-Small", padded, `^[a-zA-Z0-9]{9}$`},
+		{"vllm", "Pixtral-12B", padded, `^[a-zA-Z0-9]{9}$`},
 		{"vllm", "qwen3", plain, `^call_1$`},
 	} {
 		sent := sentBy(t, Provider{Name: c.provider, Service: wire.Service{Model: c.model}})
@@ -53,10 +55,31 @@ func TestMistralGetsItsOrderOfRolesAndItsIDs(t *testing.T) {
 	}
 }
 
-func TestDeepSeekGetsReasoningOnEveryReply(t *testing.T) {
-	for i, m := range sentBy(t, Provider{Name: "deepseek"}) {
-		if (m.ReasoningContent != nil) != (m.Role == model.Assistant) {
-			t.Errorf("message %d, from %s, has reasoning_content %v", i, m.Role, m.ReasoningContent)
+func TestReasoningIsOnEveryReplyOnlyWhereItMustBe(t *testing.T) {
+	for id, want := range map[string]bool{
+		"deepseek/any": true, "kimi/any": true, "xiaomi/any": true, "baseten/DeepSeek-V4": true, "fireworks/kimi-latest": true, "cerebras/gpt-oss-120b": false,
+	} {
+		provider, name, _ := strings.Cut(id, "/")
+		for i, m := range sentBy(t, Provider{Name: provider, Service: wire.Service{Model: name}}) {
+			if (m.ReasoningContent != nil) != (want && m.Role == model.Assistant) {
+				t.Errorf("%s: message %d, from %s, has reasoning_content %v", id, i, m.Role, m.ReasoningContent)
+			}
+		}
+	}
+}
+
+func TestHostsGetFieldsOfTheirOwn(t *testing.T) {
+	for _, c := range []struct{ provider, model, has, lacks string }{
+		{"mistral", "any", `"prompt_cache_key":"`, "stream_options"},
+		{"openrouter", "~anthropic/claude-sonnet-latest", `"cache_control":{"type":"ephemeral"}`, "reasoning_effort"},
+		{"openrouter", "openai/gpt", `"reasoning":{"effort":"low"}`, "cache_control"},
+		{"zai", "glm", `"clear_thinking":false`, "prompt_cache_key"},
+		{"groq", "any", `"reasoning_effort":"low"`, "thinking"},
+	} {
+		p := Provider{Name: c.provider, Service: wire.Service{Model: c.model}}
+		sent, err := json.Marshal(p.encode(model.Request{Messages: interrupted.Messages[:1], Effort: "low"}))
+		if err != nil || !strings.Contains(string(sent), c.has) || strings.Contains(string(sent), c.lacks) {
+			t.Errorf("%s is sent %s, %v", c.provider, sent, err)
 		}
 	}
 }

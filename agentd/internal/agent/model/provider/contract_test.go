@@ -105,7 +105,7 @@ func (s *standIn) ask(more ...model.Message) (reply model.Reply, streamed string
 		s.t.Fatal(err)
 	}
 	reply, err = m.Complete(s.t.Context(), model.Request{
-		System: "Be brief", Messages: append([]model.Message{{Role: model.User, Text: "hi"}}, more...),
+		System: "Be brief", Effort: m.Effort, Messages: append([]model.Message{{Role: model.User, Text: "hi"}}, more...),
 		Tools: []model.Tool{{Name: "f", Description: "d", Parameters: []byte(`{"type":"object"}`)}},
 	}, func(d model.Delta) {
 		if d.Thought {
@@ -217,4 +217,16 @@ func TestRefusalsSayWhatTheyAre(t *testing.T) {
 		s.status = 529
 		s.wantFailure(model.Busy, "529")
 	})
+}
+
+func TestAResponseThatDoesNotEndTheTurnIsNoAnswer(t *testing.T) {
+	s := newStandIn(t, protocols[slices.IndexFunc(protocols, func(p protocol) bool { return p.api == config.Responses })])
+	s.end(`"end_turn":false},"type":"response.completed`)
+	if r, _, err := s.ask(); err != nil || r.Cut {
+		t.Errorf("with calls: %+v, %v", r, err)
+	}
+	s.events = slices.DeleteFunc(s.events, func(e string) bool { return strings.Contains(e, "function_call") })
+	if r, _, err := s.ask(); err != nil || !r.Cut {
+		t.Errorf("without: %+v, %v", r, err)
+	}
 }

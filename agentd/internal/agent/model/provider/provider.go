@@ -27,7 +27,7 @@ import (
 // Open makes no network call.
 func Open(e config.Endpoint, store credential.Store) (m model.Model, err error) {
 	s := service(e, store)
-	m = model.Model{ID: e.String(), Window: e.ContextWindow, MaxOutput: e.MaxOutputTokens, Price: e.Price}
+	m = model.Model{ID: e.String(), Window: e.ContextWindow, MaxOutput: e.MaxOutputTokens, Effort: string(e.Effort), Price: e.Price}
 	switch e.API {
 	case config.Responses, config.Azure, config.Codex:
 		m.Provider = responses.Provider{Service: s, Unlimited: e.API == config.Codex}
@@ -71,7 +71,7 @@ func vertex(e config.Endpoint, s wire.Service) (gemini.Provider, error) {
 }
 
 func service(e config.Endpoint, store credential.Store) wire.Service {
-	s := wire.Service{Model: e.Name, Effort: string(e.Effort), Authorize: wire.Key("Authorization", e.Key)}
+	s := wire.Service{Model: e.Name, Authorize: wire.Key("Authorization", e.Key)}
 	s.BaseURL, s.Query, _ = strings.Cut(string(e.BaseURL), "?")
 	// Vendors' own variables name a host without the version, and people often add it.
 	versioned := func(usual string) string {

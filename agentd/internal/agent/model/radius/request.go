@@ -66,7 +66,7 @@ type part struct {
 
 func (p *Provider) encode(req model.Request) request {
 	out := request{Model: p.Model}
-	out.Options.MaxTokens, out.Options.Reasoning = req.MaxOutput, p.Effort
+	out.Options.MaxTokens, out.Options.Reasoning = req.MaxOutput, req.Effort
 	out.Context.Messages = []message{{Role: "system", Content: req.System, Tools: req.Tools}}
 	tools := map[string]string{}
 	for _, m := range req.Messages {

@@ -16,8 +16,9 @@ type item = sdk.ResponseInputItemUnionParam
 func (p Provider) encode(req model.Request) sdk.ResponseNewParams {
 	out := sdk.ResponseNewParams{
 		Model: p.Model, Instructions: param.NewOpt(req.System), Store: param.NewOpt(false),
-		PromptCacheKey: param.NewOpt(wire.Digest(req.System + req.Messages[0].Text)),
-		Reasoning:      shared.ReasoningParam{Effort: shared.ReasoningEffort(p.Effort)},
+		PromptCacheKey: param.NewOpt(wire.CacheKey(req)),
+		// No summary of it is asked for: OpenAI refuses that to an organisation that it has not verified.
+		Reasoning: shared.ReasoningParam{Effort: shared.ReasoningEffort(req.Effort)},
 	}
 	if req.MaxOutput > 0 && !p.Unlimited {
 		out.MaxOutputTokens = param.NewOpt(int64(req.MaxOutput))

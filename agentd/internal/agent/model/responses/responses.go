@@ -23,7 +23,7 @@ type Provider struct {
 
 // Complete implements [model.Provider].
 func (p Provider) Complete(ctx context.Context, req model.Request, stream func(model.Delta)) (model.Reply, error) {
-	d := draft{wire.Draft{Stream: stream}}
+	d := draft{Draft: wire.Draft{Stream: stream}}
 	err := p.Call(ctx, wire.Events(""), func(ctx context.Context, client *http.Client) error {
 		service := sdk.NewResponseService(p.OpenAI(client)...)
 		return wire.Each(service.NewStreaming(ctx, p.encode(req)).WithEventsMode(), d.take)
@@ -31,10 +31,16 @@ func (p Provider) Complete(ctx context.Context, req model.Request, stream func(m
 	if err != nil {
 		return model.Reply{}, err
 	}
-	return d.Reply(endings)
+	reply, err := d.Reply(endings)
+	reply.Cut = reply.Cut || (d.goesOn && len(reply.Message.Calls) == 0)
+	return reply, err
 }
 
-type draft struct{ wire.Draft }
+type draft struct {
+	wire.Draft
+	// goesOn says that the model has only paused, so that its words are no answer yet.
+	goesOn bool
+}
 
 func (d *draft) take(e *sdk.ResponseStreamEventUnion) error {
 	switch index, r := int(e.OutputIndex), &e.Response; e.Type {
@@ -50,14 +56,12 @@ func (d *draft) take(e *sdk.ResponseStreamEventUnion) error {
 			Input: int(u.InputTokens), Cached: int(u.InputTokensDetails.CachedTokens), Written: int(u.InputTokensDetails.CacheWriteTokens), Output: int(u.OutputTokens),
 		}
 		d.Ending = cmp.Or(r.IncompleteDetails.Reason, e.Type[len("response."):])
+		d.goesOn = r.JSON.ExtraFields["end_turn"].Raw() == "false"
 		return wire.Done
-	case "response.failed", "error":
-		code := r.Error.Code
-		err := wire.Failed(cmp.Or(e.Message, string(code)+": "+r.Error.Message))
-		if err.Failure == model.Transient && code != "" && code != sdk.ResponseErrorCodeServerError {
-			err.Failure = model.Refused
-		}
-		return err
+	case "response.failed":
+		return wire.Failed(r.Error.RawJSON())
+	case "error":
+		return wire.Failed(e.RawJSON())
 	}
 	return nil
 }

@@ -83,6 +83,9 @@ func CallID(id string) string {
 // Digest returns nine letters and digits that stand for text.
 func Digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:9] }
 
+// CacheKey is the same for all of a conversation's requests, so that a service sends them where their start is cached.
+func CacheKey(req model.Request) string { return Digest(req.System + req.Messages[0].Text) }
+
 // DataURL returns an image as a URL.
 func DataURL(i model.Image) string {
 	return "data:" + i.MediaType + ";base64," + base64.StdEncoding.EncodeToString(i.Data)

@@ -60,7 +60,7 @@ type call struct {
 func (c *call) RoundTrip(req *http.Request) (*http.Response, error) {
 	res, err := c.send(req)
 	if err == nil {
-		if c.body = res.Body; strings.HasPrefix(res.Header.Get("Content-Type"), "text/html") {
+		if c.body = res.Body; isPage(res) {
 			err = &model.Error{Message: cmp.Or(c.BaseURL, req.URL.Host) + " answered with a web page, not a stream; a base URL usually ends in /v1"}
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/model"
+	"github.com/axcrew/axcrew/agentd/internal/lazy"
 )
 
 func refusal(res *http.Response) error {
@@ -22,7 +23,20 @@ func refusal(res *http.Response) error {
 	if len(text) == most { // The last word may be half a key, which could not be masked.
 		text = text[:bytes.LastIndexAny(text, " \t\n\"")+1]
 	}
-	return model.Classify(res.StatusCode, res.Header, string(text), cmp.Or(res.Header.Get("Location"), errorText(text)))
+	message := errorText(text)
+	if strings.HasPrefix(message, "<") && isPage(res) {
+		message = "a web page, as from a proxy or a firewall on the way"
+		if title := pageTitle().FindSubmatch(text); title != nil {
+			message += ": " + errorText(title[1])
+		}
+	}
+	return model.Classify(res.StatusCode, res.Header, string(text), cmp.Or(res.Header.Get("Location"), message))
+}
+
+var pageTitle = lazy.Regexp(`(?i)<title>([^<]+)`)
+
+func isPage(res *http.Response) bool {
+	return strings.HasPrefix(res.Header.Get("Content-Type"), "text/html")
 }
 
 func unreached(whom string, err error) *model.Error {

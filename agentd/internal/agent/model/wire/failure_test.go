@@ -39,6 +39,12 @@ func TestComplaintsAreKnownByTheirWords(t *testing.T) {
 		{400, "{\"error\":{\"message\":\"messages.1.content.0: Invalid `signature` in `thinking` block.\"}}", model.StaleReasoning, 0, ""},
 		{400, `{"detail":"Unsupported model"}`, model.Refused, 0, "Request: Unsupported model"},
 		{403, `{"message":"The request signature we calculated does not match"}`, model.Refused, 0, ""},
+		{429, `{"error":{"type":"usage_not_included"}}`, model.Exhausted, 0, ""},
+		{0, `{"code":"project_spend_limit_exceeded","message":"No more"}`, model.Exhausted, 0, "mid-reply: No more"},
+		{0, `{"code":"credit_balance_exhausted"}`, model.Exhausted, 0, ""},
+		{0, `{"type":"error","error":{"code":"invalid_prompt","message":"Flagged"}}`, model.Refused, 0, "mid-reply: Flagged"},
+		{0, `{"code":"cyber_policy"}`, model.Refused, 0, ""},
+		{0, `{"code":"a_new_fault"}`, model.Transient, 0, ""},
 		{500, `oops`, model.Transient, 0, "oops"},
 	} {
 		e := Failed(c.body)
@@ -48,5 +54,21 @@ func TestComplaintsAreKnownByTheirWords(t *testing.T) {
 		if e.Failure != c.want || e.RetryAfter != c.delay || !strings.Contains(e.Error(), c.says) {
 			t.Errorf("%d %s gives %#v", c.status, c.body, e)
 		}
+	}
+}
+
+func TestAProxysPageIsToldByItsTitle(t *testing.T) {
+	err := refusal(&http.Response{
+		StatusCode: http.StatusForbidden, Header: http.Header{"Content-Type": {"text/html"}},
+		Body: io.NopCloser(strings.NewReader("<!DOCTYPE html>\n<title>Attention\n Required</title><script>noise</script>")),
+	})
+	if !strings.HasSuffix(err.Error(), "firewall on the way: Attention Required") {
+		t.Error(err)
+	}
+}
+
+func TestADelayInMillisecondsComesFirst(t *testing.T) {
+	if e := model.Classify(429, http.Header{"Retry-After": {"2"}, "Retry-After-Ms": {"1250"}}, "", ""); e.RetryAfter != 1250*time.Millisecond {
+		t.Errorf("the delay is %s", e.RetryAfter)
 	}
 }

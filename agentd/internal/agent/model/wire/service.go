@@ -17,10 +17,8 @@ import (
 type Service struct {
 	BaseURL string
 	// Query is added to that of every request.
-	Query string
-	Model string
-	// Effort is how hard the model should think, or empty to leave that to the service.
-	Effort string
+	Query  string
+	Model  string
 	Header http.Header
 	// Authorize may be nil.
 	Authorize Authorize

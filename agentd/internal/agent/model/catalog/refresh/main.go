@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"log"
@@ -14,6 +15,8 @@ import (
 
 	"golang.org/x/text/collate"
 	"golang.org/x/text/language"
+
+	"github.com/axcrew/axcrew/agentd/internal/agent/model/catalog"
 )
 
 // providers gives ours their names in the package, and the line of models whose newest is the default.
@@ -51,6 +54,26 @@ type entry struct {
 	ID, Type                 string
 	ContextWindow, MaxTokens int
 	Cost                     cost
+	API                      string
+	Reasoning                bool
+	// ThinkingLevelMap has the provider's word for a level, or null if it has none.
+	ThinkingLevelMap map[string]*string
+	Compat           struct{ SupportsReasoningEffort *bool }
+}
+
+func (m entry) efforts() string {
+	if takes := m.Compat.SupportsReasoningEffort; !m.Reasoning || (takes != nil && !*takes) {
+		return "-"
+	}
+	budgeted := m.ThinkingLevelMap == nil && !strings.HasPrefix(m.API, "openai") // Any level can be put as a number of tokens.
+	levels := slices.DeleteFunc(slices.Clone(catalog.Efforts), func(level string) bool {
+		word, mapped := m.ThinkingLevelMap[level]
+		if !mapped {
+			return !budgeted && (level == "xhigh" || level == "max")
+		}
+		return word == nil || !strings.EqualFold(*word, level)
+	})
+	return cmp.Or(strings.Join(levels, ","), "-")
 }
 
 type cost struct {
@@ -71,7 +94,7 @@ func main() {
 	if len(os.Args) != 3 {
 		log.Fatal("usage: refresh PACKAGE-FOLDER OUTPUT")
 	}
-	text, err := catalog(os.Args[1])
+	text, err := rows(os.Args[1])
 	if err == nil {
 		err = os.WriteFile(os.Args[2], []byte(text), 0o644) //nolint:gosec // source code, at the path that was asked for
 	}
@@ -80,7 +103,7 @@ func main() {
 	}
 }
 
-func catalog(dir string) (string, error) {
+func rows(dir string) (string, error) {
 	var about struct{ Name, Version, License string }
 	if err := read(filepath.Join(dir, "package.json"), &about); err != nil {
 		return "", err
@@ -96,7 +119,7 @@ func catalog(dir string) (string, error) {
 		line, newest := regexp.MustCompile("^(?:"+p.line+")$"), ""
 		for _, name := range names {
 			m := models[name]
-			fmt.Fprintln(&out, p.name+"/"+name, m.ContextWindow, m.MaxTokens, m.Cost)
+			fmt.Fprintln(&out, p.name+"/"+name, m.ContextWindow, m.MaxTokens, m.efforts(), m.Cost)
 			if line.MatchString(name) {
 				newest = name
 			}
