@@ -12,6 +12,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"github.com/klauspost/compress/zstd"
 )
 
 const (
@@ -105,6 +107,9 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	body, _ := io.ReadAll(r.Body)
+	if r.Header.Get("Content-Encoding") == "zstd" { // as from Codex on a sign-in
+		body, _ = zstd.DecodeTo(nil, body)
+	}
 	var events []string
 	switch path := r.URL.Path; {
 	case r.Header.Get("Upgrade") != "": // Codex then goes on without a WebSocket

@@ -5,6 +5,7 @@ package main
 import (
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -55,6 +56,15 @@ func (p pane) enter(line, wanted string) {
 	p.await(wanted)
 }
 
+// wantStyled looks for a pattern in the scrollback, in which each change of style is given by its numbers, as <1;31>.
+func (p pane) wantStyled(pattern string) {
+	p.Helper()
+	screen := regexp.MustCompile(`\x1b\[([\d;]*)m`).ReplaceAllString(p.tmux("capture-pane", "-e", "-p", "-S", "-"), "<$1>")
+	if !regexp.MustCompile(pattern).MatchString(screen) {
+		p.Errorf("%s is not in:\n%s", pattern, screen)
+	}
+}
+
 const idle = "\n/help · "
 
 func TestTerminalUITurnWithAnApproval(t *testing.T) {
@@ -76,6 +86,7 @@ func TestTerminalUITurnWithAnApproval(t *testing.T) {
 	p.enter("", "[y] once")
 	u.wantIn(u.lastRequest().Prompt(), "fix @sum.go one\n\ttwo")
 	u.wantIn(p.await("Allow write?"), "-return a - b", "+return a + b")
+	p.wantStyled(`(?s)<31>-return a <7>-.*<32>\+return a <7>\+`)
 	p.enter("y", "Allow shell?")
 	p.await("[y] once")
 	p.enter("y", "• $ seq 50")
@@ -173,6 +184,7 @@ func TestTerminalUIPlansShowsAndUndoesChanges(t *testing.T) {
 	p.await(idle)
 	p.enter("/diff", "+made")
 	u.wantIn(p.await(idle), "+++ b/sum.go\n@@ -0,0 +1 @@\n+return a + b")
+	p.wantStyled(`<32>\+made`)
 	p.enter("/undo", "[y/N]")
 	p.enter("y", "Undid sum.go")
 	if got := u.file("sum.go") + u.file("new.txt"); got != "return a - b\n" {
