@@ -168,7 +168,7 @@ func (c Config) withKey(e Endpoint) (Endpoint, error) {
 // traits takes each from the model's settings, else from the provider's, else from the catalog.
 func (p Provider) traits(ref ModelRef) (t Traits, windowGuessed bool) {
 	own, known, guess := p.Models[ref.Name], catalog.Find(ref.Provider, ref.Name), defaultWindow
-	if p.BaseURL.isLocal() && presetFor(ref.Provider).model() == "" { // A server of one's own gives what its memory allows.
+	if p.BaseURL.IsLocal() && presetFor(ref.Provider).model() == "" { // A server of one's own gives what its memory allows.
 		known, guess = catalog.Entry{}, localWindow
 	}
 	if !slices.Contains([]API{Chat, Anthropic, Bedrock}, p.API) { // The others allow their most unasked, which long reasoning needs.

@@ -129,7 +129,8 @@ func (u URL) Validate() error {
 	return nil
 }
 
-func (u URL) isLocal() bool {
+// IsLocal reports whether the service is on this machine.
+func (u URL) IsLocal() bool {
 	p, err := url.Parse(string(u))
 	return err == nil && (p.Hostname() == "localhost" || net.ParseIP(p.Hostname()).IsLoopback())
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/config"
 	"github.com/axcrew/axcrew/agentd/internal/agent/credential"
@@ -70,9 +71,15 @@ func vertex(e config.Endpoint, s wire.Service) (gemini.Provider, error) {
 	return p, nil
 }
 
+// localIdle is long, since a processor reads some tens of tokens a second, and its server says nothing until it has read them all.
+const localIdle = time.Hour
+
 func service(e config.Endpoint, store credential.Store) wire.Service {
 	s := wire.Service{Model: e.Name, Authorize: wire.Key("Authorization", e.Key)}
 	s.BaseURL, s.Query, _ = strings.Cut(string(e.BaseURL), "?")
+	if e.BaseURL.IsLocal() {
+		s.Idle = localIdle
+	}
 	// Vendors' own variables name a host without the version, and people often add it.
 	versioned := func(usual string) string {
 		if root, version := s.Root(); version == "" {

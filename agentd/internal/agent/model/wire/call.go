@@ -14,7 +14,7 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/agent/model"
 )
 
-// A local model can take minutes over a long prompt before its first byte.
+// A model can think for minutes before its first byte.
 const defaultIdle = 5 * time.Minute
 
 // Call lets use make one request with client, and says why it failed in the

@@ -4,7 +4,6 @@ package wire
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -55,7 +54,7 @@ func (s Service) Root() (root, version string) {
 
 // Get reads a JSON document.
 func (s Service) Get(ctx context.Context, path string, into any) error {
-	s.Idle = cmp.Or(s.Idle, 30*time.Second)
+	s.Idle = 30 * time.Second
 	return s.exchange(ctx, http.MethodGet, path, nil, into)
 }
 
