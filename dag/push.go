@@ -67,6 +67,20 @@ func (r *Run) proposedBy(agent *task) map[string]string {
 	return branches
 }
 
+// openedBy returns [proto.Assignment.Opened].
+func (r *Run) openedBy(t *task) map[string]string {
+	if !t.filled.Proposes {
+		return nil
+	}
+	pages := map[string]string{}
+	for _, push := range r.pushes {
+		if push.Number != 0 && push.Task == t.spec.Name && push.Branch == t.filled.Push {
+			pages[push.Repo] = push.Page
+		}
+	}
+	return pages
+}
+
 // describePull gives a pull request the title and the body that its task leaves to the run.
 func (r *Run) describePull(t *task, pull *proto.PullRequest) {
 	account := proto.Account{Title: r.Plan.Title, URL: r.URL}

@@ -230,6 +230,7 @@ func (r *Run) Assignment(name string) proto.Assignment {
 	return proto.Assignment{
 		Attempt: r.attemptID(t), Task: spec, Atespace: r.Plan.Atespace, Submitter: r.Submitter,
 		Handover: r.handover(t), Images: r.pinnedImages(t.spec), Messages: t.live.messages, Continuation: r.continuation(t),
+		Opened: r.openedBy(t),
 	}
 }
 

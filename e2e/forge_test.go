@@ -120,6 +120,10 @@ func testForge(t *testing.T, newSite func(*testing.T) forgetest.Site) {
 			})
 		}
 	}
+	t.Run("closed while its agent works", func(t *testing.T) {
+		t.Parallel()
+		closedMeanwhile(newTeam(t, newSite(t), true))
+	})
 	t.Run("with a person's own login", func(t *testing.T) {
 		t.Parallel()
 		ownPullRequest(newTeam(t, newSite(t), true))
@@ -182,6 +186,32 @@ func issueToPullRequest(m *team) {
 	m.repo.Git("switch", "main")
 	behind := m.repo.Clone("--no-local", "--single-branch")
 	crewtest.Contains(t, behind.Git("show", m.Pull(behind, run.String())+":notes.txt"), "by a person", "and one more")
+}
+
+func closedMeanwhile(m *team) {
+	t, site := m.t, m.site
+	m.listen(strings.Replace(forgeExample(t), "pullRequest: true", "pullRequest: true\n      approval: Push it?", 1))
+	site.Comment(forgetest.Writer, site.OpenIssue(forgetest.Writer, "Bug", ""), "/ax fix this")
+	run := m.fired(1)
+	m.Axcrew("approve", string(run.AwaitApproval(1).RequestID))
+	run.Expect(proto.RunCompleted)
+	pull := site.Pulls()[0]
+	first := m.tip(pull.Branch)
+
+	site.Comment(forgetest.Writer, pull, "/ax one more")
+	gate := run.AwaitApproval(2)
+	site.SetOpen(pull, false)
+	m.Axcrew("approve", string(gate.RequestID))
+	run.Expect(proto.RunFailed)
+	crewtest.Contains(t, run.Task("propose").Reason, "has been closed or merged")
+	crewtest.Equal(t, fmt.Sprint(len(site.Pulls()), " ", m.tip(pull.Branch)), "0 "+first)
+
+	site.SetOpen(pull, true)
+	m.Axcrew("retry", run.String())
+	m.Axcrew("approve", string(run.AwaitApproval(3).RequestID))
+	run.Expect(proto.RunCompleted)
+	crewtest.Equal(t, fmt.Sprint(len(site.Pulls()), " ", run.Task("propose").Outputs["number"]), fmt.Sprint("1 ", pull.Number))
+	crewtest.Contains(t, m.repo.Git("show", m.tip(pull.Branch)+":notes.txt"), "one more")
 }
 
 const forgeCI = `

@@ -171,6 +171,8 @@ type Assignment struct {
 	Messages Messages          `json:"messages,omitzero"`
 	// Continuation is set if the task has [TaskSpec.Continues].
 	Continuation *Continuation `json:"continuation,omitempty"`
+	// Opened has, by repository, the page of the pull request that an earlier attempt has opened for the task's branch.
+	Opened map[string]string `json:"opened,omitempty"`
 }
 
 // Size returns about how many bytes of text the assignment has.

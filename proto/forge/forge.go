@@ -72,7 +72,7 @@ func New(project proto.Project, login Login, transport http.RoundTripper) (Forge
 // Repository is what a forge says of one.
 type Repository struct {
 	DefaultBranch string
-	// Lacks says what the login would need in order to learn who may write, if it cannot.
+	// Lacks says what the login would need in order to answer people, if it cannot.
 	Lacks string
 }
 

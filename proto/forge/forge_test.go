@@ -176,3 +176,12 @@ func TestDismissedApprovalAsksForNothing(t *testing.T) {
 		t.Errorf("got %v, and %v", all, err)
 	}
 }
+
+func TestGitLabAccountThatCannotSeeTheCodeIsNoticed(t *testing.T) {
+	for project, want := range map[string]string{`{"default_branch": "main"}`: "main false", `{"default_branch": null}`: " false", `{"id": 1}`: " true"} {
+		repo, err := serve(t, proto.GitLab, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, project) }).Describe(t.Context())
+		if got := fmt.Sprint(repo.DefaultBranch, " ", repo.Lacks != ""); got != want || err != nil {
+			t.Errorf("%s gives %q, %v", project, got, err)
+		}
+	}
+}

@@ -2,6 +2,7 @@ package forge
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -88,9 +89,14 @@ func (g gitLab) on(topic Address, rest string) string {
 
 func (g gitLab) Describe(ctx context.Context) (Repository, error) {
 	project, err := get[struct {
-		DefaultBranch string `json:"default_branch"`
+		// DefaultBranch is left out for an account that may not read the code. It may be null in an empty repository.
+		DefaultBranch json.RawMessage `json:"default_branch"`
 	}](ctx, g.api, g.project)
-	return Repository{DefaultBranch: project.DefaultBranch}, err
+	var repo Repository
+	if json.Unmarshal(project.DefaultBranch, &repo.DefaultBranch) != nil {
+		repo.Lacks = "GitLab does not show the token's account the project's code, so make it a Developer"
+	}
+	return repo, err
 }
 
 func (g gitLab) Self(ctx context.Context) (string, error) {

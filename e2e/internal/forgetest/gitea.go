@@ -201,6 +201,10 @@ func (s *giteaSite) Label(by string, on Topic, label string) {
 	s.call(by, fmt.Sprintf("POST issues/%d/labels", on.Number), object{"labels": []string{label}}, nil)
 }
 
+func (s *giteaSite) SetOpen(pull Topic, open bool) {
+	s.call(Writer, fmt.Sprint("PATCH pulls/", pull.Number), object{"state": map[bool]string{true: "open", false: "closed"}[open]}, nil)
+}
+
 func (s *giteaSite) Pulls() (pulls []Topic) {
 	var listed []struct {
 		Number      int

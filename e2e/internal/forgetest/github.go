@@ -22,7 +22,7 @@ func hubUser(name string) map[string]any {
 
 func (s *StandIn) hubTopic(t *topic, asIssue bool) map[string]any {
 	shown := map[string]any{
-		"number": t.Number, "title": t.Title, "body": t.Body, "user": hubUser(t.author), "state": "open", "updated_at": t.updated,
+		"number": t.Number, "title": t.Title, "body": t.Body, "user": hubUser(t.author), "state": t.state("open"), "updated_at": t.updated,
 		"html_url": fmt.Sprintf("%s/team/app/issues/%d", s.url, t.Number),
 	}
 	switch repo := map[bool]int{false: 1, true: 2}[t.fromFork]; {
@@ -93,14 +93,14 @@ func (s *StandIn) routeGitHubCode() {
 func (s *StandIn) routeGitHubTopics() {
 	s.route("GET "+hubRepo+"/issues", func(r request) any {
 		list := paged{}
-		for _, t := range s.changedSince(r.FormValue("since")) {
+		for _, t := range s.changedSince(r.FormValue("since"), r.FormValue("state")) {
 			list = append(list, s.hubTopic(t, true))
 		}
 		return list
 	})
 	s.route("GET "+hubRepo+"/pulls", func(r request) any {
 		list := paged{}
-		for _, t := range s.changedSince("") {
+		for _, t := range s.changedSince("", r.FormValue("state")) {
 			if head := r.FormValue("head"); t.Branch != "" && (head == "" || head == "team:"+t.Branch && !t.fromFork) {
 				list = append(list, s.hubTopic(t, false))
 			}
@@ -108,7 +108,7 @@ func (s *StandIn) routeGitHubTopics() {
 		return list
 	})
 	s.route("POST "+hubRepo+"/pulls", func(r request) any {
-		if slices.ContainsFunc(s.topics, func(t *topic) bool { return t.Branch == r.text("head") && !t.fromFork }) {
+		if s.hasOpenPull(r.text("head")) {
 			return refusal{http.StatusUnprocessableEntity, "Validation Failed"}
 		}
 		return s.hubTopic(s.open(&topic{Topic: Topic{0, r.text("title"), r.text("body"), r.text("head"), r.text("base")}, author: Crew}), false)

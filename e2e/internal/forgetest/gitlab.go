@@ -15,7 +15,7 @@ func labUser(name string) map[string]any {
 
 func (s *StandIn) labTopic(t *topic) map[string]any {
 	shown := map[string]any{
-		"iid": t.Number, "title": t.Title, "description": t.Body, "author": labUser(t.author), "state": "opened", "confidential": t.confidential,
+		"iid": t.Number, "title": t.Title, "description": t.Body, "author": labUser(t.author), "state": t.state("opened"), "confidential": t.confidential,
 		"web_url": fmt.Sprintf("%s/team/app/-/issues/%d", s.url, t.Number),
 	}
 	if t.Branch != "" {
@@ -59,7 +59,7 @@ func (s *StandIn) routeGitLab() {
 	s.routeGitLabTopics("/issues", false)
 	s.routeGitLabTopics("/merge_requests", true)
 	s.route("POST "+labProject+"/merge_requests", func(r request) any {
-		if slices.ContainsFunc(s.topics, func(t *topic) bool { return t.Branch == r.text("source_branch") && !t.fromFork }) {
+		if s.hasOpenPull(r.text("source_branch")) {
 			return refusal{http.StatusConflict, "Another open merge request already exists for this source branch"}
 		}
 		return s.labTopic(s.open(&topic{Topic: Topic{0, r.text("title"), r.text("description"), r.text("source_branch"), r.text("target_branch")}, author: Crew}))
@@ -99,7 +99,7 @@ func (s *StandIn) routeGitLabTopics(path string, arePulls bool) {
 	path = labProject + path
 	s.route("GET "+path, func(r request) any {
 		list := paged{}
-		for _, t := range s.changedSince(r.FormValue("updated_after")) {
+		for _, t := range s.changedSince(r.FormValue("updated_after"), r.FormValue("state")) {
 			if source := r.FormValue("source_branch"); (t.Branch != "") == arePulls && (source == "" || source == t.Branch) {
 				list = append(list, s.labTopic(t))
 			}

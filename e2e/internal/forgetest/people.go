@@ -106,12 +106,20 @@ func (s *StandIn) Label(by string, on Topic, label string) {
 	s.change(func() { s.add(s.find(on.Number, on.Branch != ""), remark{author: by, text: label, isLabel: true}) })
 }
 
+// SetOpen implements [Site].
+func (s *StandIn) SetOpen(pull Topic, open bool) {
+	s.change(func() {
+		t := s.find(pull.Number, true)
+		t.closed, t.updated = !open, now()
+	})
+}
+
 // Pulls implements [Site].
 func (s *StandIn) Pulls() (pulls []Topic) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, t := range s.topics {
-		if t.Branch != "" {
+		if t.Branch != "" && !t.closed {
 			pulls = append(pulls, t.Topic)
 		}
 	}

@@ -29,6 +29,8 @@ type Site interface {
 	Comment(by string, on Topic, text string)
 	Review(by string, on Topic, path string, line int, text string)
 	Label(by string, on Topic, label string)
+	// SetOpen closes a pull request, or reopens it.
+	SetOpen(pull Topic, open bool)
 
 	// Pulls lists those that are open, oldest first.
 	Pulls() []Topic

@@ -54,8 +54,17 @@ type topic struct {
 	author, head string
 	fromFork     bool
 	confidential bool
+	closed       bool
 	updated      time.Time
 	remarks      []*remark
+}
+
+// state takes the forge's word for open.
+func (t *topic) state(open string) string {
+	if t.closed {
+		return "closed"
+	}
+	return open
 }
 
 // remark is a comment, one on code if it has a path, or a label.
@@ -184,6 +193,10 @@ func (s *StandIn) open(t *topic) *topic {
 	return t
 }
 
+func (s *StandIn) hasOpenPull(branch string) bool {
+	return slices.ContainsFunc(s.topics, func(t *topic) bool { return t.Branch == branch && !t.fromFork && !t.closed })
+}
+
 func (s *StandIn) find(number int, isPull bool) *topic {
 	return s.topics[slices.IndexFunc(s.topics, func(t *topic) bool {
 		return t.Number == number && (s.kind == proto.GitHub || isPull == (t.Branch != ""))
@@ -207,10 +220,10 @@ func (s *StandIn) edit(id int, text string) {
 	}
 }
 
-// changedSince lists the topics that have changed last first.
-func (s *StandIn) changedSince(stamp string) []*topic {
+// changedSince lists the topics that have changed last first. Of the states that a request asks for, it knows open ones and all.
+func (s *StandIn) changedSince(stamp, state string) []*topic {
 	since, _ := time.Parse(time.RFC3339, stamp)
-	topics := slices.DeleteFunc(slices.Clone(s.topics), func(t *topic) bool { return t.updated.Before(since) })
+	topics := slices.DeleteFunc(slices.Clone(s.topics), func(t *topic) bool { return t.updated.Before(since) || t.closed && strings.HasPrefix(state, "open") })
 	slices.SortFunc(topics, func(a, b *topic) int { return cmp.Or(b.updated.Compare(a.updated), b.Number-a.Number) })
 	return topics
 }

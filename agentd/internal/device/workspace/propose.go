@@ -28,11 +28,17 @@ func (c *checkout) propose(ctx context.Context, push proto.Push) (proto.Push, er
 		return push, fmt.Errorf("a pull request needs a branch of its own, and %s is the one that it would change", push.Branch)
 	}
 	pull.Title, pull.Body = c.reporter.Secrets.Mask(pull.Title), c.reporter.Secrets.Mask(pull.Body)
+	if err := c.checkStillWanted(ctx, push.Branch); err != nil {
+		return push, err
+	}
 	sent, err := c.sendOnTop(ctx, push)
 	if _, conflicts := errors.AsType[report.Failure](err); err != nil && !conflicts && c.forgeAnswers(ctx) {
 		sent, err = c.sendOnTop(ctx, push)
 	}
 	if push = sent; err != nil {
+		return push, err
+	}
+	if err := c.checkStillWanted(ctx, push.Branch); err != nil { // A push can take long.
 		return push, err
 	}
 	err = c.askForge(ctx, func(f forge.Forge) error {
@@ -45,6 +51,23 @@ func (c *checkout) propose(ctx context.Context, push proto.Push) (proto.Push, er
 	}
 	c.say("Pull request: %s", push.Page)
 	return push, nil
+}
+
+// checkStillWanted fails if people have closed the task's pull request. To open another would overrule them.
+func (c *checkout) checkStillWanted(ctx context.Context, branch string) error {
+	page := c.Opened[c.repo.Name]
+	if page == "" {
+		return nil
+	}
+	var open forge.Topic
+	err := c.askForge(ctx, func(f forge.Forge) (err error) {
+		open, err = f.PullFrom(ctx, branch)
+		return err
+	})
+	if err == nil && open.Number == 0 {
+		return fmt.Errorf("%s has been closed or merged. Reopen it and run `axcrew retry %s`, or open another with `axcrew pr %[2]s`", page, c.Attempt.Run)
+	}
+	return err
 }
 
 // askForge repeats a request for as long as the forge is down or limits its rate, up to forgePatience.
