@@ -132,7 +132,7 @@ func (h *host) newRootSpare() (*spare, error) {
 	}
 	sp := &spare{link: l, nursery: n}
 	if err = h.ration.enrol(l); err == nil {
-		err = h.isolate(sp, guest.Step{Kind: guest.Filter, Data: filter})
+		err = h.isolate(sp, guest.Step{Kind: guest.RaiseLoopback}, guest.Step{Kind: guest.Filter, Data: filter})
 	}
 	if err != nil {
 		h.scrap(sp)
@@ -143,8 +143,12 @@ func (h *host) newRootSpare() (*spare, error) {
 
 // isolate gives a guest that is to enter an image its scratch folders, and mounts of its own.
 func (h *host) isolate(sp *spare, more ...guest.Step) (err error) {
-	if sp.scratch, err = h.newScratch(); err == nil {
-		_, err = sp.call(&guest.Message{Op: guest.Setup, Steps: append([]guest.Step{{Kind: guest.Isolate, Data: hostName}}, more...)})
+	if sp.scratch, err = h.newScratch(); err != nil {
+		return err
+	}
+	reply, err := sp.call(&guest.Message{Op: guest.Setup, Steps: append([]guest.Step{{Kind: guest.Isolate, Data: hostName}}, more...)})
+	if err == nil {
+		closeFDs(reply.FDs) // The nursery could not start another guest in its network.
 	}
 	return err
 }

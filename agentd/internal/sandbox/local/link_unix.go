@@ -120,14 +120,17 @@ func (l *link) call(request *guest.Message) (*guest.Message, error) {
 
 // signal says whether the request with this ID, or [guest.Everything], had a process left to signal.
 func (l *link) signal(id int, sig syscall.Signal) bool {
-	l.mu.Lock()
-	idle := l.idle
-	l.mu.Unlock()
-	if idle {
+	if l.isIdle() {
 		return false
 	}
 	reply, err := l.call(&guest.Message{Op: guest.Signal, Target: id, Number: int(sig)})
 	return err == nil && reply.Number > 0
+}
+
+func (l *link) isIdle() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.idle
 }
 
 func (l *link) alive() bool {

@@ -126,3 +126,22 @@ func TestANameThatNeedsApprovalIsNotLookedUpWithoutIt(t *testing.T) {
 		t.Error("nobody was asked about any.test:80")
 	}
 }
+
+func TestOnlyANetworkThatWasNotUsedServesAnotherSandbox(t *testing.T) {
+	for _, ration := range []bool{false, true} {
+		b := needNamespaces(t, Options{Ration: ration})
+		leftBy := func(script string) int {
+			box := sandboxtest.Open(t, b.Open, reaching(t, "", ""))
+			b.host.nursery.idle.close()
+			if out, exit := box.Try(shell(script)); exit.Code != 0 {
+				t.Fatalf("%s: %s", script, out)
+			}
+			must(t, box.Close())
+			return len(b.host.nursery.idle)
+		}
+		const isNew, connect = `grep -Eq '^ *lo:( +0)+$' /proc/net/dev`, `ROLE=get /test http://127.0.0.1:1 || ! `
+		if got := fmt.Sprint(leftBy(isNew), leftBy(isNew), leftBy(connect+isNew), leftBy(isNew)); got != "1 1 0 1" {
+			t.Errorf("the sandboxes left these many networks: %s", got)
+		}
+	}
+}

@@ -39,6 +39,12 @@ type confiner struct {
 type nursery struct {
 	*link
 	view *view
+	idle networks
+}
+
+func (n *nursery) close() {
+	n.link.close()
+	n.idle.close()
 }
 
 // spare is a guest in new namespaces, with all that does not depend on a spec in place.
@@ -46,6 +52,8 @@ type spare struct {
 	*link
 	nursery *nursery
 	scratch scratch
+	// network is nil unless another sandbox could have it next.
+	network *network
 }
 
 func (h *host) liveNursery() (*nursery, error) {
@@ -83,7 +91,7 @@ func (h *host) liveNursery() (*nursery, error) {
 		return nil, err
 	}
 	view.steps = append(view.steps, own...)
-	h.nursery = &nursery{l, view}
+	h.nursery = &nursery{l, view, make(networks, maxIdleNetworks)}
 	return h.nursery, nil
 }
 
@@ -105,9 +113,12 @@ func (h *host) newSpare() (*spare, error) {
 		// The limit under which a user namespace is made bounds the one around it, which holds every sandbox.
 		command.Namespaces, command.Processes = command.Namespaces|unix.CLONE_NEWUSER, h.ration.all
 	}
-	exit, err := n.send(&guest.Message{Op: guest.Run, FDs: []int{int(socket.Fd())}, Command: command})
+	sp, fds := &spare{link: l, nursery: n, network: n.idle.take()}, []int{int(socket.Fd())}
+	if sp.network != nil {
+		command.Namespaces, command.Flags, fds = command.Namespaces&^unix.CLONE_NEWNET, guest.InNetwork, append(fds, int(sp.network.namespace.Fd()))
+	}
+	exit, err := n.send(&guest.Message{Op: guest.Run, FDs: fds, Command: command})
 	_ = socket.Close()
-	sp := &spare{link: l, nursery: n}
 	if err == nil {
 		err = h.ration.enrol(l)
 	}
@@ -115,7 +126,7 @@ func (h *host) newSpare() (*spare, error) {
 		sp.scratch, err = h.newScratch()
 	}
 	if err == nil {
-		_, err = l.call(&guest.Message{Op: guest.Setup, Steps: n.view.common(sp.scratch)})
+		err = sp.setUp(n.view.common(sp.scratch))
 	}
 	if err == nil {
 		return sp, nil
@@ -127,6 +138,18 @@ func (h *host) newSpare() (*spare, error) {
 		}
 	}
 	return nil, err
+}
+
+// setUp carries out the first steps, and readies a network that is new.
+func (sp *spare) setUp(steps []guest.Step) error {
+	if sp.network == nil {
+		steps = append([]guest.Step{{Kind: guest.RaiseLoopback}}, steps...)
+	}
+	reply, err := sp.call(&guest.Message{Op: guest.Setup, Steps: steps})
+	if err == nil && sp.network == nil {
+		sp.network = newNetwork(reply.FDs)
+	}
+	return err
 }
 
 func (h *host) takeSpare() (*spare, error) {
@@ -158,8 +181,17 @@ func (h *host) prepareSpares() {
 	h.coming.Add(-1)
 }
 
+func (sp *spare) close() {
+	sp.link.close()
+	sp.network.close()
+}
+
 // scrap does not wait for the kernel to take the namespaces apart.
 func (h *host) scrap(sp *spare) {
+	if sp.isIdle() {
+		sp.nursery.idle.offer(sp.network)
+		sp.network = nil
+	}
 	sp.close()
 	if sp.scratch != "" {
 		h.discard(sp.scratch)

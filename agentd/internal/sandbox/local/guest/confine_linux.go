@@ -47,6 +47,8 @@ func (s *system) setup(request, reply *Message) error {
 		switch step.Kind {
 		case Isolate:
 			err = failed("enter the namespaces", isolate(step.Data))
+		case RaiseLoopback:
+			err = failed("raise the loopback", raiseLoopback(reply))
 		case Ruleset, Scope:
 			err = failed("create a Landlock ruleset", s.createRuleset(step))
 		case Allow:
@@ -82,6 +84,13 @@ func writeZero(path string) error {
 }
 
 func isolate(hostname string) error {
+	if err := syscall.Sethostname([]byte(hostname)); err != nil {
+		return err
+	}
+	return syscall.Mount("", "/", "", syscall.MS_REC|syscall.MS_PRIVATE, "")
+}
+
+func raiseLoopback(reply *Message) error {
 	fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_DGRAM|syscall.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return err
@@ -94,11 +103,32 @@ func isolate(hostname string) error {
 	if _, err := result(syscall.Syscall(syscall.SYS_IOCTL, uintptr(fd), syscall.SIOCSIFFLAGS, uintptr(unsafe.Pointer(&request)))); err != nil {
 		return err
 	}
-	_ = writeZero("/proc/sys/net/ipv4/ip_unprivileged_port_start") // If it cannot, only the high ports are free.
-	if err := syscall.Sethostname([]byte(hostname)); err != nil {
-		return err
+	if writeZero("/proc/sys/net/ipv4/ip_unprivileged_port_start") == nil { // If it cannot, only the high ports are free.
+		reply.FDs = openAll("/proc/self/ns/net", "/proc/self/net/dev", "/proc/self/net/sockstat")
 	}
-	return syscall.Mount("", "/", "", syscall.MS_REC|syscall.MS_PRIVATE, "")
+	return nil
+}
+
+// openAll returns none unless it can open all.
+func openAll(paths ...string) (fds []int) {
+	for _, path := range paths {
+		fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+		if err != nil {
+			closeAll(fds)
+			return nil
+		}
+		fds = append(fds, fd)
+	}
+	return fds
+}
+
+// joinNetwork moves the calling thread to the network whose namespace is the last of a command's files, and takes that from them.
+func joinNetwork(attr *syscall.ProcAttr) error {
+	last := len(attr.Files) - 1
+	setns := map[string]uintptr{"amd64": 308, "arm64": 268}[runtime.GOARCH]
+	_, err := result(syscall.RawSyscall(setns, attr.Files[last], syscall.CLONE_NEWNET, 0))
+	attr.Files = attr.Files[:last]
+	return err
 }
 
 func (s *system) createRuleset(step Step) (err error) {

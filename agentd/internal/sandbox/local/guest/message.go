@@ -63,4 +63,6 @@ const (
 	EmptyInput = 1 << iota
 	// Terminal makes the command's input its controlling terminal.
 	Terminal
+	// InNetwork says that the request's last file is the network namespace to start in. Later commands need one of their own.
+	InNetwork
 )

@@ -30,8 +30,11 @@ const (
 	Seal
 	// Symlink makes Path a link to Source.
 	Symlink
-	// Isolate cuts the mounts off from the host's, names the host Data and raises the loopback, with all its ports free.
+	// Isolate cuts the mounts off from the host's, and names the host Data.
 	Isolate
+	// RaiseLoopback readies a new network. If it could free all the ports, so that a guest with no
+	// rights there could use it, it adds to the reply the namespace, and its "dev" and "sockstat" in /proc.
+	RaiseLoopback
 	// Enter mounts an empty tmpfs at Path, which exists, and makes that the folder that later paths start from.
 	Enter
 	// Visit makes Path the folder that later paths start from.

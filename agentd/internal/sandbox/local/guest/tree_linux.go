@@ -56,8 +56,13 @@ func KeepRights(attr *syscall.SysProcAttr) {
 	attr.AmbientCaps = []uintptr{sysAdmin, netAdmin, lowPorts, overrideModes, anyOwner, chown}
 }
 
-// mark sees to it that signal can find all that the request starts.
+// mark gives a guest its namespaces, and sees to it that signal can find all that any other request starts.
 func mark(request *Message, attr *syscall.ProcAttr) error {
+	if request.Command.Flags&InNetwork != 0 {
+		if err := joinNetwork(attr); err != nil {
+			return err
+		}
+	}
 	if attr.Sys.Cloneflags = uintptr(request.Command.Namespaces); attr.Sys.Cloneflags != 0 {
 		if attr.Sys.Cloneflags&syscall.CLONE_NEWUSER != 0 {
 			KeepRights(attr.Sys)

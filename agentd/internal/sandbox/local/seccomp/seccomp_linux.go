@@ -55,7 +55,9 @@ func assemble(rules ...code) (string, error) {
 		// A filter cannot read these calls' arguments. Callers fall back on older ones.
 		refuseCalls(unix.ENOSYS, unix.SYS_CLONE3, unix.SYS_IO_URING_SETUP),
 		refuseCalls(unix.EPERM, unix.SYS_KEYCTL, unix.SYS_ADD_KEY, unix.SYS_REQUEST_KEY, unix.SYS_BPF,
-			unix.SYS_PERF_EVENT_OPEN, unix.SYS_USERFAULTFD, unix.SYS_SYSLOG, unix.SYS_SETNS, unix.SYS_OPEN_BY_HANDLE_AT),
+			unix.SYS_PERF_EVENT_OPEN, unix.SYS_USERFAULTFD, unix.SYS_SYSLOG, unix.SYS_OPEN_BY_HANDLE_AT),
+		// Joining a network takes a capability, which only the guest that starts others has.
+		on(unix.SYS_SETNS, argument(1), allowIf(unix.CLONE_NEWNET), refuse(unix.EPERM)),
 		// One call could take a whole disk, faster than anything can watch. Callers fall back on writing.
 		on(unix.SYS_FALLOCATE, argument(1), when(unix.BPF_JSET, unix.FALLOC_FL_PUNCH_HOLE, allow),
 			upperHalf(3), when(unix.BPF_JEQ, 0, slices.Concat(argument(3), when(unix.BPF_JGT, maxAllocation, refuse(unix.EOPNOTSUPP)), allow)),
