@@ -56,7 +56,8 @@ type Checkout struct {
 	Secrets secret.Matcher
 	// Provided, if set, tells the untracked files that are not the task's work, by their paths from the top of the checkout.
 	Provided func(name string) bool
-	// Touched, if it is not nil, has the only files and folders that can differ from Start. The checkout then has no submodule.
+	// Touched, if it is not nil, has the only files and folders that can differ from Start.
+	// The checkout then has no submodule, and the task has moved no ref.
 	Touched []string
 	// Salvage is for when all else has failed. It does without the task's own .git, and without large files.
 	Salvage bool
@@ -143,7 +144,7 @@ func (d *Draft) make(ctx context.Context, message Message) error {
 	if err == nil && (changed || moved || d.head != d.checkout.Start || len(d.checkout.Conflicts) > 0) {
 		err = d.commit(ctx, message)
 	}
-	if err != nil {
+	if err != nil || d.checkout.Touched != nil {
 		return err
 	}
 	return d.findBranches(ctx)
@@ -174,8 +175,10 @@ func (d *Draft) open(ctx context.Context) (err error) {
 		"GIT_INDEX_FILE="+path.Join(c.Scratch.Path, "index"), "GIT_OBJECT_DIRECTORY="+path.Join(c.Scratch.Path, "objects"),
 		"GIT_ALTERNATE_OBJECT_DIRECTORIES="+strconv.Quote(c.Borrowed)+string(os.PathListSeparator)+strconv.Quote(gitDir+"/objects"))
 	if !c.Salvage {
-		d.git = git.Env("GIT_DIR=" + gitDir)
-		d.head, err = d.git.ID(ctx, "rev-parse", "--verify", "HEAD^{commit}")
+		d.git, d.head = git.Env("GIT_DIR="+gitDir), c.Start
+		if c.Touched == nil {
+			d.head, err = d.git.ID(ctx, "rev-parse", "--verify", "HEAD^{commit}")
+		}
 		if err == nil {
 			return d.copyIndex()
 		}

@@ -2,7 +2,6 @@ package repocache
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -35,22 +34,24 @@ type Clone struct {
 }
 
 // Clone makes one, with nothing checked out. Without a branch, its HEAD is detached at start.
-func (r Repo) Clone(ctx context.Context, c Clone, start proto.CommitID) (commits.Git, error) {
-	if err := os.MkdirAll(c.Dir, 0o755); err != nil {
-		return nil, err
+func (r Repo) Clone(c Clone, start proto.CommitID) (commits.Git, error) {
+	// In the cache's settings, git has noted what this disk can do. Asking it again would take a run of git.
+	settings, err := os.ReadFile(filepath.Join(r.Dir, "config"))
+	for _, dir := range []string{"refs/heads", "refs/tags", "objects/pack"} {
+		err = cmp.Or(err, os.MkdirAll(filepath.Join(c.GitDir, dir), 0o755))
 	}
-	git := commits.Clean(c.Dir)
-	if err := git.Do(ctx, "init", "--quiet", "--template=", "--initial-branch", cmp.Or(c.Branch, "main")); err != nil {
-		return nil, err
-	}
-	if err := c.moveGitDir(); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	shallow, err := os.ReadFile(filepath.Join(r.Dir, "shallow"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	files := map[string]string{Alternates: r.Objects() + "\n", "shallow": string(shallow), "packed-refs": c.packedRefs()}
+	files := map[string]string{
+		"config": strings.Replace(string(settings), "bare = true", "bare = false\n\tlogallrefupdates = true", 1),
+		"HEAD":   "ref: " + commits.Branches + c.Branch + "\n", "packed-refs": c.packedRefs(),
+		"shallow": string(shallow), Alternates: r.Objects() + "\n",
+	}
 	if c.Branch == "" {
 		files["HEAD"] = string(start) + "\n"
 	}
@@ -69,21 +70,18 @@ func (r Repo) Clone(ctx context.Context, c Clone, start proto.CommitID) (commits
 			return nil, err
 		}
 	}
-	return git, c.setRemote()
+	return commits.Clean(c.Dir), cmp.Or(c.linkGitDir(), c.setRemote())
 }
 
-// moveGitDir puts a submodule's git folder where git itself would, linked by paths that hold wherever the checkout is seen.
-func (c Clone) moveGitDir() error {
-	made := filepath.Join(c.Dir, ".git")
-	if c.GitDir == made {
+// linkGitDir links a submodule and its git folder, by paths that hold wherever the checkout is seen.
+func (c Clone) linkGitDir() error {
+	link := filepath.Join(c.Dir, ".git")
+	if c.GitDir == link {
 		return nil
 	}
 	there, _ := filepath.Rel(c.Dir, c.GitDir)
 	back, _ := filepath.Rel(c.GitDir, c.Dir)
-	if err := cmp.Or(os.MkdirAll(filepath.Dir(c.GitDir), 0o755), os.Rename(made, c.GitDir)); err != nil {
-		return err
-	}
-	return cmp.Or(os.WriteFile(made, []byte("gitdir: "+filepath.ToSlash(there)+"\n"), 0o644), c.Set("core", "", "worktree", filepath.ToSlash(back)))
+	return cmp.Or(os.WriteFile(link, []byte("gitdir: "+filepath.ToSlash(there)+"\n"), 0o644), c.Set("core", "", "worktree", filepath.ToSlash(back)))
 }
 
 func (c Clone) packedRefs() string {

@@ -30,7 +30,7 @@ type tree struct {
 func (m member) checkOut(ctx context.Context, gitDir string, clone repocache.Clone, heads []proto.CommitID, o *draft.Origin) error {
 	clone.Origin = m.origin.URL
 	clone.Dir, clone.GitDir = m.layout.onDevice(path.Join(m.target, m.subdir)), m.layout.onDevice(path.Join(m.target, gitDir))
-	git, err := m.cache.Clone(ctx, clone, heads[0])
+	git, err := m.cache.Clone(clone, heads[0])
 	reused := m.subdir == "" && m.taken != nil
 	if err == nil && reused {
 		err = m.taken.Adopt()
