@@ -2,6 +2,7 @@ package agentcli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -46,14 +47,23 @@ func (p place) reachable() []egress.Rule {
 
 // An ownSandbox has a back end to itself.
 type ownSandbox struct {
-	sandbox.Sandbox
+	*local.Opening
 	backend *local.Backend
 }
 
-func (s ownSandbox) Close() error { return s.backend.Close() }
+func (s *ownSandbox) Close() error { return errors.Join(s.Opening.Close(), s.backend.Close()) }
 
-// openSandbox confines commands to the current folder. They reach the hosts that allow agrees to.
-func (p place) openSandbox(ctx context.Context, w *work, notice func(string), allow func(context.Context, string) bool) (sandbox.Sandbox, error) {
+func (s *ownSandbox) Wait() error { return withoutSandbox(s.Opening.Wait()) }
+
+func withoutSandbox(err error) error {
+	if err != nil {
+		return fmt.Errorf("%w\nTo run commands with all your own rights instead, pass --no-sandbox", err)
+	}
+	return nil
+}
+
+// startSandbox confines commands to the current folder. They reach the hosts that allow agrees to.
+func (p place) startSandbox(ctx context.Context, w *work, notice func(string), allow func(context.Context, string) bool) (*ownSandbox, error) {
 	if !w.noSandbox && p.holdsHome() {
 		return nil, fmt.Errorf("an agent in %s could read and change all of your home folder, with its keys and logins\nStart it in a project's folder", p.dir)
 	}
@@ -77,12 +87,12 @@ func (p place) openSandbox(ctx context.Context, w *work, notice func(string), al
 		spec.Egress, spec.Forwards, spec.Names = proxy, proxy.Forwards(proxy.Policy.Ceiling), proxy.Names(proxy.Policy.Ceiling)
 		spec.Loopback = egress.Policy{Allow: p.reachable(), Ceiling: p.reachable()}.Loopback()
 	}
-	box, err := backend.Open(ctx, spec)
+	box, err := backend.Start(ctx, spec)
 	if err != nil {
 		_ = backend.Close()
-		return nil, fmt.Errorf("%w\nTo run commands with all your own rights instead, pass --no-sandbox", err)
+		return nil, withoutSandbox(err)
 	}
-	return ownSandbox{box, backend}, nil
+	return &ownSandbox{box, backend}, nil
 }
 
 // holdsHome reports whether the current folder is the user's home, or lies above it.

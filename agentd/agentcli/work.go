@@ -10,6 +10,7 @@ import (
 	"github.com/axcrew/axcrew/proto"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent"
@@ -17,7 +18,6 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/agent/harness"
 	"github.com/axcrew/axcrew/agentd/internal/agent/permission"
 	"github.com/axcrew/axcrew/agentd/internal/agent/session"
-	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 )
 
 // work is what the commands that call a model have in common.
@@ -77,24 +77,34 @@ func (w *work) resume(cmd *cobra.Command, p place) (err error) {
 	return w.do(cmd, p, func(ctx context.Context, h *harness.Harness) (string, error) { return h.Resume(ctx) })
 }
 
-// open puts an agent and its sandbox together in dir.
-func (w *work) open(ctx context.Context, o harness.Options, dir string) (_ *harness.Harness, release func(), err error) {
+// start puts an agent together in dir, with a sandbox that may still be opening. The caller closes the agent, and then the sandbox.
+func (w *work) start(ctx context.Context, o harness.Options, dir string) (*harness.Harness, *ownSandbox, error) {
 	var h *harness.Harness // Set before any command can run.
-	var box sandbox.Sandbox
-	openSandbox := func() (_ sandbox.Sandbox, err error) {
-		box, err = place{o.Config, dir}.openSandbox(ctx, w,
-			func(text string) { h.Notice(text) },
-			func(ctx context.Context, host string) bool { return h.AllowHost(ctx, host) })
-		return box, err
-	}
-	h, err = harness.InFolder(o, dir, openSandbox)
+	box, err := place{o.Config, dir}.startSandbox(ctx, w,
+		func(text string) { h.Notice(text) },
+		func(ctx context.Context, host string) bool { return h.AllowHost(ctx, host) })
 	if err != nil {
-		if box != nil {
-			_ = box.Close()
-		}
 		return nil, nil, err
 	}
-	return h, func() { _, _ = h.Close(), box.Close() }, nil
+	if h, err = harness.InFolder(o, dir, box); err != nil {
+		_ = box.Close()
+		return nil, nil, err
+	}
+	return h, box, nil
+}
+
+// open is like start, but waits for the sandbox.
+func (w *work) open(ctx context.Context, o harness.Options, dir string) (_ *harness.Harness, release func(), err error) {
+	h, box, err := w.start(ctx, o, dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	release = func() { _, _ = h.Close(), box.Close() }
+	if err := box.Wait(); err != nil {
+		release()
+		return nil, nil, err
+	}
+	return h, release, nil
 }
 
 // do opens an agent in the current folder, has it act, and reports the outcome.
@@ -107,16 +117,23 @@ func (w *work) do(cmd *cobra.Command, p place, act func(context.Context, *harnes
 	user := newUser(cmd, out, w.reply)
 	o.Host = agent.Host{Update: out.update, Approve: user.approve, Ask: user.ask, OneAtATime: true}
 
-	h, release, err := w.open(cmd.Context(), o, p.dir)
+	h, box, err := w.start(cmd.Context(), o, p.dir)
 	if errors.Is(err, session.ErrBadID) {
 		return badInput{err}
 	} else if err != nil {
 		return err
 	}
-	defer release()
+	defer box.Close()
+	defer h.Close()
 	user.listen(func(line string) error { return h.Steer(session.Prompt{Text: line}) })
 
-	answer, err := act(cmd.Context(), h)
+	// The model is asked while the sandbox opens. If that fails, the goal is suspended.
+	g, ctx := errgroup.WithContext(cmd.Context())
+	g.Go(box.Wait)
+	answer, err := act(ctx, h)
+	if err := g.Wait(); err != nil {
+		return err
+	}
 	state := h.Session.State()
 	if err := out.finish(h.Session.ID, state, answer, err); err != nil {
 		return err

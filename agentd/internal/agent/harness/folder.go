@@ -11,14 +11,13 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 )
 
-// InFolder puts an agent to work for the user, in a folder of their own. Skills and catalogs
-// are read while openSandbox waits. The sandbox stays the caller's, to close afterwards.
-func InFolder(o Options, dir string, openSandbox func() (sandbox.Sandbox, error)) (*Harness, error) {
+// InFolder puts an agent to work for the user, in a folder of their own. The sandbox stays the caller's, to close afterwards.
+func InFolder(o Options, dir string, box sandbox.Sandbox) (*Harness, error) {
 	p, err := openFolder(dir)
 	if err != nil {
 		return nil, err
 	}
-	return o.open(site{project: p, dir: dir, sandbox: openSandbox, memories: folderMemories(dir), servers: folder(dir).servers})
+	return o.open(site{project: p, dir: dir, sandbox: box, memories: folderMemories(dir), servers: folder(dir).servers})
 }
 
 func folderMemories(dir string) []memory.Owner {

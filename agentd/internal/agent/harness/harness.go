@@ -97,7 +97,7 @@ type site struct {
 	// unattended allows writes and commands by default, waits for a model that cannot
 	// be reached, and holds the whole session to its budget, across restarts and goals.
 	unattended bool
-	sandbox    func() (sandbox.Sandbox, error)
+	sandbox    sandbox.Sandbox
 	reach      func(host string, port int) error
 	memories   []memory.Owner
 	servers    func(Options, config.Config) map[string]*mcp.Server
@@ -115,7 +115,7 @@ func (o Options) open(at site) (_ *Harness, err error) {
 	if err != nil {
 		return nil, err
 	}
-	// Skills and catalogs are read while the sandbox starts, and the session waits for the disk.
+	// Skills and catalogs are read while the session waits for the disk.
 	findSkills := sync.OnceValue(func() skill.Set { return enabled(o.skills(settings, project)) })
 	go findSkills()
 	defer findSkills()
@@ -137,11 +137,7 @@ func (o Options) open(at site) (_ *Harness, err error) {
 	var catalogs sync.WaitGroup
 	catalogs.Go(func() { h.servers.Offered() })
 	defer catalogs.Wait()
-	box, err := at.sandbox()
-	if err != nil {
-		return nil, err
-	}
-	workspace := tool.WorkspaceOf(box)
+	box, workspace := at.sandbox, tool.WorkspaceOf(at.sandbox)
 	s, err := Sessions(settings).Open(cmp.Or(o.SessionID, session.NewID()), session.Header{Dir: at.dir})
 	if err != nil {
 		return nil, err

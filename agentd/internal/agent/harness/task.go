@@ -36,7 +36,7 @@ func ForTask(o Options, t Task) (*Harness, error) {
 	at := site{
 		project:    project{files: files, shown: files.Root, folders: []string{"."}, close: func() {}},
 		unattended: true, reach: t.Reach, servers: t.servers,
-		sandbox: func() (sandbox.Sandbox, error) { return t.Sandbox, nil },
+		sandbox: t.Sandbox,
 	}
 	if t.Project != "" {
 		at.memories = []memory.Owner{{Scope: memory.Project, Name: "crew " + t.Project}}
