@@ -318,7 +318,7 @@ tasks:
     cmd: go test -run '^$' -bench . -p 1 -timeout 1h ./e2e/bench ./agentd/cmd/ax ./agentd/internal/agent/harness {{.CLI_ARGS}}
 
   bench:peers:
-    desc: Time the real programs beside River, Temporal, Codex CLI and, if it is on PATH, Dagu (flags after --, such as -help)
+    desc: Time the real programs beside git, River, Temporal, Codex CLI and, if it is on PATH, Dagu (flags after --, such as -help)
     deps: [install:rivals]
     dir: e2e/peers
     env: {CGO_ENABLED: "0"}

@@ -58,10 +58,10 @@ func repoOf(b *testing.B, n int, withGo bool) crewtest.Repo {
 	return repo
 }
 
-// editWithGit returns the median time of `git worktree add`, an edit, a commit and `git worktree remove`.
+// editWithGit returns the median time of `git worktree add`, an edit, a commit and `git worktree remove`, over at least three rounds and a second.
 func editWithGit(b *testing.B, repo crewtest.Repo) time.Duration {
 	var times []time.Duration
-	for range 3 {
+	for start := time.Now(); len(times) < 3 || time.Since(start) < time.Second; {
 		dir, began := b.TempDir(), time.Now()
 		repo.Git("worktree", "add", "--quiet", "--detach", dir)
 		crewtest.Must(b, os.WriteFile(filepath.Join(dir, "edited"), []byte("more"), 0o644))
@@ -70,7 +70,7 @@ func editWithGit(b *testing.B, repo crewtest.Repo) time.Duration {
 		times = append(times, time.Since(began))
 	}
 	slices.Sort(times)
-	return times[1]
+	return times[len(times)/2]
 }
 
 // BenchmarkEdit compares a task that edits one file, in a chain, with git alone.

@@ -1,4 +1,4 @@
-// Peers times AXCrew beside River, Temporal, Dagu and Codex CLI, and prints one table. Run it with `task bench:peers`.
+// Peers times AXCrew beside git, River, Temporal, Dagu and Codex CLI, and prints one table. Run it with `task bench:peers`.
 //
 // Every side is a Go benchmark: the peers' are in this folder, and ours are those that `task bench` runs.
 // This program runs them in turn, so that a slow minute of the machine's falls on all alike.
@@ -81,7 +81,7 @@ func choose(work, peers string) (chosen []row, err error) {
 // benchmarks lists what the rows need, once each.
 func benchmarks(rows []row) (all []benchmark) {
 	for _, r := range rows {
-		for _, p := range append([]rival{{benchmark: r.ours}}, r.rivals...) {
+		for _, p := range append([]rival{{figure: r.ours}}, r.rivals...) {
 			if !slices.Contains(all, p.benchmark) {
 				all = append(all, p.benchmark)
 			}

@@ -4,13 +4,9 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"text/tabwriter"
 )
-
-type figure struct {
-	benchmark
-	unit string
-}
 
 // results has each figure's value in every repetition.
 type results map[figure]samples
@@ -38,28 +34,28 @@ func (r results) print(w io.Writer, rows []row) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "WORK\tUNIT\tWHO\tMEDIAN\tSPREAD\tOURS/THEIRS\tTARGET\tMET")
 	for _, row := range rows {
-		mine := r[figure{row.ours, row.unit}]
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t\t\t\n", row.work, row.unit, row.ours.who, mine)
+		mine, unit := r[row.ours], row.ours.unit
+		fmt.Fprintf(table, "%s\t%s\tAXCrew\t%s\t\t%s\n", row.work, unit, mine, verdict(mine.median(), row.goal, unit))
 		for _, p := range row.rivals {
-			theirs := r[figure{p.benchmark, row.unit}]
+			theirs := r[p.figure]
 			ratio := mine.median() / theirs.median()
-			fmt.Fprintf(table, "\t\t%s\t%s\t%s\t%s\n", p.who, theirs, number(ratio), verdict(ratio, p.target, row.unit))
+			fmt.Fprintf(table, "\t\t%s\t%s\t%s\t%s\n", p.who, theirs, number(ratio), verdict(ratio, p.target, unit))
 		}
 	}
 	return table.Flush()
 }
 
 // verdict gives the target and whether it is met, as two columns. More is better only for a rate.
-func verdict(ratio, target float64, unit string) string {
+func verdict(value, target float64, unit string) string {
 	if target == 0 {
 		return "\t"
 	}
-	sign, met := "≤", ratio <= target
-	if unit == rate {
-		sign, met = "≥", ratio >= target
+	sign, met := "≤", value <= target
+	if strings.HasSuffix(unit, "/s") {
+		sign, met = "≥", value >= target
 	}
 	if met {
-		return fmt.Sprintf("%s %.2g\tyes", sign, target)
+		return fmt.Sprintf("%s %.3g\tyes", sign, target)
 	}
-	return fmt.Sprintf("%s %.2g\tNO", sign, target)
+	return fmt.Sprintf("%s %.3g\tNO", sign, target)
 }

@@ -1,46 +1,67 @@
 package main
 
 // A benchmark is a Go benchmark, named by its package's folder and its full name.
-type benchmark struct{ who, dir, name string }
+type benchmark struct{ dir, name string }
+
+// A figure is one that a benchmark reports.
+type figure struct {
+	benchmark
+	unit string
+}
 
 // A row is one figure of ours, beside the peers' for the same work.
 type row struct {
-	work, unit string
-	ours       benchmark
-	rivals     []rival
+	work   string
+	ours   figure
+	rivals []rival
+	// goal, unless it is 0, is for our figure itself.
+	goal float64
 }
 
 // A rival's target is the ratio of our figure to theirs that we aim for, or 0 if there is none.
 type rival struct {
-	benchmark
+	who string
+	figure
 	target float64
 }
 
 const hop, rate = "ms/hop", "tasks/s"
 
-func ours(name string) benchmark { return benchmark{"AXCrew", "../bench", name} }
+func ours(name, unit string) figure { return figure{benchmark{"../bench", name}, unit} }
 
-func peer(who, name string, target float64) rival {
-	return rival{benchmark{who, ".", who + name}, target}
+func peer(who, name, unit string, target float64) rival {
+	return rival{who, figure{benchmark{".", who + name}, unit}, target}
 }
 
-var loop = benchmark{"AXCrew", "../../agentd/cmd/ax", "Loop"}
+func beside(work string, ours figure, rivals ...rival) row {
+	return row{work: work, ours: ours, rivals: rivals}
+}
+
+func edit(repo string, target float64) row {
+	return beside("edit in "+repo, ours("Edit/"+repo, "ms/task"), rival{"Git", ours("Edit/"+repo, "ms/git"), target})
+}
+
+func agent(work, unit string, target float64) row {
+	return beside("agent "+work, figure{benchmark{"../../agentd/cmd/ax", "Loop"}, unit}, peer("Codex", "", unit, target))
+}
 
 var rows = []row{
-	{"sandboxed hop", hop, ours("Chain/sandboxed/1000"), []rival{
-		peer("Temporal", "/chain/100", 1.0/3),
-		peer("Dagu", "/chain/100", 0),
-	}},
-	{"sandboxed rate", rate, ours("FanOut/sandboxed/1000"), []rival{
-		peer("Temporal", "/fan-out/1000", 2),
-		peer("Dagu", "/fan-out/100", 0),
-	}},
-	{"unsandboxed hop", hop, ours("Chain/unsandboxed/1000"), []rival{peer("River", "/chain/1000", 0.75)}},
-	{"unsandboxed rate", rate, ours("FanOut/unsandboxed/10000"), []rival{
-		peer("River", "/fan-out/10000", 1),
-		peer("Floor", "", 0),
-	}},
-	{"agent first request", "ms/first-request", loop, []rival{peer("Codex", "", 0.2)}},
-	{"agent shell round", "ms/shell-round", loop, []rival{peer("Codex", "", 0.05)}},
-	{"agent memory", "MiB-peak", loop, []rival{peer("Codex", "", 1.0/3)}},
+	edit("GoSource", 0.1),
+	edit("100000files", 0.1),
+	edit("1file", 1),
+	{work: "cached setup", ours: ours("Setup", "ms-added"), goal: 20},
+	{work: "cached image", ours: ours("Image", "ms-added"), goal: 5},
+	beside("merge", ours("Merge", "s/merge"), rival{"Git", ours("Merge", "s/git"), 2}),
+	beside("pull", ours("Merge", "s/pull"), rival{"Git", ours("Merge", "s/git"), 2}),
+	{work: "output taken in", ours: ours("Output/plain", "in-MB/s"), goal: 150},
+	{work: "output printed", ours: ours("Output/plain", "logs-MB/s"), goal: 150},
+	{work: "output replayed", ours: ours("Output/plain", "replay-MB/s"), goal: 150},
+	beside("restart after output", ours("NoisyRestart/300MB", "ms/restart"), rival{"Quiet", ours("NoisyRestart/0MB", "ms/restart"), 3}),
+	beside("sandboxed hop", ours("Chain/sandboxed/1000", hop), peer("Temporal", "/chain/100", hop, 1.0/3), peer("Dagu", "/chain/100", hop, 0)),
+	beside("sandboxed rate", ours("FanOut/sandboxed/1000", rate), peer("Temporal", "/fan-out/1000", rate, 2), peer("Dagu", "/fan-out/100", rate, 0)),
+	beside("unsandboxed hop", ours("Chain/unsandboxed/1000", hop), peer("River", "/chain/1000", hop, 0.75)),
+	beside("unsandboxed rate", ours("FanOut/unsandboxed/10000", rate), peer("River", "/fan-out/10000", rate, 1), peer("Floor", "", rate, 0)),
+	agent("first request", "ms/first-request", 0.2),
+	agent("shell round", "ms/shell-round", 0.05),
+	agent("memory", "MiB-peak", 1.0/3),
 }
