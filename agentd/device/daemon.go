@@ -128,7 +128,8 @@ func Run(ctx context.Context, options Options) (err error) {
 		Config: settings, Secrets: secret.In(settings.Home), Outbox: d.journal, Confirm: d.confirm, Slots: &d.vacancies,
 		Network: d.backend.Level() != local.None,
 		Device: workspace.Device{
-			Name: d.identity.Name, Sandboxes: d.backend, Dir: filepath.Join(options.Dir, workDir), Cache: d.disk.cache, MakeRoom: d.disk.makeRoom,
+			Name: d.identity.Name, Sandboxes: d.backend, Cache: d.disk.cache, MakeRoom: d.disk.makeRoom,
+			Dir: filepath.Join(options.Dir, workDir), Blank: filepath.Join(options.Dir, blankDir),
 			Trees: new(worktree.Pool), Transfers: transfer.Client{HTTP: d.nodes.Client(), URL: d.identity.URL},
 			Reach: repocache.Reach{
 				Hosts: ceiling, Folders: settings.Crew.Repositories, CIFolders: settings.Crew.CIRepositories, Private: append(hidden, userHome()),

@@ -32,6 +32,7 @@ const (
 	journalFile  = "journal.db"
 	cacheDir     = "cache"
 	workDir      = "work"
+	blankDir     = "blank"
 
 	identityFormat = 1
 )

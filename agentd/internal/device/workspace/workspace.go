@@ -3,9 +3,7 @@ package workspace
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -21,7 +19,6 @@ import (
 	"github.com/axcrew/axcrew/agentd/commits"
 	"github.com/axcrew/axcrew/agentd/internal/device/buildcache"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
-	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -29,11 +26,11 @@ import (
 type Device struct {
 	Name      string
 	Sandboxes sandbox.Backend
-	// Dir has a folder for each attempt.
-	Dir   string
-	Cache *repocache.Cache
-	Trees *worktree.Pool
-	Reach repocache.Reach
+	// Dir has a folder for each attempt. Blank, on the same disk, is where the next one waits.
+	Dir, Blank string
+	Cache      *repocache.Cache
+	Trees      *worktree.Pool
+	Reach      repocache.Reach
 	// Transfers has no token yet.
 	Transfers transfer.Client
 	// MakeRoom frees what disk space it can, so that work can be handed on. It returns once it has.
@@ -115,31 +112,6 @@ func (ws *Workspace) Resume(ctx context.Context, start Start) error {
 		}
 	}
 	return nil
-}
-
-func (ws *Workspace) makeFolders() error {
-	err := os.Mkdir(ws.dir, 0o700)
-	if errors.Is(err, fs.ErrExist) { // an earlier daemon got part of the way
-		err = errors.Join(hostfs.RemoveAll(ws.dir), os.Mkdir(ws.dir, 0o700))
-	}
-	for _, mount := range ws.layout {
-		err = errors.Join(err, os.Mkdir(mount.Source, 0o700))
-	}
-	for _, w := range ws.Task.Workspaces {
-		err = errors.Join(err, os.MkdirAll(ws.layout.onDevice(w.Path), 0o755))
-	}
-	return err
-}
-
-// Remove leaves only what the task wrote, if that is kept, and otherwise nothing.
-func (ws *Workspace) Remove() {
-	dirs := []string{filepath.Join(ws.dir, workspaceDir), filepath.Join(ws.dir, exchangeDir), ws.dir}
-	if ws.kept {
-		dirs = []string{filepath.Join(ws.dir, buildsDir), filepath.Join(ws.dir, exchangeDir)}
-	}
-	for _, dir := range dirs {
-		_ = hostfs.RemoveAll(dir) // the next start of the device tries again
-	}
 }
 
 // useCaches finds the cache of each repository, and adds those to the layout.
