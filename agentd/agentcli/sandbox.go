@@ -73,7 +73,11 @@ func (p place) startSandbox(ctx context.Context, w *work, notice func(string), a
 	}
 	spec := sandbox.Spec{Workspace: p.dir, InPlace: true, UserCaches: true, ReadOnly: p.protected(w.allowCommits), Unconfined: w.noSandbox}
 	root := harness.RepositoryRoot(p.dir)
-	spec.HomeFiles, spec.Mounts = p.gitFiles(ctx), gitMounts(ctx, root, w.allowCommits && root == p.dir)
+	mayCommit := w.allowCommits && root == p.dir
+	spec.HomeFiles, spec.Mounts = p.gitFiles(ctx), gitMounts(ctx, root, mayCommit)
+	if !mayCommit && !w.noSandbox {
+		divertLFS(&spec, root)
+	}
 	if root != p.dir {
 		spec.Mounts = append(spec.Mounts, sandbox.Mount{Source: root, Target: root})
 	}
