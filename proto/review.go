@@ -26,13 +26,15 @@ type Review struct {
 
 // Whole reports whether the review's own listing is complete.
 func (r *Review) Whole() bool {
-	return len(r.Commits) == r.Totals.Commits && len(r.Files) == r.Totals.Files
+	return len(r.Commits) == r.Totals.Commits && len(r.Files) == r.Totals.Files+r.Totals.Repeats
 }
 
 // Totals count a [Listing]. Added and Removed are the lines in which its last commit differs from the base.
 type Totals struct {
 	Commits int `json:"commits"`
 	Files   int `json:"files"`
+	// Repeats counts the entries that name a file again, for a change to it that was undone.
+	Repeats int `json:"repeats,omitempty"`
 	Added   int `json:"added"`
 	Removed int `json:"removed"`
 }

@@ -24,6 +24,7 @@ func (p *Patch) Review(ctx context.Context, repo Repo, base, head proto.CommitID
 		}
 	}
 	r.Files, r.Totals.Commits, r.Totals.Files = p.Files, len(r.Commits), len(paths)
+	r.Totals.Repeats = len(p.Files) - len(paths)
 	return r, err
 }
 

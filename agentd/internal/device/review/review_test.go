@@ -83,4 +83,8 @@ func TestOverwrittenContentIsShownAndGrowthIsNot(t *testing.T) {
 	if want := "grows added +2, seed added +sample, dump undone +ROWS, seed undone +CUSTOMERS"; strings.Join(got, ", ") != want || r.Totals.Files != 3 {
 		t.Errorf("got %q and %+v, want %q", got, r.Totals, want)
 	}
+	whole := r.Whole()
+	if r.Files = r.Files[:r.Totals.Files]; !whole || r.Whole() {
+		t.Errorf("it passes for whole: %v with all its entries, and %v without the last", whole, r.Whole())
+	}
 }
