@@ -123,6 +123,7 @@ func config() huma.Config {
 	c.RejectUnknownQueryParameters = true // a misspelt filter must not select everything
 	c.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer", BearerFormat: "JWT"}}
 	c.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[event](), reflect.TypeFor[events.Wire[json.RawMessage]]())
+	c.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[describedRun](), reflect.TypeFor[proto.Run]())
 	return c
 }
 

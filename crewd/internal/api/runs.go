@@ -42,12 +42,7 @@ func (s *server) routeRuns() {
 	})
 
 	handle(s, route{pattern: "GET /api/runs/{id}", id: "getRun", summary: "Describe a run and its tasks", right: access.Read},
-		func(ctx context.Context, in *struct {
-			RunPath
-			Since uint64 `query:"since" doc:"The seq of an earlier reply. Tasks that have not changed since may be left out."`
-		}) (*body[proto.Run], error) {
-			return reply(s.Scheduler.GetRunSince(ctx, in.ID, in.Since))
-		})
+		s.describeRun)
 
 	handle(s, route{pattern: "DELETE /api/runs/{id}", id: "deleteRun", summary: "Delete a run that has ended, with its events, commits and artifacts", right: access.Operate},
 		func(ctx context.Context, in *RunPath) (*none, error) {
@@ -89,6 +84,28 @@ func (s *server) routeRuns() {
 			})
 			return nil, err
 		})
+}
+
+// describedRun is a run or, if it has stored, the JSON of one.
+type describedRun struct {
+	proto.Run
+	stored []byte
+}
+
+// describeRun sends a whole run that has ended as the index has it, since decoding a large one takes most of the time.
+func (s *server) describeRun(ctx context.Context, in *struct {
+	RunPath
+	Since uint64 `query:"since" doc:"The seq of an earlier reply. Tasks that have not changed since may be left out."`
+}) (*body[describedRun], error) {
+	if in.Since == 0 {
+		if live, err := s.Scheduler.IsLive(ctx, in.ID); err == nil && !live {
+			if stored, err := s.Index.EndedRunJSON(in.ID); err != nil || stored != nil {
+				return reply(describedRun{stored: stored}, err)
+			}
+		}
+	}
+	run, err := s.Scheduler.GetRunSince(ctx, in.ID, in.Since)
+	return reply(describedRun{Run: run}, err)
 }
 
 // decide applies the caller's request to a run. One that another token submitted takes the right to operate.

@@ -1,6 +1,7 @@
 package readmodel
 
 import (
+	"bytes"
 	"encoding/json"
 	"time"
 
@@ -28,6 +29,15 @@ func lookup[T any](view func(func(*bbolt.Tx) error) error, bucket []byte, key st
 // EndedRun returns a run as it was when it last ended.
 func (s *Store) EndedRun(id proto.RunID) (proto.Run, bool, error) {
 	return lookup[proto.Run](s.view, bucketEnded, string(id))
+}
+
+// EndedRunJSON is [Store.EndedRun] without the decoding, or nil.
+func (s *Store) EndedRunJSON(id proto.RunID) (run []byte, err error) {
+	err = s.view(func(tx *bbolt.Tx) error {
+		run = bytes.Clone(tx.Bucket(bucketEnded).Get([]byte(id)))
+		return nil
+	})
+	return run, err
 }
 
 // Approval returns an approval, pending or not.

@@ -31,7 +31,7 @@ var (
 	bucketMeta       = []byte("meta")       // "checkpoint" → checkpoint
 	bucketRuns       = []byte("runs")       // by time → proto.RunSummary
 	bucketUnfinished = []byte("unfinished") // the same, for running runs only
-	bucketEnded      = []byte("ended")      // run ID → proto.Run
+	bucketEnded      = []byte("ended")      // run ID → proto.Run, which is served as it is: a new required field needs a new format
 	bucketKeys       = []byte("keys")       // idempotency key → Submission
 	bucketApprovals  = []byte("approvals")  // request ID → proto.Approval
 	bucketAsked      = []byte("asked")      // by time → approvalRef
