@@ -29,3 +29,26 @@ export async function largeChange(crew: Crew): Promise<string> {
   await crew.approvals(1);
   return run;
 }
+
+/** Starts a run in which every name is long, and which waits at a gate. One file's first version is only in its history. */
+export async function longNames(crew: Crew): Promise<Record<"run" | "task" | "gate", string>> {
+  const [task, gate] = [
+    "rewrite-the-settlement-reconciliation-of-every-payment-provider",
+    "ask-the-release-manager-and-the-owners-of-the-payment-services",
+  ];
+  const folder = "services/payments/settlement/reconciliation/providers/international";
+  const file = `${folder}/CrossBorderSettlementReconciliationStrategyFactory.java`;
+  const first = `mkdir -p ${folder}; echo 'password = hunter2' > ${file}`;
+  const second = `echo 'reconcile(${"ledgerEntriesOfThePreviousSettlementPeriod, ".repeat(6)}true);' > ${file}`;
+  const tasks = `- {name: draft, run: "${first}"}
+- {name: ${task}, needs: [draft], run: "${second}"}
+- {name: ${gate}, needs: [${task}], approval: "Ship the rewritten reconciliation to every region, including those that are frozen until the audit ends?"}`;
+  const title =
+    "title: Rewrite the settlement reconciliation of every payment provider before the end of the financial year";
+  const name = "quarterly-settlement-reconciliation-for-all-payment-providers";
+  return {
+    run: await crew.submit(workflow(name, tasks, title), "--repo", crew.repository({ "README.md": "Payments\n" })),
+    task,
+    gate,
+  };
+}

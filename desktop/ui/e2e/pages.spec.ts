@@ -1,6 +1,7 @@
 import { AxeBuilder } from "@axe-core/playwright";
 import { expect, type Page } from "@playwright/test";
-import { desktop, phone, tablet, test, workflow } from "./crew";
+import { desktop, phone, tablet, test, workflow, type Crew } from "./crew";
+import { largeChange, largeRun, longNames } from "./large";
 import { automate, stage } from "./scene";
 
 /** Checks what is on the screen at each size and in both themes, and leaves a picture of each in test-results. */
@@ -29,16 +30,22 @@ async function inspect(page: Page, name: string): Promise<void> {
   await page.setViewportSize(desktop);
 }
 
-test("every page is accessible and fits the screen @long", async ({ crew, page }) => {
-  test.setTimeout(900_000);
-  async function visit(name: string, place: string, text: string): Promise<void> {
-    await page.goto(`${crew.url}/#/${place}`);
-    await see(name, text);
-  }
+/** Returns ways to inspect a page once it has some text: where it is, or at another place. */
+function tour(crew: Crew, page: Page) {
   async function see(name: string, text: string): Promise<void> {
     await expect(page.getByText(text).locator("visible=true").first()).toBeVisible();
     await inspect(page, name);
   }
+  async function visit(name: string, place: string, text: string): Promise<void> {
+    await page.goto(`${crew.url}/#/${place}`);
+    await see(name, text);
+  }
+  return { see, visit };
+}
+
+test("every page is accessible and fits the screen @long", async ({ crew, page }) => {
+  test.setTimeout(900_000);
+  const { see, visit } = tour(crew, page);
   await visit("signin", "", "Sign in to AXCrew");
   await crew.open(page);
   await visit("empty", "", "Pair your first device");
@@ -97,4 +104,22 @@ test("every page is accessible and fits the screen @long", async ({ crew, page }
   await visit("settings", "settings", "in use here");
   await visit("more", "more", "Plugins");
   await visit("join", "join/code", "Stay signed in");
+});
+
+test("so is each with long names and the largest inputs @long", async ({ crew, page }) => {
+  test.setTimeout(900_000);
+  const { visit } = tour(crew, page);
+  await crew.join("macbook-pro-of-the-release-manager.office.example.com");
+  const [run, change, named] = [await largeRun(crew), await largeChange(crew), await longNames(crew)];
+  await crew.open(page);
+  await visit("large-approvals", "", "500 files");
+  await visit("large-runs", "runs", "rewrite");
+  await visit("large-graph", `runs/${run}?view=graph`, "t1001");
+  await visit("large-timeline", `runs/${run}?view=timeline`, "package-200000 ");
+  await visit("large-log", `runs/${run}/print`, "package-200000 ");
+  await visit("large-review", `runs/${change}/gate/review?file=pkg59%2Ffile595.go`, "defer trace");
+  await visit("large-diff", `runs/${change}/edit?tab=diff`, "defer trace");
+  await visit("long-run", `runs/${named.run}`, "Ship the rewritten");
+  await visit("long-task", `runs/${named.run}/${named.task}?tab=details`, "macbook-pro");
+  await visit("long-review", `runs/${named.run}/${named.gate}/review`, "reconcile(");
 });

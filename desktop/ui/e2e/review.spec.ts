@@ -1,7 +1,7 @@
 import { expect, type Locator, type Page } from "@playwright/test";
 import { readFileSync } from "node:fs";
 import { atEachSize, test, workflow } from "./crew";
-import { largeChange } from "./large";
+import { largeChange, longNames } from "./large";
 import { startLockOut, startTries } from "./scene";
 import { lockOut, lockOutPrompt, shop, tries } from "./shop";
 
@@ -110,6 +110,23 @@ atEachSize((size) => {
     await colleague.getByRole("button", { name: "Allow" }).click();
     await expect(page.getByText("Allowed by bo")).toBeVisible();
     await crew.axcrew("wait", run);
+  });
+
+  test("a gate's card and its review count files alike, and the filter has an address", async ({ crew, page }) => {
+    await crew.join("laptop");
+    await longNames(crew);
+    await crew.open(page);
+    await page.getByRole("link", { name: "1 file in 2 commits" }).click();
+    await expect(page.getByRole("button", { name: "1 file", exact: true })).toBeVisible();
+    await expect(changed(page)).toContainText(["reconcile(", "hunter2"]);
+
+    if (size !== "desktop") await page.getByRole("button", { name: "List the files" }).click();
+    await page.getByLabel("Filter files").fill("hunter");
+    await expect(page).toHaveURL(/filter=hunter/);
+    await page.reload();
+    await expect(changed(page)).toHaveText(["password = hunter2"]);
+    await page.getByRole("button", { name: "Clear the filter" }).click();
+    await expect(changed(page)).toContainText(["reconcile(", "hunter2"]);
   });
 
   test("a finished task takes comments as a reply, and tries are compared", async ({ crew, page }) => {

@@ -62,6 +62,7 @@ atEachSize((size) => {
     const run = await startMatrix(crew);
     await crew.open(page, `runs/${run}?view=graph`);
     const graph = page.getByRole("region", { name: "Graph of tasks" });
+    await expect(graph.getByRole("link", { name: "waiting publish" })).toBeInViewport();
     await expect(page.getByText("27/30")).toBeVisible();
     await page.getByRole("button", { name: "Fit the graph" }).click();
     await expect(graph.getByRole("link", { name: "1 of 24 failed" })).toBeInViewport();

@@ -57,8 +57,8 @@ interface Options {
   bytes?: boolean;
 }
 
-/** Makes a request. A body that is a string is sent as it is, and any other as JSON. */
-export async function send<T>(method: string, url: string, body?: unknown, options: Options = {}): Promise<T> {
+/** Makes a request, and returns once its reply has begun. A body that is a string is sent as it is, and any other as JSON. */
+export async function open(method: string, url: string, body: unknown, options: Options): Promise<Response> {
   const { signal, headers, patience, maxBytes = Infinity } = options;
   const request = new AbortController();
   const timer = patience && setTimeout(() => request.abort(), patience);
@@ -74,6 +74,12 @@ export async function send<T>(method: string, url: string, body?: unknown, optio
     request.abort();
     throw new Refusal({ code: "too_large", message: "this is too large to be shown here", hint: "" });
   }
+  return response;
+}
+
+/** Makes a request as `open` does, and reads its reply. */
+export async function send<T>(method: string, url: string, body?: unknown, options: Options = {}): Promise<T> {
+  const response = await open(method, url, body, options);
   const isJSON = response.headers.get("Content-Type")?.includes("json");
   const form = isJSON ? "json" : options.bytes ? "arrayBuffer" : "text";
   const reply: unknown = await response[form]().catch(() => Promise.reject(unreachable()));

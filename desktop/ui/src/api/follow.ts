@@ -1,3 +1,4 @@
+import { readFrames } from "./frames";
 import { host, type CrewEvent, type Selection } from "./host";
 
 const firstPause = 250;
@@ -32,7 +33,10 @@ export function follow(
   };
   async function connect(): Promise<void> {
     connections.add((connection = new AbortController()));
-    await host.stream({ ...selection, after }, connection.signal, opened, received).catch(() => {});
+    const { signal } = connection;
+    // A run is followed from its start. The socket brings whatever this does not.
+    if (after === undefined) await readFrames(selection, signal, received).catch(() => {});
+    if (!signal.aborted) await host.stream({ ...selection, after }, signal, opened, received).catch(() => {});
     connections.delete(connection);
     if (stopped) return;
     onLink(false);

@@ -1552,6 +1552,7 @@ export interface Totals {
   commits: number;
   files: number;
   removed: number;
+  repeats?: number;
 }
 /**
  * This interface was referenced by `Routes`'s JSON-Schema

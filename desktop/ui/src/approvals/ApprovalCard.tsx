@@ -95,7 +95,7 @@ export function ApprovalCard({ seat, chosen = false, listening = chosen, onChoos
             <span>
               asked <When time={approval.requested_at} />
             </span>
-            <span className="roomy">
+            <span className="roomy expiry">
               expires <When time={approval.expires_at} ahead />
             </span>
           </p>

@@ -5,7 +5,7 @@ import { FileName, FileState, Tally } from "../diff/FileName";
 import { Patch } from "../diff/Patch";
 import { count } from "../format";
 import { Exact } from "../parts/Exact";
-import { idOf, originOf } from "../review/versions";
+import { countFiles, idOf, listsAllFiles, originOf } from "../review/versions";
 import { reviewLink } from "../router";
 
 /** A change of up to this many files and bytes is shown whole. Of a larger one, this many files are named. */
@@ -21,7 +21,7 @@ export function Changes({ approval, reviews }: { approval: Approval; reviews: Re
     first &&
     others.length === 0 &&
     first.totals.files <= small.files &&
-    first.files.length === first.totals.files &&
+    listsAllFiles(first) &&
     first.files.every(({ status }) => status !== "undone") &&
     first.files.reduce((sum, { size }) => sum + size, 0) <= small.bytes;
   return (
@@ -32,6 +32,7 @@ export function Changes({ approval, reviews }: { approval: Approval; reviews: Re
         const listed = files
           .toSorted((a, b) => Number(b.status === "undone") - Number(a.status === "undone"))
           .slice(0, named);
+        const unnamed = totals.files - countFiles(listed);
         return (
           <div key={repo + commit} className="changes">
             <a className="summary" href={linkTo()}>
@@ -56,10 +57,10 @@ export function Changes({ approval, reviews }: { approval: Approval; reviews: Re
                     </a>
                   </li>
                 ))}
-                {totals.files > listed.length && (
+                {unnamed > 0 && (
                   <li>
                     <a className="muted" href={linkTo()}>
-                      and {(totals.files - listed.length).toLocaleString("en")} more
+                      and {unnamed.toLocaleString("en")} more
                     </a>
                   </li>
                 )}

@@ -20,7 +20,7 @@ export function splitPath(path: string): [folder: string, name: string] {
 export function FileName({ path, from }: { path: string; from?: string }): ReactNode {
   const [folder, name] = splitPath(path);
   return (
-    <span className="file-name" title={from ? `${from} → ${path}` : path}>
+    <span className="file-name" title={from ? `${from} → ${path}` : folder ? path : undefined}>
       <span className="clip muted">
         <Exact text={from ? `${from} → ${folder}` : folder} />
       </span>

@@ -9,24 +9,24 @@ import { setParams, usePlace } from "../router";
 import { fold, type Item } from "./fold";
 import { frame, Geometry, nodeSize, zoomToFit, type Point, type Size } from "./geometry";
 import { layOut, type Layout, type Node } from "./layout";
-import { TaskNode, type ItemNode } from "./TaskNode";
+import { TaskNode } from "./TaskNode";
 
 const zooms = { least: 0.25, legible: 0.6, reading: 0.85, most: 1.5 };
 /** What is drawn is the view and a border around it. It moves in strides, so most panning redraws nothing. */
-const stride = 250;
+const stride = 100;
 /** A node draws at most this many edges on each side. The nodes in view at their other ends draw the rest. */
 const maxEdges = 24;
-
-const nodeTypes = { task: TaskNode };
 
 interface Props {
   run: Run;
   chosen?: string;
+  /** The task to bring into view, if all of them are not. */
+  focus?: string;
   linkTo: (task: string) => string;
 }
 
-/** Draws the part of a run's graph that is in view. */
-export function Graph({ run, chosen, linkTo }: Props): ReactNode {
+/** Draws the part of a run's graph that is in view. Its nodes are placed here, which spares React Flow measuring each. */
+export function Graph({ run, chosen, focus, linkTo }: Props): ReactNode {
   const element = useRef<HTMLElement>(null);
   const view = useViewport(element);
   const folds = usePlace().query.get("folds") ?? "";
@@ -42,8 +42,10 @@ export function Graph({ run, chosen, linkTo }: Props): ReactNode {
   const ways = useMemo(() => [new Geometry(layout, false), new Geometry(layout, true)] as const, [layout]);
   const [rightward, downward] = [zoomToFit(ways[0].size(), view), zoomToFit(ways[1].size(), view)];
   const geometry = ways[downward > rightward && downward >= zooms.legible ? 1 : 0];
-  const chosenNode = layout.nodes[items.findIndex(({ tasks }) => tasks.some(({ name }) => name === chosen))];
-  const camera = useCamera(geometry, view, chosenNode);
+  const nodeOf = (task?: string): Node | undefined =>
+    task ? layout.nodes[items.findIndex(({ tasks }) => tasks.some(({ name }) => name === task))] : undefined;
+  const chosenNode = nodeOf(chosen);
+  const camera = useCamera(geometry, view, nodeOf(focus));
   const { viewport } = camera;
 
   const onToggle = useCallback(
@@ -55,24 +57,21 @@ export function Graph({ run, chosen, linkTo }: Props): ReactNode {
     [folds],
   );
   const strides = (pixels: number): number => Math.floor(pixels / viewport.zoom / stride) * stride;
-  const [x, y] = [strides(-viewport.x) - stride, strides(-viewport.y) - stride];
-  const [width, height] = [strides(view.width) + 3 * stride, strides(view.height) + 3 * stride];
+  const [x, y] = [strides(-viewport.x) - nodeSize.width, strides(-viewport.y) - nodeSize.height];
+  const [width, height] = [
+    strides(view.width) + nodeSize.width + 2 * stride,
+    strides(view.height) + nodeSize.height + 2 * stride,
+  ];
   const { nodes, edges } = useMemo(() => {
     const visible = geometry.within({ x, y, width, height });
     return {
       edges: edgesOf(visible, geometry, chosenNode),
-      nodes: visible.flatMap((node): ItemNode[] => {
+      nodes: visible.map((node) => {
         const item = items[node.index];
-        if (!item) return [];
-        return [
-          {
-            id: item.name,
-            type: "task",
-            position: geometry.at(node),
-            ...nodeSize,
-            data: { item, chosen: node === chosenNode, linkTo, onToggle },
-          },
-        ];
+        const { x: left, y: top } = geometry.at(node);
+        return (
+          item && <TaskNode key={item.name} chosen={node === chosenNode} {...{ item, left, top, linkTo, onToggle }} />
+        );
       }),
     };
   }, [geometry, items, chosenNode, linkTo, onToggle, x, y, width, height]);
@@ -87,8 +86,6 @@ export function Graph({ run, chosen, linkTo }: Props): ReactNode {
     <section ref={element} className="graph" aria-label="Graph of tasks">
       {view.width > 0 && view.height > 0 && (
         <ReactFlow
-          nodes={nodes}
-          nodeTypes={nodeTypes}
           viewport={viewport}
           onViewportChange={camera.move}
           minZoom={zooms.least}
@@ -96,9 +93,6 @@ export function Graph({ run, chosen, linkTo }: Props): ReactNode {
           panOnScroll
           panOnScrollSpeed={1}
           zoomOnDoubleClick={false}
-          nodesDraggable={false}
-          nodesConnectable={false}
-          nodesFocusable={false}
           elementsSelectable={false}
           disableKeyboardA11y
           panActivationKeyCode={null}
@@ -114,6 +108,7 @@ export function Graph({ run, chosen, linkTo }: Props): ReactNode {
               <path d={edges.plain} />
               <path className="chosen" d={edges.chosen} />
             </svg>
+            {nodes}
           </ViewportPortal>
         </ReactFlow>
       )}

@@ -1,19 +1,21 @@
-import type { Node, NodeProps } from "@xyflow/react";
 import { Bot, ChevronsDownUp, ChevronsUpDown } from "lucide-react";
-import type { ReactNode } from "react";
+import { memo, type ReactNode } from "react";
 import type { Task } from "../api/types";
 import { count, forBrowser } from "../format";
 import { Name } from "../parts/Name";
 import { mostTelling, stateOf, StatusIcon, toneOf } from "../parts/Status";
 import { Elapsed } from "../parts/Time";
 import type { Item } from "./fold";
+import { nodeSize } from "./geometry";
 
-export type ItemNode = Node<{
+interface Props {
   item: Item;
+  left: number;
+  top: number;
   chosen: boolean;
   linkTo: (task: string) => string;
   onToggle: (family: string) => void;
-}>;
+}
 
 /** A task that is made from a list is named by a number, so its values say what it is. */
 const valuesOf = (task: Task): string => Object.values(task.matrix ?? {}).join(", ");
@@ -32,13 +34,19 @@ function captionOfFamily({ name, tasks }: Item, telling: Task): string {
     : count(members.length, "task");
 }
 
-export function TaskNode({ data: { item, chosen, linkTo, onToggle } }: NodeProps<ItemNode>): ReactNode {
+export const TaskNode = memo(function TaskNode({ item, left, top, chosen, linkTo, onToggle }: Props): ReactNode {
   const { name, family, folded } = item;
   const task = mostTelling(item.tasks);
   if (!task) return null;
   const label = `${folded ? "Unfold" : "Fold"} ${family}`;
   return (
-    <div className="node" data-tone={toneOf(stateOf(task))} data-chosen={chosen} data-folded={folded}>
+    <div
+      className="node"
+      style={{ left, top, ...nodeSize }}
+      data-tone={toneOf(stateOf(task))}
+      data-chosen={chosen}
+      data-folded={folded}
+    >
       <a
         href={linkTo(task.name)}
         aria-current={chosen}
@@ -60,4 +68,4 @@ export function TaskNode({ data: { item, chosen, linkTo, onToggle } }: NodeProps
       )}
     </div>
   );
-}
+});

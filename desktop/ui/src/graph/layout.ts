@@ -17,13 +17,18 @@ export interface Layout {
 /** Puts each task to the right of all that it needs, and as level with the first of them as there is room for. */
 export function layOut(tasks: ReadonlyArray<{ name: string; needs?: string[] }>): Layout {
   const nodes = tasks.map((_, index): Node => ({ index, column: 0, row: 0, needs: [], dependants: [] }));
-  const byName = new Map(tasks.map((task, i) => [task.name, nodes[i]]));
+  const byName = new Map<string, Node | undefined>();
+  tasks.forEach(({ name }, i) => byName.set(name, nodes[i]));
   for (const node of nodes) {
-    node.needs = (tasks[node.index]?.needs ?? []).flatMap((name) => byName.get(name) ?? []);
-    for (const need of node.needs) need.dependants.push(node);
+    tasks[node.index]?.needs?.forEach((name) => {
+      const need = byName.get(name);
+      if (!need) return;
+      node.needs.push(need);
+      need.dependants.push(node);
+    });
   }
 
-  const unplaced = new Map(nodes.map((node) => [node, node.needs.length]));
+  const unplaced = nodes.map((node) => node.needs.length);
   const columns: Node[][] = [];
   let rows = 0;
   for (let column = nodes.filter((node) => node.needs.length === 0); column.length > 0;) {
@@ -36,8 +41,8 @@ export function layOut(tasks: ReadonlyArray<{ name: string; needs?: string[] }>)
       node.row = Math.max(node.row, free);
       free = node.row + 1;
       for (const dependant of node.dependants) {
-        const left = (unplaced.get(dependant) ?? 0) - 1;
-        unplaced.set(dependant, left);
+        const left = (unplaced[dependant.index] ?? 0) - 1;
+        unplaced[dependant.index] = left;
         if (left === 0) next.push(dependant);
       }
     }

@@ -81,10 +81,9 @@ const byUrgency: State[] = ["waiting", "failed", "unreachable", "retrying", "run
 
 /** Returns the task that a person most likely wants to see. */
 export function mostTelling(tasks: Task[]): Task | undefined {
-  for (const state of byUrgency) {
-    const found = tasks.find((task) => stateOf(task) === state);
-    if (found) return found;
-  }
+  const states = tasks.map(stateOf);
+  const urgent = byUrgency.find((state) => states.includes(state));
+  if (urgent) return tasks[states.indexOf(urgent)];
   return tasks.find((task) => task.agent && !task.superseded) ?? tasks[0];
 }
 

@@ -1,4 +1,4 @@
-import { Columns2, FileCheck, ListTree, WrapText } from "lucide-react";
+import { Columns2, FileCheck, FilterX, ListTree, WrapText } from "lucide-react";
 import { useCallback, useEffect, useEffectEvent, useMemo, useRef, useState, type ReactNode } from "react";
 import { between } from "../diff/between";
 import { Tally } from "../diff/FileName";
@@ -9,13 +9,14 @@ import { useKeys, usePhone, useViewport, useWide } from "../parts/hooks";
 import { useKept } from "../parts/kept";
 import { Empty, Loaded } from "../parts/Page";
 import { Tool } from "../parts/Tool";
+import { useTyped } from "../parts/typed";
 import { setParams, useOption, usePlace } from "../router";
 import { Diffs, type DiffsHandle } from "./Diffs";
 import { FileList } from "./FileList";
 import { useViewed, type Viewed } from "./notes";
 import { useRemarking } from "./remarking";
 import { SaveDiff } from "./SaveDiff";
-import { useChange, type ReviewedFile, type Version } from "./versions";
+import { countFiles, useChange, type ReviewedFile, type Version } from "./versions";
 
 /** A version that the one under review can be compared with. */
 export interface Baseline {
@@ -75,7 +76,7 @@ export function Change({ subject, version, baselines, mayComment, children }: Pr
   const { query } = usePlace();
   const against = baselines.find(({ id }) => id === query.get("against"));
   const change = useFiles(version, against?.version);
-  const [filter, setFilter] = useState("");
+  const [filter, setFilter] = useTyped("filter");
   const all = change.data ?? noFiles;
   const files = useMemo(
     () =>
@@ -170,7 +171,10 @@ export function Change({ subject, version, baselines, mayComment, children }: Pr
         {version && (
           <div className="change-bar">
             {!wide && <Tool icon={ListTree} label="List the files" onClick={() => setListing(true)} />}
-            {change.data && <Totals files={files} of={all.length} viewed={viewed} onOpen={() => choose(files[0])} />}
+            {change.data && (
+              <Totals files={files} of={countFiles(all)} viewed={viewed} onOpen={() => choose(files[0])} />
+            )}
+            {filter && <Tool icon={FilterX} label="Clear the filter" pressed onClick={() => setFilter("")} />}
             <span className="grow" />
             {baselines.length > 0 && (
               <select
@@ -229,17 +233,18 @@ function Totals({
 }): ReactNode {
   const counted = files.filter(({ status }) => status !== "undone");
   const sum = (side: "added" | "removed"): number => counted.reduce((total, file) => total + file[side], 0);
-  const done = files.filter(viewed.has).length;
+  const shown = countFiles(files);
+  const done = shown - countFiles(files.filter((file) => !viewed.has(file)));
   return (
     <>
       <button className="link number" title="Go to the first file" onClick={onOpen}>
-        {files.length < of && `${files.length} of `}
+        {shown < of && `${shown} of `}
         {count(of, "file")}
       </button>
       <Tally added={sum("added")} removed={sum("removed")} />
       <span className="progress roomy">
         <span className="meter">
-          <i className="good" style={{ width: `${(100 * done) / (files.length || 1)}%` }} />
+          <i className="good" style={{ width: `${(100 * done) / (shown || 1)}%` }} />
         </span>
         <span className="number muted">{done} viewed</span>
       </span>

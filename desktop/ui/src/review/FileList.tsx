@@ -1,6 +1,6 @@
 import { Check, FileDiff, FileMinus, FilePlus, FileSymlink, FileWarning } from "lucide-react";
 import { useEffect, useMemo, useRef, type ReactNode } from "react";
-import { splitPath, Tally } from "../diff/FileName";
+import { FileName, splitPath, Tally } from "../diff/FileName";
 import { Exact } from "../parts/Exact";
 import { useTouch } from "../parts/hooks";
 import { Rows, type RowsHandle } from "../parts/Rows";
@@ -59,9 +59,7 @@ export function FileList({ files, current, isViewed, isFresh, onChoose }: Props)
         onClick={() => onChoose(entry)}
       >
         {viewed ? <Check className="good" aria-label="Viewed" /> : looks[entry.status]}
-        <span className="clip grow">
-          <Exact text={asideOf(entry) ? entry.path : splitPath(entry.path)[1]} />
-        </span>
+        <FileName path={asideOf(entry) ? entry.path : splitPath(entry.path)[1]} />
         {isFresh(entry) && <span className="fresh" title="New since your last review" />}
         <Tally {...entry} />
       </button>

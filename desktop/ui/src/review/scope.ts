@@ -72,7 +72,8 @@ function rivalsAmong(tasks: Task[]): Rivals[] {
 
 /** Returns the task whose review is the run's: a gate that waits, or else the last to hand on work. */
 export function reviewedLast({ tasks }: Run): Task | undefined {
-  const needed = new Set(tasks.flatMap((task) => (hasWork(task) && task.needs) || []));
-  const last = tasks.findLast((task) => hasWork(task) && !task.superseded && !task.parent && !needed.has(task.name));
+  const workers = tasks.filter(hasWork);
+  const needed = new Set(workers.flatMap((task) => task.needs ?? []));
+  const last = workers.findLast((task) => !task.superseded && !task.parent && !needed.has(task.name));
   return last && (tasks.find((task) => task.gate && task.status === "waiting" && !task.device_name) ?? last);
 }

@@ -54,8 +54,9 @@ async function filesAtGate(approval: Pick<Approval, "request_id" | "changes">, s
   const text = (bytes: ArrayBuffer): string => new TextDecoder().decode(bytes);
   if (changes.length === 0) return [parseDiff(text(await diffOf())).map((file) => ({ ...file, origin: "" }))];
 
-  const whole = changes.every(({ files, totals }) => files.length === totals.files);
-  const reviews = whole ? changes : await call("GET /api/permissions/{request_id}/changes", { request_id }, { signal });
+  const reviews = changes.every(listsAllFiles)
+    ? changes
+    : await call("GET /api/permissions/{request_id}/changes", { request_id }, { signal });
   async function partOf(review: Review): Promise<Part> {
     const { commit, files } = review;
     const origin = originOf(review, reviews);
@@ -89,6 +90,13 @@ function read({ path, from, status, added, removed }: ChangedFile, text: string)
   const [hunks, opaque] = [sections.flatMap((section) => section.hunks), sections.some((section) => section.opaque)];
   return { path, from, status, added, removed, remark, hunks, opaque, text };
 }
+
+export const listsAllFiles = ({ files, totals }: Review): boolean =>
+  files.length === totals.files + (totals.repeats ?? 0);
+
+/** Counts as a gate's totals do: a file once, even if it is listed again for what only the history has. */
+export const countFiles = (files: Array<{ origin?: string; path: string }>): number =>
+  new Set(files.map(({ origin, path }) => `${origin}\0${path}`)).size;
 
 export const originOf = ({ repo, task }: Review, all: Review[]): string =>
   all.length > 1 ? `${repo}, up to ${task}` : "";

@@ -78,7 +78,7 @@ function RunView({ run, taskName }: { run: Run; taskName?: string }): ReactNode 
   }
   const tasks =
     view === "graph" ? (
-      <LaterGraph run={run} chosen={chosen} linkTo={linkTo} />
+      <LaterGraph run={run} chosen={chosen} focus={chosen ?? suggested} linkTo={linkTo} />
     ) : (
       <Timeline run={run} chosen={chosen} linkTo={linkTo} />
     );
@@ -122,7 +122,7 @@ interface TasksProps {
   linkTo: (task: string) => string;
 }
 
-function LaterGraph(props: TasksProps): ReactNode {
+function LaterGraph(props: TasksProps & { focus?: string }): ReactNode {
   return <Loaded query={useGraph()}>{({ Graph }) => <Graph {...props} />}</Loaded>;
 }
 
@@ -150,8 +150,9 @@ const needful = ["waiting", "failed", "unreachable"] as const;
 
 /** Leads to the tasks that need someone, one after another. */
 function Attention({ run, chosen, linkTo }: TasksProps): ReactNode {
+  const unfinished = run.tasks.filter(({ status }) => status !== "completed");
   return needful.map((state) => {
-    const tasks = run.tasks.filter((task) => stateOf(task) === state);
+    const tasks = unfinished.filter((task) => stateOf(task) === state);
     const next = tasks[(tasks.findIndex(({ name }) => name === chosen) + 1) % tasks.length];
     return (
       next && (

@@ -125,7 +125,7 @@ function Row({ run }: { run: RunSummary }): ReactNode {
           <strong className="clip">{run.title ?? run.workflow}</strong>
           <small className="facts">
             {run.title && <span className="clip">{run.workflow}</span>}
-            <span className="clip">{run.submitter.name}</span>
+            <span className="clip who">{run.submitter.name}</span>
             <code className="roomy">{run.id}</code>
           </small>
         </span>

@@ -32,7 +32,10 @@ export function spans(line: string, style: Style): Span[] {
   return found;
 }
 
-/** Returns the style in which a line ends. Every line of a log passes through here, so it makes no spans. */
+/** Reports whether the style in which a line ends is sure not to depend on the one in which it begins. */
+export const resets = (line: string): boolean => line.includes("\x1b[0m") || line.includes("\x1b[m");
+
+/** Returns the style in which a line ends. Every line of a log may pass through here, so it makes no spans. */
 export function styleAtEnd(line: string, style: Style): Style {
   for (let match; (match = escapes.exec(line));) if (match[2] === "m") style = after(style, match[1] ?? "");
   return style;

@@ -24,6 +24,14 @@ test("a log reads the same wherever its chunks were cut", () => {
   for (let cut = 0; cut <= log.length; cut++) expect(read(log.slice(0, cut), log.slice(cut))).toEqual(want);
 });
 
+test("a colour lasts over many lines, in whatever order they are shown", () => {
+  const lines = new Lines(
+    `\x1b[31m${"red\n".repeat(40)}\x1b[0m\x1b[32m${"green\n".repeat(40)}\x1b[39m${"plain\n".repeat(40)}`,
+  );
+  const shown = [119, 79, 39, 41, 80, 40, 17, 0, 65];
+  expect(shown.map((i) => lines.spans(i)[0]?.style.color)).toEqual(shown.map((i) => [1, 2][Math.floor(i / 40)]));
+});
+
 test("a giant line is continued, and none of it is lost", () => {
   const rows = read("x".repeat(5000), "x".repeat(5000)) as string[][][];
   expect(rows.map((row) => row[0]?.[0]?.length)).toEqual([4000, 4000, 2000]);

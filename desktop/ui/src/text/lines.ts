@@ -1,14 +1,16 @@
-import { plain, spans, styleAtEnd, type Span, type Style } from "./ansi";
+import { plain, resets, spans, styleAtEnd, type Span, type Style } from "./ansi";
 import type { Stretch } from "./marks";
 
 /** A longer line is continued on the next, so that no row is slow to draw. */
 const maxLength = 4000;
+/** Where styles have been worked out, that of one line in this many is kept. */
+const stylesApart = 16;
 
 /** What an attempt printed. Colours are worked out only for the lines that are shown. */
 export class Lines {
   private readonly texts: string[] = [""];
-  /** The style in which each line begins. */
-  private readonly styles: Style[] = [{}];
+  /** The styles in which some lines begin. */
+  private readonly styles = new Map<number, Style>([[0, {}]]);
   /** The indexes of the lines that carry on from a long one. */
   private readonly continuations = new Set<number>();
 
@@ -21,23 +23,32 @@ export class Lines {
   }
 
   append(text: string): void {
-    const pieces = ((this.texts.pop() ?? "") + text).split("\n");
-    let style = this.styles.pop() ?? {};
+    const pieces = text.split("\n");
+    pieces[0] = (this.texts.pop() ?? "") + (pieces[0] ?? "");
     for (const piece of pieces) {
-      let at = 0;
-      do {
-        if (at > 0) this.continuations.add(this.texts.length);
-        const line = piece.slice(at, (at += maxLength));
-        this.texts.push(line);
-        this.styles.push(style);
-        style = styleAtEnd(line, style);
-      } while (at < piece.length);
+      this.texts.push(piece.slice(0, maxLength));
+      for (let at = maxLength; at < piece.length; at += maxLength) {
+        this.continuations.add(this.texts.length);
+        this.texts.push(piece.slice(at, at + maxLength));
+      }
     }
+  }
+
+  /** Returns the style in which a line begins. It reads back only as far as a line whose style is known, or that resets it. */
+  private styleAt(index: number): Style {
+    let from = index;
+    while (!this.styles.has(from) && !(from < index && resets(this.texts[from] ?? ""))) from--;
+    let style = this.styles.get(from) ?? {};
+    for (; from < index; from++) {
+      style = styleAtEnd(this.texts[from] ?? "", style);
+      if (from % stylesApart === 0) this.styles.set(from + 1, style);
+    }
+    return style;
   }
 
   /** Returns a line as a terminal would leave it: a progress bar shows its last state. */
   spans(index: number): Span[] {
-    const all = spans((this.texts[index] ?? "").replace(/\r+$/, ""), this.styles[index] ?? {});
+    const all = spans((this.texts[index] ?? "").replace(/\r+$/, ""), this.styleAt(index));
     const restart = Math.max(
       all.findLastIndex((span) => span.text.includes("\r")),
       0,
@@ -50,7 +61,9 @@ export class Lines {
 
   /** Returns a line as it is shown, without its colours. */
   text(index: number): string {
-    const line = plain(this.texts[index] ?? "").replace(/\r+$/, "");
+    const all = plain(this.texts[index] ?? "");
+    if (!all.includes("\r")) return all;
+    const line = all.replace(/\r+$/, "");
     return line.slice(line.lastIndexOf("\r") + 1);
   }
 

@@ -8,8 +8,11 @@ const wide =
 
 /** Returns where each row of a line starts, as a terminal of that many columns would break it. */
 function breaks(text: string, columns: number): number[] {
-  if (isNarrow.test(text)) return Array.from({ length: Math.ceil(text.length / columns) || 1 }, (_, i) => i * columns);
   const starts = [0];
+  if (isNarrow.test(text)) {
+    for (let at = columns; at < text.length; at += columns) starts.push(at);
+    return starts;
+  }
   let [at, column] = [0, 0];
   for (const character of text) {
     const width = (): number =>
