@@ -1,7 +1,6 @@
 package secret
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"sync/atomic"
@@ -21,6 +20,7 @@ type Matcher struct{ known *atomic.Pointer[patterns] }
 type patterns struct {
 	list    []pattern
 	longest int
+	index   *index
 }
 
 // pattern is one form of the secret with that name.
@@ -54,6 +54,9 @@ func (m Matcher) Add(values ...Value) {
 			}
 		}
 	}
+	if len(next.list) > 0 {
+		next.index = newIndex(next.list)
+	}
 	m.known.Store(&next)
 }
 
@@ -81,28 +84,14 @@ func (m Matcher) widest() int {
 
 // matches returns those that start before cut, in order. A secret is also found where its digits have been broken into lines.
 func (m Matcher) matches(text []byte, cut int) (found []match) {
-	found = m.exactMatches(text)
-	u := unwrap(text)
-	for _, s := range m.exactMatches(u.text) {
+	index, u := m.patterns().index, unwrap(text)
+	found = index.find(text)
+	for _, s := range index.find(u.text) {
 		if start, end := u.source(s.start), u.source(s.end-1)+1; end-start > s.end-s.start {
 			found = append(found, match{s.name, start, end})
 		}
 	}
 	found = slices.DeleteFunc(found, func(s match) bool { return s.start >= cut })
 	slices.SortFunc(found, func(a, b match) int { return cmp.Compare(a.start, b.start) })
-	return found
-}
-
-func (m Matcher) exactMatches(text []byte) (found []match) {
-	for _, p := range m.patterns().list {
-		for from := 0; ; from++ {
-			i := bytes.Index(text[from:], p.text)
-			if i < 0 {
-				break
-			}
-			from += i
-			found = append(found, match{p.name, from, from + len(p.text)})
-		}
-	}
 	return found
 }

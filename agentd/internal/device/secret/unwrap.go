@@ -1,6 +1,9 @@
 package secret
 
 import (
+	"bytes"
+	"iter"
+	"slices"
 	"sort"
 )
 
@@ -24,14 +27,19 @@ type gap struct{ at, removed int }
 // unwrap has no text if there is no such break.
 func unwrap(text []byte) (u unwrapped) {
 	copied := 0
-	for at := endOfDigits(text, minWrapped); at < len(text); at = endOfDigits(text, at+minWrapped) {
-		size := breakSize(text[at:])
-		if size == 0 || text[at] == ' ' || text[at] == '\t' {
+	for at := range breakStarts(text) {
+		if at-copied < minWrapped || !allDigits(text[at-minWrapped:at]) {
 			continue
+		}
+		size := breakSize(text[at:])
+		if size == 0 {
+			continue
+		}
+		if u.text == nil {
+			u.text = make([]byte, 0, len(text))
 		}
 		u.text, copied = append(u.text, text[copied:at]...), at+size
 		u.gaps = append(u.gaps, gap{len(u.text), copied - len(u.text)})
-		at = copied
 	}
 	if copied > 0 {
 		u.text = append(u.text, text[copied:]...)
@@ -39,18 +47,40 @@ func unwrap(text []byte) (u unwrapped) {
 	return u
 }
 
-// endOfDigits returns where the first run of minWrapped digits or more ends that reaches from, or else the text's end.
-// It looks backwards from each place, which lets it pass over most of a usual text.
-func endOfDigits(text []byte, from int) int {
-	for run := 0; run < minWrapped && from < len(text); run++ {
-		if isNoDigit(text[from-run-1]) {
-			from, run = from-run+minWrapped, -1
+// breakStarts yields, in order, the places where a line break could start. Seeking each byte by itself is several times as fast as [bytes.IndexAny].
+func breakStarts(text []byte) iter.Seq[int] {
+	seek := func(b byte, from int) int {
+		if i := bytes.IndexByte(text[from:], b); i >= 0 {
+			return from + i
+		}
+		return len(text)
+	}
+	return func(yield func(int) bool) {
+		for feed, ret, slash := seek('\n', 0), seek('\r', 0), seek('\\', 0); ; {
+			at := min(feed, ret, slash)
+			if at == len(text) || !yield(at) {
+				return
+			}
+			switch at {
+			case feed:
+				feed = seek('\n', at+1)
+			case ret:
+				ret = seek('\r', at+1)
+			default:
+				slash = seek('\\', at+1)
+			}
 		}
 	}
-	for from < len(text) && !isNoDigit(text[from]) {
-		from++
+}
+
+// allDigits looks from the end, where most lines have something else.
+func allDigits(text []byte) bool {
+	for _, b := range slices.Backward(text) {
+		if isNoDigit(b) {
+			return false
+		}
 	}
-	return min(from, len(text))
+	return true
 }
 
 func isNoDigit(b byte) bool {
