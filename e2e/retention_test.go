@@ -54,7 +54,7 @@ func TestLogsGoBeforeCommitsWhenHistoryIsTooLarge(t *testing.T) {
 	t.Parallel()
 	crew, repo := crewtest.Start(t, "--keep-size", "1MB", "--keep-for", "1m"), crewtest.NewRepo(t, "a", "1")
 	crew.Join("laptop", "")
-	chatty := crew.Submit("- {name: a, shell: sh, run: echo 2 > a; yes | head -c 1000000}", "--repo", repo.Dir)
+	chatty := crew.Submit("- {name: a, shell: sh, run: echo 2 > a; head -c 1100000 /dev/urandom}", "--repo", repo.Dir)
 	crewtest.Eventually(t, func() bool { return gone(crew, "/api/events?run="+chatty.String()) })
 
 	crew.Gateway.Kill()

@@ -4,6 +4,7 @@ package bench
 
 import (
 	"fmt"
+	"go/build"
 	"strings"
 	"syscall"
 	"testing"
@@ -12,16 +13,17 @@ import (
 	"github.com/axcrew/axcrew/e2e/internal/crewtest"
 )
 
-const (
-	plainLine    = "a line of what a build might print at about its usual length"
-	colouredLine = "\x1b[32m✓\x1b[0m\t\"example.com/shop/cart\" #42 \x1b[2m(0.42s)\x1b[0m coverage: 81.5%"
+// These print without end. The first is real text, since the log compresses a repeated line to almost nothing.
+var (
+	printListing = "while cat " + build.Default.GOROOT + "/api/go1*.txt; do :; done"
+	printColours = "yes '\x1b[32m✓\x1b[0m\t\"example.com/shop/cart\" #42 \x1b[2m(0.42s)\x1b[0m coverage: 81.5%' || true"
 )
 
 // noisyTasks returns a chain in which t0 prints one line, each further task prints 10 MB, and a gate waits at the end.
-func noisyTasks(megabytes int, line, fields string) string {
+func noisyTasks(megabytes int, printer, fields string) string {
 	var tasks strings.Builder
 	tasks.WriteString("- {name: t0, run: echo quiet}\n")
-	script := fmt.Sprintf("(yes '%s' || true) | head -c 10000000", line)
+	script := "(" + printer + ") | head -c 10000000"
 	for i := 1; i <= megabytes/10; i++ {
 		fmt.Fprintf(&tasks, "- {name: t%d, needs: t%d, run: %q%s}\n", i, i-1, script, fields)
 	}
@@ -34,7 +36,9 @@ func BenchmarkOutput(b *testing.B) {
 		megabytes = 300
 		secret    = ", env: [{name: TOKEN, valueFrom: {secretKeyRef: {name: release, key: token}}}]"
 	)
-	for _, input := range []struct{ name, line, fields string }{{"plain", plainLine, ""}, {"coloured-with-a-secret", colouredLine, secret}} {
+	for _, input := range []struct{ name, printer, fields string }{
+		{"listing", printListing, ""}, {"listing-with-a-secret", printListing, secret}, {"one-coloured-line", printColours, ""},
+	} {
 		b.Run(input.name, func(b *testing.B) {
 			for b.Loop() {
 				crew := crewtest.Start(b)
@@ -50,7 +54,7 @@ func BenchmarkOutput(b *testing.B) {
 				}
 				var run *crewtest.Run
 				measure("in", "device", func() time.Duration { return cpuTime(b, device.Daemon) }, func() {
-					run = crew.Submit(noisyTasks(megabytes, input.line, input.fields))
+					run = crew.Submit(noisyTasks(megabytes, input.printer, input.fields))
 					run.AwaitApproval(1)
 				})
 				for _, command := range []string{"logs", "replay"} {

@@ -18,7 +18,7 @@ func BenchmarkNoisyRestart(b *testing.B) {
 		b.Run(fmt.Sprintf("%dMB", megabytes), func(b *testing.B) {
 			crew := crewtest.Start(b)
 			crew.Join("bench", "")
-			run := crew.Submit(noisyTasks(megabytes, plainLine, ""))
+			run := crew.Submit(noisyTasks(megabytes, printListing, ""))
 			run.AwaitApproval(1)
 			var restarts, logs time.Duration
 			for b.Loop() {

@@ -136,6 +136,7 @@ func (c Commit) messages(before uint64) []*nats.Msg {
 			messages[i].Header.Set(headerPart, strconv.Itoa(i))
 			messages[i].Header.Set(headerLast, strconv.Itoa(len(parts)-1))
 		}
+		pack(messages[i])
 	}
 	if c.OutputBytes > 0 {
 		messages[len(parts)-1].Header.Set(headerOutput, strconv.Itoa(c.OutputBytes))

@@ -32,6 +32,8 @@ type Commit struct {
 	Data []byte
 	// OutputBytes is, in the subject of a task's output, about how much its attempt had sent in all. It is 0 if that is not known.
 	OutputBytes int
+	// Stored is, in one that was read back, how many bytes Data takes in the log.
+	Stored int
 }
 
 // Record is an event as it is stored and sent.

@@ -105,6 +105,25 @@ func TestRunIsReadWithoutItsOutputOrWithAllOfIt(t *testing.T) {
 	}
 }
 
+func TestMuchOutputIsStoredCompressed(t *testing.T) {
+	log := newLog(t)
+	head := log.add(t, output("t", 1, 2*partBytes))
+	size, err := log.Size(t.Context())
+	must(t, err)
+	var read []events.Event
+	for c, err := range log.Commits(t.Context(), All, 0, head.Position) {
+		must(t, err)
+		if c.Stored == 0 || c.Stored > int(size) || size > partBytes/10 {
+			t.Errorf("the commit takes %d of the log's %d bytes", c.Stored, size)
+		}
+		read, err = c.Events()
+		must(t, err)
+	}
+	if len(read) != 1 || read[0].Payload.(events.TaskOutput).Text != strings.Repeat("x", 2*partBytes) {
+		t.Errorf("it came back changed, as %d events", len(read))
+	}
+}
+
 func TestPurgeTakesARunsOutputAndNoOthers(t *testing.T) {
 	log := newLog(t)
 	kept := output("t", 1, 1)

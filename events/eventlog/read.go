@@ -23,7 +23,7 @@ const (
 // Commits yields a subject's commits that lie after one position and up to another.
 func (l *Log) Commits(ctx context.Context, subject Subject, after, upTo Position) iter.Seq2[Commit, error] {
 	return func(yield func(Commit, error) bool) {
-		var data []byte
+		var c Commit
 		for at := after; at < upTo; {
 			page, more, err := l.page(ctx, subject, at)
 			if err == nil && l.replicated {
@@ -42,16 +42,22 @@ func (l *Log) Commits(ctx context.Context, subject Subject, after, upTo Position
 				if at > upTo {
 					return
 				}
+				data, err := unpack(msg)
+				if err != nil {
+					yield(Commit{}, fmt.Errorf("the log is damaged at position %d: %w", at, err))
+					return
+				}
 				part := number(msg.Header, headerPart)
 				if part == 0 {
-					data = msg.Data
+					c = Commit{Data: data, Stored: len(msg.Data)}
 				} else {
-					data = append(data, msg.Data...)
+					c.Data, c.Stored = append(c.Data, data...), c.Stored+len(msg.Data)
 				}
 				if part < number(msg.Header, headerLast) {
 					continue
 				}
-				c := Commit{Head{at, number(msg.Header, headerSeq)}, Subject(msg.Header.Get(jetstream.SubjectHeader)), data, int(number(msg.Header, headerOutput))}
+				c.Head, c.Subject = Head{at, number(msg.Header, headerSeq)}, Subject(msg.Header.Get(jetstream.SubjectHeader))
+				c.OutputBytes = int(number(msg.Header, headerOutput))
 				if !c.Subject.isGuard() && !yield(c, nil) {
 					return
 				}

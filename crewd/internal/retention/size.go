@@ -140,7 +140,7 @@ func (k *Keeper) measureLogs(ctx context.Context, runs map[string]proto.RunSumma
 			if err != nil {
 				return nil, err
 			}
-			size.Bytes += int64(len(commit.Data))
+			size.Bytes += int64(commit.Stored)
 		}
 		sizes[run.ID] = size
 		k.parts.Index.Update(readmodel.Change{LogSizes: map[proto.RunID]readmodel.LogSize{run.ID: size}})
