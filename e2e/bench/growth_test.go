@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/axcrew/axcrew/e2e/internal/crewtest"
+	"github.com/axcrew/axcrew/events"
 )
 
 // An input is something that can be made in any size, with the steps whose cost may depend on that size.
@@ -22,7 +23,7 @@ type input struct {
 	n     int
 	setUp func(w *world, n int)
 	// steps has one on each line: a command, or a request such as "GET /api/runs". One that must fail
-	// starts with "!". "NAME=" before a command keeps what it prints as $NAME. "await KIND" waits for that event of $RUN.
+	// starts with "!". "NAME=" before a command keeps what it prints as $NAME. "await KIND" waits for that event of $RUN, and keeps any $APPROVAL.
 	// "elsewhere" runs a command with an empty home.
 	steps string
 }
@@ -91,7 +92,9 @@ func (w *world) do(step string) {
 	case keep:
 		w.names[name] = w.Run(program, words[1:]...)
 	case name == "await":
-		w.RunWithID(w.names["RUN"]).Await(words[1], "")
+		if asked, ok := w.RunWithID(w.names["RUN"]).Await(words[1], "").Payload.(events.PermissionRequested); ok {
+			w.names["APPROVAL"] = string(asked.RequestID)
+		}
 	case name == strings.ToUpper(name):
 		status, body := w.HTTP(w.Credentials.Token, words[0]+" "+words[1], strings.Join(words[2:], " "))
 		if status >= http.StatusBadRequest != fails {

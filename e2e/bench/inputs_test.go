@@ -69,6 +69,12 @@ var inputs = []input{
 	axcrew run one.yaml
 	GET /api/status
 	GET /api/runs?status=running
+	GET /api/runs?q=absent&mine=true
+	GET /api/runs?waiting=true
+	GET /api/spending
+	GET /api/repositories
+	GET /api/history/workflows
+	axcrew describe run last
 	GET /readyz
 	GET /metrics
 	axcrew backup backup.tar`},
@@ -226,6 +232,53 @@ var inputs = []input{
 	GET /api/runs/$RUN/tasks/a/work
 	axcrew run --repo . $FILE
 	ax run --allow shell go`},
+
+	// A tenth of the files have uncommitted changes, and each turn of the agent changes another tenth.
+	{"change", 1000, func(w *world, n int) {
+		w.Dir = repoOf(w.b, n, false).Dir
+		w.StartShell("", "sed -i 1d dir*1/*").Expect(0)
+		model := modeltest.Start(w.b, func(r modeltest.Request) modeltest.Reply {
+			if r.Messages[len(r.Messages)-1].Role == "tool" {
+				return modeltest.Say("Done.")
+			}
+			return modeltest.Shell("sed -i 1d dir*2/*")
+		})
+		w.device = w.Join("bench", model.Config())
+		w.Write(".ax/config.yaml", model.Config())
+		w.names["FILE"] = w.File("- {name: a, prompt: Go}\n- {name: gate, needs: a, approval: ok}")
+	}, `
+	axcrew do Go --check true
+	axcrew reply last More
+	axcrew diff last/do
+	axcrew pull last --apply
+	RUN=axcrew run --detach --repo . --dirty --untracked $FILE
+	await permission.requested
+	axcrew describe approval last
+	axcrew diff $APPROVAL
+	axcrew diff $APPROVAL dir2/file20.txt
+	axcrew approve last
+	axcrew init`},
+
+	{"conversation", 100, func(w *world, n int) {
+		w.Dir = repoOf(w.b, 0, false).Dir
+		model := modeltest.Start(w.b, func(r modeltest.Request) modeltest.Reply {
+			if r.Index >= n || !r.Offers("shell") { // A summary is asked for without tools.
+				return modeltest.Say("Done.")
+			}
+			return modeltest.Shell(fmt.Sprintf("echo %d | tee edited", r.Index))
+		})
+		model.Forget = true
+		w.device = w.Join("bench", model.Config())
+		w.Write(".ax/config.yaml", model.Config())
+		run := w.Submit("- {name: a, prompt: Go, budget: {steps: 5000}}", "--repo", w.Dir)
+		run.Expect(proto.RunCompleted)
+		w.names["RUN"] = run.String()
+	}, `
+	axcrew logs $RUN
+	axcrew describe task $RUN/a
+	GET /api/runs/$RUN/tasks/a/conversation
+	axcrew reply $RUN More
+	ax continue $RUN`},
 
 	{"session", 1000, func(w *world, n int) {
 		writeSession(w, "long", n)
