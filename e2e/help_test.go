@@ -146,3 +146,12 @@ func TestANewcomersMistakeNamesTheNextStep(t *testing.T) {
 	}
 	crewtest.Contains(t, m.Run("ax", "__complete", "crew", "con"), "connect")
 }
+
+func TestHelpPutsEveryCommandInAGroup(t *testing.T) {
+	t.Parallel()
+	for _, program := range []string{"ax", "axcrew"} {
+		_, rest, _ := strings.Cut(crewtest.NewMachine(t).Run(program, "--help"), "Additional Commands:")
+		ungrouped, _, _ := strings.Cut(rest, "Flags:")
+		crewtest.Equal(t, strings.Join(captures(`(?m)^  (\S+)`, ungrouped), " "), "completion help")
+	}
+}

@@ -22,8 +22,8 @@ func main() {
 	root.AddCommand(upCommand(), restoreCommand(), recoverCommand())
 	root.AddCommand(crewcli.Commands(crewcli.Options{Local: startThrowaway})...)
 	crewcli.Group(root, "Set up a crew", "up", "invite", "login", "dashboard", "token", "notify", "drain", "revoke", "backup", "restore", "recover")
-	crewcli.Group(root, "Run workflows", "init", "do", "run", "validate", "apply", "delete", "schedule", "wait", "cancel", "retry", "suspend", "resume", "mcp")
-	crewcli.Group(root, "Answer and steer", "approve", "deny", "answer", "steer", "ssh", "forward")
-	crewcli.Group(root, "Look, and get the work", "status", "get", "describe", "watch", "logs", "diff", "pull", "artifacts", "replay")
+	crewcli.Group(root, "Run workflows", "init", "do", "run", "validate", "apply", "delete", "schedule", "trigger", "wait", "cancel", "retry", "suspend", "resume", "mcp")
+	crewcli.Group(root, "Answer and steer", "reply", "approve", "deny", "answer", "steer", "ssh", "forward")
+	crewcli.Group(root, "Look, and get the work", "status", "get", "describe", "watch", "logs", "diff", "pull", "pr", "artifacts", "replay")
 	os.Exit(crewcli.Execute(root))
 }
