@@ -36,10 +36,10 @@ linters:
         text: exported method \w+\.Kind should have comment
 
 formatters:
-  enable: [gofmt, goimports]
+  enable: [gofmt, gci]
   settings:
-    goimports:
-      local-prefixes: [github.com/axcrew/axcrew]
+    gci:
+      sections: [standard, default, prefix(github.com/axcrew/axcrew)]
 
 issues:
   max-issues-per-linter: 0

@@ -4,9 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/axcrew/axcrew/proto"
-
 	"github.com/axcrew/axcrew/events"
+	"github.com/axcrew/axcrew/proto"
 )
 
 // Queued reports whether the run waits for its turn in its concurrency group, and since when.

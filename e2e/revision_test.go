@@ -10,11 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/axcrew/axcrew/proto/acp"
-
 	"github.com/axcrew/axcrew/agentd/modeltest"
 	"github.com/axcrew/axcrew/e2e/internal/crewtest"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/acp"
 )
 
 // noter writes the first line of each message to notes.txt, and then answers.

@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/axcrew/axcrew/proto/privatefile"
-
 	"github.com/nats-io/nkeys"
+
+	"github.com/axcrew/axcrew/proto/privatefile"
 )
 
 // Key is a device's Ed25519 key. Only [Key.Save] reveals its private half.

@@ -6,11 +6,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/axcrew/axcrew/proto/privatefile"
-
 	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/privatefile"
 )
 
 // Signer issues and checks the secrets of tokens, which are JWTs. A secret

@@ -10,11 +10,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/axcrew/axcrew/proto"
-
 	"github.com/spf13/cobra"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent"
+	"github.com/axcrew/axcrew/proto"
 )
 
 // A user is the person at the terminal, if there is one. A line that they type

@@ -7,8 +7,6 @@ import (
 	"math"
 	"strings"
 
-	"github.com/axcrew/axcrew/proto"
-
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 	"mvdan.cc/sh/v3/syntax"
@@ -18,6 +16,7 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/agent/harness"
 	"github.com/axcrew/axcrew/agentd/internal/agent/permission"
 	"github.com/axcrew/axcrew/agentd/internal/agent/session"
+	"github.com/axcrew/axcrew/proto"
 )
 
 // work is what the commands that call a model have in common.

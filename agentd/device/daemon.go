@@ -14,9 +14,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/axcrew/axcrew/agentd/internal/device/workspace"
-	"github.com/axcrew/axcrew/agentd/internal/device/worktree"
-
 	"github.com/axcrew/axcrew/agentd/internal/agent/config"
 	"github.com/axcrew/axcrew/agentd/internal/device/attempt"
 	"github.com/axcrew/axcrew/agentd/internal/device/gatewaylink"
@@ -25,6 +22,8 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/device/repocache"
 	"github.com/axcrew/axcrew/agentd/internal/device/secret"
 	"github.com/axcrew/axcrew/agentd/internal/device/transfer"
+	"github.com/axcrew/axcrew/agentd/internal/device/workspace"
+	"github.com/axcrew/axcrew/agentd/internal/device/worktree"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/egress"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/substrate"

@@ -13,16 +13,14 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/axcrew/axcrew/proto/privatefile"
-
 	"github.com/axcrew/axcrew/agentd/internal/device/attempt"
-	"github.com/axcrew/axcrew/agentd/internal/device/kept"
-
 	"github.com/axcrew/axcrew/agentd/internal/device/gatewaylink"
 	"github.com/axcrew/axcrew/agentd/internal/device/journal"
+	"github.com/axcrew/axcrew/agentd/internal/device/kept"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
 	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/privatefile"
 )
 
 // The files in a device's folder.

@@ -9,9 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/axcrew/axcrew/proto/privatefile"
-
 	"github.com/axcrew/axcrew/pairing"
+	"github.com/axcrew/axcrew/proto/privatefile"
 )
 
 // Credentials are what it takes to use a gateway.

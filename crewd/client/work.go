@@ -12,11 +12,10 @@ import (
 	"os"
 	"strconv"
 
-	"github.com/axcrew/axcrew/proto/download"
-	"github.com/axcrew/axcrew/proto/progress"
-
 	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/download"
+	"github.com/axcrew/axcrew/proto/progress"
 )
 
 // attemptQuery selects an attempt by its number, or the latest by 0.

@@ -9,13 +9,12 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"github.com/axcrew/axcrew/proto/download"
-
 	"github.com/spf13/cobra"
 
 	"github.com/axcrew/axcrew/crewd/client"
 	"github.com/axcrew/axcrew/crewd/crewcli/internal/display"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/download"
 )
 
 func artifactsCommand() *cobra.Command {

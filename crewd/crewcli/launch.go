@@ -11,8 +11,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/axcrew/axcrew/proto/forge"
-
 	"github.com/spf13/cobra"
 
 	"github.com/axcrew/axcrew/crewd/client"
@@ -20,6 +18,7 @@ import (
 	"github.com/axcrew/axcrew/crewd/crewcli/internal/progress"
 	"github.com/axcrew/axcrew/crewd/crewcli/internal/worktree"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/forge"
 )
 
 // launch is one run, from its submission until its work is home.

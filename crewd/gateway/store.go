@@ -8,8 +8,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/axcrew/axcrew/proto/privatefile"
-
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/axcrew/axcrew/crewd/internal/access"
@@ -19,6 +17,7 @@ import (
 	"github.com/axcrew/axcrew/crewd/internal/readmodel"
 	"github.com/axcrew/axcrew/events/eventlog"
 	"github.com/axcrew/axcrew/pairing"
+	"github.com/axcrew/axcrew/proto/privatefile"
 )
 
 // The gateway's folder has its keys, and either a store or a cluster folder with a store. The members in the cluster folder say which counts.

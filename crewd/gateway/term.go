@@ -8,10 +8,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/axcrew/axcrew/crewd/internal/triggers"
-
-	"github.com/axcrew/axcrew/proto/privatefile"
-
 	"github.com/axcrew/axcrew/crewd/internal/access"
 	"github.com/axcrew/axcrew/crewd/internal/api"
 	"github.com/axcrew/axcrew/crewd/internal/backup"
@@ -21,9 +17,11 @@ import (
 	"github.com/axcrew/axcrew/crewd/internal/resources"
 	"github.com/axcrew/axcrew/crewd/internal/retention"
 	"github.com/axcrew/axcrew/crewd/internal/scheduler"
+	"github.com/axcrew/axcrew/crewd/internal/triggers"
 	"github.com/axcrew/axcrew/crewd/internal/webpush"
 	"github.com/axcrew/axcrew/events/feed"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/privatefile"
 )
 
 // state is all that a node reads from its store.

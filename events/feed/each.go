@@ -5,9 +5,8 @@ import (
 	"iter"
 	"time"
 
-	"github.com/axcrew/axcrew/events/eventlog"
-
 	"github.com/axcrew/axcrew/events"
+	"github.com/axcrew/axcrew/events/eventlog"
 )
 
 // Each calls handle for each selected event, in order, until ctx ends. Unlike

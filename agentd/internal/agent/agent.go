@@ -11,14 +11,13 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/axcrew/axcrew/proto"
-
 	"golang.org/x/sync/semaphore"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/model"
 	"github.com/axcrew/axcrew/agentd/internal/agent/permission"
 	"github.com/axcrew/axcrew/agentd/internal/agent/session"
 	"github.com/axcrew/axcrew/agentd/internal/agent/tool"
+	"github.com/axcrew/axcrew/proto"
 	"github.com/axcrew/axcrew/proto/acp"
 )
 

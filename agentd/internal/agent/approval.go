@@ -6,12 +6,11 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/axcrew/axcrew/proto"
-
 	"github.com/axcrew/axcrew/agentd/internal/agent/model"
 	"github.com/axcrew/axcrew/agentd/internal/agent/permission"
 	"github.com/axcrew/axcrew/agentd/internal/agent/session"
 	"github.com/axcrew/axcrew/agentd/internal/agent/tool"
+	"github.com/axcrew/axcrew/proto"
 )
 
 // authorize is the one gate. It returns nil if the call may run, and a [refusal] if it may not.

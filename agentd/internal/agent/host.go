@@ -4,10 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"github.com/axcrew/axcrew/proto"
-
 	"github.com/axcrew/axcrew/agentd/internal/agent/permission"
 	"github.com/axcrew/axcrew/agentd/internal/agent/tool"
+	"github.com/axcrew/axcrew/proto"
 	"github.com/axcrew/axcrew/proto/acp"
 )
 

@@ -8,10 +8,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/axcrew/axcrew/crewd/crewcli"
-
 	"github.com/axcrew/axcrew/agentd/device"
 	"github.com/axcrew/axcrew/crewd/client"
+	"github.com/axcrew/axcrew/crewd/crewcli"
 	"github.com/axcrew/axcrew/crewd/gateway"
 	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"

@@ -13,8 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/axcrew/axcrew/crewd/internal/triggers"
-
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 	"github.com/go-chi/chi/v5"
@@ -27,6 +25,7 @@ import (
 	"github.com/axcrew/axcrew/crewd/internal/resources"
 	"github.com/axcrew/axcrew/crewd/internal/retention"
 	"github.com/axcrew/axcrew/crewd/internal/scheduler"
+	"github.com/axcrew/axcrew/crewd/internal/triggers"
 	"github.com/axcrew/axcrew/crewd/internal/webpush"
 	"github.com/axcrew/axcrew/events"
 	"github.com/axcrew/axcrew/events/feed"

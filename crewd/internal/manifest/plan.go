@@ -3,9 +3,8 @@ package manifest
 import (
 	"slices"
 
-	"github.com/axcrew/axcrew/dag/matrix"
-
 	"github.com/axcrew/axcrew/dag"
+	"github.com/axcrew/axcrew/dag/matrix"
 	"github.com/axcrew/axcrew/proto"
 	"github.com/axcrew/axcrew/proto/yamlfile"
 )

@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/axcrew/axcrew/proto"
-
 	"github.com/axcrew/axcrew/dag/expr"
+	"github.com/axcrew/axcrew/proto"
 )
 
 // placed is an expression and where it was written.

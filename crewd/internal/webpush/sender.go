@@ -20,12 +20,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/axcrew/axcrew/proto/privatefile"
-
 	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/privatefile"
 )
 
 // knownService matches the origins of the push services of Chrome, Firefox, Safari and Edge.

@@ -12,11 +12,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/axcrew/axcrew/proto/privatefile"
-
 	"github.com/axcrew/axcrew/crewd/client"
 	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/privatefile"
 )
 
 const (

@@ -8,12 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/axcrew/axcrew/proto"
-
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent"
 	"github.com/axcrew/axcrew/agentd/internal/agent/tool"
+	"github.com/axcrew/axcrew/proto"
 	"github.com/axcrew/axcrew/proto/acp"
 )
 

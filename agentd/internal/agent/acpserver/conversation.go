@@ -9,13 +9,12 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/axcrew/axcrew/proto"
-
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent"
 	"github.com/axcrew/axcrew/agentd/internal/agent/harness"
 	"github.com/axcrew/axcrew/agentd/internal/agent/session"
+	"github.com/axcrew/axcrew/proto"
 	"github.com/axcrew/axcrew/proto/acp"
 )
 

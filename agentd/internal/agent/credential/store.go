@@ -11,9 +11,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/axcrew/axcrew/proto/privatefile"
-
 	"github.com/gofrs/flock"
+
+	"github.com/axcrew/axcrew/proto/privatefile"
 )
 
 const (

@@ -9,9 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/axcrew/axcrew/proto"
-
 	"github.com/axcrew/axcrew/agentd/modeltest"
+	"github.com/axcrew/axcrew/proto"
 )
 
 func inOrder(t *testing.T, asked <-chan pending, n int) (all []pending) {

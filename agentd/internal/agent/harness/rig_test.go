@@ -11,14 +11,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/axcrew/axcrew/proto"
-
 	"github.com/axcrew/axcrew/agentd/internal/agent"
 	"github.com/axcrew/axcrew/agentd/internal/agent/config"
 	"github.com/axcrew/axcrew/agentd/internal/agent/session"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local"
 	"github.com/axcrew/axcrew/agentd/modeltest"
+	"github.com/axcrew/axcrew/proto"
 	"github.com/axcrew/axcrew/proto/acp"
 )
 

@@ -10,11 +10,10 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/axcrew/axcrew/proto"
-
 	"github.com/axcrew/axcrew/agentd/internal/agent/config"
 	"github.com/axcrew/axcrew/agentd/internal/agent/session"
 	"github.com/axcrew/axcrew/agentd/modeltest"
+	"github.com/axcrew/axcrew/proto"
 	"github.com/axcrew/axcrew/proto/acp"
 )
 

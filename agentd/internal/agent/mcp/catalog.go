@@ -9,12 +9,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/axcrew/axcrew/proto/privatefile"
-
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/model"
 	"github.com/axcrew/axcrew/agentd/internal/agent/tool"
+	"github.com/axcrew/axcrew/proto/privatefile"
 )
 
 const maxTools, maxPages, maxDescription = 5000, 1000, 2048

@@ -14,11 +14,10 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/axcrew/axcrew/proto/privatefile"
-
 	"github.com/gofrs/flock"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/permission"
+	"github.com/axcrew/axcrew/proto/privatefile"
 )
 
 // Ext ends the name of a session's log.

@@ -7,16 +7,14 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/axcrew/axcrew/agentd/internal/agent/tool"
-	"github.com/axcrew/axcrew/agentd/internal/device/outputs"
-	"github.com/axcrew/axcrew/agentd/internal/device/workspace"
-
-	"github.com/axcrew/axcrew/agentd/internal/device/report"
-
 	"github.com/axcrew/axcrew/agentd/internal/agent"
 	"github.com/axcrew/axcrew/agentd/internal/agent/config"
 	"github.com/axcrew/axcrew/agentd/internal/agent/harness"
 	"github.com/axcrew/axcrew/agentd/internal/agent/session"
+	"github.com/axcrew/axcrew/agentd/internal/agent/tool"
+	"github.com/axcrew/axcrew/agentd/internal/device/outputs"
+	"github.com/axcrew/axcrew/agentd/internal/device/report"
+	"github.com/axcrew/axcrew/agentd/internal/device/workspace"
 	"github.com/axcrew/axcrew/proto"
 )
 

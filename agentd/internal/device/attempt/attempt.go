@@ -11,13 +11,12 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/axcrew/axcrew/agentd/internal/device/report"
-	"github.com/axcrew/axcrew/agentd/internal/device/workspace"
-
 	"github.com/axcrew/axcrew/agentd/internal/agent/config"
 	"github.com/axcrew/axcrew/agentd/internal/agent/harness"
 	"github.com/axcrew/axcrew/agentd/internal/device/outside"
+	"github.com/axcrew/axcrew/agentd/internal/device/report"
 	"github.com/axcrew/axcrew/agentd/internal/device/secret"
+	"github.com/axcrew/axcrew/agentd/internal/device/workspace"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/egress"
 	"github.com/axcrew/axcrew/proto"

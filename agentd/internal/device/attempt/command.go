@@ -6,9 +6,8 @@ import (
 	"path"
 
 	"github.com/axcrew/axcrew/agentd/internal/device/report"
-	"github.com/axcrew/axcrew/agentd/internal/device/workspace"
-
 	"github.com/axcrew/axcrew/agentd/internal/device/script"
+	"github.com/axcrew/axcrew/agentd/internal/device/workspace"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/proto"
 )

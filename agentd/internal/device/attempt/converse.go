@@ -6,12 +6,10 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/axcrew/axcrew/agentd/internal/agent/session"
 	"github.com/axcrew/axcrew/agentd/internal/device/outputs"
-
 	"github.com/axcrew/axcrew/agentd/internal/device/report"
 	"github.com/axcrew/axcrew/agentd/internal/device/workspace"
-
-	"github.com/axcrew/axcrew/agentd/internal/agent/session"
 	"github.com/axcrew/axcrew/proto"
 )
 

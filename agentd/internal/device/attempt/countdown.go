@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/axcrew/axcrew/agentd/internal/device/report"
-
 	"github.com/axcrew/axcrew/proto"
 )
 

@@ -6,10 +6,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/axcrew/axcrew/agentd/internal/device/report"
-
 	"github.com/axcrew/axcrew/agentd/internal/agent/harness"
 	"github.com/axcrew/axcrew/agentd/internal/agent/session"
+	"github.com/axcrew/axcrew/agentd/internal/device/report"
 	"github.com/axcrew/axcrew/proto"
 )
 

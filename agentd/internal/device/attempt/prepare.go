@@ -7,7 +7,6 @@ import (
 
 	"github.com/axcrew/axcrew/agentd/internal/device/report"
 	"github.com/axcrew/axcrew/agentd/internal/device/secret"
-
 	"github.com/axcrew/axcrew/proto"
 )
 

@@ -9,14 +9,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/axcrew/axcrew/proto/privatefile"
-
-	"github.com/axcrew/axcrew/agentd/internal/device/workspace"
-
 	"github.com/shirou/gopsutil/v4/host"
 
+	"github.com/axcrew/axcrew/agentd/internal/device/workspace"
 	"github.com/axcrew/axcrew/proto"
 	"github.com/axcrew/axcrew/proto/acp"
+	"github.com/axcrew/axcrew/proto/privatefile"
 )
 
 // recordFile is in the folder of an attempt that a later daemon could carry on.

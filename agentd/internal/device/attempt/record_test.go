@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/axcrew/axcrew/agentd/internal/device/workspace"
-
 	"github.com/axcrew/axcrew/proto"
 )
 

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/axcrew/axcrew/agentd/internal/device/metadata"
-
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/egress"
 	"github.com/axcrew/axcrew/proto"

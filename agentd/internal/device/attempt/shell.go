@@ -5,10 +5,9 @@ import (
 	"errors"
 	"time"
 
-	"github.com/axcrew/axcrew/agentd/internal/device/debugshell"
-
 	"github.com/coder/websocket"
 
+	"github.com/axcrew/axcrew/agentd/internal/device/debugshell"
 	"github.com/axcrew/axcrew/proto"
 )
 

@@ -7,9 +7,7 @@ import (
 	"strings"
 
 	"github.com/axcrew/axcrew/agentd/internal/device/outputs"
-
 	"github.com/axcrew/axcrew/agentd/internal/device/report"
-
 	"github.com/axcrew/axcrew/proto"
 )
 

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/axcrew/axcrew/agentd/internal/device/workspace"
-
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/proto"
 )

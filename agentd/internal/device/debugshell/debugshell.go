@@ -10,10 +10,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/axcrew/axcrew/agentd/internal/device/secret"
-
 	"github.com/coder/websocket"
 
+	"github.com/axcrew/axcrew/agentd/internal/device/secret"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/proto"
 )

@@ -14,11 +14,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/axcrew/axcrew/proto/privatefile"
-
 	"github.com/gofrs/flock"
 
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/privatefile"
 )
 
 const (

@@ -18,12 +18,10 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/axcrew/axcrew/proto/acp"
-
-	"github.com/axcrew/axcrew/proto/download"
-
 	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/acp"
+	"github.com/axcrew/axcrew/proto/download"
 )
 
 const (

@@ -11,13 +11,11 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/axcrew/axcrew/proto/download"
-
-	"github.com/axcrew/axcrew/agentd/internal/device/draft"
-
 	"golang.org/x/sync/errgroup"
 
+	"github.com/axcrew/axcrew/agentd/internal/device/draft"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/download"
 )
 
 const (

@@ -5,9 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/axcrew/axcrew/proto"
-
 	"github.com/axcrew/axcrew/agentd/commits"
+	"github.com/axcrew/axcrew/proto"
 )
 
 // addBranches gives a checkout the work of each of the task's needs, if it has `from`. No code of the task's has run, so git is safe here.

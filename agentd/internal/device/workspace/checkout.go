@@ -12,10 +12,9 @@ import (
 
 	"github.com/axcrew/axcrew/agentd/commits"
 	"github.com/axcrew/axcrew/agentd/internal/device/draft"
-	"github.com/axcrew/axcrew/proto/progress"
-
 	"github.com/axcrew/axcrew/agentd/internal/device/repocache"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/progress"
 )
 
 // progressInterval is how often a task's output says how a long fetch or push is going.

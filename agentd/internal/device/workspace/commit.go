@@ -10,10 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/axcrew/axcrew/agentd/internal/device/report"
-
 	"github.com/axcrew/axcrew/agentd/commits"
 	"github.com/axcrew/axcrew/agentd/internal/device/draft"
+	"github.com/axcrew/axcrew/agentd/internal/device/report"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
 	"github.com/axcrew/axcrew/proto"

@@ -6,7 +6,6 @@ import (
 
 	"github.com/axcrew/axcrew/agentd/internal/device/draft"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
-
 	"github.com/axcrew/axcrew/proto"
 	"github.com/axcrew/axcrew/proto/acp"
 )

@@ -10,7 +10,6 @@ import (
 
 	"github.com/axcrew/axcrew/agentd/internal/device/outputs"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
-
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
 )
 

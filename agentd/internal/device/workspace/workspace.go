@@ -9,15 +9,13 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"github.com/axcrew/axcrew/agentd/commits"
+	"github.com/axcrew/axcrew/agentd/internal/device/buildcache"
+	"github.com/axcrew/axcrew/agentd/internal/device/draft"
 	"github.com/axcrew/axcrew/agentd/internal/device/repocache"
 	"github.com/axcrew/axcrew/agentd/internal/device/report"
 	"github.com/axcrew/axcrew/agentd/internal/device/transfer"
 	"github.com/axcrew/axcrew/agentd/internal/device/worktree"
-
-	"github.com/axcrew/axcrew/agentd/internal/device/draft"
-
-	"github.com/axcrew/axcrew/agentd/commits"
-	"github.com/axcrew/axcrew/agentd/internal/device/buildcache"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/proto"
 )

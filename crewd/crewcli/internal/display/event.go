@@ -7,9 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/axcrew/axcrew/proto"
-
 	"github.com/axcrew/axcrew/events"
+	"github.com/axcrew/axcrew/proto"
 )
 
 // Happening says in a few words what an event tells of its task, run or device.
