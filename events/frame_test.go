@@ -44,7 +44,7 @@ func TestFramesGiveBackTheirEvents(t *testing.T) {
 
 func TestFramesThatAreCutShortDoNotPassForWhole(t *testing.T) {
 	_, stream := framed(t)
-	for size := range len(stream) {
+	for size := range stream {
 		var err error
 		for reader := bufio.NewReader(bytes.NewReader(stream[:size])); err == nil; {
 			_, err = ReadFrame(reader, nil)

@@ -6,9 +6,18 @@ export interface Place {
   query: URLSearchParams;
 }
 
+// All parts learn of a new place together. Otherwise one from the page before could see its query, and change it.
+let shown = location.hash;
+const watchers = new Set<() => void>();
+
+addEventListener("hashchange", () => {
+  shown = location.hash;
+  for (const changed of watchers) changed();
+});
+
 function watch(changed: () => void): () => void {
-  addEventListener("hashchange", changed);
-  return () => removeEventListener("hashchange", changed);
+  watchers.add(changed);
+  return () => watchers.delete(changed);
 }
 
 function placeOf(hash: string): Place {
@@ -16,7 +25,7 @@ function placeOf(hash: string): Place {
   return { path: path.split("/").map(decodeSegment), query: new URLSearchParams(query) };
 }
 
-export const usePlace = (): Place => placeOf(useSyncExternalStore(watch, () => location.hash));
+export const usePlace = (): Place => placeOf(useSyncExternalStore(watch, () => shown));
 
 const decodeSegment = (segment: string): string => new URLSearchParams(`s=${segment}`).get("s") ?? "";
 
@@ -38,9 +47,10 @@ export const reviewLink = (run: string, task: string, params: Params = {}): stri
 
 export const go = (to: string): void => location.assign(to);
 
-/** Changes the query of this place, and adds nothing to the history. */
+/** Changes the query of this place, and adds nothing to the history. It does nothing once the place is being left. */
 export function setParams(change: Params): void {
-  const { path, query } = placeOf(location.hash);
+  if (location.hash !== shown) return;
+  const { path, query } = placeOf(shown);
   history.replaceState(null, "", withQuery(link(...path), { ...Object.fromEntries(query), ...change }));
   dispatchEvent(new Event("hashchange"));
 }
