@@ -27,12 +27,13 @@ func (p Provider) settings(req model.Request) *genai.GenerateContentConfig {
 	out := &genai.GenerateContentConfig{
 		SystemInstruction: &genai.Content{Parts: []*genai.Part{{Text: req.System}}}, MaxOutputTokens: int32(min(req.MaxOutput, math.MaxInt32)),
 	}
-	if req.Effort != "" && p.older() {
+	switch {
+	case req.Effort != "" && p.older():
 		out.ThinkingConfig = &genai.ThinkingConfig{IncludeThoughts: true, ThinkingBudget: new(int32(wire.Budget(req.Effort)))}
-	} else if req.Effort != "" {
+	case req.Effort != "":
 		level := strings.ToUpper(strings.NewReplacer("max", "high", "xhigh", "high").Replace(req.Effort))
 		out.ThinkingConfig = &genai.ThinkingConfig{IncludeThoughts: true, ThinkingLevel: genai.ThinkingLevel(level)}
-	} else if strings.HasPrefix(p.Model, "gemini-") && !p.older() { // They think anyway, in silence unless asked.
+	case strings.HasPrefix(p.Model, "gemini-") && !p.older(): // They think anyway, in silence unless asked.
 		out.ThinkingConfig = &genai.ThinkingConfig{IncludeThoughts: true}
 	}
 	var functions []*genai.FunctionDeclaration
