@@ -86,7 +86,7 @@ tasks:
     desc: Run the agent on a small model in Ollama and llama.cpp, or with your key (-- -provider NAME [-model NAME])
     cmds:
       - '{{if not (contains "-provider" .CLI_ARGS)}}{{.TASK_EXE}} install:live{{end}}'
-      - go test -tags live -count 1 -timeout 3h -v ./e2e/live -servers "{{.ROOT_DIR}}/bin/live" {{.CLI_ARGS}}
+      - go test -tags live -count 1 -parallel 3 -timeout 3h -v ./e2e/live -servers "{{.ROOT_DIR}}/bin/live" {{.CLI_ARGS}}
 
   install:live:
     desc: Install Ollama and llama.cpp with micromamba, and two sizes of SmolLM2 from Hugging Face (3.7 GB), under bin/live
@@ -105,6 +105,8 @@ tasks:
     cmds:
       - curl -fsSL --create-dirs --output-dir weights --remote-name-all "https://huggingface.co/HuggingFaceTB/SmolLM2-{{.SIZE}}-Instruct/resolve/main/{config.json,tokenizer.json,tokenizer_config.json,special_tokens_map.json,model.safetensors}"
       - cp "{{.ROOT_DIR}}/e2e/live/testdata/Modelfile" .
+      # A third of the processors, for three servers: threads wait for each other by spinning, so one that loses its turn stalls the rest.
+      - echo "PARAMETER num_thread $(( ($(nproc) + 2) / 3 ))" >>Modelfile
       - |
         HOME=$PWD sh -ec 'ollama/bin/ollama serve 2>ollama.log >&2 & trap "kill $!" EXIT
         curl -fsS --retry 30 --retry-connrefused --retry-delay 1 "http://$OLLAMA_HOST" >/dev/null 2>&1

@@ -21,7 +21,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	crewtest.Timeout = 20 * time.Minute // A model on two processors reads some tens of tokens a second.
+	crewtest.Timeout = time.Hour // A model on a busy processor reads a few tokens a second.
 	crewtest.Main(m)
 }
 
@@ -29,6 +29,10 @@ func TestLiveModels(t *testing.T) {
 	eachService(t, func(t *testing.T, s service) {
 		t.Run("streams", s.streams)
 		t.Run("calls", s.calls)
+		if s.slow {
+			return
+		}
+		t.Run("effort", s.takesAnEffort)
 		t.Run("cancels", s.cancels)
 		t.Run("crew", s.worksForACrew)
 		t.Run("window", s.outgrowsItsWindow)
@@ -71,9 +75,9 @@ type turn struct {
 var giveUps = []string{"budget of", "gave no answer", "the same call", "output limit", "the agent asks", "the model wrote nothing"}
 
 // run fails the test unless the goal ends in an answer, or is suspended for the model's own failings, with a result for each call.
-func (u user) run(prompt string) (got turn) {
+func (u user) run(prompt string, flags ...string) (got turn) {
 	u.Helper()
-	p := u.start("--max-steps", "3", prompt)
+	p := u.start(append(flags, "--max-steps", "3", prompt)...)
 	p.Wait()
 	lines := strings.Split(strings.TrimSpace(p.Stdout.String()), "\n")
 	crewtest.Must(u, json.Unmarshal([]byte(lines[len(lines)-1]), &got))
@@ -82,11 +86,16 @@ func (u user) run(prompt string) (got turn) {
 		got.updates = append(got.updates, crewtest.Decode[acp.Update](u, line))
 		conversation.Add(got.updates[len(got.updates)-1])
 	}
+	var open []string
 	for _, e := range conversation.Entries() {
 		u.Logf("%s %s %s %s%s", e.Kind, e.Call.Input, e.Call.Status, e.Call.Output, e.Text)
-		if e.Call.ID != "" && e.Call.Status != acp.Completed && e.Call.Status != acp.Failed && e.Call.Name != "ask_user" {
-			u.Errorf("the call %s has no result", e.Call.ID)
+		if e.Call.ID != "" && e.Call.Status != acp.Completed && e.Call.Status != acp.Failed {
+			open = append(open, e.Call.Name)
 		}
+	}
+	// A question, or a subagent that has run out of steps, keeps its round open for when the goal is resumed.
+	if waits := slices.Contains(open, "ask_user") || slices.Contains(open, "subagent"); open != nil && (!waits || got.Status == "completed") {
+		u.Errorf("the calls of %s have no result", open)
 	}
 	if got.Status != "completed" && !gaveUp(got.Error) {
 		u.Fatalf("the goal is %s: %s", got.Status, got.Error)
@@ -117,6 +126,11 @@ func (s service) streams(t *testing.T) {
 	if size := got.all(acp.UsageUpdated)[0].Usage.Size; size != s.window {
 		t.Errorf("the window is taken to be %d tokens, and is %d", size, s.window)
 	}
+}
+
+// A model that cannot think, as the small ones, must answer all the same.
+func (s service) takesAnEffort(t *testing.T) {
+	s.user(t).run("Use no tool. Say hello to me, in one sentence.", "--effort", "minimal")
 }
 
 func (s service) calls(t *testing.T) {

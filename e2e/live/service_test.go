@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"testing"
@@ -30,26 +31,35 @@ type service struct {
 	env      []string
 	window   int
 	folder   string
+	// slow says that the model takes minutes over each new prompt, and so gets only the tests that share one.
+	slow bool
 }
 
 func eachService(t *testing.T, test func(*testing.T, service)) {
-	folder := filepath.Join(t.TempDir(), "work")
 	if *provider != "" {
 		const window = 8192 // Filling the real one would cost dollars.
 		settings := fmt.Sprintf("model: {provider: %q, name: %q}\nproviders: {%[1]q: {contextWindow: %[3]d}}\n", *provider, *model, window)
-		test(t, service{settings, slices.DeleteFunc(os.Environ(), regexp.MustCompile(`^(HOME|AX_HOME|AXCREW_\w+)=`).MatchString), window, folder})
+		test(t, service{settings, slices.DeleteFunc(os.Environ(), regexp.MustCompile(`^(HOME|AX_HOME|AXCREW_\w+)=`).MatchString), window, t.TempDir(), false})
 		return
 	}
 	const window = 4096
-	for name, start := range map[string]func(*crewtest.Machine, string, int){"ollama": startOllama, "llamacpp": startLlamaCpp} {
-		t.Run(name, func(t *testing.T) {
-			address := crewtest.FreeAddress()
-			start(crewtest.NewMachine(t), address, window)
+	for _, server := range []struct {
+		name, model string
+		start       func(m *crewtest.Machine, address string, window int)
+	}{
+		{"ollama", "small", startOllama},
+		{"ollama", "tiny", startOllama},
+		{"llamacpp", "tiny", startLlamaCpp}, // conda-forge's build reads about ten tokens a second of the other.
+	} {
+		t.Run(server.name+"-"+server.model, func(t *testing.T) {
+			t.Parallel()
+			address, folder := crewtest.FreeAddress(), t.TempDir()
+			server.start(crewtest.NewMachine(t), address, window)
 			crewtest.Eventually(t, func() bool { return answers("http://" + address + "/v1/models") })
 			for _, api := range []string{"chat", "responses", "anthropic"} {
 				// The window is left for ax to find out.
-				settings := fmt.Sprintf("model: {provider: %[1]s, name: small}\nproviders: {%[1]s: {api: %s, baseURL: 'http://%s/v1', maxOutputTokens: 200}}\n", name, api, address)
-				t.Run(api, func(t *testing.T) { test(t, service{settings, nil, window, folder}) })
+				settings := fmt.Sprintf("model: {provider: %[1]s, name: %s}\nproviders: {%[1]s: {api: %[3]s, baseURL: 'http://%s/v1', maxOutputTokens: 120}}\n", server.name, server.model, api, address)
+				t.Run(api, func(t *testing.T) { test(t, service{settings, nil, window, folder, server.model == "small"}) })
 			}
 		})
 	}
@@ -61,16 +71,15 @@ func answers(url string) bool {
 }
 
 func startOllama(m *crewtest.Machine, address string, window int) {
-	m.Env = append(m.Env, "OLLAMA_HOST="+address, "OLLAMA_MODELS="+*servers+"/models", "OLLAMA_NO_CLOUD=1",
+	m.Env = append(m.Env, "OLLAMA_HOST="+address, "OLLAMA_MODELS="+*servers+"/models", "OLLAMA_NO_CLOUD=1", "OLLAMA_NOPRUNE=1",
 		"OLLAMA_NUM_PARALLEL=4", // Each place keeps a prompt that it has read.
 		"OLLAMA_CONTEXT_LENGTH="+strconv.Itoa(window))
 	m.StartInstalled(*servers+"/ollama/bin/ollama", "serve")
 }
 
-// startLlamaCpp serves a smaller model, since conda-forge's build reads about ten tokens a second of the other.
 func startLlamaCpp(m *crewtest.Machine, address string, window int) {
 	host, port, _ := net.SplitHostPort(address)
 	template, _ := filepath.Abs("testdata/chat.jinja")
-	m.StartInstalled(*servers+"/llamacpp/bin/llama-server", "--host", host, "--port", port, "--offline", "--model", *servers+"/tiny.gguf", "--alias", "small",
-		"--ctx-size", strconv.Itoa(window), "--parallel", "1", "--temp", "0", "--chat-template-file", template)
+	m.StartInstalled(*servers+"/llamacpp/bin/llama-server", "--host", host, "--port", port, "--offline", "--model", *servers+"/tiny.gguf", "--alias", "tiny",
+		"--ctx-size", strconv.Itoa(window), "--parallel", "1", "--threads", strconv.Itoa((runtime.NumCPU()+2)/3), "--temp", "0", "--chat-template-file", template)
 }
