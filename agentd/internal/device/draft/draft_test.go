@@ -192,3 +192,11 @@ func TestSubjectSaysWhatChanged(t *testing.T) {
 		}
 	}
 }
+
+func TestAMessageMentionsNobody(t *testing.T) {
+	const account = "Add a test for @ada.\n(@acme/core-team), see `@types/node` or me@example.com\n```\n@Test\n```"
+	const want = "Add a test for `@ada`\n\nAdd a test for `@ada`.\n(`@acme/core-team`), see `@types/node` or me@example.com\n```\n@Test\n```"
+	if got := (Message{Account: account}).text(nil); got != want {
+		t.Errorf("got %q", got)
+	}
+}

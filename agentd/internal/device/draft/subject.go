@@ -28,6 +28,8 @@ var changeVerbs = strings.Fields(`add allow bump chang clean convert correct cre
 var (
 	firstSentence = regexp.MustCompile(`^[#*\s]*(?:I(?:'ve|’ve| have)? )?(.*?)[.!:*]*(?:[.!] |\n|$)`)
 	verbEnding    = regexp.MustCompile(`^(?:[pt]?ed|e|e?s|y|ied|ite|ote|)(?:\(.*\))?:?$`)
+	// mention also matches code, and an @ inside a word, which mention nobody.
+	mention = regexp.MustCompile("(?s)```.*?```|`[^`\n]*`|\\w@|@\\w+(?:[./-]+\\w+)*")
 )
 
 // text returns the whole message of a commit with those edits.
@@ -40,8 +42,18 @@ func (m Message) text(edits []commits.Edit) string {
 	if strings.TrimSuffix(account, ".") == subject {
 		account = ""
 	}
-	paragraphs := slices.DeleteFunc([]string{subject, fmt.Sprintf("%.4000s", account), m.Trailers}, func(p string) bool { return p == "" })
+	paragraphs := slices.DeleteFunc([]string{unmention(subject), unmention(fmt.Sprintf("%.4000s", account)), m.Trailers}, func(p string) bool { return p == "" })
 	return strings.ReplaceAll(strings.Join(paragraphs, "\n\n"), "\x00", "")
+}
+
+// unmention makes code of each @name, so that a forge calls on nobody when the commit is pushed.
+func unmention(text string) string {
+	return mention.ReplaceAllStringFunc(text, func(match string) string {
+		if match[0] != '@' {
+			return match
+		}
+		return "`" + match + "`"
+	})
 }
 
 // subjectIn returns an account's first sentence, if that fits and says what was changed, as "Done." does not.
