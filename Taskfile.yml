@@ -74,8 +74,8 @@ tasks:
       - DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends qemu-system-arm e2fsprogs
       - >-
         mkdir -p bin && mmdebstrap --variant=extract --arch=arm64 trixie bin/.debian13-arm64
-        --include=apparmor,base-files,bash,coreutils,dash,diffutils,findutils,git,grep,iproute2,kmod,libc-bin,linux-image-cloud-arm64,mount,procps,sed,tar,util-linux
-    status: [command -v qemu-system-aarch64, test -x bin/.debian13-arm64/usr/bin/git]
+        --include=apparmor,base-files,bash,bsdutils,coreutils,dash,dbus,dbus-user-session,diffutils,findutils,git,grep,iproute2,kmod,libc-bin,liblzma5,libpam-systemd,linux-image-cloud-arm64,mount,procps,sed,sudo,systemd,tar,util-linux
+    status: [command -v qemu-system-aarch64, test -x bin/.debian13-arm64/usr/bin/sudo]
 
   install:mmdebstrap:
     internal: true
