@@ -116,9 +116,9 @@ try_default_process_limit() {
 try_overlay() {
   git init -q cached && cd cached
   git -c user.name=t -c user.email=t@localhost commit -qm base --allow-empty
-  run '{name: a, run: "mkdir -p $GOCACHE; stat -fc %T $GOCACHE; echo kept > $GOCACHE/a"}' --repo . | says overlayfs
+  run '{name: a, run: "mkdir -p $GOCACHE; echo kept > $GOCACHE/a"}' --repo . | says 'a: completed'
   run '{name: a, run: "echo spoilt > $GOCACHE/a; false"}' --repo . | says "exit code 1"
-  run '{name: a, run: "echo it was $(cat $GOCACHE/a)"}' --repo . | says 'it was kept'
+  run '{name: a, run: "echo $(cat $GOCACHE/a) on $(stat -fc %T $GOCACHE)"}' --repo . | says 'kept on overlay'
 }
 
 try_uninstall() {
