@@ -27,9 +27,9 @@ func TestACertificateIsOrderedFromPebbleAndRenewed(t *testing.T) {
 	const name, seconds = "crew.example.test", 12
 	m, management, names, gateway := crewtest.NewMachine(t), crewtest.FreeAddress(), crewtest.FreeAddress(), crewtest.FreeAddress()
 	host, port, _ := net.SplitHostPort(gateway)
-	authority := "127.0.0.1:" + port // which httptest's certificate is for
-	borrowed := httptest.NewTLSServer(nil)
+	borrowed := httptest.NewTLSServer(nil) // for its certificate, and the address that this is for
 	borrowed.Close()
+	authority := borrowed.Listener.Addr().String()
 	key, err := x509.MarshalPKCS8PrivateKey(borrowed.TLS.Certificates[0].PrivateKey)
 	crewtest.Must(t, err)
 	certFile := m.Write("cert.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: borrowed.Certificate().Raw})))
@@ -64,14 +64,16 @@ func TestACertificateIsOrderedFromPebbleAndRenewed(t *testing.T) {
 func TestNtfyShowsAnApprovalToThoseWithItsToken(t *testing.T) {
 	t.Parallel()
 	crew, server, address := crewtest.Start(t), crewtest.NewMachine(t), crewtest.FreeAddress()
-	server.Env = append(server.Env, "NTFY_AUTH_FILE="+server.Home+"/users.db", "NTFY_AUTH_DEFAULT_ACCESS=deny-all", "NTFY_PASSWORD=tried")
+	server.Env = append(server.Env, "NTFY_AUTH_FILE="+server.Home+"/users.db", "NTFY_AUTH_DEFAULT_ACCESS=deny-all", "NTFY_PASSWORD=tried",
+		"NTFY_CACHE_FILE="+server.Home+"/cache.db") // In memory, a poll can make a message fail.
 	server.StartInstalled(debian13("ntfy"), "serve", "--listen-http", address).AwaitSaid("Listening on")
 	server.StartInstalled(debian13("ntfy"), "user", "add", "--role=admin", "owner").Expect(0)
 	add := server.StartInstalled(debian13("ntfy"), "token", "add", "owner")
 	add.Expect(0)
 	token := strings.Fields(add.Stdout.String() + add.Stderr.String())[1]
 
-	crew.Axcrew("notify", "add", "stranger", "http://"+address+"/other", "--format", "ntfy")
+	// The two are told of different events, since ntfy can take one of two requests at once from an address for the other's user.
+	crew.Axcrew("notify", "add", "stranger", "http://"+address+"/other", "--format", "ntfy", "--on", "run.completed")
 	crew.Env = append(crew.Env, "AXCREW_NOTIFY_SECRET="+token)
 	crew.Axcrew("notify", "add", "phone", "http://"+address+"/crew", "--format", "ntfy", "--on", "permission.requested")
 	asked := crew.Submit(`- {name: gate, approval: "Ship café ☕?"}`).AwaitApproval(1)
@@ -87,5 +89,6 @@ func TestNtfyShowsAnApprovalToThoseWithItsToken(t *testing.T) {
 	type message struct{ Title, Message, Click string }
 	crewtest.Equal(t, crewtest.Decode[message](t, string(shown)),
 		message{"Approval needed", "test / gate: Ship café ☕?", crew.Credentials.URL + "/#/?approval=" + string(asked.RequestID)})
+	crew.Axcrew("approve", string(asked.RequestID))
 	crewtest.Eventually(t, func() bool { return strings.Contains(crew.Axcrew("get", "notifiers"), "403") })
 }
