@@ -44,6 +44,8 @@ type Error struct {
 	Hint string `json:"hint"`
 	// Problems lists what is wrong with a submitted file. Message has them too, a line each.
 	Problems []Problem `json:"problems,omitempty"`
+	// NotBegun says that nothing was done about the request, so that it can be sent again whatever it asks.
+	NotBegun bool `json:"not_begun,omitempty"`
 }
 
 // Errorf returns an error with a formatted message.

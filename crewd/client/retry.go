@@ -25,7 +25,7 @@ const (
 )
 
 // persist calls try until the gateway answers or its time is up. Unless the
-// request is repeatable, it tries again only if nothing was sent.
+// request is repeatable, it tries again only if nothing was sent, or the gateway says that it has done nothing.
 func (c *Client) persist(ctx context.Context, repeatable bool, try func(context.Context) error) error {
 	var sent atomic.Bool
 	traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }})
@@ -42,11 +42,13 @@ func (c *Client) persist(ctx context.Context, repeatable bool, try func(context.
 			err = c.unreachable(err)
 		}
 
+		refusal, refused := errors.AsType[*proto.Error](err)
+		inDoubt := sent.Load() && !repeatable && (!refused || !refusal.NotBegun)
 		limit := min(moment, c.RetryFor)
 		switch {
-		case errors.Is(err, pairing.ErrStalled) && sent.Load() && !repeatable:
+		case errors.Is(err, pairing.ErrStalled) && inDoubt:
 			return fmt.Errorf("%w\nThe gateway may have done what was asked. Look before you try again", err)
-		case errors.Is(err, pairing.ErrUntrusted), errors.Is(err, http.ErrSchemeMismatch), sent.Load() && !repeatable:
+		case errors.Is(err, pairing.ErrUntrusted), errors.Is(err, http.ErrSchemeMismatch), inDoubt:
 			return err
 		case c.answered.Load():
 			limit = c.RetryFor

@@ -70,7 +70,7 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// That this node is up must not depend on its leader.
 	ownHealth := r.URL.Path == pairing.HealthPath && r.Header.Get(pairing.ProgressHeader) == ""
 	if ownHealth || role == nil || role.ctx.Err() != nil || !role.lease.Holds(time.Now()) {
-		leaderless(w, r)
+		leaderless(w, r, true)
 		return
 	}
 	ctx, cancel := context.WithCancel(r.Context())
@@ -79,12 +79,14 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	role.ServeHTTP(w, r.WithContext(ctx))
 }
 
-func leaderless(w http.ResponseWriter, r *http.Request) {
+func leaderless(w http.ResponseWriter, r *http.Request, notBegun bool) {
 	if r.URL.Path == pairing.HealthPath {
 		api.WriteHealth(w)
 		return
 	}
-	api.WriteError(w, errNoLeader)
+	refusal := *errNoLeader
+	refusal.NotBegun = notBegun
+	api.WriteError(w, &refusal)
 }
 
 // passOn returns a handler that has another node serve every request, sockets included.
@@ -98,11 +100,11 @@ func passOn(leader string, transport http.RoundTripper, logger *slog.Logger) (ht
 			r.Out.Header.Set(passedOnHeader, "1")
 		},
 		Transport: transport, FlushInterval: -1, ErrorLog: slog.NewLogLogger(logger.Handler(), slog.LevelDebug),
-		ErrorHandler: func(w http.ResponseWriter, r *http.Request, _ error) { leaderless(w, r) },
+		ErrorHandler: func(w http.ResponseWriter, r *http.Request, _ error) { leaderless(w, r, false) },
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get(passedOnHeader) != "" {
-			leaderless(w, r)
+			leaderless(w, r, true)
 			return
 		}
 		proxy.ServeHTTP(w, r)

@@ -32,7 +32,6 @@ func (c *Crew) GrowAtOnce(n int) Cluster {
 	return nodes
 }
 
-// inviteNodes comes before any joins, since a gateway that is growing may have no leader for a moment.
 func (c *Crew) inviteNodes(n int) (codes []string) {
 	c.t.Helper()
 	for range n {
