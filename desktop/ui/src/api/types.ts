@@ -2325,6 +2325,7 @@ export interface Error {
   code: Code;
   hint: string;
   message: string;
+  not_begun?: boolean;
   problems?: Problem[];
 }
 /**
