@@ -151,7 +151,7 @@ func TestSizeSparesTheCommitsOfAnEarlierAttempt(t *testing.T) {
 	t.Parallel()
 	crew, repo := crewtest.Start(t, "--keep-size", "500KB", "--keep-for", "1m"), crewtest.NewRepo(t, "a", "1")
 	crew.Join("laptop", "")
-	run := crew.Submit(`- {name: a, retries: 1, run: "if [ $AX_ATTEMPT = 1 ]; then echo 2 > a; exit 1; fi; printf %600000s x"}`, "--repo", repo.Dir)
+	run := crew.Submit(`- {name: a, retries: 1, run: "if [ $AX_ATTEMPT = 1 ]; then echo 2 > a; exit 1; fi; head -c 600000 /dev/urandom"}`, "--repo", repo.Dir)
 	crew.Gateway.AwaitSaid("deleted a run's log")
 	work, err := crew.Client.Work(t.Context(), run.ID, "a", 1)
 	crewtest.Must(t, err)
