@@ -188,7 +188,9 @@ func TestAClickInTheWindowApproves(t *testing.T) {
 // findAllow looks for the accent colour where only an approval's main button has it.
 func findAllow(screen image.Image) (image.Point, bool) {
 	accent := func(x, y int) bool {
-		return color.RGBAModel.Convert(screen.At(x, y)) == color.RGBA{0x4f, 0x57, 0xd8, 0xff}
+		c := color.RGBAModel.Convert(screen.At(x, y))
+		// After a click that came too soon to count, the button may keep the shade that it has under the pointer.
+		return c == color.RGBA{0x4f, 0x57, 0xd8, 0xff} || c == color.RGBA{0x4c, 0x54, 0xcf, 0xff}
 	}
 	for y := 60; y < screen.Bounds().Dy(); y++ {
 		for x := 900; x < screen.Bounds().Dx(); x++ {
