@@ -13,6 +13,7 @@ import (
 
 	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/sleep"
 )
 
 const (
@@ -63,8 +64,8 @@ func (c *Client) persist(ctx context.Context, repeatable bool, try func(context.
 			c.OnOutage(err)
 		}
 		// Jitter keeps a restarted gateway's clients from all arriving at once.
-		if err := sleep(ctx, pause/2+rand.N(pause/2)); err != nil {
-			return err
+		if !sleep.For(ctx, pause/2+rand.N(pause/2)) {
+			return ctx.Err()
 		}
 	}
 }
@@ -74,13 +75,4 @@ func (c *Client) unreachable(err error) error {
 		err = e.Err
 	}
 	return fmt.Errorf("%w at %s: %w", ErrUnreachable, c.url, err)
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

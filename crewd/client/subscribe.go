@@ -16,6 +16,7 @@ import (
 	"github.com/axcrew/axcrew/events"
 	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/sleep"
 )
 
 const (
@@ -64,8 +65,8 @@ func (s *subscription) run(ctx context.Context) error {
 		if resume, err := s.receive(ctx, conn); !resume {
 			return err
 		}
-		if err := sleep(ctx, firstPause); err != nil {
-			return err
+		if !sleep.For(ctx, firstPause) {
+			return ctx.Err()
 		}
 	}
 }
@@ -137,7 +138,7 @@ func (s *subscription) receive(ctx context.Context, conn *websocket.Conn) (resum
 
 // awaitSilence returns once ctx is done or the link is dead: nothing has come, not even the answer to a ping.
 func (s *subscription) awaitSilence(ctx context.Context, conn *websocket.Conn) {
-	for sleep(ctx, s.client.pingInterval) == nil {
+	for sleep.For(ctx, s.client.pingInterval) {
 		if s.heard.Swap(false) {
 			continue
 		}

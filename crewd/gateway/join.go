@@ -13,6 +13,7 @@ import (
 	"github.com/axcrew/axcrew/crewd/internal/cluster"
 	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/sleep"
 )
 
 // newcomer is the node that was last admitted.
@@ -129,10 +130,8 @@ func (n *node) redeem(ctx context.Context, code pairing.Code, patient bool) (pro
 		if first {
 			n.Logger.Info("waiting to join", "why", err)
 		}
-		select {
-		case <-ctx.Done():
+		if !sleep.For(ctx, 2*cluster.Beat) {
 			return admission, err
-		case <-time.After(2 * cluster.Beat):
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/axcrew/axcrew/crewd/internal/cluster"
 	"github.com/axcrew/axcrew/events/eventlog"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/sleep"
 )
 
 // shrinkTimeout is how long a request to delete a node waits for JetStream, which goes on regardless.
@@ -89,10 +90,8 @@ func (c *clustered) awaitConformity(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, shrinkTimeout)
 	defer cancel()
 	for c.conform(ctx) != nil {
-		select {
-		case <-ctx.Done():
+		if !sleep.For(ctx, cluster.Beat) {
 			return proto.Errorf(proto.CodeUnavailable, "the node is being deleted, but the others have yet to agree on that").WithHint("Try again.")
-		case <-time.After(cluster.Beat):
 		}
 	}
 	return nil

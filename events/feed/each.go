@@ -7,6 +7,7 @@ import (
 
 	"github.com/axcrew/axcrew/events"
 	"github.com/axcrew/axcrew/events/eventlog"
+	"github.com/axcrew/axcrew/proto/sleep"
 )
 
 // Each calls handle for each selected event, in order, until ctx ends. Unlike
@@ -25,10 +26,7 @@ func (f *Feed) Each(ctx context.Context, filter Filter, handle func(events.Event
 			filter.After = e.Seq
 			handle(e)
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(time.Second):
-		}
+		sleep.For(ctx, time.Second)
 	}
 }
 

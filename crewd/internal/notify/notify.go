@@ -22,6 +22,7 @@ import (
 	"github.com/axcrew/axcrew/events/feed"
 	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/sleep"
 )
 
 const (
@@ -119,10 +120,7 @@ func (s *sender) deliver(ctx context.Context, e events.Event) {
 			return
 		}
 		s.move(ctx, s.cursor.Seq, err.Error())
-		select {
-		case <-ctx.Done():
-		case <-time.After(pause):
-		}
+		sleep.For(ctx, pause)
 	}
 }
 

@@ -18,6 +18,7 @@ import (
 
 	"github.com/axcrew/axcrew/events/eventlog"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/sleep"
 )
 
 const (
@@ -172,10 +173,8 @@ func (s *Store) WriteBehind(ctx context.Context, log *slog.Logger) {
 			return
 		case <-s.dirty:
 		}
-		select {
-		case <-ctx.Done():
+		if !sleep.For(ctx, lag) {
 			return
-		case <-time.After(lag):
 		}
 		if err := s.Flush(); err != nil {
 			log.Error("cannot write the index", "error", err)

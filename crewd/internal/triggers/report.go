@@ -13,6 +13,7 @@ import (
 	"github.com/axcrew/axcrew/events/feed"
 	"github.com/axcrew/axcrew/proto"
 	"github.com/axcrew/axcrew/proto/forge"
+	"github.com/axcrew/axcrew/proto/sleep"
 )
 
 // giveUpAfter is the age at which news is no longer worth waiting for a forge.
@@ -44,7 +45,7 @@ func (r *reporter) run(ctx context.Context) {
 				return
 			}
 			r.move(ctx, r.cursor.Seq, err)
-			sleep(ctx, forge.Pause(err, failures))
+			sleep.For(ctx, forge.Pause(err, failures))
 		}
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/axcrew/axcrew/events"
 	"github.com/axcrew/axcrew/proto"
 	"github.com/axcrew/axcrew/proto/forge"
+	"github.com/axcrew/axcrew/proto/sleep"
 )
 
 const (
@@ -43,7 +44,7 @@ func (t trigger) watch(ctx context.Context, saved events.TriggerMoved) {
 			pause, wait = forge.Pause(err, failures), 0
 			t.Logger.Warn("a trigger cannot look at its forge", "trigger", t.ref.Name, "error", err)
 		}
-		if !sleep(ctx, pause) {
+		if !sleep.For(ctx, pause) {
 			return
 		}
 		select {
@@ -55,15 +56,6 @@ func (t trigger) watch(ctx context.Context, saved events.TriggerMoved) {
 				wait = usual
 			}
 		}
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) (completed bool) {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/axcrew/axcrew/events"
 	"github.com/axcrew/axcrew/events/feed"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/sleep"
 )
 
 // retryPauses are the waits between tries at one message.
@@ -92,13 +93,6 @@ func (n *notifier) deliver(ctx context.Context, token proto.TokenID, id proto.Re
 			n.Logger.Warn("cannot push an approval", "token", token, "service", originOf(to.Endpoint), "error", err)
 			return
 		}
-		sleep(ctx, retryPauses[try])
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
+		sleep.For(ctx, retryPauses[try])
 	}
 }
