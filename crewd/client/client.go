@@ -103,21 +103,28 @@ func (c *Client) do(ctx context.Context, r request, reply any) (status int, err 
 			return err
 		}
 		req.Header = header
-		resp, err := c.http.Do(req)
-		if err != nil {
-			return err
-		}
-		defer resp.Body.Close()
-		status = resp.StatusCode
-		return readReply(resp, reply)
+		return c.exchange(req, func(resp *http.Response) error {
+			status = resp.StatusCode
+			return readReply(resp, reply)
+		})
 	})
 	return status, err
 }
 
-func readReply(resp *http.Response, reply any) error {
+// exchange sends a request once, and has read take the response unless that is a refusal.
+func (c *Client) exchange(req *http.Request, read func(*http.Response) error) error {
+	resp, err := c.http.Do(req)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
 	if err := pairing.ErrorFrom(resp); err != nil {
 		return err
 	}
+	return read(resp)
+}
+
+func readReply(resp *http.Response, reply any) error {
 	data, err := io.ReadAll(resp.Body)
 	if err != nil || reply == nil {
 		return err

@@ -33,7 +33,6 @@ func list[T any](ctx context.Context, c *Client, path string, first url.Values) 
 			if page.Next == "" || page.Next == query.Get("cursor") {
 				return
 			}
-			query.Del("after")
 			query.Set("cursor", page.Next)
 			query.Set("limit", strconv.Itoa(min(max(10*len(page.Items), 100), largestPage)))
 		}

@@ -12,7 +12,6 @@ import (
 	"os"
 	"strconv"
 
-	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
 	"github.com/axcrew/axcrew/proto/download"
 	"github.com/axcrew/axcrew/proto/progress"
@@ -90,14 +89,7 @@ func (c *Client) stream(ctx context.Context, method, address string, body *io.Se
 		if body != nil {
 			req.ContentLength = body.Size() // so that the gateway can refuse it before it is sent
 		}
-		resp, err := c.http.Do(req)
-		if err != nil {
-			return err
-		}
-		defer resp.Body.Close()
-		if err = pairing.ErrorFrom(resp); err == nil {
-			err = read(resp)
-		}
+		err = c.exchange(req, read)
 		if _, onDisk := errors.AsType[*fs.PathError](err); onDisk { // trying again would not help
 			local, err = err, nil
 		}
