@@ -34,7 +34,8 @@ type contents struct {
 type item struct {
 	proto.Ref
 	pos
-	node *yaml.Node
+	node     *yaml.Node
+	metadata metadata
 
 	// A Task has a workflow too, of one task.
 	workflow  *workflow
@@ -47,49 +48,31 @@ type item struct {
 }
 
 // kinds says how to read each kind of document.
-var kinds = map[string]func(*yamlfile.Decoder, *item) metadata{
-	"Workflow": func(d *yamlfile.Decoder, it *item) metadata {
-		doc := decodeDocument[workflow](d, it.node)
-		it.workflow = &doc.Spec
-		return doc.Metadata
-	},
-	"Task": func(d *yamlfile.Decoder, it *item) metadata {
-		doc := decodeDocument[loneTask](d, it.node)
+var kinds = map[string]func(*yamlfile.Decoder, *item){
+	"Workflow": func(d *yamlfile.Decoder, it *item) { it.workflow = &decodeDocument[workflow](d, it).Spec },
+	"Schedule": func(d *yamlfile.Decoder, it *item) { it.schedule = &decodeDocument[schedule](d, it).Spec },
+	"Trigger":  func(d *yamlfile.Decoder, it *item) { it.trigger = &decodeDocument[trigger](d, it).Spec },
+	"Task": func(d *yamlfile.Decoder, it *item) {
+		doc := decodeDocument[loneTask](d, it)
 		only := task{pos: doc.pos, Name: doc.Metadata.Name, work: doc.Spec.work}
 		only.idle = !only.needsDevice() && (only.Image.Given() || only.Debug.value || only.Workspaces.Given())
 		if strings.HasPrefix(only.Name.value, "run_") {
 			d.Add(only.Name.pos, "a Task's name cannot start with run_, which commands take for a run's ID")
 		}
 		it.workflow, it.suspend = &workflow{Tasks: list[task]{items: []task{only}}}, doc.Spec.Suspend
-		return doc.Metadata
 	},
-	"Workspace": func(d *yamlfile.Decoder, it *item) metadata {
-		doc := decodeDocument[workspace](d, it.node)
-		it.workspace = &doc.Spec
-		doc.Spec.check(d.Report)
-		return doc.Metadata
+	"Workspace": func(d *yamlfile.Decoder, it *item) {
+		it.workspace = &decodeDocument[workspace](d, it).Spec
+		it.workspace.check(d.Report)
 	},
-	"Gateway": func(d *yamlfile.Decoder, it *item) metadata {
-		doc := decodeDocument[gateway](d, it.node)
-		it.gateway = &doc.Spec
-		doc.Spec.check(d.Report)
-		return doc.Metadata
+	"Gateway": func(d *yamlfile.Decoder, it *item) {
+		it.gateway = &decodeDocument[gateway](d, it).Spec
+		it.gateway.check(d.Report)
 	},
-	"Schedule": func(d *yamlfile.Decoder, it *item) metadata {
-		doc := decodeDocument[schedule](d, it.node)
-		it.schedule = &doc.Spec
-		return doc.Metadata
-	},
-	"Trigger": func(d *yamlfile.Decoder, it *item) metadata {
-		doc := decodeDocument[trigger](d, it.node)
-		it.trigger = &doc.Spec
-		return doc.Metadata
-	},
-	"Model": func(d *yamlfile.Decoder, it *item) metadata {
-		doc := decodeDocument[model](d, it.node)
+	"Model": func(d *yamlfile.Decoder, it *item) {
+		doc := decodeDocument[model](d, it)
 		it.model = &doc.Spec
-		doc.Spec.check(d, doc.pos)
-		return doc.Metadata
+		it.model.check(d, doc.pos)
 	},
 }
 
@@ -123,7 +106,8 @@ func (c *contents) read(d *yamlfile.Decoder, n *yaml.Node) {
 		d.Add(kind.pos, "kind %.80q is not supported%s", kind.value, d.Suggest(kind.value, maps.Keys(kinds)))
 	default:
 		it := &item{pos: yamlfile.PosOf(n), node: n}
-		meta := read(d, it)
+		read(d, it)
+		meta := it.metadata
 		it.Ref = proto.Ref{Kind: proto.Kind(kind.value), Name: meta.Name.value, Atespace: cmp.Or(meta.Atespace.value, c.args.Atespace, proto.DefaultAtespace)}
 		checkName(d.Report, text{meta.Atespace.Or(it.pos), it.Atespace})
 		if earlier := c.byRef[it.Ref]; earlier != nil && it.Name != "" {
@@ -134,9 +118,10 @@ func (c *contents) read(d *yamlfile.Decoder, n *yaml.Node) {
 	}
 }
 
-func decodeDocument[Spec any](d *yamlfile.Decoder, n *yaml.Node) *document[Spec] {
+// decodeDocument also sets the item's metadata.
+func decodeDocument[Spec any](d *yamlfile.Decoder, it *item) *document[Spec] {
 	doc := new(document[Spec])
-	d.Decode(n, doc, "the document")
+	d.Decode(it.node, doc, "the document")
 	if doc.APIVersion.value != apiVersion {
 		d.Add(doc.APIVersion.Or(doc.pos), "the document needs `apiVersion: %s`", apiVersion)
 	}
@@ -145,6 +130,7 @@ func decodeDocument[Spec any](d *yamlfile.Decoder, n *yaml.Node) *document[Spec]
 	} else {
 		d.Add(doc.Metadata.Or(doc.pos), "the document needs a name, as in `metadata: {name: build}`")
 	}
+	it.metadata = doc.Metadata
 	return doc
 }
 
@@ -217,9 +203,6 @@ type reference struct {
 }
 
 func (ref *reference) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
-	if ref.pos, ref.explicit = yamlfile.PosOf(n), n.Kind == yaml.MappingNode; ref.explicit {
-		d.DecodeFields(n, ref, what)
-	} else {
-		ref.Name.Decode(d, n, what)
-	}
+	ref.explicit = n.Kind == yaml.MappingNode
+	ref.pos = decodeShorthand(d, n, what, ref, &ref.Name)
 }

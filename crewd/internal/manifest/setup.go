@@ -19,11 +19,7 @@ type setup struct {
 }
 
 func (s *setup) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
-	if s.pos = yamlfile.PosOf(n); n.Kind == yaml.MappingNode {
-		d.DecodeFields(n, s, what)
-	} else {
-		s.Run.Decode(d, n, what)
-	}
+	s.pos = decodeShorthand(d, n, what, s, &s.Run)
 }
 
 func (s *setup) check(r *yamlfile.Report) {

@@ -81,11 +81,7 @@ type revise struct {
 }
 
 func (r *revise) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
-	if r.pos = yamlfile.PosOf(n); n.Kind == yaml.MappingNode {
-		d.DecodeFields(n, r, what)
-	} else {
-		r.Task.Decode(d, n, what)
-	}
+	r.pos = decodeShorthand(d, n, what, r, &r.Task)
 }
 
 // concurrency is written as its group alone, or as a mapping.
@@ -96,11 +92,7 @@ type concurrency struct {
 }
 
 func (c *concurrency) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
-	if c.pos = yamlfile.PosOf(n); n.Kind == yaml.MappingNode {
-		d.DecodeFields(n, c, what)
-	} else {
-		c.Group.Decode(d, n, what)
-	}
+	c.pos = decodeShorthand(d, n, what, c, &c.Group)
 }
 
 type delegate struct {

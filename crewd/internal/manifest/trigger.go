@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -96,7 +95,7 @@ func (t *trigger) check(r *yamlfile.Report, spec *proto.TriggerSpec) {
 		}
 		for _, ref := range referencesIn(e.value.value) {
 			if _, known := proto.EventFields()[ref.Name]; ref.Source != expr.Event || !known {
-				r.Add(e.value.pos, "a Trigger's params can read only event.FIELD, with one of %s", strings.Join(slices.Sorted(maps.Keys(proto.EventFields())), ", "))
+				r.Add(e.value.pos, "a Trigger's params can read only event.FIELD, with one of %s", strings.Join(keys(proto.EventFields()), ", "))
 				break
 			}
 		}

@@ -32,6 +32,16 @@ func (t *text) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
 	*t = text{yamlfile.PosOf(n), n.Value}
 }
 
+// decodeShorthand reads a struct that is written as a mapping, or as its main field alone. It returns its place.
+func decodeShorthand(d *yamlfile.Decoder, n *yaml.Node, what string, whole any, main *text) pos {
+	if n.Kind == yaml.MappingNode {
+		d.DecodeFields(n, whole, what)
+	} else {
+		main.Decode(d, n, what)
+	}
+	return yamlfile.PosOf(n)
+}
+
 // scalar is a value that is parsed from text. It stays unset if that fails.
 type scalar[T any] struct {
 	pos

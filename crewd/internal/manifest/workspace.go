@@ -54,11 +54,7 @@ type binding struct {
 }
 
 func (b *binding) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
-	if b.pos = yamlfile.PosOf(n); n.Kind == yaml.MappingNode {
-		d.DecodeFields(n, b, what)
-	} else {
-		b.Name.Decode(d, n, what)
-	}
+	b.pos = decodeShorthand(d, n, what, b, &b.Name)
 }
 
 // folder returns where the repository goes in its workspace.
