@@ -12,9 +12,7 @@ import (
 
 func (s *server) routeAccess() {
 	handle(s, route{pattern: "GET /api/tokens", id: "listTokens", summary: "List tokens, without their secrets", right: access.Administer},
-		func(_ context.Context, in *Paging) (*body[proto.Page[proto.Token]], error) {
-			return pageOf(s.Access.Tokens(), *in)
-		})
+		paged(func(context.Context) ([]proto.Token, error) { return s.Access.Tokens(), nil }))
 
 	handle(s, route{pattern: "POST /api/tokens", id: "createToken", summary: "Make a token", right: access.Administer, status: http.StatusCreated},
 		func(ctx context.Context, in *body[proto.TokenRequest]) (*body[proto.IssuedToken], error) {
@@ -34,9 +32,7 @@ func (s *server) routeAccess() {
 		})
 
 	handle(s, route{pattern: "GET /api/invitations", id: "listInvitations", summary: "List open invitations, without their codes", right: access.Administer},
-		func(_ context.Context, in *Paging) (*body[proto.Page[proto.Invitation]], error) {
-			return pageOf(s.Access.Invitations(time.Now()), *in)
-		})
+		paged(func(context.Context) ([]proto.Invitation, error) { return s.Access.Invitations(time.Now()), nil }))
 
 	handle(s, route{pattern: "POST /api/invitations", id: "invite", summary: "Make a one-time code", right: access.Administer, status: http.StatusCreated},
 		func(ctx context.Context, in *body[proto.InvitationRequest]) (*body[proto.IssuedInvitation], error) {

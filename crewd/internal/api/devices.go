@@ -13,13 +13,7 @@ type devicePath struct {
 
 func (s *server) routeDevices() {
 	handle(s, route{pattern: "GET /api/devices", id: "listDevices", summary: "List devices in the order of pairing", right: access.Read},
-		func(ctx context.Context, in *Paging) (*body[proto.Page[proto.Device]], error) {
-			devices, err := s.Scheduler.ListDevices(ctx)
-			if err != nil {
-				return nil, err
-			}
-			return pageOf(devices, *in)
-		})
+		paged(s.Scheduler.ListDevices))
 
 	handle(s, route{pattern: "POST /api/devices/{device}/revoke", id: "revokeDevice", summary: "Cut a device off for good", right: access.Administer},
 		func(ctx context.Context, in *devicePath) (*body[proto.Device], error) {

@@ -23,13 +23,7 @@ func (s *server) routeHistory() {
 	handle(s, route{pattern: "GET /api/runs", id: "listRuns", summary: "List or search runs, newest first", right: access.Read}, s.searchRuns)
 
 	handle(s, route{pattern: "GET /api/history/workflows", id: "listWorkflowsRun", summary: "List the names of the workflows that have runs", right: access.Read},
-		func(_ context.Context, in *Paging) (*body[proto.Page[string]], error) {
-			names, err := s.Index.Workflows()
-			if err != nil {
-				return nil, err
-			}
-			return pageOf(names, *in)
-		})
+		paged(func(context.Context) ([]string, error) { return s.Index.Workflows() }))
 
 	handle(s, route{pattern: "GET /api/spending", id: "getSpending", summary: "Add up what agents have spent, by day, workflow, person and model", right: access.Read},
 		func(_ context.Context, in *struct {

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"strconv"
 
 	"github.com/axcrew/axcrew/crewd/internal/readmodel"
@@ -14,6 +15,17 @@ type Paging struct {
 }
 
 func (p Paging) forIndex() readmodel.Paging { return readmodel.Paging(p) }
+
+// paged makes the handler of a route that lists all that it has, a page at a time.
+func paged[T any](list func(context.Context) ([]T, error)) func(context.Context, *Paging) (*body[proto.Page[T]], error) {
+	return func(ctx context.Context, in *Paging) (*body[proto.Page[T]], error) {
+		all, err := list(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return pageOf(all, *in)
+	}
+}
 
 // pageOf cuts a page out of a list that is held in memory.
 func pageOf[T any](all []T, p Paging) (*body[proto.Page[T]], error) {

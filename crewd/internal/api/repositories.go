@@ -10,13 +10,7 @@ import (
 
 func (s *server) routeRepositories() {
 	handle(s, route{pattern: "GET /api/repositories", id: "listRepositories", summary: "List the repositories that the caller has sent, newest first", right: access.Operate},
-		func(ctx context.Context, in *Paging) (*body[proto.Page[proto.SentRepository]], error) {
-			sent, err := s.sentByCaller(ctx)
-			if err != nil {
-				return nil, err
-			}
-			return pageOf(sent, *in)
-		})
+		paged(s.sentByCaller))
 }
 
 // sentByCaller returns the repositories that are still kept, of the caller's token or of the one that signed its browser in.

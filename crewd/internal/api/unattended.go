@@ -36,9 +36,7 @@ type NotifierPath struct {
 // A notifier has the gateway call any address, so only admins may set one.
 func (s *server) routeNotifiers() {
 	handle(s, route{pattern: "GET /api/notifiers", id: "listNotifiers", summary: "List the notifiers, without their URLs and secrets", right: access.Administer},
-		func(_ context.Context, in *Paging) (*body[proto.Page[proto.Notifier]], error) {
-			return pageOf(s.notifiers(), *in)
-		})
+		paged(func(context.Context) ([]proto.Notifier, error) { return s.notifiers(), nil }))
 
 	handle(s, route{pattern: "PUT /api/notifiers/{name}", id: "saveNotifier", summary: "Have approvals and finished runs posted to a URL", right: access.Administer},
 		func(ctx context.Context, in *struct {
