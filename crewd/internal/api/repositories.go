@@ -51,12 +51,8 @@ func (s *server) sentBefore(ctx context.Context, in Origin) (_ Origin, sender pr
 		return in, "", proto.Errorf(proto.CodeNotFound, "the gateway no longer has that repository").WithHint("Send it again, by running `axcrew do` in it.")
 	}
 	sent := all[i]
-	in = Origin{
-		Commit: string(sent.Commit), Lineage: sent.Lineage, Project: sent.Project, Folder: sent.Name, Remote: sent.Origin,
+	return Origin{
+		Commit: string(sent.Commit), Lineage: sent.Lineage, Shallow: sent.Shallow, Project: sent.Project, Folder: sent.Name, Remote: sent.Origin,
 		Outline: sent.Outline, HasParts: sent.HasParts, AuthorName: sent.Author.Name, AuthorEmail: sent.Author.Email,
-	}
-	for _, id := range sent.Shallow {
-		in.Shallow = append(in.Shallow, string(id))
-	}
-	return in, sent.Sender, nil
+	}, sent.Sender, nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"strings"
 
 	"github.com/axcrew/axcrew/crewd/internal/access"
 	"github.com/axcrew/axcrew/crewd/internal/manifest"
@@ -45,23 +44,6 @@ func (s *server) routeResources() {
 	for _, kind := range proto.Kinds() {
 		s.routeKind(kind)
 	}
-}
-
-// withParams adds a body's parameters to the NAME=VALUE pairs of a query.
-func withParams(pairs []string, more map[string]string) ([]string, error) {
-	for _, pair := range pairs {
-		name, _, _ := strings.Cut(pair, "=")
-		if _, twice := more[name]; twice {
-			return nil, proto.Errorf(proto.CodeInvalid, "the parameter %.200q is in both the query and the body", name).WithHint("Give it once.")
-		}
-	}
-	for name, value := range more {
-		if strings.Contains(name, "=") {
-			return nil, proto.Errorf(proto.CodeInvalid, "%.200q cannot name a parameter", name).WithHint(`Write them as {"params": {"NAME": "VALUE"}}.`)
-		}
-		pairs = append(pairs, name+"="+value)
-	}
-	return pairs, nil
 }
 
 func (s *server) routeKind(kind proto.Kind) {

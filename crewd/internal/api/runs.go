@@ -150,16 +150,9 @@ func (s *server) submitWith(ctx context.Context, in *submission, request proto.R
 	if err := s.Room(); err != nil {
 		return nil, err
 	}
-	if in.Params, err = withParams(in.Params, request.Params); err != nil {
+	params, err := mergeParams(in.Params, request.Params)
+	if err != nil {
 		return nil, err
-	}
-	params := map[string]string{}
-	for _, pair := range in.Params {
-		name, value, ok := strings.Cut(pair, "=")
-		if !ok {
-			return nil, proto.Errorf(proto.CodeInvalid, "the parameter %q has no value", pair).WithHint("Write it as NAME=VALUE.")
-		}
-		params[name] = value
 	}
 	submitter := actor(ctx)
 	if in.Repository != "" {
@@ -200,4 +193,26 @@ func (s *server) submitWith(ctx context.Context, in *submission, request proto.R
 		return &submitted{http.StatusOK, run}, err
 	}
 	return &submitted{http.StatusCreated, run}, err
+}
+
+// mergeParams returns the parameters of a query's NAME=VALUE pairs together with those of a body.
+func mergeParams(pairs []string, inBody map[string]string) (map[string]string, error) {
+	params := map[string]string{}
+	for _, pair := range pairs {
+		name, value, ok := strings.Cut(pair, "=")
+		if _, twice := inBody[name]; twice {
+			return nil, proto.Errorf(proto.CodeInvalid, "the parameter %.200q is in both the query and the body", name).WithHint("Give it once.")
+		}
+		if !ok {
+			return nil, proto.Errorf(proto.CodeInvalid, "the parameter %q has no value", pair).WithHint("Write it as NAME=VALUE.")
+		}
+		params[name] = value
+	}
+	for name, value := range inBody {
+		if strings.Contains(name, "=") {
+			return nil, proto.Errorf(proto.CodeInvalid, "%.200q cannot name a parameter", name).WithHint(`Write them as {"params": {"NAME": "VALUE"}}.`)
+		}
+		params[name] = value
+	}
+	return params, nil
 }

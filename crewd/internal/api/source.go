@@ -13,14 +13,14 @@ import (
 
 // Origin is the parameters of a submission that say what it starts from, and for whom.
 type Origin struct {
-	Commit   string   `query:"commit" pattern:"^[0-9a-f]{40}$" doc:"A commit that this token has sent to /api/sources."`
-	Lineage  string   `query:"line" pattern:"^[0-9a-f]{32}$" doc:"The hash of its first commits, which it was sent under."`
-	Shallow  []string `query:"shallow,explode" maxItems:"1000" doc:"The commits at which its history is cut off."`
-	Project  string   `query:"project" pattern:"^[0-9a-f]{32}$" doc:"Runs with the same value share build caches."`
-	Folder   string   `query:"folder" maxLength:"255" doc:"The name that it is listed under."`
-	Remote   string   `query:"origin" maxLength:"2048" doc:"The address of its remote, without a login. A push goes there unless the Workspace names another."`
-	Outline  string   `query:"outline" pattern:"^[0-9a-f]{64}$" doc:"Content that this token has sent, with its branch's name and its tags."`
-	HasParts bool     `query:"parts" doc:"Whether it has submodules, or files in Git LFS."`
+	Commit   string           `query:"commit" pattern:"^[0-9a-f]{40}$" doc:"A commit that this token has sent to /api/sources."`
+	Lineage  string           `query:"line" pattern:"^[0-9a-f]{32}$" doc:"The hash of its first commits, which it was sent under."`
+	Shallow  []proto.CommitID `query:"shallow,explode" maxItems:"1000" doc:"The commits at which its history is cut off."`
+	Project  string           `query:"project" pattern:"^[0-9a-f]{32}$" doc:"Runs with the same value share build caches."`
+	Folder   string           `query:"folder" maxLength:"255" doc:"The name that it is listed under."`
+	Remote   string           `query:"origin" maxLength:"2048" doc:"The address of its remote, without a login. A push goes there unless the Workspace names another."`
+	Outline  string           `query:"outline" pattern:"^[0-9a-f]{64}$" doc:"Content that this token has sent, with its branch's name and its tags."`
+	HasParts bool             `query:"parts" doc:"Whether it has submodules, or files in Git LFS."`
 
 	Repository string `query:"repository" pattern:"^[0-9a-f]{32}$" doc:"In place of all the above, the project of one of /api/repositories."`
 
@@ -35,13 +35,10 @@ func (s *server) source(ctx context.Context, sender proto.TokenID, in Origin) (*
 	}
 	source := &proto.Source{
 		Commit: proto.CommitID(in.Commit), Lineage: in.Lineage, Project: cmp.Or(in.Project, in.Lineage), Outline: in.Outline, HasParts: in.HasParts,
-		Name: proto.Glance(in.Folder),
+		Name: proto.Glance(in.Folder), Shallow: in.Shallow,
 	}
 	if _, err := proto.ParseRemote(in.Remote); err == nil {
 		source.Origin = in.Remote
-	}
-	for _, id := range in.Shallow {
-		source.Shallow = append(source.Shallow, proto.CommitID(id))
 	}
 	_, err := s.Objects.Find(ctx, sourceKey(sender, in.Lineage, in.Commit))
 	if proto.CodeOf(err) == proto.CodeNotFound || slices.ContainsFunc(source.Shallow, func(id proto.CommitID) bool { return !id.Valid() }) {
