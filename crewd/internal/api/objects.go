@@ -138,16 +138,23 @@ func (s *server) putOnce(ctx context.Context, upload retention.Upload) error {
 	return err
 }
 
-// download streams an object. A browser is told never to show it as a page.
+// download streams an object.
 func (s *server) download(ctx context.Context, contentType string, key objects.Key) (*huma.StreamResponse, error) {
 	object, err := s.Objects.Find(ctx, key)
+	return sizedStream(contentType, object.Size, func(response huma.Context) {
+		response.SetHeader("ETag", strconv.Quote(object.SHA256))
+		_ = s.Objects.Copy(ctx, response.BodyWriter(), object) // the reader sees that the body is short
+	}), err
+}
+
+// sizedStream is a response of a known size, which a browser is told never to show as a page.
+func sizedStream(contentType string, size int64, write func(huma.Context)) *huma.StreamResponse {
 	return &huma.StreamResponse{Body: func(response huma.Context) {
 		response.SetHeader("Content-Type", contentType)
 		response.SetHeader("X-Content-Type-Options", "nosniff")
-		response.SetHeader("Content-Length", strconv.FormatInt(object.Size, 10))
-		response.SetHeader("ETag", strconv.Quote(object.SHA256))
-		_ = s.Objects.Copy(ctx, response.BodyWriter(), object) // the reader sees that the body is short
-	}}, err
+		response.SetHeader("Content-Length", strconv.FormatInt(size, 10))
+		write(response)
+	}}
 }
 
 func (s *server) work(ctx context.Context, id proto.AttemptID) (proto.Work, error) {

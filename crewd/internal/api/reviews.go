@@ -5,7 +5,6 @@ import (
 	"io"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -52,7 +51,7 @@ func (s *server) diffOfApproval(ctx context.Context, in *reviewDiff) (*huma.Stre
 		return nil, err
 	}
 	if len(reviews) == 0 && len(in.Paths) == 0 { // a tool's request has all of its diff
-		return plainStream(int64(len(approval.Diff)), func(w io.Writer) { _, _ = io.WriteString(w, approval.Diff) }), nil
+		return sizedStream(plainText, int64(len(approval.Diff)), func(response huma.Context) { _, _ = io.WriteString(response.BodyWriter(), approval.Diff) }), nil
 	}
 	var (
 		parts []func(io.Writer) error
@@ -76,9 +75,9 @@ func (s *server) diffOfApproval(ctx context.Context, in *reviewDiff) (*huma.Stre
 		return nil, proto.Errorf(proto.CodeNotFound, "%s covers no change to %.200q", in.ID, in.Paths[i]).
 			WithHint("List its files with: axcrew describe approval %s", in.ID)
 	}
-	return plainStream(size, func(w io.Writer) {
+	return sizedStream(plainText, size, func(response huma.Context) {
 		for _, part := range parts {
-			if part(w) != nil {
+			if part(response.BodyWriter()) != nil {
 				return // the reader sees that the body is short
 			}
 		}
@@ -106,13 +105,4 @@ func spansOf(files []proto.ChangedFile, paths []string, found map[string]bool) (
 		}
 	}
 	return spans
-}
-
-func plainStream(size int64, write func(io.Writer)) *huma.StreamResponse {
-	return &huma.StreamResponse{Body: func(response huma.Context) {
-		response.SetHeader("Content-Type", plainText)
-		response.SetHeader("X-Content-Type-Options", "nosniff")
-		response.SetHeader("Content-Length", strconv.FormatInt(size, 10))
-		write(response.BodyWriter())
-	}}
 }

@@ -3,7 +3,6 @@ package api
 import (
 	"cmp"
 	"context"
-	"io"
 	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -74,7 +73,7 @@ func (s *server) diffOfAttempt(ctx context.Context, in *attemptPath) (*huma.Stre
 		return nil, proto.Errorf(proto.CodeNotFound, "task %q has sent its commits, but no diff", in.Task).
 			WithHint("Get them with: axcrew pull %s/%s", in.ID, in.Task)
 	}
-	return plainStream(0, func(io.Writer) {}), nil
+	return sizedStream(plainText, 0, func(huma.Context) {}), nil
 }
 
 // findAttempt returns a task, and the number of the attempt that is meant.

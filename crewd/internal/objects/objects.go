@@ -137,14 +137,25 @@ func (s *Store) Find(ctx context.Context, key Key) (object Object, err error) {
 
 // Copy writes an object's bytes to w.
 func (s *Store) Copy(ctx context.Context, w io.Writer, object Object) error {
-	for _, sequence := range object.Chunks {
-		msg, err := s.get(ctx, sequence, "")
-		if err == nil {
-			_, err = w.Write(msg.Data)
-		}
+	return s.CopyPart(ctx, w, object, 0, object.Size)
+}
+
+// CopyPart writes size bytes of an object to w, from an offset. It reads only the chunks that have them.
+func (s *Store) CopyPart(ctx context.Context, w io.Writer, object Object, offset, size int64) error {
+	if offset < 0 || size < 0 || offset > object.Size-size {
+		return io.ErrUnexpectedEOF
+	}
+	for size > 0 {
+		msg, err := s.get(ctx, object.Chunks[offset/chunkBytes], "")
 		if err != nil {
 			return err
 		}
+		rest := msg.Data[offset%chunkBytes:]
+		n, err := w.Write(rest[:min(int64(len(rest)), size)])
+		if err != nil {
+			return err
+		}
+		offset, size = offset+int64(n), size-int64(n)
 	}
 	return nil
 }
