@@ -77,17 +77,17 @@ func TestSigner(t *testing.T) {
 	dir := t.TempDir()
 	signer := must(pairing.LoadSigner(filepath.Join(dir, "a")))
 	secret := must(signer.Sign(proto.Token{ID: "tok_1"}))
-	if id, err := must(pairing.LoadSigner(filepath.Join(dir, "a"))).Verify(secret); id != "tok_1" || err != nil {
-		t.Errorf("after a restart: %q, %v", id, err)
+	if id, valid := must(pairing.LoadSigner(filepath.Join(dir, "a"))).Verify(secret); id != "tok_1" || !valid {
+		t.Errorf("after a restart: %q, %t", id, valid)
 	}
-	for secret, want := range map[string]string{
-		must(signer.Sign(proto.Token{ID: "tok_1", ExpiresAt: time.Now().Add(-time.Minute)})):   "expired",
-		must(must(pairing.LoadSigner(filepath.Join(dir, "b"))).Sign(proto.Token{ID: "tok_1"})): "not one that",
-		"eyJhbGciOiJub25lIn0." + strings.Split(secret, ".")[1] + ".":                           "not one that",
-		"": "not one that",
+	for flaw, secret := range map[string]string{
+		"expired":           must(signer.Sign(proto.Token{ID: "tok_1", ExpiresAt: time.Now().Add(-time.Minute)})),
+		"another gateway's": must(must(pairing.LoadSigner(filepath.Join(dir, "b"))).Sign(proto.Token{ID: "tok_1"})),
+		"unsigned":          "eyJhbGciOiJub25lIn0." + strings.Split(secret, ".")[1] + ".",
+		"empty":             "",
 	} {
-		if _, err := signer.Verify(secret); proto.CodeOf(err) != proto.CodeUnauthorized || !strings.Contains(err.Error(), want) {
-			t.Errorf("Verify(%q) = %v; want %q", secret, err, want)
+		if id, valid := signer.Verify(secret); id != "" || valid {
+			t.Errorf("a secret that is %s gave %q, %t", flaw, id, valid)
 		}
 	}
 }

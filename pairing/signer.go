@@ -3,7 +3,6 @@ package pairing
 import (
 	"crypto/rand"
 	"encoding/pem"
-	"errors"
 	"fmt"
 
 	"github.com/golang-jwt/jwt/v5"
@@ -50,18 +49,11 @@ func (s *Signer) Sign(t proto.Token) (string, error) {
 	return jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString(s.key)
 }
 
-// Verify returns the ID of the token whose secret this is, unless it has expired.
-// It cannot tell whether the token was revoked. A refusal is a [*proto.Error].
-func (s *Signer) Verify(secret string) (proto.TokenID, error) {
+// Verify returns the ID of the token whose secret this is, unless it has expired. It cannot tell whether the token was revoked.
+func (s *Signer) Verify(secret string) (proto.TokenID, bool) {
 	var claims jwt.RegisteredClaims
-	_, err := s.parser.ParseWithClaims(secret, &claims, func(*jwt.Token) (any, error) { return s.key, nil })
-	if err == nil {
-		return proto.TokenID(claims.ID), nil
+	if _, err := s.parser.ParseWithClaims(secret, &claims, func(*jwt.Token) (any, error) { return s.key, nil }); err != nil {
+		return "", false
 	}
-	problem := "is not one that this gateway issued"
-	if errors.Is(err, jwt.ErrTokenExpired) {
-		problem = "has expired"
-	}
-	return "", proto.Errorf(proto.CodeUnauthorized, "the token %s", problem).
-		WithHint("Ask an admin for a new one: `axcrew invite --role ROLE` for a person, `axcrew token create --role ci` for CI.")
+	return proto.TokenID(claims.ID), true
 }

@@ -124,7 +124,7 @@ func (n *node) lead(ctx context.Context) (http.Handler, error) {
 func (n *node) ensureOwnerToken(ctx context.Context, authority *access.Authority) error {
 	path := filepath.Join(n.dir, ownerTokenFile)
 	saved, _ := os.ReadFile(path)
-	if id, err := n.signer.Verify(string(saved)); err == nil {
+	if id, valid := n.signer.Verify(string(saved)); valid {
 		if token, known := authority.Token(id); known && !token.Revoked {
 			authority.SetOwner(id)
 			return nil

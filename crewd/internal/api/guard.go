@@ -92,10 +92,10 @@ func (s *server) authenticate(r *http.Request) (proto.Token, error) {
 	if !strings.EqualFold(scheme, "Bearer") {
 		return refuse("this route needs a token, as Authorization: Bearer TOKEN")
 	}
-	id, err := s.Signer.Verify(secret)
+	id, valid := s.Signer.Verify(secret)
 	token, known := s.Access.Token(id)
 	switch {
-	case err != nil || !known:
+	case !valid || !known:
 		return refuse("the token has expired, or is not from this gateway")
 	case token.Revoked:
 		return refuse("the token has been revoked")
