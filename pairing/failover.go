@@ -94,7 +94,7 @@ func (f *Failover) usable(nodes string) (addresses []string) {
 	for node := range strings.SplitSeq(nodes, ",") {
 		node = strings.TrimRight(strings.TrimSpace(node), "/")
 		// Another machine's loopback is not ours.
-		if u, _ := url.Parse(node); CheckURL(node) == nil && (!IsLoopback(u.Hostname()) || IsLoopback(f.given.Hostname())) {
+		if CheckURL(node) == nil && (!OnLoopback(node) || IsLoopback(f.given.Hostname())) {
 			addresses = append(addresses, node)
 		}
 	}

@@ -17,9 +17,11 @@ const RedeemPath = "/api/pairing/redeem"
 
 const maxReplyBytes = 1 << 20
 
-// HTTPClient returns a client on [Transport] that follows no redirect, since
-// one could carry a secret to another server.
-func HTTPClient(pin CertificatePin) *http.Client { return clientOn(Transport(pin)) }
+// HTTPClient returns a client that accepts a certificate with the pin, or a publicly trusted one for the host.
+// It follows no redirect, since one could carry a secret to another server.
+func HTTPClient(pin CertificatePin) *http.Client {
+	return clientOn(&transport{pin: pin, proxy: http.ProxyFromEnvironment})
+}
 
 func clientOn(transport http.RoundTripper) *http.Client {
 	return &http.Client{

@@ -29,15 +29,8 @@ const (
 	continueTimeout = 5 * time.Second
 )
 
-// Transport returns a transport that accepts a certificate with the pin, or a
-// publicly trusted one for the host. It honours HTTPS_PROXY, and keeps to
-// HTTP/1.1 so that it can carry WebSockets.
-func Transport(pin CertificatePin) http.RoundTripper {
-	return &transport{pin: pin, proxy: http.ProxyFromEnvironment}
-}
-
-// transport keeps an [http.Transport] for each host, because a handshake does
-// not tell its verifier which IP address the certificate must be for.
+// transport honours HTTPS_PROXY, and keeps to HTTP/1.1 so that it can carry WebSockets. It has an [http.Transport]
+// for each host, because a handshake does not tell its verifier which IP address the certificate must be for.
 type transport struct {
 	pin   CertificatePin
 	roots *x509.CertPool // nil means the system's
@@ -121,4 +114,10 @@ func CheckURL(address string) error {
 func IsLoopback(host string) bool {
 	ip, err := netip.ParseAddr(strings.Trim(host, "[]"))
 	return err == nil && ip.IsLoopback() || host == "localhost"
+}
+
+// OnLoopback reports whether a URL can only lead to this machine.
+func OnLoopback(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && IsLoopback(u.Hostname())
 }

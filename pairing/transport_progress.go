@@ -38,7 +38,7 @@ const (
 	smallBody = 256 << 10
 )
 
-// Watched is a [Transport] for a gateway, which abandons with [ErrStalled] a request that makes no progress.
+// Watched is a transport that trusts what [HTTPClient] does, and abandons with [ErrStalled] a request that makes no progress.
 // Time spent waiting for the caller does not count, and neither does a WebSocket's once it is open.
 type Watched struct {
 	// fresh reuses no connection.

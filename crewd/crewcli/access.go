@@ -3,7 +3,6 @@ package crewcli
 import (
 	"cmp"
 	"context"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -61,7 +60,7 @@ func inviteCommand() *cobra.Command {
 			if slices.Contains(peopleRoles, string(invitation.Role)) {
 				s.tell("Or open this in a browser: %s", invitation.Link())
 			}
-			if u, err := url.Parse(invitation.URL); err == nil && pairing.IsLoopback(u.Hostname()) {
+			if pairing.OnLoopback(invitation.URL) {
 				s.tell("Its address, %s, works on this machine only. For others, start the gateway with `axcrew up --url https://HOST:8765`.", invitation.URL)
 			}
 			return nil

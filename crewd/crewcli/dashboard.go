@@ -3,7 +3,6 @@ package crewcli
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"strings"
 
 	"github.com/skip2/go-qrcode"
@@ -40,7 +39,7 @@ func dashboardCommand() *cobra.Command {
 				return err
 			}
 			s.tell("It works once, and expires %s.", display.When(link.ExpiresAt))
-			if u, err := url.Parse(link.Gateway); err == nil && pairing.IsLoopback(u.Hostname()) {
+			if pairing.OnLoopback(link.Gateway) {
 				s.tell("It works on this machine only. For a phone, start the gateway with `axcrew up --url https://HOST:8765`.")
 			} else if own, err := credentials(); err == nil && own.URL != link.Gateway {
 				s.tell("On this machine, you can open %s instead.", own.URL+link.Path)

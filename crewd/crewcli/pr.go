@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -91,7 +90,7 @@ func (p proposal) open(ctx context.Context, s connection, f forge.Forge, dir, na
 
 // runPage is empty for a gateway that only this machine can reach.
 func (s connection) runPage(id proto.RunID) string {
-	if u, err := url.Parse(s.URL()); err != nil || pairing.IsLoopback(u.Hostname()) {
+	if pairing.OnLoopback(s.URL()) {
 		return ""
 	}
 	return id.Page(s.URL())

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -53,16 +52,12 @@ func (n *node) Admit(address string, redeem func() error) (*proto.NodeAdmission,
 }
 
 func (n *node) checkNewcomer(members cluster.Members, address string) error {
-	onLoopback := func(address string) bool {
-		u, _ := url.Parse(address)
-		return pairing.IsLoopback(u.Hostname())
-	}
 	switch err := pairing.CheckURL(address); {
 	case err != nil:
 		return proto.Errorf(proto.CodeInvalid, "%v", err)
 	case address == n.port.url:
 		return proto.Errorf(proto.CodeInvalid, "%s is the address of the node that leads", address).WithHint("Give each node its own --url.")
-	case onLoopback(address) != onLoopback(n.port.url):
+	case pairing.OnLoopback(address) != pairing.OnLoopback(n.port.url):
 		return proto.Errorf(proto.CodeInvalid, "%s and %s cannot reach each other", address, n.port.url).
 			WithHint("Start every node with a --url that the others can reach.")
 	case len(members.Nodes) >= cluster.MaxNodes && !slices.Contains(members.Nodes, address):

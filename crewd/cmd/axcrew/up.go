@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"net/url"
 	"os"
 
 	"github.com/dustin/go-humanize"
@@ -110,7 +109,7 @@ func welcome(ctx context.Context, w io.Writer, g *gateway.Gateway) error {
   Run a workflow:  axcrew run FILE
 
 `, g.URL, link.URL())
-	if u, err := url.Parse(g.URL); err == nil && pairing.IsLoopback(u.Hostname()) {
+	if pairing.OnLoopback(g.URL) {
 		fmt.Fprint(w, "Only this machine can reach it. For others, restart with --url https://HOST:8765\n\n")
 	}
 	return nil
