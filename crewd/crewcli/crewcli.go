@@ -57,17 +57,22 @@ type connection struct {
 // connected makes a RunE of a function that needs the user's gateway.
 func connected(run func(ctx context.Context, s connection, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		creds, err := credentials()
-		if err != nil {
-			return err
-		}
-		s, err := open(cmd, creds)
-		if err != nil {
-			return err
-		}
-		defer s.Close()
-		return run(cmd.Context(), s, args)
+		return connect(cmd, func(s connection) error { return run(cmd.Context(), s, args) })
 	}
+}
+
+// connect lends use a connection to the user's gateway.
+func connect(cmd *cobra.Command, use func(connection) error) error {
+	creds, err := credentials()
+	if err != nil {
+		return err
+	}
+	s, err := open(cmd, creds)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	return use(s)
 }
 
 func credentials() (client.Credentials, error) {

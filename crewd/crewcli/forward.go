@@ -34,12 +34,8 @@ which is on loopback: at the port LOCAL, or else at the same port if that is fre
 				return err
 			}
 			defer listener.Close()
-			var rest []string
-			if f.run, f.task, rest, err = s.target(ctx, args[:len(args)-1]); err != nil {
+			if f.run, f.task, err = s.onlyTarget(ctx, args[:len(args)-1]); err != nil {
 				return err
-			}
-			if len(rest) > 0 {
-				return usagef("%q is one argument too many. Usage: %s", rest[0], s.cmd.UseLine())
 			}
 			return f.serve(ctx, listener)
 		}),

@@ -41,6 +41,11 @@ type kind[T any] struct {
 	detail func(T) string
 }
 
+// unfiltered makes a [kind]'s list of a client's, to which no query applies.
+func unfiltered[T any](list func(*client.Client, context.Context) iter.Seq2[T, error]) func(context.Context, connection, query) iter.Seq2[T, error] {
+	return func(ctx context.Context, s connection, _ query) iter.Seq2[T, error] { return list(s.Client, ctx) }
+}
+
 type shower interface {
 	name() string
 	show(context.Context, connection, query) error
@@ -84,7 +89,7 @@ func queryCommand(q query, cmd *cobra.Command) *cobra.Command {
 				return usagef("the name is empty. Leave it out to list all")
 			}
 		}
-		return connected(func(ctx context.Context, s connection, _ []string) error { return kinds[i].show(ctx, s, q) })(cmd, args)
+		return connect(cmd, func(s connection) error { return kinds[i].show(cmd.Context(), s, q) })
 	}
 	flags := cmd.Flags()
 	q.output.addTo(cmd)

@@ -39,7 +39,6 @@ func (h homecoming) fetch(ctx context.Context, heads []proto.CommitID) (proto.Co
 			return "", err
 		}
 	}
-	h.author.Name = cmp.Or(h.author.Name, h.run.Submitter.Name)
 	merged, conflicts, err := h.family("").MergeAside(ctx, heads, h.author, h.run.StartedAt)
 	if len(conflicts) > 0 {
 		err = fmt.Errorf("the run's last tasks conflict in %s\nPull each by itself as RUN/TASK, or end the workflow with an agent task that needs them all",

@@ -2,20 +2,19 @@ package crewcli
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"iter"
 	"maps"
 	"strings"
 	"time"
 
+	"github.com/axcrew/axcrew/crewd/client"
 	"github.com/axcrew/axcrew/crewd/crewcli/internal/display"
 	"github.com/axcrew/axcrew/proto"
 )
 
 var deviceKind = kind[proto.Device]{
 	singular: "device", empty: "Pair one with a code from `axcrew invite`.",
-	list: func(ctx context.Context, s connection, _ query) iter.Seq2[proto.Device, error] { return s.Devices(ctx) },
+	list: unfiltered((*client.Client).Devices),
 	names: func(d proto.Device) []string {
 		if d.Status == proto.DeviceRevoked { // Another may have its name by now.
 			return []string{string(d.ID), "", d.Name}
@@ -70,7 +69,7 @@ func upgradeAdvice(d proto.Device) string {
 
 var tokenKind = kind[proto.Token]{
 	singular: "token", empty: "Make one with `axcrew token create --role ROLE`.",
-	list:   func(ctx context.Context, s connection, _ query) iter.Seq2[proto.Token, error] { return s.Tokens(ctx) },
+	list:   unfiltered((*client.Client).Tokens),
 	names:  func(t proto.Token) []string { return []string{string(t.ID), t.Name} },
 	header: []string{"ID", "NAME", "ROLE", "STATUS", "CREATED", "EXPIRES", "USE"},
 	row: func(t proto.Token) []string {
@@ -106,9 +105,7 @@ func tokenStatus(t proto.Token) string {
 
 var invitationKind = kind[proto.Invitation]{
 	singular: "invitation", empty: "Make one with `axcrew invite`.",
-	list: func(ctx context.Context, s connection, _ query) iter.Seq2[proto.Invitation, error] {
-		return s.Invitations(ctx)
-	},
+	list:   unfiltered((*client.Client).Invitations),
 	names:  func(i proto.Invitation) []string { return []string{string(i.ID)} },
 	header: []string{"ID", "ROLE", "EXPIRES", "LABELS"},
 	row: func(i proto.Invitation) []string {

@@ -9,17 +9,8 @@ import (
 
 // withNotes uses the user's gateway outside any command, and returns what a command would have told them.
 func withNotes(use func(connection) error) (string, error) {
-	creds, err := credentials()
-	if err != nil {
-		return "", err
-	}
 	var notes strings.Builder
-	s, err := open(tellingTo(&notes), creds)
-	if err != nil {
-		return "", err
-	}
-	defer s.Close()
-	err = use(s)
+	err := connect(tellingTo(&notes), use)
 	return notes.String(), err
 }
 

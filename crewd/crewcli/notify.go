@@ -5,20 +5,18 @@ import (
 	"crypto/rand"
 	"encoding/base64"
 	"fmt"
-	"iter"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/axcrew/axcrew/crewd/client"
 	"github.com/axcrew/axcrew/proto"
 )
 
 var notifierKind = kind[proto.Notifier]{
 	singular: "notifier", empty: "Add one with `axcrew notify add NAME URL --format FORMAT`.",
-	list: func(ctx context.Context, s connection, _ query) iter.Seq2[proto.Notifier, error] {
-		return s.Notifiers(ctx)
-	},
+	list:   unfiltered((*client.Client).Notifiers),
 	names:  func(n proto.Notifier) []string { return []string{n.Name} },
 	header: []string{"NAME", "FORMAT", "ON", "ERROR"},
 	row: func(n proto.Notifier) []string {

@@ -138,7 +138,6 @@ func (p proposal) mergeOnto(ctx context.Context, home homecoming, tip, work prot
 	if err != nil {
 		return "", err
 	}
-	home.author.Name = cmp.Or(home.author.Name, home.run.Submitter.Name)
 	merged, conflicts, err := home.family("").MergeAside(ctx, heads, home.author, time.Now())
 	if len(conflicts) > 0 {
 		err = fmt.Errorf("the work conflicts with what has been pushed to %s, in %s\nMerge the two yourself, after: axcrew pull %s", p.branch, commits.Some(conflicts), home.run.ID)

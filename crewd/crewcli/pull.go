@@ -96,6 +96,7 @@ func (p pull) locate(ctx context.Context, s connection, dir, name string) (to ho
 		return to, wanted, err
 	}
 	to.base, to.author = repo.Base, client.AuthorIn(ctx, dir)
+	to.author.Name = cmp.Or(to.author.Name, to.run.Submitter.Name)
 	wanted, err = p.find(ctx, s, to.run, repo, task)
 	if err == nil && len(wanted.heads) == 0 && wanted.isKept {
 		err = fmt.Errorf("%s has handed on no changes to pull", name)

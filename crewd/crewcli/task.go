@@ -31,6 +31,15 @@ func (s connection) target(ctx context.Context, args []string) (run proto.RunID,
 	return run, task, args[1:], err
 }
 
+// onlyTarget is [connection.target] for arguments that must have nothing else.
+func (s connection) onlyTarget(ctx context.Context, args []string) (proto.RunID, string, error) {
+	run, task, rest, err := s.target(ctx, args)
+	if err == nil && len(rest) > 0 {
+		err = usagef("%q is one argument too many. Usage: %s", rest[0], s.cmd.UseLine())
+	}
+	return run, task, err
+}
+
 // namesRun tells RUN and RUN/TASK from the name of an applied Task, which wins over a short name for a run.
 func (s connection) namesRun(ctx context.Context, name string) bool {
 	if strings.Contains(name, "/") || proto.KindOfID(name) == proto.RunIDs {
@@ -75,10 +84,7 @@ func switchCommand(ask func(*client.Client, context.Context, proto.RunID, string
 	cmd.Example = fmt.Sprintf("  axcrew %s run_k3v7q2m5xw4a/fix\n  axcrew %[1]s task my-task", cmd.Use)
 	cmd.Use, cmd.Args = cmd.Use+" RUN/TASK | [task] NAME", cobra.RangeArgs(1, 2)
 	cmd.RunE = connected(func(ctx context.Context, s connection, args []string) error {
-		run, task, rest, err := s.target(ctx, args)
-		if err == nil && len(rest) > 0 {
-			err = usagef("%q is one argument too many. Usage: %s", rest[0], s.cmd.UseLine())
-		}
+		run, task, err := s.onlyTarget(ctx, args)
 		if err == nil {
 			_, err = ask(s.Client, ctx, run, task)
 		}
