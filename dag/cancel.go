@@ -50,16 +50,13 @@ func (r *Run) cancel(request events.RunCancelling, now time.Time) []events.Event
 
 // aheadOfTeardown returns the tasks that are upstream of one.
 func (r *Run) aheadOfTeardown() map[*task]bool {
-	ahead := map[*task]bool{}
-	queue := slices.DeleteFunc(slices.Clone(r.tasks), func(t *task) bool { return !t.tearsDown })
-	for ; len(queue) > 0; queue = queue[1:] {
-		for _, need := range queue[0].needs {
-			if !ahead[need] {
-				ahead[need], queue = true, append(queue, need)
-			}
+	var needs []*task
+	for _, t := range r.tasks {
+		if t.tearsDown {
+			needs = append(needs, t.needs...)
 		}
 	}
-	return ahead
+	return reach(needs, needsOf)
 }
 
 func (r *Run) cancelReason() string { return "cancelled by " + r.cancelling.By.Name }

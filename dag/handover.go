@@ -189,10 +189,10 @@ func (r *Run) independent(heads []proto.CommitID) []proto.CommitID {
 	return slices.DeleteFunc(slices.Clone(heads), func(id proto.CommitID) bool { return included[id] })
 }
 
-// repoStates says where the run's last tasks have left each repository. It adds
+// Repos says where the run's last tasks have left each repository. It adds
 // what none of them builds on: the work of a task retried after its dependants completed,
 // unless a `from` has passed that over.
-func (r *Run) repoStates() (states []proto.RepoState) {
+func (r *Run) Repos() (states []proto.RepoState) {
 	if len(r.Plan.Repos) == 0 {
 		return nil
 	}

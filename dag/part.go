@@ -43,6 +43,3 @@ func (r *Run) AwaitsDevice(position int) bool {
 	t := r.tasks[position]
 	return t.status == proto.TaskReady || t.live != nil && !t.live.lostAt.IsZero()
 }
-
-// Repos returns where each of the run's repositories stands.
-func (r *Run) Repos() []proto.RepoState { return r.repoStates() }

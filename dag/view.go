@@ -46,7 +46,7 @@ func (r *Run) Prompts() []string { return slices.Clip(r.prompts) }
 // View describes the run and its tasks. Why a ready task waits depends on the
 // devices, so that reason is left for the caller, as is Seq.
 func (r *Run) View() proto.Run {
-	view := proto.Run{RunSummary: r.Summary(), Repos: r.repoStates(), Charges: r.Charges(), Tasks: make([]proto.Task, len(r.tasks))}
+	view := proto.Run{RunSummary: r.Summary(), Repos: r.Repos(), Charges: r.Charges(), Tasks: make([]proto.Task, len(r.tasks))}
 	noOutputs := map[string]string{}
 	for i, t := range r.tasks {
 		view.Tasks[i] = proto.Task{
@@ -111,11 +111,7 @@ func (t *task) describeDelay(view *proto.Task) {
 const maxScript = 120
 
 func scriptOf(spec *proto.TaskSpec) string {
-	script := strings.TrimSpace(cmp.Or(spec.Check, spec.Run, strings.Join(spec.Command, " ")))
-	if len(script) > maxScript {
-		return strings.ToValidUTF8(script[:maxScript], "") + "…"
-	}
-	return script
+	return clip(strings.TrimSpace(cmp.Or(spec.Check, spec.Run, strings.Join(spec.Command, " "))), maxScript)
 }
 
 func (r *Run) reason(t *task) string {

@@ -64,13 +64,9 @@ func Always(condition string) bool {
 	return err == nil && e.always
 }
 
-// Test evaluates a condition, which has no ${{ }} around it. An empty one is
-// success(). One that mentions neither success(), failure(), always() nor a
-// task's status holds only if success() does too.
+// Test evaluates a condition, which has no ${{ }} around it. One that mentions neither
+// success(), failure(), always() nor a task's status holds only if success() does too.
 func Test(condition string, s Scope) (bool, error) {
-	if condition == "" {
-		return s.Success, nil
-	}
 	e, err := Parse(condition)
 	if err != nil {
 		return false, err

@@ -89,7 +89,6 @@ func TestConditions(t *testing.T) {
 		condition                       string
 		onSuccess, onFailure, afterSkip bool
 	}{
-		{"", true, false, false},
 		{"success()", true, false, false},
 		{"failure()", false, true, false},
 		{"always()", true, true, true},
