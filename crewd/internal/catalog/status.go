@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,7 +14,7 @@ import (
 func Status(run proto.Run) *proto.ResourceStatus {
 	t := run.Tasks[0]
 	phase, ready := readiness(t)
-	ready.LastTransitionTime = latest(run.StartedAt, t.StartedAt, t.PreparedAt, t.SwitchedAt, t.EndedAt)
+	ready.LastTransitionTime = slices.MaxFunc([]time.Time{run.StartedAt, t.StartedAt, t.PreparedAt, t.SwitchedAt, t.EndedAt}, time.Time.Compare)
 	status := &proto.ResourceStatus{Phase: phase, ID: run.ID, Device: t.DeviceName, ExitCode: t.ExitCode, Usage: t.Usage}
 	status.Conditions = []proto.Condition{ready, prepared(run, "WorkspaceReady", "SetupComplete"), prepared(run, "GatewayReady", "PoliciesApplied")}
 	return status
@@ -62,12 +63,3 @@ func prepared(run proto.Run, kind, reason string) proto.Condition {
 }
 
 func title(s proto.TaskStatus) string { return strings.ToUpper(string(s[:1])) + string(s[1:]) }
-
-func latest(times ...time.Time) (last time.Time) {
-	for _, t := range times {
-		if t.After(last) {
-			last = t
-		}
-	}
-	return last
-}

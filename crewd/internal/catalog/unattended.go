@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/axcrew/axcrew/dag"
 	"github.com/axcrew/axcrew/events"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -30,9 +31,7 @@ func (c *Catalog) Unpaused() iter.Seq[events.ScheduleMoved] {
 // NextDue returns the earliest time that any Schedule waits for, or zero.
 func (c *Catalog) NextDue() (earliest time.Time) {
 	for state := range c.Unpaused() {
-		if !state.Next.IsZero() && (earliest.IsZero() || state.Next.Before(earliest)) {
-			earliest = state.Next
-		}
+		earliest = dag.Earliest(earliest, state.Next)
 	}
 	return earliest
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/axcrew/axcrew/crewd/internal/quota"
@@ -105,11 +106,7 @@ func (k *Keeper) finishDeleting(ctx context.Context) error {
 
 // forgetDeleted takes the runs out of the index that another node deleted while it led.
 func (k *Keeper) forgetDeleted(ctx context.Context) error {
-	var indexed []proto.RunID
-	err := k.parts.Index.Oldest(func(run proto.RunSummary) bool {
-		indexed = append(indexed, run.ID)
-		return true
-	})
+	indexed, err := k.submitters()
 	if err != nil {
 		return err
 	}
@@ -117,7 +114,7 @@ func (k *Keeper) forgetDeleted(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	deleted := slices.DeleteFunc(indexed, func(id proto.RunID) bool {
+	deleted := slices.DeleteFunc(slices.Collect(maps.Keys(indexed)), func(id proto.RunID) bool {
 		return logged[id] || proto.CodeOf(k.parts.Scheduler.CheckRun(ctx, id)) != proto.CodeNotFound
 	})
 	return k.parts.Index.Forget(nil, deleted)

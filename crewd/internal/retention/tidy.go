@@ -18,7 +18,7 @@ func (k *Keeper) count(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		sender := submitters[object.Owner]
+		sender := submitters[proto.RunID(object.Owner)]
 		if !isRun(object.Owner) {
 			sender = objects.SourceSender(object.Owner)
 		}
@@ -30,10 +30,10 @@ func (k *Keeper) count(ctx context.Context) error {
 }
 
 // submitters returns the token of every run, by its ID.
-func (k *Keeper) submitters() (map[string]proto.TokenID, error) {
-	tokens := map[string]proto.TokenID{}
+func (k *Keeper) submitters() (map[proto.RunID]proto.TokenID, error) {
+	tokens := map[proto.RunID]proto.TokenID{}
 	err := k.parts.Index.Oldest(func(run proto.RunSummary) bool {
-		tokens[string(run.ID)] = run.Submitter.Token
+		tokens[run.ID] = run.Submitter.Token
 		return true
 	})
 	return tokens, err
@@ -89,7 +89,7 @@ func (k *Keeper) dropStrays(ctx context.Context) error {
 	}
 	sources := map[string]bool{}
 	for owner := range k.ledger.Accounts() {
-		_, indexed := runs[owner]
+		_, indexed := runs[proto.RunID(owner)]
 		switch {
 		case !isRun(owner):
 			if k.parts.Clock().Sub(k.sources.since) > sourceGrace { // or an earlier leader may have promised to keep it
