@@ -20,6 +20,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/axcrew/axcrew/crewd/internal/access"
+	"github.com/axcrew/axcrew/crewd/internal/devicelink"
 	"github.com/axcrew/axcrew/crewd/internal/objects"
 	"github.com/axcrew/axcrew/crewd/internal/readmodel"
 	"github.com/axcrew/axcrew/crewd/internal/resources"
@@ -51,10 +52,7 @@ type Gateway struct {
 	// Room refuses if the disk is too full for new work.
 	Room func() error
 	// Link serves the devices, which prove themselves by key and not by token.
-	Link interface {
-		http.Handler
-		CallShell(proto.DeviceID, proto.ShellCall)
-	}
+	Link devicelink.Server
 	// URL and Pin are how others reach the gateway.
 	URL    string
 	Pin    pairing.CertificatePin

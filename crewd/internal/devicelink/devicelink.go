@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/axcrew/axcrew/crewd/internal/broker"
+	"github.com/axcrew/axcrew/crewd/internal/scheduler"
 	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -24,12 +25,6 @@ type Server struct {
 	Nodes func() string
 }
 
-// Scheduler is what devices talk to.
-type Scheduler interface {
-	Sync(ctx context.Context, id proto.DeviceID, sync proto.Sync, reply func(proto.SyncReply))
-	Disconnected(ctx context.Context, id proto.DeviceID)
-}
-
 // Wake asks a device to sync. If the message is lost, the device's heartbeat makes up for it.
 func (s Server) Wake(id proto.DeviceID) { _ = s.Devices.Publish(proto.WakeSubject(id), nil) }
 
@@ -40,8 +35,8 @@ func (s Server) CallShell(id proto.DeviceID, call proto.ShellCall) {
 }
 
 // Serve starts passing what devices say to the scheduler, until ctx ends.
-func (s Server) Serve(ctx context.Context, scheduler Scheduler) error {
-	closings, err := s.OnDisconnect(func(id proto.DeviceID) { scheduler.Disconnected(ctx, id) })
+func (s Server) Serve(ctx context.Context, to *scheduler.Scheduler) error {
+	closings, err := s.OnDisconnect(func(id proto.DeviceID) { to.Disconnected(ctx, id) })
 	if err != nil {
 		return err
 	}
@@ -67,7 +62,7 @@ func (s Server) Serve(ctx context.Context, scheduler Scheduler) error {
 				WithHint("Run the same version of ax and axcrew.")})
 			return
 		}
-		scheduler.Sync(ctx, id, sync, reply)
+		to.Sync(ctx, id, sync, reply)
 	})
 	if err != nil {
 		return err
