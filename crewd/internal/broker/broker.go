@@ -16,6 +16,7 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/axcrew/axcrew/proto"
 )
@@ -33,6 +34,7 @@ type Broker struct {
 	// Devices shares its subjects with the devices.
 	Devices *nats.Conn
 
+	js     jetstream.JetStream
 	system *nats.Conn
 	server *server.Server
 	door   *door
@@ -91,6 +93,9 @@ func Start(dir string, cluster *Cluster, deviceOf func(publicKey string) (proto.
 		return conn
 	}
 	b.Log, b.Devices, b.system = connect(logAccount), connect(deviceAccount), connect(systemAccount)
+	if err == nil {
+		b.js, err = jetstream.New(b.Log, jetstream.WithDefaultTimeout(10*time.Second))
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -27,15 +27,11 @@ func (b *Broker) StepDown(stream string) error {
 
 // Create creates the streams that do not exist, and returns nil once each has a leader.
 func (b *Broker) Create(ctx context.Context, replicas int, streams ...jetstream.StreamConfig) error {
-	js, err := jetstream.New(b.Log, jetstream.WithDefaultTimeout(10*time.Second))
-	if err != nil {
-		return err
-	}
 	for _, config := range streams {
-		stream, err := js.Stream(ctx, config.Name)
+		stream, err := b.js.Stream(ctx, config.Name)
 		if errors.Is(err, jetstream.ErrStreamNotFound) {
 			config.Replicas = replicas
-			stream, err = js.CreateStream(ctx, config)
+			stream, err = b.js.CreateStream(ctx, config)
 		}
 		if err != nil {
 			return err
@@ -49,11 +45,7 @@ func (b *Broker) Create(ctx context.Context, replicas int, streams ...jetstream.
 
 // LastWrite returns when a stream last took a message, or the zero time if it has none.
 func (b *Broker) LastWrite(ctx context.Context, name string) (time.Time, error) {
-	js, err := jetstream.New(b.Log)
-	if err != nil {
-		return time.Time{}, err
-	}
-	stream, err := js.Stream(ctx, name)
+	stream, err := b.js.Stream(ctx, name)
 	if err != nil || stream.CachedInfo().State.Msgs == 0 {
 		return time.Time{}, err
 	}
@@ -61,15 +53,11 @@ func (b *Broker) LastWrite(ctx context.Context, name string) (time.Time, error) 
 }
 
 // Replicate asks for streams to have so many replicas, and returns nil once they have.
-func (b *Broker) Replicate(ctx context.Context, replicas int, streams ...jetstream.StreamConfig) error {
-	js, err := jetstream.New(b.Log)
-	if err != nil {
-		return err
-	}
+func (b *Broker) Replicate(ctx context.Context, replicas int, streams ...jetstream.StreamConfig) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, changeTimeout)
 	defer cancel()
 	for _, config := range streams {
-		err = errors.Join(err, replicate(ctx, js, config.Name, replicas))
+		err = errors.Join(err, replicate(ctx, b.js, config.Name, replicas))
 	}
 	return err
 }
