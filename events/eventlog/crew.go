@@ -31,15 +31,11 @@ func (l *Log) CrewEvents(ctx context.Context, upTo Position) (all []events.Event
 	if n := len(snapshots); n > 0 { // a restore from a backup can join several in one commit
 		all = slices.Concat(snapshots[n-1].Payload.(events.CrewCompacted).Events, snapshots[n-1:])
 	}
-	for c, err := range l.Commits(ctx, Crew, snapshot.Position, upTo) {
+	for e, err := range decode(split(l.Commits(ctx, Crew, snapshot.Position, upTo)), every) {
 		if err != nil {
 			return nil, err
 		}
-		more, err := c.Events()
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, more...)
+		all = append(all, e)
 	}
 	// A follower reads while the leader deletes, but nothing is deleted without a later snapshot.
 	if latest, err := l.End(ctx, Snapshot); err != nil || latest > upTo {

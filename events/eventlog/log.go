@@ -72,10 +72,7 @@ func Stream() jetstream.StreamConfig {
 
 // Head asks where the log ends.
 func (l *Log) Head(ctx context.Context) (Head, error) {
-	last, err := l.stream.GetLastMsgForSubject(ctx, string(All))
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return Head{}, nil
-	}
+	last, err := l.last(ctx, All)
 	if err != nil {
 		return Head{}, fmt.Errorf("find the end of the log: %w", err)
 	}
@@ -84,14 +81,19 @@ func (l *Log) Head(ctx context.Context) (Head, error) {
 
 // End returns the position of a subject's last message, or 0 if it has none.
 func (l *Log) End(ctx context.Context, subject Subject) (Position, error) {
-	last, err := l.stream.GetLastMsgForSubject(ctx, string(subject))
+	last, err := l.last(ctx, subject)
+	return Position(last.Sequence), err
+}
+
+// last returns a subject's last message, or the zero value if it has none.
+func (l *Log) last(ctx context.Context, subject Subject) (none jetstream.RawStreamMsg, _ error) {
+	msg, err := l.stream.GetLastMsgForSubject(ctx, string(subject))
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return 0, nil
+		return none, nil
+	} else if err != nil {
+		return none, err
 	}
-	if err != nil {
-		return 0, err
-	}
-	return Position(last.Sequence), nil
+	return *msg, nil
 }
 
 // Has reports whether anything has been written to a subject.

@@ -6,11 +6,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"iter"
 	"slices"
-
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/axcrew/axcrew/events"
 	"github.com/axcrew/axcrew/proto"
@@ -205,10 +202,8 @@ func (r *RunReader) Progress(ctx context.Context, tasks []string) (map[string]Pr
 // lastApart reads the last whole commit in a task's own subject.
 func (r *RunReader) lastApart(ctx context.Context, task string) (Progress, error) {
 	subject := OutputOf(r.run, task)
-	msg, err := r.log.stream.GetLastMsgForSubject(ctx, string(subject))
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return Progress{}, nil
-	} else if err != nil {
+	msg, err := r.log.last(ctx, subject)
+	if err != nil || msg.Sequence == 0 {
 		return Progress{}, err
 	}
 	from := Position(msg.Sequence - number(msg.Header, headerPart) - 1)

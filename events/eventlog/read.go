@@ -166,8 +166,10 @@ func split(commits iter.Seq2[Commit, error]) iter.Seq2[[]Record, error] {
 
 // Events yields the events of some subjects, private ones too, from the start and up to a position.
 func (l *Log) Events(ctx context.Context, upTo Position, subjects ...Subject) iter.Seq2[events.Event, error] {
-	return decode(l.Records(ctx, subjects, 0, upTo), func(Record) bool { return true })
+	return decode(l.Records(ctx, subjects, 0, upTo), every)
 }
+
+func every(Record) bool { return true }
 
 func decode(commits iter.Seq2[[]Record, error], wanted func(Record) bool) iter.Seq2[events.Event, error] {
 	return func(yield func(events.Event, error) bool) {
