@@ -32,6 +32,8 @@ const (
 // api is what the three have in common: JSON over HTTP, lists in pages, and rate limits.
 type api struct {
 	base string
+	// repo is the repository's path below that.
+	repo string
 	// pageSize is asked for with the parameter pageParam.
 	pageSize  int
 	pageParam string
@@ -52,14 +54,13 @@ type answer struct {
 	body   []byte
 }
 
-// newAPI also returns the repository's path, as OWNER/NAME.
-func newAPI(project proto.Project, login Login, transport http.RoundTripper) (*api, string, error) {
+func newAPI(project proto.Project, login Login, transport http.RoundTripper) (*api, error) {
 	u, err := url.Parse(project.URL)
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
 	if strings.ContainsFunc(login.Secret, func(r rune) bool { return r < ' ' }) && login.App == "" {
-		return nil, "", errors.New("a forge's token is one line")
+		return nil, errors.New("a forge's token is one line")
 	}
 	a := &api{pageSize: 100, pageParam: "per_page", client: &http.Client{Transport: transport, CheckRedirect: stayOnSite}, cached: map[string]answer{}}
 	site, path, header := u.Scheme+"://"+u.Host, strings.Trim(u.EscapedPath(), "/"), "Bearer "+login.Secret
@@ -69,21 +70,21 @@ func newAPI(project proto.Project, login Login, transport http.RoundTripper) (*a
 	}
 	switch {
 	case project.Forge == proto.GitLab:
-		a.base = site + "/api/v4/"
+		a.base, a.repo = site+"/api/v4/", "projects/"+strings.ReplaceAll(path, "/", "%2F")
 	case project.Forge == proto.Gitea: // It may be served below a path.
 		parts := strings.Split("/"+path, "/")
-		a.base, path = site+strings.Join(parts[:len(parts)-2], "/")+"/api/v1/", strings.Join(parts[len(parts)-2:], "/")
+		a.base, a.repo = site+strings.Join(parts[:len(parts)-2], "/")+"/api/v1/", "repos/"+strings.Join(parts[len(parts)-2:], "/")
 		a.pageSize, a.pageParam = 50, "limit"
 		if hasUser {
 			header = "Basic " + base64.StdEncoding.EncodeToString([]byte(login.Secret))
 		}
 	case u.Host == "github.com" || strings.HasSuffix(u.Host, ".ghe.com"):
-		a.base = "https://api." + u.Host + "/"
+		a.base, a.repo = "https://api."+u.Host+"/", "repos/"+path
 	default:
-		a.base = site + "/api/v3/"
+		a.base, a.repo = site+"/api/v3/", "repos/"+path
 	}
 	a.authorization = func(context.Context) (string, error) { return header, nil }
-	return a, path, nil
+	return a, nil
 }
 
 // stayOnSite follows a renamed repository, but takes no login elsewhere, and turns no write into a read.
@@ -92,6 +93,11 @@ func stayOnSite(req *http.Request, via []*http.Request) error {
 		return http.ErrUseLastResponse
 	}
 	return nil
+}
+
+// at returns a path below the repository.
+func (a *api) at(format string, args ...any) string {
+	return a.repo + "/" + fmt.Sprintf(format, args...)
 }
 
 func (a *api) Now() time.Time {

@@ -12,25 +12,25 @@ import (
 
 // app is a GitHub App. It proves itself with its key, and acts with short-lived tokens of its installation.
 type app struct {
-	hub
+	*api
 
 	mu      sync.Mutex
 	token   string
 	renewAt time.Time
 }
 
-func newApp(h hub, login Login) (*app, error) {
+func newApp(site *api, login Login) (*app, error) {
 	key, err := jwt.ParseRSAPrivateKeyFromPEM([]byte(login.Secret))
 	if err != nil {
 		return nil, fmt.Errorf("an App needs its private key, as the .pem file that GitHub gives: %w", err)
 	}
-	asItself := &api{base: h.base, client: h.client, cached: map[string]answer{}, authorization: func(context.Context) (string, error) {
+	asItself := &api{base: site.base, repo: site.repo, client: site.client, cached: map[string]answer{}, authorization: func(context.Context) (string, error) {
 		now := time.Now() // GitHub takes one that is good for ten minutes at most, and its clock may differ.
 		claims := jwt.RegisteredClaims{Issuer: login.App, IssuedAt: jwt.NewNumericDate(now.Add(-time.Minute)), ExpiresAt: jwt.NewNumericDate(now.Add(5 * time.Minute))}
 		signed, err := jwt.NewWithClaims(jwt.SigningMethodRS256, claims).SignedString(key)
 		return "Bearer " + signed, err
 	}}
-	return &app{hub: hub{asItself, h.repo}}, nil
+	return &app{api: asItself}, nil
 }
 
 func (a *app) name(ctx context.Context) (string, error) {

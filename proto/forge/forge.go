@@ -57,16 +57,16 @@ type Login struct {
 
 // New returns a project's forge, which is reached through a transport.
 func New(project proto.Project, login Login, transport http.RoundTripper) (Forge, error) {
-	api, path, err := newAPI(project, login, transport)
+	api, err := newAPI(project, login, transport)
 	switch {
 	case err != nil:
 		return nil, err
 	case project.Forge == proto.GitLab:
-		return newGitLab(api, path), nil
+		return gitLab{api}, nil
 	case project.Forge == proto.Gitea:
-		return gitea{hub{api, "repos/" + path}}, nil
+		return gitea{hub{api}}, nil
 	}
-	return newGitHub(api, path, login)
+	return newGitHub(api, login)
 }
 
 // Repository is what a forge says of one.

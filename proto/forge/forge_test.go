@@ -14,12 +14,12 @@ import (
 
 func TestAddresses(t *testing.T) {
 	for given, want := range map[string]string{
-		"https://GitHub.com/team/app.git/":            "https://api.github.com/ team/app",
-		"https://team.ghe.com/team/app":               "https://api.team.ghe.com/ team/app",
-		"https://github.example.com/team/app":         "https://github.example.com/api/v3/ team/app",
-		"https://gitlab.com/group/sub/app":            "https://gitlab.com/api/v4/ group/sub/app",
-		"https://codeberg.org/team/app":               "https://codeberg.org/api/v1/ team/app",
-		"https://gitea.example.com:3000/git/team/app": "https://gitea.example.com:3000/git/api/v1/ team/app",
+		"https://GitHub.com/team/app.git/":            "https://api.github.com/ repos/team/app",
+		"https://team.ghe.com/team/app":               "https://api.team.ghe.com/ repos/team/app",
+		"https://github.example.com/team/app":         "https://github.example.com/api/v3/ repos/team/app",
+		"https://gitlab.com/group/sub/app":            "https://gitlab.com/api/v4/ projects/group%2Fsub%2Fapp",
+		"https://codeberg.org/team/app":               "https://codeberg.org/api/v1/ repos/team/app",
+		"https://gitea.example.com:3000/git/team/app": "https://gitea.example.com:3000/git/api/v1/ repos/team/app",
 		"https://git.example.com/team/app":            "does not say which forge",
 		"https://github.com/team":                     "must end in",
 		"https://github.com/team/app/pulls":           "must end in",
@@ -29,8 +29,8 @@ func TestAddresses(t *testing.T) {
 		project, err := proto.ParseProject(given, "")
 		got := fmt.Sprint(err)
 		if err == nil {
-			api, path, _ := newAPI(project, Login{}, nil)
-			got = api.base + " " + path
+			api, _ := newAPI(project, Login{}, nil)
+			got = api.base + " " + api.repo
 		}
 		if !strings.HasPrefix(got, want) {
 			t.Errorf("%s gives %q, want %q", given, got, want)

@@ -15,13 +15,13 @@ type gitHub struct {
 	app *app
 }
 
-func newGitHub(api *api, path string, login Login) (Forge, error) {
-	g := gitHub{hub: hub{api, "repos/" + path}}
+func newGitHub(api *api, login Login) (Forge, error) {
+	g := gitHub{hub: hub{api}}
 	if login.App == "" {
 		return g, nil
 	}
 	var err error
-	if g.app, err = newApp(g.hub, login); err != nil {
+	if g.app, err = newApp(api, login); err != nil {
 		return nil, err
 	}
 	api.authorization = g.app.installationToken

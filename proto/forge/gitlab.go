@@ -12,14 +12,7 @@ import (
 	"github.com/axcrew/axcrew/proto"
 )
 
-type gitLab struct {
-	*api
-	project string
-}
-
-func newGitLab(api *api, path string) gitLab {
-	return gitLab{api, "projects/" + strings.ReplaceAll(path, "/", "%2F")}
-}
+type gitLab struct{ *api }
 
 type labUser struct {
 	ID   int64  `json:"id"`
@@ -75,10 +68,6 @@ func pathsOf(diffs []labDiff) []string {
 	return paths
 }
 
-func (g gitLab) at(format string, args ...any) string {
-	return g.project + "/" + fmt.Sprintf(format, args...)
-}
-
 // on returns a path below a topic. Issues and merge requests are numbered apart.
 func (g gitLab) on(topic Address, rest string) string {
 	if topic.IsPull {
@@ -91,7 +80,7 @@ func (g gitLab) Describe(ctx context.Context) (Repository, error) {
 	project, err := get[struct {
 		// DefaultBranch is left out for an account that may not read the code. It may be null in an empty repository.
 		DefaultBranch json.RawMessage `json:"default_branch"`
-	}](ctx, g.api, g.project)
+	}](ctx, g.api, g.repo)
 	var repo Repository
 	if json.Unmarshal(project.DefaultBranch, &repo.DefaultBranch) != nil {
 		repo.Lacks = "GitLab does not show the token's account the project's code, so make it a Developer"

@@ -14,10 +14,7 @@ import (
 )
 
 // hub is the part of GitHub's API that Gitea has too.
-type hub struct {
-	*api
-	repo string
-}
+type hub struct{ *api }
 
 type hubUser struct {
 	ID    int64  `json:"id"`
@@ -116,10 +113,6 @@ func namesOf(files []hubFile) []string {
 		}
 	}
 	return names
-}
-
-func (h hub) at(format string, args ...any) string {
-	return h.repo + "/" + fmt.Sprintf(format, args...)
 }
 
 func (h hub) Self(ctx context.Context) (string, error) {
