@@ -23,19 +23,14 @@ type Rule struct {
 // Parse reads a rule of the form "*", "example.com", "*.example.com" (any depth,
 // but not example.com itself), "192.0.2.1" or "10.0.0.0/8". Each may end in
 // ":PORT", for which IPv6 needs brackets. Without one, it matches every port.
-func Parse(text string) (Rule, error) {
-	var r Rule
-	err := r.parse(strings.TrimSpace(text))
-	return r, err
-}
-
-func (r *Rule) parse(text string) (err error) {
+func Parse(text string) (r Rule, err error) {
+	text = strings.TrimSpace(text)
 	if strings.Contains(text, "://") {
-		return errors.New("write HOST or HOST:PORT, not a URL")
+		return r, errors.New("write HOST or HOST:PORT, not a URL")
 	}
 	if host, port, err := net.SplitHostPort(text); err == nil {
 		if r.Port, err = ParsePort(port); err != nil {
-			return err
+			return r, err
 		}
 		text = host
 	} else if strings.HasPrefix(text, "[") {
@@ -43,24 +38,24 @@ func (r *Rule) parse(text string) (err error) {
 	}
 	if address, err := netip.ParseAddr(text); err == nil {
 		r.Network = netip.PrefixFrom(address.Unmap(), address.Unmap().BitLen())
-		return nil
+		return r, nil
 	}
 	switch suffix, wild := strings.CutPrefix(text, "*."); {
 	case text == "*":
 		r.Name = text
 	case strings.Contains(text, "/"):
 		if r.Network, err = netip.ParsePrefix(text); err != nil {
-			return errors.New("write a network like 10.0.0.0/8, or a host without a path")
+			return r, errors.New("write a network like 10.0.0.0/8, or a host without a path")
 		}
 	case strings.Contains(suffix, "*"):
-		return errors.New(`"*" may stand only alone, or first as in *.example.com`)
+		return r, errors.New(`"*" may stand only alone, or first as in *.example.com`)
 	case wild:
 		r.Name, err = ParseName(suffix)
 		r.Name = "*." + r.Name
 	default:
 		r.Name, err = ParseName(text)
 	}
-	return err
+	return r, err
 }
 
 // names allows underscores, which real hosts have.
