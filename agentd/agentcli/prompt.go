@@ -57,7 +57,7 @@ func (c *chat) runOwn(ctx context.Context, script string) error {
 		var out shell.Capture
 		cmd := exec.CommandContext(ctx, argv[0], argv[1:]...) //nolint:gosec // the user's own command
 		cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.dir, &out, &out, time.Second
-		stopWithChildren(cmd)
+		shell.StopWithChildren(cmd)
 		err := cmd.Run()
 		text := tool.OnScreen(out.Take(nil))
 		if err != nil {

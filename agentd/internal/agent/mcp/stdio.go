@@ -17,6 +17,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/config"
+	"github.com/axcrew/axcrew/agentd/internal/agent/tool/shell"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 )
 
@@ -129,7 +130,7 @@ func OnHost(dir string, env []string) func(context.Context, sandbox.Command) (sa
 		}
 		cmd.Env = append(append(cmd.Env, env...), c.Env...)
 		cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.Stdin, c.Stdout, c.Stderr, exitGrace
-		killTogether(cmd)
+		shell.StopWithChildren(cmd) // A package runner starts the server as a child.
 		if err := cmd.Run(); cmd.ProcessState == nil {
 			return sandbox.Exit{}, err
 		}
