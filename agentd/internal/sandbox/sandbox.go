@@ -4,6 +4,7 @@ package sandbox
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"io/fs"
 	"net"
@@ -226,4 +227,13 @@ type Remote interface {
 	Collect(ctx context.Context) error
 	// Suspend is like Close, but keeps the workspace's copy for the next sandbox of the same name.
 	Suspend() error
+}
+
+// Do runs a command whose only result is whether it succeeds.
+func Do(ctx context.Context, box Sandbox, cmd Command) error {
+	exit, err := box.Run(ctx, cmd)
+	if err == nil && exit.Code != 0 {
+		return fmt.Errorf("exit code %d", exit.Code)
+	}
+	return err
 }

@@ -12,12 +12,12 @@ import (
 	"github.com/axcrew/axcrew/proto"
 )
 
-func (a *Attempt) runScript(ctx context.Context, text string, output io.Writer, result *proto.Result) error {
-	argv, err := a.saveScript(a.box, text)
+func (a *Attempt) runScript(ctx context.Context, box taskBox, text string, output io.Writer, result *proto.Result) error {
+	argv, err := a.saveScript(box, text)
 	if err != nil {
 		return err
 	}
-	return a.run(ctx, argv, output, result)
+	return a.run(ctx, box, argv, output, result)
 }
 
 // saveScript returns the command that runs a script. That is passed as a file, since an argument could not hold a long one.
@@ -34,16 +34,12 @@ func (a *Attempt) saveScript(box taskBox, text string) ([]string, error) {
 }
 
 // run records a command's exit code, and fails unless that is 0 and the command was left to finish.
-func (a *Attempt) run(ctx context.Context, argv []string, output io.Writer, result *proto.Result) error {
-	exit, err := a.box.Run(ctx, sandbox.Command{Argv: argv, Stdout: output})
+func (a *Attempt) run(ctx context.Context, box taskBox, argv []string, output io.Writer, result *proto.Result) error {
+	exit, err := box.Run(ctx, sandbox.Command{Argv: argv, Stdout: output})
 	if err != nil {
 		return err
 	}
 	result.ExitCode = &exit.Code
-	return a.judge(ctx, exit)
-}
-
-func (a *Attempt) judge(ctx context.Context, exit sandbox.Exit) error {
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)

@@ -79,7 +79,7 @@ func (a *Attempt) findFault(ctx context.Context, result *proto.Result) (*workspa
 	}
 	var tail report.Tail
 	masked := a.reporter.Secrets.MaskWriter(&tail)
-	err := a.runScript(ctx, a.Task.Check, io.MultiWriter(a.output, masked), result)
+	err := a.runScript(ctx, a.box, a.Task.Check, io.MultiWriter(a.output, masked), result)
 	_ = masked.Close()
 	if f, failed := errors.AsType[report.Failure](err); failed && f.Cause == proto.CauseExit {
 		return &workspace.Fault{

@@ -133,11 +133,5 @@ func (a *Attempt) commandOf(box taskBox, s *service, text string) (run func(cont
 		name := script.Name(a.Task.Shell)
 		cmd.Argv, err = script.Command(text, a.Task.Shell, path.Join(sandbox.Workspace, name)), where.Files().WriteFile(name, []byte(text), 0o600)
 	}
-	return func(ctx context.Context) error {
-		exit, err := where.Run(ctx, cmd)
-		if err == nil && exit.Code != 0 {
-			err = fmt.Errorf("exit code %d", exit.Code)
-		}
-		return err
-	}, err
+	return func(ctx context.Context) error { return sandbox.Do(ctx, where, cmd) }, err
 }

@@ -36,15 +36,7 @@ func (a *Attempt) runSetup(ctx context.Context, root sandbox.Root, output io.Wri
 		}
 		defer opened.Close()
 		box := taskBox{Remote: opened, dir: a.workspace.PathIn(opened, a.workspace.CommandFolder())}
-		argv, err := a.saveScript(box, setup.Run)
-		if err != nil {
-			return err
-		}
-		exit, err := box.Run(ctx, sandbox.Command{Argv: argv, Stdout: output})
-		if err != nil {
-			return err
-		}
-		return a.judge(ctx, exit)
+		return a.runScript(ctx, box, setup.Run, output, new(proto.Result)) // Its exit code is not the task's.
 	})
 	switch {
 	case err == nil:

@@ -92,9 +92,9 @@ func (a *Attempt) perform(ctx context.Context, result *proto.Result) (answer str
 		<-ctx.Done()
 		return "", context.Cause(ctx)
 	case a.Task.Run != "":
-		return "", a.runScript(ctx, a.Task.Run, a.output, result)
+		return "", a.runScript(ctx, a.box, a.Task.Run, a.output, result)
 	}
-	return "", a.run(ctx, a.Task.Command, a.output, result)
+	return "", a.run(ctx, a.box, a.Task.Command, a.output, result)
 }
 
 func (a *Attempt) announcePrepared() {

@@ -138,9 +138,5 @@ func Put(ctx context.Context, box sandbox.Sandbox, name string, content []byte) 
 // run runs a script, with a file's name as its $0.
 func run(ctx context.Context, box sandbox.Sandbox, script, name string, cmd sandbox.Command) error {
 	cmd.Argv = []string{"sh", "-c", script, filepath.ToSlash(name)}
-	exit, err := box.Run(ctx, cmd)
-	if err == nil && exit.Code != 0 {
-		err = fmt.Errorf("exit code %d", exit.Code)
-	}
-	return err
+	return sandbox.Do(ctx, box, cmd)
 }

@@ -7,7 +7,6 @@ package stash
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -70,7 +69,7 @@ func (s Stash) write(ctx context.Context, box sandbox.Sandbox, session string) e
 	for _, name := range slices.Concat(bulky, s.Excluded) {
 		argv = append(argv, "--exclude="+filepath.ToSlash(name))
 	}
-	return run(ctx, box, sandbox.Command{Argv: argv, Stdout: file})
+	return sandbox.Do(ctx, box, sandbox.Command{Argv: argv, Stdout: file, Stderr: io.Discard})
 }
 
 // Restore puts the saved files back, and returns the session's ID, or "" if there is none.
@@ -87,19 +86,10 @@ func (s Stash) Restore(ctx context.Context, box sandbox.Sandbox) string {
 	if _, err := fmt.Fscanf(rest, "%q\n", &session); err != nil {
 		return ""
 	}
-	if s.OwnHome && run(ctx, box, sandbox.Command{Argv: []string{"sh", "-c", "cd && tar -xf -"}, Stdin: rest}) != nil {
+	if s.OwnHome && sandbox.Do(ctx, box, sandbox.Command{Argv: []string{"sh", "-c", "cd && tar -xf -"}, Stdin: rest, Stderr: io.Discard}) != nil {
 		return ""
 	}
 	return session
-}
-
-func run(ctx context.Context, box sandbox.Sandbox, cmd sandbox.Command) error {
-	cmd.Stderr = io.Discard
-	exit, err := box.Run(ctx, cmd)
-	if err == nil && exit.Code != 0 {
-		return errors.New("tar has failed")
-	}
-	return err
 }
 
 func (s Stash) sweep() {
