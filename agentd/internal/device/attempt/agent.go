@@ -89,27 +89,18 @@ func (a *Attempt) outputTools() []tool.Tool {
 // builtInTurn has the agent work on a prompt, and passes on what people tell it meanwhile.
 func (a *Attempt) builtInTurn(ctx context.Context, h *harness.Harness, prompt session.Prompt) (s said, err error) {
 	passed := 0
-	passOn := func() <-chan struct{} {
-		order, reordered := a.reporter.Order()
+	passOn := func(order proto.Order) (enough bool) {
 		for messages := a.messages(order); passed < len(messages); passed++ {
 			if err := h.Steer(messages[passed]); err != nil {
 				a.stop(agentFailure(err))
 			}
 		}
 		s.read = len(order.Steering)
-		return reordered
+		return false
 	}
-	reordered := passOn()
-	stop := beside(ctx, func(ctx context.Context) {
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-reordered:
-				reordered = passOn()
-			}
-		}
-	})
+	order, _ := a.reporter.Order()
+	passOn(order)
+	stop := beside(ctx, func(ctx context.Context) { _, _ = a.reporter.AwaitOrder(ctx, passOn) })
 	if _, known := h.Session.Goal(prompt.Key); known { // the session is at that prompt, or at a later one
 		s.answer, err = h.Resume(ctx)
 	} else {

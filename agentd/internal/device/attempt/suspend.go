@@ -3,7 +3,6 @@ package attempt
 import (
 	"context"
 	"errors"
-	"sync"
 
 	"github.com/axcrew/axcrew/proto"
 )
@@ -26,22 +25,14 @@ func (a *Attempt) workInStints(e *ending) error {
 			}
 		}
 		ctx, cancel := context.WithCancelCause(a.ctx)
-		var watcher sync.WaitGroup
-		watcher.Go(func() {
-			for ctx.Err() == nil {
-				order, reordered := a.reporter.Order()
-				if order.Suspend {
-					cancel(errSuspended)
-				}
-				select {
-				case <-reordered:
-				case <-ctx.Done():
-				}
+		stopWatching := beside(ctx, func(ctx context.Context) {
+			if _, err := a.reporter.AwaitOrder(ctx, func(order proto.Order) bool { return order.Suspend }); err == nil {
+				cancel(errSuspended)
 			}
 		})
 		err := a.work(ctx, e)
 		cancel(nil)
-		watcher.Wait()
+		stopWatching()
 		if !errors.Is(err, errSuspended) {
 			return err
 		}
