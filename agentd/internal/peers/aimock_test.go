@@ -35,7 +35,7 @@ func TestAToolRoundInEachOfAimocksFormats(t *testing.T) {
 			defer box.Close()
 			k, err := harness.ForTask(harness.Options{
 				Config: config.Config{Home: t.TempDir()},
-				Model:  config.Choice{Provider: provider, BaseURL: "http://127.0.0.1:4010" + path}, Named: harness.Named{Key: "any"},
+				Model:  config.Choice{Provider: provider, BaseURL: "http://127.0.0.1:4010" + path, Key: "any"},
 			}, harness.Task{Sandbox: box})
 			must(t, err)
 			defer k.Close()

@@ -37,8 +37,8 @@ type Options struct {
 	// SessionID names the session to begin or carry on with. If empty, a new one is made up.
 	SessionID string
 	Model     config.Choice
-	// Named has what a saved Model sets.
-	Named       Named
+	// Instruction is added to the system prompt.
+	Instruction string
 	Budget      agent.Budget
 	Confinement Confinement
 	// Allow lists capabilities that need not ask. It lifts no deny and no rule.
@@ -62,15 +62,6 @@ type Options struct {
 	// WatchBrowser, if set, is shown the tabs after each use of the browser.
 	WatchBrowser func(browser.View)
 	agent.Host
-}
-
-// Named adjusts the chosen model. It cannot change the address, so a key goes only where the settings say.
-type Named struct {
-	// Key and MaxOutput, if set, replace the provider's.
-	Key       string
-	MaxOutput int
-	// Instruction is added to the system prompt.
-	Instruction string
 }
 
 // A Harness is an agent with its session open.
@@ -161,7 +152,7 @@ func (o Options) open(at site) (_ *Harness, err error) {
 	}
 	h.Agent = agent.New(agent.Config{
 		Model:        m,
-		System:       strings.TrimSuffix(o.systemPrompt(o.instructions(settings, project), workspace.Root, m.Window)+"\n\n"+o.Named.Instruction, "\n\n"),
+		System:       strings.TrimSuffix(o.systemPrompt(o.instructions(settings, project), workspace.Root, m.Window)+"\n\n"+o.Instruction, "\n\n"),
 		Tools:        tools,
 		OwnTools:     o.Tools,
 		Toolbox:      h.servers,

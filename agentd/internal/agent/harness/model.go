@@ -11,7 +11,6 @@ import (
 
 // model has a fallback only if it is the default: whoever names a model wants that one.
 func (o Options) model(settings config.Config) (model.Model, error) {
-	o.Model.Key, o.Model.MaxOutput = o.Named.Key, o.Named.MaxOutput
 	m, err := o.openModel(settings, o.Model)
 	spare := settings.Model.Fallback
 	if err != nil || spare == (config.ModelRef{}) || o.Model != (config.Choice{Effort: o.Model.Effort}) {

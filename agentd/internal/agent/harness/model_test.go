@@ -2,11 +2,15 @@
 
 package harness
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/axcrew/axcrew/agentd/internal/agent/config"
+)
 
 func TestASavedModelBringsItsKeyAndItsLimit(t *testing.T) {
 	r := newRig(t, script(say("done")))
-	r.model.Key, r.Named = "sk-saved", Named{Key: "sk-saved", MaxOutput: 77}
+	r.model.Key, r.Model = "sk-saved", config.Choice{Key: "sk-saved", MaxOutput: 77}
 	if r.finish(); r.lastRequest().MaxTokens != 77 {
 		t.Errorf("the limit is %d", r.lastRequest().MaxTokens)
 	}

@@ -36,6 +36,7 @@ func (a *Attempt) runAgent(ctx context.Context, result *proto.Result) (answer st
 		return "", err
 	}
 	budget := a.Task.Budget
+	choice, instruction := a.modelChoice()
 	proxy, err := a.ownProxy(a.output)
 	if err != nil {
 		return "", err
@@ -44,7 +45,7 @@ func (a *Attempt) runAgent(ctx context.Context, result *proto.Result) (answer st
 	defer stopDialling()
 	h, err := harness.ForTask(harness.Options{
 		Config: a.device.Config, SessionID: a.sessionID(),
-		Model: a.modelChoice(), Named: a.namedModel(),
+		Model: choice, Instruction: instruction,
 		Budget:       agent.Budget{Steps: budget.Steps, Tokens: int(budget.Tokens), USD: budget.USD},
 		Confinement:  harness.Confinement{None: a.Task.Sandbox == proto.SandboxNone, Image: a.Task.Image, Hosts: a.Task.Egress, AskForHosts: a.device.Network},
 		Permissions:  a.Task.Permissions,
@@ -122,21 +123,17 @@ func beside(ctx context.Context, job func(context.Context)) (stop func()) {
 	}
 }
 
-func (a *Attempt) modelChoice() config.Choice {
-	if m := a.Task.UseModel; m != nil {
-		return config.Choice{Provider: m.Provider, Model: m.Name}
+// modelChoice never sets an address, so a saved Model's key goes only where the device's settings say.
+func (a *Attempt) modelChoice() (choice config.Choice, instruction string) {
+	m := a.Task.UseModel
+	if m == nil {
+		return config.Choice{Model: a.Task.Model}, ""
 	}
-	return config.Choice{Model: a.Task.Model}
-}
-
-func (a *Attempt) namedModel() (named harness.Named) {
-	if m := a.Task.UseModel; m != nil {
-		named = harness.Named{MaxOutput: m.MaxTokens, Instruction: m.SystemInstruction}
-		if m.Key != nil {
-			named.Key = strings.TrimSpace(a.secrets[*m.Key])
-		}
+	choice = config.Choice{Provider: m.Provider, Model: m.Name, MaxOutput: m.MaxTokens}
+	if m.Key != nil {
+		choice.Key = strings.TrimSpace(a.secrets[*m.Key])
 	}
-	return named
+	return choice, m.SystemInstruction
 }
 
 func agentFailure(err error) error {
