@@ -140,7 +140,7 @@ func (o Options) open(at site) (_ *Harness, err error) {
 		tools = append(tools, skills.Tool(workspace, min(eighth/4, maxSkillList)))
 	}
 	h.Session, h.shell, h.memory = s, sh, memoryOf(o.Config, at.memories, s.ID)
-	tools = append(tools, h.memory.Tool(o.mask))
+	tools = append(tools, h.memory.Tool(o.Mask))
 	program := browser.Program()
 	h.browser = browser.New(box, program, o.WatchBrowser)
 	if program != "" {

@@ -64,7 +64,7 @@ func (r *instructionReader) read(name string) bool {
 		r.notice(fmt.Sprintf("the instructions from %s were left out: %v", from, err))
 		return true
 	}
-	text = strings.TrimSpace(r.mask(text))
+	text = strings.TrimSpace(r.Mask.Apply(text))
 	r.found = append(r.found, instruction{from, text})
 	for _, m := range mention().FindAllStringSubmatch(text, -1) {
 		if included := m[1] + m[2]; included != "" {

@@ -40,10 +40,3 @@ func (h *Harness) briefing(skills skill.Set, room int) func(context.Context, str
 		return strings.TrimSpace(recalled + skills.Route(prompt, max(room-len(recalled), 0)))
 	}
 }
-
-func (o Options) mask(text string) string {
-	if o.Mask == nil {
-		return text
-	}
-	return o.Mask(text)
-}

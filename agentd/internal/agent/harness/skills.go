@@ -4,6 +4,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/config"
 	"github.com/axcrew/axcrew/agentd/internal/agent/skill"
@@ -83,11 +84,6 @@ func (o Options) skills(settings config.Config, p project) []skill.Skill {
 	return skills
 }
 
-func enabled(skills []skill.Skill) (set skill.Set) {
-	for _, s := range skills {
-		if !s.Disabled {
-			set = append(set, s)
-		}
-	}
-	return set
+func enabled(skills []skill.Skill) skill.Set {
+	return slices.DeleteFunc(skills, func(s skill.Skill) bool { return s.Disabled })
 }

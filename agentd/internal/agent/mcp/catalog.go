@@ -81,7 +81,7 @@ func (s *Server) open(ctx context.Context) (*connection, []Entry, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.catalog, s.known, s.current = catalog, true, true
-	if data, err := json.Marshal(catalog); err == nil && s.Cache.Dir != "" && !s.Cache.ReadOnly && os.MkdirAll(s.Cache.Dir, 0o700) == nil {
+	if data, err := json.Marshal(catalog); err == nil && s.Cache.Dir != "" && !s.Cache.ReadOnly {
 		_ = privatefile.Write(s.cacheFile(), data) // Without it, the tools are listed again next time.
 	}
 	return c, catalog, nil

@@ -19,10 +19,10 @@ type params struct {
 }
 
 // Tool returns "memory". A change that outlasts the session is a write like any other. Facts pass through mask.
-func (v View) Tool(mask func(string) string) tool.Tool {
+func (v View) Tool(mask tool.Mask) tool.Tool {
 	const description = "Keep a short, lasting fact for later goals, such as what the user asks you to remember. Global is only for their preferences. Never keep a secret."
 	return tool.New("memory", description, func(p params) (tool.Plan, error) {
-		scope, text := cmp.Or(p.Scope, v.Owners[0].Scope), mask(p.Text)
+		scope, text := cmp.Or(p.Scope, v.Owners[0].Scope), mask.Apply(p.Text)
 		plan := tool.Plan{Kind: acp.Think, Effects: tool.Effects{Scope: tool.Listed}, Repeatable: true}
 		switch p.Operation {
 		case "search":

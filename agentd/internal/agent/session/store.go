@@ -188,8 +188,5 @@ func (st Store) write(id string, records []Record) error {
 			return err
 		}
 	}
-	if err := os.MkdirAll(st.Dir, 0o700); err != nil {
-		return err
-	}
 	return privatefile.Write(path, log.Bytes())
 }
