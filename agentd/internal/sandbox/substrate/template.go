@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net"
-	"net/netip"
 	"strconv"
 	"strings"
 
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/egress"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/substrate/wire"
 )
 
@@ -68,10 +67,10 @@ func (b *Backend) template(ref *wire.Ref, spec sandbox.Spec) (*wire.Template, er
 func egressRules(hosts []string) (rules []*wire.EgressRule, err error) {
 	type destination struct {
 		name string
-		port int
+		port uint16
 	}
 	seen := map[destination]bool{}
-	add := func(name string, port int) {
+	add := func(name string, port uint16) {
 		if seen[destination{name, port}] {
 			return
 		}
@@ -86,21 +85,15 @@ func egressRules(hosts []string) (rules []*wire.EgressRule, err error) {
 			rules = append(rules, &wire.EgressRule{TlsPassthrough: to})
 		}
 	}
-	for _, host := range hosts {
-		name, port := host, 0
-		if before, after, err := net.SplitHostPort(host); err == nil {
-			if port, err = strconv.Atoi(after); err != nil || port < 1 || port > 65535 {
-				return nil, fmt.Errorf("egress: %q has no valid port", host)
-			}
-			name = before
+	parsed, err := egress.ParseRules(hosts)
+	for i, r := range parsed {
+		if r.Name == "" {
+			return nil, fmt.Errorf("egress: Substrate allows hosts only by name, so it cannot allow %s", hosts[i])
 		}
-		if _, err := netip.ParseAddr(name); err == nil || strings.Contains(name, "/") {
-			return nil, fmt.Errorf("egress: Substrate allows hosts only by name, so it cannot allow %s", host)
-		}
-		name = strings.TrimSuffix(strings.ToLower(name), ".")
-		if add(name, port); port == 0 {
-			add(name, 80)
+		add(r.Name, r.Port)
+		if r.Port == 0 {
+			add(r.Name, 80)
 		}
 	}
-	return rules, nil
+	return rules, err
 }
