@@ -17,7 +17,6 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/agent/permission"
 	"github.com/axcrew/axcrew/agentd/internal/agent/session"
 	"github.com/axcrew/axcrew/agentd/internal/agent/tool"
-	"github.com/axcrew/axcrew/proto"
 	"github.com/axcrew/axcrew/proto/acp"
 )
 
@@ -85,7 +84,6 @@ type family struct {
 // New returns an agent for s, which stays the caller's to close.
 func New(cfg Config, s *session.Session) *Agent {
 	cfg.Concurrency = max(cfg.Concurrency, 1)
-	cfg.Budget.Steps = cmp.Or(cfg.Budget.Steps, proto.DefaultSteps)
 	f := &family{
 		Config: cfg,
 		root:   s,

@@ -1,10 +1,12 @@
 package agent
 
 import (
+	"cmp"
 	"fmt"
 	"sync"
 	"time"
 
+	"github.com/axcrew/axcrew/proto"
 	"github.com/axcrew/axcrew/proto/acp"
 )
 
@@ -17,6 +19,19 @@ type Budget struct {
 	USD    float64
 	// Time does not run while a person is being waited for. It is counted for each Run or Resume.
 	Time time.Duration
+}
+
+// Check returns a [*LimitError] if one of these amounts leaves no room for another request.
+func (b Budget) Check(steps, tokens int, usd float64) error {
+	switch most := cmp.Or(b.Steps, proto.DefaultSteps); {
+	case steps >= most:
+		return &LimitError{fmt.Sprintf("%d steps", most)}
+	case b.Tokens > 0 && tokens >= b.Tokens:
+		return &LimitError{fmt.Sprintf("%d tokens", b.Tokens)}
+	case b.USD > 0 && usd >= b.USD:
+		return &LimitError{fmt.Sprintf("$%g", b.USD)}
+	}
+	return nil
 }
 
 // A LimitError says that a goal was suspended because its budget is spent.
@@ -54,14 +69,10 @@ func (m *meter) admit(b Budget, spent acp.Spend) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.tick()
-	switch {
-	case spent.Steps+m.underway-m.base.Steps >= b.Steps:
-		return &LimitError{fmt.Sprintf("%d steps", b.Steps)}
-	case b.Tokens > 0 && spent.Tokens()-m.base.Tokens() >= b.Tokens:
-		return &LimitError{fmt.Sprintf("%d tokens", b.Tokens)}
-	case b.USD > 0 && spent.USD-m.base.USD >= b.USD:
-		return &LimitError{fmt.Sprintf("$%g", b.USD)}
-	case b.Time > 0 && m.elapsed >= b.Time:
+	if err := b.Check(spent.Steps+m.underway-m.base.Steps, spent.Tokens()-m.base.Tokens(), spent.USD-m.base.USD); err != nil {
+		return err
+	}
+	if b.Time > 0 && m.elapsed >= b.Time {
 		return &LimitError{b.Time.String()}
 	}
 	m.underway++

@@ -9,7 +9,6 @@ import (
 
 	"github.com/axcrew/axcrew/agentd/internal/agent"
 	"github.com/axcrew/axcrew/agentd/internal/agent/model"
-	"github.com/axcrew/axcrew/proto"
 	"github.com/axcrew/axcrew/proto/acp"
 )
 
@@ -32,21 +31,17 @@ func (m *meter) admit(name string, size int) (b *bill, err error) {
 	for open := range m.underway {
 		spent = spent.Plus(open.soFar())
 	}
-	switch limit, steps := m.Budget, cmp.Or(m.Budget.Steps, proto.DefaultSteps); {
-	case spent.Steps >= steps:
-		err = &agent.LimitError{Limit: fmt.Sprintf("%d steps", steps)}
-	case limit.Tokens > 0 && int64(spent.Tokens()) >= limit.Tokens:
-		err = &agent.LimitError{Limit: fmt.Sprintf("%d tokens", limit.Tokens)}
-	case limit.USD > 0 && spent.USD >= limit.USD:
-		err = &agent.LimitError{Limit: fmt.Sprintf("$%g", limit.USD)}
-	case limit.USD > 0 && b.price == model.Price{}:
+	limit := agent.Budget{Steps: m.Budget.Steps, Tokens: int(m.Budget.Tokens), USD: m.Budget.USD}
+	err = limit.Check(spent.Steps, spent.Tokens(), spent.USD)
+	if err == nil && limit.USD > 0 && b.price == (model.Price{}) {
 		err = fmt.Errorf("a budget in dollars needs a price for %s/%.100s in the device's config.yaml", m.Endpoint.Provider, name)
-	default:
-		m.underway[b] = true
-		return b, nil
 	}
-	m.Stop(err)
-	return nil, err
+	if err != nil {
+		m.Stop(err)
+		return nil, err
+	}
+	m.underway[b] = true
+	return b, nil
 }
 
 func (m *meter) settle(b *bill) {
