@@ -49,23 +49,19 @@ func (c Client) Put(ctx context.Context, kind proto.ObjectKind, name string, con
 	sha = hex.EncodeToString(hash.Sum(nil))
 	name = cmp.Or(name, sha)
 	return sha, persist(ctx, func() error {
-		resp, err := c.request(ctx, http.MethodPut, objectPath(kind, name)+"?sha256="+sha, io.NewSectionReader(content, 0, size))
-		if err == nil {
-			_ = resp.Body.Close()
-		}
-		return err
+		return c.request(ctx, http.MethodPut, objectPath(kind, name)+"?sha256="+sha, io.NewSectionReader(content, 0, size), func(*http.Response) error { return nil })
 	})
 }
 
 // Get downloads an object into a file, replacing what that had, and checks its hash.
 func (c Client) Get(ctx context.Context, kind proto.ObjectKind, name string, to *os.File) error {
-	return c.get(ctx, kind, name, func(resp *http.Response) error { return download.Save(to, resp, kind, name) })
+	return c.get(ctx, objectPath(kind, name), func(resp *http.Response) error { return download.Save(to, resp, kind, name) })
 }
 
 // Bytes is [Client.Get] for a small object.
 func (c Client) Bytes(ctx context.Context, kind proto.ObjectKind, name string) ([]byte, error) {
 	var data bytes.Buffer
-	err := c.get(ctx, kind, name, func(resp *http.Response) error {
+	err := c.get(ctx, objectPath(kind, name), func(resp *http.Response) error {
 		data.Reset()
 		return download.Copy(&data, resp, kind, name)
 	})
@@ -74,36 +70,25 @@ func (c Client) Bytes(ctx context.Context, kind proto.ObjectKind, name string) (
 
 // Conversation returns what the attempt's agent has said and done since the attempt numbered from.
 func (c Client) Conversation(ctx context.Context, from int) (entries []acp.Update, err error) {
-	err = persist(ctx, func() error {
-		resp, err := c.request(ctx, http.MethodGet, proto.AttemptConversationPath+"?from="+strconv.Itoa(from), nil)
-		if err != nil {
-			return err
-		}
-		defer resp.Body.Close()
+	err = c.get(ctx, proto.AttemptConversationPath+"?from="+strconv.Itoa(from), func(resp *http.Response) error {
 		return json.NewDecoder(resp.Body).Decode(&entries)
 	})
 	return entries, err
 }
 
-func (c Client) get(ctx context.Context, kind proto.ObjectKind, name string, read func(*http.Response) error) error {
-	return persist(ctx, func() error {
-		resp, err := c.request(ctx, http.MethodGet, objectPath(kind, name), nil)
-		if err != nil {
-			return err
-		}
-		defer resp.Body.Close()
-		return read(resp)
-	})
+func (c Client) get(ctx context.Context, path string, read func(*http.Response) error) error {
+	return persist(ctx, func() error { return c.request(ctx, http.MethodGet, path, nil, read) })
 }
 
 func objectPath(kind proto.ObjectKind, name string) string {
 	return proto.AttemptObjectsPath + string(kind) + "/" + url.PathEscape(name)
 }
 
-func (c Client) request(ctx context.Context, method, path string, body *io.SectionReader) (*http.Response, error) {
+// request has read take a reply that is a success.
+func (c Client) request(ctx context.Context, method, path string, body *io.SectionReader, read func(*http.Response) error) error {
 	req, err := http.NewRequestWithContext(ctx, method, c.URL+path, nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if body != nil && body.Size() > 0 { // With its length, the gateway can refuse it before it is sent.
 		req.Body, req.ContentLength = io.NopCloser(body), body.Size()
@@ -111,13 +96,13 @@ func (c Client) request(ctx context.Context, method, path string, body *io.Secti
 	req.Header.Set("Authorization", "Bearer "+c.Token)
 	resp, err := c.HTTP.Do(req)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	defer resp.Body.Close()
 	if err := pairing.ErrorFrom(resp); err != nil {
-		_ = resp.Body.Close()
-		return nil, err
+		return err
 	}
-	return resp, nil
+	return read(resp)
 }
 
 // persist tries again unless the gateway has refused, or the fault is in a file of this device.
