@@ -2,7 +2,6 @@ package agentcli
 
 import (
 	"cmp"
-	"encoding/json"
 	"math"
 	"slices"
 	"strconv"
@@ -27,10 +26,8 @@ func mcpCommand() *cobra.Command {
 			catalog, err := s.Tools(cmd.Context())
 			if err != nil {
 				return err
-			} else if asJSON {
-				return json.NewEncoder(cmd.OutOrStdout()).Encode(append([]mcp.Entry{}, catalog...))
 			}
-			return table(cmd, catalog, "TOOL\tDESCRIPTION", func(e mcp.Entry) []string { return []string{e.Name, e.Description} })
+			return tableOrJSON(cmd, asJSON, catalog, "TOOL\tDESCRIPTION", func(e mcp.Entry) []string { return []string{e.Name, e.Description} })
 		}),
 	}
 	tools.Flags().BoolVar(&asJSON, "json", false, "print JSON, with each tool's schema")

@@ -1,7 +1,6 @@
 package agentcli
 
 import (
-	"encoding/json"
 	"fmt"
 	"time"
 
@@ -60,10 +59,8 @@ func (r *remembering) list(cmd *cobra.Command, v memory.View, args []string) (er
 	}
 	if err != nil {
 		return err
-	} else if r.json {
-		return json.NewEncoder(cmd.OutOrStdout()).Encode(append([]memory.Fact{}, facts...))
 	}
-	return table(cmd, facts, "ID\tSCOPE\tADDED\tFACT", func(f memory.Fact) []string {
+	return tableOrJSON(cmd, r.json, facts, "ID\tSCOPE\tADDED\tFACT", func(f memory.Fact) []string {
 		if f.Pinned {
 			f.Scope += ", pinned"
 		}

@@ -3,13 +3,12 @@ package agentcli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
+	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -68,15 +67,9 @@ func sessionsCommand() *cobra.Command {
 				return err
 			}
 			entries = slices.DeleteFunc(entries, func(e index.Entry) bool { return !all && e.Dir != p.dir })
-			if asJSON {
-				return json.NewEncoder(cmd.OutOrStdout()).Encode(append([]index.Entry{}, entries...))
-			}
-			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-			_, _ = fmt.Fprintln(table, "ID\tUPDATED\tSTATUS\tTOKENS\tGOAL")
-			for _, e := range entries {
-				_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\n", e.ID, e.Updated.Format("2006-01-02 15:04"), e.Status, e.Tokens, tui.Printable(e.Goal))
-			}
-			return table.Flush()
+			return tableOrJSON(cmd, asJSON, entries, "ID\tUPDATED\tSTATUS\tTOKENS\tGOAL", func(e index.Entry) []string {
+				return []string{e.ID, e.Updated.Format("2006-01-02 15:04"), string(e.Status), strconv.Itoa(e.Tokens), e.Goal}
+			})
 		}),
 	}
 	list.Flags().BoolVar(&all, "all", false, "include those of other folders, crew tasks and subagents")

@@ -1,8 +1,6 @@
 package agentcli
 
 import (
-	"encoding/json"
-
 	"github.com/spf13/cobra"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/harness"
@@ -15,10 +13,8 @@ func skillsCommand() *cobra.Command {
 		skills, err := harness.Skills(p.config, p.dir, notices(cmd))
 		if err != nil {
 			return err
-		} else if asJSON {
-			return json.NewEncoder(cmd.OutOrStdout()).Encode(append([]skill.Skill{}, skills...))
 		}
-		return table(cmd, skills, "SKILL\tSCOPE\tSTATUS\tDESCRIPTION", func(s skill.Skill) []string {
+		return tableOrJSON(cmd, asJSON, skills, "SKILL\tSCOPE\tSTATUS\tDESCRIPTION", func(s skill.Skill) []string {
 			status := "enabled"
 			if s.Disabled {
 				status = "disabled"

@@ -1,6 +1,7 @@
 package agentcli
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"text/tabwriter"
@@ -23,6 +24,14 @@ func table[T any](cmd *cobra.Command, items []T, header string, row func(T) []st
 		fmt.Fprintln(w, strings.Join(cells, "\t"))
 	}
 	return w.Flush()
+}
+
+// tableOrJSON is for a command that has --json. It prints a list even of nothing.
+func tableOrJSON[T any](cmd *cobra.Command, asJSON bool, items []T, header string, row func(T) []string) error {
+	if asJSON {
+		return json.NewEncoder(cmd.OutOrStdout()).Encode(append([]T{}, items...))
+	}
+	return table(cmd, items, header, row)
 }
 
 func notices(cmd *cobra.Command) func(string) {

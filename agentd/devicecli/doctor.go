@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -55,12 +56,8 @@ func doctorCommand() *cobra.Command {
 The model and each lent agent are sent one short prompt. Exits 1 if any check fails.`,
 		Example: "  ax doctor\n  ax doctor --report > report.txt",
 		Args:    cobra.NoArgs,
-		RunE: inDir(func(cmd *cobra.Command, dir string, _ []string) error {
-			home, err := config.Home()
-			if err != nil {
-				return err
-			}
-			d := &doctor{dir: dir}
+		RunE: inDir(func(cmd *cobra.Command, dir string, _ []string) (err error) {
+			d, home := &doctor{dir: dir}, filepath.Dir(dir)
 			if report {
 				return d.report(cmd.Context(), home, cmd.OutOrStdout())
 			}

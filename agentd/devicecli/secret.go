@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/axcrew/axcrew/agentd/internal/agent/config"
 	"github.com/axcrew/axcrew/agentd/internal/device/secret"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -75,13 +75,9 @@ func secretCommand() *cobra.Command {
 }
 
 func withStore(run func(*cobra.Command, secret.Store, []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		home, err := config.Home()
-		if err != nil {
-			return err
-		}
-		return run(cmd, secret.In(home), args)
-	}
+	return inDir(func(cmd *cobra.Command, dir string, args []string) error {
+		return run(cmd, secret.In(filepath.Dir(dir)), args)
+	})
 }
 
 // readValue reads without echo on a terminal. A value of one line loses the
