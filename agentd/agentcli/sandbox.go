@@ -88,8 +88,7 @@ func (p place) startSandbox(ctx context.Context, w *work, notice func(string), a
 			Ask:     func(ctx context.Context, t egress.Target) bool { return allow(ctx, t.String()) },
 			Refused: func(r egress.Refusal) { notice(fmt.Sprintf("a command was kept from connecting to %s", r.Target)) },
 		}
-		spec.Egress, spec.Forwards, spec.Names = proxy, proxy.Forwards(proxy.Policy.Ceiling), proxy.Names(proxy.Policy.Ceiling)
-		spec.Loopback = egress.Policy{Allow: p.reachable(), Ceiling: p.reachable()}.Loopback()
+		proxy.Lead(&spec, proxy.Policy.Ceiling)
 	}
 	box, err := backend.Start(ctx, spec)
 	if err != nil {

@@ -6,7 +6,6 @@ import (
 	"io"
 	"slices"
 
-	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/egress"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -40,12 +39,6 @@ func (a *Attempt) ownProxy(output io.Writer) (*egress.Proxy, error) {
 		}
 	}
 	return proxy, err
-}
-
-// leadThrough makes proxy the way out of a sandbox.
-func leadThrough(proxy *egress.Proxy, spec *sandbox.Spec) {
-	spec.Egress, spec.Forwards, spec.Names = proxy, proxy.Forwards(proxy.Policy.Allow), proxy.Names(proxy.Policy.Allow)
-	spec.Loopback = proxy.Policy.Loopback()
 }
 
 // withinCeiling keeps the tools that run in the daemon to the hosts that the device's owner allows.

@@ -25,7 +25,7 @@ func (a *Attempt) openLocal(spec sandbox.Spec, output io.Writer) (sandbox.Remote
 			return nil, err
 		}
 		proxy.Direct, spec.Metadata = about, proxy
-		leadThrough(proxy, &spec)
+		proxy.Lead(&spec, proxy.Policy.Allow)
 	}
 	return a.workspace.Open(a.ctx, spec)
 }

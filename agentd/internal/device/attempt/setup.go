@@ -23,7 +23,7 @@ func (a *Attempt) runSetup(ctx context.Context, root sandbox.Root, output io.Wri
 			if err != nil {
 				return err
 			}
-			leadThrough(proxy, &spec)
+			proxy.Lead(&spec, proxy.Policy.Allow)
 		}
 		own, err := a.variables(setup.Env)
 		if err != nil {

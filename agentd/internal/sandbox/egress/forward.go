@@ -11,6 +11,12 @@ import (
 
 var localhost = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 
+// Lead makes p the way out of a sandbox, also for the programs that ignore proxies, as far as wanted covers their hosts.
+func (p *Proxy) Lead(spec *sandbox.Spec, wanted []Rule) {
+	spec.Egress, spec.Forwards, spec.Names = p, p.Forwards(wanted), p.Names(wanted)
+	spec.Loopback = Policy{Allow: wanted, Ceiling: p.Policy.Ceiling}.Loopback()
+}
+
 // Forwards returns a server for each port of this machine's loopback that wanted covers, and that it or the
 // ceiling gives by number. Few programs send such addresses to a proxy. Each connection is still held to p's policy.
 func (p *Proxy) Forwards(wanted []Rule) map[netip.AddrPort]sandbox.Server {
