@@ -23,6 +23,9 @@ type file struct{ mode, content string }
 // restore reverses a file's changes, the latest first. Where it has been changed since, the reversal is merged with that.
 // What the file holds now goes to the folder copies first, since no snapshot can tell for sure whose it is.
 func (c *camera) restore(ctx context.Context, scratch, copies, name string, changes []change) error {
+	if changes[0].before.Exists() {
+		c.removeEmptyFolder(name)
+	}
 	now, err := c.read(name)
 	if err != nil {
 		return err
@@ -50,6 +53,25 @@ func (c *camera) restore(ctx context.Context, scratch, copies, name string, chan
 		}
 	}
 	return c.write(name, now, wanted)
+}
+
+// removeEmptyFolder clears a file's place of a folder that holds only other folders. It leaves anything else.
+func (c *camera) removeEmptyFolder(name string) {
+	info, err := c.root.Lstat(name)
+	if err != nil || !info.IsDir() {
+		return
+	}
+	var folders []string
+	err = fs.WalkDir(c.root.FS(), name, func(folder string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return errChangedSince
+		}
+		folders = append(folders, folder)
+		return nil
+	})
+	for i := len(folders) - 1; i >= 0 && err == nil; i-- {
+		err = c.root.Remove(folders[i])
+	}
 }
 
 // reverse makes the change from after to before in now.

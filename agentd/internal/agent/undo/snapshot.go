@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -41,10 +42,12 @@ type camera struct {
 	last proto.CommitID
 	// private has the files that only their owner could read, which git does not record.
 	private map[string]bool
+	// unseen has what the latest snapshot of all files has left out: a file that is too large or unreadable, or another repository.
+	unseen map[string]bool
 }
 
 func newCamera(ctx context.Context, dir, store string) (c *camera, err error) {
-	c = &camera{partial: errNoRepository, private: map[string]bool{}}
+	c = &camera{partial: errNoRepository, private: map[string]bool{}, unseen: map[string]bool{}}
 	if err := commits.Clean(store).Do(ctx, "init", "--quiet", "--bare", "--template="); err != nil {
 		return c, err
 	}
@@ -89,6 +92,7 @@ func (c *camera) takeAll(ctx context.Context) (proto.CommitID, error) {
 	if err != nil {
 		return "", err
 	}
+	clear(c.unseen)
 	id, err := c.takeSome(ctx, paths)
 	if errors.Is(err, errTooMuch) {
 		c.partial = err
@@ -98,23 +102,58 @@ func (c *camera) takeAll(ctx context.Context) (proto.CommitID, error) {
 
 // takeSome returns the last tree, with the given files as they are now.
 func (c *camera) takeSome(ctx context.Context, paths []string) (_ proto.CommitID, err error) {
-	var size int64
-	paths = slices.DeleteFunc(slices.Clone(paths), func(name string) bool {
-		n, ok := c.look(name)
-		size += n
-		return !ok
-	})
+	paths, displaced, size := c.survey(paths)
 	if size > maxSnapshot {
 		return "", errTooMuch
-	} else if len(paths) == 0 && c.last != "" {
+	} else if len(paths)+len(displaced) == 0 && c.last != "" {
 		return c.last, nil
 	}
 	c.last = ""
+	if len(displaced) > 0 {
+		if err := commits.Given(c.git, displaced, "\x00").Do(ctx, "update-index", "-z", "--force-remove", "--stdin"); err != nil {
+			return "", err
+		}
+	}
 	if err := commits.Given(c.git, paths, "\x00").Do(ctx, "update-index", "-z", "--add", "--remove", "--replace", "--stdin"); err != nil {
 		return "", err
 	}
 	c.last, err = c.git.ID(ctx, "write-tree")
 	return c.last, err
+}
+
+// survey returns the paths that git can take, with their size. Git would refuse the displaced ones, which
+// hold no file now: each has become a folder, or lies beyond a folder that has become a link.
+func (c *camera) survey(all []string) (paths, displaced []string, size int64) {
+	links := map[string]bool{}
+	for _, name := range all {
+		switch n, kind, ok := c.look(name); {
+		case !ok:
+			c.unseen[path.Clean(name)] = true
+		case kind == fs.ModeDir:
+			displaced = append(displaced, name)
+		case kind == fs.ModeSymlink:
+			links[name] = true
+			fallthrough
+		default:
+			paths, size = append(paths, name), size+n
+		}
+	}
+	paths = slices.DeleteFunc(paths, func(name string) bool {
+		beyond := len(links) > 0 && covers(links, path.Dir(name))
+		if beyond {
+			displaced = append(displaced, name)
+		}
+		return beyond
+	})
+	return paths, displaced, size
+}
+
+// covers reports whether a set has a name, or one of the folders above it.
+func covers(set map[string]bool, name string) bool {
+	for name != "." && !set[name] {
+		name = path.Dir(name)
+	}
+	return name != "."
 }
 
 // take is takeSome or, with no paths, takeAll.
@@ -126,28 +165,28 @@ func (c *camera) take(ctx context.Context, paths []string) (proto.CommitID, erro
 }
 
 // look reports whether a file, or its absence, can go in a snapshot. One that git cannot read would fail the whole of it.
-func (c *camera) look(name string) (size int64, ok bool) {
+func (c *camera) look(name string) (size int64, kind fs.FileMode, ok bool) {
 	if strings.HasSuffix(name, "/") { // another repository
-		return 0, false
+		return 0, 0, false
 	}
 	full := filepath.Join(c.root.Name(), name)
 	info, err := os.Lstat(full)
 	if err != nil {
-		return 0, !errors.Is(err, fs.ErrPermission)
+		return 0, 0, !errors.Is(err, fs.ErrPermission)
 	} else if !info.Mode().IsRegular() {
-		return 0, info.Mode()&(fs.ModeSymlink|fs.ModeDir) != 0
+		return 0, info.Mode().Type(), info.Mode()&(fs.ModeSymlink|fs.ModeDir) != 0
 	}
 	f, err := os.Open(full)
 	if err != nil {
-		return 0, false
+		return 0, 0, false
 	}
 	if _ = f.Close(); info.Size() > maxFile {
-		return 0, false
+		return 0, 0, false
 	}
 	if info.Mode().Perm()&0o077 == 0 {
 		c.private[name] = true
 	}
-	return info.Size(), true
+	return info.Size(), 0, true
 }
 
 // olderThan reports whether a file was last written before a time, as one was that has only been moved or uncovered since.

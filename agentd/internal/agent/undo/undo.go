@@ -43,6 +43,14 @@ type change struct {
 	byCommand     bool
 }
 
+// A moment is how things stood before a call.
+type moment struct {
+	tree proto.CommitID
+	time time.Time
+	// unseen has what was there, but is not in the tree.
+	unseen map[string]bool
+}
+
 // Open begins the history of dir, which is kept under home, the program's own folder, until Close.
 func Open(ctx context.Context, dir, home string) (*History, error) {
 	parent := filepath.Join(home, "undo")
@@ -89,16 +97,16 @@ func (h *History) Watch(ctx context.Context, paths []string) (done func()) {
 	defer h.mu.Unlock()
 	t := h.turns[len(h.turns)-1]
 	c, err := h.camera()
-	var before proto.CommitID
+	var before moment
 	if err == nil {
-		before, err = c.take(ctx, paths)
+		before.tree, err = c.take(ctx, paths)
+		before.time, before.unseen = time.Now(), maps.Clone(c.unseen)
 	}
-	began := time.Now()
 	return func() {
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		if err == nil {
-			err = h.record(ctx, t, c, before, began, paths)
+			err = h.record(ctx, t, c, before, paths)
 		}
 		if err != nil {
 			t.gap = err
@@ -106,12 +114,12 @@ func (h *History) Watch(ctx context.Context, paths []string) (done func()) {
 	}
 }
 
-func (h *History) record(ctx context.Context, t *turn, c *camera, before proto.CommitID, began time.Time, paths []string) error {
+func (h *History) record(ctx context.Context, t *turn, c *camera, before moment, paths []string) error {
 	after, err := c.take(ctx, paths)
-	if err != nil || after == before {
+	if err != nil || after == before.tree {
 		return err
 	}
-	edits, err := c.git.EditsBetween(ctx, before, after)
+	edits, err := c.git.EditsBetween(ctx, before.tree, after)
 	note := func(file string, before, after commits.Version) {
 		if name := strings.TrimPrefix(file, h.prefix); len(paths) == 0 || slices.Contains(paths, name) {
 			t.files[name] = append(t.files[name], change{before, after, len(paths) == 0})
@@ -121,11 +129,15 @@ func (h *History) record(ctx context.Context, t *turn, c *camera, before proto.C
 	newRules := len(paths) == 0 && slices.ContainsFunc(edits, func(e commits.Edit) bool {
 		return path.Base(e.Path) == ".gitignore" || path.Base(e.From) == ".gitignore"
 	})
-	var older []string
+	var older, unknown []string
 	for _, e := range edits {
 		// So can one that a command moved here from where no snapshot looks.
-		if name := strings.TrimPrefix(e.Path, h.prefix); len(paths) == 0 && !e.Before[0].Exists() && c.olderThan(name, began) {
+		if name := strings.TrimPrefix(e.Path, h.prefix); len(paths) == 0 && !e.Before[0].Exists() && c.olderThan(name, before.time) {
 			older = append(older, name)
+			continue
+		}
+		if name := strings.TrimPrefix(e.Path, h.prefix); len(paths) == 0 && covers(before.unseen, name) {
+			unknown = append(unknown, name)
 			continue
 		}
 		if e.From != "" {
@@ -137,6 +149,9 @@ func (h *History) record(ctx context.Context, t *turn, c *camera, before proto.C
 		} else {
 			note(e.Path, e.Before[0], e.After)
 		}
+	}
+	if len(unknown) > 0 {
+		t.gap = fmt.Errorf("what these held before a command changed them was not recorded: %s", commits.Some(unknown))
 	}
 	if len(older) > 0 {
 		t.gap = fmt.Errorf("these are older than the command that brought them here, and may be your only copies: %s", commits.Some(older))
@@ -184,7 +199,9 @@ func (h *History) Undo(ctx context.Context, confirm func(files []string) (bool, 
 	if r.Copies, err = h.store.newCopies(); err != nil {
 		return Report{}, err
 	}
-	for _, name := range names {
+	// What the turn made goes first, since it may stand where a file or a folder was.
+	made := slices.DeleteFunc(slices.Clone(names), t.existed)
+	for _, name := range append(made, slices.DeleteFunc(names, func(name string) bool { return !t.existed(name) })...) {
 		if !all && t.byCommand(name) {
 			r.Left[name] = errors.New("you kept it")
 		} else if err := c.restore(ctx, h.store.dir, r.Copies, name, t.files[name]); err != nil {
@@ -193,6 +210,7 @@ func (h *History) Undo(ctx context.Context, confirm func(files []string) (bool, 
 			r.Restored = append(r.Restored, name)
 		}
 	}
+	slices.Sort(r.Restored)
 	if os.Remove(r.Copies) == nil { // Only an empty folder can be.
 		r.Copies = ""
 	}
@@ -203,3 +221,5 @@ func (h *History) Undo(ctx context.Context, confirm func(files []string) (bool, 
 func (t *turn) byCommand(name string) bool {
 	return slices.ContainsFunc(t.files[name], func(c change) bool { return c.byCommand })
 }
+
+func (t *turn) existed(name string) bool { return t.files[name][0].before.Exists() }

@@ -188,3 +188,24 @@ func TestTheProgramsOwnFilesAreLeftOut(t *testing.T) {
 		t.Errorf("got %+v", r)
 	}
 }
+
+func TestFileThatNoSnapshotHeldIsNeitherDeletedNorPutBackStale(t *testing.T) {
+	const grow = "dd if=/dev/null bs=1048576 seek=33 2>/dev/null of="
+	f := newFolder(t, "git init -q ..; git init -q inner; echo mine >inner/a; echo stale >grown; "+grow+"large")
+	f.agent("true")
+	f.person(grow + "grown")
+	f.agent("echo cut >large; echo shrunk >grown; rm -rf inner/.git; echo more >>inner/a; touch made")
+	if f.undo(true).Gap == nil {
+		t.Error("the report is silent")
+	}
+	f.shows("cat large grown inner/a; test ! -e made", "cut\nshrunk\nmine\nmore\n")
+}
+
+func TestFilesAndFoldersThatTookEachOthersPlacesComeBack(t *testing.T) {
+	f := newFolder(t, "git init -q ..; echo 1 >tool; mkdir lib old; echo 2 >lib/a; echo 3 >old/b")
+	f.agent("rm -r tool lib; mkdir -p tool/sub; echo x >tool/sub/main; echo y >lib; mv old new; ln -s new old; echo 4 >new/b")
+	if r := f.undo(true); len(r.Left) > 0 || r.Gap != nil {
+		t.Errorf("got %+v", r)
+	}
+	f.shows("cat tool lib/a old/b; test ! -L old -a ! -e new/b", "1\n2\n3\n")
+}
