@@ -76,6 +76,7 @@ func TestArgumentsThatCanMeanOnlyOneThing(t *testing.T) {
 		{"filesystem", `{"operation":"Read","path":"f","start_line":"2","end_line":2.0}`}:       "2\ttwo\n",
 		{"filesystem", `{"operation":"read","path":"f","start_line":2.5}`}:                      "not run",
 		{"filesystem", `{"operation":"read","path":"f","file_path":"g"}`}:                       "not run",
+		{"filesystem", `{"operation":"write","path":"${HOME}/x","content":""}`}:                 "outside the workspace",
 		{"shell", `{"command":"true","cwd":"sub"}`}:                                             "not run",
 		{"patch", `{"edits":"[{\"path\":\"f\",\"old\":\"two\",\"new\":\"2"}`}:                   "not run",
 		{"filesystem", `{"operation":"write","path":"~/.config/x","content":""}`}:               "outside the workspace",

@@ -44,7 +44,7 @@ func (p Path) Need(c permission.Capability) permission.Need {
 func (w Workspace) Resolve(name string) (Path, error) {
 	outside := fmt.Errorf("%s is outside the workspace, %s", name, w.Root)
 	given, ok := w.relative(".", name)
-	if first, _, _ := strings.Cut(filepath.ToSlash(name), "/"); !ok || first == "~" || first == "$HOME" {
+	if first, _, _ := strings.Cut(filepath.ToSlash(name), "/"); !ok || first == "~" || first == "$HOME" || first == "${HOME}" {
 		return Path{}, outside
 	}
 	done, rest := ".", given
