@@ -43,6 +43,9 @@ func noteEarlier(state session.State, round []*call) {
 
 // countRepeats says how often in a row c has now failed, or given the same text.
 func (c *call) countRepeats(text string, failed bool) int {
+	if c.plan.Patient && !failed {
+		return 1
+	}
 	differs := func(old model.Message) bool {
 		said, _, _ := strings.Cut(old.Text, repeatWarning[:strings.IndexByte(repeatWarning, '%')])
 		return old.Failed != failed || (!failed && said != text)

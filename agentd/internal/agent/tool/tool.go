@@ -30,6 +30,8 @@ type Plan struct {
 	Effects Effects
 	// Repeatable says that a call that was interrupted can simply be run again.
 	Repeatable bool
+	// Patient says that the call waits a good while for something else, so that the same result again is no sign of being stuck.
+	Patient bool
 	// Preview, if set, returns the change as a unified diff. With an error, the
 	// call would fail as things stand, and the diff only shows its intent.
 	Preview func() (string, error)

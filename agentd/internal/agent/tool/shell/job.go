@@ -16,6 +16,9 @@ import (
 
 const maxJobs = 32
 
+// patientWait is the fewest seconds for which a check counts as waiting for a job, and not as a model going in circles.
+const patientWait = 10
+
 // A job is a command in the background. It is forgotten once its end has been reported.
 type job struct {
 	out  Capture
@@ -55,7 +58,7 @@ func (s *Shell) planJob(p jobParams) (tool.Plan, error) {
 	if p.Stop {
 		title = "Stop job "
 	}
-	return tool.Plan{Title: title + p.ID, Kind: acp.Execute, Repeatable: true, Run: func(ctx context.Context, env tool.Env) (tool.Result, error) {
+	return tool.Plan{Title: title + p.ID, Kind: acp.Execute, Repeatable: true, Patient: p.Wait >= patientWait, Run: func(ctx context.Context, env tool.Env) (tool.Result, error) {
 		return s.check(ctx, p, env.Mask)
 	}}, nil
 }
