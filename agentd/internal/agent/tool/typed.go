@@ -25,29 +25,39 @@ var shapes sync.Map
 // New makes a tool whose parameters are the fields of P. A field is required
 // unless it is "omitempty"; the tags "jsonschema" and "enum" describe it.
 func New[P any](name, description string, plan func(P) (Plan, error)) Tool {
-	known, ok := shapes.Load(reflect.TypeFor[P]())
-	if !ok {
-		known, _ = shapes.LoadOrStore(reflect.TypeFor[P](), describe[P]())
-	}
-	shape := known.(shape)
 	return Tool{
-		Tool: model.Tool{Name: name, Description: description, Parameters: shape.parameters},
+		Tool: model.Tool{Name: name, Description: description, Parameters: shapeOf[P]().parameters},
 		Plan: func(arguments string) (Plan, error) {
-			if strings.TrimSpace(arguments) == "" {
-				arguments = "{}"
-			}
-			fields := map[string]any{}
-			if err := json.Unmarshal([]byte(arguments), &fields); err != nil {
-				return Plan{}, fmt.Errorf("not run: the arguments are not a whole JSON object (%w): %s", err, arguments)
-			}
-			var p P
-			err := shape.fill(&p, fields)
+			p, err := Parse[P](arguments)
 			if err != nil {
-				return Plan{}, fmt.Errorf("not run: the arguments do not fit the tool: %w", err)
+				return Plan{}, err
 			}
 			return plan(p)
 		},
 	}
+}
+
+// Parse reads a model's arguments as a tool that [New] has made does.
+func Parse[P any](arguments string) (p P, err error) {
+	if strings.TrimSpace(arguments) == "" {
+		arguments = "{}"
+	}
+	fields := map[string]any{}
+	if err := json.Unmarshal([]byte(arguments), &fields); err != nil {
+		return p, fmt.Errorf("not run: the arguments are not a whole JSON object (%w): %s", err, arguments)
+	}
+	if err := shapeOf[P]().fill(&p, fields); err != nil {
+		return p, fmt.Errorf("not run: the arguments do not fit the tool: %w", err)
+	}
+	return p, nil
+}
+
+func shapeOf[P any]() shape {
+	known, ok := shapes.Load(reflect.TypeFor[P]())
+	if !ok {
+		known, _ = shapes.LoadOrStore(reflect.TypeFor[P](), describe[P]())
+	}
+	return known.(shape)
 }
 
 // fill sets the parameters at target from a model's arguments, if they fit once mended.

@@ -6,13 +6,18 @@ import (
 
 	"charm.land/lipgloss/v2"
 	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/axcrew/axcrew/agentd/internal/agent/tool/files"
 )
 
 // highlight colours a unified diff. Where some lines take the place of as many, the part of each that differs stands out.
 func highlight(diff []string) (styled []string) {
 	for len(diff) > 0 {
-		gone := run(diff, "-", "--- ")
-		come := run(diff[gone:], "+", "+++ ")
+		if atHeader(diff) {
+			styled, diff = append(styled, bold.Render(diff[0]), bold.Render(diff[1])), diff[2:]
+		}
+		gone := run(diff, "-")
+		come := run(diff[gone:], "+")
 		for i, line := range diff[:gone+come] {
 			style, other := bad, i+gone
 			if i >= gone {
@@ -32,11 +37,16 @@ func highlight(diff []string) (styled []string) {
 }
 
 // run counts the first lines that begin with a sign, and are no file's header.
-func run(lines []string, sign, header string) (n int) {
-	for n < len(lines) && strings.HasPrefix(lines[n], sign) && !strings.HasPrefix(lines[n], header) {
+func run(lines []string, sign string) (n int) {
+	for n < len(lines) && strings.HasPrefix(lines[n], sign) && !atHeader(lines[n:]) {
 		n++
 	}
 	return n
+}
+
+// atHeader looks at three lines, since a comment that is removed from SQL begins as a header does.
+func atHeader(lines []string) bool {
+	return len(lines) > 2 && strings.HasPrefix(lines[0], "--- ") && strings.HasPrefix(lines[1], "+++ ") && strings.HasPrefix(lines[2], "@@")
 }
 
 func styleContext(line string) string {
@@ -67,19 +77,13 @@ func marked(line, other string, style lipgloss.Style) string {
 
 // changes returns the diff of each edit in a call of patch, or of all that a write puts in.
 func changes(input json.RawMessage) (diff []string) {
-	type edit struct{ Old, New string }
-	var arguments struct {
-		Content string
-		Edits   []edit
-	}
-	_ = json.Unmarshal(input, &arguments) // then there is nothing to show
 	whole := func(text string) string {
 		if text == "" || strings.HasSuffix(text, "\n") {
 			return text
 		}
 		return text + "\n"
 	}
-	for _, e := range append(arguments.Edits, edit{New: arguments.Content}) {
+	for _, e := range files.Replacements(string(input)) {
 		// Its headers' line numbers would count from the edit's start, not the file's.
 		if hunks := lines(udiff.Unified("", "", whole(e.Old), whole(e.New))); len(hunks) > 3 {
 			diff = append(diff, hunks[3:]...)

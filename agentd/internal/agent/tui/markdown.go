@@ -68,6 +68,8 @@ func (m *markdown) style(line string) string {
 	case m.fence != "" && strings.HasPrefix(bare, m.fence) && strings.Trim(bare, "`~") == "":
 		m.fence = ""
 		return faint.Render(line)
+	case m.fence != "" && m.language == "diff" && (strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "+++ ")):
+		return styleContext(line) // By itself, it is most likely a header.
 	case m.fence != "" && m.language == "diff":
 		return highlight([]string{line})[0]
 	case m.fence != "":

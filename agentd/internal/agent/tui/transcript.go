@@ -99,8 +99,10 @@ func (t *transcript) block(text string) {
 }
 
 func (t *transcript) question(text string) {
-	for id, c := range t.calls {
-		t.calls[id] = call{c.ToolCall, true}
+	if strings.Contains(text, "@@ -") { // It has a diff.
+		for id, c := range t.calls {
+			t.calls[id] = call{c.ToolCall, true}
+		}
 	}
 	first, rest, _ := strings.Cut(text, "\n")
 	t.block(warning.Bold(true).Render(first))

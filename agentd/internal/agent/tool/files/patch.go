@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -101,4 +102,19 @@ func intent(paths []tool.Path, edits []edit) []*change {
 		}
 	}
 	return changes
+}
+
+// A Replacement is some text, and what takes its place.
+type Replacement struct{ Old, New string }
+
+// Replacements returns the edits of a call of patch, or all that a write puts in, however the model spelt the arguments.
+func Replacements(arguments string) (all []Replacement) {
+	if p, err := tool.Parse[params](arguments); err == nil && p.Content != nil {
+		return []Replacement{{New: *p.Content}}
+	}
+	p, _ := tool.Parse[patchParams](arguments) // Any other call has none.
+	for _, e := range p.Edits {
+		all = append(all, Replacement{e.Old, *cmp.Or(e.New, new(""))})
+	}
+	return all
 }
