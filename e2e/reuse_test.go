@@ -4,6 +4,8 @@ package e2e_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -46,6 +48,28 @@ func TestCheckoutHasNothingOfAnEarlierTask(t *testing.T) {
 	if reusesCheckouts(t, laptop.Home) {
 		crewtest.Equal(t, third["time"], second["time"])
 	}
+}
+
+// The test holds the first task's folder, as a container would that has it mounted.
+func TestWhatOutlivesAnUnconfinedTaskCannotReachTheNext(t *testing.T) {
+	t.Parallel()
+	crew := crewtest.Start(t)
+	crew.Join("laptop", crewtest.Unsandboxed)
+	pipe := filepath.Join(t.TempDir(), "pipe")
+	crewtest.Must(t, unix.Mkfifo(pipe, 0o600))
+	run := crew.Submit(fmt.Sprintf(`
+- {name: up, sandbox: none, run: 'echo "$PWD" >%[1]s; cat %[1]s'}
+- {name: next, sandbox: none, needs: [up], run: 'echo started; cat %[1]s; test ! -e late'}`, pipe), "--repo", crewtest.NewRepo(t, "f", "1").Dir)
+	dir, err := os.ReadFile(pipe)
+	crewtest.Must(t, err)
+	held, err := os.OpenRoot(strings.TrimSpace(string(dir)))
+	crewtest.Must(t, err)
+	defer held.Close()
+	crewtest.Must(t, os.WriteFile(pipe, nil, 0))
+	run.AwaitOutput("next", "started")
+	_ = held.WriteFile("late", nil, 0o600) // fails once the folder is deleted
+	crewtest.Must(t, os.WriteFile(pipe, nil, 0))
+	run.Expect(proto.RunCompleted)
 }
 
 // The tasks run no git, so their commits and checkouts are made from lists of what was touched.

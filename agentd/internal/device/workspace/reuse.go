@@ -41,7 +41,8 @@ func (c *checkout) checkOutTop(ctx context.Context, clone repocache.Clone) error
 			err = c.top().checkOut(ctx, ".git", clone, c.Heads, &c.Origin)
 		}
 	}
-	if err == nil && !c.filled && len(c.Conflicts) == 0 && c.Task.Push == "" {
+	// What an unconfined task has started elsewhere, such as a container, can hold its folder and write there long after.
+	if err == nil && !c.filled && len(c.Conflicts) == 0 && c.Task.Push == "" && c.Task.Sandbox != proto.SandboxNone {
 		c.noted = worktree.Note(dir, c.Start, c.files, c.ownFile("index"), strings.Join(c.rules, "\x00"))
 	}
 	c.files = nil
