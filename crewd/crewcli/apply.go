@@ -37,6 +37,15 @@ func savedKind(word string) (proto.Kind, bool) {
 	return "", false
 }
 
+// savedKinds lists them for a sentence.
+func savedKinds() string {
+	var words []string
+	for _, kind := range proto.Kinds() {
+		words = append(words, kind.Word()+"s")
+	}
+	return strings.Join(words, ", ")
+}
+
 func warn(cmd *cobra.Command, warnings []proto.Problem) {
 	for _, w := range warnings {
 		w.Message = "warning: " + w.Message
@@ -48,7 +57,7 @@ func applyCommand() *cobra.Command {
 	var file string
 	cmd := inAtespace(&cobra.Command{
 		Use:   "apply -f FILE",
-		Short: "Save the workflows, tasks, workspaces, gateways, models and schedules of a file",
+		Short: "Save the workflows, schedules, triggers and other resources of a file",
 		Long: `Save all the resources of a file, or none if any has a mistake. A FILE of - is standard input.
 
 A Task starts at once. Applying it again changes nothing, unless it has changed: then its run is replaced.`,

@@ -13,7 +13,7 @@ import (
 func deleteCommand() *cobra.Command {
 	return inAtespace(&cobra.Command{
 		Use:   "delete KIND NAME...",
-		Short: "Delete a run, a node, or a saved workflow, task, workspace, gateway, model or schedule",
+		Short: "Delete a run, a node, or a saved workflow, schedule, trigger or other resource",
 		Long: `Delete saved resources. A Task is stopped, and this waits until it has. Runs that have started keep what they named.
 
 A run that has ended is deleted with its logs, commits and artifacts. A node, named as "axcrew status" lists it, is taken out of the gateway.`,
@@ -48,7 +48,7 @@ func (s connection) delete(ctx context.Context, kindName, name string) (string, 
 	}
 	kind, ok := savedKind(kindName)
 	if !ok {
-		return "", usagef("%q cannot be deleted. The kinds that can are: runs, nodes, workflows, tasks, workspaces, gateways, models, schedules", kindName)
+		return "", usagef("%q cannot be deleted. The kinds that can are: runs, nodes, %s", kindName, savedKinds())
 	}
 	deleted, err := s.Delete(ctx, s.ref(kind, name))
 	if err == nil && kind == proto.KindTask && !deleted.Status.Phase.Ended() {

@@ -77,7 +77,7 @@ func queryCommand(q query, cmd *cobra.Command) *cobra.Command {
 		cmd.ValidArgs = append(cmd.ValidArgs, k.name()+"s")
 	}
 	cmd.Long = cmd.Short + ".\n\nA KIND is singular or plural. A task's NAME is RUN/TASK, and RUN alone means all of its tasks.\n" +
-		"Any other is an applied Task's. The saved kinds are workflows, tasks, workspaces, gateways, models and schedules."
+		"Any other is an applied Task's. The saved kinds are: " + savedKinds() + "."
 	cmd.Args = cobra.RangeArgs(1, 2)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		i := slices.Index(cmd.ValidArgs, strings.TrimSuffix(strings.ToLower(args[0]), "s")+"s")

@@ -8,6 +8,7 @@ import (
 	"github.com/axcrew/axcrew/crewd/client"
 	"github.com/axcrew/axcrew/events"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/sleep"
 )
 
 const (
@@ -44,7 +45,7 @@ func (a *App) Watch(ctx context.Context) {
 		for _, cancel := range watched {
 			cancel()
 		}
-		if watched = kept; !pause(ctx, rescan) {
+		if watched = kept; !sleep.For(ctx, rescan) {
 			return
 		}
 	}
@@ -68,7 +69,7 @@ func (a *App) watch(ctx context.Context, creds client.Credentials) {
 			latest, quietTo = approval.RequestID, approval.RequestedAt.Add(quietTime)
 		}
 	}
-	for again := true; again; again = pause(ctx, 5*rescan) {
+	for again := true; again; again = sleep.For(ctx, 5*rescan) {
 		status, err := c.Status(ctx)
 		if err != nil {
 			continue
@@ -86,15 +87,5 @@ func (a *App) watch(ctx context.Context, creds client.Credentials) {
 				announce(approval)
 			}
 		}
-	}
-}
-
-// pause reports whether it lasted its time.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }

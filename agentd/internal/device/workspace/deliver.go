@@ -14,6 +14,7 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/device/transfer"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/sleep"
 )
 
 // A step that fails on the device is tried again after firstPause, and then after twice as long each time.
@@ -95,10 +96,7 @@ func (d *delivery) step(ctx context.Context, failure string, try func() error) b
 			return false
 		}
 		d.device.MakeRoom()
-		select {
-		case <-ctx.Done():
-		case <-time.After(pause):
-		}
+		sleep.For(ctx, pause)
 	}
 }
 

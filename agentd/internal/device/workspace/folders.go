@@ -9,11 +9,66 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
 )
 
-// makeFolders takes the blank that the last attempt has made, if there is one. In a chain, that was done while the gateway decided.
-func (ws *Workspace) makeFolders() (err error) {
-	if os.Rename(ws.device.Blank, ws.dir) != nil {
-		err = makeBlank(ws.dir)
+// maxBlanks bounds what a burst of attempts leaves behind.
+const maxBlanks = 64
+
+// blankFolders are those that every layout begins with.
+var blankFolders = []string{workspaceDir, exchangeDir}
+
+// Blanks are attempts' folders that wait for the next attempts, with new [blankFolders] and nothing else.
+// No task is shown an attempt's own folder, so that serves one after another. In a chain, a blank is made while the gateway decides.
+type Blanks struct {
+	dir   string
+	ready chan string
+}
+
+// NewBlanks keeps them in dir, which must be on the same disk as the attempts' folders. It removes what an earlier daemon has left there.
+func NewBlanks(dir string) (Blanks, error) {
+	return Blanks{dir, make(chan string, maxBlanks)}, errors.Join(hostfs.RemoveAll(dir), os.Mkdir(dir, 0o700))
+}
+
+// take makes dir a blank.
+func (b Blanks) take(dir string) error {
+	select {
+	case blank := <-b.ready:
+		if os.Rename(blank, dir) == nil {
+			return nil
+		}
+	default:
 	}
+	err := os.Mkdir(dir, 0o700)
+	if errors.Is(err, fs.ErrExist) { // an earlier daemon got part of the way
+		err = errors.Join(hostfs.RemoveAll(dir), os.Mkdir(dir, 0o700))
+	}
+	return errors.Join(err, makeBlankFolders(dir))
+}
+
+// give empties an attempt's folder, and takes it away. What it cannot remove, the next start of the device tries again.
+func (b Blanks) give(dir string) {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		err = errors.Join(err, hostfs.RemoveAll(filepath.Join(dir, entry.Name())))
+	}
+	if blank := filepath.Join(b.dir, filepath.Base(dir)); err == nil && makeBlankFolders(dir) == nil && os.Rename(dir, blank) == nil {
+		select {
+		case b.ready <- blank:
+			return
+		default:
+			dir = blank
+		}
+	}
+	_ = hostfs.RemoveAll(dir)
+}
+
+func makeBlankFolders(dir string) (err error) {
+	for _, name := range blankFolders {
+		err = errors.Join(err, os.Mkdir(filepath.Join(dir, name), 0o700))
+	}
+	return err
+}
+
+func (ws *Workspace) makeFolders() error {
+	err := ws.device.Blanks.take(ws.dir)
 	for _, mount := range ws.layout[len(blankFolders):] {
 		err = errors.Join(err, os.Mkdir(mount.Source, 0o700))
 	}
@@ -23,36 +78,13 @@ func (ws *Workspace) makeFolders() (err error) {
 	return err
 }
 
-// blankFolders are those that every layout begins with.
-var blankFolders = []string{workspaceDir, exchangeDir}
-
-func makeBlank(dir string) error {
-	err := os.Mkdir(dir, 0o700)
-	if errors.Is(err, fs.ErrExist) { // an earlier daemon got part of the way
-		err = errors.Join(hostfs.RemoveAll(dir), os.Mkdir(dir, 0o700))
-	}
-	for _, name := range blankFolders {
-		err = errors.Join(err, os.Mkdir(filepath.Join(dir, name), 0o700))
-	}
-	return err
-}
-
-// leaveBlank moves a whole one into place, so that neither a crash nor another attempt can leave half of one there.
-func (ws *Workspace) leaveBlank() {
-	blank := filepath.Join(ws.dir, "blank")
-	if _, absent := os.Lstat(ws.device.Blank); absent != nil && !ws.kept && makeBlank(blank) == nil {
-		_ = os.Rename(blank, ws.device.Blank)
-	}
-}
-
 // Remove leaves only what the task wrote, if that is kept, and otherwise nothing.
 func (ws *Workspace) Remove() {
-	ws.leaveBlank()
-	dirs := []string{filepath.Join(ws.dir, workspaceDir), filepath.Join(ws.dir, exchangeDir), ws.dir}
-	if ws.kept {
-		dirs = []string{filepath.Join(ws.dir, buildsDir), filepath.Join(ws.dir, exchangeDir)}
+	if !ws.kept {
+		ws.device.Blanks.give(ws.dir)
+		return
 	}
-	for _, dir := range dirs {
-		_ = hostfs.RemoveAll(dir) // the next start of the device tries again
+	for _, name := range []string{buildsDir, exchangeDir} {
+		_ = hostfs.RemoveAll(filepath.Join(ws.dir, name)) // the next start of the device tries again
 	}
 }

@@ -24,11 +24,12 @@ import (
 type Device struct {
 	Name      string
 	Sandboxes sandbox.Backend
-	// Dir has a folder for each attempt. Blank, on the same disk, is where the next one waits.
-	Dir, Blank string
-	Cache      *repocache.Cache
-	Trees      *worktree.Pool
-	Reach      repocache.Reach
+	// Dir has a folder for each attempt.
+	Dir    string
+	Blanks Blanks
+	Cache  *repocache.Cache
+	Trees  *worktree.Pool
+	Reach  repocache.Reach
 	// Transfers has no token yet.
 	Transfers transfer.Client
 	// MakeRoom frees what disk space it can, so that work can be handed on. It returns once it has.

@@ -81,7 +81,9 @@ func (s *box) serveNames() error {
 
 func (s *box) listener(at netip.AddrPort) (net.Listener, error) {
 	if s.level != Namespaces {
-		return net.ListenTCP("tcp4", net.TCPAddrFromAddrPort(at))
+		var plain net.ListenConfig
+		plain.SetMultipathTCP(false) // Go's default takes a second socket, and is of no use on loopback.
+		return plain.Listen(context.Background(), "tcp4", at.String())
 	}
 	return socketIn(s, guest.Listen, at, net.FileListener)
 }
