@@ -6,9 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/axcrew/axcrew/agentd/internal/device/repocache"
+	"github.com/axcrew/axcrew/proto/sleep"
 )
 
 // clearFile asks a running daemon to clear the cache, since only that knows what its tasks are using. It removes the file when it has.
@@ -47,9 +47,7 @@ func ClearCache(ctx context.Context, dir string) error {
 		if _, err := os.Lstat(request); errors.Is(err, fs.ErrNotExist) {
 			return nil
 		}
-		select {
-		case <-time.After(diskInterval):
-		case <-ctx.Done():
+		if !sleep.For(ctx, diskInterval) {
 			return ctx.Err()
 		}
 	}

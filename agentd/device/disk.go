@@ -8,6 +8,7 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/device/attempt"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/sleep"
 )
 
 const (
@@ -68,10 +69,7 @@ func (d *daemon) guardDisk() {
 		if d.disk.full.Load() && len(d.runningNow()) == 0 {
 			pause = diskInterval
 		}
-		select {
-		case <-time.After(max(pause, minDiskInterval)):
-		case <-d.work.Done():
-		}
+		sleep.For(d.work, max(pause, minDiskInterval))
 	}
 }
 

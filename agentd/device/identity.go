@@ -3,10 +3,8 @@ package device
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -48,34 +46,21 @@ type Identity struct {
 	gatewaylink.Gateway
 }
 
+func identityIn(dir string) privatefile.JSON[Identity] {
+	return privatefile.JSON[Identity]{Path: filepath.Join(dir, identityFile), Format: identityFormat, Remedy: "Restore it, or delete it and pair again"}
+}
+
 // LoadIdentity reads the identity in a device's folder.
 func LoadIdentity(dir string) (Identity, error) {
-	var id Identity
-	path := filepath.Join(dir, identityFile)
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return id, ErrNotPaired
+	id, err := identityIn(dir).Read()
+	if err == nil && id.Device == "" {
+		err = ErrNotPaired
 	}
-	if err == nil {
-		err = json.Unmarshal(data, &id)
-	}
-	if err == nil && id.Format > identityFormat {
-		err = errors.New("it is from a newer ax: upgrade this one")
-	}
-	if err != nil {
-		return id, fmt.Errorf("read %s: %w", path, err)
-	}
-	return id, nil
+	return id, err
 }
 
 // Save writes the identity to a device's folder.
-func (id Identity) Save(dir string) error {
-	data, err := json.MarshalIndent(id, "", "  ")
-	if err != nil {
-		return err
-	}
-	return privatefile.Write(filepath.Join(dir, identityFile), append(data, '\n'))
-}
+func (id Identity) Save(dir string) error { return identityIn(dir).Write(id) }
 
 // Pair makes a key in dir and has the gateway accept it. Only the public half is
 // sent. Without a name, the device gets its host's, with a number if that is taken.

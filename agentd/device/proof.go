@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/axcrew/axcrew/agentd/internal/device/proof"
+	"github.com/axcrew/axcrew/proto/sleep"
 )
 
 // reproveEvery is how often a proof that failed is made again. The cause may have been a full disk, or a git not yet installed.
@@ -20,12 +21,7 @@ func (d *daemon) prove(ctx context.Context) {
 }
 
 func (d *daemon) reprove() {
-	for d.proof.Load().Err() != nil {
-		select {
-		case <-time.After(reproveEvery):
-			d.prove(d.work)
-		case <-d.work.Done():
-			return
-		}
+	for d.proof.Load().Err() != nil && sleep.For(d.work, reproveEvery) {
+		d.prove(d.work)
 	}
 }

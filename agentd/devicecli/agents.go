@@ -125,7 +125,7 @@ It uses your API key, which stays outside its sandbox. If you have none, it gets
 			if err != nil {
 				return err
 			}
-			if err := outside.Choose(settings.Home, m.Name, m.Choice); err != nil {
+			if err := outside.Choose(cmd.Context(), settings.Home, m.Name, m.Choice); err != nil {
 				return err
 			}
 			cmd.PrintErrf("%s is lent to the crew, for tasks with `agent: %s`: %s.\n", m.Title(), m.Name, credentials(settings, m))
@@ -169,7 +169,7 @@ func disableCommand() *cobra.Command {
 		Example: "  ax crew agents disable claude",
 		Args:    cobra.ExactArgs(1),
 		RunE: withMember(func(cmd *cobra.Command, settings config.Config, m outside.Member) error {
-			if err := outside.Choose(settings.Home, m.Name, outside.Choice{}); err != nil {
+			if err := outside.Choose(cmd.Context(), settings.Home, m.Name, outside.Choice{}); err != nil {
 				return err
 			}
 			cmd.PrintErrf("%s is no longer lent to the crew.\n", m.Title())

@@ -2,7 +2,6 @@ package client
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -39,13 +38,13 @@ type storedCredentials struct {
 	Credentials
 }
 
+func credentialsIn(home string) privatefile.JSON[storedCredentials] {
+	return privatefile.JSON[storedCredentials]{Path: filepath.Join(home, credentialsFile), Format: credentialsVersion, Remedy: "Replace it with `axcrew login CODE`"}
+}
+
 // Save stores the credentials in home, where only their owner can read them.
 func (c Credentials) Save(home string) error {
-	data, err := json.MarshalIndent(storedCredentials{credentialsVersion, c}, "", "  ")
-	if err != nil {
-		return err
-	}
-	return privatefile.Write(filepath.Join(home, credentialsFile), append(data, '\n'))
+	return credentialsIn(home).Write(storedCredentials{credentialsVersion, c})
 }
 
 // remember keeps a login's addresses up to date. If it cannot, the next client learns them again.
@@ -88,20 +87,9 @@ func LoadCredentials(home string) (Credentials, error) {
 }
 
 func readCredentials(home string) (Credentials, error) {
-	path := filepath.Join(home, credentialsFile)
-	data, err := os.ReadFile(path)
-	if home == "" || errors.Is(err, os.ErrNotExist) {
+	if home == "" {
 		return Credentials{}, nil
 	}
-	if err != nil {
-		return Credentials{}, err
-	}
-	var stored storedCredentials
-	if err := json.Unmarshal(data, &stored); err != nil {
-		return Credentials{}, fmt.Errorf("%s is damaged: %w. Replace it with `axcrew login CODE`", path, err)
-	}
-	if stored.Version > credentialsVersion {
-		return Credentials{}, fmt.Errorf("%s is from a newer AXCrew. Upgrade this program", path)
-	}
-	return stored.Credentials, nil
+	stored, err := credentialsIn(home).Read()
+	return stored.Credentials, err
 }

@@ -2,11 +2,8 @@ package app
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -52,22 +49,14 @@ func (g gateway) unreachable(err error) error {
 	return proto.Errorf(proto.CodeUnavailable, "cannot reach the gateway at %s", g.URL).WithHint("%v", err)
 }
 
+func storeIn(home string) privatefile.JSON[store] {
+	return privatefile.JSON[store]{Path: filepath.Join(home, storeFile), Format: storeVersion, Remedy: "Delete it, and connect again"}
+}
+
 func loadGateways(home string) (*gateways, error) {
-	g := &gateways{home: home, store: store{Version: storeVersion}, clients: map[pairing.CertificatePin]*http.Client{}}
-	file := filepath.Join(home, storeFile)
-	data, err := os.ReadFile(file)
-	if errors.Is(err, os.ErrNotExist) {
-		return g, nil
-	} else if err != nil {
-		return nil, err
-	}
-	if err := json.Unmarshal(data, &g.store); err != nil {
-		return nil, fmt.Errorf("%s is damaged: %w. Delete it, and connect again", file, err)
-	}
-	if g.store.Version > storeVersion {
-		return nil, fmt.Errorf("%s is from a newer AXCrew. Upgrade this program", file)
-	}
-	return g, nil
+	saved, err := storeIn(home).Read()
+	saved.Version = storeVersion
+	return &gateways{home: home, store: saved, clients: map[pairing.CertificatePin]*http.Client{}}, err
 }
 
 // all returns the gateways, and which is current. It looks for a local one each time, since that may have just started.
@@ -157,10 +146,7 @@ func (g *gateways) update(change func(*store)) error {
 	next := g.store
 	next.Joined = slices.Clone(next.Joined)
 	change(&next)
-	data, err := json.MarshalIndent(next, "", "  ")
-	if err == nil {
-		err = privatefile.Write(filepath.Join(g.home, storeFile), data)
-	}
+	err := storeIn(g.home).Write(next)
 	if err == nil {
 		g.store = next
 	}

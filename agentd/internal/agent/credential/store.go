@@ -3,15 +3,9 @@ package credential
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/axcrew/axcrew/proto/privatefile"
 )
@@ -43,7 +37,7 @@ type Credential struct {
 type Renew func(context.Context, Credential) (Credential, error)
 
 // Store is a file that only its owner can read. Several processes can use it at once.
-type Store struct{ path string }
+type Store struct{ file privatefile.JSON[file] }
 
 type file struct {
 	Format      int                   `json:"format"`
@@ -51,24 +45,14 @@ type file struct {
 }
 
 // In returns the store in an AX_HOME.
-func In(home string) Store { return Store{filepath.Join(home, "auth.json")} }
+func In(home string) Store {
+	return Store{privatefile.JSON[file]{Path: filepath.Join(home, "auth.json"), Format: format, Remedy: "Restore it, or delete it and sign in again"}}
+}
 
 // All returns the credentials by name.
 func (s Store) All() (map[string]Credential, error) {
-	data, err := os.ReadFile(s.path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return map[string]Credential{}, nil
-	} else if err != nil {
-		return nil, err
-	}
-	var f file
-	err = json.Unmarshal(data, &f)
-	if f.Format > format {
-		return nil, fmt.Errorf("%s is from a newer ax. Upgrade this one", s.path)
-	} else if err != nil || f.Credentials == nil {
-		return nil, fmt.Errorf("%s is damaged. Restore it, or delete it and sign in again", s.path)
-	}
-	return f.Credentials, nil
+	f, err := s.file.Read()
+	return f.Credentials, err
 }
 
 // Set adds or replaces a credential.
@@ -120,24 +104,10 @@ func (s Store) Fresh(ctx context.Context, name, rejected string, renew Renew) (C
 }
 
 func (s Store) update(ctx context.Context, change func(map[string]Credential) error) error {
-	if err := os.MkdirAll(filepath.Dir(s.path), 0o700); err != nil {
-		return err
-	}
-	lock := flock.New(s.path + ".lock")
-	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
-		return err
-	}
-	defer lock.Close()
-	all, err := s.All()
-	if err != nil {
-		return err
-	}
-	if err := change(all); err != nil {
-		return err
-	}
-	data, err := json.MarshalIndent(file{format, all}, "", "  ")
-	if err != nil {
-		return err
-	}
-	return privatefile.Write(s.path, data)
+	return s.file.Update(ctx, func(f *file) error {
+		if f.Credentials == nil {
+			*f = file{format, map[string]Credential{}}
+		}
+		return change(f.Credentials)
+	})
 }

@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"sync"
 	"time"
+
+	"github.com/axcrew/axcrew/proto/sleep"
 )
 
 const (
@@ -50,9 +52,7 @@ func (r Retry) Complete(ctx context.Context, p Provider, req Request, stream fun
 		}
 		delay := max(e.RetryAfter, backOff(attempt))
 		r.Waiting(err, delay)
-		select {
-		case <-time.After(delay):
-		case <-ctx.Done():
+		if !sleep.For(ctx, delay) {
 			return Reply{}, context.Cause(ctx)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/image"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/sleep"
 )
 
 // A service is asked whether it is ready after firstProbe, and then after twice as long each time.
@@ -109,9 +110,7 @@ func (a *Attempt) startService(ctx context.Context, box taskBox, s *service, out
 		fail(fmt.Errorf("ended before it was ready: %w", err))
 	})
 	for pause := firstProbe; s.Ready != "" && ready(starting) != nil; pause = min(2*pause, lastProbe) {
-		select {
-		case <-time.After(pause):
-		case <-starting.Done():
+		if !sleep.For(starting, pause) {
 			return context.Cause(starting)
 		}
 	}

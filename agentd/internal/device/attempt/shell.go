@@ -9,6 +9,7 @@ import (
 
 	"github.com/axcrew/axcrew/agentd/internal/device/debugshell"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/sleep"
 )
 
 // debugStay is how long a `debug` task's sandbox outlives its command.
@@ -28,10 +29,7 @@ func (a *Attempt) admitShells(box *taskBox) {
 
 // Linger keeps a `debug` task's sandbox for a while after [Attempt.Run], unless ctx ends, and then removes it.
 func (a *Attempt) Linger(ctx context.Context) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(debugStay):
-	}
+	sleep.For(ctx, debugStay)
 	_ = a.shells.Swap(nil).Close()
 	a.cleanUp()
 }

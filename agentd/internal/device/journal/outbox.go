@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/sleep"
 )
 
 const (
@@ -148,10 +149,8 @@ func (j *Journal) SaveOverdue(ctx context.Context, log *slog.Logger) {
 		case <-j.unsaved:
 		}
 		upTo := j.NextSerial()
-		select {
-		case <-ctx.Done():
+		if !sleep.For(ctx, saveAfter) {
 			return
-		case <-time.After(saveAfter):
 		}
 		if err := j.saveUpTo(upTo); err != nil {
 			log.Error("reports are in memory only", "error", err)

@@ -20,6 +20,7 @@ import (
 
 	"github.com/axcrew/axcrew/agentd/commits"
 	"github.com/axcrew/axcrew/proto/progress"
+	"github.com/axcrew/axcrew/proto/sleep"
 )
 
 // Operation is the way that content goes.
@@ -212,10 +213,8 @@ func retry(ctx context.Context, try func() error) error {
 		if _, refused := errors.AsType[refusal](err); err == nil || refused || n == tries {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if !sleep.For(ctx, time.Duration(n)*time.Second) {
 			return err
-		case <-time.After(time.Duration(n) * time.Second):
 		}
 	}
 }

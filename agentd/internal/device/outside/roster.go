@@ -3,12 +3,9 @@ package outside
 
 import (
 	"cmp"
-	"encoding/json"
-	"errors"
+	"context"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -38,14 +35,14 @@ type Choice struct {
 
 // Roster returns the agents, by name. One that is in the settings is enabled, until its owner chooses otherwise.
 func Roster(c config.Config) (all []Member, err error) {
-	choices, err := readChoices(c.Home)
+	choices, err := choicesIn(c.Home).Read()
 	if err != nil {
 		return nil, err
 	}
 	names := slices.AppendSeq(slices.Clone(config.BuiltInAgents), maps.Keys(c.Agents))
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		choice, chosen := choices[name]
+		choice, chosen := choices.Agents[name]
 		if !chosen {
 			_, choice.Enabled = c.Agents[name]
 		}
@@ -107,37 +104,24 @@ func (m Member) Endpoint(c config.Config) (config.Endpoint, error) {
 	return e, relay.Check(e)
 }
 
-const choicesFile, choicesFormat = "agents.json", 1
+const choicesFormat = 1
 
 type savedChoices struct {
 	Format int               `json:"format"`
 	Agents map[string]Choice `json:"agents"`
 }
 
-func readChoices(home string) (map[string]Choice, error) {
-	path := filepath.Join(home, choicesFile)
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return map[string]Choice{}, nil
-	} else if err != nil {
-		return nil, err
-	}
-	var saved savedChoices
-	if err := json.Unmarshal(data, &saved); saved.Format > choicesFormat {
-		return nil, fmt.Errorf("%s is from a newer ax. Upgrade this one", path)
-	} else if err != nil || saved.Agents == nil {
-		return nil, fmt.Errorf("%s is damaged. Delete it, and enable your agents again", path)
-	}
-	return saved.Agents, nil
+func choicesIn(home string) privatefile.JSON[savedChoices] {
+	return privatefile.JSON[savedChoices]{Path: filepath.Join(home, "agents.json"), Format: choicesFormat, Remedy: "Delete it, and enable your agents again"}
 }
 
 // Choose saves a choice in an AX_HOME. A running daemon notices it within a heartbeat.
-func Choose(home, name string, choice Choice) error {
-	choices, err := readChoices(home)
-	if err != nil {
-		return err
-	}
-	choices[name] = choice
-	data, _ := json.MarshalIndent(savedChoices{choicesFormat, choices}, "", "  ")
-	return privatefile.Write(filepath.Join(home, choicesFile), data)
+func Choose(ctx context.Context, home, name string, choice Choice) error {
+	return choicesIn(home).Update(ctx, func(saved *savedChoices) error {
+		if saved.Agents == nil {
+			*saved = savedChoices{choicesFormat, map[string]Choice{}}
+		}
+		saved.Agents[name] = choice
+		return nil
+	})
 }

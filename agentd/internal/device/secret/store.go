@@ -3,18 +3,14 @@ package secret
 
 import (
 	"cmp"
-	"encoding/json"
+	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/gofrs/flock"
 
 	"github.com/axcrew/axcrew/proto"
 	"github.com/axcrew/axcrew/proto/privatefile"
@@ -35,7 +31,7 @@ type Secret struct {
 }
 
 // Store is a file that only its owner can read. Several processes can use it at once.
-type Store struct{ path string }
+type Store struct{ file privatefile.JSON[file] }
 
 type file struct {
 	Format  int      `json:"format"`
@@ -43,25 +39,14 @@ type file struct {
 }
 
 // In returns the store in an AX_HOME.
-func In(home string) Store { return Store{filepath.Join(home, "secrets.json")} }
+func In(home string) Store {
+	return Store{privatefile.JSON[file]{Path: filepath.Join(home, "secrets.json"), Format: format, Remedy: "Restore it, or delete it and set the secrets again"}}
+}
 
 // List returns the secrets, in order of name.
 func (s Store) List() ([]Secret, error) {
-	data, err := os.ReadFile(s.path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	var f file
-	if err := json.Unmarshal(data, &f); err != nil {
-		return nil, fmt.Errorf("%s is damaged. Restore it, or delete it and set the secrets again", s.path)
-	}
-	if f.Format > format {
-		return nil, fmt.Errorf("%s is from a newer ax. Upgrade this one", s.path)
-	}
-	return f.Secrets, nil
+	f, err := s.file.Read()
+	return f.Secrets, err
 }
 
 // Get returns the value of a secret for a run that was submitted with the given role.
@@ -112,25 +97,12 @@ func (s Store) Set(secret Secret) error {
 func (s Store) Delete(ref proto.SecretRef) (bool, error) { return s.replace(ref) }
 
 func (s Store) replace(ref proto.SecretRef, with ...Secret) (found bool, err error) {
-	if err := os.MkdirAll(filepath.Dir(s.path), 0o700); err != nil {
-		return false, err
-	}
-	lock := flock.New(s.path + ".lock")
-	if err := lock.Lock(); err != nil {
-		return false, err
-	}
-	defer lock.Close()
-	before, err := s.List()
-	if err != nil {
-		return false, err
-	}
-	others := slices.DeleteFunc(before, func(s Secret) bool { return s.SecretRef == ref })
-	found = len(others) < len(before)
-	after := slices.Concat(others, with)
-	slices.SortFunc(after, func(a, b Secret) int { return cmp.Compare(a.String(), b.String()) })
-	data, err := json.MarshalIndent(file{format, after}, "", "  ")
-	if err != nil {
-		return found, err
-	}
-	return found, privatefile.Write(s.path, data)
+	err = s.file.Update(context.Background(), func(f *file) error {
+		others := slices.DeleteFunc(f.Secrets, func(s Secret) bool { return s.SecretRef == ref })
+		found = len(others) < len(f.Secrets)
+		*f = file{format, slices.Concat(others, with)}
+		slices.SortFunc(f.Secrets, func(a, b Secret) int { return cmp.Compare(a.String(), b.String()) })
+		return nil
+	})
+	return found, err
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/axcrew/axcrew/proto"
 	"github.com/axcrew/axcrew/proto/acp"
 	"github.com/axcrew/axcrew/proto/download"
+	"github.com/axcrew/axcrew/proto/sleep"
 )
 
 const (
@@ -113,10 +114,8 @@ func persist(ctx context.Context, try func() error) error {
 		if code := proto.CodeOf(err); err == nil || local || code != "" && code != proto.CodeUnavailable {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if !sleep.For(ctx, pause) {
 			return err
-		case <-time.After(pause):
 		}
 	}
 }

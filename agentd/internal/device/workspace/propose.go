@@ -13,6 +13,7 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/device/report"
 	"github.com/axcrew/axcrew/proto"
 	"github.com/axcrew/axcrew/proto/forge"
+	"github.com/axcrew/axcrew/proto/sleep"
 )
 
 // forgePatience is how long a task waits for a forge that is down, or that limits its rate.
@@ -79,10 +80,8 @@ func (c *checkout) askForge(ctx context.Context, ask func(forge.Forge) error) er
 				return err
 			}
 			c.say("Trying again, because %v", err)
-			select {
-			case <-ctx.Done():
+			if !sleep.For(ctx, forge.Pause(err, failures)) {
 				return context.Cause(ctx)
-			case <-time.After(forge.Pause(err, failures)):
 			}
 		}
 	})

@@ -56,15 +56,6 @@ func (b *Backend) ref(name string) *wire.Ref {
 	return &wire.Ref{Atespace: b.settings.Atespace, Name: b.prefix + name}
 }
 
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}
-
 // Open implements [sandbox.Backend]. It adopts the actor of spec's name, if there is one, with its files and none of its processes.
 func (b *Backend) Open(ctx context.Context, spec sandbox.Spec) (sandbox.Sandbox, error) {
 	ref := b.ref(spec.Name)

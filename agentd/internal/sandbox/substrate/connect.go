@@ -26,6 +26,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/substrate/wire"
+	"github.com/axcrew/axcrew/proto/sleep"
 )
 
 // connection reaches the services under a URL.
@@ -99,7 +100,7 @@ func (s Settings) callControl(ctx context.Context, method string, request, reply
 		case hasCode(err, codes.Unimplemented):
 			return fmt.Errorf("the cluster has no %s.%s, so it is another revision of Substrate than %s, which this ax speaks",
 				wire.Control_ServiceDesc.ServiceName, path.Base(method), wire.ControlRevision)
-		case !hasCode(err, codes.Aborted, codes.Unavailable) || pause > 5*time.Second || !sleep(ctx, pause):
+		case !hasCode(err, codes.Aborted, codes.Unavailable) || pause > 5*time.Second || !sleep.For(ctx, pause):
 			return fmt.Errorf("the cluster's %s: %.500w", path.Base(method), cmp.Or(ctx.Err(), err))
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/substrate/wire"
+	"github.com/axcrew/axcrew/proto/sleep"
 )
 
 const (
@@ -41,7 +42,7 @@ func (s *box) start(ctx context.Context, request *wire.StartRequest) (process, e
 		cancel()
 		switch {
 		case hasCode(err, codes.ResourceExhausted):
-			sleep(ctx, 50*time.Millisecond)
+			sleep.For(ctx, 50*time.Millisecond)
 		case err != nil:
 			return process{}, guestError(err)
 		default:
@@ -105,7 +106,7 @@ func (p process) follow(ctx context.Context, stdout, stderr *stream) (code int, 
 			failures = 0
 		}
 		hopeless := hasCode(err, codes.NotFound, codes.Unimplemented) || failures == maxRedials
-		if hopeless || !sleep(ctx, time.Duration(failures*failures)*100*time.Millisecond) {
+		if hopeless || !sleep.For(ctx, time.Duration(failures*failures)*100*time.Millisecond) {
 			return 0, guestError(errors.Join(errors.New("the command was lost sight of"), err))
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/credential"
+	"github.com/axcrew/axcrew/proto/sleep"
 )
 
 // signInTimeout is how long the user has to sign in.
@@ -58,10 +59,8 @@ func poll(ctx context.Context, every time.Duration, ask func(context.Context) (p
 		if pending, err := ask(ctx); !pending {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if !sleep.For(ctx, max(every, time.Second)) {
 			return context.Cause(ctx)
-		case <-time.After(max(every, time.Second)):
 		}
 	}
 }
