@@ -1,5 +1,5 @@
 // Package delaygc puts off the first garbage collection, in a program that imports
-// it, until the heap has 12 MiB. At the usual 4 MiB it would come among the packages'
+// it, until the heap has 8 MiB. At the usual 4 MiB it would come among the packages'
 // inits, and a second before the agent's first request, at about 3 ms each.
 //
 // It imports little, so that its init is among the first.
@@ -13,7 +13,7 @@ import (
 
 func init() {
 	if os.Getenv("GOGC") == "" {
-		usual := debug.SetGCPercent(300)
+		usual := debug.SetGCPercent(200)
 		runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/packages/param"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/model"
 	"github.com/axcrew/axcrew/agentd/internal/agent/model/wire"
@@ -23,8 +24,9 @@ func (p Provider) Complete(ctx context.Context, req model.Request, stream func(m
 	d := draft{stream: stream, byIndex: map[int64]*partialCall{}, byID: map[string]*partialCall{}}
 	err := p.Call(ctx, wire.Events(""), func(ctx context.Context, client *http.Client) error {
 		service := openai.NewChatCompletionService(p.OpenAI(client)...)
+		params := param.Override[openai.ChatCompletionNewParams](p.encode(req))
 		// In any other mode, it takes "error": null for a failure.
-		return wire.Each(service.NewStreaming(ctx, p.encode(req)).WithEventsMode(), d.take)
+		return wire.Each(service.NewStreaming(ctx, params).WithEventsMode(), d.take)
 	})
 	if err != nil {
 		return model.Reply{}, err

@@ -1,35 +1,39 @@
 package chat
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
-
-	"github.com/openai/openai-go/v3"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/model"
 	"github.com/axcrew/axcrew/agentd/internal/agent/model/wire"
 )
 
+// hostFields are those of a request that only some providers have.
+type hostFields struct {
+	PromptCacheKey  string          `json:"prompt_cache_key,omitempty"`
+	CacheControl    json.RawMessage `json:"cache_control,omitempty"`
+	ProviderOptions json.RawMessage `json:"providerOptions,omitempty"`
+	Thinking        json.RawMessage `json:"thinking,omitempty"`
+	Reasoning       struct {
+		Effort string `json:"effort"`
+	} `json:"reasoning,omitzero"`
+}
+
 // suitHost changes the fields of a request that one provider has in a way of its own.
-func (p Provider) suitHost(out *openai.ChatCompletionNewParams, req model.Request) {
-	var own []string
+func (p Provider) suitHost(out *request, req model.Request) {
 	switch p.Name {
 	case "mistral": // It reports usage unasked, refuses fields that it does not know, and caches by a key.
-		out.StreamOptions, out.PromptCacheKey = openai.ChatCompletionStreamOptionsParam{}, openai.String(wire.CacheKey(req))
+		out.StreamOptions, out.PromptCacheKey = nil, wire.CacheKey(req)
 	case "openrouter":
 		if strings.Contains(p.Model, "anthropic/") { // It caches Claude's prompts only if asked.
-			own = append(own, `"cache_control":{"type":"ephemeral"}`)
+			out.CacheControl = []byte(`{"type":"ephemeral"}`)
 		}
-		if req.Effort != "" { // This is the form that it translates for each model's host.
-			out.ReasoningEffort, own = "", append(own, `"reasoning":{"effort":"`+req.Effort+`"}`)
-		}
+		out.ReasoningEffort, out.Reasoning.Effort = "", req.Effort // This is the form that it translates for each model's host.
 	case "vercel":
-		own = append(own, `"providerOptions":{"gateway":{"caching":"auto"}}`)
+		out.ProviderOptions = []byte(`{"gateway":{"caching":"auto"}}`)
 	case "zai": // It would drop the reasoning that is sent back.
-		own = append(own, `"thinking":{"type":"enabled","clear_thinking":false}`)
-	}
-	if own != nil {
-		out.SetExtraFields(wire.Fields([]byte("{" + strings.Join(own, ",") + "}")))
+		out.Thinking = []byte(`{"type":"enabled","clear_thinking":false}`)
 	}
 }
 
@@ -48,8 +52,8 @@ func (p Provider) mistral() bool {
 
 // follow adds a message. Mistral refuses the user's straight after a tool's result, as an image, steering or a cancelled round has it.
 func (p Provider) follow(messages []message, next message) []message {
-	if next.OfUser != nil && messages[len(messages)-1].OfTool != nil && p.mistral() {
-		messages = append(messages, openai.AssistantMessage("I have the results."))
+	if next.Role == "user" && messages[len(messages)-1].Role == "tool" && p.mistral() {
+		messages = append(messages, message{Role: "assistant", Content: "I have the results."})
 	}
 	return append(messages, next)
 }

@@ -4,13 +4,39 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/openai/openai-go/v3"
-
 	"github.com/axcrew/axcrew/agentd/internal/agent/model"
 	"github.com/axcrew/axcrew/agentd/internal/agent/model/wire"
 )
 
-type message = openai.ChatCompletionMessageParamUnion
+// request stands in for the SDK's, which lacks the imitators' fields, and takes over twice as long to encode a conversation.
+type request struct {
+	Model               string         `json:"model"`
+	Messages            []message      `json:"messages"`
+	Tools               []tool         `json:"tools,omitempty"`
+	MaxTokens           int            `json:"max_tokens,omitempty"`
+	MaxCompletionTokens int            `json:"max_completion_tokens,omitempty"`
+	ReasoningEffort     string         `json:"reasoning_effort,omitempty"`
+	StreamOptions       *streamOptions `json:"stream_options,omitempty"`
+	hostFields
+}
+
+type streamOptions struct {
+	IncludeUsage bool `json:"include_usage"`
+}
+
+type tool struct {
+	Type     string     `json:"type"`
+	Function model.Tool `json:"function"`
+}
+
+type message struct {
+	Role string `json:"role"`
+	// Content is a string, or a []part.
+	Content    any        `json:"content"`
+	ToolCalls  []toolCall `json:"tool_calls,omitempty"`
+	ToolCallID *string    `json:"tool_call_id,omitempty"`
+	reasoning
+}
 
 // reasoning is this provider's [model.Message.State]. These fields are the
 // imitators' own, and go back under the names that they came with.
@@ -20,27 +46,36 @@ type reasoning struct {
 	ReasoningDetails []json.RawMessage `json:"reasoning_details,omitempty"`
 }
 
-// signature is the field of a call that carries Gemini's thought signature.
-const signature = "extra_content"
+type part struct {
+	Type     string `json:"type"`
+	Text     string `json:"text,omitempty"`
+	ImageURL struct {
+		URL string `json:"url"`
+	} `json:"image_url,omitzero"`
+}
 
-func (p Provider) encode(req model.Request) openai.ChatCompletionNewParams {
-	out := openai.ChatCompletionNewParams{Model: p.Model, ReasoningEffort: openai.ReasoningEffort(req.Effort)}
-	out.StreamOptions.IncludeUsage = openai.Bool(true)
-	p.suitHost(&out, req)
+type toolCall struct {
+	Type     string `json:"type"`
+	ID       string `json:"id"`
+	Function struct {
+		Name      string `json:"name"`
+		Arguments string `json:"arguments"`
+	} `json:"function"`
+	// Signature is that of Gemini's thoughts.
+	Signature json.RawMessage `json:"extra_content,omitempty"`
+}
+
+func (p Provider) encode(req model.Request) request {
+	out := request{Model: p.Model, ReasoningEffort: req.Effort, MaxTokens: req.MaxOutput, StreamOptions: &streamOptions{IncludeUsage: true}}
 	// OpenAI's reasoning models refuse the older name, and many other services know no other.
-	switch limit := openai.Int(int64(req.MaxOutput)); {
-	case req.MaxOutput == 0:
-	case strings.HasPrefix(p.BaseURL, "https://api.openai.com/"):
-		out.MaxCompletionTokens = limit
-	default:
-		out.MaxTokens = limit
+	if strings.HasPrefix(p.BaseURL, "https://api.openai.com/") {
+		out.MaxTokens, out.MaxCompletionTokens = 0, req.MaxOutput
 	}
+	p.suitHost(&out, req)
 	for _, t := range req.Tools {
-		out.Tools = append(out.Tools, openai.ChatCompletionFunctionTool(openai.FunctionDefinitionParam{
-			Name: t.Name, Description: openai.String(t.Description), Parameters: wire.Fields(t.Parameters),
-		}))
+		out.Tools = append(out.Tools, tool{"function", t})
 	}
-	out.Messages = append(make([]message, 0, len(req.Messages)+1), openai.SystemMessage(req.System))
+	out.Messages = append(make([]message, 0, len(req.Messages)+1), message{Role: "system", Content: req.System})
 	// Only a user message can hold images, and it must not come between a round's results.
 	var images []model.Image
 	for i, m := range req.Messages {
@@ -56,36 +91,32 @@ func (p Provider) encode(req model.Request) openai.ChatCompletionNewParams {
 func (p Provider) encodeMessage(m model.Message) message {
 	switch m.Role {
 	case model.User:
-		return openai.UserMessage(m.Text)
+		return message{Role: "user", Content: m.Text}
 	case model.ToolResult:
-		return openai.ToolMessage(m.Text, p.callID(m.CallID))
+		return message{Role: "tool", Content: m.Text, ToolCallID: new(p.callID(m.CallID))}
 	case model.Assistant:
 	}
-	out := openai.AssistantMessage(m.Text)
+	out := message{Role: "assistant", Content: m.Text}
 	for _, c := range m.Calls {
-		call := openai.ChatCompletionMessageFunctionToolCallParam{ID: p.callID(c.ID)}
-		if call.Function.Name, call.Function.Arguments = c.Name, string(wire.Arguments(c)); c.State != nil {
-			call.SetExtraFields(map[string]any{signature: c.State})
-		}
-		out.OfAssistant.ToolCalls = append(out.OfAssistant.ToolCalls, openai.ChatCompletionMessageToolCallUnionParam{OfFunction: &call})
+		call := toolCall{Type: "function", ID: p.callID(c.ID), Signature: c.State}
+		call.Function.Name, call.Function.Arguments = c.Name, string(wire.Arguments(c))
+		out.ToolCalls = append(out.ToolCalls, call)
 	}
-	var r reasoning
 	if m.State != nil {
-		_ = json.Unmarshal(m.State, &r) // It fails only if the provider spoke another protocol then.
+		_ = json.Unmarshal(m.State, &out.reasoning) // It fails only if the provider spoke another protocol then.
 	}
-	if r.ReasoningContent == nil && r.Reasoning == "" && p.wantsReasoning() {
-		r.ReasoningContent = new("")
-	}
-	if state, err := json.Marshal(r); err == nil && string(state) != "{}" {
-		out.OfAssistant.SetExtraFields(wire.Fields(state))
+	if out.ReasoningContent == nil && out.Reasoning == "" && p.wantsReasoning() {
+		out.ReasoningContent = new("")
 	}
 	return out
 }
 
 func encodeImages(images []model.Image) message {
-	parts := []openai.ChatCompletionContentPartUnionParam{openai.TextContentPart("The images mentioned above, in order:")}
+	parts := []part{{Type: "text", Text: "The images mentioned above, in order:"}}
 	for _, image := range images {
-		parts = append(parts, openai.ImageContentPart(openai.ChatCompletionContentPartImageImageURLParam{URL: wire.DataURL(image)}))
+		shown := part{Type: "image_url"}
+		shown.ImageURL.URL = wire.DataURL(image)
+		parts = append(parts, shown)
 	}
-	return openai.UserMessage(parts)
+	return message{Role: "user", Content: parts}
 }

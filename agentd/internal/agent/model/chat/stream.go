@@ -116,7 +116,7 @@ func (d *draft) add(next *openai.ChatCompletionChunkChoiceDelta) {
 		c := d.callFor(f)
 		c.ID, c.Name = cmp.Or(c.ID, f.ID), cmp.Or(c.Name, f.Function.Name)
 		c.arguments = append(c.arguments, f.Function.Arguments...)
-		if state := extra(f.JSON.ExtraFields, signature); state != nil {
+		if state := extra(f.JSON.ExtraFields, "extra_content"); state != nil {
 			c.State = state
 		}
 		d.byIndex[f.Index] = c
