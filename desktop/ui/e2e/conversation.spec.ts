@@ -144,3 +144,30 @@ atEachSize(() => {
     await expect(days.filter({ has: colleague.locator("i") }).last()).toContainText(/\$1\.[24]5/);
   });
 });
+
+test("an edit whose arguments the agent has mended is shown as a diff", async ({ crew, page }) => {
+  const edit = (from: number): object => ({ path: "count", old: `${from}`, new: `${from + 1}` });
+  const calls: Array<[string, object]> = [
+    ["filesystem", { operation: "Write", file: "count", content: "1\n" }],
+    ["patch", { edits: [{ file: "count", old_str: "1", new_str: "2" }] }],
+    ["patch", edit(2)],
+    ["patch", { edits: edit(3) }],
+    ["patch", { edits: JSON.stringify([edit(4)]) }],
+    ["patch", { edits: [JSON.stringify(edit(5))] }],
+    ["patch", { edits: [{ path: "count", delete: "true" }] }],
+  ];
+  crew.model.scripts = { "Count up": calls.map((call) => ({ call })) };
+  await crew.join("laptop");
+  const run = await crew.submit(workflow("count", "- {name: count, prompt: Count up}"));
+  await crew.axcrew("wait", run);
+  await crew.open(page, `runs/${run}`);
+  await expect(page.locator(".call[data-state=completed] .patch")).toHaveText([
+    /^count.*\+1$/,
+    /^count.*-1.*\+2$/,
+    /^count.*-2.*\+3$/,
+    /^count.*-3.*\+4$/,
+    /^count.*-4.*\+5$/,
+    /^count.*-5.*\+6$/,
+    /^countdeleted/,
+  ]);
+});

@@ -1,4 +1,4 @@
-import { expect } from "@playwright/test";
+import { expect, type Locator, type Route } from "@playwright/test";
 import type { Reply } from "./model";
 import { test, workflow } from "./crew";
 
@@ -21,7 +21,9 @@ test("a gate sends work back, and a finished agent takes a reply once", async ({
   await expect(page.getByRole("article")).toContainText("+one");
   await page.getByRole("button", { name: "Request changes" }).click();
   await page.getByLabel("Changes to make").fill("Add a second");
-  await page.keyboard.press("Enter");
+  await page.reload(); // after which Enter must still not deny
+  await expect(page.getByRole("button", { name: "Request changes" })).toBeEnabled();
+  await page.getByLabel("Changes to make").press("Enter");
   await expect(page.getByRole("article")).toContainText("+two");
   await expect(page.getByText("Changes requested by admin: “Add a second”")).toBeVisible();
   await page.getByRole("button", { name: "Allow" }).click();
@@ -43,4 +45,37 @@ test("a gate sends work back, and a finished agent takes a reply once", async ({
     attempt: 3,
     status: "completed",
   });
+});
+
+test("only a gate that follows an agent offers to request changes", async ({ crew, page }) => {
+  await crew.join("laptop");
+  const tasks = `- {name: write, prompt: Take notes}
+- {name: check, needs: [write], run: "true"}
+- {name: late, needs: [check], approval: After the agent?}
+- {name: script, run: "true"}
+- {name: beside, needs: [script], approval: Beside the agent?}
+- {name: early, approval: Before the agent?}
+- {name: more, needs: [early], prompt: Take more}`;
+  await crew.submit(workflow("notes", tasks));
+  await crew.approvals(3);
+  await crew.open(page);
+  const buttons = (name: string): Locator => page.getByRole("article", { name }).getByRole("button");
+  await expect(buttons("After the agent?")).toHaveText(["Deny", "Request changes", "Allow"]);
+  for (const name of ["Beside the agent?", "Before the agent?"]) {
+    await expect(buttons(name).last()).toBeEnabled();
+    await expect(buttons(name)).toHaveText(["Deny", "Allow"]);
+  }
+});
+
+test("a review shows which answer is under way, whatever is pressed meanwhile", async ({ crew, page }) => {
+  const run = await crew.submit(workflow("ask", "- {name: gate, approval: Go?}"));
+  await crew.open(page, `runs/${run}/gate/review`);
+  const held = new Promise<Route>((hold) => void page.route("**/resolve", hold));
+  await page.getByRole("button", { name: "Deny" }).click();
+  await page.getByRole("dialog").getByRole("button", { name: "Deny" }).click();
+  await page.keyboard.press("Escape");
+  await page.getByRole("button", { name: "Allow" }).press("Enter");
+  await expect(page.locator("button[aria-busy=true]")).toHaveText("Deny");
+  await (await held).continue();
+  await expect(page.getByText("Denied by admin")).toBeVisible();
 });

@@ -8,6 +8,8 @@ export interface Action<In, Out> {
   /** Does nothing while it is under way already. `then` is called if it succeeds. */
   start: (input: In, then?: (result: Out) => void) => void;
   busy: boolean;
+  /** What it is busy with. */
+  input?: In;
   result?: Out;
   error: Error | null;
 }
@@ -23,7 +25,7 @@ export function useEffort<In, Out>(
   perform: (input: In) => Promise<Out>,
   { changes, inPlace }: Options = {},
 ): Action<In, Out> {
-  const { mutateAsync, isPending, data, error } = useMutation({
+  const { mutateAsync, isPending, variables, data, error } = useMutation({
     mutationFn: (input: In) => perform(input),
     onSuccess: () => changes && refresh(changes),
     onError: () => void (changes && refresh(changes)),
@@ -37,7 +39,7 @@ export function useEffort<In, Out>(
       .then(then, () => {})
       .finally(() => (underWay.current = false));
   }
-  return { start, busy: isPending, result: data, error };
+  return { start, busy: isPending, input: isPending ? variables : undefined, result: data, error };
 }
 
 /** Calls a route that changes something. */

@@ -43,21 +43,20 @@ export function useRoute<R extends Route>(
   });
 }
 
-/** Reads a run once, and from then on only the tasks that have changed. */
-export function useRun(id: string): UseQueryResult<Run> {
-  const queryKey = ["GET /api/runs/{id}", { id }];
-  return useQuery({
-    queryKey,
-    async queryFn({ signal }) {
-      const known = cache.getQueryData<Run>(queryKey);
-      const run = await call("GET /api/runs/{id}", { id, since: known?.seq }, { signal });
-      if (!known) return run;
-      if (run.tasks.length === 0) return { ...run, tasks: known.tasks };
-      // A map keeps a name's first place, and its last value.
-      return { ...run, tasks: [...new Map([...known.tasks, ...run.tasks].map((task) => [task.name, task])).values()] };
-    },
-  });
+const runKey = (id: string): [Route, object] => ["GET /api/runs/{id}", { id }];
+
+/** Reads a run. Of one that `useRun` has read before, it fetches only the tasks that have changed. */
+export async function readRun(id: string, signal: AbortSignal): Promise<Run> {
+  const known = cache.getQueryData<Run>(runKey(id));
+  const run = await call("GET /api/runs/{id}", { id, since: known?.seq }, { signal });
+  if (!known) return run;
+  if (run.tasks.length === 0) return { ...run, tasks: known.tasks };
+  // A map keeps a name's first place, and its last value.
+  return { ...run, tasks: [...new Map([...known.tasks, ...run.tasks].map((task) => [task.name, task])).values()] };
 }
+
+export const useRun = (id: string): UseQueryResult<Run> =>
+  useQuery({ queryKey: runKey(id), queryFn: ({ signal }) => readRun(id, signal) });
 
 /** Reads a list a page at a time. */
 export function usePages<R extends "GET /api/runs" | "GET /api/permissions">(route: R, request: Request<R>) {

@@ -3,9 +3,11 @@ import type { Answer, Approval } from "../api/types";
 import { Exact } from "../parts/Exact";
 import { Form, TextBox } from "../parts/Form";
 import { isPlainKey, useKeys } from "../parts/hooks";
+import { useKept } from "../parts/kept";
 import { toast } from "../parts/Toasts";
 import { subjectOf, usePreface, useRemarks, written } from "../review/notes";
 import { go, reviewLink, taskLink } from "../router";
+import { useRevisable } from "./revisable";
 
 interface Props {
   approval: Approval;
@@ -35,8 +37,9 @@ export function Verdict({ approval, card, ready, chosen, draft: reason, onDraft,
   const deny = (): void => answer({ option_id: "reject_once", reason });
   const once = (): void => answer({ option_id: "allow_once" });
   const forTask = approval.kind === "tool" && ((): void => answer({ option_id: "allow_session" }));
-  // Once changes have been asked for, the field is for them, and Enter must not deny.
-  const [revising, setRevising] = useState(false);
+  const revisable = useRevisable(approval);
+  // Once changes have been asked for, the field is for them, and Enter must not deny. That lasts as long as their draft.
+  const [revising, setRevising] = useKept(`revising ${request_id}`, false);
   const [remarks] = useRemarks(subjectOf(run_id, task_id));
   const [, keepPreface] = usePreface(subjectOf(run_id, task_id));
   function joinComments(): void {
@@ -81,7 +84,7 @@ export function Verdict({ approval, card, ready, chosen, draft: reason, onDraft,
         <button type="button" aria-disabled={!ready} aria-keyshortcuts="d" onClick={deny}>
           Deny{key("D")}
         </button>
-        {approval.kind === "gate" && (
+        {revisable && (
           <button
             type="button"
             aria-disabled={!ready}

@@ -30,15 +30,11 @@ interface GateProps {
 export function GateVerdict({ subject, approval, newer, hasAgents }: GateProps): ReactNode {
   const { request_id, run_id, task_id, status, title, resolved_at } = approval;
   const resolve = useAction("POST /api/permissions/{request_id}/resolve", "GET /api/permissions");
-  const [given, give] = useState<Answer["option_id"]>();
   const [remarks, keepRemarks] = useRemarks(subject);
   const unsent = written(remarks).length;
   const mayApprove = useMay("approve");
-  function answer(body: Answer, then?: () => void): void {
-    give(body.option_id);
-    resolve.start({ request_id, body }, then);
-  }
-  const busy = (option: Answer["option_id"]): boolean => resolve.busy && given === option;
+  const answer = (body: Answer, then: () => void): void => resolve.start({ request_id, body }, then);
+  const busy = (option: Answer["option_id"]): boolean => resolve.input?.body?.option_id === option;
   const allow = (): void => answer({ option_id: "allow_once" }, () => keepRemarks(undefined));
 
   if (status !== "pending") {
