@@ -175,27 +175,42 @@ func (remote Remote) dial(ctx context.Context, git commits.Git, use func(git com
 
 func authoritiesFile() string { return cmp.Or(os.Getenv("GIT_SSL_CAINFO"), os.Getenv("SSL_CERT_FILE")) }
 
-// throughProxy serves the device's egress policy on loopback while use runs, so that it also holds for redirects.
+// proxy returns the device's egress policy, for one use.
+func (reach Reach) proxy(refused func(error)) *egress.Proxy {
+	return &egress.Proxy{
+		Policy:  egress.Policy{Allow: reach.Hosts, Ceiling: reach.Hosts, TrustNames: true},
+		Refused: func(r egress.Refusal) { refused(&r) },
+	}
+}
+
+// throughProxy serves that policy on loopback while use runs, so that it also holds for redirects.
 func (reach Reach) throughProxy(ctx context.Context, use func(proxy *url.URL) error) error {
+	serve := func(ctx context.Context, l net.Listener, failed func(error)) { _ = reach.proxy(failed).Serve(ctx, l) }
+	return onLoopback(ctx, serve, func(at *net.TCPAddr) error { return use(&url.URL{Scheme: "http", Host: at.String()}) })
+}
+
+// onLoopback has serve answer on a port while use runs. If use fails, the first failure of serve's, if any, is the reason.
+func onLoopback(ctx context.Context, serve func(ctx context.Context, l net.Listener, failed func(error)), use func(*net.TCPAddr) error) error {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return err
 	}
-	refusals := make(chan error, 1)
-	proxy := &egress.Proxy{Policy: egress.Policy{Allow: reach.Hosts, Ceiling: reach.Hosts, TrustNames: true}, Refused: func(r egress.Refusal) {
+	failures := make(chan error, 1)
+	failed := func(err error) {
 		select {
-		case refusals <- &r:
+		case failures <- err:
 		default:
 		}
-	}}
+	}
 	ctx, stop := context.WithCancel(ctx)
 	var serving sync.WaitGroup
-	serving.Go(func() { _ = proxy.Serve(ctx, listener) })
-	err = use(&url.URL{Scheme: "http", Host: listener.Addr().String()})
+	serving.Go(func() { serve(ctx, listener, failed) })
+	err = use(listener.Addr().(*net.TCPAddr))
 	stop()
+	_ = listener.Close()
 	serving.Wait()
-	if err != nil && len(refusals) > 0 {
-		return <-refusals
+	if err != nil && len(failures) > 0 {
+		return <-failures
 	}
 	return err
 }

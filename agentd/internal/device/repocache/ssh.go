@@ -1,14 +1,12 @@
 package repocache
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net"
-	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -65,10 +63,8 @@ func (remote Remote) withSSH(ctx context.Context, u *url.URL, use func(sshComman
 		}
 		ssh = append(ssh, "-o", option+`="`+strings.ReplaceAll(filepath.ToSlash(file), "%", "%%")+`"`)
 	}
-	return explainSSH(alias, remote.Reach.throughProxy(ctx, func(proxy *url.URL) error {
-		return forward(proxy.Host, hostPort(u), func(port int) error {
-			return use(append(ssh, "-o", "HostName=127.0.0.1", "-o", "Port="+strconv.Itoa(port))) // the first port that ssh is given counts
-		})
+	return explainSSH(alias, remote.Reach.forward(ctx, hostPort(u), func(at *net.TCPAddr) error {
+		return use(append(ssh, "-o", "HostName=127.0.0.1", "-o", "Port="+strconv.Itoa(at.Port))) // the first port that ssh is given counts
 	}))
 }
 
@@ -95,59 +91,33 @@ func explainSSH(host string, err error) error {
 	return err
 }
 
-// forward leads a port on loopback to a target, through an HTTP proxy, while use runs.
-func forward(proxy, target string, use func(port int) error) error {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return err
-	}
-	var carrying sync.WaitGroup
-	ctx, stop := context.WithCancel(context.Background())
-	failures := make(chan error, 1)
-	carrying.Go(func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+// forward leads a port on loopback to a target, if that is within the reach, while use runs.
+func (reach Reach) forward(ctx context.Context, target string, use func(*net.TCPAddr) error) error {
+	return onLoopback(ctx, func(ctx context.Context, l net.Listener, failed func(error)) {
+		dial, stop := reach.proxy(failed).Dialer(ctx)
+		defer stop()
+		var carrying sync.WaitGroup
+		defer carrying.Wait()
+		for near, err := l.Accept(); err == nil; near, err = l.Accept() {
 			carrying.Go(func() {
-				if err := tunnel(ctx, conn, proxy, target); err != nil {
-					select {
-					case failures <- err:
-					default:
-					}
+				defer near.Close()
+				if far, err := dial(ctx, "tcp", target); err != nil {
+					failed(fmt.Errorf("cannot connect to %s", target))
+				} else {
+					carry(ctx, near, far)
 				}
 			})
 		}
-	})
-	err = use(listener.Addr().(*net.TCPAddr).Port)
-	stop()
-	_ = listener.Close()
-	carrying.Wait()
-	if err != nil && len(failures) > 0 {
-		return <-failures
-	}
-	return err
+	}, use)
 }
 
-// tunnel fails only if it cannot connect.
-func tunnel(ctx context.Context, near net.Conn, proxy, target string) error {
-	defer near.Close()
-	far, err := net.Dial("tcp", proxy)
-	if err != nil {
-		return err
-	}
+// carry copies both ways until either end hangs up or ctx ends, and closes both.
+func carry(ctx context.Context, near, far net.Conn) {
 	hangUp := func() { _, _ = near.Close(), far.Close() }
-	defer hangUp()
 	defer context.AfterFunc(ctx, hangUp)()
-	request, replies := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: target}, Host: target}, bufio.NewReader(far)
-	if err := request.Write(far); err != nil {
-		return err
-	}
-	reply, err := http.ReadResponse(replies, request) //nolint:bodyclose // its body is the connection
-	if err != nil || reply.StatusCode != http.StatusOK {
-		return fmt.Errorf("cannot connect to %s", target)
-	}
 	var sending sync.WaitGroup
 	sending.Go(func() { _, _ = io.Copy(far, near); hangUp() })
-	_, _ = io.Copy(near, replies)
+	_, _ = io.Copy(near, far)
 	hangUp()
 	sending.Wait()
-	return nil
 }
