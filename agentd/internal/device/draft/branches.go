@@ -115,7 +115,7 @@ func (d *Draft) isOwn(ctx context.Context, id proto.CommitID, tips []proto.Branc
 // logged returns the commits that a pattern finds in a reflog, the latest first.
 func (d *Draft) logged(ref string, pattern *regexp.Regexp) (ids []proto.CommitID) {
 	const most = 4 << 20
-	file, err := OpenFile(d.top.Root, d.gitDir+"/logs/"+ref)
+	file, _, err := OpenFile(d.top.Root, d.gitDir+"/logs/"+ref)
 	if err != nil {
 		return nil
 	}

@@ -9,10 +9,12 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"strconv"
 	"syscall"
+	"time"
 
 	"github.com/axcrew/axcrew/agentd/commits"
 	"github.com/axcrew/axcrew/agentd/internal/device/secret"
@@ -196,8 +198,8 @@ func (d *Draft) open(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if shallow, err := OpenFile(d.top.Root, d.gitDir+"/shallow"); err == nil {
-		return copyTo(c.Scratch.Root, "git/shallow", shallow)
+	if shallow, info, err := OpenFile(d.top.Root, d.gitDir+"/shallow"); err == nil {
+		return copyTo(c.Scratch.Root, "git/shallow", shallow, info.ModTime())
 	}
 	return nil
 }
@@ -206,40 +208,37 @@ func (d *Draft) open(ctx context.Context) (err error) {
 const fatal = 128
 
 func (d *Draft) copyIndex() error {
-	index, err := OpenFile(d.top.Root, d.gitDir+"/index")
+	index, info, err := OpenFile(d.top.Root, d.gitDir+"/index")
 	if errors.Is(err, os.ErrNotExist) { // the commit has no files
 		return nil
 	} else if err != nil {
 		return err
 	}
-	return copyTo(d.checkout.Scratch.Root, "index", index)
+	return copyTo(d.checkout.Scratch.Root, "index", index, info.ModTime())
 }
 
 // OpenFile opens a plain file, and does not wait for a pipe that the task has put in its place.
-func OpenFile(root *os.Root, name string) (*os.File, error) {
+func OpenFile(root *os.Root, name string) (*os.File, fs.FileInfo, error) {
 	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return nil, errors.Join(errors.New(name+" is not a plain file"), file.Close())
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return nil, nil, errors.Join(errors.New(name+" is not a plain file"), file.Close())
 	}
-	return file, nil
+	return file, info, nil
 }
 
-// copyTo copies and closes a file. The copy has the same date, by which git knows which entries of an index to doubt.
-func copyTo(root *os.Root, name string, from *os.File) error {
+// copyTo copies and closes a file. The copy keeps its date, by which git knows which entries of an index to doubt.
+func copyTo(root *os.Root, name string, from *os.File, date time.Time) error {
 	defer from.Close()
-	info, err := from.Stat()
-	if err != nil {
-		return err
-	}
 	to, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
 	_, err = io.Copy(to, from)
-	return errors.Join(err, to.Close(), root.Chtimes(name, info.ModTime(), info.ModTime()))
+	return errors.Join(err, to.Close(), root.Chtimes(name, date, date))
 }
 
 // withhold names each path once.

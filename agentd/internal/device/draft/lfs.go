@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"path"
@@ -54,15 +55,11 @@ func (d *Draft) stageLFS(ctx context.Context, names []string) error {
 
 // clean returns what a tree has for a file: a pointer, unless the file is empty or is one already.
 func (d *Draft) clean(name string) (text, mode string, err error) {
-	file, err := OpenFile(d.checkout.Tree.Root, name)
+	file, info, err := OpenFile(d.checkout.Tree.Root, name)
 	if err != nil {
 		return "", "", err
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return "", "", err
-	}
 	if mode = "100644"; info.Mode()&0o100 != 0 {
 		mode = "100755"
 	}
@@ -76,7 +73,7 @@ func (d *Draft) clean(name string) (text, mode string, err error) {
 }
 
 // openContent finds a pointer's content in the work tree, or where the task's own git-lfs has put it.
-func (d *Draft) openContent(p commits.Pointer) (*os.File, error) {
+func (d *Draft) openContent(p commits.Pointer) (*os.File, fs.FileInfo, error) {
 	if name, found := d.cleaned[p]; found {
 		return OpenFile(d.checkout.Tree.Root, name)
 	}
@@ -117,7 +114,7 @@ func (d *Draft) inspectContent(ctx context.Context, edits []commits.Edit, object
 }
 
 func (d *Draft) secretIn(p commits.Pointer) (string, error) {
-	file, err := d.openContent(p)
+	file, _, err := d.openContent(p)
 	if err != nil {
 		return "", err
 	}

@@ -52,7 +52,7 @@ func (d *Draft) sendContents(ctx context.Context, to Carrier, id proto.CommitID)
 		if !d.contents[p] {
 			continue
 		}
-		file, err := d.openContent(p)
+		file, _, err := d.openContent(p)
 		if err != nil {
 			return err
 		}

@@ -176,17 +176,13 @@ func (d *Draft) untouched(ctx context.Context, modified []string) (map[string]bo
 
 // Fingerprint changes with a file's content, and with whether it is executable. It is empty if there is no such file.
 func Fingerprint(root *os.Root, name string) string {
-	file, err := OpenFile(root, name)
+	file, info, err := OpenFile(root, name)
 	if err != nil {
 		return ""
 	}
 	defer file.Close()
 	hash := sha256.New()
-	info, err := file.Stat()
-	if err == nil {
-		_, err = io.Copy(hash, file)
-	}
-	if err != nil {
+	if _, err := io.Copy(hash, file); err != nil {
 		return ""
 	}
 	return fmt.Sprintf("%.16x %t", hash.Sum(nil), info.Mode()&0o100 != 0)

@@ -151,15 +151,11 @@ func (ws *Workspace) sendArtifact(ctx context.Context, root *os.Root, name, link
 		sha, err := ws.gateway().Put(ctx, proto.ObjectBlob, "", strings.NewReader(link))
 		return proto.Artifact{Task: ws.Task.Name, Path: name, Size: int64(len(link)), SHA256: sha, Link: link}, err
 	}
-	file, err := draft.OpenFile(root, name)
+	file, info, err := draft.OpenFile(root, name)
 	if err != nil {
 		return proto.Artifact{}, err
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return proto.Artifact{}, err
-	}
 	if !ws.reporter.Secrets.Empty() {
 		found, err := ws.reporter.Secrets.Count(file, info.Size())
 		if err != nil {

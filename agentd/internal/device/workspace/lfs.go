@@ -84,7 +84,7 @@ func fillIn(root *os.Root, files []commits.LFSFile, store commits.Store) (filled
 }
 
 func isPointer(root *os.Root, file commits.LFSFile) bool {
-	opened, err := draft.OpenFile(root, file.Path)
+	opened, _, err := draft.OpenFile(root, file.Path)
 	if err != nil {
 		return false
 	}
