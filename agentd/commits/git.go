@@ -104,16 +104,15 @@ func (g Git) Config(settings ...string) Git {
 	for setting := range slices.Chunk(settings, 2) {
 		flags = append(flags, "-c", setting[0]+"="+setting[1])
 	}
-	return func(ctx context.Context, call Call) error {
-		call.Args = slices.Concat(flags, call.Args)
-		return g(ctx, call)
-	}
+	return g.with(flags...)
 }
 
 // In returns git in one of its folders.
-func (g Git) In(dir string) Git {
+func (g Git) In(dir string) Git { return g.with("-C", dir) }
+
+func (g Git) with(flags ...string) Git {
 	return func(ctx context.Context, call Call) error {
-		call.Args = slices.Concat([]string{"-C", dir}, call.Args)
+		call.Args = slices.Concat(flags, call.Args)
 		return g(ctx, call)
 	}
 }
@@ -127,6 +126,14 @@ func Identity(author proto.Author) []string {
 		"GIT_AUTHOR_NAME=" + author.Name, "GIT_AUTHOR_EMAIL=" + author.Email,
 		"GIT_COMMITTER_NAME=" + author.Name, "GIT_COMMITTER_EMAIL=" + author.Email,
 	}
+}
+
+// Args returns an argument for each of the IDs, with prefix before it.
+func Args(prefix string, ids ...proto.CommitID) (args []string) {
+	for _, id := range ids {
+		args = append(args, prefix+string(id))
+	}
+	return args
 }
 
 // Given returns git that reads the items from its standard input, each followed by end.

@@ -184,10 +184,6 @@ func (g Git) unmerged(ctx context.Context) (map[string][]string, error) {
 
 // Independent returns the commits that none of the others builds on, in their order.
 func (g Git) Independent(ctx context.Context, ids []proto.CommitID) ([]proto.CommitID, error) {
-	args := []string{"merge-base", "--independent"}
-	for _, id := range ids {
-		args = append(args, string(id))
-	}
-	tips, err := g.IDs(ctx, args...)
+	tips, err := g.IDs(ctx, append([]string{"merge-base", "--independent"}, Args("", ids...)...)...)
 	return slices.DeleteFunc(slices.Clone(ids), func(id proto.CommitID) bool { return !slices.Contains(tips, id) }), err
 }

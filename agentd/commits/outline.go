@@ -69,9 +69,4 @@ func (g Git) AddPack(ctx context.Context, pack []byte) error {
 }
 
 // Not returns the revisions that leave out the history of some commits.
-func Not(ids []proto.CommitID) (revisions []string) {
-	for _, id := range ids {
-		revisions = append(revisions, "^"+string(id))
-	}
-	return revisions
-}
+func Not(ids []proto.CommitID) []string { return Args("^", ids...) }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/axcrew/axcrew/agentd/commits"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -80,9 +81,7 @@ func (d *Draft) sideRefs(ctx context.Context) (tips []proto.Branch, err error) {
 		return nil, err
 	}
 	args := []string{"for-each-ref", "--format=%(refname:lstrip=1) %(*objectname) %(objectname)", "refs/heads", "refs/tags"}
-	for _, id := range append([]proto.CommitID{d.head, d.checkout.Start}, d.checkout.Others...) {
-		args = append(args, "--no-merged="+string(id))
-	}
+	args = append(args, commits.Args("--no-merged=", append([]proto.CommitID{d.head, d.checkout.Start}, d.checkout.Others...)...)...)
 	unmerged, err := d.git.Text(ctx, args...)
 	if err != nil {
 		return nil, err
@@ -102,9 +101,7 @@ func (d *Draft) sideRefs(ctx context.Context) (tips []proto.Branch, err error) {
 // isOwn reports whether a commit is neither one that the task was given or has fetched, nor on its way already.
 func (d *Draft) isOwn(ctx context.Context, id proto.CommitID, tips []proto.Branch) (bool, error) {
 	args := []string{"rev-list", "--ignore-missing", "--max-count=1", string(id), "--not", "--remotes", string(d.head), string(d.checkout.Start)}
-	for _, other := range slices.Concat(d.checkout.Others, []proto.CommitID{cmp.Or(d.checkout.Base, d.head)}) {
-		args = append(args, string(other))
-	}
+	args = slices.Concat(args, commits.Args("", d.checkout.Others...), commits.Args("", cmp.Or(d.checkout.Base, d.head)))
 	for _, tip := range tips {
 		args = append(args, string(tip.Commit))
 	}

@@ -42,10 +42,7 @@ func (d *Draft) inspectHistory(ctx context.Context, head proto.CommitID) (edits 
 		return nil, nil, err
 	}
 	objections = append(objections, unfiltered...)
-	var objects []string
-	for _, id := range ids {
-		objects = append(objects, string(id))
-	}
+	objects := commits.Args("", ids...)
 	found, err := d.countSecrets(ctx, objects)
 	for _, id := range objects {
 		if what := found[id].Beyond(nil); what != "" {
@@ -91,22 +88,28 @@ func isNewContent(edit commits.Edit) bool {
 	return edit.After.IsFile() && !slices.ContainsFunc(edit.Before, func(v commits.Version) bool { return v.ID == edit.After.ID })
 }
 
+// newBlobs returns the IDs of the content that edits bring.
+func newBlobs(edits []commits.Edit) (ids []string) {
+	for _, edit := range edits {
+		if isNewContent(edit) {
+			ids = append(ids, edit.After.ID)
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
 // findSecrets objects to the edits that add a secret. One that only keeps or removes what the file had is fine.
 func (d *Draft) findSecrets(ctx context.Context, edits []commits.Edit) (map[int]Withheld, error) {
 	objections := map[int]Withheld{}
 	if d.checkout.Secrets.Empty() {
 		return objections, nil
 	}
-	var written, replaced []string
-	for _, edit := range edits {
-		if isNewContent(edit) {
-			written = append(written, edit.After.ID)
-		}
-	}
-	now, err := d.countSecrets(ctx, written)
+	now, err := d.countSecrets(ctx, newBlobs(edits))
 	if err != nil {
 		return nil, err
 	}
+	var replaced []string
 	for _, edit := range edits {
 		if len(now[edit.After.ID]) > 0 && edit.Before[0].IsFile() {
 			replaced = append(replaced, edit.Before[0].ID)

@@ -5,10 +5,8 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
-	"slices"
 	"strconv"
 
 	"github.com/axcrew/axcrew/agentd/commits"
@@ -85,13 +83,7 @@ func (d *Draft) inspectContent(ctx context.Context, edits []commits.Edit, object
 	if _, err := d.top.Lstat(path.Join(d.gitDir, "lfs")); err != nil && len(d.cleaned) == 0 {
 		return nil
 	}
-	written := map[string]bool{}
-	for _, edit := range edits {
-		if isNewContent(edit) {
-			written[edit.After.ID] = true
-		}
-	}
-	pointers, err := d.git.Pointers(ctx, slices.Collect(maps.Keys(written)))
+	pointers, err := d.git.Pointers(ctx, newBlobs(edits))
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -111,10 +112,7 @@ func (d *Draft) draftSubmodule(ctx context.Context, name string, began Submodule
 	for _, file := range inner.Unmerged {
 		d.Unmerged = append(d.Unmerged, path.Join(name, file))
 	}
-	result := inner.Commit
-	if result == "" {
-		result = began.Start
-	}
+	result := cmp.Or(inner.Commit, began.Start)
 	inner.cleared[result] = true
 	return result, nil
 }
@@ -143,9 +141,7 @@ func (d *Draft) publishedHead(ctx context.Context, name string, known bool) prot
 	git := d.checkout.Git.In(name).Env("GIT_DIR=.git", "GIT_OPTIONAL_LOCKS=0").Config("core.fsmonitor", "false")
 	args := []string{"rev-list", "--ignore-missing", "--max-count=1", "--all", "--not", "--remotes", "--tags"}
 	for _, moved := range d.checkout.Submodules {
-		for _, id := range moved.Heads {
-			args = append(args, string(id))
-		}
+		args = append(args, commits.Args("", moved.Heads...)...)
 	}
 	head, err := git.ID(ctx, "rev-parse", "--verify", "HEAD")
 	unpublished, historyErr := git.Text(ctx, args...)

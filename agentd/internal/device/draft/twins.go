@@ -2,6 +2,7 @@ package draft
 
 import (
 	"context"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -25,11 +26,7 @@ func (d *Draft) twins(ctx context.Context) (map[string][]twin, error) {
 			sets[key] = append(sets[key], twin{name, fields[1]})
 		}
 	}
-	for key, set := range sets {
-		if len(set) == 1 {
-			delete(sets, key)
-		}
-	}
+	maps.DeleteFunc(sets, func(_ string, set []twin) bool { return len(set) == 1 })
 	return sets, err
 }
 
