@@ -26,17 +26,41 @@ const (
 type output struct {
 	reporter *Reporter
 	end      *Tail
-	sent     int
-	tail     [][]byte
+
+	// mu guards masked, which leads to add, and is nil once the output is closed.
+	mu     sync.Mutex
+	masked io.WriteCloser
+
+	sent int
+	tail [][]byte
 	// tailSize and dropped are in bytes.
 	tailSize, dropped int
 }
 
 // Output returns the writer for what the task prints. It is safe for concurrent use, and must be closed.
-// From then on end, unless it is nil, has the end of that.
+// From then on it drops what is written, and end, unless it is nil, has the end of what was before.
 func (r *Reporter) Output(end *Tail) io.WriteCloser {
 	o := &output{reporter: r, end: end}
-	return &sharedOutput{w: r.Secrets.MaskWriter(&chunker{emit: o.add, done: o.flushTail})}
+	o.masked = r.Secrets.MaskWriter(&chunker{emit: o.add})
+	return o
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.masked == nil {
+		return len(p), nil
+	}
+	return o.masked.Write(p)
+}
+
+func (o *output) Close() error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	err := o.masked.Close()
+	o.masked = nil
+	o.flushTail()
+	return err
 }
 
 func (o *output) add(chunk []byte) {
@@ -65,9 +89,8 @@ func (o *output) flushTail() {
 
 // chunker gathers writes into chunks of a useful size, and never cuts a character in two.
 type chunker struct {
-	// emit gets each chunk to keep. done, if set, follows the last.
+	// emit gets each chunk to keep, one at a time, and none after Close.
 	emit func([]byte)
-	done func()
 
 	mu      sync.Mutex
 	pending []byte
@@ -102,9 +125,6 @@ func (c *chunker) Close() error {
 		c.timer.Stop()
 	}
 	c.pending = c.cut(c.pending, len(c.pending))
-	if c.done != nil {
-		c.done()
-	}
 	return nil
 }
 
@@ -127,27 +147,4 @@ func wholeRunes(text []byte) int {
 		}
 	}
 	return len(text)
-}
-
-// sharedOutput lets the device add lines to what a task prints. It drops what comes after Close.
-type sharedOutput struct {
-	mu sync.Mutex
-	w  io.WriteCloser
-}
-
-func (o *sharedOutput) Write(p []byte) (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.w == nil {
-		return len(p), nil
-	}
-	return o.w.Write(p)
-}
-
-func (o *sharedOutput) Close() error {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	w := o.w
-	o.w = nil
-	return w.Close()
 }

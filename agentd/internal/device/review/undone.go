@@ -69,14 +69,12 @@ func readHistories(ctx context.Context, git commits.Git, base, head proto.Commit
 			h = &history{path: edit.Path, known: []commits.Version{edit.Before[0], last[edit.Path]}}
 			byPath[edit.Path], histories = h, append(histories, h)
 		}
-		if hasContent(edit.After) && !slices.Contains(h.known, edit.After) {
+		if edit.After.IsFile() && !slices.Contains(h.known, edit.After) {
 			h.between = slices.Insert(h.between, 0, edit.After)
 		}
 	}
 	return slices.DeleteFunc(histories, func(h *history) bool { return len(h.between) == 0 }), nil
 }
-
-func hasContent(v commits.Version) bool { return v.Exists() && v.Mode != commits.SubmoduleMode }
 
 // findUnseen returns, by path, the versions between that have a line which no known or later version has.
 func findUnseen(ctx context.Context, git commits.Git, histories []*history) (map[string][]commits.Version, error) {
@@ -90,7 +88,7 @@ func findUnseen(ctx context.Context, git commits.Git, histories []*history) (map
 	)
 	for _, h := range histories {
 		for _, version := range slices.Concat(h.known, h.between) {
-			if hasContent(version) {
+			if version.IsFile() {
 				steps, ids = append(steps, step{h, version}), append(ids, version.ID)
 			}
 		}
