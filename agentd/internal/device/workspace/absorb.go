@@ -130,7 +130,7 @@ func gitSays(err error) error {
 
 // fillInMerged is for a checkout without git-lfs, where a merge leaves pointers. One that stays a pointer travels all the same.
 func (c *checkout) fillInMerged(ctx context.Context, git commits.Git, dir string) {
-	root, err := c.inTask(path.Join(c.target, dir))
+	root, err := c.layout.open(path.Join(c.target, dir))
 	if err != nil {
 		return
 	}

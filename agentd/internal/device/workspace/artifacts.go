@@ -34,7 +34,7 @@ func (ws *Workspace) receiveArtifacts(ctx context.Context) error {
 
 // receive puts the artifacts of some attempts in a folder, each attempt's at a place in that.
 func (ws *Workspace) receive(ctx context.Context, folder string, inputs []proto.AttemptID, place func(proto.AttemptID) string) error {
-	root, err := ws.inTask(folder)
+	root, err := ws.layout.open(folder)
 	if err != nil {
 		return err
 	}
@@ -100,7 +100,7 @@ func (d *delivery) sendArtifacts(ctx context.Context) {
 
 // sendFiles adds files to the work as artifacts, and says why for each that it cannot.
 func (d *delivery) sendFiles(ctx context.Context, folder string, names []string) (unsent []string) {
-	root, err := d.inTask(folder)
+	root, err := d.layout.open(folder)
 	if err != nil {
 		return []string{err.Error()}
 	}

@@ -19,7 +19,7 @@ func (c *checkout) addBranches(ctx context.Context) error {
 	for _, branch := range branches {
 		c.Others, updates = append(c.Others, branch.Commit), append(updates, "update "+commits.Branches+branch.Name+" "+string(branch.Commit))
 	}
-	if err := commits.Given(commits.Clean(c.layout.onDevice(c.target)), updates, "\n").Do(ctx, "update-ref", "--stdin"); err != nil {
+	if err := commits.Given(c.ownGit(), updates, "\n").Do(ctx, "update-ref", "--stdin"); err != nil {
 		return fmt.Errorf("cannot add its needs' branches to %s: %w", c.repo.Name, err)
 	}
 	return nil

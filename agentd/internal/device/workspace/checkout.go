@@ -200,7 +200,7 @@ func (c *checkout) watch(ctx context.Context, doing string) (_ context.Context, 
 
 // borrowAt points the checkout and its submodules at the cache's objects, by the name that they have where it is used.
 // If the task has ruined its .git, that is for it or for a draft to find.
-func (c *checkout) borrowAt(objects ...string) { c.borrowIn(c.inTask, objects...) }
+func (c *checkout) borrowAt(objects ...string) { c.borrowIn(c.layout.open, objects...) }
 
 func (c *checkout) borrowIn(open func(target string) (*os.Root, error), objects ...string) {
 	root, err := open(c.target)

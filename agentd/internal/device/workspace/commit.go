@@ -31,12 +31,12 @@ func (c *checkout) draft(ctx context.Context, answer string, salvage bool, use f
 		return err
 	}
 	defer scratchRoot.Close()
-	tree, err := c.inTask(c.target)
+	tree, err := c.layout.open(c.target)
 	if err != nil {
 		return err
 	}
 	defer tree.Close()
-	box, err := c.openBare(ctx, sandbox.Spec{Mounts: []sandbox.Mount{scratch}})
+	box, err := c.openLayout(ctx, c.layout, sandbox.Spec{Mounts: []sandbox.Mount{scratch}})
 	if err != nil {
 		return err
 	}

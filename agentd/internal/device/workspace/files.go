@@ -22,7 +22,7 @@ const maxLooseFiles = 1000
 // matchFiles lists the files in the working folder that match globs. A folder stands for all that it holds.
 // Strays are links that lead nowhere, or out of that folder. If there is an error, the list still has all that could be found.
 func (ws *Workspace) matchFiles(globs []string) (names, strays []string, err error) {
-	root, err := ws.inTask(ws.WorkingFolder())
+	root, err := ws.layout.open(ws.WorkingFolder())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -91,7 +91,7 @@ func (ws *Workspace) isCheckout(target string) bool {
 // strandedFiles describes the loose files of the task's other mounts, which have no name as artifacts.
 func (ws *Workspace) strandedFiles() (clauses []string) {
 	for _, mount := range ws.layout {
-		if !mount.Writable || mount.Target == ExchangeFolder || mount.Target == ws.looseFolder() {
+		if !isOwn(mount) || mount.Target == ws.looseFolder() {
 			continue
 		}
 		if names, _ := ws.looseFiles(mount.Target); len(names) > 0 {
@@ -106,7 +106,7 @@ func (ws *Workspace) looseFiles(mount string) (names []string, err error) {
 	if ws.isCheckout(mount) {
 		return nil, nil
 	}
-	root, err := ws.inTask(mount)
+	root, err := ws.layout.open(mount)
 	if err != nil {
 		return nil, err
 	}

@@ -64,7 +64,7 @@ func (f follower) checkOut(ctx context.Context, m member, id proto.CommitID) err
 }
 
 func (c *checkout) followMerge(ctx context.Context, git commits.Git, cache string, id proto.CommitID) error {
-	root, err := c.inTask(c.target)
+	root, err := c.layout.open(c.target)
 	if err != nil {
 		return err
 	}

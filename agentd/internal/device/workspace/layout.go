@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -59,6 +60,17 @@ func (l layout) find(target string) (sandbox.Mount, string) {
 func (l layout) onDevice(target string) string {
 	mount, rest := l.find(target)
 	return filepath.Join(mount.Source, filepath.FromSlash(rest))
+}
+
+// open opens a folder that the task has written to. No link leads out of the mount that holds it.
+func (l layout) open(target string) (*os.Root, error) {
+	mount, rest := l.find(target)
+	root, err := os.OpenRoot(mount.Source)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	return root.OpenRoot(rest)
 }
 
 // PathIn returns the name by which a sandbox's commands know a path of the task's.

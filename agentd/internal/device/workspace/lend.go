@@ -84,7 +84,7 @@ func (ws *Workspace) Absorb(ctx context.Context, result proto.JobResult) (string
 
 // withGit lends use git in a sandbox with no network or secrets, and the path at which that sees the cache.
 func (c *checkout) withGit(ctx context.Context, use func(git commits.Git, cache string) error) error {
-	box, err := c.openBare(ctx, sandbox.Spec{})
+	box, err := c.openLayout(ctx, c.layout, sandbox.Spec{})
 	if err != nil {
 		return err
 	}

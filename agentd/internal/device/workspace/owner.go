@@ -18,7 +18,7 @@ func (c *checkout) noteOwner(box sandbox.Local) error {
 		return nil
 	}
 	c.unopened = false
-	root, err := c.inTask(c.target)
+	root, err := c.layout.open(c.target)
 	if err != nil {
 		return err
 	}

@@ -103,7 +103,7 @@ func (ws *Workspace) conflicting() map[string]bool {
 
 func (ws *Workspace) fingerprint(target string) string {
 	mount, rest := ws.layout.find(target)
-	root, err := ws.inTask(mount.Target)
+	root, err := ws.layout.open(mount.Target)
 	if err != nil {
 		return ""
 	}

@@ -35,7 +35,7 @@ func (ws *Workspace) ContinueBuild(ctx context.Context, image []string) error {
 		return err
 	}
 	defer left.Close()
-	tree, err := c.inTask(c.target)
+	tree, err := c.layout.open(c.target)
 	if err != nil {
 		return err
 	}

@@ -67,11 +67,7 @@ func (ws *Workspace) OpenOn(ctx context.Context, cluster sandbox.Backend, spec s
 	return box.(sandbox.Remote), nil
 }
 
-// openBare opens a sandbox with the task's folders, and none of its variables or network.
-func (ws *Workspace) openBare(ctx context.Context, spec sandbox.Spec) (sandbox.Sandbox, error) {
-	return ws.openLayout(ctx, ws.layout, spec)
-}
-
+// openLayout opens a sandbox with the folders of l, and only the variables and network that spec has.
 func (ws *Workspace) openLayout(ctx context.Context, l layout, spec sandbox.Spec) (sandbox.Sandbox, error) {
 	spec.Workspace, spec.Layers, spec.Mounts = l[0].Source, l[0].Layers, slices.Concat(l[1:], spec.Mounts)
 	spec.Unconfined = ws.Task.Sandbox == proto.SandboxNone
@@ -102,12 +98,7 @@ func (b *onDevice) folder(target string) (*os.Root, error) {
 	if root := b.layered[mount.Target]; root != nil {
 		return root.OpenRoot(rest)
 	}
-	root, err := os.OpenRoot(mount.Source)
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	return root.OpenRoot(rest)
+	return b.layout.open(target)
 }
 
 func (b *onDevice) FilesAt(target string) (sandbox.FS, error) {

@@ -74,7 +74,7 @@ func (ws *Workspace) setupKey(given any) (string, error) {
 	if len(names) == 0 && len(ws.Task.Setup.Key) > 0 {
 		ws.say("No file matches the key of this setup, so it runs again only when its script changes.")
 	}
-	root, err := ws.inTask(ws.WorkingFolder())
+	root, err := ws.layout.open(ws.WorkingFolder())
 	if err != nil {
 		return "", err
 	}
@@ -208,7 +208,7 @@ func (ws *Workspace) onSetup(spec *sandbox.Spec) (layout, error) {
 func (ws *Workspace) repeatIgnores() {
 	for _, c := range ws.checkouts {
 		mount, rest := ws.layout.find(c.target)
-		own, err := ws.inTask(c.target)
+		own, err := ws.layout.open(c.target)
 		if err != nil {
 			continue
 		}

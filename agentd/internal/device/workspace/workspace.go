@@ -179,14 +179,3 @@ func (ws *Workspace) Project() string {
 	}
 	return ws.builds.Project()
 }
-
-// inTask opens a folder that the task has written to. No link leads out of the mount that holds it.
-func (ws *Workspace) inTask(target string) (*os.Root, error) {
-	mount, rest := ws.layout.find(target)
-	root, err := os.OpenRoot(mount.Source)
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	return root.OpenRoot(rest)
-}
