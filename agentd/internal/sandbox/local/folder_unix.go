@@ -18,6 +18,6 @@ func (s *box) Folder(target string) (*os.Root, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer closeFDs(reply.FDs)
+	defer guest.CloseFiles(reply.FDs...)
 	return os.OpenRoot("/proc/self/fd/" + strconv.Itoa(reply.FDs[0]))
 }

@@ -148,7 +148,7 @@ func (h *host) isolate(sp *spare, more ...guest.Step) (err error) {
 	}
 	reply, err := sp.call(&guest.Message{Op: guest.Setup, Steps: append([]guest.Step{{Kind: guest.Isolate, Data: hostName}}, more...)})
 	if err == nil {
-		closeFDs(reply.FDs) // The nursery could not start another guest in its network.
+		guest.CloseFiles(reply.FDs...) // The nursery could not start another guest in its network.
 	}
 	return err
 }

@@ -86,7 +86,7 @@ func (s *box) start(cmd sandbox.Command, request *guest.Message, streams *stream
 			return nil, err
 		}
 	}
-	defer func() { closeFDs(request.FDs) }()
+	defer func() { guest.CloseFiles(request.FDs...) }()
 	connect := streams.pipes
 	if cmd.Terminal != nil {
 		connect = s.terminal(streams)
@@ -151,11 +151,5 @@ func (p *processes) kill() {
 	// One pass can miss a fork, but a process that waits for a disk must not hold the caller up.
 	for deadline := time.Now().Add(time.Second); time.Now().Before(deadline) && p.guest.signal(guest.Everything, syscall.SIGKILL); {
 		time.Sleep(time.Millisecond)
-	}
-}
-
-func closeFDs(fds []int) {
-	for _, fd := range fds {
-		_ = syscall.Close(fd)
 	}
 }

@@ -81,7 +81,7 @@ func (h *host) liveNursery() (*nursery, error) {
 		// The filter forbids user namespaces, so each spare installs it. Their IDs are mapped through a /proc that knows the nursery's PIDs.
 		own, setup.Steps = setup.Steps, []guest.Step{{Kind: guest.Mount, Source: "proc", Path: "/proc", Flags: unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC}}
 	}
-	defer func() { closeFDs(setup.FDs) }()
+	defer func() { guest.CloseFiles(setup.FDs...) }()
 	view, err := h.newView(filepath.Join(h.slot.dir, "root"), &setup)
 	if err == nil {
 		_, err = l.call(&setup)

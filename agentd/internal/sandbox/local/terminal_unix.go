@@ -22,7 +22,7 @@ func (p *processes) terminal(s *streams) func(sandbox.Command, *guest.Message) e
 		}
 		device, err := terminalDevice(reply.FDs[0])
 		if err != nil {
-			closeFDs(reply.FDs)
+			guest.CloseFiles(reply.FDs...)
 			return err
 		}
 		request.FDs = append(request.FDs, device)

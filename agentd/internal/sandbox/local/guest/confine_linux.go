@@ -78,7 +78,7 @@ func writeZero(path string) error {
 	if err != nil {
 		return err
 	}
-	defer closeAll([]int{fd})
+	defer CloseFiles(fd)
 	_, err = syscall.Write(fd, []byte("0"))
 	return err
 }
@@ -95,7 +95,7 @@ func raiseLoopback(reply *Message) error {
 	if err != nil {
 		return err
 	}
-	defer closeAll([]int{fd})
+	defer CloseFiles(fd)
 	request := struct {
 		name  [syscall.IFNAMSIZ]byte
 		flags [12]uint16
@@ -114,7 +114,7 @@ func openAll(paths ...string) (fds []int) {
 	for _, path := range paths {
 		fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
 		if err != nil {
-			closeAll(fds)
+			CloseFiles(fds...)
 			return nil
 		}
 		fds = append(fds, fd)
@@ -148,7 +148,7 @@ func (s *system) allow(step Step) error {
 	} else if err != nil {
 		return err
 	}
-	defer closeAll([]int{fd})
+	defer CloseFiles(fd)
 	const pathBeneath = 1
 	rule := struct {
 		rights uint64

@@ -98,7 +98,7 @@ func pin(step Step) error {
 	if err != nil {
 		return err
 	}
-	defer closeAll([]int{fd})
+	defer CloseFiles(fd)
 	self := "/proc/self/fd/" + strconv.Itoa(fd)
 	if err := syscall.Mount(self, self, "", bindTree, ""); err != nil {
 		return err

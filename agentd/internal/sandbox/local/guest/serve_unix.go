@@ -67,7 +67,7 @@ func (s *server) serve() {
 func (s *server) handle(request *Message) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	defer closeAll(request.FDs)
+	defer CloseFiles(request.FDs...)
 	reply := Message{ID: request.ID}
 	var err error
 	switch request.Op {
@@ -99,7 +99,7 @@ func (s *server) handle(request *Message) {
 		reply.Error = err.Error()
 	}
 	send(&reply)
-	closeAll(reply.FDs)
+	CloseFiles(reply.FDs...)
 }
 
 // reap collects every child, orphans included, and reports those that were commands.
@@ -134,7 +134,7 @@ func listen(kind, address, port int) (int, error) {
 		err = syscall.Listen(fd, 1024)
 	}
 	if err != nil {
-		closeAll([]int{fd})
+		CloseFiles(fd)
 	}
 	return fd, err
 }
@@ -165,7 +165,8 @@ func one(fd int, err error) ([]int, error) {
 	return []int{fd}, nil
 }
 
-func closeAll(fds []int) {
+// CloseFiles closes some, such as those that a message has brought.
+func CloseFiles(fds ...int) {
 	for _, fd := range fds {
 		_ = syscall.Close(fd)
 	}

@@ -29,7 +29,7 @@ func (s *server) start(request *Message) error {
 		if err != nil {
 			return failed("open /dev/null", err)
 		}
-		defer closeAll([]int{null})
+		defer CloseFiles(null)
 		attr.Files = []uintptr{uintptr(null)}
 	}
 	for _, fd := range request.FDs {

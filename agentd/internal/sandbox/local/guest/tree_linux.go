@@ -148,7 +148,7 @@ func numbersIn(path string) (numbers []int) {
 	if err != nil {
 		return nil
 	}
-	defer closeAll([]int{dir})
+	defer CloseFiles(dir)
 	buf := make([]byte, 4096)
 	for {
 		n, _ := syscall.ReadDirent(dir, buf)
@@ -171,7 +171,7 @@ func parentOf(pid string, buf []byte) int {
 	if err != nil {
 		return 0
 	}
-	defer closeAll([]int{fd})
+	defer CloseFiles(fd)
 	n, _ := syscall.Read(fd, buf)
 	// The line reads "PID (NAME) STATE PARENT ...", and NAME may hold anything.
 	parts := split(string(buf[:max(n, 0)]), ')')
