@@ -17,8 +17,6 @@ type follower struct {
 	// git runs in a sandbox, which sees the repository's cache at that path.
 	git   commits.Git
 	cache string
-	// files are the checkout's.
-	files fs.FS
 }
 
 // follow sees to the submodules of a commit that has been merged into a member, at any depth.
@@ -45,7 +43,12 @@ func (f follower) follow(ctx context.Context, m member, o draft.Origin, id proto
 
 // checkOut keeps the commit under a remote's ref, which tells a draft that other devices can get it.
 func (f follower) checkOut(ctx context.Context, m member, id proto.CommitID) error {
-	entries, err := fs.ReadDir(f.files, m.subdir)
+	root, err := m.layout.open(path.Join(m.target, m.subdir))
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	entries, err := fs.ReadDir(root.FS(), ".")
 	if err != nil {
 		return err
 	}
@@ -61,13 +64,4 @@ func (f follower) checkOut(ctx context.Context, m member, id proto.CommitID) err
 		err = git.Do(ctx, steps[i]...)
 	}
 	return gitSays(err)
-}
-
-func (c *checkout) followMerge(ctx context.Context, git commits.Git, cache string, id proto.CommitID) error {
-	root, err := c.layout.open(c.target)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	return follower{git, cache, root.FS()}.follow(ctx, c.top(), c.Origin, id)
 }

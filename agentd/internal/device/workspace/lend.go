@@ -67,7 +67,7 @@ func (ws *Workspace) Absorb(ctx context.Context, result proto.JobResult) (string
 			}
 			if why == "" {
 				account = append(account, "Its changes to "+c.target+" are merged into your files.")
-				if err := c.followMerge(ctx, git, cache, id); err != nil {
+				if err := (follower{git, cache}).follow(ctx, c.top(), c.Origin, id); err != nil {
 					account = append(account, "But check out the commit that HEAD links to yourself, or its work is undone, in "+oneLine(err))
 				}
 				return nil
