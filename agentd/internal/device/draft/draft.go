@@ -9,11 +9,9 @@ import (
 	"context"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path"
 	"strconv"
-	"syscall"
 	"time"
 
 	"github.com/axcrew/axcrew/agentd/commits"
@@ -215,19 +213,6 @@ func (d *Draft) copyIndex() error {
 		return err
 	}
 	return copyTo(d.checkout.Scratch.Root, "index", index, info.ModTime())
-}
-
-// OpenFile opens a plain file, and does not wait for a pipe that the task has put in its place.
-func OpenFile(root *os.Root, name string) (*os.File, fs.FileInfo, error) {
-	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, nil, err
-	}
-	info, err := file.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		return nil, nil, errors.Join(errors.New(name+" is not a plain file"), file.Close())
-	}
-	return file, info, nil
 }
 
 // copyTo copies and closes a file. The copy keeps its date, by which git knows which entries of an index to doubt.

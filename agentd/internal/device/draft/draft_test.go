@@ -84,6 +84,7 @@ func TestWhatCanTravelDoesAndTheRestIsNamed(t *testing.T) {
 		crlf   = `printf 'x\r\n' > w.txt; git add .; git commit -qm crlf; echo '*.txt text' > .gitattributes; git update-index --assume-unchanged w.txt`
 		// The links of oneFile stand in for a disk that ignores case.
 		twins, oneFile = "echo 1 > B; echo 2 > b; echo .GIT > .gitignore", "ln -s .git .GIT; ln -f b B"
+		linked         = "git init -q sub; git -C sub commit -qm sub --allow-empty; touch .gitmodules"
 		crypt          = "echo '*.key filter=crypt' > .gitattributes"
 	)
 	for name, c := range map[string]struct{ base, task, want string }{
@@ -124,6 +125,7 @@ func TestWhatCanTravelDoesAndTheRestIsNamed(t *testing.T) {
 		"a look at an old commit":    {"", "git checkout -q --detach; git checkout -q -", " |  | "},
 		"a conflict of its own":      {"", edit + "git stash -q; echo 3 >> a; git commit -qam own; touch b; git stash pop || true", "M:a A:b | a | stash"},
 		"a pipe in a file's place":   {"touch p", edit + "rm p; mkfifo p", "M:a | p | "},
+		"a pipe in a link's place":   {linked, edit + "rmdir sub; mkfifo sub", "M:a | sub | "},
 		"a move under a filter":      {crypt, "seq 9 > n" + commit + "; git mv n n.key", "A:n | n.key | "},
 		"a secret on a side branch":  {"", "git checkout -qb side; echo $S > f" + commit + "; git checkout -q -", " | f on the branch side | "},
 		"a rule on a side branch":    {"", "git checkout -qb side; " + crypt + "; echo clear > new.key" + commit + "; git checkout -q -", " | new.key on the branch side | "},

@@ -36,8 +36,8 @@ func (d *Draft) stageSubmodules(ctx context.Context, message Message) (moved boo
 	staged := map[string]commits.Version{}
 	for _, s := range links {
 		began, known := d.checkout.Submodules[s.Path]
-		entries, err := fs.ReadDir(d.checkout.Tree.FS(), s.Path)
-		if info, _ := d.checkout.Tree.Lstat(s.Path); err != nil || !info.IsDir() || !known && s.Name == "" {
+		entries, unlisted := fs.ReadDir(Files(d.checkout.Tree.Root), s.Path)
+		if info, err := d.checkout.Tree.Lstat(s.Path); err != nil || unlisted != nil || !info.IsDir() || !known && s.Name == "" {
 			continue // it is a deletion, or an obstacle, like any other
 		}
 		var id proto.CommitID
@@ -128,7 +128,7 @@ func within(submodule string, w Withheld) Withheld {
 
 // enter opens a folder for as long as the draft lasts.
 func (d *Draft) enter(in Folder, name string) (Folder, error) {
-	root, err := in.OpenRoot(name)
+	root, err := OpenFolder(in.Root, name)
 	if err == nil {
 		d.opened = append(d.opened, root)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/axcrew/axcrew/agentd/commits"
+	"github.com/axcrew/axcrew/agentd/internal/device/draft"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -50,7 +51,7 @@ func (ws *Workspace) matchFiles(globs []string) (names, strays []string, err err
 			continue
 		}
 		walked := map[string]bool{}
-		failure := doublestar.GlobWalk(root.FS(), glob, func(name string, entry fs.DirEntry) error {
+		failure := doublestar.GlobWalk(draft.Files(root), glob, func(name string, entry fs.DirEntry) error {
 			if !entry.IsDir() {
 				return add(name, entry, nil)
 			}
@@ -59,7 +60,7 @@ func (ws *Workspace) matchFiles(globs []string) (names, strays []string, err err
 			if covered {
 				return nil
 			}
-			return fs.WalkDir(root.FS(), name, add)
+			return fs.WalkDir(draft.Files(root), name, add)
 		}, doublestar.WithNoFollow())
 		err = cmp.Or(err, failure)
 	}
@@ -113,7 +114,7 @@ func (ws *Workspace) looseFiles(mount string) (names []string, err error) {
 	defer root.Close()
 	provided := ws.fromSetup(root, mount)
 	for folders := []string{"."}; len(folders) > 0; folders = folders[1:] {
-		entries, unreadable := fs.ReadDir(root.FS(), folders[0])
+		entries, unreadable := fs.ReadDir(draft.Files(root), folders[0])
 		err = cmp.Or(err, unreadable)
 		for _, entry := range entries {
 			switch name := path.Join(folders[0], entry.Name()); {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/axcrew/axcrew/agentd/internal/device/draft"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -70,7 +71,7 @@ func (l layout) open(target string) (*os.Root, error) {
 		return nil, err
 	}
 	defer root.Close()
-	return root.OpenRoot(rest)
+	return draft.OpenFolder(root, rest)
 }
 
 // PathIn returns the name by which a sandbox's commands know a path of the task's.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/axcrew/axcrew/agentd/commits"
+	"github.com/axcrew/axcrew/agentd/internal/device/draft"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
 	"github.com/axcrew/axcrew/proto"
@@ -96,7 +97,7 @@ type onDevice struct {
 func (b *onDevice) folder(target string) (*os.Root, error) {
 	mount, rest := b.layout.find(target)
 	if root := b.layered[mount.Target]; root != nil {
-		return root.OpenRoot(rest)
+		return draft.OpenFolder(root, rest)
 	}
 	return b.layout.open(target)
 }
