@@ -323,10 +323,17 @@ func ownPullRequest(m *team) {
 	other.Commit("theirs.txt", "kept")
 	other.Git("push", site.Remote(), "HEAD:"+pull.Branch)
 	clone.Run("axcrew", "reply", "last", "Two")
+	m.repo.Git("config", "remote.origin.pushurl", t.TempDir())
+	clone.Start("axcrew", "pr", "last").Expect(1, "cannot push", "try again with `axcrew pr`")
+	m.repo.Git("config", "--unset", "remote.origin.pushurl")
 	clone.Run("axcrew", "pr", "last")
 	tip := m.tip(pull.Branch)
 	crewtest.Equal(t, m.repo.Git("show", tip+":notes.txt", tip+":theirs.txt"), "first\nOne\nTwo\nkept")
 	if pulls := site.Pulls(); !slices.Equal(pulls, []forgetest.Topic{pull}) {
 		t.Errorf("the pull requests are now %v", pulls)
 	}
+
+	// One that is opened after a reply has the first answer too.
+	clone.Run("axcrew", "pr", "last", "--branch", "late")
+	crewtest.Equal(t, strings.Count(site.Pulls()[1].Body, "> Noted"), 2)
 }

@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/axcrew/axcrew/agentd/commits"
-	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
 	"github.com/axcrew/axcrew/proto/forge"
 )
@@ -76,9 +74,9 @@ func (p proposal) open(ctx context.Context, s connection, f forge.Forge, dir, na
 	if err != nil {
 		return err
 	}
-	account := proto.Account{Title: home.run.Title, URL: s.runPage(id), Tasks: home.run.Tasks}
-	if task != "" {
-		account.Tasks = slices.DeleteFunc(slices.Clone(account.Tasks), func(t proto.Task) bool { return t.Name != task })
+	account, err := s.account(ctx, home.run, task)
+	if err != nil {
+		return err
 	}
 	p.Title, p.Body = cmp.Or(p.Title, account.Headline()), cmp.Or(p.Body, account.Markdown())
 	opened, err := forge.Propose(ctx, f, id, p.branch, p.PullRequest)
@@ -86,14 +84,6 @@ func (p proposal) open(ctx context.Context, s connection, f forge.Forge, dir, na
 		return fmt.Errorf("%s is pushed, but its pull request cannot be opened: %w\nTry again with: axcrew pr %s", p.branch, err, name)
 	}
 	return s.print(opened.URL + "\n")
-}
-
-// runPage is empty for a gateway that only this machine can reach.
-func (s connection) runPage(id proto.RunID) string {
-	if pairing.OnLoopback(s.URL()) {
-		return ""
-	}
-	return id.Page(s.URL())
 }
 
 // tracked returns the remote's branch that the current one follows, if the run has built on that.
@@ -124,7 +114,8 @@ func (p proposal) push(ctx context.Context, home homecoming, heads []proto.Commi
 		home.tell("The run began with commits of yours that %s lacks, and they go too: %s.", p.remoteName(), commits.Some(strings.Split(own, "\n")))
 	}
 	if err := git.Do(ctx, "push", "--quiet", "--recurse-submodules=check", "--", p.remoteName(), string(work)+":"+ref); err != nil {
-		return fmt.Errorf("cannot push to %s: %w", p.branch, err)
+		return fmt.Errorf("cannot push to %s: %w\nGit pushes with your own login, and not with the forge's token. Once you can push to %s, try again with `axcrew pr`",
+			p.branch, err, p.remoteName())
 	}
 	home.tell("Pushed %.12s to %s.", work, p.branch)
 	return nil

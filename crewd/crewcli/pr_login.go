@@ -45,7 +45,7 @@ func (p proposal) connect(ctx context.Context, dir string) (forge.Forge, error) 
 			return f, nil
 		}
 	}
-	return nil, fmt.Errorf("cannot open a pull request in %s: %w\nSet AXCREW_FORGE_TOKEN to a token that may", project.URL, cmp.Or(refusal, errors.New("there is no login for it")))
+	return nil, fmt.Errorf("cannot open a pull request in %s: %w\nSet AXCREW_FORGE_TOKEN to a token that may write to that repository", project.URL, cmp.Or(refusal, errors.New("there is no login for it")))
 }
 
 // pageOf guesses where a forge shows the repository at a git address.
