@@ -18,7 +18,7 @@ func doCommand(opts Options) *cobra.Command {
 		Use:   "do PROMPT",
 		Short: "Give this repository, as it stands, to an agent",
 		Long: `Give this repository to an agent, with your uncommitted changes, and follow it. It works on a copy.
-On a terminal you can then reply, apply its work to your files, or leave it. A PROMPT of - is standard input.
+On a terminal you can then reply, see the diff, apply its work to your files, or leave it. A PROMPT of - is standard input.
 
 It runs the repository's .ax/workflows/do.yaml with the parameter prompt, or else a workflow of one task, named do.
 Exits as "run" does.`,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/axcrew/axcrew/crewd/crewcli/internal/display"
@@ -26,19 +27,22 @@ func (l *launch) converse(ctx context.Context, f *follower) error {
 }
 
 func (l *launch) showResult(ctx context.Context, run proto.Run, agent proto.Task) {
-	screen := l.cmd.ErrOrStderr()
 	if answer := strings.TrimSpace(agent.Outputs["result"]); answer != "" {
-		fmt.Fprintf(screen, "\n%s\n", display.Text(answer))
+		fmt.Fprintf(l.cmd.ErrOrStderr(), "\n%s\n", display.Text(answer))
 	}
-	if l.repo == "" || !hasCommits(run) {
-		return
+	if l.repo != "" && hasCommits(run) {
+		const mostFiles = "40"
+		l.showChange(ctx, run, "--stat", "--stat-count="+mostFiles)
 	}
-	const mostFiles = "40"
-	stat, err := pull{}.compare(ctx, l.hushed(), l.repo, workOf(run), "--stat", "--stat-count="+mostFiles)
+}
+
+// showChange shows a run's work as `git diff` would with these flags.
+func (l *launch) showChange(ctx context.Context, run proto.Run, flags ...string) {
+	change, err := pull{}.compare(ctx, l.hushed(), l.repo, workOf(run), flags...)
 	if err != nil {
-		stat = "Cannot list the changed files: " + firstLine(err)
+		change = "Cannot show what has changed: " + firstLine(err)
 	}
-	fmt.Fprintf(screen, "\n%s\n", display.Text(stat))
+	fmt.Fprintf(l.cmd.ErrOrStderr(), "\n%s\n", display.Text(change))
 }
 
 // askWhatNext reports whether the person has replied, in which case f is ready to follow the run again.
@@ -46,7 +50,7 @@ func (l *launch) askWhatNext(ctx context.Context, f *follower, agent proto.Task)
 	screen, mayApply := l.cmd.ErrOrStderr(), l.repo != "" && hasCommits(f.run)
 	choices := "Reply (r), or leave it (l)? "
 	if mayApply {
-		choices = "Reply (r), apply it to your files (a), or leave it (l)? "
+		choices = "Reply (r), see the diff (d), apply it to your files (a), or leave it (l)? "
 	}
 	for {
 		fmt.Fprintln(screen)
@@ -55,15 +59,21 @@ func (l *launch) askWhatNext(ctx context.Context, f *follower, agent proto.Task)
 			fmt.Fprintln(screen)
 			return false
 		}
-		switch word, text, _ := strings.Cut(strings.TrimSpace(line), " "); strings.ToLower(word) {
-		case "r", "reply":
+		word, text, _ := strings.Cut(strings.TrimSpace(line), " ")
+		is := func(names ...string) bool { return slices.Contains(names, strings.ToLower(word)) }
+		switch {
+		case is("r", "reply"):
 			replied, err = l.reply(ctx, f, agent, text)
-		case "a", "apply":
-			if mayApply {
-				err = l.applyWork(ctx, workOf(f.run))
-			}
-		case "l", "leave", "q", "quit":
+		case text != "": // "a test is missing" is meant for the agent, and must not apply the work.
+			fmt.Fprintln(screen, "That was not sent. To reply, put r and a space before it.")
+		case is("d", "diff") && mayApply:
+			l.showChange(ctx, f.run, "--patch")
+		case is("a", "apply") && mayApply:
+			err = l.applyWork(ctx, workOf(f.run))
+		case is("l", "leave", "q", "quit"):
 			return false
+		default:
+			fmt.Fprintln(screen, "Type one of the letters, and Enter.")
 		}
 		if err != nil && !errors.Is(err, context.Canceled) {
 			fmt.Fprintln(screen, display.Text(err.Error()))
