@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/agent/credential"
 	"github.com/axcrew/axcrew/agentd/internal/agent/credential/account"
 	"github.com/axcrew/axcrew/agentd/internal/agent/tui"
+	"github.com/axcrew/axcrew/proto/yamlfile"
 )
 
 func authCommand() *cobra.Command {
@@ -56,8 +58,14 @@ func listProviders(cmd *cobra.Command, p place, _ []string) error {
 func login(cmd *cobra.Command, p place, args []string) (err error) {
 	name := strings.Join(args, "")
 	settings, known := p.config.Provider(name)
-	if !known {
-		return badInputf("name one of these providers: %s", strings.Join(p.config.ProviderNames(), ", "))
+	switch {
+	case name == "":
+		return badInputf("name a provider, as in `ax auth login anthropic`. There are: %s", strings.Join(p.config.ProviderNames(), ", "))
+	case !known:
+		return badInputf("there is no provider %q%s\n`ax auth` lists them. To add your own, set providers in %s",
+			name, new(yamlfile.Report).Suggest(name, slices.Values(p.config.ProviderNames())), p.config.Path())
+	case settings.APIKeyEnv == "" && settings.BaseURL.IsLocal() && !settings.API.SignsIn():
+		cmd.PrintErrf("%s needs a key only if you have started it with one. To use it, set `model: {provider: %[1]s, name: MODEL}` in %s\n", name, p.config.Path())
 	}
 	prompt := func(page, code string) {
 		if cmd.PrintErrf("To sign in, open %s\n", tui.Printable(page)); code != "" {

@@ -123,6 +123,9 @@ func (d *doctor) tryGateway(ctx context.Context) finding {
 	case !device.Running(d.dir):
 		return found(limited, "%s accepts %s, which takes no tasks yet\nRun: ax crew connect", id.URL, id.Name)
 	}
+	if advice := restartAdvice(d.dir); advice != "" {
+		return found(limited, "%s accepts %s, but its daemon has old settings\n%s", id.URL, id.Name, advice)
+	}
 	return found(works, "%s accepts %s, and its daemon is running", id.URL, id.Name)
 }
 

@@ -104,6 +104,7 @@ func connectCommand() *cobra.Command {
 			if cmd.Flags().Changed("slots") && slots < 1 {
 				return badInput{errors.New("--slots must be at least 1")}
 			}
+			noteSettings(dir)
 			return device.Run(cmd.Context(), device.Options{Dir: dir, Slots: slots, Logger: slog.New(slog.NewTextHandler(os.Stderr, nil))})
 		}),
 	}
@@ -125,6 +126,9 @@ func statusCommand() *cobra.Command {
 			daemon := "not running (start it with: ax crew connect)"
 			if device.Running(dir) {
 				daemon = "running"
+				if advice := restartAdvice(dir); advice != "" {
+					daemon += ", but " + advice
+				}
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "Device:   %s (%s)\nGateway:  %s\nDaemon:   %s\n", id.Name, id.Device, id.URL, daemon)
 			settings, err := config.Load(filepath.Dir(dir))

@@ -1,7 +1,6 @@
 package crewcli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -76,12 +75,6 @@ func statusCommand() *cobra.Command {
 			if output != "" {
 				return s.encode(output, status)
 			}
-			var devices []string
-			for _, state := range []proto.DeviceStatus{proto.DeviceOnline, proto.DeviceDraining, proto.DeviceUnreachable, proto.DeviceOutdated} {
-				if n := status.Devices[state]; n > 0 {
-					devices = append(devices, fmt.Sprint(n, " ", state))
-				}
-			}
 			var nodes []string
 			for _, node := range status.Nodes {
 				switch {
@@ -95,11 +88,28 @@ func statusCommand() *cobra.Command {
 			return s.print(fields(
 				"Gateway", status.URL, "Nodes", strings.Join(nodes, ", "), "Version", status.Version, "Started", display.When(status.StartedAt), "Pin", status.Pin,
 				"You", fmt.Sprintf("%s (%s)", status.You.Name, status.You.Role),
-				"Devices", cmp.Or(strings.Join(devices, ", "), "none. Pair one with a code from `axcrew invite`"),
+				"Devices", countDevices(status.Devices),
 				"Runs", fmt.Sprint(status.RunsRunning, " running"), "Approvals", fmt.Sprint(status.ApprovalsPending, " pending"),
 			))
 		}),
 	}
 	output.addTo(cmd)
 	return cmd
+}
+
+// countDevices says how many devices are in each state, and what to do if none is connected.
+func countDevices(counts map[proto.DeviceStatus]int) string {
+	var parts []string
+	for _, state := range []proto.DeviceStatus{proto.DeviceOnline, proto.DeviceDraining, proto.DeviceUnreachable, proto.DeviceOutdated} {
+		if n := counts[state]; n > 0 {
+			parts = append(parts, fmt.Sprint(n, " ", state))
+		}
+	}
+	switch {
+	case len(parts) == 0:
+		return "none. Pair one with a code from `axcrew invite`"
+	case len(parts) == 1 && counts[proto.DeviceUnreachable] > 0:
+		return parts[0] + ". A device takes tasks while it runs `ax crew connect`"
+	}
+	return strings.Join(parts, ", ")
 }

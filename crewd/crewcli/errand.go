@@ -2,17 +2,12 @@ package crewcli
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	_ "embed"
-	"errors"
 	"maps"
-	"os"
-	"path/filepath"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/axcrew/axcrew/agentd/commits"
 	"github.com/axcrew/axcrew/crewd/client"
 	"github.com/axcrew/axcrew/crewd/internal/manifest"
 )
@@ -78,23 +73,4 @@ func (e errand) submission(ctx context.Context, dir string, params map[string]st
 	s.File, s.Workflow = s.File+" with this command's changes", amended // Its lines are no longer the file's.
 	_, _, err = manifest.Validate(s.File, s.Workflow, s.Params)
 	return s, err
-}
-
-// findWorkflow returns the path of .ax/workflows/NAME.yaml at the top of the repository that holds dir,
-// or in dir if none does. It is empty if there is no such file.
-func findWorkflow(ctx context.Context, dir, name string) string {
-	top := topOf(ctx, dir)
-	for _, ext := range []string{".yaml", ".yml"} {
-		path := filepath.Join(top, ".ax", "workflows", name+ext)
-		if _, err := os.Lstat(path); err == nil || errors.Is(err, os.ErrPermission) {
-			return path
-		}
-	}
-	return ""
-}
-
-// topOf returns the top of the work tree that holds dir, or else dir.
-func topOf(ctx context.Context, dir string) string {
-	top, _ := commits.Own(dir).Text(ctx, "rev-parse", "--show-toplevel")
-	return cmp.Or(top, dir)
 }

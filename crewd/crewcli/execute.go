@@ -105,7 +105,12 @@ func classify(err error) (code int, hint string) {
 	switch proto.CodeOf(err) {
 	case proto.CodeInvalid, proto.CodeTooLarge, proto.CodeNotFound:
 		return exitUsage, ""
-	case proto.CodeUnauthorized, proto.CodeForbidden, proto.CodeUnavailable:
+	case proto.CodeUnauthorized:
+		if os.Getenv("AXCREW_TOKEN") != "" {
+			hint = "AXCREW_TOKEN is set, and wins over a login. Correct it, or unset it."
+		}
+		return exitUnreachable, hint
+	case proto.CodeForbidden, proto.CodeUnavailable:
 		return exitUnreachable, ""
 	default:
 		return exitFailed, ""

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/axcrew/axcrew/agentd/commits"
 	"github.com/axcrew/axcrew/crewd/crewcli/internal/scaffold"
 )
 
@@ -19,7 +20,10 @@ dev container's image. One that is there already is left as it is.`,
 		Example: "  axcrew init\n  axcrew run ci --repo .",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			top := topOf(cmd.Context(), ".")
+			top, err := commits.Own(".").Text(cmd.Context(), "rev-parse", "--show-toplevel")
+			if err != nil {
+				return usagef("%w\nGo to your project's repository, or make one with `git init`", err)
+			}
 			project, err := scaffold.Read(os.DirFS(top))
 			if err != nil {
 				return usagef("%w", err)
@@ -29,7 +33,7 @@ dev container's image. One that is there already is left as it is.`,
 					cmd.PrintErrf("Left %s as it is.\n", own)
 					continue
 				}
-				file := filepath.Join(top, ".ax", "workflows", w.name+".yaml")
+				file := filepath.Join(top, workflowFolder, w.name+".yaml")
 				if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
 					return err
 				}
@@ -41,7 +45,7 @@ dev container's image. One that is there already is left as it is.`,
 			for _, note := range project.Notes {
 				cmd.PrintErrln(note)
 			}
-			_, err = fmt.Fprintln(cmd.ErrOrStderr(), "Read them, and then try: axcrew run ci --repo .")
+			_, err = fmt.Fprintln(cmd.ErrOrStderr(), "Read them and commit them. Then try:\n  axcrew run ci --repo .\n  axcrew do \"explain this repository\"")
 			return err
 		},
 	}

@@ -49,8 +49,8 @@ var deviceKind = kind[proto.Device]{
 		return fields(
 			"Device", string(d.ID), "Name", d.Name, "Status", string(d.Status), "Upgrade", upgradeAdvice(d), "Paused", d.Paused, "Labels", d.Labels.String(),
 			"Tasks", fmt.Sprintf("%d in %s", d.Running, display.Plural(d.Slots, "slot")), "Sandbox", sandbox,
-			"Capacity", capacity, "Can limit", strings.Join(limits, ", "), "Models", strings.Join(d.Models, ", "),
-			"Secrets", strings.Join(d.Secrets, ", "), "Secrets for CI", strings.Join(d.CISecrets, ", "),
+			"Capacity", capacity, "Can limit", strings.Join(limits, ", "), "Models", cmp.Or(strings.Join(d.Models, ", "), "none. `ax doctor` there says why"),
+			"Agents", strings.Join(d.Agents, ", "), "Secrets", strings.Join(d.Secrets, ", "), "Secrets for CI", strings.Join(d.CISecrets, ", "),
 			"Paired", moment(d.PairedAt), "Last seen", moment(d.LastSeen),
 		)
 	},

@@ -17,7 +17,7 @@ import (
 )
 
 var runKind = kind[proto.Run]{
-	singular: "run", ids: proto.RunIDs, flags: []string{"status", "workflow", "limit"}, empty: "Start one with `axcrew run FILE`.",
+	singular: "run", ids: proto.RunIDs, flags: []string{"status", "workflow", "limit"}, empty: "Start one with `axcrew do PROMPT` or `axcrew run FILE`.",
 	list: func(ctx context.Context, s connection, q query) iter.Seq2[proto.Run, error] {
 		return s.latestRuns(ctx, client.RunFilter{Status: proto.RunStatus(q.status), Workflow: q.workflow}, q.limit, q.output != "" || q.describe)
 	},

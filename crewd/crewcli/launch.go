@@ -95,10 +95,16 @@ func (l *launch) start(ctx context.Context, submission client.Submission) error 
 	// A submission that is interrupted may have started a run, which can be cancelled only if its ID arrives.
 	submitting, done := lingering(ctx, 5*time.Second)
 	run, joined, err := l.Submit(submitting, submission)
-	if done(); err != nil {
+	done()
+	if submission.Saved != "" && proto.CodeOf(err) == proto.CodeNotFound {
+		return l.listingWorkflows(ctx, err)
+	} else if err != nil {
 		return err
 	}
 	warn(l.cmd, run.Warnings)
+	if l.ownWorkflow && len(run.Repos) == 0 {
+		l.tell("The run has none of this repository's files. To send them, add: --repo .")
+	}
 	switch stranded := whyStranded(run); {
 	case l.errand && stranded != "" && l.local: // No other device will come.
 		return fmt.Errorf("%s\n`ax doctor` shows what this machine lacks", stranded)

@@ -2,6 +2,8 @@ package crewcli
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,6 +28,8 @@ type runFlags struct {
 	errand, apply bool
 	// pr publishes it as a pull request.
 	pr bool
+	// ownWorkflow is set if the workflow was found by its name in the repository.
+	ownWorkflow bool
 }
 
 func runCommand(opts Options) *cobra.Command {
@@ -99,14 +103,24 @@ func (f *runFlags) read(cmd *cobra.Command, name string) (s client.Submission, e
 		return readSubmission(cmd, name, f.params)
 	}
 	if file := findWorkflow(cmd.Context(), cmp.Or(f.repo, "."), name); file != "" {
+		f.ownWorkflow = true
 		return readSubmission(cmd, file, f.params)
 	}
 	if f.local {
-		return s, usagef("there is no file %s, and no .ax/workflows/%[1]s.yaml\nGive the path of a workflow file.", name)
+		return s, f.listingWorkflows(cmd.Context(), usagef("there is no file %s, and no .ax/workflows/%[1]s.yaml\nGive the path of a workflow file.", name))
 	}
 	s.Saved = name
 	s.Params, err = pairs("param", f.params)
 	return s, err
+}
+
+// listingWorkflows adds the names of the repository's workflows, if it has any, to an error about one that was not found.
+func (f *runFlags) listingWorkflows(ctx context.Context, err error) error {
+	names := workflowNames(ctx, cmp.Or(f.repo, "."))
+	if len(names) == 0 {
+		return err
+	}
+	return fmt.Errorf("%w\nThis repository's own workflows are: %s", err, strings.Join(names, ", "))
 }
 
 func looksLikeFile(name string) bool {

@@ -39,7 +39,7 @@ func (u *upload) notes() (lines []string) {
 	case len(behind) > 0 && u.dirty:
 		lines = append(lines, "These stay behind: "+commits.Some(behind)+". Untracked files go with --untracked.")
 	case len(behind) > 0:
-		lines = append(lines, from+". Uncommitted changes stay behind: "+commits.Some(behind)+". They go with --dirty.")
+		lines = append(lines, from+". Uncommitted changes stay behind: "+commits.Some(behind)+". Edits go with --dirty, and new files with --untracked.")
 	}
 	return lines
 }

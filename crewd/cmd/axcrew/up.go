@@ -106,6 +106,7 @@ func welcome(ctx context.Context, w io.Writer, g *gateway.Gateway) error {
   Dashboard:       %s
                    (works once, for 10 minutes; for another: axcrew dashboard)
   Pair a device:   axcrew invite, then on the device: ax crew pair CODE
+  Give it a task:  axcrew do "fix the failing test", in a repository
   Run a workflow:  axcrew run FILE
 
 `, g.URL, link.URL())
