@@ -73,7 +73,8 @@ func (n *node) lead(ctx context.Context) (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := n.deviceLink().Serve(n.role.spawn(s.scheduler.Run), s.scheduler); err != nil {
+	link := n.deviceLink()
+	if err := link.Serve(n.role.spawn(s.scheduler.Run), s.scheduler); err != nil {
 		return nil, err
 	}
 	if roll := n.cluster.Load(); roll != nil {
@@ -105,9 +106,10 @@ func (n *node) lead(ctx context.Context) (http.Handler, error) {
 	})
 	forges := triggers.New(triggers.Parts{Scheduler: s.scheduler, Resources: s.resources, Feed: s.feed, Room: n.room, GatewayURL: n.port.url, Logger: n.Logger})
 	n.role.spawn(forges.Run)
+	sockets := link.Sockets(n.role.spawn(func(context.Context) {})) // started last, so closed first
 	return api.New(api.Gateway{
 		Scheduler: s.scheduler, Access: s.access, Resources: s.resources, Triggers: forges, Feed: s.feed, Index: index, Objects: s.stores.Objects, Keeper: keeper,
-		Push: push, Signer: n.signer, Link: n.deviceLink(), URL: n.port.url, Pin: n.port.pin, Cluster: n, Room: n.room, Logger: n.Logger,
+		Push: push, Signer: n.signer, Link: link, LinkSockets: sockets, URL: n.port.url, Pin: n.port.pin, Cluster: n, Room: n.room, Logger: n.Logger,
 		Backup: func(ctx context.Context, w io.Writer) error {
 			keys, err := readKeys(n.dir)
 			if err != nil {

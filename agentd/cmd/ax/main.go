@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/axcrew/axcrew/agentd/agentcli"
+	_ "github.com/axcrew/axcrew/agentd/delaygc"
 	"github.com/axcrew/axcrew/agentd/devicecli"
-	_ "github.com/axcrew/axcrew/agentd/internal/delaygc"
 	"github.com/axcrew/axcrew/crewd/crewcli"
 	"github.com/axcrew/axcrew/proto"
 )

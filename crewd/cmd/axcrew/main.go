@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	_ "github.com/axcrew/axcrew/agentd/delaygc"
 	"github.com/axcrew/axcrew/crewd/crewcli"
 	"github.com/axcrew/axcrew/proto"
 )

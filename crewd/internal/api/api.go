@@ -51,8 +51,9 @@ type Gateway struct {
 	Cluster Cluster
 	// Room refuses if the disk is too full for new work.
 	Room func() error
-	// Link serves the devices, which prove themselves by key and not by token.
-	Link devicelink.Server
+	// Link calls the devices, and LinkSockets takes their connections. They prove themselves by key and not by token.
+	Link        devicelink.Server
+	LinkSockets http.HandlerFunc
 	// URL and Pin are how others reach the gateway.
 	URL    string
 	Pin    pairing.CertificatePin
@@ -82,7 +83,7 @@ func New(g Gateway) API {
 			WithHint("The routes are listed in /api/openapi.json."))
 	})
 	router.MethodNotAllowed(router.NotFoundHandler())
-	router.Handle(proto.LinkPath, g.Link)
+	router.Handle(proto.LinkPath, g.LinkSockets)
 
 	s := &server{Gateway: g, api: humachi.New(router, config()), startedAt: time.Now().UTC(), guesses: newGuessLimiter()}
 	s.routeStatus()

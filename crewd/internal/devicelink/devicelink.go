@@ -85,27 +85,29 @@ func (s Server) addPass(a proto.Assignment, device proto.DeviceID) {
 	a.Handover.Token, _ = s.Signer.SignPass(pass) // without one, the attempt fails and says so
 }
 
-// ServeHTTP joins a WebSocket to the broker, which then challenges the device for its key.
-func (s Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	socket, err := websocket.Accept(w, r, nil)
-	if err != nil {
-		return // Accept has answered
+// Sockets joins each WebSocket to the broker, which then challenges the device for its key. They all close when ctx ends.
+// The handler returns at once: its deep stack would be a tenth of what a connected device costs.
+func (s Server) Sockets(ctx context.Context) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		socket, err := websocket.Accept(w, r, nil)
+		if err != nil {
+			return // Accept has answered
+		}
+		inner, err := s.Dial()
+		if err != nil {
+			_ = socket.CloseNow()
+			return
+		}
+		outer := websocket.NetConn(ctx, socket, websocket.MessageBinary)
+		go func() {
+			relay(inner, outer)
+			_ = inner.Close()
+		}()
+		go func() {
+			relay(outer, inner)
+			_ = socket.CloseNow()
+		}()
 	}
-	defer func() { _ = socket.CloseNow() }()
-	inner, err := s.Dial()
-	if err != nil {
-		return
-	}
-	outer := websocket.NetConn(r.Context(), socket, websocket.MessageBinary)
-	inbound := make(chan struct{})
-	go func() {
-		defer close(inbound)
-		relay(inner, outer)
-		_ = inner.Close()
-	}()
-	relay(outer, inner)
-	_ = socket.CloseNow()
-	<-inbound
 }
 
 // relay copies until either side fails. Unlike [io.Copy], it has a large buffer
