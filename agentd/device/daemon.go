@@ -121,10 +121,6 @@ func Run(ctx context.Context, options Options) (err error) {
 	}
 	d.prove(ctx)
 
-	blanks, err := workspace.NewBlanks(filepath.Join(options.Dir, blankDir))
-	if err != nil {
-		return err
-	}
 	d.slots = cmp.Or(options.Slots, settings.Crew.Slots, max(runtime.NumCPU(), minDefaultSlots))
 	d.vacancies.wanted = make(chan struct{}, 1)
 	d.Device = attempt.Device{
@@ -132,7 +128,7 @@ func Run(ctx context.Context, options Options) (err error) {
 		Network: d.backend.Level() != local.None,
 		Device: workspace.Device{
 			Name: d.identity.Name, Sandboxes: d.backend, Cache: d.disk.cache, MakeRoom: d.disk.makeRoom,
-			Dir: filepath.Join(options.Dir, workDir), Blanks: blanks,
+			Dir: filepath.Join(options.Dir, workDir), Blanks: workspace.NewBlanks(filepath.Join(options.Dir, blankDir)),
 			Trees: new(worktree.Pool), Transfers: transfer.Client{HTTP: d.nodes.Client(), URL: d.identity.URL},
 			Reach: repocache.Reach{
 				Hosts: ceiling, Folders: settings.Crew.Repositories, CIFolders: settings.Crew.CIRepositories, Private: append(hidden, userHome()),

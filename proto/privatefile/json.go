@@ -31,10 +31,11 @@ func (f JSON[T]) Read() (content T, _ error) {
 		return content, err
 	}
 	var header struct{ Format, Version int }
-	if json.Unmarshal(data, &header) == nil && max(header.Format, header.Version) > f.Format {
+	_ = json.Unmarshal(data, &header) // If it fails, there is no format.
+	switch format := max(header.Format, header.Version); {
+	case format > f.Format:
 		return content, fmt.Errorf("%s is from a newer AXCrew. Upgrade this program", f.Path)
-	}
-	if json.Unmarshal(data, &content) != nil {
+	case format < 1 || json.Unmarshal(data, &content) != nil:
 		return *new(T), fmt.Errorf("%s is damaged. %s", f.Path, f.Remedy)
 	}
 	return content, nil

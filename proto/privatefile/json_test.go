@@ -21,7 +21,7 @@ func TestUpdatesAtOnceAreAllKept(t *testing.T) {
 	var all sync.WaitGroup
 	for range 8 {
 		all.Go(func() {
-			if err := file.Update(t.Context(), func(c *counter) error { c.Count++; return nil }); err != nil {
+			if err := file.Update(t.Context(), func(c *counter) error { *c = counter{1, c.Count + 1}; return nil }); err != nil {
 				t.Error(err)
 			}
 		})
@@ -37,6 +37,7 @@ func TestAFileThatCannotBeReadIsLeftAsItIs(t *testing.T) {
 		`{"format": 2, "count": "many"}`: "is from a newer AXCrew",
 		`{"version": 2}`:                 "is from a newer AXCrew",
 		`{"format": 1, "count": "many"}`: "is damaged. Count again",
+		`{"another": "program's"}`:       "is damaged. Count again",
 		`{"format": 1, "cou`:             "is damaged. Count again",
 	} {
 		file := newCounter(t)

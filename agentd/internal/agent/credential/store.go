@@ -106,8 +106,9 @@ func (s Store) Fresh(ctx context.Context, name, rejected string, renew Renew) (C
 func (s Store) update(ctx context.Context, change func(map[string]Credential) error) error {
 	return s.file.Update(ctx, func(f *file) error {
 		if f.Credentials == nil {
-			*f = file{format, map[string]Credential{}}
+			f.Credentials = map[string]Credential{}
 		}
+		f.Format = format
 		return change(f.Credentials)
 	})
 }

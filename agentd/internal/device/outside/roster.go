@@ -119,9 +119,9 @@ func choicesIn(home string) privatefile.JSON[savedChoices] {
 func Choose(ctx context.Context, home, name string, choice Choice) error {
 	return choicesIn(home).Update(ctx, func(saved *savedChoices) error {
 		if saved.Agents == nil {
-			*saved = savedChoices{choicesFormat, map[string]Choice{}}
+			saved.Agents = map[string]Choice{}
 		}
-		saved.Agents[name] = choice
+		saved.Format, saved.Agents[name] = choicesFormat, choice
 		return nil
 	})
 }

@@ -23,8 +23,9 @@ type Blanks struct {
 }
 
 // NewBlanks keeps them in dir, which must be on the same disk as the attempts' folders. It removes what an earlier daemon has left there.
-func NewBlanks(dir string) (Blanks, error) {
-	return Blanks{dir, make(chan string, maxBlanks)}, errors.Join(hostfs.RemoveAll(dir), os.Mkdir(dir, 0o700))
+func NewBlanks(dir string) Blanks {
+	_, _ = hostfs.RemoveAll(dir), os.Mkdir(dir, 0o700) // Without it, each attempt makes its own folder.
+	return Blanks{dir, make(chan string, maxBlanks)}
 }
 
 // take makes dir a blank.
@@ -34,6 +35,7 @@ func (b Blanks) take(dir string) error {
 		if os.Rename(blank, dir) == nil {
 			return nil
 		}
+		_ = hostfs.RemoveAll(blank)
 	default:
 	}
 	err := os.Mkdir(dir, 0o700)
