@@ -1,8 +1,11 @@
-import type { Usage } from "./api/types";
+import type { Resource, Usage } from "./api/types";
 
 export const count = (n: number, noun: string): string => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 
 export const capitalize = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
+export const fullName = ({ metadata: { atespace, name } }: Resource): string =>
+  atespace === "default" ? name : `${atespace}/${name}`;
 
 /** Writes milliseconds in at most two units. */
 export function duration(ms: number): string {

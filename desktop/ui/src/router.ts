@@ -1,5 +1,6 @@
 // Pages live in the fragment, so that the gateway and the desktop app need serve only one.
 import { useSyncExternalStore } from "react";
+import { watchers } from "./parts/watchers";
 
 export interface Place {
   path: string[];
@@ -8,17 +9,12 @@ export interface Place {
 
 // All parts learn of a new place together. Otherwise one from the page before could see its query, and change it.
 let shown = location.hash;
-const watchers = new Set<() => void>();
+const { watch, notify } = watchers();
 
 addEventListener("hashchange", () => {
   shown = location.hash;
-  for (const changed of watchers) changed();
+  notify();
 });
-
-function watch(changed: () => void): () => void {
-  watchers.add(changed);
-  return () => watchers.delete(changed);
-}
 
 function placeOf(hash: string): Place {
   const [path = "", query] = hash.slice(2).split("?");
@@ -34,7 +30,7 @@ export const link = (...path: string[]): string => `#/${path.map(encodeURICompon
 type Params = Record<string, string | number | null | undefined>;
 
 /** Adds a query to a link, without the parameters that are empty. */
-export function withQuery(to: string, params: Params): string {
+function withQuery(to: string, params: Params): string {
   const query = new URLSearchParams(Object.entries(params).flatMap(([name, v]) => (v ? [[name, String(v)]] : [])));
   return query.size > 0 ? `${to}?${query}` : to;
 }

@@ -37,11 +37,7 @@ export function Asked({ ask }: { ask: Approval }): ReactNode {
   return (
     <>
       <WillRun ask={ask} />
-      {ask.changes ? (
-        <Changes approval={ask} reviews={ask.changes} />
-      ) : (
-        ask.diff && <Patch text={ask.diff} first={400} />
-      )}
+      {ask.changes ? <Changes approval={ask} reviews={ask.changes} /> : ask.diff && <Patch text={ask.diff} />}
       {saysMore(ask) && (
         <details open={!ask.diff}>
           <summary>All arguments</summary>

@@ -69,7 +69,7 @@ export function Changes({ approval, reviews }: { approval: Approval; reviews: Re
           </div>
         );
       })}
-      {fits && <Patch text={diff} first={400} />}
+      {fits && <Patch text={diff} />}
     </>
   );
 }

@@ -1,23 +1,5 @@
 import type { Ask, PermissionResolved, TaskRevised } from "../api/types";
 
-/** The fields of an ACP session update that are shown. It may come from any agent, so none is trusted to be there. */
-interface Update {
-  sessionUpdate?: unknown;
-  content?: unknown;
-  toolCallId?: unknown;
-  name?: unknown;
-  kind?: unknown;
-  title?: unknown;
-  status?: unknown;
-  rawInput?: unknown;
-  used?: unknown;
-  size?: unknown;
-  tabs?: unknown;
-  current?: unknown;
-  picture?: unknown;
-  _meta?: { subagent?: unknown; key?: unknown } | null;
-}
-
 export interface Words {
   /** A "turn" is where a later attempt takes the conversation up. */
   kind: "user" | "agent" | "thought" | "notice" | "turn";
@@ -30,13 +12,12 @@ export interface Words {
 
 export interface Call {
   kind: "call";
-  name: string;
   /** ACP's kind of tool, such as "execute". */
   sort: string;
   title: string;
   /** Is empty for an approval that is about no call. */
   status: string;
-  input: unknown;
+  input?: unknown;
   output: string;
   /** The diffs among its content, which a later update may leave out. */
   diffs?: unknown[];
@@ -102,9 +83,10 @@ export class Transcript {
     this.latest.set(entry.subagent, entry);
   }
 
+  /** Takes an ACP session update. It may come from any agent, so no field is trusted to be there. */
   apply(payload: unknown): void {
-    const update = (payload ?? {}) as Update;
-    const subagent = textOf(update._meta?.subagent);
+    const update = fieldsOf(payload);
+    const subagent = textOf(fieldsOf(update._meta).subagent);
     const kind = chunks.get(update.sessionUpdate);
     const latest = this.latest.get(subagent);
     if (kind && latest?.kind === kind) latest.text += textOf(update.content);
@@ -124,8 +106,8 @@ export class Transcript {
   }
 
   /** A message's key is "prompt", "steer" and its number, or that of something that the device itself says. */
-  private hear({ content, _meta }: Update, subagent: string): void {
-    const [origin, number] = textOf(_meta?.key).split(" ");
+  private hear({ content, _meta }: Fields, subagent: string): void {
+    const [origin, number] = textOf(fieldsOf(_meta).key).split(" ");
     const message = origin === "steer" ? this.messages[Number(number)] : undefined;
     if (message) message.read = true;
     const from = message ? senderOf(message) : origin === "repair" || origin === "attempt" ? "AXCrew" : undefined;
@@ -133,27 +115,17 @@ export class Transcript {
   }
 
   private begin(id: string, subagent: string): Call {
-    const call: Call = {
-      kind: "call",
-      name: "",
-      sort: "",
-      title: "",
-      status: "pending",
-      input: undefined,
-      output: "",
-      subagent,
-    };
+    const call: Call = { kind: "call", sort: "", title: "", status: "pending", output: "", subagent };
     this.calls.set(id, call);
     this.add(call);
     return call;
   }
 
-  private applyToCall(update: Update, subagent: string): void {
+  private applyToCall(update: Fields, subagent: string): void {
     const id = textOf(update.toolCallId);
     const known = this.calls.get(id);
     const reused = known && hasEnded(known) && update.sessionUpdate === "tool_call"; // as an outside agent may
     const call = known && !reused ? known : this.begin(id, subagent);
-    call.name = textOf(update.name) || call.name;
     call.sort = textOf(update.kind) || call.sort;
     call.title = textOf(update.title) || call.title;
     call.status = textOf(update.status) || call.status;

@@ -118,7 +118,7 @@ function Row({ device, mayAdminister }: { device: Device; mayAdminister: boolean
             </span>
           ))}
           {device.models && (
-            <span className="tag model" title="Its default model">
+            <span className="tag" title="Its default model">
               {device.models[0]}
             </span>
           )}

@@ -2,7 +2,7 @@ import { useState, type ReactNode } from "react";
 import { useAction } from "../api/actions";
 import { useDevices } from "../api/queries";
 import type { IssuedInvitation } from "../api/types";
-import { Field, Form } from "../parts/Form";
+import { Field, Form, Submit } from "../parts/Form";
 import { useNow } from "../parts/hooks";
 import { Copyable, LoopbackNote, QR } from "../parts/Share";
 import { StatusIcon } from "../parts/Status";
@@ -39,11 +39,7 @@ export function Pair({ onDone }: { onDone: () => void }): ReactNode {
           autoComplete="off"
         />
       </Field>
-      <div className="actions">
-        <button className="primary" aria-busy={invite.busy}>
-          Create a code
-        </button>
-      </div>
+      <Submit label="Create a code" busy={invite.busy} />
     </Form>
   );
 }

@@ -8,13 +8,13 @@ import { blocksOf } from "./rows";
 interface Props {
   files: FileDiff[];
   /** About how many lines are shown until more are asked for. */
-  first: number;
+  first?: number;
   /** Is false for an edit that does not say where in its file it is. */
   numbered?: boolean;
 }
 
 /** A diff among other things, which takes the room that it needs. */
-export function Files({ files, first, numbered = true }: Props): ReactNode {
+export function Files({ files, first = 400, numbered = true }: Props): ReactNode {
   const [room, setRoom] = useState(first);
   const { shown, hidden } = useMemo(() => fit(files, room), [files, room]);
   return (
@@ -54,6 +54,6 @@ function fit(files: FileDiff[], room: number) {
   return { shown, hidden };
 }
 
-export function Patch({ text, first }: { text: string; first: number }): ReactNode {
-  return <Files files={useMemo(() => parseDiff(text), [text])} first={first} />;
+export function Patch({ text }: { text: string }): ReactNode {
+  return <Files files={useMemo(() => parseDiff(text), [text])} />;
 }

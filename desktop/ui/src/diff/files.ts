@@ -134,16 +134,15 @@ export function compareTexts(before: string, after: string): StructuredPatchHunk
 
 /** Returns the diff of an edit that replaces one text with another. */
 export function replacement(path: string, before: string, after: string): FileDiff {
-  const [old, next] = [before, after].map((text) => (text ? text.replace(/\n$/, "").split("\n") : [])) as [
-    string[],
-    string[],
-  ];
+  const [old, next] = [linesOf(before), linesOf(after)];
   const whole = [...old.map((line) => `-${line}`), ...next.map((line) => `+${line}`)];
   const hunks = (
     compareTexts(asText(old), asText(next)) ?? [{ oldStart: 1, newStart: 1, oldLines: 0, newLines: 0, lines: whole }]
   ).map((hunk) => hunkOf(hunk));
   return { path, status: "modified", ...tally(hunks), hunks, text: "" };
 }
+
+const linesOf = (text: string): string[] => (text ? text.replace(/\n$/, "").split("\n") : []);
 
 export const asText = (lines: string[]): string => lines.map((line) => `${line}\n`).join("");
 

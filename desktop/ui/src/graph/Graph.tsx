@@ -2,10 +2,10 @@ import { ReactFlow, ViewportPortal, type Viewport } from "@xyflow/react";
 import "@xyflow/react/dist/base.css";
 import { Minus, Plus, Scan } from "lucide-react";
 import { useCallback, useMemo, useRef, useState, type ReactNode } from "react";
-import type { Run } from "../api/types";
 import { useKeys, useViewport } from "../parts/hooks";
 import { Tool } from "../parts/Tool";
 import { setParams, usePlace } from "../router";
+import type { TasksProps } from "../runs/Timeline";
 import { fold, type Item } from "./fold";
 import { frame, Geometry, nodeSize, zoomToFit, type Point, type Size } from "./geometry";
 import { layOut, type Layout, type Node } from "./layout";
@@ -17,12 +17,9 @@ const stride = 100;
 /** A node draws at most this many edges on each side. The nodes in view at their other ends draw the rest. */
 const maxEdges = 24;
 
-interface Props {
-  run: Run;
-  chosen?: string;
+interface Props extends TasksProps {
   /** The task to bring into view, if all of them are not. */
   focus?: string;
-  linkTo: (task: string) => string;
 }
 
 /** Draws the part of a run's graph that is in view. Its nodes are placed here, which spares React Flow measuring each. */

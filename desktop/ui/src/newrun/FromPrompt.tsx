@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef, type ReactNode } from "react";
 import { useDevices } from "../api/queries";
 import type { Device } from "../api/types";
-import { Field, Form, TextBox } from "../parts/Form";
+import { Field, Form, Select, TextBox } from "../parts/Form";
 import { useKept } from "../parts/kept";
 import { Failure } from "../parts/Page";
 import { useRepository } from "./Repository";
@@ -104,12 +104,11 @@ export function FromPrompt(): ReactNode {
         </Field>
         {agents.length > 0 && (
           <Field label="Agent">
-            <select value={options.agent} onChange={(e) => keep({ ...options, agent: e.target.value })}>
-              <option value="">Built in</option>
-              {agents.map((name) => (
-                <option key={name}>{name}</option>
-              ))}
-            </select>
+            <Select
+              options={[["", "Built in"], ...agents]}
+              value={options.agent}
+              onChange={(agent) => keep({ ...options, agent })}
+            />
           </Field>
         )}
       </div>

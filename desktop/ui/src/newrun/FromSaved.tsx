@@ -2,16 +2,14 @@ import { BookMarked } from "lucide-react";
 import type { ReactNode } from "react";
 import { everything, useRoute } from "../api/queries";
 import type { Resource } from "../api/types";
-import { Field, Form } from "../parts/Form";
+import { fullName } from "../format";
+import { Field, Form, Select } from "../parts/Form";
 import { Empty, Failure, Loaded } from "../parts/Page";
 import { setParams, usePlace } from "../router";
 import { useParams } from "./Params";
 import { useRepository } from "./Repository";
 import { useStart } from "./start";
 import { StartButton } from "./StartButton";
-
-const fullName = ({ metadata: { atespace, name } }: Resource): string =>
-  atespace === "default" ? name : `${atespace}/${name}`;
 
 export function FromSaved(): ReactNode {
   return (
@@ -34,11 +32,11 @@ function Picker({ workflows }: { workflows: Resource[] }): ReactNode {
   return (
     <>
       <Field label="Workflow">
-        <select value={fullName(workflow)} onChange={(e) => setParams({ workflow: e.target.value })}>
-          {workflows.map(fullName).map((option) => (
-            <option key={option}>{option}</option>
-          ))}
-        </select>
+        <Select
+          options={workflows.map(fullName)}
+          value={fullName(workflow)}
+          onChange={(name) => setParams({ workflow: name })}
+        />
       </Field>
       <Arguments key={fullName(workflow)} workflow={workflow} />
     </>

@@ -9,22 +9,16 @@ import { FromPrompt } from "./FromPrompt";
 import { FromSaved } from "./FromSaved";
 
 const ways = { prompt: FromPrompt, "saved workflow": FromSaved, file: FromFile };
-type Way = keyof typeof ways;
+const names = Object.keys(ways) as Array<keyof typeof ways>;
 
 export function NewRunPage(): ReactNode {
-  const [way, setWay] = useOption("from", Object.keys(ways) as Way[], "prompt");
+  const [way, setWay] = useOption("from", names, "prompt");
   const From = ways[way];
   return (
     <Page title="New run" parent={{ name: "Runs", href: link("runs") }} layout="narrow">
       {useMay("submit") ? (
         <>
-          <Choice
-            label="Start from"
-            look="segments"
-            options={Object.keys(ways) as Way[]}
-            value={way}
-            onChange={setWay}
-          />
+          <Choice label="Start from" look="segments" options={names} value={way} onChange={setWay} />
           <From />
         </>
       ) : (

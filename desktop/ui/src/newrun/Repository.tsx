@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { everything, useMay, useRoute } from "../api/queries";
 import type { Resource, SentRepository } from "../api/types";
-import { Field } from "../parts/Form";
+import { Field, Select, type Option } from "../parts/Form";
 import { useKept } from "../parts/kept";
 import { When } from "../parts/Time";
 
@@ -61,16 +61,14 @@ export function useRepository(use: "prompt" | "workflow", owner: string = use): 
       Run <code>axcrew do</code> in a repository once, or save a Workspace, and it is offered here.
     </>
   );
+  const none = use === "prompt" ? "None: an empty folder" : "As the workflow says";
   const field = (use === "prompt" || starts.length > 0) && (
     <Field label="Repository" hint={starts.length === 0 ? unknown : start?.hint}>
-      <select value={start?.id ?? "none"} onChange={(e) => pick(e.target.value)}>
-        {starts.map(({ id, label }) => (
-          <option key={id} value={id}>
-            {label}
-          </option>
-        ))}
-        <option value="none">{use === "prompt" ? "None: an empty folder" : "As the workflow says"}</option>
-      </select>
+      <Select
+        options={[...starts.map(({ id, label }): Option => [id, label]), ["none", none]]}
+        value={start?.id ?? "none"}
+        onChange={pick}
+      />
     </Field>
   );
   return { field, start, ready: !sent.isLoading && !saved.isLoading };

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 
 export function StartButton({ busy, disabled }: { busy: boolean; disabled: boolean }): ReactNode {
   return (
-    <button className="primary start" aria-busy={busy} disabled={disabled}>
+    <button className="primary" aria-busy={busy} disabled={disabled}>
       <Play />
       Start run
     </button>

@@ -104,3 +104,36 @@ export function Choice<T extends string>({ label, look, options, value, onChange
     </div>
   );
 }
+
+/** A value that is shown as it is, or one with its label. */
+export type Option = string | [value: string, label: string];
+
+interface SelectProps extends Omit<ComponentProps<"select">, "onChange" | "children"> {
+  options: Option[];
+  onChange?: (value: string) => void;
+}
+
+/** One of many. */
+export function Select({ options, onChange, ...rest }: SelectProps): ReactNode {
+  const labelled = options.map((option) => (typeof option === "string" ? [option, option] : option));
+  return (
+    <select {...rest} onChange={(e) => onChange?.(e.target.value)}>
+      {labelled.map(([value, label]) => (
+        <option key={value} value={value}>
+          {label}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+/** A form's last row, with the button that sends it. */
+export function Submit({ label, busy, danger }: { label: string; busy: boolean; danger?: boolean }): ReactNode {
+  return (
+    <div className="actions">
+      <button className={danger ? "danger" : "primary"} aria-busy={busy}>
+        {label}
+      </button>
+    </div>
+  );
+}

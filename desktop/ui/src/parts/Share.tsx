@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { encode } from "uqr";
 import { host } from "../api/host";
 import { toast } from "./Toasts";
+import { Tool } from "./Tool";
 
 export const copy = (text: string): void => void host.copy(text).then(() => toast("Copied"), toast);
 
@@ -10,9 +11,7 @@ export function Copyable({ text, what }: { text: string; what: string }): ReactN
   return (
     <div className="copyable">
       <code>{text}</code>
-      <button className="quiet" aria-label={`Copy the ${what}`} onClick={() => copy(text)}>
-        <Copy />
-      </button>
+      <Tool icon={Copy} label={`Copy the ${what}`} onClick={() => copy(text)} />
     </div>
   );
 }

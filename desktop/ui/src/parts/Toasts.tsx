@@ -1,26 +1,25 @@
-import { useEffect, useLayoutEffect, useRef, useState, type ReactNode } from "react";
+import { useLayoutEffect, useRef, useSyncExternalStore, type ReactNode } from "react";
 import { Failure } from "./Page";
+import { watchers } from "./watchers";
 
-const toasts = new EventTarget();
+let shown: string | Error | undefined;
+let timer: ReturnType<typeof setTimeout> | undefined;
+const { watch, notify } = watchers();
+
+function show(news?: string | Error): void {
+  shown = news;
+  notify();
+}
 
 /** Tells of something for a few seconds. */
 export function toast(news: string | Error): void {
-  toasts.dispatchEvent(new CustomEvent("toast", { detail: news }));
+  show(news);
+  clearTimeout(timer);
+  timer = setTimeout(() => show(undefined), news instanceof Error ? 8000 : 2500);
 }
 
 export function Toasts(): ReactNode {
-  const [news, setNews] = useState<string | Error>();
-  useEffect(() => {
-    let timer: ReturnType<typeof setTimeout>;
-    function show(e: Event): void {
-      const { detail } = e as CustomEvent<string | Error>;
-      setNews(detail);
-      clearTimeout(timer);
-      timer = setTimeout(() => setNews(undefined), detail instanceof Error ? 8000 : 2500);
-    }
-    toasts.addEventListener("toast", show);
-    return () => toasts.removeEventListener("toast", show);
-  }, []);
+  const news = useSyncExternalStore(watch, () => shown);
   // What was last put in the browser's top layer is in front, even of a dialog.
   const output = useRef<HTMLOutputElement>(null);
   useLayoutEffect(() => {

@@ -2,6 +2,7 @@
 import { useCallback, useState, useSyncExternalStore } from "react";
 import { cache } from "../api/queries";
 import type { Status } from "../api/types";
+import { watchers } from "./watchers";
 
 const prefix = "kept ";
 const lifetime = 30 * 86_400_000;
@@ -13,12 +14,7 @@ interface Entry {
 
 /** Has what has been read or written, and so also what the browser's store had no room for. */
 const values = new Map<string, unknown>();
-const watchers = new Set<() => void>();
-
-function watch(changed: () => void): () => void {
-  watchers.add(changed);
-  return () => watchers.delete(changed);
-}
+const { watch, notify } = watchers();
 
 const stored = (key: string): Entry | null => JSON.parse(localStorage.getItem(key) ?? "null") as Entry | null;
 
@@ -29,7 +25,7 @@ function read(key: string): unknown {
 
 function write(key: string, value: unknown): void {
   values.set(key, value);
-  for (const changed of watchers) changed();
+  notify();
   localStorage.removeItem(key);
   try {
     if (value !== undefined) localStorage.setItem(key, JSON.stringify({ at: Date.now(), value } satisfies Entry));
@@ -64,6 +60,6 @@ export function startKeeping(): void {
   forgetKept(Date.now() - lifetime);
   addEventListener("storage", ({ key }) => {
     values.delete(key ?? "");
-    for (const changed of watchers) changed();
+    notify();
   });
 }

@@ -5,6 +5,7 @@ import { Tally } from "../diff/FileName";
 import type { FileDiff } from "../diff/files";
 import { count } from "../format";
 import { Dialog } from "../parts/Dialog";
+import { Select, type Option } from "../parts/Form";
 import { useKeys, usePhone, useViewport, useWide } from "../parts/hooks";
 import { useKept } from "../parts/kept";
 import { Empty, Loaded } from "../parts/Page";
@@ -26,6 +27,8 @@ export interface Baseline {
   /** Whether it is the last that the person reviewed. */
   reviewed?: boolean;
 }
+
+const optionOf = ({ id, label, reviewed }: Baseline): Option => [id, reviewed ? "Since your last review" : label];
 
 interface Props {
   /** Names what the marks and the comments are kept for. */
@@ -177,18 +180,12 @@ export function Change({ subject, version, baselines, mayComment, children }: Pr
             {filter && <Tool icon={FilterX} label="Clear the filter" pressed onClick={() => setFilter("")} />}
             <span className="grow" />
             {baselines.length > 0 && (
-              <select
+              <Select
                 aria-label="Compare"
+                options={[["", "All changes"], ...baselines.map(optionOf)]}
                 value={against?.id ?? ""}
-                onChange={(e) => setParams({ against: e.target.value })}
-              >
-                <option value="">All changes</option>
-                {baselines.map(({ id, label, reviewed }) => (
-                  <option key={id} value={id}>
-                    {reviewed ? "Since your last review" : label}
-                  </option>
-                ))}
-              </select>
+                onChange={(id) => setParams({ against: id })}
+              />
             )}
             {!phone && <Tool icon={Columns2} label="Split view" pressed={view === "split"} onClick={toggleView} />}
             {view === "unified" && (

@@ -8,7 +8,7 @@ import { outcome } from "../approvals/outcome";
 import { count } from "../format";
 import { Confirm, Opener } from "../parts/Dialog";
 import { Exact } from "../parts/Exact";
-import { Field, Form, TextBox } from "../parts/Form";
+import { Field, Form, Select, Submit, TextBox } from "../parts/Form";
 import { useKept } from "../parts/kept";
 import { Badge } from "../parts/Status";
 import { When } from "../parts/Time";
@@ -123,11 +123,7 @@ function Denial({
       <Field label="Reason (optional)" hint="The task fails, and what follows it does not run.">
         <TextBox rows={3} maxLength={4096} value={reason} onChange={setReason} />
       </Field>
-      <div className="actions">
-        <button className="danger" aria-busy={busy}>
-          Deny
-        </button>
-      </div>
+      <Submit label="Deny" busy={busy} danger />
     </Form>
   );
 }
@@ -155,11 +151,12 @@ export function ReplyVerdict({ subject, version, run, agents }: ReplyProps): Rea
       <Unsent count={unsent} />
       <div className="actions">
         {agents.length > 1 && (
-          <select aria-label="Agent to tell" value={agent?.name} onChange={(e) => pick(e.target.value)}>
-            {agents.map(({ name }) => (
-              <option key={name}>{name}</option>
-            ))}
-          </select>
+          <Select
+            aria-label="Agent to tell"
+            options={agents.map(({ name }) => name)}
+            value={agent?.name}
+            onChange={pick}
+          />
         )}
         <RequestChanges
           subject={subject}
@@ -239,11 +236,7 @@ function Request({ subject, version, busy, onSend, close }: RequestProps & { clo
           </li>
         ))}
       </ul>
-      <div className="actions">
-        <button className="primary" aria-busy={busy}>
-          Send to the agent
-        </button>
-      </div>
+      <Submit label="Send to the agent" busy={busy} />
     </Form>
   );
 }

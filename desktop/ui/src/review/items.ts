@@ -1,7 +1,7 @@
 // A change is drawn as one long list of items, of which only those in view exist.
 import { hasHeading } from "../diff/DiffBlock";
 import { blocksOf, type Block } from "../diff/rows";
-import type { ReviewedFile } from "./versions";
+import { oncePerFile, type ReviewedFile } from "./versions";
 
 /** A file has a head, which stays in view, and a gap after it. An open one has a foreword and its blocks between those. */
 export interface Item {
@@ -13,21 +13,18 @@ export interface Item {
   height: number;
 }
 
-export const headHeight = 40;
+const headHeight = 40;
 const lineHeight = 20;
 
-const made = { split: new WeakMap<ReviewedFile, Block[]>(), unified: new WeakMap<ReviewedFile, Block[]>() };
-
-function blocks(file: ReviewedFile, view: keyof typeof made): Block[] {
-  const all = made[view].get(file) ?? blocksOf(file, view === "split");
-  made[view].set(file, all);
-  return all;
-}
+const blocks = {
+  split: oncePerFile((file) => blocksOf(file, true)),
+  unified: oncePerFile((file) => blocksOf(file, false)),
+};
 
 /** Returns the items, and the place among them of each file's head, followed by their number. */
 export function itemsOf(
   files: ReviewedFile[],
-  view: keyof typeof made,
+  view: keyof typeof blocks,
   isOpen: (file: ReviewedFile) => boolean,
 ): { items: Item[]; heads: number[] } {
   const items: Item[] = [];
@@ -38,7 +35,7 @@ export function itemsOf(
     add("head", "head", headHeight);
     if (isOpen(file)) {
       add("foreword", "foreword", 0);
-      blocks(file, view).forEach((block, n) =>
+      blocks[view](file).forEach((block, n) =>
         add(view + n, block, (block.rows.length + Number(block.opens && hasHeading(block.hunk))) * lineHeight),
       );
     }
@@ -48,15 +45,11 @@ export function itemsOf(
   return { items, heads: [...heads, items.length] };
 }
 
-const widths = new WeakMap<ReviewedFile, number>();
-
 /** Returns how many columns a file's longest line takes. */
-export function columnsOf(file: ReviewedFile): number {
-  let widest = widths.get(file) ?? 0;
-  if (widest > 0) return widest;
+export const columnsOf = oncePerFile((file) => {
+  let widest = 0;
   for (const { lines } of file.hunks) {
     for (const { text } of lines) widest = Math.max(widest, text.replace(/\t/g, "    ").length);
   }
-  widths.set(file, widest);
   return widest;
-}
+});

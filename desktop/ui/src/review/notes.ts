@@ -3,7 +3,7 @@ import { useCallback } from "react";
 import type { Comment } from "../api/types";
 import type { Line } from "../diff/files";
 import { useKept, type Keep } from "../parts/kept";
-import type { ReviewedFile } from "./versions";
+import { oncePerFile, type ReviewedFile } from "./versions";
 
 /** A comment that has not been sent. */
 export interface Remark {
@@ -60,21 +60,15 @@ export function asComment({ path, origin, stamp, line, text }: Remark, files: Re
   };
 }
 
-const stamps = new WeakMap<ReviewedFile, number>();
-
 /** Returns a 53-bit hash of a file's diff. */
-function stampOf(file: ReviewedFile): number {
-  let stamp = stamps.get(file);
-  if (stamp === undefined) {
-    let [low, high] = [0x811c9dc5, file.text.length];
-    for (let i = 0; i < file.text.length; i++) {
-      low = Math.imul(low ^ file.text.charCodeAt(i), 0x01000193);
-      high = Math.imul(high ^ (low >>> 15), 0x5bd1e995);
-    }
-    stamps.set(file, (stamp = (high >>> 11) * 2 ** 32 + (low >>> 0)));
+const stampOf = oncePerFile(({ text }) => {
+  let [low, high] = [0x811c9dc5, text.length];
+  for (let i = 0; i < text.length; i++) {
+    low = Math.imul(low ^ text.charCodeAt(i), 0x01000193);
+    high = Math.imul(high ^ (low >>> 15), 0x5bd1e995);
   }
-  return stamp;
-}
+  return (high >>> 11) * 2 ** 32 + (low >>> 0);
+});
 
 export interface Viewed {
   has: (file: ReviewedFile) => boolean;

@@ -60,13 +60,9 @@ const handsOnItsOwn = ({ commits = {}, heads = {} }: Task): boolean =>
 
 function rivalsAmong(tasks: Task[]): Rivals[] {
   const named = new Set(tasks.flatMap((task) => Object.values(task.outputs)));
-  const groups = new Map<string, Task[]>();
-  for (const task of tasks) {
-    const name = task.group ?? (task.matrix && task.parent);
-    if (name && task.agent && !task.superseded && !groups.get(name)?.push(task)) groups.set(name, [task]);
-  }
-  return [...groups]
-    .filter(([, members]) => members.length > 1)
+  const agents = tasks.filter((task) => task.agent && !task.superseded);
+  return [...Map.groupBy(agents, (task) => task.group ?? (task.matrix && task.parent) ?? "")]
+    .filter(([name, members]) => name && members.length > 1)
     .map(([name, members]) => ({ name, tasks: members, chosen: members.find((task) => named.has(task.name)) }));
 }
 

@@ -3,7 +3,7 @@ import { call } from "../api/call";
 import type { CrewEvent } from "../api/host";
 import { everything } from "../api/queries";
 import type { Run, Task } from "../api/types";
-import { textOf, type Message } from "../conversation/transcript";
+import { fieldsOf, textOf, type Message } from "../conversation/transcript";
 
 /** One attempt of an agent's conversation that has ended, and what it had been told since the one before. */
 export interface Turn {
@@ -69,6 +69,6 @@ export function usePrompt(run: Run, task: Task): string | undefined {
     queryFn: ({ signal }) => call("GET /api/events", request, { signal }),
     placeholderData: (earlier) => earlier,
   });
-  const updates = data?.items.map(({ payload }) => payload as { _meta?: { key?: unknown } } | null);
-  return textOf(updates?.find((update) => update?._meta?.key === "prompt")) || run.params?.prompt;
+  const updates = data?.items.map(({ payload }) => fieldsOf(payload));
+  return textOf(updates?.find(({ _meta }) => fieldsOf(_meta).key === "prompt")) || run.params?.prompt;
 }

@@ -18,6 +18,15 @@ export interface ReviewedFile extends FileDiff {
   load?: () => Promise<FileDiff>;
 }
 
+/** Has something worked out at most once for each file. */
+export function oncePerFile<T>(compute: (file: ReviewedFile) => T): (file: ReviewedFile) => T {
+  const known = new WeakMap<ReviewedFile, T>();
+  return (file) => {
+    if (!known.has(file)) known.set(file, compute(file));
+    return known.get(file) as T;
+  };
+}
+
 /** A larger diff is not read at once. A gate's can still be read file by file. */
 const maxBytes = 32 << 20;
 

@@ -19,7 +19,7 @@ import { link, reviewLink, taskLink, useOption, usePlace } from "../router";
 import { TaskPanel } from "../task/TaskPanel";
 import { Progress } from "./Progress";
 import { lastList } from "./RunsPage";
-import { Timeline } from "./Timeline";
+import { Timeline, type TasksProps } from "./Timeline";
 
 interface Props {
   id: string;
@@ -114,12 +114,6 @@ function RunView({ run, taskName }: { run: Run; taskName?: string }): ReactNode 
       {alone || fill?.on ? side : phone ? tasks : <Split name="run" first={tasks} second={side} />}
     </Page>
   );
-}
-
-interface TasksProps {
-  run: Run;
-  chosen?: string;
-  linkTo: (task: string) => string;
 }
 
 function LaterGraph(props: TasksProps & { focus?: string }): ReactNode {

@@ -4,7 +4,7 @@ import { everything, useMay, usePages, useRoute } from "../api/queries";
 import type { RunSummary } from "../api/types";
 import { capitalize, dollars } from "../format";
 import { useGraph } from "../graph/later";
-import { Choice } from "../parts/Form";
+import { Choice, Select, type Option } from "../parts/Form";
 import { useKeys, usePhone } from "../parts/hooks";
 import { Empty, Loaded, More, Page } from "../parts/Page";
 import { stateOfRun, StatusIcon } from "../parts/Status";
@@ -95,20 +95,18 @@ export function RunsPage(): ReactNode {
           <kbd aria-hidden>/</kbd>
         </label>
         <Choice label="Whose" look="segments" options={audiences} value={whose} onChange={setWhose} />
-        <select aria-label="Status" value={status ?? ""} onChange={(e) => setParams({ status: e.target.value })}>
-          <option value="">Any status</option>
-          {statuses.map((each) => (
-            <option key={each} value={each}>
-              {capitalize(each)}
-            </option>
-          ))}
-        </select>
-        <select aria-label="Workflow" value={workflow} onChange={(e) => setParams({ workflow: e.target.value })}>
-          <option value="">Any workflow</option>
-          {[...workflows].filter(Boolean).map((name) => (
-            <option key={name}>{name}</option>
-          ))}
-        </select>
+        <Select
+          aria-label="Status"
+          options={[["", "Any status"], ...statuses.map((each): Option => [each, capitalize(each)])]}
+          value={status ?? ""}
+          onChange={(to) => setParams({ status: to })}
+        />
+        <Select
+          aria-label="Workflow"
+          options={[["", "Any workflow"], ...[...workflows].filter(Boolean)]}
+          value={workflow}
+          onChange={(to) => setParams({ workflow: to })}
+        />
       </div>
       <Loaded query={pages}>{(data) => results(data.pages.flatMap((page) => page.items))}</Loaded>
       <More pages={pages} />

@@ -8,15 +8,14 @@ import { stateOf, StatusIcon, toneOf } from "../parts/Status";
 import { Elapsed } from "../parts/Time";
 import { useTyped } from "../parts/typed";
 
-export function Timeline({
-  run,
-  chosen,
-  linkTo,
-}: {
+/** What each view of a run's tasks is given. */
+export interface TasksProps {
   run: Run;
   chosen?: string;
   linkTo: (task: string) => string;
-}): ReactNode {
+}
+
+export function Timeline({ run, chosen, linkTo }: TasksProps): ReactNode {
   const [filter, setFilter] = useTyped("filter");
   const rows = useRef<RowsHandle>(null);
   const now = useNow(run.ended_at ? 0 : 1000);

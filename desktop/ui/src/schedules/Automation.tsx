@@ -2,7 +2,7 @@ import type { LucideIcon } from "lucide-react";
 import { useId, type ReactNode } from "react";
 import { everything, useRoute } from "../api/queries";
 import type { Resource, RunStatus } from "../api/types";
-import { capitalize, forBrowser } from "../format";
+import { capitalize, forBrowser, fullName } from "../format";
 import { Some } from "../parts/Some";
 import { StatusIcon } from "../parts/Status";
 import { When } from "../parts/Time";
@@ -27,18 +27,12 @@ interface Props {
 }
 
 /** A Schedule or a Trigger. */
-export function Automation({
-  resource: { metadata, spec, status },
-  icon: Icon,
-  when,
-  actions,
-  occasions,
-}: Props): ReactNode {
-  const { name, atespace } = metadata;
+export function Automation({ resource, icon: Icon, when, actions, occasions }: Props): ReactNode {
+  const { metadata, spec, status } = resource;
   const named = (spec as { workflow: string | { name: string } }).workflow;
   const workflow = typeof named === "object" ? named.name : named;
   const saved = useRoute("GET /api/workflows", everything).data?.items;
-  const missing = saved?.every((w) => w.metadata.name !== workflow || w.metadata.atespace !== atespace);
+  const missing = saved?.every((w) => w.metadata.name !== workflow || w.metadata.atespace !== metadata.atespace);
   const heading = useId();
   return (
     <section className="automation" aria-labelledby={heading}>
@@ -46,8 +40,7 @@ export function Automation({
         <Icon className="muted" />
         <div className="grow">
           <h2 id={heading}>
-            {atespace === "default" ? name : `${atespace}/${name}`}{" "}
-            {status?.phase === "Paused" && <span className="chip warn">Paused</span>}
+            {fullName(resource)} {status?.phase === "Paused" && <span className="chip warn">Paused</span>}
           </h2>
           <p className="muted">
             Runs <strong>{workflow}</strong> {when}

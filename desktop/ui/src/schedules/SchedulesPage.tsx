@@ -3,13 +3,11 @@ import type { ReactNode } from "react";
 import { useAction } from "../api/actions";
 import { everything, useMay, useRoute } from "../api/queries";
 import type { Delivery, Resource } from "../api/types";
-import { capitalize } from "../format";
+import { capitalize, fullName } from "../format";
 import { Empty, Loaded, Page, Section } from "../parts/Page";
 import { When } from "../parts/Time";
 import { go, link } from "../router";
 import { Automation } from "./Automation";
-
-const keyOf = ({ metadata }: Resource): string => `${metadata.atespace}/${metadata.name}`;
 
 export function SchedulesPage(): ReactNode {
   const triggers = useRoute("GET /api/triggers", everything, { refetchInterval: 10_000 }); // no event tells of trouble with a forge
@@ -26,14 +24,14 @@ export function SchedulesPage(): ReactNode {
               </p>
             </Empty>
           ) : (
-            items.map((schedule) => <Schedule key={keyOf(schedule)} schedule={schedule} />)
+            items.map((schedule) => <Schedule key={fullName(schedule)} schedule={schedule} />)
           )
         }
       </Loaded>
       {hasTriggers && (
         <Section title="Triggers" about="They start runs for what happens on a forge.">
           {triggers.data?.items.map((trigger) => (
-            <Trigger key={keyOf(trigger)} trigger={trigger} />
+            <Trigger key={fullName(trigger)} trigger={trigger} />
           ))}
         </Section>
       )}

@@ -67,7 +67,7 @@ function Limits({
   const remove = useAction("PUT /api/plugins/agents", "GET /api/plugins/agents");
   const projects = useRoute("GET /api/plugins/agents", {}).data?.projects ?? {};
   const [mistake, setMistake] = useState<Error | null>(null);
-  const unset = project === "" ? "No limit" : "Global";
+  const limit = { type: "number", max: 64, placeholder: project === "" ? "No limit" : "Global", disabled: !mayChange };
   function submit(field: (name: string) => string): void {
     const [depth, concurrency] = [field("depth"), field("concurrency")].map((typed) =>
       typed ? Number(typed) : undefined,
@@ -89,26 +89,10 @@ function Limits({
         <strong className="grow">{project || "Global"}</strong>
       )}
       <Field label="Depth">
-        <input
-          name="depth"
-          type="number"
-          min={0}
-          max={64}
-          placeholder={unset}
-          defaultValue={limits.depth}
-          disabled={!mayChange}
-        />
+        <input {...limit} name="depth" min={0} defaultValue={limits.depth} />
       </Field>
       <Field label="Concurrency">
-        <input
-          name="concurrency"
-          type="number"
-          min={1}
-          max={64}
-          placeholder={unset}
-          defaultValue={limits.concurrency}
-          disabled={!mayChange}
-        />
+        <input {...limit} name="concurrency" min={1} defaultValue={limits.concurrency} />
       </Field>
       <Failure error={mistake} />
       {mayChange && (

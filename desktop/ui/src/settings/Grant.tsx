@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { Role } from "../api/types";
-import { Field } from "../parts/Form";
+import { Field, Select, type Option } from "../parts/Form";
 
 /** No event tells subscribers of tokens and invitations, so their lists are read again this often. */
 export const polled = { refetchInterval: 2000 };
@@ -16,25 +16,14 @@ const roles = {
 export type Granted = keyof typeof roles;
 
 export function Grant({ usual, lifetimes }: { usual: Granted; lifetimes: Record<string, string> }): ReactNode {
+  const described = Object.entries(roles).map(([name, may]): Option => [name, `${name}: ${may}`]);
   return (
     <>
       <Field label="Role">
-        <select name="role" defaultValue={usual}>
-          {Object.entries(roles).map(([name, may]) => (
-            <option key={name} value={name}>
-              {name}: {may}
-            </option>
-          ))}
-        </select>
+        <Select name="role" options={described} defaultValue={usual} />
       </Field>
       <Field label="Expires in">
-        <select name="ttl">
-          {Object.entries(lifetimes).map(([ttl, name]) => (
-            <option key={ttl} value={ttl}>
-              {name}
-            </option>
-          ))}
-        </select>
+        <Select name="ttl" options={Object.entries(lifetimes)} />
       </Field>
     </>
   );

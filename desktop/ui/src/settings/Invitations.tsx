@@ -3,7 +3,7 @@ import { useAction } from "../api/actions";
 import { everything, useRoute } from "../api/queries";
 import type { Invitation } from "../api/types";
 import { Opener } from "../parts/Dialog";
-import { Form } from "../parts/Form";
+import { Form, Submit } from "../parts/Form";
 import { Loaded, Section } from "../parts/Page";
 import { Copyable, LoopbackNote, QR } from "../parts/Share";
 import { When } from "../parts/Time";
@@ -76,11 +76,7 @@ function Invite(): ReactNode {
   return (
     <Form onSubmit={(field) => start({ body: { role: field("role") as Granted, ttl: field("ttl") } })}>
       <Grant usual="approver" lifetimes={{ "1h": "1 hour", "24h": "1 day", "168h": "7 days" }} />
-      <div className="actions">
-        <button className="primary" aria-busy={busy}>
-          Create invitation
-        </button>
-      </div>
+      <Submit label="Create invitation" busy={busy} />
     </Form>
   );
 }

@@ -4,7 +4,7 @@ import { useAction } from "../api/actions";
 import { everything, useRoute, useStatus } from "../api/queries";
 import type { Token } from "../api/types";
 import { Confirm, Opener } from "../parts/Dialog";
-import { Field, Form } from "../parts/Form";
+import { Field, Form, Submit } from "../parts/Form";
 import { useNow } from "../parts/hooks";
 import { Loaded, Section } from "../parts/Page";
 import { Copyable } from "../parts/Share";
@@ -117,11 +117,7 @@ function NewToken(): ReactNode {
         <input name="name" required maxLength={128} placeholder="github-actions" autoComplete="off" />
       </Field>
       <Grant usual="ci" lifetimes={{ "2160h": "90 days", "168h": "7 days", "720h": "30 days", "8760h": "1 year" }} />
-      <div className="actions">
-        <button className="primary" aria-busy={busy}>
-          Create token
-        </button>
-      </div>
+      <Submit label="Create token" busy={busy} />
     </Form>
   );
 }

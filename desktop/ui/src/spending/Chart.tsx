@@ -2,10 +2,10 @@ import { useState, type ReactNode } from "react";
 import { compact, dollars } from "../format";
 import { ceilingOf, sum, sharesOf, type Measure, type Share } from "./shares";
 
-export const written = (amount: number, measure: Measure): string =>
+const written = (amount: number, measure: Measure): string =>
   measure === "dollars" ? dollars(amount) : compact(amount);
 
-export const dayName = (day: string): string =>
+const dayName = (day: string): string =>
   new Date(`${day}T12:00`).toLocaleDateString("en", { month: "short", day: "numeric" });
 
 export const nameOf = ({ name }: Share): string => name || "Not reported";

@@ -22,9 +22,7 @@ export interface Share extends Amount {
 
 /** Divides expenses along a dimension, the largest share first. */
 export function sharesOf(expenses: Expense[], by: Dimension, measure: Measure): Share[] {
-  const groups = new Map<string, Expense[]>();
-  for (const expense of expenses) if (!groups.get(expense[by])?.push(expense)) groups.set(expense[by], [expense]);
-  return [...groups]
+  return [...Map.groupBy(expenses, (expense) => expense[by])]
     .map(([name, own]) => ({ name, expenses: own, ...sum(own) }))
     .sort((a, b) => b[measure] - a[measure] || b.tokens - a.tokens);
 }

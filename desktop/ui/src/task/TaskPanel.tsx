@@ -8,7 +8,7 @@ import { Browser } from "../conversation/Browser";
 import { Conversation } from "../conversation/Conversation";
 import { ReplyBox } from "../conversation/ReplyBox";
 import { capitalize, forBrowser, spent } from "../format";
-import { Choice } from "../parts/Form";
+import { Choice, Select, type Option } from "../parts/Form";
 import { Empty, Loading } from "../parts/Page";
 import { Badge, stateOf, toneOf } from "../parts/Status";
 import { Elapsed } from "../parts/Time";
@@ -40,7 +40,8 @@ export function TaskPanel({ run, task, mayControl, fill }: Props): ReactNode {
   const picked = Number(usePlace().query.get("attempt"));
   const attempt = attempts.find(({ number }) => number === picked) ?? attempts.at(-1);
   const shown = attempt && attempt !== attempts.at(-1) ? asOf(task, attempt) : task;
-  const pick = (number: number): void => setParams({ attempt: number === task.attempt ? "" : number });
+  const numbers = attempts.map(({ number }): Option => [String(number), `Attempt ${number}`]);
+  const pick = (number: string): void => setParams({ attempt: Number(number) === task.attempt ? "" : number });
 
   return (
     <section className="task" aria-label={`Task ${task.name}`}>
@@ -55,13 +56,7 @@ export function TaskPanel({ run, task, mayControl, fill }: Props): ReactNode {
           {shown.usage && <span className="number">{spent(shown.usage)}</span>}
         </p>
         {attempts.length > 1 && (
-          <select aria-label="Attempt" value={attempt?.number} onChange={(e) => pick(Number(e.target.value))}>
-            {attempts.map(({ number }) => (
-              <option key={number} value={number}>
-                Attempt {number}
-              </option>
-            ))}
-          </select>
+          <Select aria-label="Attempt" options={numbers} value={attempt?.number} onChange={pick} />
         )}
         <div className="actions">
           {mayControl && !task.superseded && <Controls run={run.id} task={task} />}

@@ -33,7 +33,7 @@ export function TaskDiff({ run, task, number }: Props): ReactNode {
   }
   return (
     <section className="sheet full" aria-label="Diff" tabIndex={0}>
-      <Loaded query={change}>{(files) => <Files files={files} first={400} />}</Loaded>
+      <Loaded query={change}>{(files) => <Files files={files} />}</Loaded>
       {change.error && <SaveDiff version={version} />}
     </section>
   );

@@ -3,6 +3,7 @@ import { Fragment, memo, type ReactNode } from "react";
 import { spelledOut } from "../parts/Exact";
 import { later } from "../parts/later";
 import { copy } from "../parts/Share";
+import { Tool } from "../parts/Tool";
 import type { Token } from "./highlight";
 
 export const useHighlighter = later("highlighter", () => import("./highlight"));
@@ -38,9 +39,7 @@ export const Code = memo(function Code({ text, language }: { text: string; langu
             ))
           : spelledOut(text)}
       </pre>
-      <button className="quiet" aria-label="Copy the code" onClick={() => copy(text)}>
-        <Copy />
-      </button>
+      <Tool icon={Copy} label="Copy the code" onClick={() => copy(text)} />
     </div>
   );
 });
