@@ -79,3 +79,34 @@ test("a review shows which answer is under way, whatever is pressed meanwhile", 
   await (await held).continue();
   await expect(page.getByText("Denied by admin")).toBeVisible();
 });
+
+test("a review shows the prompt that an agent was last started with", async ({ crew, page }) => {
+  await crew.join("laptop");
+  const tasks = `- {name: plan, run: 'echo "part=$AX_ATTEMPT" >> "$AX_OUTPUT"'}
+- {name: write, needs: [plan], prompt: "Write part \${{ tasks.plan.outputs.part }}"}`;
+  const run = await crew.submit(workflow("parts", tasks));
+  await crew.open(page, `runs/${run}/write/review`);
+  await crew.axcrew("wait", run);
+  await expect(page.locator(".bubble")).toContainText("Write part 1");
+  await crew.axcrew("retry", run, "--from", "plan");
+  await expect.poll(() => crew.model.heard).toContain("Write part 2");
+  await expect(page.locator(".bubble")).toContainText("Write part 2");
+});
+
+test("a request for changes whose answer was lost can still go to another agent", async ({ crew, page }) => {
+  await crew.join("laptop");
+  const tasks = "- {name: one, prompt: First}\n- {name: two, needs: [one], prompt: Second}";
+  const run = await crew.submit(workflow("pair", tasks));
+  await crew.axcrew("wait", run);
+  await crew.open(page, `runs/${run}/two/review`);
+  await page.route("**/reply", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  await page.getByRole("button", { name: "Request changes" }).click();
+  await page.getByLabel("What should change?").fill("Once more");
+  await page.getByRole("button", { name: "Send to the agent" }).click();
+  await expect(page.getByText("cannot be reached")).toBeVisible();
+  await page.keyboard.press("Escape");
+  await page.getByLabel("Agent to tell").selectOption("one");
+  await page.getByRole("button", { name: "Request changes" }).click();
+  await page.getByRole("button", { name: "Send to the agent" }).click();
+  await expect(page.getByRole("region", { name: "Agent one" })).toContainText("Once more");
+});

@@ -138,11 +138,11 @@ interface ReplyProps {
 /** Sends the comments on a finished task's work to an agent, as a reply. */
 export function ReplyVerdict({ subject, version, run, agents }: ReplyProps): ReactNode {
   const [picked, pick] = useState<string>();
-  const agent = agents.find(({ name }) => name === picked) ?? agents.at(-1);
+  const task = (agents.find(({ name }) => name === picked) ?? agents.at(-1))?.name;
   const unsent = written(useRemarks(subject)[0]).length;
   const reply = useEffort(
     ({ key, ...body }: { text: string; comments: Comment[]; key: string }) =>
-      call("POST /api/runs/{id}/reply", { id: run, body: { task: agent?.name, ...body } }, keyed(key)),
+      call("POST /api/runs/{id}/reply", { id: run, body: { task, ...body } }, keyed(key)),
     { changes: "GET /api/runs/{id}" },
   );
   return (
@@ -151,16 +151,12 @@ export function ReplyVerdict({ subject, version, run, agents }: ReplyProps): Rea
       <Unsent count={unsent} />
       <div className="actions">
         {agents.length > 1 && (
-          <Select
-            aria-label="Agent to tell"
-            options={agents.map(({ name }) => name)}
-            value={agent?.name}
-            onChange={pick}
-          />
+          <Select aria-label="Agent to tell" options={agents.map(({ name }) => name)} value={task} onChange={pick} />
         )}
         <RequestChanges
           subject={subject}
           version={version}
+          to={task}
           className="primary"
           busy={reply.busy}
           onSend={(text, comments, key, then) => reply.start({ text, comments, key }, then)}
@@ -184,6 +180,8 @@ function Unsent({ count: n }: { count: number }): ReactNode {
 interface RequestProps {
   subject: string;
   version?: Version;
+  /** The agent that it is for, unless a gate chooses. */
+  to?: string;
   className?: string;
   busy: boolean;
   /** `key` is the same for as long as the request is. */
@@ -198,7 +196,7 @@ function RequestChanges(props: RequestProps): ReactNode {
   );
 }
 
-function Request({ subject, version, busy, onSend, close }: RequestProps & { close: () => void }): ReactNode {
+function Request({ subject, version, to, busy, onSend, close }: RequestProps & { close: () => void }): ReactNode {
   const [text, setText] = usePreface(subject);
   const [remarks, keepRemarks] = useRemarks(subject);
   const [tried, setTried] = useKept(`sending ${subject}`, { request: "", key: "" });
@@ -206,7 +204,7 @@ function Request({ subject, version, busy, onSend, close }: RequestProps & { clo
   const listed = written(remarks).map(([place, remark]) => ({ place, remark, comment: asComment(remark, files) }));
   function send(): void {
     const comments = listed.map(({ comment }) => comment);
-    const request = JSON.stringify([text, listed.map(({ place, remark }) => [place, remark.text])]);
+    const request = JSON.stringify([to, text, listed.map(({ place, remark }) => [place, remark.text])]);
     const key = request === tried.request ? tried.key : newKey();
     setTried({ request, key });
     onSend(text, comments, key, () => {

@@ -61,12 +61,28 @@ export function useTurns(run: Run, task?: Task): Turns | undefined {
   };
 }
 
-/** Reads what an agent was first asked, with its expressions filled in. */
+/** Returns the cursor of the start of an agent's conversation, unless that is its first. */
+async function startOf(
+  run: Run,
+  { name: task, conversation = 1 }: Task,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  if (conversation === 1) return undefined;
+  const starts = await call(
+    "GET /api/events",
+    { run: run.id, task, kind: ["task.started"], ...everything },
+    { signal },
+  );
+  return starts.items.find(({ attempt }) => attempt === conversation)?.seq.toString();
+}
+
+/** Reads what an agent was asked when its conversation began, with its expressions filled in. */
 export function usePrompt(run: Run, task: Task): string | undefined {
   const request = { run: run.id, task: task.name, kind: ["agent.update"], limit: 20 };
   const { data } = useQuery({
-    queryKey: ["prompt", request, task.ended_at],
-    queryFn: ({ signal }) => call("GET /api/events", request, { signal }),
+    queryKey: ["prompt", request, task.conversation, task.ended_at],
+    queryFn: async ({ signal }) =>
+      call("GET /api/events", { ...request, after: await startOf(run, task, signal) }, { signal }),
     placeholderData: (earlier) => earlier,
   });
   const updates = data?.items.map(({ payload }) => fieldsOf(payload));
