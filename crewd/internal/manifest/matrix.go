@@ -108,8 +108,6 @@ func (a *axes) mayHave(key string) bool {
 		slices.ContainsFunc(a.Include, func(entry map[string]string) bool { _, ok := entry[key]; return ok })
 }
 
-var unsafeInName = lazyPattern(`[^\pL\pM\pN._-]+`)
-
 // nameOf returns the name of the task that has some values: its matrix's, then those of the keys, or all if it has none of those.
 func (t *task) nameOf(values map[string]string, i int) string {
 	var naming []string
@@ -127,7 +125,7 @@ func (t *task) nameOf(values map[string]string, i int) string {
 		if strings.HasPrefix(value, `{"`) && json.Valid([]byte(value)) {
 			return numbered(t.Name.value, i)
 		}
-		parts = append(parts, strings.Trim(unsafeInName().ReplaceAllString(clip(value, maxNameBytes), "-"), "-."))
+		parts = append(parts, strings.Trim(strings.Join(strings.FieldsFunc(clip(value, maxNameBytes), unsafeInName), "-"), "-."))
 	}
 	return strings.Join(parts, "-")
 }

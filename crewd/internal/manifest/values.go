@@ -2,10 +2,9 @@ package manifest
 
 import (
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
+	"unicode"
 
 	"go.yaml.in/yaml/v4"
 
@@ -130,19 +129,20 @@ func parseQuantity(s string, units map[string]float64) (int64, bool) {
 	return int64(amount), err == nil && amount >= 1 && amount < 1<<60
 }
 
-// lazyPattern spares every command the time that it takes to compile Unicode classes.
-func lazyPattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
+func startsName(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) || r == '_' }
 
-// A name is safe in a URL's path, in RUN/TASK and as a file's name.
-var namePattern = lazyPattern(`^[\pL\pN_](?:[\pL\pM\pN._-]*[\pL\pM\pN_-])?$`)
+func unsafeInName(r rune) bool { return !startsName(r) && r != '.' && r != '-' && !unicode.IsMark(r) }
+
+// isName reports whether text is safe in a URL's path, in RUN/TASK and as a file's name.
+func isName(text string) bool {
+	return strings.IndexFunc(text, startsName) == 0 && !strings.ContainsFunc(text, unsafeInName) && !strings.HasSuffix(text, ".")
+}
 
 func checkName(r *yamlfile.Report, name text) {
 	switch {
 	case len(name.value) > maxNameBytes:
 		r.Add(name.pos, "a name can have at most %d bytes", maxNameBytes)
-	case !namePattern().MatchString(name.value):
+	case !isName(name.value):
 		r.Add(name.pos, "%q cannot be a name. Use letters, digits and _, with - or . between them", name.value)
 	}
 }
