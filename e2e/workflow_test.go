@@ -64,16 +64,17 @@ func TestDiamondAcrossTwoDevicesWithAnApprovedAgent(t *testing.T) {
 	crewtest.Equal(t, seen["agent.update"] > 0, true)
 }
 
-func TestHelloRunsOnAThrowawayCrewAndLeavesNothing(t *testing.T) {
+func TestHelloRunsOnAThrowawayCrewAndLeavesOnlyACache(t *testing.T) {
 	t.Parallel()
 	m, tmp := crewtest.NewMachine(t), t.TempDir()
 	m.Env = append(m.Env, "TMPDIR="+tmp)
 	out := m.Run("axcrew", "run", "--local", filepath.Join(crewtest.Root, "docs/examples/hello.yaml"), "--param", "name=$(you)")
 	crewtest.Contains(t, out, "Hello, $(you), from", "$(YOU) has 6 letters.")
-	for _, dir := range []string{tmp, m.Home} {
-		left, _ := os.ReadDir(dir)
-		crewtest.Equal(t, fmt.Sprint(left), "[]")
-	}
+	left, _ := os.ReadDir(tmp)
+	crewtest.Equal(t, fmt.Sprint(left), "[]")
+	files := m.StartShell("", "find . -type f")
+	files.Expect(0)
+	crewtest.Equal(t, files.Stdout.String(), "./.ax/local.lock\n")
 }
 
 func TestUpLocalKeepsOneDeviceAcrossRestarts(t *testing.T) {

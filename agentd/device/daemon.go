@@ -91,6 +91,7 @@ func Run(ctx context.Context, options Options) (err error) {
 		return err
 	}
 	d.disk = &room{dir: options.Dir, cache: repocache.New(filepath.Join(options.Dir, cacheDir)), log: d.log}
+	d.disk.cache.OneSubmitter = options.OwnWorkflows
 	d.disk.spendIfExhausted()
 	d.journal, err = journal.Open(filepath.Join(options.Dir, journalFile))
 	if errors.Is(err, journal.ErrBusy) {
@@ -106,7 +107,7 @@ func Run(ctx context.Context, options Options) (err error) {
 	hidden := append([]string{settings.Home, options.Dir, gatewayHome}, options.Hide...)
 	// This waits until whatever an earlier daemon was running has died.
 	d.backend, err = local.New(local.Options{
-		StateDir:  filepath.Join(options.Dir, "sandbox"),
+		StateDir:  filepath.Join(options.Dir, sandboxDir),
 		Hide:      hidden,
 		Spares:    2,
 		Ration:    true,

@@ -29,6 +29,7 @@ const (
 	cacheDir     = "cache"
 	workDir      = "work"
 	blankDir     = "blank"
+	sandboxDir   = "sandbox"
 
 	identityFormat = 1
 )

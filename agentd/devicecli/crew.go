@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/url"
 	"os"
@@ -119,27 +120,30 @@ func statusCommand() *cobra.Command {
 		Example: "  ax crew status",
 		Args:    cobra.NoArgs,
 		RunE: inDir(func(cmd *cobra.Command, dir string, _ []string) error {
-			id, err := device.LoadIdentity(dir)
-			if err != nil {
-				return err
+			err := showDevice(cmd.OutOrStdout(), dir)
+			local := device.LocalDir(filepath.Dir(dir))
+			if _, missing := os.Stat(local); missing == nil {
+				err = cmp.Or(err, showCache(cmd.OutOrStdout(), "Cache of --local runs:", local))
 			}
-			daemon := "not running (start it with: ax crew connect)"
-			if device.Running(dir) {
-				daemon = "running"
-				if advice := restartAdvice(dir); advice != "" {
-					daemon += ", but " + advice
-				}
-			}
-			fmt.Fprintf(cmd.OutOrStdout(), "Device:   %s (%s)\nGateway:  %s\nDaemon:   %s\n", id.Name, id.Device, id.URL, daemon)
-			settings, err := config.Load(filepath.Dir(dir))
-			if err != nil {
-				return err
-			}
-			total, kinds := measureCache(dir)
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Cache:    %s of %s (free it with: ax crew clear)\n%s", size(total), size(settings.Crew.CacheSize.Bytes()), kinds)
 			return err
 		}),
 	}
+}
+
+func showDevice(w io.Writer, dir string) error {
+	id, err := device.LoadIdentity(dir)
+	if err != nil {
+		return err
+	}
+	daemon := "not running (start it with: ax crew connect)"
+	if device.Running(dir) {
+		daemon = "running"
+		if advice := restartAdvice(dir); advice != "" {
+			daemon += ", but " + advice
+		}
+	}
+	fmt.Fprintf(w, "Device:   %s (%s)\nGateway:  %s\nDaemon:   %s\n", id.Name, id.Device, id.URL, daemon)
+	return showCache(w, "Cache:", dir)
 }
 
 func unpairCommand() *cobra.Command {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -16,9 +17,21 @@ import (
 	"github.com/axcrew/axcrew/proto"
 )
 
+// deviceIn returns the folder of the device that goes with a gateway's home.
+func deviceIn(home string) string { return filepath.Join(home, "device") }
+
+// runOwnDevice runs the device of `up --local`. If the home is that of a throwaway crew, it goes on with that one's tasks.
+func runOwnDevice(ctx context.Context, g *gateway.Gateway, config gateway.Config) error {
+	dir := deviceIn(config.Home)
+	if loan := device.Reclaim(config.Home); loan != nil {
+		defer loan.Close()
+		dir = loan.Dir
+	}
+	return runLocalDevice(ctx, g, config, dir, false)
+}
+
 // runLocalDevice runs this machine as one of g's devices until ctx ends, pairing it the first time.
-func runLocalDevice(ctx context.Context, g *gateway.Gateway, config gateway.Config, throwaway bool) error {
-	dir := filepath.Join(config.Home, "device")
+func runLocalDevice(ctx context.Context, g *gateway.Gateway, config gateway.Config, dir string, throwaway bool) error {
 	id, err := device.LoadIdentity(dir)
 	if errors.Is(err, device.ErrNotPaired) {
 		id, err = pairLocalDevice(ctx, g, dir)
@@ -58,7 +71,7 @@ func pairLocalDevice(ctx context.Context, g *gateway.Gateway, dir string) (devic
 	return device.Pair(ctx, dir, code, "", nil)
 }
 
-// startThrowaway starts a gateway and a device that leave nothing behind but kept work. It returns once the device is online.
+// startThrowaway starts a gateway and a device that leave nothing behind but a cache and kept work. It returns once the device is online.
 func startThrowaway(ctx context.Context) (_ crewcli.Throwaway, err error) {
 	config := gateway.Config{
 		Listen: "127.0.0.1:0",
@@ -72,19 +85,33 @@ func startThrowaway(ctx context.Context) (_ crewcli.Throwaway, err error) {
 		return crewcli.Throwaway{}, errors.Join(err, os.RemoveAll(config.Home))
 	}
 
+	dir := deviceIn(config.Home)
+	loan, err := device.Borrow(config.Home)
+	if err == nil {
+		dir = loan.Dir
+	} else {
+		fmt.Fprintf(os.Stderr, "This run starts without the cache of earlier ones: %v.\n", err)
+	}
+
 	// The device outlives an interrupt, so that the run can be cancelled properly.
 	running, stopDevice := context.WithCancel(context.WithoutCancel(ctx))
 	starting, stopWaiting := context.WithCancel(ctx)
 	stopped := make(chan error, 1)
 	go func() {
 		defer stopWaiting()
-		stopped <- runLocalDevice(running, g, config, true)
+		stopped <- runLocalDevice(running, g, config, dir, true)
 	}()
 	stop := func(keep bool) error {
 		stopDevice()
 		err := errors.Join(<-stopped, g.Close())
+		if loan != nil {
+			defer loan.Close()
+		}
 		if keep {
 			return err
+		}
+		if loan != nil {
+			err = errors.Join(err, loan.Forget())
 		}
 		return errors.Join(err, throwAway(config.Home))
 	}
@@ -96,7 +123,7 @@ func startThrowaway(ctx context.Context) (_ crewcli.Throwaway, err error) {
 
 // throwAway removes the home of a throwaway crew, apart from the workspaces that its tasks said were kept.
 func throwAway(home string) error {
-	spared, err := device.Unpair(filepath.Join(home, "device"))
+	spared, err := device.Unpair(deviceIn(home))
 	if len(spared) > 0 {
 		home = filepath.Join(home, "gateway")
 	}

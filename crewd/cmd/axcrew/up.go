@@ -55,7 +55,7 @@ func upCommand() *cobra.Command {
 				return err
 			}
 			if local {
-				err = runLocalDevice(ctx, g, config, false)
+				err = runOwnDevice(ctx, g, config)
 			}
 			if err == nil {
 				<-ctx.Done()

@@ -28,6 +28,9 @@ const (
 
 // Cache is a folder with a folder for each entry. It is safe for concurrent use.
 type Cache struct {
+	// OneSubmitter says that every token is the same person's, so that what one has sent may serve the others. It is set before any use.
+	OneSubmitter bool
+
 	dir string
 
 	// grown has a value once an entry has been made.

@@ -24,6 +24,9 @@ type Repo struct {
 // Repo returns the cache for a run's repository. A task can read all of it, so
 // runs share one only if they have the same way of getting the repository.
 func (c *Cache) Repo(ctx context.Context, repo proto.Repo, submitter proto.Actor) (Repo, error) {
+	if c.OneSubmitter {
+		submitter.Token = ""
+	}
 	key := []any{repo.URL, fmt.Sprint(repo.Depth, repo.Secret)}
 	if submitter.Role == proto.RoleCI { // its submodules are within another reach
 		key = append(key, submitter.Role)
