@@ -128,6 +128,10 @@ func testForge(t *testing.T, newSite func(*testing.T) forgetest.Site) {
 		t.Parallel()
 		ownPullRequest(newTeam(t, newSite(t), true))
 	})
+	t.Run("with uncommitted changes", func(t *testing.T) {
+		t.Parallel()
+		uncommittedPullRequest(newTeam(t, newSite(t), true))
+	})
 }
 
 func TestGitHubStandIn(t *testing.T) {
@@ -336,4 +340,30 @@ func ownPullRequest(m *team) {
 	// One that is opened after a reply has the first answer too.
 	clone.Run("axcrew", "pr", "last", "--branch", "late")
 	crewtest.Equal(t, strings.Count(site.Pulls()[1].Body, "> Noted"), 2)
+}
+
+func uncommittedPullRequest(m *team) {
+	m.repo.Git("config", "axcrew.forge", string(m.site.Project().Forge))
+	m.repo.Git("config", "credential.helper", "!echo username=crew; echo password="+m.site.Token()+"; :")
+	sh(m.t, m.Machine, m.repo, "echo private >> Makefile")
+	const named = "uncommitted changes, and they go too: Makefile."
+	clone := m.In(m.repo.Dir)
+
+	refused := clone.StartOnTerminal("axcrew", "do", "--pr", "One")
+	refused.Await(named)
+	refused.Answer("Push them to origin?", "")
+	refused.Await("nothing was pushed")
+	refused.Expect(1)
+	crewtest.Equal(m.t, m.repo.Git("ls-remote", "origin", "axcrew/*"), "")
+
+	agreed := clone.StartOnTerminal("axcrew", "pr", "last")
+	agreed.Answer("Push them to origin?", "y")
+	agreed.Expect(0)
+	clone.StartOnTerminal("axcrew", "pr", "last").Expect(0) // They are public now.
+
+	sh(m.t, m.Machine, m.repo, "echo more >> Makefile")
+	clone.StartOnTerminal("axcrew", "do", "--pr", "--yes", "Two").Expect(0)
+	sh(m.t, m.Machine, m.repo, "echo yet more >> Makefile")
+	clone.Start("axcrew", "do", "--pr", "Three").Expect(0, named)
+	crewtest.Equal(m.t, len(m.site.Pulls()), 3)
 }

@@ -57,6 +57,7 @@ Exits as "run" does.`,
 	flags.BoolVar(&e.debug, "debug", false, "allow ssh and forward into the task")
 	flags.BoolVar(&f.apply, "apply", false, "if the run completes, apply its work to your files without asking")
 	flags.BoolVar(&f.pr, "pr", false, "if the run completes, push its work and open a pull request, as \"pr\" does")
+	flags.BoolVar(&f.yes, "yes", false, "with --pr, push your uncommitted changes without asking")
 	return f.addTo(cmd, opts)
 }
 

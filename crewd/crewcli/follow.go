@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"github.com/axcrew/axcrew/crewd/crewcli/internal/progress"
@@ -107,6 +108,11 @@ func terminal(stream any) *os.File {
 		return file
 	}
 	return nil
+}
+
+// attended reports whether a person is there to ask. A script that redirects any of the streams is asked nothing.
+func attended(cmd *cobra.Command) bool {
+	return terminal(cmd.InOrStdin()) != nil && terminal(cmd.OutOrStdout()) != nil && terminal(cmd.ErrOrStderr()) != nil
 }
 
 func (f *follower) newView(ctx context.Context, interrupt func()) progress.View {

@@ -120,8 +120,8 @@ func (l *launch) start(ctx context.Context, submission client.Submission) error 
 	}
 	l.tell("%s %s: %s, %s.", verb, run.ID, run.Workflow, display.Plural(len(run.Tasks), "task"))
 	f := &follower{connection: l.connection, run: run, owned: !joined, local: l.local, throwaway: l.throwaway, json: l.json, deny: l.onApproval == "deny", junit: l.junit}
-	if keyboard := terminal(l.cmd.InOrStdin()); keyboard != nil && l.isConversation() {
-		f.keyboard = &progress.Keyboard{File: keyboard}
+	if l.isConversation() {
+		f.keyboard = &progress.Keyboard{File: terminal(l.cmd.InOrStdin())}
 		err = l.converse(ctx, f)
 	} else {
 		err = f.follow(ctx)
@@ -130,7 +130,7 @@ func (l *launch) start(ctx context.Context, submission client.Submission) error 
 		err = errors.Join(err, l.applyWork(ctx, string(run.ID)))
 	}
 	if l.pr && f.run.Status == proto.RunCompleted {
-		err = errors.Join(err, proposal{}.open(ctx, l.connection, l.forge, l.repo, workOf(f.run)))
+		err = errors.Join(err, proposal{yes: l.yes, keyboard: f.keyboard}.open(ctx, l.connection, l.forge, l.repo, workOf(f.run)))
 	}
 	if len(run.Repos) == 0 && !l.local && !slices.ContainsFunc(run.Tasks, func(t proto.Task) bool { return t.Agent }) {
 		return err
@@ -149,7 +149,7 @@ func (l *launch) start(ctx context.Context, submission client.Submission) error 
 
 // isConversation reports whether a person sees the run end, and has not said what to do then.
 func (l *launch) isConversation() bool {
-	return l.errand && !l.apply && !l.pr && !l.json && terminal(l.cmd.OutOrStdout()) != nil && terminal(l.cmd.ErrOrStderr()) != nil
+	return l.errand && !l.apply && !l.pr && !l.json && attended(l.cmd)
 }
 
 func (l *launch) applyWork(ctx context.Context, name string) error {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/axcrew/axcrew/agentd/commits"
+	"github.com/axcrew/axcrew/crewd/crewcli/internal/progress"
 	"github.com/axcrew/axcrew/proto"
 	"github.com/axcrew/axcrew/proto/forge"
 )
@@ -18,6 +19,10 @@ import (
 type proposal struct {
 	proto.PullRequest
 	remote, branch string
+	// yes publishes uncommitted changes without asking.
+	yes bool
+	// keyboard is set if the command has one already.
+	keyboard *progress.Keyboard
 }
 
 func prCommand() *cobra.Command {
@@ -27,6 +32,7 @@ func prCommand() *cobra.Command {
 		Short: "Push a run's work, and open its pull request",
 		Long: `Push a run's work from the current repository, open its pull request, and print that address.
 After a reply, it adds the new commits to the same one, on top of any that people have pushed. It never forces.
+Uncommitted changes that the run began with go too: it names them, and on a terminal asks first.
 Git pushes as it does for you. The forge's token is AXCREW_FORGE_TOKEN, or else the one that git, gh or glab has for the host.
 If the host's name does not say which forge it is: git config axcrew.forge gitea`,
 		Example: "  axcrew pr last\n  axcrew pr run_k3v7q2m5xw4a --base release --draft",
@@ -46,6 +52,7 @@ If the host's name does not say which forge it is: git config axcrew.forge gitea
 	flags.BoolVar(&p.Draft, "draft", false, "open it as a draft")
 	flags.StringVar(&p.branch, "branch", "", "the `NAME` of the branch to push (default axcrew/RUN)")
 	flags.StringVar(&p.remote, "remote", "", "the `REMOTE` to push to (default origin)")
+	flags.BoolVar(&p.yes, "yes", false, "push the uncommitted changes that the run began with, without asking")
 	return cmd
 }
 
@@ -69,7 +76,7 @@ func (p proposal) open(ctx context.Context, s connection, f forge.Forge, dir, na
 		err = usagef("a pull request needs a branch of its own, and %s is not one. Choose another with --branch", p.branch)
 	}
 	if err == nil {
-		err = p.push(ctx, home, wanted.heads)
+		err = p.push(ctx, home, wanted.heads, name)
 	}
 	if err != nil {
 		return err
@@ -96,22 +103,23 @@ func (p proposal) tracked(ctx context.Context, home homecoming) string {
 	return name
 }
 
-// push moves the remote's branch to the merge of what it has with some heads.
-func (p proposal) push(ctx context.Context, home homecoming, heads []proto.CommitID) error {
+// push moves the remote's branch to the merge of what it has with some heads, which are the work of what name says.
+func (p proposal) push(ctx context.Context, home homecoming, heads []proto.CommitID, name string) error {
 	work, err := home.fetch(ctx, heads)
 	if err != nil {
 		return err
 	}
 	git, ref := home.git, commits.Branches+p.branch
 	listed, err := git.Text(ctx, "ls-remote", "--", p.remoteName(), ref)
-	if tip, _, _ := strings.Cut(listed, "\t"); err == nil && tip != "" && tip != string(work) {
+	tip, _, _ := strings.Cut(listed, "\t")
+	if err == nil && tip != "" && tip != string(work) {
 		work, err = p.mergeOnto(ctx, home, proto.CommitID(tip), work)
 	}
 	if err != nil {
 		return err
 	}
-	if own, _ := git.Text(ctx, "log", "--no-show-signature", "--format=%s", string(home.base), "--not", "--remotes="+p.remoteName()); own != "" {
-		home.tell("The run began with commits of yours that %s lacks, and they go too: %s.", p.remoteName(), commits.Some(strings.Split(own, "\n")))
+	if err := p.disclose(ctx, home, proto.CommitID(tip), name); err != nil {
+		return err
 	}
 	if err := git.Do(ctx, "push", "--quiet", "--recurse-submodules=check", "--", p.remoteName(), string(work)+":"+ref); err != nil {
 		return fmt.Errorf("cannot push to %s: %w\nGit pushes with your own login, and not with the forge's token. Once you can push to %s, try again with `axcrew pr`",

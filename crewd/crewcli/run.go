@@ -26,8 +26,8 @@ type runFlags struct {
 	local            bool
 	// errand is set by `do`, where a person waits for the work. Apply gives it to them without asking.
 	errand, apply bool
-	// pr publishes it as a pull request.
-	pr bool
+	// pr publishes it as a pull request, and yes does so without asking about uncommitted changes.
+	pr, yes bool
 	// ownWorkflow is set if the workflow was found by its name in the repository.
 	ownWorkflow bool
 }
