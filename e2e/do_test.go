@@ -100,7 +100,7 @@ func TestDoLocalNeedsNoGateway(t *testing.T) {
 	repo := crewtest.NewRepo(t, "a", "a\n")
 	m := crewtest.NewMachine(t).In(repo.Dir)
 	m.Start("axcrew", "do", "x").Expect(4, "add --local")
-	m.Start("axcrew", "do", "--local", "x").Expect(1, "has no model", "ax auth login")
+	m.Start("axcrew", "do", "--local", "x").Expect(1, "has no model (see `ax doctor` there)")
 	m.Write(".ax/config.yaml", shellAgent(t).Config())
 	crewtest.Must(t, os.WriteFile(filepath.Join(repo.Dir, "a"), []byte("mine\n"), 0o644))
 	m.Start("axcrew", "do", "--local", "$ echo theirs >> a").Expect(0, "Pulled run_")

@@ -81,11 +81,11 @@ func TestRequestsShareADevice(t *testing.T) {
 
 func TestWaitingTaskSaysWhy(t *testing.T) {
 	for reason, change := range map[string]func(*proto.TaskSpec){
-		"waiting for a free slot on laptop":                                     func(*proto.TaskSpec) {},
-		"no online device has os=darwin (mac was last seen 2h ago)":             func(t *proto.TaskSpec) { t.Device = proto.Labels{"os": "darwin"} },
-		"no online device has os=plan9":                                         func(t *proto.TaskSpec) { t.Device = proto.Labels{"os": "plan9"} },
-		"no online device can take it: laptop does not have the model x":        func(t *proto.TaskSpec) { t.Prompt, t.Model = "go", "x" },
-		"no online device can take it: laptop cannot enforce a limit on memory": func(t *proto.TaskSpec) { t.Resources.Limits.Memory = 1 },
+		"waiting for a free slot on laptop":                                         func(*proto.TaskSpec) {},
+		"no online device has os=darwin (mac was last seen 2h ago)":                 func(t *proto.TaskSpec) { t.Device = proto.Labels{"os": "darwin"} },
+		"no online device has os=plan9":                                             func(t *proto.TaskSpec) { t.Device = proto.Labels{"os": "plan9"} },
+		"no online device can take it: laptop does not have the model x (it has m)": func(t *proto.TaskSpec) { t.Prompt, t.Model = "go", "x" },
+		"no online device can take it: laptop cannot enforce a limit on memory":     func(t *proto.TaskSpec) { t.Resources.Limits.Memory = 1 },
 		"no online device can take it: laptop does not have the secret a/b": func(t *proto.TaskSpec) {
 			t.Env = []proto.EnvVar{{Name: "X", Secret: &proto.SecretRef{Name: "a", Key: "b"}}}
 		},

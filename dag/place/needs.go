@@ -5,6 +5,7 @@ package place
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/axcrew/axcrew/proto"
 )
@@ -106,9 +107,9 @@ func (n Needs) Lack(offer *proto.Offer) string {
 	case !n.unconfined && !n.cluster && n.network && !offer.Network:
 		return "has a sandbox that cannot give network access"
 	case n.agent && len(offer.Models) == 0:
-		return "has no model (run `ax auth login` there)"
+		return "has no model (see `ax doctor` there)"
 	case n.agent && n.model != "" && !slices.Contains(offer.Models, n.model):
-		return "does not have the model " + n.model
+		return "does not have the model " + n.model + " (it has " + some(offer.Models) + ")"
 	case !n.Requests.Within(offer.Capacity):
 		return "is smaller than resources.requests"
 	}
@@ -126,4 +127,13 @@ func (n Needs) Lack(offer *proto.Offer) string {
 		}
 	}
 	return ""
+}
+
+// some lists the first few names.
+func some(names []string) string {
+	const most = 8
+	if len(names) > most {
+		return strings.Join(names[:most], ", ") + " and others"
+	}
+	return strings.Join(names, ", ")
 }
