@@ -142,3 +142,10 @@ func TestAnEffortIsFittedToTheModelOrLeftOut(t *testing.T) {
 	answer, progress := u.ax(0, "run", "--base-url", u.model.URL, "--model", "unknown", "--effort", "max", "hi")
 	u.wantIn(answer+progress, "hello", `going on without the effort "max"`)
 }
+
+func TestNotFoundNamesTheModelAndTheDoctor(t *testing.T) {
+	u := newUser(t, m.Script(m.Reply{Status: http.StatusNotFound, Text: "nothing here"}))
+	_, problem := u.ax(1, "run", "--base-url", u.model.URL, "--model", "misspelt", "hi")
+	u.wantIn(problem, `404 Not Found: nothing here (it may have no model "misspelt"`)
+	u.wantIn(problem, "`ax doctor`")
+}

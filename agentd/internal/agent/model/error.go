@@ -42,7 +42,9 @@ type Error struct {
 	RetryAfter time.Duration
 	// AboutEffort says that a refusal speaks of reasoning, so that the request may pass without its Effort.
 	AboutEffort bool
-	Message     string
+	// Model is the name that a refused request asked for, if it asked for one.
+	Model   string
+	Message string
 }
 
 func (e *Error) Error() string {
@@ -53,8 +55,11 @@ func (e *Error) Error() string {
 	if e.Message != "" {
 		text += ": " + e.Message
 	}
-	if e.Status == http.StatusUnauthorized {
+	switch {
+	case e.Status == http.StatusUnauthorized:
 		text += " (check the provider's key; `ax auth` says where it comes from)"
+	case e.Status == http.StatusNotFound && e.Model != "":
+		text += fmt.Sprintf(" (it may have no model %q, or its address may be wrong; see `ax doctor`)", e.Model)
 	}
 	return text
 }

@@ -80,7 +80,7 @@ func (c *call) send(original *http.Request) (res *http.Response, err error) {
 			return nil, err
 		}
 	}
-	var refused error
+	var refused *model.Error
 	for rejected := ""; ; rejected = c.secret {
 		req := c.prepare(original, body)
 		if c.Authorize != nil {
@@ -98,7 +98,11 @@ func (c *call) send(original *http.Request) (res *http.Response, err error) {
 		} else if res.StatusCode < http.StatusMultipleChoices {
 			return res, nil
 		}
-		if refused = refusal(res); res.StatusCode != http.StatusUnauthorized || rejected != "" || c.secret == "" {
+		refused = refusal(res)
+		if req.Method == http.MethodPost { // any other only asks about the service
+			refused.Model = c.Model
+		}
+		if res.StatusCode != http.StatusUnauthorized || rejected != "" || c.secret == "" {
 			return nil, refused
 		}
 	}

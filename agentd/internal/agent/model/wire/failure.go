@@ -16,7 +16,7 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/lazy"
 )
 
-func refusal(res *http.Response) error {
+func refusal(res *http.Response) *model.Error {
 	defer res.Body.Close()
 	const most = 4096
 	text, _ := io.ReadAll(io.LimitReader(res.Body, most))
