@@ -103,6 +103,8 @@ func TestDoLocalNeedsNoGateway(t *testing.T) {
 	m.Start("axcrew", "do", "--local", "x").Expect(1, "has no model (see `ax doctor` there)")
 	m.Write(".ax/config.yaml", shellAgent(t).Config())
 	crewtest.Must(t, os.WriteFile(filepath.Join(repo.Dir, "a"), []byte("mine\n"), 0o644))
-	m.Start("axcrew", "do", "--local", "$ echo theirs >> a").Expect(0, "Pulled run_")
+	do := m.Start("axcrew", "do", "--local", "--check", "cat a", "$ echo theirs >> a")
+	do.Expect(0, "Pulled run_")
+	crewtest.Contains(t, do.Stdout.String(), "do | Running the check: cat a\ndo | mine\n")
 	crewtest.Equal(t, repo.Git("show", repo.Git("branch", "--list", "axcrew/*")+":a"), "mine\ntheirs")
 }

@@ -77,6 +77,7 @@ func (a *Attempt) findFault(ctx context.Context, result *proto.Result) (*workspa
 	if found, err := a.workspace.Inspect(ctx, a.box); found != nil || err != nil || a.Task.Check == "" {
 		return found, err
 	}
+	fmt.Fprintf(a.output, "Running the check: %s\n", proto.Glance(a.reporter.Secrets.Mask(a.Task.Check)))
 	var tail report.Tail
 	masked := a.reporter.Secrets.MaskWriter(&tail)
 	err := a.runScript(ctx, a.box, a.Task.Check, io.MultiWriter(a.output, masked), result)
