@@ -30,8 +30,9 @@ func TestDoOnATerminalEndsWithReplyApplyOrLeave(t *testing.T) {
 
 	do := crew.In(repo.Dir).StartOnTerminal("axcrew", "do", "ask Which colour?")
 	do.Answer("Your answer", "blue")
-	do.Await("completed in", "It printed: blue")
+	do.Await("It printed: blue", "completed in")
 	do.Answer("Reply (r), or leave it (l)?", "r $ echo one >> notes")
+	crewtest.Equal(t, strings.Count(do.Stderr.String(), "It printed: blue"), 1)
 	do.Await("completed in", "notes | 1 +")
 	do.Answer("apply it to your files (a)", "what?")
 	do.Await("Type one of the letters")

@@ -19,17 +19,14 @@ func (l *launch) converse(ctx context.Context, f *follower) error {
 		if ctx.Err() != nil || f.run.Status == proto.RunRunning || f.run.Status == proto.RunCancelled || !found {
 			return outcome
 		}
-		l.showResult(ctx, f.run, agent)
+		l.showFiles(ctx, f.run)
 		if !l.askWhatNext(ctx, f, agent) {
 			return outcome
 		}
 	}
 }
 
-func (l *launch) showResult(ctx context.Context, run proto.Run, agent proto.Task) {
-	if answer := strings.TrimSpace(agent.Outputs["result"]); answer != "" {
-		fmt.Fprintf(l.cmd.ErrOrStderr(), "\n%s\n", display.Text(answer))
-	}
+func (l *launch) showFiles(ctx context.Context, run proto.Run) {
 	if l.repo != "" && hasCommits(run) {
 		const mostFiles = "40"
 		l.showChange(ctx, run, "--stat", "--stat-count="+mostFiles)
