@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"unicode"
 )
 
 // PullRequest is what a task opens for the branch that it has pushed.
@@ -55,7 +56,26 @@ func (a Account) Headline() string {
 			title, _, _ = strings.Cut(strings.TrimLeft(t.Outputs["result"], "#* \t\r\n"), "\n")
 		}
 	}
-	return cmp.Or(fmt.Sprintf("%.100s", Glance(title)), "Changes from the crew")
+	return cmp.Or(shorten(Glance(title)), "Changes from the crew")
+}
+
+// shorten fits a line into a headline: as its first sentences if they fit, and otherwise as its first words and an ellipsis.
+func shorten(line string) string {
+	const most = 100
+	text := []rune(line)
+	if len(text) <= most {
+		return line
+	}
+	for end := most; end > 0; end-- {
+		// Without a capital after it, a full stop is more likely that of "e.g.".
+		if strings.ContainsRune(".!?", text[end-1]) && text[end] == ' ' && end+1 < len(text) && unicode.IsUpper(text[end+1]) {
+			return string(text[:end])
+		}
+	}
+	if space := strings.LastIndex(string(text[:most]), " "); space > 0 {
+		return strings.TrimRight(line[:space], ",;:") + "…"
+	}
+	return string(text[:most-1]) + "…"
 }
 
 // Markdown returns the agents' answers, the checks that passed, and a link to the run.
