@@ -166,7 +166,7 @@ func TestFolderThatIsNoRepositoryIsRefused(t *testing.T) {
 	t.Parallel()
 	crew := crewtest.Start(t)
 	file := crew.File(joins(1))
-	crew.Start("axcrew", "run", file, "--repo", t.TempDir()).Expect(2, "not a git repository")
+	crew.Start("axcrew", "run", file, "--repo", t.TempDir()).Expect(2, "not in a git repository")
 }
 
 func TestFailedAndSupersededAttemptsCanStillBePulled(t *testing.T) {

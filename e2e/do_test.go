@@ -92,7 +92,8 @@ func TestDoTakesItsFlagsAndTheRepositorysWorkflow(t *testing.T) {
 	in.Start("axcrew", "do", " ").Expect(2, "say what to do")
 	in.StartWithInput(strings.Repeat("é", 40_000), "axcrew", "do", "-").Expect(2, "over 64 KiB")
 	in.StartWithInput(strings.Repeat("é", 32_000), "axcrew", "do", "-d", "--agent", "other", "-").Expect(0)
-	crew.Start("axcrew", "do", "x").Expect(2, "`git init`")
+	crew.Start("axcrew", "do", "x").Expect(2, crew.Dir+": this folder is not in a git repository\n", "`git init`")
+	crew.Start("axcrew", "init").Expect(2, "axcrew: this folder is not in a git repository\n", "`git init`")
 }
 
 func TestDoLocalNeedsNoGateway(t *testing.T) {

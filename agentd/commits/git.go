@@ -51,6 +51,9 @@ type Error struct {
 var progressLine = regexp.MustCompile(`(?m)^(.*\d+% \(\d+/\d+\)[^\r\n]*|.*, done\. *|(remote: )?Total \d+ .*)[\r\n]`)
 
 func (e *Error) Error() string {
+	if strings.HasPrefix(e.Stderr, "fatal: not a git repository (or any") { // a newcomer's mistake, and no fault of git's
+		return "this folder is not in a git repository"
+	}
 	text := strings.TrimSpace(progressLine.ReplaceAllString(e.Stderr, ""))
 	return fmt.Sprintf("git: %s", strings.ReplaceAll(text[max(len(text)-1000, 0):], "\n", " "))
 }

@@ -2,6 +2,7 @@ package crewcli
 
 import (
 	"context"
+	"path/filepath"
 
 	"github.com/axcrew/axcrew/agentd/commits"
 	"github.com/axcrew/axcrew/crewd/client"
@@ -18,6 +19,10 @@ type upload struct {
 
 // openUpload reads the repository that holds dir. Untracked files go only with the other changes.
 func openUpload(ctx context.Context, dir string, dirty, untracked bool) (*upload, error) {
+	dir, err := filepath.Abs(dir) // so that an error names more than "."
+	if err != nil {
+		return nil, err
+	}
 	head, err := client.OpenRepository(ctx, dir)
 	if err != nil {
 		return nil, usagef("%w", err)
