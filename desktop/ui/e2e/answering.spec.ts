@@ -115,6 +115,35 @@ test("all of a gate can be read on its task's page @long", async ({ crew, page }
   await expect(page.getByRole("region", { name: "lock" }).locator("code").last()).toHaveText("90000");
 });
 
+test("on a phone a gate's buttons are on the first screen, and its review is plainly labelled", async ({
+  crew,
+  page,
+}) => {
+  await crew.join("laptop");
+  const tasks = `- {name: edit, run: "seq 40 > notes"}
+- {name: review, needs: [edit], approval: Keep it?}
+- {name: ship, needs: [review], approval: Ship it?, run: "true"}`;
+  const run = await crew.submit(workflow("kept", tasks), "--repo", crew.repository({ notes: "old\n" }));
+  await page.setViewportSize(phone);
+  await crew.open(page);
+  const card = page.getByRole("article");
+  await expect(card.getByRole("heading", { name: "Keep it?" })).toBeInViewport();
+  await expect(card.getByRole("button", { name: "Allow" })).toBeInViewport({ ratio: 0.99 });
+  await expect(card).not.toContainText("before it starts");
+
+  await card.getByRole("link", { name: "notes" }).click();
+  await expect(page.getByRole("region", { name: "notes" }).getByText("Viewed")).toBeVisible();
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("Review");
+  await expect(page.getByRole("link", { name: "kept / review" })).toBeVisible();
+  await page.getByRole("button", { name: "Allow" }).click();
+  await expect(page.getByText("Allowed by admin")).toBeVisible();
+
+  await page.goto(`${crew.url}/#/runs/${run}/ship`);
+  await expect(card).toContainText("before it starts");
+  await page.goto(`${crew.url}/#/runs/${run}/edit/review`);
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("Review of edit");
+});
+
 test("a typed parameter outlasts an edit to the file", async ({ crew, page }) => {
   await crew.open(page, "runs/new");
   await page.getByRole("radio", { name: "file" }).check();

@@ -15,7 +15,7 @@ test("of 10,000 tasks and 200,000 lines, only what is in view is drawn, and all 
   await page.getByRole("button", { name: "Follow" }).click();
   await expect(page.getByText("package-200000 ")).toBeInViewport();
 
-  await page.evaluate(() => (location.hash += "/t9998"));
+  await page.evaluate(() => (location.hash = location.hash.replace(/\?.*|$/, "/t9998")));
   await expect(page.getByRole("link", { name: "t9998" })).toBeInViewport();
   expect(await page.locator("*").count()).toBeLessThan(3000);
   await page.getByRole("radio", { name: "timeline" }).check();

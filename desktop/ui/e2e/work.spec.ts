@@ -1,5 +1,5 @@
 import { expect } from "@playwright/test";
-import { once } from "node:events";
+import { EventEmitter, once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -48,6 +48,49 @@ test("a saved workflow and a pasted one each start with their parameters", async
   await page.getByRole("textbox", { name: "how", exact: true }).fill("Hi");
   await page.getByRole("button", { name: "Start run" }).click();
   await expect(page.getByRole("region", { name: "Log" })).toHaveText("1Hi, crew");
+});
+
+test("Ctrl+Enter in a parameter starts no run while Start is disabled", async ({ crew, page }) => {
+  await crew.axcrew("apply", "-f", crew.write("greet.yaml", greeting));
+  const repositories = new EventEmitter();
+  const released = once(repositories, "release");
+  await page.route("**/api/repositories*", (route) => released.then(() => route.continue()));
+  await crew.open(page, "runs/new");
+  await page.getByRole("radio", { name: "saved" }).check();
+  const [who, start] = [page.getByLabel("who (required)"), page.getByRole("button", { name: "Start run" })];
+  await who.fill("early");
+  await expect(start).toBeDisabled();
+  await who.press("Control+Enter");
+
+  repositories.emit("release");
+  await expect(start).toBeEnabled();
+  await who.fill("ready");
+  await who.press("Control+Enter");
+  await expect(page.getByRole("region", { name: "Task say" })).toBeVisible();
+  await expect(page.getByText("who=ready")).toBeVisible();
+  expect(JSON.parse(await crew.axcrew("get", "runs", "-o", "json"))).toHaveLength(1);
+});
+
+test("a log's search has an address, which opens at the first match", async ({ crew, page }) => {
+  await crew.join("laptop");
+  const run = await crew.submit(workflow("count", `- {name: count, run: "seq -f 'is %g ok? a&b' 900"}`));
+  await crew.axcrew("wait", run);
+  await crew.open(page, `runs/${run}/count`);
+  const search = page.getByLabel("Search the log");
+  await search.pressSequentially("50 ok? a&b");
+  await expect(page).toHaveURL(/\?q=50\+ok%3F\+a%26b$/);
+  await page.reload();
+  await expect(search).toHaveValue("50 ok? a&b");
+  await expect(page.getByText("1 of 9")).toBeVisible();
+  await expect(page.getByText("is 50 ok")).toBeInViewport();
+  await search.press("Shift+Enter");
+  await expect(page.getByText("is 850 ok")).toBeInViewport();
+
+  await page.goto(`${crew.url}/#/runs/${run}/count?q=333`);
+  await expect(page.getByText("1 of 1")).toBeVisible();
+  await expect(page.getByText("is 333 ok")).toBeInViewport();
+  await search.clear();
+  await expect(page).toHaveURL(/count$/);
 });
 
 test("a suspended task is resumed, and an ended one is run again", async ({ crew, page }) => {

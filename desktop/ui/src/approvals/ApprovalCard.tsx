@@ -83,15 +83,13 @@ export function ApprovalCard({ seat, chosen = false, listening = chosen, onChoos
             <a className="clip" href={taskLink(approval.run_id, approval.task_id)}>
               {approval.run_title ?? approval.workflow} / {approval.task_id}
             </a>
-            <span>
-              {approval.device_name ? (
-                <>
-                  on <Exact text={approval.device_name} />
-                </>
-              ) : (
-                "before it starts"
-              )}
-            </span>
+            {approval.device_name ? (
+              <span>
+                on <Exact text={approval.device_name} />
+              </span>
+            ) : (
+              approval.detail && <span>before it starts</span>
+            )}
             <span>
               asked <When time={approval.requested_at} />
             </span>

@@ -5,6 +5,7 @@ import { FileName, FileState, Tally } from "../diff/FileName";
 import { Patch } from "../diff/Patch";
 import { count } from "../format";
 import { Exact } from "../parts/Exact";
+import { usePhone } from "../parts/hooks";
 import { countFiles, idOf, listsAllFiles, originOf } from "../review/versions";
 import { reviewLink } from "../router";
 
@@ -17,7 +18,10 @@ export function Changes({ approval, reviews }: { approval: Approval; reviews: Re
   const { run_id, task_id, request_id, diff = "" } = approval;
   const linkTo = (file?: string): string => reviewLink(run_id, task_id, { approval: request_id, file });
   const [first, ...others] = reviews;
+  // On a phone even a small diff would push the answer buttons off the screen.
+  const phone = usePhone();
   const fits =
+    !phone &&
     first &&
     others.length === 0 &&
     first.totals.files <= small.files &&

@@ -48,10 +48,9 @@ export function FromPrompt(): ReactNode {
   useLayoutEffect(() => void (document.activeElement?.matches("[type=radio]") || box.current?.focus()), []);
 
   function submit(): void {
-    if (ready)
-      run.start({ body: workflowFor(prompt, options, from?.workspace), repository: from?.repository }, () =>
-        setPrompt(undefined),
-      );
+    run.start({ body: workflowFor(prompt, options, from?.workspace), repository: from?.repository }, () =>
+      setPrompt(undefined),
+    );
   }
   return (
     <Form onSubmit={submit}>

@@ -16,7 +16,7 @@ function isFilledIn(form: HTMLFormElement): boolean {
   return form.reportValidity();
 }
 
-/** A form that hands over a reader of its fields, and goes nowhere. */
+/** A form that hands over a reader of its fields, and goes nowhere. No key submits it while its button is disabled. */
 export function Form(props: {
   className?: string;
   onSubmit: (field: (name: string) => string) => void;
@@ -27,7 +27,8 @@ export function Form(props: {
       className={props.className ?? "form"}
       onSubmit={(e) => {
         e.preventDefault();
-        if (!isFilledIn(e.currentTarget)) return;
+        const barred = e.currentTarget.querySelector("button:disabled:not([type=button])");
+        if (barred || !isFilledIn(e.currentTarget)) return;
         const data = new FormData(e.currentTarget);
         props.onSubmit((name) => (data.get(name) as string | null) ?? "");
       }}

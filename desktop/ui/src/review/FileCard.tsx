@@ -35,8 +35,8 @@ export function FileHead({ file, open, viewed, fresh, onOpen, onViewed, onCommen
       <Tally {...file} />
       {onComment && <Tool icon={MessageSquarePlus} label="Comment on the file" onClick={onComment} />}
       <label className="check">
-        <input type="checkbox" aria-label="Viewed" checked={viewed} onChange={(e) => onViewed(e.target.checked)} />
-        <span className="roomy">Viewed</span>
+        <input type="checkbox" checked={viewed} onChange={(e) => onViewed(e.target.checked)} />
+        Viewed
       </label>
     </header>
   );

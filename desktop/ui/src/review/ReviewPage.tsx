@@ -44,10 +44,13 @@ export function ReviewPage({ run, task }: Props): ReactNode {
       return <Failure error={new Error("the approval in this link is not this task’s, or is no longer kept")} />;
     return <OfTask run={run} task={task} />;
   }
+  // What is reviewed at a gate is other tasks' work, so the gate's name says where, and not of what.
+  const atGate = approval !== undefined || (mayBeGate && asked.isPending);
+  const runName = run.title ?? run.workflow;
   return (
     <Page
-      title={run.tasks.length > 1 ? `Review of ${task.name}` : "Review"}
-      parent={{ name: run.title ?? run.workflow, href: taskLink(run.id, task.name), leads: true }}
+      title={run.tasks.length > 1 && !atGate ? `Review of ${task.name}` : "Review"}
+      parent={{ name: atGate ? `${runName} / ${task.name}` : runName, href: taskLink(run.id, task.name), leads: true }}
       aside={<Badge state={stateOf(task)} />}
       layout="fill"
     >

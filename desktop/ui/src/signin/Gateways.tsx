@@ -23,6 +23,8 @@ export function Gateways({ trouble = null }: { trouble?: Error | null }): ReactN
   const change = useEffort((request: Parameters<typeof send>) => send(...request).then(() => restart()), {
     inPlace: true,
   });
+  const isBusyWith = (method: string, url?: string): boolean =>
+    change.input?.[0] === method && change.input[1] === address(path, { url });
   return (
     <>
       <Failure error={change.error ?? known.error ?? (known.data?.length ? trouble : null)} />
@@ -40,7 +42,7 @@ export function Gateways({ trouble = null }: { trouble?: Error | null }): ReactN
                 verb="Forget"
                 className="quiet"
                 question={`Forget ${url}?`}
-                busy={change.busy}
+                busy={isBusyWith("DELETE", url)}
                 onConfirm={() => change.start(["DELETE", address(path, { url })])}
               >
                 You will need a new invitation to connect again.
@@ -49,7 +51,9 @@ export function Gateways({ trouble = null }: { trouble?: Error | null }): ReactN
             {current ? (
               <span className="tag">Current</span>
             ) : (
-              <button onClick={() => change.start(["PUT", address(path, { url })])}>Switch</button>
+              <button aria-busy={isBusyWith("PUT", url)} onClick={() => change.start(["PUT", address(path, { url })])}>
+                Switch
+              </button>
             )}
           </li>
         ))}
@@ -66,7 +70,7 @@ export function Gateways({ trouble = null }: { trouble?: Error | null }): ReactN
           <input name="code" required placeholder="axc1_…" autoComplete="off" spellCheck={false} />
         </Field>
         <NameField />
-        <button className="primary" aria-busy={change.busy}>
+        <button className="primary" aria-busy={isBusyWith("POST")}>
           Connect
         </button>
       </Form>

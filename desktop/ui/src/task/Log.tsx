@@ -8,6 +8,7 @@ import { useKept } from "../parts/kept";
 import { Rows, type RowsHandle } from "../parts/Rows";
 import { copy } from "../parts/Share";
 import { Tool } from "../parts/Tool";
+import { useTyped } from "../parts/typed";
 import { matches } from "../text/lines";
 import { marked, within } from "../text/marks";
 import { Spans } from "../text/Printed";
@@ -21,7 +22,9 @@ export function Log({ run, task, attempt }: { run: string; task: string; attempt
   const input = useRef<HTMLInputElement>(null);
   const [following, setFollowing] = useState(true);
   const [wraps, setWraps] = useKept("wrap logs", usePhone());
+  const [typed, setTyped] = useTyped("q");
   const [search, setSearch] = useState({ text: "", nth: 0 });
+  if (typed !== search.text) find(typed, 0);
   const save = useEffort(() =>
     host.download("/api/runs/{id}/tasks/{task}/log", { id: run, task, attempt: attempt.number }, `${task}.log`),
   );
@@ -71,8 +74,8 @@ export function Log({ run, task, attempt }: { run: string; task: string; attempt
           aria-label="Search the log"
           aria-keyshortcuts="/"
           placeholder="Search"
-          value={search.text}
-          onChange={(e) => find(e.target.value, 0)}
+          value={typed}
+          onChange={(e) => setTyped(e.target.value)}
           onKeyDown={(e) => e.key === "Enter" && step(e.shiftKey ? -1 : 1)}
         />
         {search.text && (
