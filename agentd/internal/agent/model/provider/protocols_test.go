@@ -65,8 +65,8 @@ var completions = protocol{
 	failure:  `{"error":{"message":"melted"}}`,
 	overflow: `{"error":{"message":"This model's maximum context length is 8 tokens."}}`,
 	sent: []string{
-		`"arguments":"{\"a\":1}","name":"f"},"type":"function","extra_content":{"google":{"thought_signature":"SIG1"}}},` +
-			`{"id":"c2","function":{"arguments":"{}","name":"g"},"type":"function"}],"role":"assistant","reasoning_content":"Hmm"`,
+		`"name":"f","arguments":"{\"a\":1}"},"extra_content":{"google":{"thought_signature":"SIG1"}}},` +
+			`{"type":"function","id":"c2","function":{"name":"g","arguments":"{}"}}],"reasoning_content":"Hmm"`,
 		`"tool_call_id":"c1"`, `"tool_call_id":"c2"`, `"url":"data:image/png;base64,eA=="`,
 	},
 	effort: `"reasoning_effort":"high"`,
