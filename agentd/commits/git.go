@@ -73,7 +73,7 @@ func Clean(dir string) Git {
 	return host(dir, []string{
 		"PATH=" + os.Getenv("PATH"), "SYSTEMROOT=" + os.Getenv("SYSTEMROOT"), "HOME=" + Nowhere, "LC_ALL=C",
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + Nowhere, "GIT_ATTR_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0",
-	}).Config("gc.auto", "0", "maintenance.auto", "false", "core.quotePath", "false", "core.longpaths", "true")
+	}).Config("gc.auto", "0", "maintenance.auto", "false", "core.quotePath", "false", "core.longpaths", "true", "index.version", "2")
 }
 
 func host(dir string, env []string) Git {

@@ -6,6 +6,8 @@ import (
 	"bytes"
 	"crypto/sha1"
 	"encoding/binary"
+	"errors"
+	"os"
 )
 
 const (
@@ -13,7 +15,7 @@ const (
 	headerSize = len(signature) + 4
 
 	// Where an entry has each of these.
-	uidAt, gidAt, flagsAt, nameAt = 28, 32, 60, 62
+	modeAt, uidAt, gidAt, idAt, flagsAt, nameAt = 24, 28, 32, 40, 60, 62
 )
 
 // walk visits each entry, and returns what follows the last. It reports false for another version, or a damaged index.
@@ -23,14 +25,40 @@ func walk(index []byte, visit func(entry []byte)) (rest []byte, ok bool) {
 	}
 	rest = index[headerSize:]
 	for range binary.BigEndian.Uint32(index[len(signature):]) {
-		if len(rest) < nameAt {
+		length := bytes.IndexByte(rest[min(nameAt, len(rest)):], 0)
+		if length < 0 {
 			return nil, false
 		}
-		visit(rest[:nameAt])
-		size := nameAt + bytes.IndexByte(rest[nameAt:], 0)
+		size := nameAt + length
+		visit(rest[:size])
 		rest = rest[min(size+8-size%8, len(rest)):]
 	}
 	return rest, len(rest) >= sha1.Size
+}
+
+// An Entry is a file or a submodule. One that is in conflict has an entry for each side.
+type Entry struct {
+	Path        string
+	ID          [sha1.Size]byte
+	IsSubmodule bool
+}
+
+// Read visits each entry of an index file, in order. A commit that has no files may have no index either.
+func Read(file string, visit func(Entry)) error {
+	const submoduleMode = 0o160000
+	index, err := os.ReadFile(file)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	_, ok := walk(index, func(entry []byte) {
+		visit(Entry{string(entry[nameAt:]), [sha1.Size]byte(entry[idAt:]), binary.BigEndian.Uint32(entry[modeAt:]) == submoduleMode})
+	})
+	if !ok {
+		return errors.New("git has written an index that is not of version 2")
+	}
+	return nil
 }
 
 // IsUnmarked reports whether an index is sure to mark no file as assume-unchanged or skip-worktree.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/axcrew/axcrew/agentd/commits"
 	"github.com/axcrew/axcrew/agentd/internal/device/draft"
+	"github.com/axcrew/axcrew/agentd/internal/device/gitindex"
 	"github.com/axcrew/axcrew/agentd/internal/device/repocache"
 	"github.com/axcrew/axcrew/proto"
 )
@@ -52,19 +53,16 @@ func (m member) checkOut(ctx context.Context, gitDir string, clone repocache.Clo
 
 // populate fills in what the tree only refers to: its submodules, and its files in Git LFS. One look at the index tells that a plain one has neither.
 func (t tree) populate(ctx context.Context, o *draft.Origin) error {
-	entries, err := t.git.List(ctx, "ls-files", "--stage", "-z")
-	if err != nil {
-		return err
-	}
 	var rules []string
 	hasLinks := false
-	for _, entry := range entries {
-		hasLinks = hasLinks || strings.HasPrefix(entry, commits.SubmoduleMode)
-		_, name, _ := strings.Cut(entry, "\t")
-		t.files = append(t.files, name)
-		if path.Base(name) == ".gitattributes" {
-			rules, t.rules = append(rules, name), append(t.rules, entry)
+	err := gitindex.Read(filepath.Join(t.clone.GitDir, "index"), func(e gitindex.Entry) {
+		hasLinks, t.files = hasLinks || e.IsSubmodule, append(t.files, e.Path)
+		if path.Base(e.Path) == ".gitattributes" {
+			rules, t.rules = append(rules, e.Path), append(t.rules, fmt.Sprint(e))
 		}
+	})
+	if err != nil {
+		return err
 	}
 	t.filled = t.filled || hasLinks
 	if len(rules) > 0 && !t.repo.NoLFS {
