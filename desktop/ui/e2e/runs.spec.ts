@@ -3,6 +3,23 @@ import { readFileSync } from "node:fs";
 import { atEachSize, test, workflow } from "./crew";
 import { startMatrix } from "./scene";
 
+test("a request for more runs outlasts an event that has the list read again", async ({ crew, page }) => {
+  const file = workflow("filler", "- {name: join}");
+  await crew.open(page, "runs");
+  await page.evaluate(async (body) => {
+    const headers = { "Crew-Proof": localStorage.getItem("proof") ?? "" };
+    for (let n = 0; n < 60; n++) await fetch("/api/runs", { method: "POST", headers, body });
+  }, file);
+  await page.reload();
+  const rows = page.getByRole("list", { name: "Runs" }).getByRole("link");
+  await expect(rows).toHaveCount(50);
+  const unanswered = new Promise((hold) => void page.route(/\/api\/runs\?.*cursor=[^&]/, hold, { times: 1 }));
+  await page.getByRole("button", { name: "Show more" }).click();
+  await unanswered;
+  await crew.submit(file);
+  await expect(rows).toHaveCount(61);
+});
+
 atEachSize((size) => {
   test("runs are searched and filtered over all history, and going back finds the list as it was", async ({
     crew,

@@ -60,13 +60,21 @@ export const useRun = (id: string): UseQueryResult<Run> =>
 
 /** Reads a list a page at a time. */
 export function usePages<R extends "GET /api/runs" | "GET /api/permissions">(route: R, request: Request<R>) {
-  return useInfiniteQuery({
+  const pages = useInfiniteQuery({
     queryKey: [route, request, "pages"],
     queryFn: ({ signal, pageParam }) => call(route, { ...request, cursor: pageParam, limit: 50 }, { signal }),
     placeholderData: keepPreviousData,
     initialPageParam: "",
     getNextPageParam: (page: Reply<R>) => page.next,
   });
+  /** An event has the list read again, which cancels a request for more. So this asks until the page is there. */
+  async function fetchNextPage(): Promise<void> {
+    const had = pages.data?.pages.length;
+    let now;
+    do now = await pages.fetchNextPage({ cancelRefetch: false });
+    while (now.hasNextPage && !now.isError && now.data?.pages.length === had);
+  }
+  return { ...pages, fetchNextPage };
 }
 
 /** Describes the gateway. Only for use inside the shell, which waits for it. */
