@@ -4,10 +4,15 @@ package e2e_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -105,6 +110,25 @@ func TestWhatAnAgentWritesBesideItsWorkspaceCanBeFetched(t *testing.T) {
 	run.Expect(proto.RunCompleted)
 	crew.Axcrew("artifacts", run.String(), "--download", dir)
 	crewtest.Equal(t, read(t, dir, "agent/notes.md"), "notes\n")
+}
+
+func TestAnUploadIsTriedAgainAfterTheGatewayHasFailedToStoreIt(t *testing.T) {
+	t.Parallel()
+	crew, repo := crewtest.Start(t), crewtest.NewRepo(t, "a", "1")
+	gateway := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: crew.Address()})
+	var tried sync.Map
+	failing := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, again := tried.LoadOrStore(r.URL.Path, true); r.Method == http.MethodPut && !again {
+			w.WriteHeader(http.StatusInternalServerError)
+			return
+		}
+		gateway.ServeHTTP(w, r)
+	}))
+	t.Cleanup(failing.Close)
+	crew.Join("laptop", "", "--gateway", failing.URL)
+	run := crew.Submit(`- {name: t, run: echo precious > a}`, "--repo", repo.Dir)
+	run.Expect(proto.RunCompleted)
+	crewtest.Equal(t, repo.Git("show", crew.Pull(repo, run.String())+":a"), "precious")
 }
 
 func TestCommitsAreRecordedBeforeArtifactsAreSent(t *testing.T) {

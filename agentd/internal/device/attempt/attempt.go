@@ -144,14 +144,15 @@ func Interrupted(deviceName string) proto.Result {
 
 // Run does the work, and posts the result once nothing that the task started
 // is left. A `debug` task's sandbox is the exception: see [Attempt.Lingers].
-func (a *Attempt) Run() {
+// It returns where work that could not be handed on is kept, if there is any.
+func (a *Attempt) Run() *proto.Kept {
 	defer a.Close()
 	a.startClock()
 	defer a.clock.Load().stop()
 	result, err := a.execute()
 	if err != nil {
 		a.leave()
-		return
+		return nil
 	}
 	shares := result.Cause == "" && a.box.Remote != nil && !a.sawSecret() && !a.Lingers()
 	if shares {
@@ -172,6 +173,7 @@ func (a *Attempt) Run() {
 	if !a.Lingers() {
 		a.cleanUp()
 	}
+	return result.Kept
 }
 
 // execute takes the attempt through its phases. Its only error is errLeft.

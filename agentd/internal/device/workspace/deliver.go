@@ -84,14 +84,15 @@ func (ws *Workspace) Deliver(ctx context.Context, ending Ending) (proto.Result, 
 }
 
 // step reports whether try has succeeded. A neighbour may have taken the disk or the processes for a
-// moment, so it is tried several times, unless the gateway has refused. A transfer waits for the link by itself.
+// moment, or the gateway's store may have failed, so it is tried several times, unless the gateway has refused. A transfer waits for the link by itself.
 func (d *delivery) step(ctx context.Context, failure string, try func() error) bool {
 	for pause := firstPause; ; pause *= 2 {
 		err := try()
 		if err == nil {
 			return true
 		}
-		if pause > lastPause || proto.CodeOf(err) != "" || ctx.Err() != nil {
+		code := proto.CodeOf(err)
+		if refused := code != "" && code != proto.CodeInternal; refused || pause > lastPause || ctx.Err() != nil {
 			d.problems = append(d.problems, failure+": "+oneLine(err))
 			return false
 		}
