@@ -15,6 +15,9 @@ import (
 	"github.com/axcrew/axcrew/proto"
 )
 
+// SnapshotSubject is that of the commit in which a run gets uncommitted changes.
+const SnapshotSubject = "Uncommitted changes"
+
 // Snapshot is a repository with its uncommitted changes as one more commit.
 type Snapshot struct {
 	// Repository is at that commit, or at HEAD if nothing has changed. Its Uncommitted are those that still stay behind.
@@ -161,5 +164,5 @@ func (r *Repository) commitOnHead(ctx context.Context, tree proto.CommitID) (pro
 		return "", err
 	}
 	git := r.git.As(proto.Author{Name: cmp.Or(r.Author.Name, "axcrew"), Email: r.Author.Email}).Env("GIT_AUTHOR_DATE="+date, "GIT_COMMITTER_DATE="+date)
-	return git.ID(ctx, "commit-tree", "--no-gpg-sign", "-p", string(r.Source.Commit), "-m", "Uncommitted changes", string(tree))
+	return git.ID(ctx, "commit-tree", "--no-gpg-sign", "-p", string(r.Source.Commit), "-m", SnapshotSubject, string(tree))
 }

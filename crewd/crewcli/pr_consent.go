@@ -7,12 +7,10 @@ import (
 	"strings"
 
 	"github.com/axcrew/axcrew/agentd/commits"
+	"github.com/axcrew/axcrew/crewd/client"
 	"github.com/axcrew/axcrew/crewd/crewcli/internal/progress"
 	"github.com/axcrew/axcrew/proto"
 )
-
-// snapshotSubject is that of the commit in which uncommitted changes go with a run.
-const snapshotSubject = "Uncommitted changes"
 
 // disclose says what of the user's own a push would publish with the run's work. If that has uncommitted changes, a person must agree.
 // Tip is where the remote's branch is, if it exists.
@@ -54,7 +52,7 @@ func (p proposal) unpublished(ctx context.Context, home homecoming, tip proto.Co
 	}
 	var snapshots []proto.CommitID
 	for _, line := range own {
-		if id, subject, _ := strings.Cut(line, " "); subject == snapshotSubject {
+		if id, subject, _ := strings.Cut(line, " "); subject == client.SnapshotSubject {
 			snapshots = append(snapshots, proto.CommitID(id))
 		} else {
 			subjects = append(subjects, subject)
