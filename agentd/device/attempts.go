@@ -87,7 +87,7 @@ func (d *daemon) start(attempts []*attempt.Attempt) {
 	for _, a := range attempts {
 		d.attempts.Go(func() {
 			defer d.forget(a)
-			if left := a.Run(); left != nil { // The gateway ignores the result of an attempt that it has replaced.
+			if left := a.Run(); left != nil {
 				d.log.Warn("keeping work that could not be handed on", "attempt", a.Attempt, "folder", left.Path, "why", left.Reason)
 			}
 			if a.Lingers() {

@@ -101,10 +101,25 @@ func (w *world) checkEdits(reported map[proto.AttemptID]*proto.Kept) {
 		}
 		counts[where]++
 		if where == "lost" {
-			w.t.Errorf("the edit of %s is lost", id)
+			w.t.Errorf("the edit of %s is lost:\n%s", id, w.story(id))
 		}
 	}
 	w.t.Logf("edits in %d runs: %v", len(w.editing), counts)
+}
+
+// story returns a task's events, and what the devices have logged of one of its attempts.
+func (w *world) story(id proto.AttemptID) string {
+	lines := slices.DeleteFunc(strings.Split(w.insist("watch", "--json", string(id.Run)), "\n"), func(line string) bool { return !strings.Contains(line, id.Task) })
+	for _, d := range w.devices {
+		for _, p := range d.launched {
+			for line := range strings.SplitSeq(p.Stderr.String(), "\n") {
+				if strings.Contains(line, id.String()) {
+					lines = append(lines, d.name+": "+line)
+				}
+			}
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 func (w *world) findEdit(id proto.AttemptID, reported *proto.Kept) string {

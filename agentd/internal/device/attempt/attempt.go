@@ -56,6 +56,8 @@ type Attempt struct {
 	clock     atomic.Pointer[countdown]
 	// resumed is whether its folders are those of an earlier daemon.
 	resumed bool
+	// unreadable is set if that daemon's record cannot be read.
+	unreadable error
 
 	// These are set as the attempt gets under way.
 	secrets map[proto.SecretRef]string
@@ -97,8 +99,9 @@ func New(ctx context.Context, device *Device, assignment *proto.Assignment) *Att
 // Recover looks at what an earlier daemon left of the attempt, and reports whether there is more to do.
 // A command is never run again, unless it was suspended, but what it wrote is handed on.
 func (a *Attempt) Recover() bool {
-	if a.record.load() != nil {
-		return false
+	if err := a.record.load(); err != nil {
+		a.resumed, a.unreadable = true, report.Failf(proto.CauseUnknown, "%s, and cannot read its record: %v", Interrupted(a.device.Name).Reason, err)
+		return true
 	}
 	a.record.set(func(r *record) {
 		doubted := r.Phase == delivering && r.Ending.Result.Cause == "" && (!r.Ending.survived() || r.Ending.Uncollected)
@@ -180,10 +183,10 @@ func (a *Attempt) Run() *proto.Kept {
 func (a *Attempt) execute() (proto.Result, error) {
 	if err := a.setUp(); err != nil {
 		result, left := a.explain(proto.Result{}, err)
-		if left == nil && a.resumed {
-			result.Kept = a.workspace.Keep("it could not be taken up again: "+err.Error(), false)
+		if left != nil || !a.resumed {
+			return result, left
 		}
-		return result, left
+		return a.keepAll(result, err)
 	}
 	if a.Task.Push != "" {
 		return a.explain(a.workspace.Push(a.ctx))

@@ -45,6 +45,17 @@ func (a *Attempt) deliver() (proto.Result, error) {
 	return result, nil
 }
 
+// keepAll ends an attempt whose folders cannot be taken over from an earlier daemon. Its only error is errLeft.
+func (a *Attempt) keepAll(result proto.Result, why error) (proto.Result, error) {
+	ctx, cancel := outlast(a.serving, partingTime)
+	defer cancel()
+	result.Kept = a.workspace.Keep("it could not be taken up again: "+why.Error(), false)
+	if a.workspace.TellKept(ctx, result.Kept) != nil {
+		return result, errLeft
+	}
+	return result, nil
+}
+
 // collectAgain fetches the files that a sandbox has left on the cluster.
 func (a *Attempt) collectAgain(ctx context.Context) error {
 	box, err := a.openRemote(ctx, sandbox.Spec{})

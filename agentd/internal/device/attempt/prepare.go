@@ -1,6 +1,7 @@
 package attempt
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,7 +13,7 @@ import (
 
 // setUp gets all that the task needs.
 func (a *Attempt) setUp() (err error) {
-	if err := a.checkAllowed(); err != nil {
+	if err := cmp.Or(a.unreadable, a.checkAllowed()); err != nil {
 		return err
 	}
 	if a.grant, err = a.readGrant(); err != nil {

@@ -111,7 +111,7 @@ func persist(ctx context.Context, try func() error) error {
 	for pause := firstPause; ; pause = min(2*pause, maxPause) {
 		err := try()
 		_, local := errors.AsType[*fs.PathError](err)
-		if code := proto.CodeOf(err); err == nil || local || code != "" && code != proto.CodeUnavailable {
+		if code := proto.CodeOf(err); err == nil || local || code != "" && code != proto.CodeUnavailable && code != proto.CodeRateLimited {
 			return err
 		}
 		if !sleep.For(ctx, pause) {

@@ -74,13 +74,14 @@ func (ws *Workspace) Deliver(ctx context.Context, ending Ending) (proto.Result, 
 		return proto.Result{}, ctx.Err()
 	}
 	d.keepWhatIsLeft()
-	if !d.step(ctx, "the record of its work cannot be sent", func() error { return d.recordWork(ctx) }) {
-		if ctx.Err() != nil {
-			return proto.Result{}, ctx.Err()
-		}
-		d.keepWhatIsLeft()
+	if d.step(ctx, "the record of its work cannot be sent", func() error { return d.recordWork(ctx) }) {
+		return d.result(), nil
 	}
-	return d.result(), nil
+	if ctx.Err() != nil {
+		return proto.Result{}, ctx.Err()
+	}
+	d.keepWhatIsLeft()
+	return d.result(), ws.TellKept(ctx, d.work.Kept)
 }
 
 // step reports whether try has succeeded. A neighbour may have taken the disk or the processes for a
@@ -91,14 +92,19 @@ func (d *delivery) step(ctx context.Context, failure string, try func() error) b
 		if err == nil {
 			return true
 		}
-		code := proto.CodeOf(err)
-		if refused := code != "" && code != proto.CodeInternal; refused || pause > lastPause || ctx.Err() != nil {
+		if isRefusal(err) || pause > lastPause || ctx.Err() != nil {
 			d.problems = append(d.problems, failure+": "+oneLine(err))
 			return false
 		}
 		d.device.MakeRoom()
 		sleep.For(ctx, pause)
 	}
+}
+
+// isRefusal reports whether the gateway has given an answer that another try would not change.
+func isRefusal(err error) bool {
+	code := proto.CodeOf(err)
+	return code != "" && code != proto.CodeInternal
 }
 
 func oneLine(err error) string { return strings.ReplaceAll(err.Error(), "\n", ". ") }
