@@ -103,7 +103,7 @@ func TestWingsOfAgentdImportOneWay(t *testing.T) {
 	const wings = "agentd/internal/"
 	knows := map[string][]string{
 		"sandbox": {"sandbox/..."},
-		"agent":   {"agent/...", "lazy", "sandbox", "sandbox/egress", "sandbox/hostfs"},
+		"agent":   {"agent/...", "sandbox", "sandbox/egress", "sandbox/hostfs"},
 		"device":  {"..."},
 		// The settings have a section for the cluster.
 		"agent/config": {"sandbox/substrate"},

@@ -1,9 +1,10 @@
 package proto
 
 import (
-	"regexp"
 	"slices"
 	"time"
+
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 // Setup installs what a task needs before it starts. A device runs it once, and keeps what it leaves for later tasks.
@@ -85,9 +86,9 @@ func (t *TaskSpec) SandboxSecrets() []SecretRef {
 // ImagePin names an image among a run's bases. Its base is the SHA-256 of its manifest, in hex.
 func ImagePin(image string) string { return "image:" + image }
 
-var digestPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
+var digestPattern = lazy.Regexp(`^[0-9a-f]{64}$`)
 
 // Pins reports whether base is a digest for one of the task's images.
 func (t *TaskSpec) Pins(base RepoCommit) bool {
-	return digestPattern.MatchString(string(base.Commit)) && slices.ContainsFunc(t.Images(), func(name string) bool { return ImagePin(name) == base.Repo })
+	return digestPattern().MatchString(string(base.Commit)) && slices.ContainsFunc(t.Images(), func(name string) bool { return ImagePin(name) == base.Repo })
 }

@@ -4,9 +4,10 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base32"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 type (
@@ -28,10 +29,10 @@ const idLength = 12
 // NewRunID returns a random ID.
 func NewRunID() RunID { return RunID(newID("run", rand.Text())) }
 
-var runIDPattern = regexp.MustCompile(`^run_[a-z2-7]{12}$`)
+var runIDPattern = lazy.Regexp(`^run_[a-z2-7]{12}$`)
 
 // Valid reports whether id has the form of a run's ID, and so is safe in a subject or a file name.
-func (id RunID) Valid() bool { return runIDPattern.MatchString(string(id)) }
+func (id RunID) Valid() bool { return runIDPattern().MatchString(string(id)) }
 
 // Page returns the run's address in the dashboard of the gateway at a URL.
 func (id RunID) Page(gateway string) string { return gateway + "/#/runs/" + string(id) }

@@ -3,10 +3,11 @@ package proto
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 // Labels describe a device, or the devices that a task may run on.
@@ -43,7 +44,7 @@ const (
 	maxLabelBytes = 128
 )
 
-var labelKey = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN._/-]*$`)
+var labelKey = lazy.Regexp(`^[\pL\pN][\pL\pM\pN._/-]*$`)
 
 // Check refuses labels that a device may not carry.
 func (l Labels) Check() error {
@@ -54,7 +55,7 @@ func (l Labels) Check() error {
 		switch {
 		case len(key) > maxLabelBytes || len(value) > maxLabelBytes:
 			return fmt.Errorf("a label's name and value can each have at most %d bytes", maxLabelBytes)
-		case !labelKey.MatchString(key):
+		case !labelKey().MatchString(key):
 			return fmt.Errorf("label name %q may have only letters, digits and . _ / -", key)
 		case strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsPrint(r) }):
 			return fmt.Errorf("label %s has a character that cannot be printed: %q", key, value)

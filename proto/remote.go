@@ -3,22 +3,23 @@ package proto
 import (
 	"errors"
 	"net/url"
-	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 var (
 	// scpAddress is git's short form of an SSH address: [USER@]HOST:PATH.
-	scpAddress = regexp.MustCompile(`^(?:([\w.][\w.+-]*)@)?(\w[\w.-]*|\[[0-9a-fA-F:]+\]):([^:].*)$`)
-	sshName    = regexp.MustCompile(`^[\w.:][\w.:+-]*$`)
+	scpAddress = lazy.Regexp(`^(?:([\w.][\w.+-]*)@)?(\w[\w.-]*|\[[0-9a-fA-F:]+\]):([^:].*)$`)
+	sshName    = lazy.Regexp(`^[\w.:][\w.:+-]*$`)
 )
 
 // ParseRemote reads the address of a git repository. Its scheme is then https, http, ssh or file,
 // and an SSH path is relative if it has no slash first. An error's text follows the address in a sentence.
 func ParseRemote(address string) (*url.URL, error) {
 	u, err := url.Parse(address)
-	if parts := scpAddress.FindStringSubmatch(address); parts != nil && !strings.HasPrefix(parts[3], "//") {
+	if parts := scpAddress().FindStringSubmatch(address); parts != nil && !strings.HasPrefix(parts[3], "//") {
 		u, err = &url.URL{Scheme: "ssh", Host: parts[2], Path: parts[3]}, nil
 		if parts[1] != "" {
 			u.User = url.User(parts[1])
@@ -36,7 +37,7 @@ func ParseRemote(address string) (*url.URL, error) {
 		return nil, unusable
 	case hasPassword || u.User != nil && u.Scheme != "ssh":
 		return nil, errors.New("cannot hold a user or a password, which everyone could read. Use secretKeyRef")
-	case u.Scheme == "ssh" && (!sshName.MatchString(u.Hostname()) || u.User != nil && !sshName.MatchString(u.User.Username()) || strings.HasPrefix(u.Path, "-")):
+	case u.Scheme == "ssh" && (!sshName().MatchString(u.Hostname()) || u.User != nil && !sshName().MatchString(u.User.Username()) || strings.HasPrefix(u.Path, "-")):
 		return nil, unusable
 	}
 	return u, nil

@@ -1,9 +1,10 @@
 package proto
 
 import (
-	"regexp"
 	"strconv"
 	"time"
+
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 // WorkspaceRoot is where a task's workspaces are unless it says otherwise.
@@ -12,10 +13,10 @@ const WorkspaceRoot = "/workspace"
 // CommitID is a git commit's SHA-1, in full.
 type CommitID string
 
-var commitIDPattern = regexp.MustCompile(`^[0-9a-f]{40}$`)
+var commitIDPattern = lazy.Regexp(`^[0-9a-f]{40}$`)
 
 // Valid reports whether id has the form of a commit's ID, and so is safe to give to git.
-func (id CommitID) Valid() bool { return commitIDPattern.MatchString(string(id)) }
+func (id CommitID) Valid() bool { return commitIDPattern().MatchString(string(id)) }
 
 // Repo is a git repository that a run works on.
 type Repo struct {

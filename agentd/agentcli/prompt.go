@@ -18,7 +18,7 @@ import (
 	"github.com/axcrew/axcrew/agentd/internal/agent/tool"
 	"github.com/axcrew/axcrew/agentd/internal/agent/tool/files"
 	"github.com/axcrew/axcrew/agentd/internal/agent/tool/shell"
-	"github.com/axcrew/axcrew/agentd/internal/lazy"
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 var pictureMention = lazy.Regexp(`(?i)(?:^|\s)@(?:"([^"]+\.(?:png|jpe?g|gif|webp))"|(\S+\.(?:png|jpe?g|gif|webp))\b)`)

@@ -12,13 +12,13 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 // Git runs git in one repository. Its error is an [*Error] if git ran and failed.
@@ -48,13 +48,13 @@ type Error struct {
 }
 
 // progressLine matches what git says of how far it has got.
-var progressLine = regexp.MustCompile(`(?m)^(.*\d+% \(\d+/\d+\)[^\r\n]*|.*, done\. *|(remote: )?Total \d+ .*)[\r\n]`)
+var progressLine = lazy.Regexp(`(?m)^(.*\d+% \(\d+/\d+\)[^\r\n]*|.*, done\. *|(remote: )?Total \d+ .*)[\r\n]`)
 
 func (e *Error) Error() string {
 	if strings.HasPrefix(e.Stderr, "fatal: not a git repository (or any") { // a newcomer's mistake, and no fault of git's
 		return "this folder is not in a git repository"
 	}
-	text := strings.TrimSpace(progressLine.ReplaceAllString(e.Stderr, ""))
+	text := strings.TrimSpace(progressLine().ReplaceAllString(e.Stderr, ""))
 	return fmt.Sprintf("git: %s", strings.ReplaceAll(text[max(len(text)-1000, 0):], "\n", " "))
 }
 

@@ -12,10 +12,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 // MaxPointerBytes bounds the text of a [Pointer].
@@ -28,11 +29,11 @@ type Pointer struct {
 	Size int64  `json:"size"`
 }
 
-var pointerText = regexp.MustCompile(`^version https://git-lfs\.github\.com/spec/v1\r?\noid sha256:([0-9a-f]+)\r?\nsize (\d+)\s*$`)
+var pointerText = lazy.Regexp(`^version https://git-lfs\.github\.com/spec/v1\r?\noid sha256:([0-9a-f]+)\r?\nsize (\d+)\s*$`)
 
 // ParsePointer reports whether a file's content is a pointer.
 func ParsePointer(text []byte) (Pointer, bool) {
-	parts := pointerText.FindSubmatch(text)
+	parts := pointerText().FindSubmatch(text)
 	if parts == nil || len(parts[1]) != 2*sha256.Size {
 		return Pointer{}, false
 	}

@@ -8,11 +8,11 @@ package expr
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 // Open and Close enclose an expression in text.
@@ -108,7 +108,7 @@ type Template struct {
 }
 
 // closer finds the end of an expression, and the quoted text that could be mistaken for it.
-var closer = regexp.MustCompile(quoted + `|\}\}`)
+var closer = lazy.Regexp(quoted + `|\}\}`)
 
 // ParseTemplate checks the syntax of every expression in text.
 func ParseTemplate(text string) (*Template, error) {
@@ -134,7 +134,7 @@ func ParseTemplate(text string) (*Template, error) {
 func cutExpression(text string) (source, after string, closed bool) {
 	window := text[:min(len(text), maxSource+len(Close))]
 	for at := 0; ; {
-		match := closer.FindStringIndex(window[at:])
+		match := closer().FindStringIndex(window[at:])
 		if match == nil {
 			// Either nothing closes it, or it is too long, which Parse will say.
 			return strings.Cut(text, Close)

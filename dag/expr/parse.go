@@ -3,13 +3,14 @@ package expr
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
+
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 // Limits on one expression.
@@ -38,7 +39,7 @@ type evaluator func(*Scope) (any, error)
 const quoted = `"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` + "`[^`]*`"
 
 // member finds ".name", and the quoted text and numbers that could be mistaken for one.
-var member = regexp.MustCompile(quoted + `|\d+\.\d+|\.[^\s.,()\[\]{}'"=!<>&|?:+*/%]+`)
+var member = lazy.Regexp(quoted + `|\d+\.\d+|\.[^\s.,()\[\]{}'"=!<>&|?:+*/%]+`)
 
 // Parse checks the syntax of an expression that has no ${{ }} around it.
 func Parse(source string) (*Expression, error) {
@@ -50,7 +51,7 @@ func Parse(source string) (*Expression, error) {
 		return nil, errors.New("the expression is empty")
 	}
 	// The parser would read tasks.test-linux as a subtraction.
-	tree, err := parser.Parse(member.ReplaceAllStringFunc(e.source, func(token string) string {
+	tree, err := parser.Parse(member().ReplaceAllStringFunc(e.source, func(token string) string {
 		if name, ok := strings.CutPrefix(token, "."); ok {
 			return "[" + strconv.Quote(name) + "]"
 		}

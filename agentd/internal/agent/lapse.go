@@ -3,11 +3,11 @@ package agent
 import (
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/session"
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 // maxLapses in a row end the goal.
@@ -24,12 +24,12 @@ var (
 )
 
 var (
-	quotation = regexp.MustCompile("(?s)```.*?```|`[^`\n]*`")
-	fenced    = regexp.MustCompile("(?s)^```\\w*\n(.*)```$")
+	quotation = lazy.Regexp("(?s)```.*?```|`[^`\n]*`")
+	fenced    = lazy.Regexp("(?s)^```\\w*\n(.*)```$")
 	// markup finds the opening of a call in the forms that models are trained on, and the tool's name.
-	markup = regexp.MustCompile(`(?:<function=|<(?:\w+:)?invoke name="|to=functions\.|<\|tool_call_begin\|>\s*functions\.|<｜tool▁sep｜>|<｜tool▁call▁begin｜>|` +
+	markup = lazy.Regexp(`(?:<function=|<(?:\w+:)?invoke name="|to=functions\.|<\|tool_call_begin\|>\s*functions\.|<｜tool▁sep｜>|<｜tool▁call▁begin｜>|` +
 		`(?:<tool_call>|\[TOOL_CALLS\]|<\|python_tag\|>)[\s\[]*(?:\{[^{}]*?"name":\s*")?)([\w-]+)`)
-	jsonStart = regexp.MustCompile(`(?m)^[{\[]`)
+	jsonStart = lazy.Regexp(`(?m)^[{\[]`)
 )
 
 // lapseIn returns the zero lapse if text is an answer, or the end of one that was cut.
@@ -53,15 +53,15 @@ func (a *Agent) lapseIn(state session.State, text string) lapse {
 // calledIn returns the names that text seems to call: in markup, or in JSON that it ends with.
 // What is set off as code is a quotation, unless it is the whole text.
 func calledIn(text string) (names []string) {
-	if whole := fenced.FindStringSubmatch(text); whole != nil && !strings.Contains(whole[1], "\n```") {
+	if whole := fenced().FindStringSubmatch(text); whole != nil && !strings.Contains(whole[1], "\n```") {
 		text = whole[1]
 	} else if !json.Valid([]byte(text)) {
-		text = quotation.ReplaceAllString(text, "code")
+		text = quotation().ReplaceAllString(text, "code")
 	}
-	for _, match := range markup.FindAllStringSubmatch(text, -1) {
+	for _, match := range markup().FindAllStringSubmatch(text, -1) {
 		names = append(names, match[1])
 	}
-	if starts := jsonStart.FindAllStringIndex(text, -1); starts != nil {
+	if starts := jsonStart().FindAllStringIndex(text, -1); starts != nil {
 		type written struct {
 			Name, Tool            string
 			Arguments, Parameters json.RawMessage

@@ -1,12 +1,12 @@
 package manifest
 
 import (
-	"regexp"
 	"slices"
 
 	"go.yaml.in/yaml/v4"
 
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/lazy"
 	"github.com/axcrew/axcrew/proto/yamlfile"
 )
 
@@ -14,7 +14,7 @@ import (
 type env struct{ dict[variable] }
 
 var (
-	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	variableName = lazy.Regexp(`^[A-Za-z_]\w*$`)
 	givenToTasks = []string{"AX_RUN", "AX_TASK", "AX_ATTEMPT", "AX_DEVICE", "AX_WORKSPACE", "AX_OUTPUT", "AX_ARTIFACTS", "AX_METADATA_URL"}
 )
 
@@ -46,7 +46,7 @@ func (e *env) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
 
 func (v *variable) check(r *yamlfile.Report) {
 	switch name := v.Name; {
-	case !variableName.MatchString(name.value):
+	case !variableName().MatchString(name.value):
 		r.Add(name.Or(v.pos), "%.80q cannot name a variable. Use ASCII letters, digits and _, and no digit first", name.value)
 	case slices.Contains(givenToTasks, name.value):
 		r.Add(name.pos, "%s is set for every task, and cannot be changed", name.value)

@@ -3,7 +3,6 @@ package manifest
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 
 	"github.com/axcrew/axcrew/dag/expr"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/lazy"
 	"github.com/axcrew/axcrew/proto/yamlfile"
 )
 
@@ -83,7 +83,7 @@ func (w *workspace) check(r *yamlfile.Report) {
 		if g.Branch.Given() && !hasExpression(g.Branch) && !proto.IsBranch(g.Branch.value) {
 			r.Add(g.Branch.pos, notARef, g.Branch.value)
 		}
-		if g.KnownHosts.Given() && !hostKeys.MatchString(g.KnownHosts.value) {
+		if g.KnownHosts.Given() && !hostKeys().MatchString(g.KnownHosts.value) {
 			r.Add(g.KnownHosts.pos, "knownHosts has no line of the form `HOST TYPE KEY`, as `ssh-keyscan HOST` prints them")
 		}
 		checkChoice(r, g.Forge, "a forge", forges)
@@ -103,7 +103,7 @@ func (w *workspace) check(r *yamlfile.Report) {
 
 const notARef = "%.80q is not the name of a branch, a tag or a commit"
 
-var hostKeys = regexp.MustCompile(`\S+[ \t]+(ssh|ecdsa|sk)-\S+[ \t]+AAAA`)
+var hostKeys = lazy.Regexp(`\S+[ \t]+(ssh|ecdsa|sk)-\S+[ \t]+AAAA`)
 
 // addressProblem says what keeps a device from fetching the repository, in words that follow "repo".
 func (g *repository) addressProblem() string {

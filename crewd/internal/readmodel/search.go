@@ -5,13 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.etcd.io/bbolt"
 
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 // RunFilter selects the runs that match all of its fields. An empty field matches all.
@@ -101,12 +101,12 @@ func hasBits(sieve []byte, bits []uint32) bool {
 // maxWords bounds the text that a run is found by, in bytes. Each word counts once.
 const maxWords = 128 << 10
 
-var expressions = regexp.MustCompile(`\$\{\{.*?\}\}`)
+var expressions = lazy.Regexp(`\$\{\{.*?\}\}`)
 
 func putWords(tx *bbolt.Tx, key []byte, run Run) error {
 	texts := slices.AppendSeq([]string{string(run.ID), run.Workflow, run.Title}, maps.Values(run.Params))
 	for _, prompt := range run.Prompts {
-		texts = append(texts, expressions.ReplaceAllLiteralString(prompt, " "))
+		texts = append(texts, expressions().ReplaceAllLiteralString(prompt, " "))
 	}
 	var words []byte
 	seen := map[string]bool{}

@@ -24,12 +24,13 @@ import (
 
 	"github.com/axcrew/axcrew/pairing"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/lazy"
 	"github.com/axcrew/axcrew/proto/privatefile"
 )
 
 // knownService matches the origins of the push services of Chrome, Firefox, Safari and Edge.
 // A subscriber chooses the endpoint, so the gateway calls no other unless its owner names it.
-var knownService = regexp.MustCompile(`^https://((fcm|android)\.googleapis\.com|jmt17\.google\.com|([a-z0-9-]+\.)+(push\.services\.mozilla\.com|push\.apple\.com|notify\.windows\.com))$`)
+var knownService = lazy.Regexp(`^https://((fcm|android)\.googleapis\.com|jmt17\.google\.com|([a-z0-9-]+\.)+(push\.services\.mozilla\.com|push\.apple\.com|notify\.windows\.com))$`)
 
 const (
 	keyType     = "AXCREW PUSH KEY V1"
@@ -98,7 +99,7 @@ func (s *Sender) PublicKey() string {
 
 // Check refuses a subscription that cannot, or must not, be sent to.
 func (s *Sender) Check(subscription proto.PushSubscription) error {
-	if origin := originOf(subscription.Endpoint); !knownService.MatchString(origin) && !slices.Contains(s.services, origin) {
+	if origin := originOf(subscription.Endpoint); !knownService().MatchString(origin) && !slices.Contains(s.services, origin) {
 		return proto.Errorf(proto.CodeInvalid, "%.200q is not a push service that this gateway calls", origin).
 			WithHint("An admin can allow it with: axcrew up --push-service URL")
 	}

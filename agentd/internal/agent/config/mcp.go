@@ -4,9 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 // An MCPServer has a Command or a URL. Its texts may hold ${NAME} and ${NAME:-default}.
@@ -56,7 +57,7 @@ func (s MCPServer) ForCrew() bool {
 	return !s.Disabled && (s.Crew || (s.URL == "" && len(s.Env)+len(s.Args) == 0 && !strings.Contains(s.Command, "${")))
 }
 
-var reference = regexp.MustCompile(`\$\{(?:env:)?(\w+|input:[\w.-]+)(:-[^}]*)?\}`)
+var reference = lazy.Regexp(`\$\{(?:env:)?(\w+|input:[\w.-]+)(:-[^}]*)?\}`)
 
 // variable names the one that a reference stands for. An editor would ask the user for "input:api-key"; here it is API_KEY.
 func variable(name string) string {
@@ -69,8 +70,8 @@ func variable(name string) string {
 // Expand fills in the variables. One that has neither a value nor a default is an error.
 func (s MCPServer) Expand(lookup func(string) (string, bool)) (_ MCPServer, err error) {
 	expand := func(text string) string {
-		return reference.ReplaceAllStringFunc(text, func(whole string) string {
-			m := reference.FindStringSubmatch(whole)
+		return reference().ReplaceAllStringFunc(text, func(whole string) string {
+			m := reference().FindStringSubmatch(whole)
 			value, set := lookup(variable(m[1]))
 			if value == "" && m[2] != "" {
 				return m[2][len(":-"):]

@@ -8,11 +8,11 @@ import (
 	"net"
 	"net/url"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/model"
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 // API is a protocol, with its way of signing requests.
@@ -138,11 +138,11 @@ func (u URL) IsLocal() bool {
 // EnvName names the environment variable that holds a key.
 type EnvName string
 
-var envName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+var envName = lazy.Regexp(`^[A-Za-z_]\w*$`)
 
 // Validate does not repeat a bad name, which is often the key itself.
 func (e EnvName) Validate() error {
-	if !envName.MatchString(string(e)) {
+	if !envName().MatchString(string(e)) {
 		return errors.New("apiKeyEnv takes the name of an environment variable, not a key")
 	}
 	return nil

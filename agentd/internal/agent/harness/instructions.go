@@ -10,7 +10,7 @@ import (
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/config"
 	"github.com/axcrew/axcrew/agentd/internal/agent/tool"
-	"github.com/axcrew/axcrew/agentd/internal/lazy"
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 const maxInstructionFile = 4 << 20

@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/axcrew/axcrew/agentd/internal/lazy"
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 // wellKnown is what turns an issuer's address into that of its metadata.

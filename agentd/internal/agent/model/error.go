@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/axcrew/axcrew/agentd/internal/lazy"
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 // Failure says what can be done about an [Error].

@@ -19,7 +19,7 @@ func (s *Session) SaveOutput(name, text string) error {
 
 // Output returns what SaveOutput kept.
 func (s *Session) Output(name string) (string, error) {
-	if validID.MatchString(name) {
+	if validID().MatchString(name) {
 		if data, err := os.ReadFile(filepath.Join(s.store.outputDir(s.ID), name)); err == nil {
 			return string(data), nil
 		}

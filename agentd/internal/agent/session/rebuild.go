@@ -5,13 +5,13 @@ import (
 	"cmp"
 	"crypto/rand"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/model"
 	"github.com/axcrew/axcrew/proto/acp"
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 // Rebuild makes a session of the entries of an [acp.Conversation], which may be any agent's. Its last
@@ -48,11 +48,11 @@ func (st Store) Rebuild(id string, h Header, conversation []acp.Update) error {
 }
 
 // toolName is what every service takes as one.
-var toolName = regexp.MustCompile(`^[\w-]{1,64}$`)
+var toolName = lazy.Regexp(`^[\w-]{1,64}$`)
 
 func callOf(c acp.ToolCall) model.Call {
 	call := model.Call{ID: rand.Text()[:9], Name: cmp.Or(c.Name, string(c.Kind)), Arguments: "{}"}
-	if !toolName.MatchString(call.Name) {
+	if !toolName().MatchString(call.Name) {
 		call.Name = string(acp.Other)
 	}
 	if bytes.HasPrefix(c.Input, []byte("{")) {

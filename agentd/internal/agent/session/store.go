@@ -11,12 +11,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/gofrs/flock"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/permission"
+	"github.com/axcrew/axcrew/proto/lazy"
 	"github.com/axcrew/axcrew/proto/privatefile"
 )
 
@@ -29,7 +29,7 @@ var (
 	// ErrBadID is returned for an ID that could not name a file.
 	ErrBadID = errors.New("a session ID has only letters, digits, '.', '_' and '-', and begins with a letter or digit")
 
-	validID = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*$`)
+	validID = lazy.Regexp(`^[A-Za-z0-9][\w.-]*$`)
 )
 
 // A Store is a folder of sessions.
@@ -39,7 +39,7 @@ type Store struct{ Dir string }
 func NewID() string { return strings.ToLower(rand.Text()[:12]) }
 
 func (st Store) path(id string) (string, error) {
-	if !validID.MatchString(id) {
+	if !validID().MatchString(id) {
 		return "", fmt.Errorf("%q: %w", id, ErrBadID)
 	}
 	return filepath.Join(st.Dir, id+Ext), nil

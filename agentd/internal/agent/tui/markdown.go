@@ -6,7 +6,7 @@ import (
 	"charm.land/lipgloss/v2"
 	"charm.land/lipgloss/v2/table"
 
-	"github.com/axcrew/axcrew/agentd/internal/lazy"
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 var (

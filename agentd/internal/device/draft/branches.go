@@ -11,6 +11,7 @@ import (
 
 	"github.com/axcrew/axcrew/agentd/commits"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 // maxBranches bounds those that travel besides the commit.
@@ -18,8 +19,8 @@ const maxBranches = 20
 
 // These find commits in a reflog: each that was stashed, and each that was left while HEAD was detached.
 var (
-	stashed  = regexp.MustCompile(`(?m)^\w{40} (\w{40}) `)
-	detached = regexp.MustCompile(`(?m)\tcheckout: moving from ([0-9a-f]{40}) to `)
+	stashed  = lazy.Regexp(`(?m)^\w{40} (\w{40}) `)
+	detached = lazy.Regexp(`(?m)\tcheckout: moving from ([0-9a-f]{40}) to `)
 )
 
 // findBranches finds the commits that the task has made, and has then left by switching or stashing.
@@ -56,10 +57,10 @@ func (d *Draft) sideTips(ctx context.Context) (tips []proto.Branch, err error) {
 	if d.standsIn {
 		return tips, nil
 	}
-	for n, id := range d.logged("refs/stash", stashed) {
+	for n, id := range d.logged("refs/stash", stashed()) {
 		tips = append(tips, proto.Branch{Name: numbered("stash", n), Commit: id})
 	}
-	for n, id := range d.logged("HEAD", detached) {
+	for n, id := range d.logged("HEAD", detached()) {
 		isOwn, err := d.isOwn(ctx, id, tips)
 		if err != nil {
 			return nil, err

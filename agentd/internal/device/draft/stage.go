@@ -9,17 +9,17 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/axcrew/axcrew/agentd/commits"
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 // Git only warns of these, and leaves the files out.
 var (
-	unreadableFolder = regexp.MustCompile(`(?m)^warning: could not open directory '(.*)': `)
-	refusedName      = regexp.MustCompile(`(?m)^Ignoring path (.*)$`)
+	unreadableFolder = lazy.Regexp(`(?m)^warning: could not open directory '(.*)': `)
+	refusedName      = lazy.Regexp(`(?m)^Ignoring path (.*)$`)
 )
 
 func unreadable(name string) Withheld {
@@ -40,7 +40,7 @@ func (d *Draft) status(ctx context.Context) (string, error) {
 	}
 	var out, warnings strings.Builder
 	err := d.git(ctx, commits.Call{Args: args, Stdout: &out, Stderr: &warnings})
-	for _, match := range unreadableFolder.FindAllStringSubmatch(warnings.String(), -1) {
+	for _, match := range unreadableFolder().FindAllStringSubmatch(warnings.String(), -1) {
 		d.withhold(unreadable(match[1]))
 	}
 	return out.String(), err
@@ -151,7 +151,7 @@ func (d *Draft) updateIndex(ctx context.Context, paths []string, options ...stri
 	}
 	var warnings strings.Builder
 	err := commits.Given(d.git, paths, "\x00")(ctx, commits.Call{Args: slices.Concat([]string{"update-index"}, options, []string{"-z", "--stdin"}), Stderr: &warnings})
-	for _, match := range refusedName.FindAllStringSubmatch(warnings.String(), -1) {
+	for _, match := range refusedName().FindAllStringSubmatch(warnings.String(), -1) {
 		d.withhold(Withheld{match[1], "has a name that git refuses", "Rename it."})
 	}
 	return err

@@ -3,12 +3,12 @@ package draft
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/axcrew/axcrew/agentd/commits"
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 // maxSubject is as much as forges show.
@@ -26,10 +26,10 @@ var changeVerbs = strings.Fields(`add allow bump chang clean convert correct cre
 	implement improv introduc made make merg migrat mov refactor remov renam replac resolv revert rewr simplif split switch updat upgrad wrote`)
 
 var (
-	firstSentence = regexp.MustCompile(`^[#*\s]*(?:I(?:'ve|’ve| have)? )?(.*?)[.!:*]*(?:[.!] |\n|$)`)
-	verbEnding    = regexp.MustCompile(`^(?:[pt]?ed|e|e?s|y|ied|ite|ote|)(?:\(.*\))?:?$`)
+	firstSentence = lazy.Regexp(`^[#*\s]*(?:I(?:'ve|’ve| have)? )?(.*?)[.!:*]*(?:[.!] |\n|$)`)
+	verbEnding    = lazy.Regexp(`^(?:[pt]?ed|e|e?s|y|ied|ite|ote|)(?:\(.*\))?:?$`)
 	// mention also matches code, and an @ inside a word, which mention nobody.
-	mention = regexp.MustCompile("(?s)```.*?```|`[^`\n]*`|\\w@|@\\w+(?:[./-]+\\w+)*")
+	mention = lazy.Regexp("(?s)```.*?```|`[^`\n]*`|\\w@|@\\w+(?:[./-]+\\w+)*")
 )
 
 // text returns the whole message of a commit with those edits.
@@ -48,7 +48,7 @@ func (m Message) text(edits []commits.Edit) string {
 
 // unmention makes code of each @name, so that a forge calls on nobody when the commit is pushed.
 func unmention(text string) string {
-	return mention.ReplaceAllStringFunc(text, func(match string) string {
+	return mention().ReplaceAllStringFunc(text, func(match string) string {
 		if match[0] != '@' {
 			return match
 		}
@@ -58,11 +58,11 @@ func unmention(text string) string {
 
 // subjectIn returns an account's first sentence, if that fits and says what was changed, as "Done." does not.
 func subjectIn(account string) string {
-	sentence := firstSentence.FindStringSubmatch(account)[1]
+	sentence := firstSentence().FindStringSubmatch(account)[1]
 	words := strings.Fields(strings.ToLower(sentence))
 	saysWhat := len(words) > 2 && slices.ContainsFunc(changeVerbs, func(verb string) bool {
 		ending, starts := strings.CutPrefix(words[0], verb)
-		return starts && verbEnding.MatchString(ending)
+		return starts && verbEnding().MatchString(ending)
 	})
 	if !saysWhat || utf8.RuneCountInString(sentence) > maxSubject {
 		return ""

@@ -5,16 +5,17 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 // MaxBytes bounds the AX_OUTPUT file.
 const MaxBytes = 512 << 10
 
-var outputLine = regexp.MustCompile(`^\s*([\pL\pM\pN_.-]+)(=|<<)(.*)$`)
+var outputLine = lazy.Regexp(`^\s*([\pL\pM\pN_.-]+)(=|<<)(.*)$`)
 
 // Parse reads key=value lines, and values of several lines between key<<END and END.
 func Parse(text string, outputs map[string]string) error {
@@ -23,7 +24,7 @@ func Parse(text string, outputs map[string]string) error {
 	}
 	lines := strings.Split(strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n"), "\n")
 	for i := 0; i < len(lines); i++ {
-		match := outputLine.FindStringSubmatch(lines[i])
+		match := outputLine().FindStringSubmatch(lines[i])
 		switch {
 		case strings.TrimSpace(lines[i]) == "":
 		case match == nil:

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/axcrew/axcrew/agentd/internal/lazy"
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 // These match the names of fields, in lower case and without underscores, since Google takes either spelling.

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/axcrew/axcrew/agentd/internal/lazy"
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 // hosted matches the tools that a provider runs itself: by a tool's type or, for Gemini and some gateways, by a field.

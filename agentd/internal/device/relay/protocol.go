@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/config"
-	"github.com/axcrew/axcrew/agentd/internal/lazy"
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 // A protocol is what a relay has to know of an API.

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/axcrew/axcrew/agentd/internal/lazy"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/egress"
 	"github.com/axcrew/axcrew/proto"
 	"github.com/axcrew/axcrew/proto/hosts"
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 // plainPath has nothing in which a host could be asked to pass a request on.

@@ -13,8 +13,8 @@ import (
 	"strings"
 
 	"github.com/axcrew/axcrew/agentd/commits"
-	"github.com/axcrew/axcrew/agentd/internal/lazy"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/lazy"
 	"github.com/axcrew/axcrew/proto/progress"
 )
 

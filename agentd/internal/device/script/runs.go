@@ -3,23 +3,24 @@ package script
 import (
 	"io"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 var (
 	// interpreters run the file that is their first argument, or their input.
-	interpreters = regexp.MustCompile(`^(\.|source|(ba|da|z|k)?sh|pwsh|python[\d.]*|node|tsx|ruby|perl|php|lua|Rscript)$`)
+	interpreters = lazy.Regexp(`^(\.|source|(ba|da|z|k)?sh|pwsh|python[\d.]*|node|tsx|ruby|perl|php|lua|Rscript)$`)
 	// These are their options that are followed by a program's text, and by some other value.
-	takesProgram = regexp.MustCompile(`^-[a-z]*c$|^--(eval|command)$`)
-	takesValue   = regexp.MustCompile(`^-([a-z]*o|[WXIr]|-require|-import|-loader)$`)
+	takesProgram = lazy.Regexp(`^-[a-z]*c$|^--(eval|command)$`)
+	takesValue   = lazy.Regexp(`^-([a-z]*o|[WXIr]|-require|-import|-loader)$`)
 	// wrappers run the command that follows their own arguments.
 	wrappers    = []string{"env", "exec", "command", "nice", "nohup", "timeout", "xvfb-run", "uv", "poetry", "bundle", "npx"}
-	wrappersOwn = regexp.MustCompile(`^(-.*|\w+=.*|[\d.]+[smhd]?|run)$`)
+	wrappersOwn = lazy.Regexp(`^(-.*|\w+=.*|[\d.]+[smhd]?|run)$`)
 )
 
 // maxFolders bounds the working folders that are followed.
@@ -62,7 +63,7 @@ func (f *finder) read(script string) {
 		for _, word := range call.Args {
 			words = append(words, f.expand(word))
 		}
-		if len(words) > 0 && interpreters.MatchString(path.Base(words[0])) {
+		if len(words) > 0 && interpreters().MatchString(path.Base(words[0])) {
 			for _, redirect := range statement.Redirs {
 				if redirect.Op == syntax.RdrIn {
 					words = append(words, f.expand(redirect.Word))
@@ -81,7 +82,7 @@ func (f *finder) expand(word *syntax.Word) string {
 func (f *finder) command(words []string) {
 	for len(words) > 0 && slices.Contains(wrappers, path.Base(words[0])) {
 		words = words[1:]
-		for len(words) > 0 && wrappersOwn.MatchString(words[0]) {
+		for len(words) > 0 && wrappersOwn().MatchString(words[0]) {
 			words = words[1:]
 		}
 	}
@@ -89,7 +90,7 @@ func (f *finder) command(words []string) {
 	case len(words) == 0 || words[0] == "":
 	case len(words) == 2 && words[0] == "cd" && len(f.folders) < maxFolders:
 		f.folders = append(f.folders, f.places(words[1])...)
-	case words[0] != "./" && interpreters.MatchString(path.Base(words[0])):
+	case words[0] != "./" && interpreters().MatchString(path.Base(words[0])):
 		f.interpret(path.Base(words[0]), words[1:])
 	case strings.Contains(words[0], "/"):
 		f.add(words[0])
@@ -108,14 +109,14 @@ func (f *finder) interpret(program string, args []string) {
 			f.add(module + ".py")
 			f.add(module + "/__main__.py")
 			return
-		case takesProgram.MatchString(word):
+		case takesProgram().MatchString(word):
 			if strict[program] != nil && args[1] != "" {
 				inner := finder{settings: &expand.Config{Env: expand.ListEnviron()}, folders: f.folders} // no variable, so that this ends
 				inner.read(args[1])
 				f.files = append(f.files, inner.files...)
 			}
 			return
-		case takesValue.MatchString(word):
+		case takesValue().MatchString(word):
 			args = args[1:]
 		}
 	}

@@ -9,10 +9,11 @@ import (
 	"fmt"
 	"html"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf16"
+
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 // minPiece is the fewest bytes of a value that count by themselves, as a line or in base64 or hex. A "}" does not.
@@ -42,11 +43,11 @@ func forms(value string) []string {
 	return all
 }
 
-var secretField = regexp.MustCompile(`(?i)"[^"]*(?:key|secret|token|pass|password|auth|credentials?)"\s*:\s*("(?:[^"\\]|\\.)*")`)
+var secretField = lazy.Regexp(`(?i)"[^"]*(?:key|secret|token|pass|password|auth|credentials?)"\s*:\s*("(?:[^"\\]|\\.)*")`)
 
 // secretFields returns the strings of a JSON text whose names say that they are secret.
 func secretFields(text string) (values []string) {
-	for _, match := range secretField.FindAllStringSubmatch(text, -1) {
+	for _, match := range secretField().FindAllStringSubmatch(text, -1) {
 		var value string
 		if json.Unmarshal([]byte(match[1]), &value) == nil && len(value) >= minPiece {
 			values = append(values, value)

@@ -7,12 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/lazy"
 	"github.com/axcrew/axcrew/proto/privatefile"
 )
 
@@ -66,10 +66,10 @@ func (s Store) Get(ref proto.SecretRef, submitter proto.Role) (string, error) {
 }
 
 // A counted repeat in the pattern would cost every start of the program 10 ms.
-var namePattern = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN._-]*$`)
+var namePattern = lazy.Regexp(`^[\pL\pN_][\pL\pM\pN._-]*$`)
 
 func validName(name string) bool {
-	return utf8.RuneCountInString(name) <= 128 && namePattern.MatchString(name)
+	return utf8.RuneCountInString(name) <= 128 && namePattern().MatchString(name)
 }
 
 // Check refuses a secret that no task could be given.

@@ -12,16 +12,16 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"sync"
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox"
+	"github.com/axcrew/axcrew/proto/lazy"
 	"github.com/axcrew/axcrew/proto/privatefile"
 )
 
 var (
-	renewable = regexp.MustCompile(`(?i)^(access|refresh|(access|refresh|id)_?token|last_?refresh|expir(es|y)(_?(at|in|on|date))?)$`)
-	plain     = regexp.MustCompile(`^[\w.+/=~:|-]+$`)
+	renewable = lazy.Regexp(`(?i)^(access|refresh|(access|refresh|id)_?token|last_?refresh|expir(es|y)(_?(at|in|on|date))?)$`)
+	plain     = lazy.Regexp(`^[\w.+/=~:|-]+$`)
 )
 
 // owners is held while an owner's file is read and replaced.
@@ -102,7 +102,7 @@ func renew(old, fresh map[string]json.RawMessage) (changed bool) {
 		if inner := object(was); inner != nil && renew(inner, object(now)) {
 			old[key], _ = json.Marshal(inner)
 			changed = true
-		} else if renewable.MatchString(key) && isPlain(was) && isPlain(now) && !bytes.Equal(was, now) {
+		} else if renewable().MatchString(key) && isPlain(was) && isPlain(now) && !bytes.Equal(was, now) {
 			old[key], changed = now, true
 		}
 	}
@@ -113,7 +113,7 @@ func renew(old, fresh map[string]json.RawMessage) (changed bool) {
 func isPlain(value json.RawMessage) bool {
 	var text string
 	if json.Unmarshal(value, &text) == nil {
-		return plain.MatchString(text)
+		return plain().MatchString(text)
 	}
 	return json.Unmarshal(value, new(float64)) == nil
 }

@@ -3,11 +3,11 @@ package workspace
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 
 	"github.com/axcrew/axcrew/agentd/commits"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 // ConflictBrief tells an agent of the conflicts that it starts with, if there are any.
@@ -33,7 +33,7 @@ func (ws *Workspace) conflicts() (paths []string) {
 const unmarkedAdvice = "A file without markers is binary, is not merged by line, or was deleted on one side: see `git status` and `git log --merges -p`. " +
 	"Change it, or use `git add` or `git rm` on it to say that it is right as it is."
 
-var conflictMarker = regexp.MustCompile(`(?m)^(<{7,}|>{7,}) `)
+var conflictMarker = lazy.Regexp(`(?m)^(<{7,}|>{7,}) `)
 
 // unresolved lists the files that conflicted and still have markers, and then
 // those that git still has as unmerged and that the agent has not changed.
@@ -43,7 +43,7 @@ func (c *checkout) unresolved(unmerged []string) (marked, ignored []string) {
 	defer files.Close()
 	for _, file := range c.Conflicts {
 		data, _ := files.ReadFile(path.Join(dir, file)) // deleting it is a resolution too
-		if conflictMarker.Match(data) {
+		if conflictMarker().Match(data) {
 			marked = append(marked, c.fromWorkingFolder(file))
 		} else if slices.Contains(unmerged, file) && !c.hasChanged(path.Join(c.target, file)) {
 			ignored = append(ignored, c.fromWorkingFolder(file))

@@ -8,11 +8,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 // Line returns s as one line, with an escape such as \n or \u202e in place of
@@ -23,7 +24,7 @@ func Line(s string) string { return escape(s, "") }
 func Text(s string) string {
 	s = escape(s, "\n\t")
 	if strings.Contains(s, "::") {
-		return leadingColons.ReplaceAllString(s, `$1:\x3a`)
+		return leadingColons().ReplaceAllString(s, `$1:\x3a`)
 	}
 	return s
 }
@@ -39,7 +40,7 @@ func Block(margin, s string) string {
 
 // GitHub takes "::" at the start of a line for a command. It and Azure act on "##[" and "##vso[" anywhere.
 var (
-	leadingColons  = regexp.MustCompile(`(\n[\t\pZ]*)::`)
+	leadingColons  = lazy.Regexp(`(\n[\t\pZ]*)::`)
 	ciCommandsJSON = strings.NewReplacer("##[", `#\u0023[`, "##vso[", `#\u0023vso[`)
 )
 

@@ -5,12 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 // Project is what a repository's files say of how to build and test it.
@@ -22,7 +23,7 @@ type Project struct {
 	install, tests, key, hosts []string
 }
 
-var makeTarget = regexp.MustCompile(`(?m)^(test|check) *:($|[^=])`)
+var makeTarget = lazy.Regexp(`(?m)^(test|check) *:($|[^=])`)
 
 // Read looks at the files at the top of a repository.
 func Read(files fs.FS) (p Project, err error) {
@@ -32,7 +33,7 @@ func Read(files fs.FS) (p Project, err error) {
 			p.tests = append(p.tests, t.test)
 		}
 	}
-	if target := makeTarget.FindSubmatch(read(files, "Makefile")); target != nil && len(p.tests) == 0 {
+	if target := makeTarget().FindSubmatch(read(files, "Makefile")); target != nil && len(p.tests) == 0 {
 		p.tests = []string{"make " + string(target[1])}
 	}
 	if len(p.tests) == 0 {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/model"
 	"github.com/axcrew/axcrew/agentd/internal/agent/model/wire"
-	"github.com/axcrew/axcrew/agentd/internal/lazy"
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 // DefaultMaxTokens is for a request that sets no limit, since the protocol needs one.

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/axcrew/axcrew/agentd/internal/agent/model"
-	"github.com/axcrew/axcrew/agentd/internal/lazy"
+	"github.com/axcrew/axcrew/proto/lazy"
 )
 
 func refusal(res *http.Response) *model.Error {
