@@ -96,3 +96,17 @@ func TestReplacedAttemptSaysWhereItsWorkIsOnceTheGatewayCanStoreThat(t *testing.
 	x.Connect()
 	awaitKept(t, crew, run)
 }
+
+func TestKeptWorkOutlivesADaemonThatCouldNotMarkIt(t *testing.T) {
+	t.Parallel()
+	crew, repo := crewtest.Start(t), crewtest.NewRepo(t, "a", "1")
+	x := crew.Join("x", "")
+	run := crew.Submit(`- {name: t, run: "git clone -q . inner; echo x > inner/a"}`, "--repo", repo.Dir)
+	run.Expect(proto.RunFailed)
+	x.Daemon.Signal(os.Interrupt)
+	x.Daemon.Expect(0)
+	kept := run.Task("t").Kept.Path
+	crewtest.Must(t, os.Remove(filepath.Join(kept, "../kept")))
+	x.Connect()
+	crewtest.Equal(t, read(t, kept, "inner/a"), "x\n")
+}

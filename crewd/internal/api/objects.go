@@ -2,8 +2,11 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"io"
 	"strconv"
 
@@ -118,7 +121,7 @@ func (s *server) routeObjects() {
 			namedByHash := in.Kind == proto.ObjectBlob || in.Kind == proto.ObjectDiff || in.Kind == proto.ObjectContent
 			switch {
 			case in.Kind == proto.ObjectWork && in.Name == attempt.WorkName():
-				return nil, s.Keeper.Store(ctx, in.as(in.key(attempt.Run), submitter, proto.MaxWorkBytes))
+				return nil, s.putWork(ctx, attempt, in.as(in.key(attempt.Run), submitter, proto.MaxWorkBytes))
 			case namedByHash && in.Name == in.SHA256, in.Kind == proto.ObjectCommit && proto.CommitID(in.Name).Valid():
 				return nil, s.putOnce(ctx, in.as(in.key(attempt.Run), submitter, proto.MaxObjectBytes))
 			}
@@ -136,6 +139,24 @@ func (s *server) putOnce(ctx context.Context, upload retention.Upload) error {
 		_, _ = io.Copy(io.Discard, upload.Body) // or the sender would see a broken connection
 	}
 	return err
+}
+
+// putWork adds to an attempt's record of work, so that nothing that has been sent drops out of it.
+func (s *server) putWork(ctx context.Context, id proto.AttemptID, upload retention.Upload) error {
+	earlier, err := s.work(ctx, id)
+	if proto.CodeOf(err) == proto.CodeNotFound {
+		return s.Keeper.Store(ctx, upload)
+	}
+	if err = cmp.Or(err, objects.CheckSize(upload.Announced, upload.Limit)); err != nil {
+		return err
+	}
+	var work proto.Work
+	if err := json.NewDecoder(io.LimitReader(upload.Body, upload.Limit)).Decode(&work); err != nil {
+		return proto.Errorf(proto.CodeInvalid, "the record of work cannot be read: %v", err)
+	}
+	data, _ := json.Marshal(work.Over(earlier))
+	upload.Body, upload.Announced, upload.SHA256 = bytes.NewReader(data), int64(len(data)), fmt.Sprintf("%x", sha256.Sum256(data))
+	return s.Keeper.Store(ctx, upload)
 }
 
 // download streams an object.

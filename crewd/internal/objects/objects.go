@@ -29,6 +29,8 @@ const (
 	chunkBytes = 1 << 20
 	// requestTimeout bounds one exchange with JetStream.
 	requestTimeout = 15 * time.Second
+	// lateName is far longer than the nodes can take to settle a write that has timed out.
+	lateName = 10 * time.Minute
 )
 
 // Store is safe for concurrent use.

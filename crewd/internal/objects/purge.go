@@ -3,6 +3,7 @@ package objects
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -19,7 +20,7 @@ func (s *Store) Unname(ctx context.Context, key Key) error { return s.purge(ctx,
 
 // CountChunks returns how many chunks each owner has, whether or not an object is made of them.
 func (s *Store) CountChunks(ctx context.Context) (map[string]int, error) {
-	subjects, err := s.chunkSubjects(ctx, "*")
+	subjects, err := s.subjects(ctx, "object.*.chunk.*")
 	counts := map[string]int{}
 	for subject, n := range subjects {
 		counts[strings.Split(subject, ".")[1]] += int(n)
@@ -30,7 +31,7 @@ func (s *Store) CountChunks(ctx context.Context) (map[string]int, error) {
 // PurgeUnnamed deletes an owner's chunks that belong to no object, and to no upload
 // under way, as after a crash. It returns of how many uploads they were.
 func (s *Store) PurgeUnnamed(ctx context.Context, owner string) (purged int, err error) {
-	subjects, err := s.chunkSubjects(ctx, owner)
+	subjects, err := s.subjects(ctx, "object."+owner+".chunk.*")
 	if err != nil {
 		return 0, err
 	}
@@ -41,14 +42,9 @@ func (s *Store) PurgeUnnamed(ctx context.Context, owner string) (purged int, err
 			ended = append(ended, subject)
 		}
 	}
-	lastChunks := map[uint64]bool{}
-	for object, err := range s.Of(ctx, owner) {
-		if err != nil {
-			return 0, err
-		}
-		if len(object.Chunks) > 0 {
-			lastChunks[slices.Max(object.Chunks)] = true
-		}
+	lastChunks, err := s.lastChunks(ctx, owner)
+	if err != nil {
+		return 0, err
 	}
 	for _, subject := range ended {
 		last, err := s.get(ctx, 0, subject)
@@ -63,12 +59,36 @@ func (s *Store) PurgeUnnamed(ctx context.Context, owner string) (purged int, err
 	return purged, nil
 }
 
-func (s *Store) chunkSubjects(ctx context.Context, owner string) (map[string]uint64, error) {
+// lastChunks has the last chunk of each of an owner's objects. JetStream answers for a message
+// that it has failed to read as it does for a missing one, so the names that were read are checked against its own list.
+func (s *Store) lastChunks(ctx context.Context, owner string) (map[uint64]bool, error) {
+	unread, err := s.subjects(ctx, "object."+owner+".name.*")
+	if err != nil {
+		return nil, err
+	}
+	last := map[uint64]bool{}
+	for object, err := range s.Of(ctx, owner) {
+		if err != nil {
+			return nil, err
+		}
+		delete(unread, object.subject())
+		if len(object.Chunks) > 0 {
+			last[slices.Max(object.Chunks)] = true
+		}
+	}
+	if len(unread) > 0 {
+		return nil, fmt.Errorf("%d objects of %s could not be read", len(unread), owner)
+	}
+	return last, nil
+}
+
+// subjects counts the messages of each subject that matches a filter.
+func (s *Store) subjects(ctx context.Context, filter string) (map[string]uint64, error) {
 	stream, err := s.js.Stream(ctx, streamName) // Info would replace what is set on first use
 	if err != nil {
 		return nil, err
 	}
-	info, err := stream.Info(ctx, jetstream.WithSubjectFilter("object."+owner+".chunk.*"))
+	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(filter))
 	if err != nil {
 		return nil, err
 	}

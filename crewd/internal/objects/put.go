@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -35,7 +36,6 @@ func CheckSize(size, limit int64) error {
 func (s *Store) PutIf(ctx context.Context, key Key, r io.Reader, sha string, admit func(size int64) error) (Object, error) {
 	chunks := fmt.Sprintf("object.%s.chunk.%s", key.Owner, rand.Text())
 	s.arriving.Store(chunks, true)
-	defer s.arriving.Delete(chunks)
 	object := Object{Key: key}
 	err := s.putChunks(ctx, &object, chunks, r, admit)
 	if err == nil && object.SHA256 != sha {
@@ -43,15 +43,18 @@ func (s *Store) PutIf(ctx context.Context, key Key, r io.Reader, sha string, adm
 	}
 	if err != nil {
 		_ = s.purge(context.WithoutCancel(ctx), chunks)
+		s.arriving.Delete(chunks)
 		return object, err
 	}
-	// Even a name whose write seems to fail may be there, and need its chunks.
 	data, _ := json.Marshal(object)
 	ack, err := s.js.Publish(ctx, key.subject(), data, object.stillIn(chunks)...)
-	if err == nil {
-		object.Sequence = ack.Sequence
+	if err != nil { // A name whose write seems to fail may still arrive, and need its chunks.
+		time.AfterFunc(lateName, func() { s.arriving.Delete(chunks) })
+		return object, err
 	}
-	return object, err
+	s.arriving.Delete(chunks)
+	object.Sequence = ack.Sequence
+	return object, nil
 }
 
 func (s *Store) putChunks(ctx context.Context, object *Object, subject string, r io.Reader, admit func(int64) error) error {

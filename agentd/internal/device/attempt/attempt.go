@@ -170,6 +170,8 @@ func (a *Attempt) Run() *proto.Kept {
 	a.reporter.Post(proto.Report{Result: &result})
 	if a.record.get().Phase != "" {
 		_ = a.device.Outbox.Save() // until then, a later daemon needs the record
+	}
+	if result.Kept == nil { // On a full disk, the record may be all that tells a later daemon to keep the folder.
 		a.record.erase()
 	}
 	passOn()

@@ -50,7 +50,7 @@ func (a *Attempt) keepAll(result proto.Result, why error) (proto.Result, error) 
 	ctx, cancel := outlast(a.serving, partingTime)
 	defer cancel()
 	result.Kept = a.workspace.Keep("it could not be taken up again: "+why.Error(), false)
-	if a.workspace.TellKept(ctx, result.Kept) != nil {
+	if a.workspace.TellKept(ctx, proto.Work{Kept: result.Kept}) != nil {
 		return result, errLeft
 	}
 	return result, nil

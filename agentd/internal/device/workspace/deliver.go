@@ -81,7 +81,8 @@ func (ws *Workspace) Deliver(ctx context.Context, ending Ending) (proto.Result, 
 		return proto.Result{}, ctx.Err()
 	}
 	d.keepWhatIsLeft()
-	return d.result(), ws.TellKept(ctx, d.work.Kept)
+	d.work.Artifacts = nil // their list may be what there was no room for
+	return d.result(), ws.TellKept(ctx, d.work)
 }
 
 // step reports whether try has succeeded. A neighbour may have taken the disk or the processes for a
@@ -172,10 +173,15 @@ func (d *delivery) recordWork(ctx context.Context) error {
 	if bytes.Equal(data, d.recorded) {
 		return nil
 	}
-	_, err := d.gateway().Put(ctx, proto.ObjectWork, d.Attempt.WorkName(), bytes.NewReader(data))
+	err := d.putRecord(ctx, data)
 	if err == nil {
 		d.recorded = data
 	}
+	return err
+}
+
+func (ws *Workspace) putRecord(ctx context.Context, data []byte) error {
+	_, err := ws.gateway().Put(ctx, proto.ObjectWork, ws.Attempt.WorkName(), bytes.NewReader(data))
 	return err
 }
 

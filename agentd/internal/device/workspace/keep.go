@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -38,29 +37,20 @@ func (ws *Workspace) Keep(reason string, inUse bool) *proto.Kept {
 	}
 }
 
-// TellKept adds to the gateway's record of the attempt where its work is kept. A result cannot be relied on
-// to say so, since that of a replaced attempt is ignored. It tries until the gateway accepts or refuses, and fails only if ctx ends.
-func (ws *Workspace) TellKept(ctx context.Context, where *proto.Kept) error {
-	for pause := firstPause; ws.Handover != nil; pause = min(2*pause, lastPause) {
-		if err := ws.addToRecord(ctx, where); err == nil || isRefusal(err) {
-			break
-		}
-		if !sleep.For(ctx, pause) {
+// TellKept sends the gateway a record that says where work is kept, or if that is refused, one that says nothing else. A result cannot be
+// relied on to say so, since that of a replaced attempt is ignored. It tries until the gateway accepts or refuses, and fails only if ctx ends.
+func (ws *Workspace) TellKept(ctx context.Context, work proto.Work) error {
+	records := []proto.Work{work, {Kept: work.Kept}}
+	for pause := firstPause; ws.Handover != nil && len(records) > 0; pause = min(2*pause, lastPause) {
+		data, _ := json.Marshal(records[0])
+		switch err := ws.putRecord(ctx, data); {
+		case err == nil:
+			return nil
+		case isRefusal(err):
+			records = records[1:]
+		case !sleep.For(ctx, pause):
 			return ctx.Err()
 		}
 	}
 	return nil
-}
-
-func (ws *Workspace) addToRecord(ctx context.Context, where *proto.Kept) error {
-	data, err := ws.gateway().Bytes(ctx, proto.ObjectWork, ws.Attempt.WorkName())
-	if err != nil && proto.CodeOf(err) != proto.CodeNotFound {
-		return err
-	}
-	var work proto.Work
-	_ = json.Unmarshal(data, &work) // there may be none yet
-	work.Kept = where
-	data, _ = json.Marshal(work)
-	_, err = ws.gateway().Put(ctx, proto.ObjectWork, ws.Attempt.WorkName(), bytes.NewReader(data))
-	return err
 }
