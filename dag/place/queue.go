@@ -56,6 +56,8 @@ type lane struct {
 	run     *run
 	class   *Class
 	entries *heap.Set[*entry]
+	// turn is its run's, as of when it was last ranked. See [Class.first].
+	turn uint64
 }
 
 type entry struct {
@@ -68,7 +70,7 @@ type entry struct {
 func (a *entry) before(b *entry) bool {
 	return cmp.Or(
 		cmp.Compare(b.priority, a.priority),
-		cmp.Compare(a.lane.run.turn, b.lane.run.turn),
+		cmp.Compare(a.lane.turn, b.lane.turn),
 		cmp.Compare(a.position, b.position),
 	) < 0
 }
@@ -78,9 +80,16 @@ func (l *lane) first() *entry {
 	return e
 }
 
+// first ranks a lane anew only when it comes up, since a run can have thousands. Turns only grow, so none is ranked too far back.
 func (c *Class) first() *entry {
-	l, _ := c.lanes.Min()
-	return l.first()
+	for {
+		l, _ := c.lanes.Min()
+		if l.turn == l.run.turn {
+			return l.first()
+		}
+		l.turn = l.run.turn
+		c.lanes.Put(l)
+	}
 }
 
 // NewQueue returns an empty queue.
@@ -125,7 +134,7 @@ func (q *Queue) Add(id TaskID, needs Needs, priority, position int) *Class {
 	}
 	l := r.lanes[class]
 	if l == nil {
-		l = &lane{run: r, class: class, entries: heap.New((*entry).before)}
+		l = &lane{run: r, class: class, entries: heap.New((*entry).before), turn: r.turn}
 		r.lanes[class] = l
 	}
 	e := &entry{id: id, priority: priority, position: position, lane: l}
@@ -172,8 +181,5 @@ func (q *Queue) Take(among []*Class) (TaskID, *Class) {
 	q.Remove(best.id)
 	q.turns++
 	best.lane.run.turn = q.turns
-	for class, l := range best.lane.run.lanes {
-		class.lanes.Put(l)
-	}
 	return best.id, best.lane.class
 }
