@@ -64,7 +64,7 @@ func (a *axes) decodeValues(d *yamlfile.Decoder, e entry[anything]) (values []st
 	default:
 		items.Decode(d, n, "matrix."+e.key.value)
 	}
-	seen := map[string]bool{}
+	seen, values := make(map[string]bool, len(items.items)), make([]string, 0, len(items.items))
 	for _, item := range items.items {
 		value := valueText(d, item.node)
 		switch {

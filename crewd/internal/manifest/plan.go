@@ -179,7 +179,8 @@ func (p *planner) expand(t *task) {
 		return
 	}
 	spec.Group = spec.Name
-	p.tasks = slices.Grow(p.tasks, n)
+	p.tasks, p.written = slices.Grow(p.tasks, n), slices.Grow(p.written, n)
+	members := make([]string, 0, n)
 	for i, values := range combinations {
 		spec.Name, spec.Matrix = t.nameOf(values, i), values
 		if j, taken := p.index[spec.Name]; taken && p.written[j] == t || len(spec.Name) > maxNameBytes {
@@ -195,9 +196,10 @@ func (p *planner) expand(t *task) {
 		if !p.spend(t.Matrix.pos, bytes) {
 			return
 		}
-		p.groups[spec.Group] = append(p.groups[spec.Group], spec.Name)
+		members = append(members, spec.Name)
 		p.append(t, spec)
 	}
+	p.groups[spec.Group] = members
 }
 
 // fanOf returns the task that makes a copy of each for every combination, once its own needs have ended.

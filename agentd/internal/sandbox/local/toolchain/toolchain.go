@@ -79,23 +79,24 @@ func Find(system, hidden []string) Set {
 			set.Env = append(set.Env, m.variable+"="+dir)
 		}
 	}
+	// prefixes has the parent of each bin, and of the bin that a linked program really lies in.
+	prefixes := map[string]bool{}
 	for _, entry := range filepath.SplitList(os.Getenv("PATH") + ":/usr/local/bin:/usr/bin:/bin") {
 		dir := resolve(entry)
 		if slices.Contains(set.Path, dir) || !add(dir) {
 			continue
 		}
 		set.Path = append(set.Path, dir)
-		// The parent of a bin, and of the bin that a linked program really lies in.
-		prefixes := []string{filepath.Dir(dir)}
+		prefixes[filepath.Dir(dir)] = true
 		for _, program := range []string{"go", "node", "python3", "java", "mvn", "gradle", "ruby", "cmake"} {
 			if path := resolve(filepath.Join(dir, program)); path != "" {
-				prefixes = append(prefixes, filepath.Dir(filepath.Dir(path)))
+				prefixes[filepath.Dir(filepath.Dir(path))] = true
 			}
 		}
-		for _, prefix := range prefixes {
-			if len(present(prefix, landmarks)) > 0 {
-				add(prefix)
-			}
+	}
+	for prefix := range prefixes {
+		if len(present(prefix, landmarks)) > 0 {
+			add(prefix)
 		}
 	}
 
@@ -140,7 +141,8 @@ func locate(variable, underHome string) string {
 
 // resolve returns an absolute path without its links, or "" if it leads nowhere.
 func resolve(path string) string {
-	if !filepath.IsAbs(path) {
+	// Most lead nowhere, which takes one call to learn, and not one for each folder on the way.
+	if _, err := os.Lstat(path); err != nil || !filepath.IsAbs(path) {
 		return ""
 	}
 	path, _ = filepath.EvalSymlinks(path)
