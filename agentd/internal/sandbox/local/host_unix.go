@@ -61,6 +61,7 @@ func newHost(opts Options, cgroups *cgroup.Tree) (*host, error) {
 	// Trying takes some milliseconds, which the caller can spend on other things.
 	h.probed = sync.OnceValue(func() finding { return h.probe(opts.Spares) })
 	h.chores.Go(func() { h.probed() })
+	h.chores.Go(func() { h.tools() })
 	return h, nil
 }
 

@@ -4,7 +4,6 @@ package local
 
 import (
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -85,17 +84,19 @@ func sweep(dir string) (dead bool, err error) {
 }
 
 func awaitGuests(dir string) error {
-	const timeout = time.Minute
-	for start := time.Now(); time.Since(start) < timeout; time.Sleep(time.Millisecond) {
-		file, err := lock(filepath.Join(dir, guestsFile), 0, syscall.LOCK_EX|syscall.LOCK_NB)
-		if err == nil {
+	path, gone := filepath.Join(dir, guestsFile), make(chan struct{})
+	go func() {
+		defer close(gone)
+		if file, err := lock(path, 0, syscall.LOCK_EX); err == nil {
 			unlock(file)
 		}
-		if !errors.Is(err, syscall.EWOULDBLOCK) {
-			return nil
-		}
+	}()
+	select {
+	case <-gone:
+		return nil
+	case <-time.After(time.Minute):
+		return fmt.Errorf("processes of an earlier sandbox will not end; they hold %s open", path)
 	}
-	return fmt.Errorf("processes of an earlier sandbox will not end; they hold %s open", filepath.Join(dir, guestsFile))
 }
 
 // release waits for the guests, which must have been told to go, and removes the slot.
