@@ -222,7 +222,7 @@ func textBytes(v reflect.Value) (n int) {
 			n += ItemBytes + textBytes(v.Index(i))
 		}
 	case reflect.Map:
-		for entries := v.MapRange(); entries.Next(); {
+		for entries := v.MapRange(); !v.IsNil() && entries.Next(); {
 			n += ItemBytes + textBytes(entries.Key()) + textBytes(entries.Value())
 		}
 	}

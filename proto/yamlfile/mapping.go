@@ -88,10 +88,11 @@ func Fields(t reflect.Type) map[string][]int {
 // those that it merges in with <<.
 func (d *Decoder) Pairs(n *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
 	return func(yield func(key, value *yaml.Node) bool) {
-		d.merge(n, map[string]bool{}, 0, yield)
+		d.merge(n, nil, 0, yield)
 	}
 }
 
+// merge leaves out the keys that have been yielded. Those are nil until a mapping has something to merge, as few do.
 func (d *Decoder) merge(n *yaml.Node, yielded map[string]bool, depth int, yield func(key, value *yaml.Node) bool) bool {
 	if depth > MaxDepth {
 		d.Refuse(PosOf(n), "<< is nested deeper than the limit of %d levels, or merges a mapping into itself", MaxDepth)
@@ -117,11 +118,18 @@ func (d *Decoder) merge(n *yaml.Node, yielded map[string]bool, depth int, yield 
 		case key.Tag == "!!merge":
 			sources = []*yaml.Node{value}
 		case !yielded[key.Value]:
-			yielded[key.Value] = true
 			if !yield(key, value) {
 				return false
 			}
 		}
+	}
+	if yielded == nil && len(sources) == 0 {
+		return true
+	} else if yielded == nil {
+		yielded = map[string]bool{}
+	}
+	for key := range lines {
+		yielded[key] = true
 	}
 	for _, source := range sources {
 		source = Resolve(source)

@@ -18,7 +18,7 @@ func Parse(r *Report, data []byte, maxBytes int) []*yaml.Node {
 		r.Refuse(Start, "the file is larger than the limit of %d MiB", maxBytes>>20)
 		return nil
 	}
-	if mostEntries(data) > MaxEntries {
+	if len(data) > MaxEntries && mostEntries(data) > MaxEntries {
 		r.Refuse(Start, "the file has more than the limit of %d keys and list items", MaxEntries)
 		return nil
 	}

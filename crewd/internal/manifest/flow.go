@@ -20,12 +20,8 @@ func (t *task) checkFlow(r *yamlfile.Report) {
 			r.Add(f.pos, "%s is for a matrix, and this task has none", f.name)
 		}
 	}
-	if t.Revise.Given() && t.Revise.Task.value == "" {
-		r.Add(t.Revise.pos, "revise needs the task of the agent that the work goes back to")
-	}
-	checkFilled(r, t.Revise.If, "revise.if")
-	if t.Revise.Max.value > maxRevisions {
-		r.Add(t.Revise.Max.pos, "revise.max must be from 1 to %d", maxRevisions)
+	if t.Revise.Given() {
+		t.Revise.check(r)
 	}
 	for _, glob := range t.Paths.items {
 		if pattern := strings.TrimPrefix(glob.value, "!"); hasExpression(glob) || !proto.IsRelativeFolder(pattern) || !doublestar.ValidatePattern(pattern) {
@@ -36,6 +32,16 @@ func (t *task) checkFlow(r *yamlfile.Report) {
 		r.Add(t.Paths.pos, "paths is empty. Fill it in, or leave it out")
 	}
 	t.checkAgentFlow(r)
+}
+
+func (v revise) check(r *yamlfile.Report) {
+	if v.Task.value == "" {
+		r.Add(v.pos, "revise needs the task of the agent that the work goes back to")
+	}
+	checkFilled(r, v.If, "revise.if")
+	if v.Max.value > maxRevisions {
+		r.Add(v.Max.pos, "revise.max must be from 1 to %d", maxRevisions)
+	}
 }
 
 func (t *task) checkAgentFlow(r *yamlfile.Report) {

@@ -16,12 +16,13 @@ import (
 // axes is a task's matrix.
 type axes struct {
 	pos
-	proto.Matrix
+	*proto.Matrix
 	// lists has the expressions that give lists.
 	lists []text
 }
 
 func (a *axes) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
+	a.Matrix = new(proto.Matrix)
 	var written dict[anything]
 	written.Decode(d, n, what)
 	if len(written.entries) > 0 {

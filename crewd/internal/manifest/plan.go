@@ -151,9 +151,9 @@ func (p *planner) expand(t *task) {
 		err          error
 	)
 	if t.Matrix.isLate() {
-		*spec = fanOf(*spec, t.Matrix.Matrix)
+		*spec = fanOf(*spec, *t.Matrix.Matrix)
 	} else if t.Matrix.Given() {
-		combinations, err = matrix.Combinations(t.Matrix.Matrix)
+		combinations, err = matrix.Combinations(*t.Matrix.Matrix)
 		if err == nil && len(combinations) == 0 {
 			p.Add(t.Matrix.pos, "the matrix has no combination left")
 		}

@@ -63,7 +63,9 @@ func (p *planner) checkProse(prose map[string]bool) {
 				refuse(f.key, textsOf(value)...)
 			}
 		}
-		refuse("a pull request's base", t.PullRequest.Base)
+		if t.PullRequest.Given() {
+			refuse("a pull request's base", t.PullRequest.Base)
+		}
 		refuse("from", t.From.items...)
 		refuse("a matrix", t.Matrix.lists...)
 		passed := map[string]bool{}

@@ -12,6 +12,10 @@ import (
 // pullRequest is written as true, or as a mapping.
 type pullRequest struct {
 	pos
+	*pullRequestFields
+}
+
+type pullRequestFields struct {
 	Title text    `json:"title,omitzero" jsonschema:"The default is the run's title, or the first line of an agent's answer."`
 	Body  text    `json:"body,omitzero" jsonschema:"The default has the agents' answers, the checks that passed and a link to the run."`
 	Base  text    `json:"base,omitzero" jsonschema:"The branch that it asks to change. The default is the one that the run started from."`
@@ -19,6 +23,7 @@ type pullRequest struct {
 }
 
 func (p *pullRequest) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
+	p.pullRequestFields = new(pullRequestFields)
 	if n.Kind == yaml.MappingNode {
 		d.DecodeFields(n, p, what)
 		return

@@ -59,10 +59,11 @@ func (p *planner) checkExpressions(order []int) {
 
 func (p *planner) expressionsOf(t *task) []placed {
 	templates := slices.Concat(t.templates(p.Report), t.From.items, textsOf(&t.With))
-	return slices.Concat(
-		p.parse(templates, placed{}), p.parseCondition(t.If, "if", placed{}), p.parse(t.Matrix.lists, placed{early: true}),
-		p.parse([]text{t.Revise.Message}, placed{own: true}), p.parseCondition(t.Revise.If, "revise.if", placed{own: true}),
-	)
+	all := slices.Concat(p.parse(templates, placed{}), p.parseCondition(t.If, "if", placed{}), p.parse(t.Matrix.lists, placed{early: true}))
+	if !t.Revise.Given() {
+		return all
+	}
+	return slices.Concat(all, p.parse([]text{t.Revise.Message}, placed{own: true}), p.parseCondition(t.Revise.If, "revise.if", placed{own: true}))
 }
 
 // parse returns the expressions in some templates, each marked as like is.
@@ -161,10 +162,10 @@ func (p *planner) indexesOf(name string, at pos, reader *task) (indexes []int) {
 // checkRevise requires that the ith task sends work back to an agent, if to any task. It returns what must be upstream.
 func (p *planner) checkRevise(i int) (readings []reading) {
 	t := p.written[i]
-	receiver := t.Revise.Task
-	if receiver.value == "" || p.Has(receiver.pos) {
+	if !t.Revise.Given() || t.Revise.Task.value == "" || p.Has(t.Revise.Task.pos) {
 		return nil
 	}
+	receiver := t.Revise.Task
 	name, err := expr.Render(receiver.value, expr.Scope{Matrix: p.tasks[i].Matrix})
 	agent, isAgent, exists := p.findAgent(name)
 	switch {

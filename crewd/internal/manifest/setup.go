@@ -12,6 +12,10 @@ import (
 // setup is written as its script alone, or as a mapping.
 type setup struct {
 	pos
+	*setupFields
+}
+
+type setupFields struct {
 	Run    text  `json:"run" jsonschema:"A script. An empty one undoes a default."`
 	Key    words `json:"key,omitzero" jsonschema:"Globs of files, such as a lock file. It runs again when one of them changes."`
 	Egress words `json:"egress,omitzero" jsonschema:"The hosts that it may reach. The task's do not count."`
@@ -19,11 +23,15 @@ type setup struct {
 }
 
 func (s *setup) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
-	s.pos = decodeShorthand(d, n, what, s, &s.Run)
+	s.setupFields = new(setupFields)
+	s.pos = decodeShorthand(d, n, what, s.setupFields, &s.Run)
 }
 
 func (s *setup) check(r *yamlfile.Report) {
-	if s.Given() && !s.Run.Given() {
+	if !s.Given() {
+		return
+	}
+	if !s.Run.Given() {
 		r.Add(s.pos, "setup needs a script, as in `setup: npm ci` or `setup: {run: npm ci}`")
 	}
 	for _, v := range slices.Concat([]text{s.Run}, s.Key.items, s.Egress.items, textsOf(&s.Env)) {

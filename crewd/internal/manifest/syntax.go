@@ -51,6 +51,7 @@ func (p *param) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
 	}
 }
 
+// task keeps the large fields that few tasks have behind pointers, which are nil unless they are given. A file can have 100,000.
 type task struct {
 	pos
 	Name   text   `json:"name"`
@@ -74,6 +75,10 @@ type task struct {
 // revise is written as its task alone, or as a mapping.
 type revise struct {
 	pos
+	*reviseFields
+}
+
+type reviseFields struct {
 	Task    text  `json:"task" jsonschema:"An agent task upstream, or a matrix of them."`
 	Max     count `json:"max,omitzero" jsonschema:"How often. If it still holds after that, this task fails. The default is 3."`
 	If      text  `json:"if,omitzero" jsonschema:"A condition, which can read this task's outputs. The default is that this task fails."`
@@ -81,7 +86,8 @@ type revise struct {
 }
 
 func (r *revise) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
-	r.pos = decodeShorthand(d, n, what, r, &r.Task)
+	r.reviseFields = new(reviseFields)
+	r.pos = decodeShorthand(d, n, what, r.reviseFields, &r.Task)
 }
 
 // concurrency is written as its group alone, or as a mapping.

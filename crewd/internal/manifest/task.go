@@ -77,10 +77,18 @@ func (w *work) field(f *workField) written {
 
 // NoteKey records that a field may have a value.
 func (s *settings) NoteKey(key string) {
-	if i := slices.IndexFunc(workFields(), func(f *workField) bool { return f.key == key }); i >= 0 {
-		s.noted |= 1 << i
+	if bit := fieldBits()[key]; bit != 0 {
+		s.noted |= bit
 	}
 }
+
+var fieldBits = sync.OnceValue(func() map[string]uint64 {
+	byKey := map[string]uint64{}
+	for i, f := range workFields() {
+		byKey[f.key] = 1 << i
+	}
+	return byKey
+})
 
 // given yields the fields that have a value.
 func (w *work) given(yield func(*workField, written) bool) {

@@ -115,11 +115,12 @@ func (s scope) usesWorkspaces(doc *item, seen map[*item]bool) bool {
 	}
 	seen[doc] = true
 	for i := range doc.workflow.Tasks.items {
-		if uses := doc.workflow.Tasks.items[i].Uses; uses.Given() && s.usesWorkspaces(s.find(proto.KindWorkflow, uses.value), seen) {
+		t := &doc.workflow.Tasks.items[i]
+		if len(t.Workspaces.items) > 0 || t.Uses.Given() && s.usesWorkspaces(s.find(proto.KindWorkflow, t.Uses.value), seen) {
 			return true
 		}
 	}
-	return s.hasWorkspaces(doc.workflow)
+	return len(doc.workflow.Defaults.Workspaces.items) > 0 || slices.ContainsFunc(s.all, func(it *item) bool { return it.workspace != nil })
 }
 
 // findAgent looks for a task or a matrix, and says whether it is an agent's. OUTER.INNER looks

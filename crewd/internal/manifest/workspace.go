@@ -3,7 +3,6 @@ package manifest
 import (
 	"cmp"
 	"path"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -149,12 +148,6 @@ type workspaces struct {
 	prose map[string]bool
 	repos []proto.Repo
 	used  map[string]bool
-}
-
-func (s scope) hasWorkspaces(w *workflow) bool {
-	return len(w.Defaults.Workspaces.items) > 0 ||
-		slices.ContainsFunc(s.all, func(it *item) bool { return it.workspace != nil }) ||
-		slices.ContainsFunc(w.Tasks.items, func(t task) bool { return len(t.Workspaces.items) > 0 })
 }
 
 // bind returns a task's workspaces.
