@@ -29,15 +29,15 @@ type meter struct {
 	data []byte
 	// read counts the bytes that the parser has had.
 	read int
-	// bracketed counts the entries since the outermost bracket opened, if opened is set.
-	bracketed int
-	opened    bool
+	// bracketed counts the entries since the outermost bracket opened, if opened is set, as far as the byte counted.
+	bracketed, counted int
+	opened             bool
 }
 
 // enter is told of each list and mapping that begins. Nothing is told of their ends.
 func (m *meter) enter(depth int, in *yaml.DepthContext) error {
 	if inBrackets := in.Kind == yaml.DepthKindFlow; !inBrackets || depth == 1 {
-		m.opened, m.bracketed = inBrackets, 0
+		m.opened, m.bracketed, m.counted = inBrackets, 0, m.read
 	}
 	if depth > MaxDepth {
 		m.TooLarge = true
@@ -47,6 +47,9 @@ func (m *meter) enter(depth int, in *yaml.DepthContext) error {
 }
 
 func (m *meter) Read(p []byte) (int, error) {
+	if m.opened && m.bracketed+m.read-m.counted > MaxBracketed { // an entry takes a byte at least
+		m.bracketed, m.counted = m.bracketed+mostEntries(m.data[m.counted:m.read]), m.read
+	}
 	if m.opened && m.bracketed > MaxBracketed {
 		if m.opened = endsInBrackets(m.data[:m.read]); m.opened {
 			line := 1 + bytes.Count(m.data[:m.read], []byte("\n"))
@@ -59,7 +62,7 @@ func (m *meter) Read(p []byte) (int, error) {
 	if n == 0 {
 		return 0, io.EOF
 	}
-	m.read, m.bracketed = m.read+n, m.bracketed+mostEntries(p[:n])
+	m.read += n
 	return n, nil
 }
 
