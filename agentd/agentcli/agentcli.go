@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/axcrew/axcrew/agentd/delaygc"
 	"github.com/axcrew/axcrew/agentd/internal/agent/config"
 )
 
@@ -32,6 +33,7 @@ type place struct {
 // here adapts a command that needs the user's settings.
 func here(run func(cmd *cobra.Command, p place, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
+		delaygc.SaveMemory()
 		var p place
 		home, err := config.Home()
 		if err != nil {

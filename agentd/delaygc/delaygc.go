@@ -1,6 +1,7 @@
 // Package delaygc puts off the first garbage collection, in a program that imports
-// it, until the heap has 8 MiB. At the usual 4 MiB it would come among the packages'
+// it, until the heap has 7 MiB. At the usual 4 MiB it would come among the packages'
 // inits, and a second before the agent's first request, at about 3 ms each.
+// It leaves the collector alone if GOGC is set.
 //
 // It imports little, so that its init is among the first.
 package delaygc
@@ -9,11 +10,18 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"sync/atomic"
 )
+
+// growth is the percentage by which the heap may grow between later collections.
+var growth atomic.Int64
 
 func init() {
 	if os.Getenv("GOGC") == "" {
-		usual := debug.SetGCPercent(200)
-		runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+		growth.Store(int64(debug.SetGCPercent(175)))
+		runtime.AddCleanup(new([64]byte), func(struct{}) { debug.SetGCPercent(int(growth.Load())) }, struct{}{})
 	}
 }
+
+// SaveMemory has the later collections come sooner, for a command that mostly waits. After the first it has no effect.
+func SaveMemory() { growth.Store(70) }
