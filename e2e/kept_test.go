@@ -71,29 +71,32 @@ func TestSayingWhereWorkIsKeptLeavesWhatWasSentPullable(t *testing.T) {
 	crewtest.Equal(t, repo.Git("show", crew.Pull(repo, run.String()+"/t", "--attempt", "1")+":a"), "x")
 }
 
-func TestReplacedAttemptSaysWhereItsWorkIsOnceTheGatewayCanStoreThat(t *testing.T) {
+func TestGatewayThatCannotStoreARecordGetsTheResultNowAndTheRecordLater(t *testing.T) {
 	t.Parallel()
-	crew := crewtest.Start(t)
+	crew, repo := crewtest.Start(t), crewtest.NewRepo(t, "a", "1")
 	gateway := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: crew.Address()})
-	var records atomic.Int32
+	var (
+		records atomic.Int32
+		mended  atomic.Bool
+	)
 	full := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
-		case r.Method != http.MethodPut:
+		case r.Method != http.MethodPut || mended.Load():
 			gateway.ServeHTTP(w, r)
 		case !strings.Contains(r.URL.Path, "/work/") || records.Add(1) == 1:
 			w.WriteHeader(http.StatusRequestEntityTooLarge)
 		case records.Load() == 2:
 			w.WriteHeader(http.StatusTooManyRequests)
-		case records.Load() == 3:
-			w.WriteHeader(http.StatusInternalServerError)
 		default:
-			gateway.ServeHTTP(w, r)
+			w.WriteHeader(http.StatusInternalServerError)
 		}
 	}))
 	t.Cleanup(full.Close)
-	x := crew.Join("x", crewtest.Unsandboxed, "--gateway", full.URL)
-	_, run := replaceFirstAttempt(t, crew, x, crewtest.Hold, func(run *crewtest.Run) { run.AwaitOutput("t", "holding") })
-	x.Connect()
+	x := crew.Join("x", "", "--gateway", full.URL)
+	run := crew.Submit(`- {name: t, run: echo x > a}`, "--repo", repo.Dir)
+	run.Expect(proto.RunFailed)
+	x.Daemon.AwaitSaid("cannot tell the gateway where work is kept")
+	mended.Store(true)
 	awaitKept(t, crew, run)
 }
 

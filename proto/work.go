@@ -1,7 +1,6 @@
 package proto
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -28,12 +27,14 @@ func (w Work) Over(earlier Work) Work {
 	commits := map[string]CommitID{}
 	maps.Copy(commits, earlier.Commits)
 	maps.Copy(commits, w.Commits)
-	return Work{
-		Commits: commits, Patch: cmp.Or(w.Patch, earlier.Patch), Kept: w.Kept,
-		Parts:     union(w.Parts, earlier.Parts, func(o Object) Object { return o }),
-		Branches:  union(w.Branches, earlier.Branches, func(b Branch) [2]string { return [2]string{b.Repo, b.Name} }),
-		Artifacts: union(w.Artifacts, earlier.Artifacts, func(a Artifact) string { return a.Path }),
+	if w.Patch == "" && maps.Equal(commits, earlier.Commits) {
+		w.Patch, w.Diff = earlier.Patch, earlier.Diff
 	}
+	w.Commits = commits
+	w.Parts = union(w.Parts, earlier.Parts, func(o Object) Object { return o })
+	w.Branches = union(w.Branches, earlier.Branches, func(b Branch) [2]string { return [2]string{b.Repo, b.Name} })
+	w.Artifacts = union(w.Artifacts, earlier.Artifacts, func(a Artifact) string { return a.Path })
+	return w
 }
 
 // union returns all, and then those of more that have a new key.

@@ -23,5 +23,5 @@ func init() {
 	}
 }
 
-// SaveMemory has the later collections come sooner, for a command that mostly waits. After the first it has no effect.
+// SaveMemory has the later collections come sooner, for a command that mostly waits. It must be called before the first collection.
 func SaveMemory() { growth.Store(70) }

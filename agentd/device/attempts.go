@@ -7,8 +7,10 @@ import (
 
 	"github.com/axcrew/axcrew/agentd/internal/device/attempt"
 	"github.com/axcrew/axcrew/agentd/internal/device/kept"
+	"github.com/axcrew/axcrew/agentd/internal/device/transfer"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
 	"github.com/axcrew/axcrew/proto"
+	"github.com/axcrew/axcrew/proto/sleep"
 )
 
 // recover deals with what an earlier daemon left. A command is never run again;
@@ -89,6 +91,7 @@ func (d *daemon) start(attempts []*attempt.Attempt) {
 			defer d.forget(a)
 			if left := a.Run(); left != nil {
 				d.log.Warn("keeping work that could not be handed on", "attempt", a.Attempt, "folder", left.Path, "why", left.Reason)
+				d.attempts.Go(func() { d.tellKept(a) })
 			}
 			if a.Lingers() {
 				d.linger(a)
@@ -99,6 +102,20 @@ func (d *daemon) start(attempts []*attempt.Attempt) {
 		d.log.Info("starting", "attempt", attempts[0].Attempt)
 	} else if n > 1 {
 		d.log.Info("starting", "attempt", attempts[0].Attempt, "others", n-1)
+	}
+}
+
+// tellKept goes on trying after the attempt has ended, so that neither its result nor its slot waits for a gateway that cannot store a record.
+func (d *daemon) tellKept(a *attempt.Attempt) {
+	for pause := time.Second; ; pause = min(2*pause, time.Hour) {
+		err := a.TellKept()
+		if err == nil {
+			return
+		}
+		d.log.Warn("cannot tell the gateway where work is kept", "attempt", a.Attempt, "error", err)
+		if transfer.IsRefusal(err) || !sleep.For(d.work, pause) {
+			return
+		}
 	}
 }
 

@@ -92,7 +92,7 @@ func (d *Decoder) Pairs(n *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
 	}
 }
 
-// merge leaves out the keys that have been yielded. Those are nil until a mapping has something to merge, as few do.
+// merge leaves out the keys in yielded, which is nil until a mapping has something to merge, as few do.
 func (d *Decoder) merge(n *yaml.Node, yielded map[string]bool, depth int, yield func(key, value *yaml.Node) bool) bool {
 	if depth > MaxDepth {
 		d.Refuse(PosOf(n), "<< is nested deeper than the limit of %d levels, or merges a mapping into itself", MaxDepth)

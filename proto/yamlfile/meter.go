@@ -29,7 +29,7 @@ type meter struct {
 	data []byte
 	// read counts the bytes that the parser has had.
 	read int
-	// bracketed counts the entries since the outermost bracket opened, if opened is set, as far as the byte counted.
+	// bracketed counts the entries since the outermost bracket opened, if opened is set, up to the offset counted.
 	bracketed, counted int
 	opened             bool
 }

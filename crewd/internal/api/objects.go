@@ -150,14 +150,20 @@ func (s *server) putWork(ctx context.Context, id proto.AttemptID, upload retenti
 	if err = cmp.Or(err, objects.CheckSize(upload.Announced, upload.Limit)); err != nil {
 		return err
 	}
-	var work proto.Work
-	if err := json.NewDecoder(io.LimitReader(upload.Body, upload.Limit)).Decode(&work); err != nil {
-		return proto.Errorf(proto.CodeInvalid, "the record of work cannot be read: %v", err)
+	data, err := io.ReadAll(io.LimitReader(upload.Body, upload.Limit))
+	if err != nil {
+		return objects.BrokeOff(err)
 	}
-	data, _ := json.Marshal(work.Over(earlier))
-	upload.Body, upload.Announced, upload.SHA256 = bytes.NewReader(data), int64(len(data)), fmt.Sprintf("%x", sha256.Sum256(data))
+	var work proto.Work
+	if hashOf(data) != upload.SHA256 || json.Unmarshal(data, &work) != nil {
+		return proto.Errorf(proto.CodeInvalid, "the upload is not a record of work with the SHA-256 %s", upload.SHA256)
+	}
+	data, _ = json.Marshal(work.Over(earlier))
+	upload.Body, upload.Announced, upload.SHA256 = bytes.NewReader(data), int64(len(data)), hashOf(data)
 	return s.Keeper.Store(ctx, upload)
 }
+
+func hashOf(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
 // download streams an object.
 func (s *server) download(ctx context.Context, contentType string, key objects.Key) (*huma.StreamResponse, error) {

@@ -186,7 +186,7 @@ func (p *planner) expand(t *task) {
 		if j, taken := p.index[spec.Name]; taken && p.written[j] == t || len(spec.Name) > maxNameBytes {
 			spec.Name = numbered(spec.Name, i)
 		}
-		if p.groups[spec.Name] != nil {
+		if p.groups[spec.Name] != nil || spec.Name == spec.Group && i > 0 {
 			p.Add(t.Name.pos, "the matrix makes a task named %q, which is the name of another matrix", spec.Name)
 		}
 		bytes := size

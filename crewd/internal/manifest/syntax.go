@@ -51,7 +51,7 @@ func (p *param) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
 	}
 }
 
-// task keeps the large fields that few tasks have behind pointers, which are nil unless they are given. A file can have 100,000.
+// task keeps the large fields that few tasks have behind pointers, which are nil unless they are given. A file can have 100,000 tasks.
 type task struct {
 	pos
 	Name   text   `json:"name"`

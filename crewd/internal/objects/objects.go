@@ -38,7 +38,7 @@ type Store struct {
 	js jetstream.JetStream
 	// opened is set on first use, so that a gateway can schedule while this stream is still electing its leader.
 	opened atomic.Pointer[jetstream.Stream]
-	// arriving has the subject of the chunks of each upload that is under way.
+	// arriving has the subject of the chunks of each upload that is under way, or whose name may still arrive.
 	arriving sync.Map
 }
 

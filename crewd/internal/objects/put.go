@@ -30,6 +30,11 @@ func CheckSize(size, limit int64) error {
 	return nil
 }
 
+// BrokeOff is the error for an upload that could not be read to its end. Its sender may try again.
+func BrokeOff(err error) error {
+	return proto.Errorf(proto.CodeUnavailable, "the upload broke off: %v", err).WithHint("Send it again.")
+}
+
 // PutIf stores what r holds, if that has the given hash. Before each chunk is
 // written, admit is given the size with that chunk, and can end the upload.
 // What a failure leaves behind is for [Store.PurgeUnnamed].
@@ -62,7 +67,7 @@ func (s *Store) putChunks(ctx context.Context, object *Object, subject string, r
 	for hash := sha256.New(); ; chunk.Reset() {
 		n, err := chunk.ReadFrom(io.LimitReader(r, chunkBytes))
 		if err != nil {
-			return proto.Errorf(proto.CodeUnavailable, "the upload broke off: %v", err).WithHint("Send it again.")
+			return BrokeOff(err)
 		}
 		if n == 0 {
 			object.SHA256 = hex.EncodeToString(hash.Sum(nil))

@@ -49,12 +49,15 @@ func (a *Attempt) deliver() (proto.Result, error) {
 func (a *Attempt) keepAll(result proto.Result, why error) (proto.Result, error) {
 	ctx, cancel := outlast(a.serving, partingTime)
 	defer cancel()
-	result.Kept = a.workspace.Keep("it could not be taken up again: "+why.Error(), false)
-	if a.workspace.TellKept(ctx, proto.Work{Kept: result.Kept}) != nil {
+	var err error
+	if result.Kept, err = a.workspace.KeepAll(ctx, "it could not be taken up again: "+why.Error()); err != nil {
 		return result, errLeft
 	}
 	return result, nil
 }
+
+// TellKept tries once more to tell the gateway where the work is kept, if [Attempt.Run] could not.
+func (a *Attempt) TellKept() error { return a.workspace.TellKept(a.serving) }
 
 // collectAgain fetches the files that a sandbox has left on the cluster.
 func (a *Attempt) collectAgain(ctx context.Context) error {

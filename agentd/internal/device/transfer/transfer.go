@@ -15,6 +15,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strconv"
 	"time"
 
@@ -106,12 +107,17 @@ func (c Client) request(ctx context.Context, method, path string, body *io.Secti
 	return read(resp)
 }
 
-// persist tries again unless the gateway has refused, or the fault is in a file of this device.
+// IsRefusal reports whether a [Client]'s error is an answer of the gateway that another try would not change.
+func IsRefusal(err error) bool {
+	return !slices.Contains([]proto.Code{"", proto.CodeInternal, proto.CodeUnavailable, proto.CodeRateLimited}, proto.CodeOf(err))
+}
+
+// persist tries again unless the gateway has refused or failed, or the fault is in a file of this device.
 func persist(ctx context.Context, try func() error) error {
 	for pause := firstPause; ; pause = min(2*pause, maxPause) {
 		err := try()
 		_, local := errors.AsType[*fs.PathError](err)
-		if code := proto.CodeOf(err); err == nil || local || code != "" && code != proto.CodeUnavailable && code != proto.CodeRateLimited {
+		if err == nil || local || IsRefusal(err) || proto.CodeOf(err) == proto.CodeInternal {
 			return err
 		}
 		if !sleep.For(ctx, pause) {

@@ -82,30 +82,29 @@ func (ws *Workspace) Deliver(ctx context.Context, ending Ending) (proto.Result, 
 	}
 	d.keepWhatIsLeft()
 	d.work.Artifacts = nil // their list may be what there was no room for
-	return d.result(), ws.TellKept(ctx, d.work)
+	return d.result(), ws.startTelling(ctx, d.work)
 }
 
-// step reports whether try has succeeded. A neighbour may have taken the disk or the processes for a
-// moment, or the gateway's store may have failed, so it is tried several times, unless the gateway has refused. A transfer waits for the link by itself.
+// step reports whether try has succeeded, and notes it as a problem if not.
 func (d *delivery) step(ctx context.Context, failure string, try func() error) bool {
+	err := d.retry(ctx, try)
+	if err != nil {
+		d.problems = append(d.problems, failure+": "+oneLine(err))
+	}
+	return err == nil
+}
+
+// retry calls try several times, unless the gateway has refused: a neighbour may have taken the disk or the
+// processes for a moment, or the gateway's store may have failed. A transfer waits for the link by itself.
+func (ws *Workspace) retry(ctx context.Context, try func() error) error {
 	for pause := firstPause; ; pause *= 2 {
 		err := try()
-		if err == nil {
-			return true
+		if err == nil || transfer.IsRefusal(err) || pause > lastPause || ctx.Err() != nil {
+			return err
 		}
-		if isRefusal(err) || pause > lastPause || ctx.Err() != nil {
-			d.problems = append(d.problems, failure+": "+oneLine(err))
-			return false
-		}
-		d.device.MakeRoom()
+		ws.device.MakeRoom()
 		sleep.For(ctx, pause)
 	}
-}
-
-// isRefusal reports whether the gateway has given an answer that another try would not change.
-func isRefusal(err error) bool {
-	code := proto.CodeOf(err)
-	return code != "" && code != proto.CodeInternal
 }
 
 func oneLine(err error) string { return strings.ReplaceAll(err.Error(), "\n", ". ") }
@@ -187,7 +186,7 @@ func (ws *Workspace) putRecord(ctx context.Context, data []byte) error {
 
 func (d *delivery) keepWhatIsLeft() {
 	if all := slices.Concat(d.problems, d.omissions); len(all) > 0 {
-		d.work.Kept = d.Keep(someOf(all), d.ending.Lingers)
+		d.work.Kept = d.keep(someOf(all), d.ending.Lingers)
 	}
 }
 

@@ -11,12 +11,12 @@ import (
 	"time"
 
 	"github.com/axcrew/axcrew/agentd/internal/device/kept"
+	"github.com/axcrew/axcrew/agentd/internal/device/transfer"
 	"github.com/axcrew/axcrew/proto"
-	"github.com/axcrew/axcrew/proto/sleep"
 )
 
-// Keep leaves the workspace on the device, and says where. Unless a sandbox still has it in use, git then works there.
-func (ws *Workspace) Keep(reason string, inUse bool) *proto.Kept {
+// keep leaves the workspace on the device, and says where. Unless a sandbox still has it in use, git then works there.
+func (ws *Workspace) keep(reason string, inUse bool) *proto.Kept {
 	ws.kept = true
 	if kept.Keep(ws.dir) != nil {
 		ws.device.MakeRoom()
@@ -37,20 +37,35 @@ func (ws *Workspace) Keep(reason string, inUse bool) *proto.Kept {
 	}
 }
 
-// TellKept sends the gateway a record that says where work is kept, or if that is refused, one that says nothing else. A result cannot be
-// relied on to say so, since that of a replaced attempt is ignored. It tries until the gateway accepts or refuses, and fails only if ctx ends.
-func (ws *Workspace) TellKept(ctx context.Context, work proto.Work) error {
-	records := []proto.Work{work, {Kept: work.Kept}}
-	for pause := firstPause; ws.Handover != nil && len(records) > 0; pause = min(2*pause, lastPause) {
-		data, _ := json.Marshal(records[0])
-		switch err := ws.putRecord(ctx, data); {
-		case err == nil:
-			return nil
-		case isRefusal(err):
-			records = records[1:]
-		case !sleep.For(ctx, pause):
-			return ctx.Err()
+// KeepAll is in place of [Workspace.Deliver], for a workspace that cannot be used. It fails only if ctx ends, and may then be repeated.
+func (ws *Workspace) KeepAll(ctx context.Context, reason string) (*proto.Kept, error) {
+	work := proto.Work{Kept: ws.keep(reason, false)}
+	return work.Kept, ws.startTelling(ctx, work)
+}
+
+// startTelling tries for a while to send a record that says where work is kept. The result says so too, but that of a
+// replaced attempt is ignored. It fails only if ctx ends.
+func (ws *Workspace) startTelling(ctx context.Context, work proto.Work) error {
+	ws.untold = &work
+	if ws.retry(ctx, func() error { return ws.TellKept(ctx) }) == nil {
+		return nil
+	}
+	return ctx.Err()
+}
+
+// TellKept sends that record, unless the gateway has it. If it is refused, it sends one that says only where the work is.
+func (ws *Workspace) TellKept(ctx context.Context) (err error) {
+	if ws.untold == nil || ws.Handover == nil {
+		return nil
+	}
+	for _, work := range []proto.Work{*ws.untold, {Kept: ws.untold.Kept}} {
+		data, _ := json.Marshal(work)
+		if err = ws.putRecord(ctx, data); !transfer.IsRefusal(err) {
+			break
 		}
 	}
-	return nil
+	if err == nil {
+		ws.untold = nil
+	}
+	return err
 }

@@ -55,6 +55,8 @@ type Workspace struct {
 	fingerprints map[string]string
 	// kept is whether it stays on the device, with work that was not handed on.
 	kept bool
+	// untold is the record that says so, until the gateway has it.
+	untold *proto.Work
 }
 
 // Start is what a workspace held before its task ran. A later daemon resumes it with that.
