@@ -17,6 +17,17 @@ func (l *Log) Size(ctx context.Context) (uint64, error) {
 	return stream.CachedInfo().State.Bytes, nil
 }
 
+// SizeOfRun returns how many of them are a run's events and output, up to a position. It reads them all.
+func (l *Log) SizeOfRun(ctx context.Context, id proto.RunID, upTo Position) (bytes int64, _ error) {
+	for commit, err := range l.Merged(ctx, WholeRun(id), 0, upTo) {
+		if err != nil {
+			return 0, err
+		}
+		bytes += int64(commit.Stored)
+	}
+	return bytes, nil
+}
+
 // Purge deletes a subject's messages, apart from the last few. The log's very
 // last message holds its head, so the caller must have written one that stays.
 func (l *Log) Purge(ctx context.Context, subject Subject, keep uint64) error {

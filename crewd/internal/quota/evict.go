@@ -20,7 +20,7 @@ type Item struct {
 
 // Evict chooses what must go for the items to fit a budget: whatever exceeds
 // it alone, and then again and again the oldest of the token that holds most.
-// Nothing is chosen that could stay once the others have gone.
+// Nothing is chosen that could stay once the others have gone. It returns them in the order of their choosing.
 func Evict(items []Item, budget int64) []Item {
 	var chosen []Item
 	queues, held, total := map[proto.TokenID][]Item{}, map[proto.TokenID]int64{}, int64(0)
@@ -48,6 +48,7 @@ func Evict(items []Item, budget int64) []Item {
 			evicted = append(evicted, item)
 		}
 	}
+	slices.Reverse(evicted)
 	return evicted
 }
 

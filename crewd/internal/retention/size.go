@@ -3,16 +3,22 @@ package retention
 import (
 	"cmp"
 	"context"
+	"maps"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/axcrew/axcrew/crewd/internal/quota"
 	"github.com/axcrew/axcrew/crewd/internal/readmodel"
-	"github.com/axcrew/axcrew/events/eventlog"
 	"github.com/axcrew/axcrew/proto"
 )
 
 // reclaimLag is how long JetStream may take to give the room of what was deleted back to the disk.
 const reclaimLag = 3 * time.Minute
+
+// logReaders is how many runs are measured at a time. On a busy gateway each read waits for a flush, so one reader would fall behind.
+const logReaders = 32
 
 // history is what is kept of the runs that have ended.
 type history struct {
@@ -131,21 +137,30 @@ func (k *Keeper) measureLogs(ctx context.Context, runs map[string]proto.RunSumma
 	if err != nil {
 		return nil, err
 	}
+	var (
+		reading  errgroup.Group
+		mu       sync.Mutex
+		measured = map[proto.RunID]readmodel.LogSize{}
+	)
+	reading.SetLimit(logReaders)
 	for _, run := range runs {
 		if run.Archived || sizes[run.ID].Seq == run.Seq {
 			continue
 		}
-		size := readmodel.LogSize{Seq: run.Seq}
-		for commit, err := range k.parts.Log.Merged(ctx, eventlog.WholeRun(run.ID), 0, k.parts.Feed.Head().Position) {
-			if err != nil {
-				return nil, err
+		reading.Go(func() error {
+			bytes, err := k.parts.Log.SizeOfRun(ctx, run.ID, k.parts.Feed.Head().Position)
+			if err == nil {
+				mu.Lock()
+				defer mu.Unlock()
+				measured[run.ID] = readmodel.LogSize{Seq: run.Seq, Bytes: bytes}
 			}
-			size.Bytes += int64(commit.Stored)
-		}
-		sizes[run.ID] = size
-		k.parts.Index.Update(readmodel.Change{LogSizes: map[proto.RunID]readmodel.LogSize{run.ID: size}})
+			return err
+		})
 	}
-	return sizes, nil
+	err = reading.Wait()
+	maps.Copy(sizes, measured)
+	k.parts.Index.Update(readmodel.Change{LogSizes: measured})
+	return sizes, err
 }
 
 // dropArtifacts deletes a run's artifacts, and stops if the run is retried meanwhile.
