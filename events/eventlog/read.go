@@ -18,6 +18,8 @@ import (
 const (
 	pageMessages = 1024
 	pageBytes    = 1 << 20
+	// MaxReplies is the most messages that answer one read. The connection makes a queue for each read, which need be no longer.
+	MaxReplies = pageMessages + 1
 )
 
 // Commits yields a subject's commits that lie after one position and up to another.

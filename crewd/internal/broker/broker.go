@@ -18,6 +18,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/axcrew/axcrew/events/eventlog"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -86,7 +87,7 @@ func Start(dir string, cluster *Cluster, deviceOf func(publicKey string) (proto.
 	connect := func(account string) *nats.Conn {
 		conn, failure := nats.Connect("", nats.InProcessServer(s), nats.UserInfo(account, d.password),
 			nats.MaxReconnects(-1), nats.ReconnectWait(100*time.Millisecond), nats.Timeout(time.Minute), nats.NoCallbacksAfterClientClose(),
-			nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			nats.SyncQueueLen(eventlog.MaxReplies), nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
 				log.Warn("NATS client", "account", account, "error", err)
 			}))
 		err = errors.Join(err, failure)
