@@ -132,7 +132,7 @@ func TestPurgeTakesARunsOutputAndNoOthers(t *testing.T) {
 		log.add(t, e)
 	}
 	head := log.add(t, events.Event{Payload: events.DeviceOnline{}})
-	must(t, log.PurgeRuns(t.Context(), []proto.RunID{"a"}))
+	must(t, log.PurgeRuns(t.Context(), []proto.RunID{"a"}, nil))
 	if got := log.seqs(t, All, 0, head); !slices.Equal(got, []uint64{3, 4, 6}) {
 		t.Errorf("got %v", got)
 	}

@@ -80,12 +80,13 @@ func (l *Log) count(ctx context.Context, filter Subject) (map[string]uint64, err
 
 // PurgeRuns deletes the events of runs. They are usually the oldest, and a purge
 // costs a flush, so all that lies before the first commit of any other run goes in one.
-func (l *Log) PurgeRuns(ctx context.Context, ids []proto.RunID) error {
+// last has the seq of each one's last event, where that is known, which spares a search for the rest of it.
+func (l *Log) PurgeRuns(ctx context.Context, ids []proto.RunID, last map[proto.RunID]uint64) error {
 	head, err := l.Head(ctx)
 	if err != nil || len(ids) == 0 {
 		return err
 	}
-	doomed, through := map[Subject]bool{}, Position(0)
+	doomed, through := map[Subject]bool{}, Head{}
 	for _, id := range ids {
 		doomed[OfRun(id)] = true
 	}
@@ -96,14 +97,17 @@ func (l *Log) PurgeRuns(ctx context.Context, ids []proto.RunID) error {
 		if !doomed[c.Subject] {
 			break
 		}
-		through = c.Position
+		through = c.Head
 	}
 	for _, subject := range WholeRun("*") {
-		if err := l.PurgeThrough(ctx, subject, through); err != nil {
+		if err := l.PurgeThrough(ctx, subject, through.Position); err != nil {
 			return err
 		}
 	}
 	for _, id := range ids {
+		if seq, known := last[id]; known && seq <= through.Seq {
+			continue
+		}
 		for _, subject := range WholeRun(id) {
 			if err := l.Purge(ctx, subject, 0); err != nil {
 				return err

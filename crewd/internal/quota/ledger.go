@@ -89,6 +89,14 @@ func (l *Ledger) Forget(owner string, classes ...Class) {
 	}
 }
 
+// Has reports whether an owner has stored anything.
+func (l *Ledger) Has(owner string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	_, has := l.accounts[owner]
+	return has
+}
+
 // Accounts returns those of all owners that have stored anything.
 func (l *Ledger) Accounts() map[string]Account {
 	l.mu.Lock()

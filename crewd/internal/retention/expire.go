@@ -39,6 +39,7 @@ func (k *Keeper) expireBatch(ctx context.Context, runs []proto.RunSummary, how e
 	}
 	if how.asked {
 		k.parts.Feed.Forget() // or its events could still be read from memory
+		runs = nil            // everything of it is searched for, even an upload that seemed to fail
 	}
 	for _, id := range done.Archived {
 		k.parts.Logger.Info("deleted a run's log", "run", id, "why", how.why)
@@ -46,7 +47,7 @@ func (k *Keeper) expireBatch(ctx context.Context, runs []proto.RunSummary, how e
 	for _, id := range done.Deleted {
 		k.parts.Logger.Info("deleted a run", "run", id, "why", how.why)
 	}
-	err = k.purge(ctx, done)
+	err = k.purge(ctx, done, runs)
 	k.purged = err == nil
 	return done, err
 }
@@ -98,7 +99,7 @@ func (k *Keeper) finishDeleting(ctx context.Context) error {
 	}
 	horizon, err := scheduler.Do(ctx, k.parts.Scheduler, func(tx *scheduler.Tx) (events.HorizonMoved, error) { return tx.Horizon(), nil })
 	if err == nil {
-		err = cmp.Or(k.purge(ctx, horizon), k.forgetDeleted(ctx))
+		err = cmp.Or(k.purge(ctx, horizon, nil), k.forgetDeleted(ctx))
 	}
 	k.purged = err == nil
 	return err
@@ -120,16 +121,23 @@ func (k *Keeper) forgetDeleted(ctx context.Context) error {
 	return k.parts.Index.Forget(nil, deleted)
 }
 
-// purge carries out a deletion that is on record. It can be repeated.
-func (k *Keeper) purge(ctx context.Context, horizon events.HorizonMoved) error {
+// purge carries out a deletion that is on record. It can be repeated. Of the runs that are known, it looks only for what they have.
+func (k *Keeper) purge(ctx context.Context, horizon events.HorizonMoved, known []proto.RunSummary) error {
 	k.parts.Feed.SetHorizon(horizon.Seq)
+	last, bare := map[proto.RunID]uint64{}, map[proto.RunID]bool{}
+	for _, run := range known {
+		last[run.ID], bare[run.ID] = run.Seq, !run.Archived && !k.ledger.Has(string(run.ID))
+	}
 	for _, id := range horizon.Deleted {
 		k.ledger.Forget(string(id), quota.Work, quota.Artifacts)
 	}
-	if err := k.parts.Log.PurgeRuns(ctx, slices.Concat(horizon.Archived, horizon.Deleted)); err != nil {
+	if err := k.parts.Log.PurgeRuns(ctx, slices.Concat(horizon.Archived, horizon.Deleted), last); err != nil {
 		return err
 	}
 	for _, id := range horizon.Deleted {
+		if bare[id] {
+			continue
+		}
 		if err := cmp.Or(k.parts.Log.Purge(ctx, eventlog.OfArchive(id), 0), k.parts.Objects.Purge(ctx, string(id))); err != nil {
 			return err
 		}

@@ -255,7 +255,7 @@ func TestCopiesInTheIndexChangeNothingThatIsRestored(t *testing.T) {
 	})
 	s = start(t, log) // another node leads for a while
 	toggle()
-	check(log.PurgeRuns(t.Context(), []proto.RunID{deleted}))
+	check(log.PurgeRuns(t.Context(), []proto.RunID{deleted}, nil))
 
 	for range 2 { // the second time, with what the first has copied
 		again := startWith(t, log, stale)
