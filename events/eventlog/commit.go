@@ -63,7 +63,10 @@ func appendRecord(data []byte, e events.Event) ([]byte, error) {
 
 // Records splits the commit into its events, which share its memory.
 func (c Commit) Records() (records []Record, _ error) {
-	tab := []byte{'\t'}
+	tab, lastKind := []byte{'\t'}, ""
+	if !strings.HasPrefix(string(c.Subject), outputPrefix) { // so each line is a record
+		records = make([]Record, 0, bytes.Count(c.Data, []byte{'\n'}))
+	}
 	for data := c.Data; len(data) > 0; {
 		digits, rest, _ := bytes.Cut(data, tab)
 		kind, rest, _ := bytes.Cut(rest, tab)
@@ -73,7 +76,10 @@ func (c Commit) Records() (records []Record, _ error) {
 		if seqErr != nil || err != nil {
 			return nil, errors.New("the log is damaged at position " + strconv.FormatUint(uint64(c.Position), 10))
 		}
-		record := Record{Seq: seq, Kind: events.Kind(kind), Task: string(task), Frame: frame}
+		if string(kind) != lastKind {
+			lastKind = string(kind)
+		}
+		record := Record{Seq: seq, Kind: events.Kind(lastKind), Task: string(task), Frame: frame}
 		if frame.HasOutput() {
 			record.quoted = sync.OnceValue(frame.JSON)
 		}
