@@ -25,6 +25,23 @@ func (s *Store) Oldest(visit func(proto.RunSummary) bool) error {
 	})
 }
 
+// StillEnded returns, whole, those of some runs that have ended, and have not changed since their summaries were read.
+func (s *Store) StillEnded(summaries []proto.RunSummary) (runs []proto.Run, err error) {
+	err = s.view(func(tx *bbolt.Tx) error {
+		for _, summary := range summaries {
+			run, found, err := get[proto.Run](tx, bucketEnded, []byte(summary.ID))
+			if err != nil {
+				return err
+			}
+			if found && run.Seq == summary.Seq && summary.Status != proto.RunRunning {
+				runs = append(runs, run)
+			}
+		}
+		return nil
+	})
+	return runs, err
+}
+
 // LogSize is how many bytes a run's events took when its summary had a seq.
 type LogSize struct {
 	Seq   uint64 `json:"seq"`

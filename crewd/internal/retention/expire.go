@@ -54,15 +54,9 @@ func (k *Keeper) expireBatch(ctx context.Context, runs []proto.RunSummary, how e
 
 func (k *Keeper) recordDeletion(ctx context.Context, runs []proto.RunSummary, how expiry) (events.HorizonMoved, error) {
 	epoch := k.parts.Scheduler.Epoch()
-	var ended []proto.Run
-	for _, summary := range runs {
-		run, found, err := k.parts.Index.EndedRun(summary.ID)
-		if err != nil {
-			return events.HorizonMoved{}, err
-		}
-		if found && run.Seq == summary.Seq && !isRunning(summary) {
-			ended = append(ended, run)
-		}
+	ended, err := k.parts.Index.StillEnded(runs)
+	if err != nil {
+		return events.HorizonMoved{}, err
 	}
 	return scheduler.Do(ctx, k.parts.Scheduler, func(tx *scheduler.Tx) (events.HorizonMoved, error) {
 		horizon := events.HorizonMoved{Seq: tx.Horizon().Seq}
