@@ -105,11 +105,14 @@ func group(batch []events.Event, sent Counter) (drafts []draft) {
 	return drafts
 }
 
-// write publishes commits after head, and sets their positions.
+// write publishes commits after head, and sets their positions and stored sizes.
 func (l *Log) write(ctx context.Context, head Head, commits []Commit) error {
 	var messages []*nats.Msg
 	for i, before := 0, head.Seq; i < len(commits); i, before = i+1, commits[i].Seq {
-		messages = append(messages, commits[i].messages(before)...)
+		commits[i].Stored = 0
+		for _, msg := range commits[i].messages(before) {
+			messages, commits[i].Stored = append(messages, msg), commits[i].Stored+len(msg.Data)
+		}
 		commits[i].Position = head.Position + Position(len(messages))
 	}
 	for at := head.Position; len(messages) > 0; {

@@ -32,7 +32,7 @@ type Commit struct {
 	Data []byte
 	// OutputBytes is, in the subject of a task's output, about how much its attempt had sent in all. It is 0 if that is not known.
 	OutputBytes int
-	// Stored is, in one that was read back, how many bytes Data takes in the log.
+	// Stored is how many bytes Data takes in the log.
 	Stored int
 }
 
@@ -149,6 +149,16 @@ func (s Subject) Run() (proto.RunID, bool) {
 		id, ok = strings.CutPrefix(string(s), archivePrefix)
 	}
 	return proto.RunID(id), ok
+}
+
+// PartOf returns the subject of the run whose output s has, and otherwise s.
+func (s Subject) PartOf() Subject {
+	rest, isOutput := strings.CutPrefix(string(s), outputPrefix)
+	if !isOutput {
+		return s
+	}
+	id, _, _ := strings.Cut(rest, ".")
+	return OfRun(proto.RunID(id))
 }
 
 // turn orders the subjects of a batch. See [group].

@@ -131,7 +131,7 @@ func (k *Keeper) survey(ctx context.Context) (history, error) {
 	return h, err
 }
 
-// measureLogs returns the sizes of ended runs' logs. It reads each log once, and keeps its size in the index.
+// measureLogs returns the sizes of ended runs' logs. It reads those whose sizes the index lacks, and adds them to it.
 func (k *Keeper) measureLogs(ctx context.Context, runs map[string]proto.RunSummary) (map[proto.RunID]readmodel.LogSize, error) {
 	sizes, err := k.parts.Index.LogSizes()
 	if err != nil {

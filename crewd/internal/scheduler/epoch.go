@@ -62,6 +62,7 @@ func (tx *Tx) Submit(planned events.RunPlanned) *dag.Run {
 	planned.URL = id.Page(tx.scheduler.parts.URL)
 	r := tx.Crew.Submit(id, planned)
 	tx.scheduler.copyRoom[eventlog.OfRun(r.ID())] = maxCopied
+	tx.scheduler.logSizes[eventlog.OfRun(r.ID())] = 0
 	if planned.Key != "" {
 		submission := readmodel.Submission{Run: r.ID(), Digest: planned.Digest}
 		tx.keys[planned.Key], tx.scheduler.recentKeys[planned.Key] = submission, submission

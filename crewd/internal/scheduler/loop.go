@@ -81,6 +81,7 @@ type Scheduler struct {
 	// recentKeys has the idempotency keys that were first used in this epoch.
 	recentKeys map[string]readmodel.Submission
 	copyRoom   copyRoom
+	logSizes   logSizes
 	changes    changes
 }
 
@@ -184,11 +185,13 @@ func (s *Scheduler) commit(ctx context.Context, tx *Tx, decided crew.Decisions) 
 	change := readmodel.Change{Position: s.head.Position, Keys: tx.keys, Approvals: decided.Approvals, Seen: map[proto.DeviceID]time.Time{}}
 	for _, c := range commits {
 		change.Copies = s.copyRoom.add(change.Copies, c)
+		s.logSizes.add(c)
 	}
 	for _, r := range decided.Runs {
 		change.Runs = append(change.Runs, indexed(r, s.head.Seq))
 		if r.Ended() {
 			delete(s.copyRoom, eventlog.OfRun(r.ID()))
+			s.logSizes.end(r.ID(), s.head.Seq, &change)
 		}
 	}
 	for _, e := range decided.Events {

@@ -33,7 +33,7 @@ func (s *Scheduler) restore(ctx context.Context) error {
 		return fmt.Errorf("the log ends at position %d, but once reached %d: its files are damaged, and tasks that ran may be missing from it.\n"+
 			"Restore them from a backup, or delete index.db to carry on with what is left", head.Position, point.Position)
 	}
-	s.head, s.copyRoom = head, copyRoom{}
+	s.head, s.copyRoom, s.logSizes = head, copyRoom{}, logSizes{}
 
 	outsideRuns, err := s.readOutsideRuns(ctx)
 	if err != nil {
