@@ -108,6 +108,7 @@ func TestEvict(t *testing.T) {
 		"ada:1 ada:2 ada:101":       "ada:101",
 		"ada:30 ci:40 ci:41":        "ci:40",
 		"ada:1 ada:60 ada:61":       "ada:60",
+		"ada:60 ada:61 ada:62":      "ada:60 ada:61",
 		"ada:30 ada:31 ci:9 ada:40": "ada:30",
 	} {
 		var items []Item

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/axcrew/axcrew/crewd/internal/readmodel"
 	"github.com/axcrew/axcrew/dag"
 	"github.com/axcrew/axcrew/dag/crew"
 	"github.com/axcrew/axcrew/events"
@@ -267,5 +268,19 @@ func TestCopiesInTheIndexChangeNothingThatIsRestored(t *testing.T) {
 		if must(again.IsLive(t.Context(), deleted)) {
 			t.Error("a deleted run is back")
 		}
+	}
+}
+
+func TestSizeOfARunIsCountedAsItWouldBeRead(t *testing.T) {
+	log := newLog(t)
+	s := start(t, log)
+	id := submit(t.Context(), s, commands(2)).ID
+	run := must(s.Decide(t.Context(), id, func(r *dag.Run, now time.Time) ([]events.Event, error) {
+		ended, err := r.Cancel(admin, now)
+		return append([]events.Event{{Time: now, Run: id, Task: "t0", Attempt: 1, Payload: events.TaskOutput{Text: strings.Repeat("noise\n", 10_000)}}}, ended...), err
+	}))
+	want := readmodel.LogSize{Seq: must(s.GetRun(t.Context(), run.ID)).Seq, Bytes: must(log.SizeOfRun(t.Context(), id, must(log.Head(t.Context())).Position))}
+	if got := must(s.parts.Index.LogSizes())[id]; got != want || got.Bytes == 0 {
+		t.Errorf("counted %+v, and read %+v", got, want)
 	}
 }
