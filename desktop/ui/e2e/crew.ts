@@ -176,12 +176,15 @@ export class Crew {
   }
 }
 
+/** Firefox reports a socket that a reload or the page has closed before it was open as if the page had thrown. */
+const socketNotice = /establish a connection to the server at wss?:|The connection to wss?:\S+ was interrupted/;
+
 /** Gives a test a crew, and fails it if the page throws or breaks its content security policy. */
 export const test = base.extend<{ crew: Crew; proxied: boolean }>({
   proxied: [false, { option: true }],
   async crew({ context, proxied }, provide) {
     const faults: string[] = [];
-    context.on("weberror", (e) => faults.push(String(e.error().stack)));
+    context.on("weberror", (e) => socketNotice.test(e.error().message) || faults.push(String(e.error().stack)));
     context.on("console", (line) => /Content Security Policy|Trusted/i.test(line.text()) && faults.push(line.text()));
     const crew = new Crew();
     try {
