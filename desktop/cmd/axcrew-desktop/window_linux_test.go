@@ -174,7 +174,8 @@ func TestAClickInTheWindowApproves(t *testing.T) {
 		}
 		for run.Status == proto.RunRunning {
 			if at, found := findAllow(d.look()); found {
-				must(d.x("xdotool", "mousemove", strconv.Itoa(at.X), strconv.Itoa(at.Y), "click", "1", "mousemove", "0", "0"))(t)
+				// Without the pause, the next try would be the second half of a double click, which the dashboard drops.
+				must(d.x("xdotool", "mousemove", strconv.Itoa(at.X), strconv.Itoa(at.Y), "click", "1", "mousemove", "0", "0", "sleep", "0.6"))(t)
 			}
 			run = must(c.Run(d.ctx, run.ID))(t)
 		}
