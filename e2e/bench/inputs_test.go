@@ -281,6 +281,7 @@ var inputs = []input{
 	ax continue $RUN`},
 
 	{"session", 1000, func(w *world, n int) {
+		w.Dir = w.b.TempDir() // an agent refuses to work in the home folder
 		writeSession(w, "long", n)
 		answerAtOnce(w)
 	}, `
@@ -293,6 +294,7 @@ var inputs = []input{
 	ax run hello`},
 
 	{"sessions", 300, func(w *world, n int) {
+		w.Dir = w.b.TempDir() // an agent refuses to work in the home folder
 		for i := range n {
 			writeSession(w, fmt.Sprint("s", i), 20)
 		}
