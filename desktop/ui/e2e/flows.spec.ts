@@ -49,6 +49,19 @@ test("sign in, start a run, approve on a phone across a gateway restart, and see
   await expect(page.locator(".page-head")).toContainText("Completed");
 });
 
+test("a shortcut waits while a dialog is open, and works from the moment that it closes", async ({ crew, page }) => {
+  await crew.open(page, "settings");
+  await page.getByRole("button", { name: "Show QR code" }).click();
+  await page.keyboard.press("2");
+  await expect(page).toHaveURL(/settings/);
+  // A browser tells of the closing a frame later, which on a busy machine is after the next key.
+  await page.getByRole("button", { name: "Close" }).evaluate((close: HTMLElement) => {
+    close.click();
+    document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "n", bubbles: true }));
+  });
+  await expect(page).toHaveURL(/runs\/new/);
+});
+
 test("a log resumes from its cursor, with each line once", async ({ crew, page }) => {
   await crew.join("laptop");
   const run = await crew.submit(

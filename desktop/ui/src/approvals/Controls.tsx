@@ -1,4 +1,4 @@
-import { useEffect, useEffectEvent, useRef, useState, type ReactNode, type RefObject } from "react";
+import { useEffectEvent, useLayoutEffect, useRef, useState, type ReactNode, type RefObject } from "react";
 import type { Answer, Approval } from "../api/types";
 import { Exact } from "../parts/Exact";
 import { Form, TextBox } from "../parts/Form";
@@ -125,7 +125,7 @@ function useTyping(input: RefObject<HTMLTextAreaElement | null>, listening: bool
     e.stopImmediatePropagation();
     input.current?.focus();
   });
-  useEffect(() => {
+  useLayoutEffect(() => {
     const clicked = (): void => setEscaped(false);
     addEventListener("keydown", pressed, { capture: true });
     addEventListener("pointerdown", clicked);

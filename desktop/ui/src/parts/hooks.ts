@@ -25,7 +25,7 @@ export function useSettled<T>(value: T, delay: number): T | undefined {
 export function isPlainKey(e: KeyboardEvent): boolean {
   const typing =
     e.target instanceof Element && e.target.closest("input:not([type=radio], [type=checkbox]), textarea, select");
-  return !(typing || e.repeat || e.ctrlKey || e.metaKey || e.altKey || document.querySelector("dialog"));
+  return !(typing || e.repeat || e.ctrlKey || e.metaKey || e.altKey || document.querySelector("dialog[open]"));
 }
 
 /** Binds single keys, in either case. */
@@ -36,7 +36,8 @@ export function useKeys(bindings: Record<string, (() => void) | false | undefine
     e.preventDefault();
     action();
   });
-  useEffect(() => {
+  // A plain effect could run after the first paint, and miss a key that is pressed on sight.
+  useLayoutEffect(() => {
     addEventListener("keydown", pressed);
     return () => removeEventListener("keydown", pressed);
   }, []);
