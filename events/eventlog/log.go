@@ -3,13 +3,14 @@ package eventlog
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/axcrew/axcrew/events/streamread"
 )
 
 const (
@@ -39,6 +40,7 @@ type Log struct {
 	conn       *nats.Conn
 	js         jetstream.JetStream
 	stream     jetstream.Stream
+	leader     streamread.Reader
 	replicated bool
 }
 
@@ -58,7 +60,7 @@ func Open(ctx context.Context, conn *nats.Conn) (*Log, error) {
 	}
 	// A direct read may be answered by a replica that lags. This makes nats.go ask the leader.
 	info.Config.AllowDirect = false
-	return &Log{conn: conn, js: js, stream: stream, replicated: info.Cluster != nil && info.Cluster.Name != ""}, nil
+	return &Log{conn: conn, js: js, stream: stream, leader: streamread.New(js, stream), replicated: info.Cluster != nil && info.Cluster.Name != ""}, nil
 }
 
 // Stream describes the stream that must exist before the log is opened.
@@ -87,10 +89,8 @@ func (l *Log) End(ctx context.Context, subject Subject) (Position, error) {
 
 // last returns a subject's last message, or the zero value if it has none.
 func (l *Log) last(ctx context.Context, subject Subject) (none jetstream.RawStreamMsg, _ error) {
-	msg, err := l.stream.GetLastMsgForSubject(ctx, string(subject))
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return none, nil
-	} else if err != nil {
+	msg, err := l.leader.Last(ctx, string(subject))
+	if msg == nil {
 		return none, err
 	}
 	return *msg, nil

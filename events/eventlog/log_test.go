@@ -23,7 +23,12 @@ func must(t *testing.T, err error) {
 }
 
 func newLog(t *testing.T) *Log {
-	s, err := server.NewServer(&server.Options{DontListen: true, NoSigs: true, JetStream: true, StoreDir: t.TempDir()})
+	log, _ := serveLog(t, t.TempDir())
+	return log
+}
+
+func serveLog(t *testing.T, dir string) (*Log, *server.Server) {
+	s, err := server.NewServer(&server.Options{DontListen: true, NoSigs: true, JetStream: true, StoreDir: dir})
 	must(t, err)
 	s.Start()
 	t.Cleanup(s.Shutdown)
@@ -36,7 +41,7 @@ func newLog(t *testing.T) *Log {
 	must(t, err)
 	log, err := Open(t.Context(), conn)
 	must(t, err)
-	return log
+	return log, s
 }
 
 // skip is an event of a run's state that has about so many bytes.

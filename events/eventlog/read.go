@@ -3,7 +3,6 @@ package eventlog
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"iter"
 	"strconv"
@@ -28,12 +27,10 @@ func (l *Log) Commits(ctx context.Context, subject Subject, after, upTo Position
 		var c Commit
 		for at := after; at < upTo; {
 			page, more, err := l.page(ctx, subject, at)
-			if err == nil && l.replicated {
-				// A replica that lags has only the start of the log, so it is the leader that says where a subject ends.
-				more = true
-				if len(page) == 0 {
-					page, more, err = l.fromLeader(ctx, subject, at)
-				}
+			// A replica that lags has only the start of the log, and a page that cannot be read comes empty.
+			more = more || l.replicated
+			if err == nil && len(page) == 0 {
+				page, more, err = l.fromLeader(ctx, subject, at)
 			}
 			if err != nil {
 				yield(Commit{}, fmt.Errorf("read the log: %w", err))
@@ -105,13 +102,10 @@ func (l *Log) page(ctx context.Context, subject Subject, after Position) (page [
 	}
 }
 
-// fromLeader is [Log.page] for one message.
+// fromLeader is [Log.page] for one message, and is sure of where a subject ends.
 func (l *Log) fromLeader(ctx context.Context, subject Subject, after Position) (page []*nats.Msg, more bool, err error) {
-	msg, err := l.stream.GetMsg(ctx, uint64(after+1), jetstream.WithGetMsgSubject(string(subject)))
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return nil, false, nil
-	}
-	if err != nil {
+	msg, err := l.leader.Next(ctx, string(subject), uint64(after))
+	if msg == nil {
 		return nil, false, err
 	}
 	msg.Header.Set(jetstream.SubjectHeader, msg.Subject)

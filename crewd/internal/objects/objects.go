@@ -9,7 +9,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -21,6 +20,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/axcrew/axcrew/events/streamread"
 	"github.com/axcrew/axcrew/proto"
 )
 
@@ -98,23 +98,20 @@ func (s *Store) stream(ctx context.Context) (jetstream.Stream, error) {
 	return stream, nil
 }
 
-// get reads the message with a sequence, or the first from there that has a subject, or the last one that does.
-func (s *Store) get(ctx context.Context, sequence uint64, subject string) (*jetstream.RawStreamMsg, error) {
+// last returns a subject's last message, or nil if it has none.
+func (s *Store) last(ctx context.Context, subject string) (*jetstream.RawStreamMsg, error) {
 	stream, err := s.stream(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return ask(ctx, func(ctx context.Context) (*jetstream.RawStreamMsg, error) {
-		if sequence == 0 {
-			return stream.GetLastMsgForSubject(ctx, subject)
-		}
-		return stream.GetMsg(ctx, sequence, jetstream.WithGetMsgSubject(subject))
+		return streamread.New(s.js, stream).Last(ctx, subject)
 	})
 }
 
 func (s *Store) purge(ctx context.Context, subject string) error {
 	// A purge costs a flush even if there is nothing to delete.
-	if _, err := s.get(ctx, 0, subject); errors.Is(err, jetstream.ErrMsgNotFound) {
+	if msg, err := s.last(ctx, subject); msg == nil && err == nil {
 		return nil
 	}
 	stream, err := s.stream(ctx)
@@ -126,14 +123,15 @@ func (s *Store) purge(ctx context.Context, subject string) error {
 
 // Find describes an object, or returns a [proto.CodeNotFound].
 func (s *Store) Find(ctx context.Context, key Key) (object Object, err error) {
-	msg, err := s.get(ctx, 0, key.subject())
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
+	msg, err := s.last(ctx, key.subject())
+	if err != nil {
+		return object, err
+	}
+	if msg == nil {
 		return object, proto.Errorf(proto.CodeNotFound, "%s has no object %.200q", key.Owner, key.Name).
 			WithHint("If it had, retention has deleted it.")
 	}
-	if err == nil {
-		err = json.Unmarshal(msg.Data, &object)
-	}
+	err = json.Unmarshal(msg.Data, &object)
 	return object, err
 }
 
@@ -147,8 +145,14 @@ func (s *Store) CopyPart(ctx context.Context, w io.Writer, object Object, offset
 	if offset < 0 || size < 0 || offset > object.Size-size {
 		return io.ErrUnexpectedEOF
 	}
+	stream, err := s.stream(ctx)
+	if err != nil {
+		return err
+	}
 	for size > 0 {
-		msg, err := s.get(ctx, object.Chunks[offset/chunkBytes], "")
+		msg, err := ask(ctx, func(ctx context.Context) (*jetstream.RawStreamMsg, error) {
+			return stream.GetMsg(ctx, object.Chunks[offset/chunkBytes])
+		})
 		if err != nil {
 			return err
 		}
@@ -168,15 +172,22 @@ func (s *Store) All(ctx context.Context) iter.Seq2[Object, error] { return s.Of(
 // Of is [Store.All] for one owner.
 func (s *Store) Of(ctx context.Context, owner string) iter.Seq2[Object, error] {
 	return func(yield func(Object, error) bool) {
-		for next := uint64(1); ; {
-			var object Object
-			msg, err := s.get(ctx, next, "object."+owner+".name.*")
-			if errors.Is(err, jetstream.ErrMsgNotFound) {
+		stream, err := s.stream(ctx)
+		if err != nil {
+			yield(Object{}, err)
+			return
+		}
+		for after := uint64(0); ; {
+			msg, err := ask(ctx, func(ctx context.Context) (*jetstream.RawStreamMsg, error) {
+				return streamread.New(s.js, stream).Next(ctx, "object."+owner+".name.*", after)
+			})
+			if msg == nil && err == nil {
 				return
 			}
+			var object Object
 			if err == nil {
-				next, err = msg.Sequence+1, json.Unmarshal(msg.Data, &object)
-				object.Sequence = msg.Sequence
+				err = json.Unmarshal(msg.Data, &object)
+				after, object.Sequence = msg.Sequence, msg.Sequence
 			}
 			if !yield(object, err) || err != nil {
 				return

@@ -2,8 +2,6 @@ package objects
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -47,37 +45,28 @@ func (s *Store) PurgeUnnamed(ctx context.Context, owner string) (purged int, err
 		return 0, err
 	}
 	for _, subject := range ended {
-		last, err := s.get(ctx, 0, subject)
-		if err == nil && !lastChunks[last.Sequence] {
+		last, err := s.last(ctx, subject)
+		if last != nil && !lastChunks[last.Sequence] {
 			purged++
 			err = s.purge(ctx, subject)
 		}
-		if err != nil && !errors.Is(err, jetstream.ErrMsgNotFound) {
+		if err != nil {
 			return purged, err
 		}
 	}
 	return purged, nil
 }
 
-// lastChunks has the last chunk of each of an owner's objects. JetStream answers for a message
-// that it has failed to read as it does for a missing one, so the names that were read are checked against its own list.
+// lastChunks has the last chunk of each of an owner's objects.
 func (s *Store) lastChunks(ctx context.Context, owner string) (map[uint64]bool, error) {
-	unread, err := s.subjects(ctx, "object."+owner+".name.*")
-	if err != nil {
-		return nil, err
-	}
 	last := map[uint64]bool{}
 	for object, err := range s.Of(ctx, owner) {
 		if err != nil {
 			return nil, err
 		}
-		delete(unread, object.subject())
 		if len(object.Chunks) > 0 {
 			last[slices.Max(object.Chunks)] = true
 		}
-	}
-	if len(unread) > 0 {
-		return nil, fmt.Errorf("%d objects of %s could not be read", len(unread), owner)
 	}
 	return last, nil
 }
