@@ -109,11 +109,15 @@ func TestFullCacheGivesWayToWork(t *testing.T) {
 	t.Parallel()
 	crew := crewtest.Start(t)
 	small := smallDisk(t, crew)
-	small.Daemon.Kill()
-	cache := filepath.Join(small.Home, ".ax/crew/cache/layers-0")
-	crewtest.Must(t, exec.Command("sh", "-c", `mkdir -p "$0" && ! head -c 600M /dev/zero > "$0/big"`, cache).Run())
-	small.Connect()
-	crew.Submit("- {name: a, run: 'true'}").Expect(proto.RunCompleted)
+	// A journal that has to be made needs room, as any write does on a file system that copies on write.
+	for _, before := range []string{"true", "rm -f reserve && rm journal*"} {
+		small.Daemon.Kill()
+		fill := exec.Command("sh", "-c", before+` && mkdir -p cache/layers-0 && ! head -c 600M /dev/zero > cache/layers-0/big`)
+		fill.Dir = filepath.Join(small.Home, ".ax/crew")
+		crewtest.Must(t, fill.Run())
+		small.Connect()
+		crew.Submit("- {name: a, run: 'true'}").Expect(proto.RunCompleted)
+	}
 }
 
 func TestTaskThatForksWithoutEndLeavesRoomForItsNeighbour(t *testing.T) {

@@ -92,8 +92,7 @@ func Run(ctx context.Context, options Options) (err error) {
 	}
 	d.disk = &room{dir: options.Dir, cache: repocache.New(filepath.Join(options.Dir, cacheDir)), log: d.log}
 	d.disk.cache.OneSubmitter = options.OwnWorkflows
-	d.disk.spendIfExhausted()
-	d.journal, err = journal.Open(filepath.Join(options.Dir, journalFile))
+	d.journal, err = d.disk.openJournal()
 	if errors.Is(err, journal.ErrBusy) {
 		return fmt.Errorf("another process is already running the device in %s\nStop it first, or set AX_HOME to another folder", options.Dir)
 	}
@@ -101,7 +100,6 @@ func Run(ctx context.Context, options Options) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, d.journal.Close()) }()
-	d.disk.tend()
 
 	gatewayHome, _ := pairing.Home() // without one, it has no token to hide
 	hidden := append([]string{settings.Home, options.Dir, gatewayHome}, options.Hide...)

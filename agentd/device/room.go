@@ -2,6 +2,7 @@ package device
 
 import (
 	"crypto/rand"
+	"errors"
 	"io"
 	"log/slog"
 	"math"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/shirou/gopsutil/v4/disk"
 
+	"github.com/axcrew/axcrew/agentd/internal/device/journal"
 	"github.com/axcrew/axcrew/agentd/internal/device/repocache"
 )
 
@@ -64,6 +66,21 @@ func (r *room) tend() (free int64) {
 		r.reserve()
 	}
 	return free
+}
+
+// openJournal opens the device's, which takes a write, and makes room for that and for what follows.
+func (r *room) openJournal() (*journal.Journal, error) {
+	path := filepath.Join(r.dir, journalFile)
+	r.spendIfExhausted()
+	j, err := journal.Open(path)
+	if errors.Is(err, journal.ErrBusy) {
+		return nil, err // the caches are another daemon's
+	}
+	r.tend()
+	if err != nil {
+		return journal.Open(path)
+	}
+	return j, nil
 }
 
 // makeRoom is [attempt.Device.MakeRoom].
