@@ -75,9 +75,6 @@ func (l *Ledger) add(c Claim, size int64) {
 	held[c.Class] += size
 	l.all[c.Class] += size
 	l.accounts[c.Owner], l.holders[account.Holder] = account, held
-	if account.Total() == 0 {
-		delete(l.accounts, c.Owner)
-	}
 }
 
 // Forget takes an owner's objects of some classes off the books.
@@ -87,9 +84,12 @@ func (l *Ledger) Forget(owner string, classes ...Class) {
 	for _, class := range classes {
 		l.add(Claim{Owner: owner, Class: class}, -l.accounts[owner].Usage[class])
 	}
+	if l.accounts[owner].Total() == 0 {
+		delete(l.accounts, owner)
+	}
 }
 
-// Has reports whether an owner has stored anything.
+// Has reports whether an owner has stored anything, if only an empty file.
 func (l *Ledger) Has(owner string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()

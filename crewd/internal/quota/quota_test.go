@@ -140,3 +140,14 @@ func TestRecordOfKeptWorkFitsWhereTheWorkDoesNot(t *testing.T) {
 		}
 	}
 }
+
+func TestOwnerOfAnEmptyFileIsOnTheBooksUntilForgotten(t *testing.T) {
+	d := newDisk(mib, mib)
+	d.Count(Claim{Owner: "a", Class: Artifacts}, 0, 1)
+	if !d.Has("a") {
+		t.Error("its file would never be deleted")
+	}
+	if d.Forget("a", Work, Artifacts); d.Has("a") {
+		t.Error("it was not forgotten")
+	}
+}
