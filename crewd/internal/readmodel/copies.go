@@ -30,9 +30,9 @@ func (s *Store) Copies(id proto.RunID) (commits []eventlog.Commit, err error) {
 func copyPrefix(id proto.RunID) []byte { return []byte(id + "/") }
 
 // putCopies passes over those of the runs that have ended since.
-func putCopies(tx *bbolt.Tx, commits []eventlog.Commit, latest map[proto.RunID]Run) (err error) {
+func putCopies(tx *bbolt.Tx, commits []eventlog.Commit, latest map[proto.RunID]*Run) (err error) {
 	for _, c := range commits {
-		if id, _ := c.Subject.Run(); latest[id].Status == proto.RunRunning {
+		if id, _ := c.Subject.Run(); latest[id] != nil && latest[id].Status == proto.RunRunning {
 			err = errors.Join(err, tx.Bucket(bucketCopies).Put(binary.BigEndian.AppendUint64(copyPrefix(id), uint64(c.Position)), c.Data))
 		}
 	}

@@ -49,6 +49,9 @@ func (s *Store) Runs(f RunFilter, paging Paging) (proto.Page[proto.RunSummary], 
 			return run, false, nil
 		}
 		summary := summaries.at(tx, key)
+		if f.Waiting && !bytes.Contains(summary, []byte(`"`+proto.TaskWaiting+`":`)) {
+			return run, false, nil
+		}
 		if !hasAll(withoutParams(summary), fields) || len(sought) > 0 && !hasAll(words.at(tx, key), sought) {
 			return run, false, nil
 		}
@@ -117,12 +120,11 @@ func putWords(tx *bbolt.Tx, key []byte, run Run) error {
 			}
 		}
 	}
-	sieve, sieves := make([]byte, sieveBytes), tx.Bucket(bucketSieves)
+	sieve := make([]byte, sieveBytes)
 	for _, bit := range appendSieveBits(nil, words) {
 		sieve[bit/8] |= 1 << (bit % 8)
 	}
-	sieves.FillPercent = 1 // runs are added at its end
-	return errors.Join(sieves.Put(key, sieve), tx.Bucket(bucketWords).Put(key, words), tx.Bucket(bucketWorkflows).Put(workflowKey(run.RunSummary), nil))
+	return errors.Join(tx.Bucket(bucketSieves).Put(key, sieve), tx.Bucket(bucketWords).Put(key, words), tx.Bucket(bucketWorkflows).Put(workflowKey(run.RunSummary), nil))
 }
 
 func workflowKey(run proto.RunSummary) []byte { return []byte(run.Workflow + "\x00" + string(run.ID)) }

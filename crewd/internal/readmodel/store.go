@@ -206,58 +206,6 @@ func (s *Store) Flush() error {
 	return nil
 }
 
-func write(tx *bbolt.Tx, changes []Change) (err error) {
-	set := func(bucket, key []byte, value any) { err = errors.Join(err, put(tx, bucket, key, value)) }
-	var position eventlog.Position
-	latest := map[proto.RunID]Run{}
-	for _, change := range changes {
-		position = max(position, change.Position)
-		for _, run := range change.Runs {
-			latest[run.ID] = run
-		}
-		for key, submission := range change.Keys {
-			set(bucketKeys, []byte(key), submission)
-		}
-		for _, a := range change.Approvals {
-			ref := approvalRef{a.RequestID, Asker{a.RunID, a.TaskID}}
-			set(bucketApprovals, []byte(a.RequestID), a)
-			set(bucketAsked, byTime(a.RequestedAt, string(a.RequestID)), ref)
-			if a.Status != proto.ApprovalPending {
-				set(bucketDecided, byTime(a.ResolvedAt, string(a.RequestID)), ref)
-			}
-		}
-		for id, size := range change.LogSizes {
-			set(bucketSizes, []byte(id), size)
-		}
-		for id, at := range change.Seen {
-			set(bucketSeen, []byte(id), at)
-		}
-	}
-	for id, run := range latest {
-		key := byTime(run.StartedAt, string(id))
-		set(bucketRuns, key, run.RunSummary)
-		if tx.Bucket(bucketSieves).Get(key) == nil { // what follows never changes
-			err = errors.Join(err, putWords(tx, key, run), putSent(tx, run))
-		}
-		err = errors.Join(err, putCharges(tx, run))
-		if run.Status == proto.RunRunning {
-			set(bucketUnfinished, key, run.RunSummary)
-		} else {
-			view := run.View()
-			view.RunSummary = run.RunSummary
-			set(bucketEnded, []byte(id), view)
-			err = errors.Join(err, tx.Bucket(bucketUnfinished).Delete(key), deleteCopies(tx, id))
-		}
-	}
-	for _, change := range changes {
-		err = errors.Join(err, putCopies(tx, change.Copies, latest))
-	}
-	if position > 0 {
-		set(bucketMeta, keyCheckpoint, checkpoint{format, position})
-	}
-	return err
-}
-
 func byTime(at time.Time, id string) []byte { return fmt.Appendf(nil, "%013d%s", at.UnixMilli(), id) }
 
 func put(tx *bbolt.Tx, bucket, key []byte, value any) error {

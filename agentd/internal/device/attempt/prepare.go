@@ -32,7 +32,7 @@ func (a *Attempt) setUp() (err error) {
 // prepare makes the attempt's folders, and fills them with what it is handed.
 func (a *Attempt) prepare() error {
 	// A session that went on in a fresh checkout would report work that is not there.
-	if a.hasBegunSession() {
+	if a.Task.NeedsModel() && a.hasBegunSession() {
 		return report.Failf(proto.CauseUnknown, "outcome unknown: %s stopped, and no longer has the task's workspace", a.device.Name)
 	}
 	start, err := a.workspace.Prepare(a.ctx)
