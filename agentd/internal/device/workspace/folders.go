@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
 )
@@ -17,6 +18,7 @@ var blankFolders = []string{workspaceDir, exchangeDir}
 
 // Blanks are attempts' folders that wait for the next attempts, with new [blankFolders] and nothing else.
 // No task is shown an attempt's own folder, so that serves one after another. In a chain, a blank is made while the gateway decides.
+// They are moved with [syscall.Rename], since [os.Rename] spends a call on looking first.
 type Blanks struct {
 	dir   string
 	ready chan string
@@ -32,7 +34,7 @@ func NewBlanks(dir string) Blanks {
 func (b Blanks) take(dir string) error {
 	select {
 	case blank := <-b.ready:
-		if os.Rename(blank, dir) == nil {
+		if syscall.Rename(blank, dir) == nil {
 			return nil
 		}
 		_ = hostfs.RemoveAll(blank)
@@ -51,7 +53,7 @@ func (b Blanks) give(dir string) {
 	for _, entry := range entries {
 		err = errors.Join(err, hostfs.RemoveAll(filepath.Join(dir, entry.Name())))
 	}
-	if blank := filepath.Join(b.dir, filepath.Base(dir)); err == nil && makeBlankFolders(dir) == nil && os.Rename(dir, blank) == nil {
+	if blank := filepath.Join(b.dir, filepath.Base(dir)); err == nil && makeBlankFolders(dir) == nil && syscall.Rename(dir, blank) == nil {
 		select {
 		case b.ready <- blank:
 			return

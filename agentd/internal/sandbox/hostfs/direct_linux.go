@@ -3,6 +3,7 @@ package hostfs
 import (
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"golang.org/x/sys/unix"
 )
@@ -29,4 +30,13 @@ func (f *FS) direct(name string) *os.File {
 		return nil
 	}
 	return os.NewFile(uintptr(fd), name)
+}
+
+// EvalSymlinks is [filepath.EvalSymlinks], which takes a system call for each folder on the way. This takes two in all for a path without links.
+func EvalSymlinks(name string) (string, error) {
+	fd, err := unix.Openat2(unix.AT_FDCWD, name, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	if err != nil {
+		return filepath.EvalSymlinks(name)
+	}
+	return filepath.Clean(name), unix.Close(fd)
 }

@@ -32,3 +32,16 @@ func TestOpenKeepsItsLimitsByEitherWay(t *testing.T) {
 		}
 	}
 }
+
+func TestEvalSymlinksAgreesWithTheStandardOne(t *testing.T) {
+	dir := t.TempDir()
+	if err := errors.Join(os.MkdirAll(dir+"/a/b", 0o700), os.Symlink("a/b", dir+"/link"), os.Symlink("gone", dir+"/broken")); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"/a/b/", "/a/b/..", "/link", "/link/..", "/broken", "/missing"} {
+		want, wantErr := filepath.EvalSymlinks(dir + name)
+		if got, err := EvalSymlinks(dir + name); got != want || (err == nil) != (wantErr == nil) {
+			t.Errorf("%s: got %q and %v, want %q and %v", name, got, err, want, wantErr)
+		}
+	}
+}

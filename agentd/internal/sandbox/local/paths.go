@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/axcrew/axcrew/agentd/internal/sandbox/hostfs"
 	"github.com/axcrew/axcrew/agentd/internal/sandbox/local/toolchain"
 )
 
@@ -21,7 +22,7 @@ func existing(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return filepath.EvalSymlinks(name)
+	return hostfs.EvalSymlinks(name)
 }
 
 // resolve is like existing, for a file that may be created later.
