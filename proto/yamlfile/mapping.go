@@ -14,7 +14,7 @@ import (
 )
 
 // DecodeFields fills the struct or map that into points to, even if it is a [SelfDecoder].
-// A struct's other keys go to its ",inline" map. A method "NoteKey(string)" is told of each field that is read.
+// A struct's other keys go to its ",inline" map. A method "NoteKey(string)" is told of each field before it is read.
 func (d *Decoder) DecodeFields(n *yaml.Node, into any, what string) {
 	if !d.Expect(n, yaml.MappingNode, what) {
 		return
@@ -37,10 +37,10 @@ func (d *Decoder) DecodeFields(n *yaml.Node, into any, what string) {
 		case known && name != key.Value && slices.ContainsFunc(n.Content, func(other *yaml.Node) bool { return other.Value == name }):
 			d.Add(PosOf(key), "%s and %s are the same field. Keep one", key.Value, name)
 		case known && name != "":
-			d.decodeOptional(value, v.FieldByIndex(index), key.Value)
 			if noter, ok := into.(interface{ NoteKey(string) }); ok {
 				noter.NoteKey(name)
 			}
+			d.decodeOptional(value, v.FieldByIndex(index), key.Value)
 		case rest.Kind() == reflect.Map:
 			d.decodeEntry(key, value, rest, what)
 		case d.Extensions && strings.HasPrefix(key.Value, "x-"):

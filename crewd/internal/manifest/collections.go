@@ -19,16 +19,28 @@ func (l *list[T]) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
 	if !d.Expect(n, yaml.SequenceNode, what) {
 		return
 	}
-	item := "an item of " + what
-	if _, isTask := any((*T)(nil)).(*task); isTask {
-		if item = "a task"; len(n.Content) > proto.MaxTasks {
-			d.Refuse(yamlfile.PosOf(n), tooManyTasks, proto.MaxTasks)
-			return
-		}
-	}
 	*l = list[T]{yamlfile.PosOf(n), make([]T, len(n.Content))}
+	item := "an item of " + what
 	for i, node := range n.Content {
 		d.Decode(node, &l.items[i], item)
+	}
+}
+
+// taskList is a workflow's tasks.
+type taskList list[task]
+
+func (l *taskList) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
+	if !d.Expect(n, yaml.SequenceNode, what) {
+		return
+	}
+	if len(n.Content) > proto.MaxTasks {
+		d.Refuse(yamlfile.PosOf(n), tooManyTasks, proto.MaxTasks)
+		return
+	}
+	*l = taskList{yamlfile.PosOf(n), make([]task, len(n.Content))}
+	for i, node := range n.Content {
+		l.items[i].settings = noSettings
+		d.Decode(node, &l.items[i], "a task")
 	}
 }
 

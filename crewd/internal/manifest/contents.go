@@ -55,11 +55,12 @@ var kinds = map[string]func(*yamlfile.Decoder, *item){
 	"Task": func(d *yamlfile.Decoder, it *item) {
 		doc := decodeDocument[loneTask](d, it)
 		only := task{pos: doc.pos, Name: doc.Metadata.Name, work: doc.Spec.work}
+		only.settings = cmp.Or(only.settings, noSettings)
 		only.idle = !only.needsDevice() && (only.Image.Given() || only.Debug.value || only.Workspaces.Given())
 		if strings.HasPrefix(only.Name.value, "run_") {
 			d.Add(only.Name.pos, "a Task's name cannot start with run_, which commands take for a run's ID")
 		}
-		it.workflow, it.suspend = &workflow{Tasks: list[task]{items: []task{only}}}, doc.Spec.Suspend
+		it.workflow, it.suspend = &workflow{Tasks: taskList{items: []task{only}}}, doc.Spec.Suspend
 	},
 	"Workspace": func(d *yamlfile.Decoder, it *item) {
 		it.workspace = &decodeDocument[workspace](d, it).Spec

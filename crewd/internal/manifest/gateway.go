@@ -67,7 +67,7 @@ func (s scope) addGateway(t *task) {
 		for _, h := range it.gateway.Egress.Allowlist.Hosts.items {
 			hosts = append(hosts, text{t.Gateway.pos, h.String()})
 		}
-		t.Egress.list = list[text]{t.Egress.Or(t.Gateway.pos), hosts}
 		t.NoteKey("egress")
+		t.Egress.list = list[text]{t.Egress.Or(t.Gateway.pos), hosts}
 	}
 }

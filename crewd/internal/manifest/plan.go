@@ -87,7 +87,7 @@ func (p *planner) planTasks() {
 	p.using = append(p.using, p.doc.Name)
 	defer func() { p.using = p.using[:len(p.using)-1] }()
 	spec.Defaults.check(p.Report)
-	defaults := &work{settings: spec.Defaults}
+	defaults := spec.Defaults.asWork()
 	for i := range spec.Tasks.items {
 		if t := &spec.Tasks.items[i]; t.Given() && !p.Stopped {
 			p.settle(t, defaults)

@@ -81,7 +81,9 @@ func (t *task) check(r *yamlfile.Report) {
 		r.Add(t.Timeout.pos, "timeout does not count waiting for a person. Use approvalTimeout")
 	}
 	t.checkPullRequest(r)
-	t.settings.check(r)
+	if t.settings != noSettings {
+		t.settings.check(r)
+	}
 }
 
 func (s *settings) check(r *yamlfile.Report) {

@@ -87,7 +87,7 @@ func workflowSchema() *schema {
 	define[list[allowedHost]](g, listOf(derive[allowedHost](g)))
 	define[list[mcpServer]](g, listOf(derive[mcpServer](g)))
 	define[mcp](g, anyOf(listOf(derive[mcpServer](g)), derive[mcp](g)))
-	define[list[task]](g, listOf(derive[task](g)))
+	define[taskList](g, listOf(derive[task](g)))
 
 	root := &schema{Schema: "https://json-schema.org/draft/2020-12/schema", Title: "AXCrew workflow"}
 	byKind := map[string]*schema{

@@ -30,7 +30,7 @@ type workflow struct {
 	Params   dict[param] `json:"params,omitzero" jsonschema:"Values that a run can set with --param. One with no default is required."`
 	Defaults settings    `json:"defaults,omitzero" jsonschema:"Settings for each task that does not have its own."`
 	Budget   budget      `json:"budget,omitzero" jsonschema:"The most that all the run's agents may spend together."`
-	Tasks    list[task]  `json:"tasks"`
+	Tasks    taskList    `json:"tasks"`
 
 	Concurrency concurrency `json:"concurrency,omitzero" jsonschema:"Has the runs of a group take turns."`
 	Outputs     dict[text]  `json:"outputs,omitzero" jsonschema:"The outputs of a task that uses this workflow."`
@@ -125,7 +125,10 @@ type work struct {
 
 	Outputs  schemas  `json:"outputs,omitzero" jsonschema:"A JSON Schema for each output that the task must give."`
 	Delegate delegate `json:"delegate,omitzero" jsonschema:"Lets the agent add tasks to the run."`
-	settings
+	// settings is [noSettings] for a task that has none, as most of a large file's do.
+	*settings
+	// noted has a bit for each of [workFields] that may have a value, so that planning visits only those.
+	noted uint64
 	// idle is for a Task that describes a sandbox, and nothing to run in it.
 	idle bool
 }
@@ -162,10 +165,10 @@ type settings struct {
 	Protect     words      `json:"protect,omitzero" for:"agent" jsonschema:"Globs of files that the agent may not change. The default is the scripts that check runs."`
 	Budget      budget     `json:"budget,omitzero" for:"agent" jsonschema:"The most that the agent may spend."`
 	Permissions dict[text] `json:"permissions,omitzero" for:"agent" jsonschema:"Sets a capability of the agent to allow, ask or deny."`
-
-	// noted has a bit for each of [workFields] that may have a value, so that planning visits only those.
-	noted uint64
 }
+
+// noSettings is shared, and never written to: see [work.NoteKey].
+var noSettings = new(settings)
 
 type resources struct {
 	pos

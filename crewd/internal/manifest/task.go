@@ -44,6 +44,9 @@ func (w *work) takes(kind string, ownHosts bool) bool {
 type workField struct {
 	key   string
 	index []int
+	// bit stands for it in [work.noted].
+	bit       uint64
+	isSetting bool
 	// defaultFor is its "for" tag.
 	defaultFor string
 	// inSpec is its index in the spec, or nil if it is not copied there.
@@ -58,7 +61,7 @@ var workFields = sync.OnceValue(func() (all []*workField) {
 			continue
 		}
 		key, _, _ := strings.Cut(f.Tag.Get("json"), ",")
-		field := &workField{key: key, index: f.Index, defaultFor: f.Tag.Get("for")}
+		field := &workField{key: key, index: f.Index, bit: 1 << len(all), isSetting: len(f.Index) > 1, defaultFor: f.Tag.Get("for")}
 		if same, ok := reflect.TypeFor[proto.TaskSpec]().FieldByName(f.Name); ok && f.Tag.Get("plan") != "-" {
 			field.inSpec = same.Index
 			field.template = slices.Contains(spec.Templates(), reflect.ValueOf(&spec).Elem().FieldByIndex(same.Index).Addr().Interface())
@@ -75,20 +78,36 @@ func (w *work) field(f *workField) written {
 	return reflect.ValueOf(w).Elem().FieldByIndex(f.index).Addr().Interface().(written)
 }
 
-// NoteKey records that a field may have a value.
-func (s *settings) NoteKey(key string) {
-	if bit := fieldBits()[key]; bit != 0 {
-		s.noted |= bit
+// NoteKey must be called before a field is given a value.
+func (w *work) NoteKey(key string) {
+	f := workFieldsByKey()[key]
+	if f == nil {
+		return
+	}
+	w.noted |= f.bit
+	if f.isSetting && (w.settings == nil || w.settings == noSettings) {
+		w.settings = new(settings)
 	}
 }
 
-var fieldBits = sync.OnceValue(func() map[string]uint64 {
-	byKey := map[string]uint64{}
-	for i, f := range workFields() {
-		byKey[f.key] = 1 << i
+var workFieldsByKey = sync.OnceValue(func() map[string]*workField {
+	byKey := map[string]*workField{}
+	for _, f := range workFields() {
+		byKey[f.key] = f
 	}
 	return byKey
 })
+
+// asWork returns a workflow's defaults in the form that tasks inherit them from.
+func (s *settings) asWork() *work {
+	w := &work{settings: s}
+	for _, f := range workFields() {
+		if w.field(f).Given() {
+			w.noted |= f.bit
+		}
+	}
+	return w
+}
 
 // given yields the fields that have a value.
 func (w *work) given(yield func(*workField, written) bool) {
@@ -105,10 +124,10 @@ func (t *task) applyDefaults(defaults *work) {
 	ownHosts := t.Egress.Given() || t.Gateway.Given()
 	for f, value := range defaults.given {
 		if t.takes(f.defaultFor, ownHosts) {
+			t.NoteKey(f.key)
 			inherit(t.field(f), value)
 		}
 	}
-	t.noted |= defaults.noted
 }
 
 // inherit fills in what own lacks from base, which points to the same type. Mappings merge key by key.

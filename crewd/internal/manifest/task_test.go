@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -85,4 +86,19 @@ func TestAnExpressionIsFilledInOrRefused(t *testing.T) {
 			t.Errorf("it passes the check, but is not filled in. dag must be able to fill in its type: %s", filled)
 		}
 	})
+}
+
+func TestSettingsOfOneTaskReachNoOther(t *testing.T) {
+	plan := mustPlan(t, header+` defaults: {check: 'true', timeout: 1m}
+ tasks: [{name: agent, prompt: go}, {name: own, run: a, retries: 2}, {name: plain, run: a}, {name: join}]`, nil)
+	var got []string
+	for _, spec := range plan.Tasks {
+		got = append(got, fmt.Sprint(spec.Check != "", spec.Timeout != 0, spec.Retries))
+	}
+	if want := []string{"true true 0", "false true 2", "false true 0", "false false 0"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if !reflect.ValueOf(*noSettings).IsZero() {
+		t.Errorf("the shared settings were written to: %+v", *noSettings)
+	}
 }
