@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"unsafe"
 )
 
 // ItemBytes is roughly what an item of a list or a map costs besides its text.
@@ -11,32 +12,37 @@ const ItemBytes = 16
 
 // Size returns about how many bytes the task's text takes, apart from its needs.
 func (t *TaskSpec) Size() (n int) {
-	v := reflect.ValueOf(t).Elem()
-	for _, i := range textFields() {
-		if field := v.Field(i); field.Kind() == reflect.String {
-			n += field.Len()
-		} else if !field.IsZero() {
-			n += textBytes(field)
+	for _, f := range textFields() {
+		// Each begins with a pointer, and most are nil. Asking reflect that would be the largest cost of planning a task.
+		if *(*unsafe.Pointer)(unsafe.Add(unsafe.Pointer(t), f.offset)) != nil {
+			n += textBytes(reflect.ValueOf(t).Elem().FieldByIndex(f.index))
 		}
 	}
 	return n
 }
 
-// textFields has the indexes of the fields that [TaskSpec.Size] counts. It leaves out those that are only numbers.
-var textFields = sync.OnceValue(func() (indexes []int) {
-	for f := range reflect.TypeFor[TaskSpec]().Fields() {
-		if f.Name != "Needs" && holdsText(f.Type) {
-			indexes = append(indexes, f.Index[0])
+// place is where a field lies in the whole task.
+type place struct {
+	index  []int
+	offset uintptr
+}
+
+// textFields are those that [TaskSpec.Size] counts.
+var textFields = sync.OnceValue(func() []place { return textFieldsIn(reflect.TypeFor[TaskSpec](), place{}) })
+
+func textFieldsIn(t reflect.Type, outer place) (all []place) {
+	for f := range t.Fields() {
+		at := place{slices.Concat(outer.index, f.Index), outer.offset + f.Offset}
+		switch f.Type.Kind() {
+		case reflect.Struct:
+			all = append(all, textFieldsIn(f.Type, at)...)
+		case reflect.String, reflect.Pointer, reflect.Slice, reflect.Map:
+			if f.Name != "Needs" {
+				all = append(all, at)
+			}
 		}
 	}
-	return indexes
-})
-
-func holdsText(t reflect.Type) bool {
-	if t.Kind() == reflect.Struct {
-		return slices.ContainsFunc(reflect.VisibleFields(t), func(f reflect.StructField) bool { return holdsText(f.Type) })
-	}
-	return slices.Contains([]reflect.Kind{reflect.String, reflect.Pointer, reflect.Slice, reflect.Map}, t.Kind())
+	return all
 }
 
 func textBytes(v reflect.Value) (n int) {

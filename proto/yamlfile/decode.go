@@ -21,6 +21,8 @@ type Decoder struct {
 	Extensions bool
 	// entries and bytes count what has been read, each time that an alias leads to it.
 	entries, bytes int
+	// items remembers [Decoder.ItemOf], which is asked the same for each of a file's tasks.
+	items map[string]string
 }
 
 // SelfDecoder is a type that reads its own node. Messages call it what.
@@ -86,7 +88,7 @@ func (d *Decoder) decodePlain(n *yaml.Node, v reflect.Value, what string) {
 		if d.Expect(n, yaml.SequenceNode, what) {
 			v.Set(reflect.MakeSlice(v.Type(), len(n.Content), len(n.Content)))
 			for i, item := range n.Content {
-				d.decodeOptional(item, v.Index(i), "an item of "+what)
+				d.decodeOptional(item, v.Index(i), d.ItemOf(what))
 			}
 		}
 	default:
@@ -109,6 +111,19 @@ func (d *Decoder) decodeScalar(n *yaml.Node, v reflect.Value, what string) {
 	if !ok {
 		d.Add(PosOf(n), "%s must be %s, not %.80q", what, want, n.Value)
 	}
+}
+
+// ItemOf returns what messages call an item of a list.
+func (d *Decoder) ItemOf(list string) string {
+	item, known := d.items[list]
+	if !known {
+		if d.items == nil {
+			d.items = map[string]string{}
+		}
+		item = "an item of " + list
+		d.items[list] = item
+	}
+	return item
 }
 
 // Resolve returns the node that an alias stands for, or else n.

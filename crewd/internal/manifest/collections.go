@@ -20,7 +20,7 @@ func (l *list[T]) Decode(d *yamlfile.Decoder, n *yaml.Node, what string) {
 		return
 	}
 	*l = list[T]{yamlfile.PosOf(n), make([]T, len(n.Content))}
-	item := "an item of " + what
+	item := d.ItemOf(what)
 	for i, node := range n.Content {
 		d.Decode(node, &l.items[i], item)
 	}

@@ -111,7 +111,7 @@ func (a *axes) mayHave(key string) bool {
 
 // nameOf returns the name of the task that has some values: its matrix's, then those of the keys, or all if it has none of those.
 func (t *task) nameOf(values map[string]string, i int) string {
-	var naming []string
+	naming := make([]string, 0, 8)
 	for _, axis := range t.Matrix.Axes {
 		if _, ok := values[axis.Key]; ok {
 			naming = append(naming, axis.Key)
@@ -120,15 +120,18 @@ func (t *task) nameOf(values map[string]string, i int) string {
 	if len(naming) == 0 {
 		naming = keys(values)
 	}
-	parts := []string{t.Name.value}
+	name := append(make([]byte, 0, 64), t.Name.value...)
 	for _, key := range naming {
 		value := values[key]
 		if strings.HasPrefix(value, `{"`) && json.Valid([]byte(value)) {
 			return numbered(t.Name.value, i)
 		}
-		parts = append(parts, strings.Trim(strings.Join(strings.FieldsFunc(clip(value, maxNameBytes), unsafeInName), "-"), "-."))
+		if value = clip(value, maxNameBytes); strings.ContainsFunc(value, unsafeInName) {
+			value = strings.Join(strings.FieldsFunc(value, unsafeInName), "-")
+		}
+		name = append(append(name, '-'), strings.Trim(value, "-.")...)
 	}
-	return strings.Join(parts, "-")
+	return string(name)
 }
 
 // numbered tells the ith task of a matrix from others whose values give the same name, or shortens a long one.
