@@ -38,7 +38,7 @@ func (s *Signer) VerifyTicket(signed string) (Ticket, bool) {
 }
 
 // CookieName is this gateway's own, so that gateways on one host keep their cookies apart.
-func (s *Signer) CookieName() string { return "axcrew_" + s.seal("cookie name")[:8] }
+func (s *Signer) CookieName() string { return s.cookieName }
 
 // SignCookie returns a cookie's value for a token. It is no bearer token, and counts only with the same proof.
 func (s *Signer) SignCookie(id proto.TokenID, proof string) string {

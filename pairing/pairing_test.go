@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/axcrew/axcrew/pairing"
@@ -90,6 +91,19 @@ func TestSigner(t *testing.T) {
 			t.Errorf("a secret that is %s gave %q, %t", flaw, id, valid)
 		}
 	}
+}
+
+func TestSecretThatHasWorkedStillExpires(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		signer := must(pairing.LoadSigner(filepath.Join(t.TempDir(), "key")))
+		secret := must(signer.Sign(proto.Token{ID: "tok_1", ExpiresAt: time.Now().Add(time.Hour)}))
+		for _, want := range []bool{true, true, false} {
+			if _, valid := signer.Verify(secret); valid != want {
+				t.Errorf("at %s it is valid: %t", time.Now(), valid)
+			}
+			time.Sleep(30 * time.Minute)
+		}
+	})
 }
 
 func TestCheckURL(t *testing.T) {

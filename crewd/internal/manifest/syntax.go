@@ -28,12 +28,17 @@ type workflow struct {
 	pos
 	Title    text        `json:"title,omitzero" jsonschema:"What lists call a run. It may use params."`
 	Params   dict[param] `json:"params,omitzero" jsonschema:"Values that a run can set with --param. One with no default is required."`
-	Defaults settings    `json:"defaults,omitzero" jsonschema:"Settings for each task that does not have its own."`
+	Defaults defaults    `json:"defaults,omitzero" jsonschema:"Settings for each task that does not have its own."`
 	Budget   budget      `json:"budget,omitzero" jsonschema:"The most that all the run's agents may spend together."`
 	Tasks    taskList    `json:"tasks"`
 
 	Concurrency concurrency `json:"concurrency,omitzero" jsonschema:"Has the runs of a group take turns."`
 	Outputs     dict[text]  `json:"outputs,omitzero" jsonschema:"The outputs of a task that uses this workflow."`
+}
+
+type defaults struct {
+	pos
+	settings
 }
 
 // param is written as its default alone, or as a mapping.

@@ -98,11 +98,11 @@ var workFieldsByKey = sync.OnceValue(func() map[string]*workField {
 	return byKey
 })
 
-// asWork returns a workflow's defaults in the form that tasks inherit them from.
-func (s *settings) asWork() *work {
-	w := &work{settings: s}
+// asWork returns them in the form that tasks inherit them from.
+func (d *defaults) asWork() *work {
+	w := &work{settings: &d.settings}
 	for _, f := range workFields() {
-		if w.field(f).Given() {
+		if d.Given() && w.field(f).Given() {
 			w.noted |= f.bit
 		}
 	}

@@ -23,8 +23,8 @@ import (
 
 const (
 	format = 3
-	// lag is how long changes gather before they are written, unless a reader needs them.
-	lag = 250 * time.Millisecond
+	// lag is how long changes gather before they are written, unless a reader needs them. A write costs about as much for many runs as for few.
+	lag = time.Second
 )
 
 // Values are JSON. A key "by time" is a timestamp followed by an ID.
