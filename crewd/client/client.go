@@ -129,6 +129,9 @@ func readReply(resp *http.Response, reply any) error {
 	if err != nil || reply == nil {
 		return err
 	}
+	if run, ok := reply.(*proto.Run); ok { // Tasks are large, and a list that grew would copy each five times.
+		run.Tasks = make([]proto.Task, 0, bytes.Count(data, []byte(`"exit_code":`)))
+	}
 	if err := json.Unmarshal(data, reply); err != nil {
 		return notAGateway(err)
 	}

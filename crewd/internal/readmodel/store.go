@@ -76,6 +76,13 @@ type Run struct {
 	Prompts []string
 }
 
+// Whole returns the view of one that has ended.
+func (r Run) Whole() proto.Run {
+	view := r.View()
+	view.RunSummary = r.RunSummary
+	return view
+}
+
 // Described returns a run whose view is at hand.
 func Described(run proto.Run) Run {
 	return Run{RunSummary: run.RunSummary, View: func() proto.Run { return run }, Charges: run.Charges}

@@ -65,7 +65,5 @@ func putRun(tx *bbolt.Tx, run Run) error {
 	if run.Status == proto.RunRunning {
 		return errors.Join(err, tx.Bucket(bucketUnfinished).Put(key, summary))
 	}
-	view := run.View()
-	view.RunSummary = run.RunSummary
-	return errors.Join(err, put(tx, bucketEnded, []byte(run.ID), view), tx.Bucket(bucketUnfinished).Delete(key), deleteCopies(tx, run.ID))
+	return errors.Join(err, put(tx, bucketEnded, []byte(run.ID), run.Whole()), tx.Bucket(bucketUnfinished).Delete(key), deleteCopies(tx, run.ID))
 }

@@ -15,20 +15,31 @@ import (
 
 // Submit starts a run, or joins the one that has the same key.
 func (s *Scheduler) Submit(ctx context.Context, planned events.RunPlanned) (run proto.Run, joined bool, err error) {
-	var draft draftView
+	var (
+		draft draftView
+		ended *readmodel.Run // if it has ended at once
+	)
 	key := s.LookUp(planned.Key)
 	earlier, err := Do(ctx, s, func(tx *Tx) (readmodel.Submission, error) {
 		earlier, err := tx.Earlier(key)
 		if err == nil && earlier.Run == "" {
 			r := tx.Submit(planned)
 			draft.id = r.ID()
-			tx.AfterCommit(func() { s.advance(&draft, r) })
+			tx.AfterCommit(func() {
+				if r.Ended() {
+					ended = new(indexed(r, s.head.Seq))
+				} else {
+					s.advance(&draft, r)
+				}
+			})
 		}
 		return earlier, err
 	})
 	switch {
 	case err != nil:
 		return proto.Run{}, false, err
+	case ended != nil:
+		return ended.Whole(), false, nil
 	case earlier.Run == "":
 		run, err = s.finishView(ctx, &draft)
 		return run, false, err
