@@ -10,8 +10,10 @@ func (r *Run) Len() int { return len(r.tasks) }
 
 // Part returns the run with only the tasks at some positions, so that a large
 // one can be described a little at a time. It shares r's state, and is only for viewing.
-func (r *Run) Part(positions []int) *Run {
+// Its view writes over spare, if that has room.
+func (r *Run) Part(positions []int, spare []proto.Task) *Run {
 	part := *r
+	part.spare = spare
 	part.tasks = make([]*task, len(positions))
 	for i, position := range positions {
 		part.tasks[i] = r.tasks[position]

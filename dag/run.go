@@ -56,6 +56,8 @@ type Run struct {
 	prompts []string
 
 	lineage
+	// spare is set only in a [Run.Part].
+	spare []proto.Task
 }
 
 type task struct {

@@ -46,7 +46,7 @@ func (r *Run) Prompts() []string { return slices.Clip(r.prompts) }
 // View describes the run and its tasks. Why a ready task waits depends on the
 // devices, so that reason is left for the caller, as is Seq.
 func (r *Run) View() proto.Run {
-	view := proto.Run{RunSummary: r.Summary(), Repos: r.Repos(), Charges: r.Charges(), Tasks: make([]proto.Task, len(r.tasks))}
+	view := proto.Run{RunSummary: r.Summary(), Repos: r.Repos(), Charges: r.Charges(), Tasks: slices.Grow(r.spare[:0], max(len(r.tasks), 1))[:len(r.tasks)]}
 	noOutputs := map[string]string{}
 	for i, t := range r.tasks {
 		view.Tasks[i] = proto.Task{

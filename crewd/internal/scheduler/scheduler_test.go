@@ -284,3 +284,12 @@ func TestSizeOfARunIsCountedAsItWouldBeRead(t *testing.T) {
 		t.Errorf("counted %+v, and read %+v", got, want)
 	}
 }
+
+func TestTurnsOfAViewComeOutInTheOrderOfTheRun(t *testing.T) {
+	var described describedTasks
+	described.take(&draftView{since: 1, size: 5, positions: []int{2, 3}, view: proto.Run{Tasks: []proto.Task{{Name: "c"}, {Name: "stale"}}}})
+	described.take(&draftView{since: 1, size: 6, positions: []int{0, 3, 5}, view: proto.Run{Tasks: []proto.Task{{Name: "a"}, {Name: "d"}, {Name: "f"}}}})
+	if got, want := described.inOrder(), []proto.Task{{Name: "a"}, {Name: "c"}, {Name: "d"}, {Name: "f"}}; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v", got)
+	}
+}

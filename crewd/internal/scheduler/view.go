@@ -20,7 +20,8 @@ type draftView struct {
 	since uint64
 	// next is the position of the first task that is yet to be looked at.
 	next int
-	// The rest is the latest turn's: view has only the tasks at positions.
+	// The rest is the latest turn's, which the next writes over: view has only the tasks at positions, of size in all.
+	size      int
 	view      proto.Run
 	positions []int
 	finished  bool
@@ -40,15 +41,8 @@ func (s *Scheduler) GetRunSince(ctx context.Context, id proto.RunID, since uint6
 }
 
 func (s *Scheduler) finishView(ctx context.Context, draft *draftView) (proto.Run, error) {
-	var byPosition []*proto.Task
-	for {
-		for i, position := range draft.positions {
-			byPosition = append(byPosition, make([]*proto.Task, max(0, position+1-len(byPosition)))...)
-			byPosition[position] = &draft.view.Tasks[i]
-		}
-		if draft.finished {
-			break
-		}
+	described := describedTasks{tasks: []proto.Task{}}
+	for described.take(draft); !draft.finished; described.take(draft) {
 		err := s.Do(ctx, func(tx *Tx) error {
 			tx.AfterCommit(func() { s.advance(draft, tx.Crew.Run(draft.id)) })
 			return nil
@@ -60,13 +54,43 @@ func (s *Scheduler) finishView(ctx context.Context, draft *draftView) (proto.Run
 	if draft.run == nil {
 		return s.endedRun(draft.id, draft.since)
 	}
-	described := slices.DeleteFunc(byPosition, func(t *proto.Task) bool { return t == nil })
 	run := draft.view
-	run.Tasks = make([]proto.Task, len(described))
-	for i, t := range described {
-		run.Tasks[i] = *t
-	}
+	run.Tasks = described.inOrder()
 	return run, nil
+}
+
+// describedTasks collects the turns of a draft. A task is large, so it is copied once if it can be.
+type describedTasks struct {
+	tasks []proto.Task
+	// ranks has, for each position in the run, one more than the task's index in tasks, or 0.
+	ranks []int
+}
+
+func (d *describedTasks) take(draft *draftView) {
+	d.ranks = append(d.ranks, make([]int, max(0, draft.size-len(d.ranks)))...)
+	if draft.since == 0 {
+		d.tasks = slices.Grow(d.tasks, len(d.ranks)-len(d.tasks))
+	}
+	for i, position := range draft.positions {
+		if rank := d.ranks[position]; rank > 0 {
+			d.tasks[rank-1] = draft.view.Tasks[i]
+		} else {
+			d.tasks = append(d.tasks, draft.view.Tasks[i])
+			d.ranks[position] = len(d.tasks)
+		}
+	}
+}
+
+func (d *describedTasks) inOrder() []proto.Task {
+	ranks := slices.DeleteFunc(d.ranks, func(rank int) bool { return rank == 0 })
+	if slices.IsSorted(ranks) {
+		return d.tasks
+	}
+	tasks := make([]proto.Task, len(ranks))
+	for i, rank := range ranks {
+		tasks[i] = d.tasks[rank-1]
+	}
+	return tasks
 }
 
 func (s *Scheduler) endedRun(id proto.RunID, since uint64) (proto.Run, error) {
@@ -105,7 +129,7 @@ func (s *Scheduler) advance(draft *draftView, r *dag.Run) {
 			draft.positions = append(draft.positions, draft.next)
 		}
 	}
-	draft.view, draft.finished = s.crew.View(r.Part(draft.positions)), draft.next == r.Len()
+	draft.view, draft.size, draft.finished = s.crew.View(r.Part(draft.positions, draft.view.Tasks)), r.Len(), draft.next == r.Len()
 	draft.view.Seq = s.head.Seq
 	if draft.finished {
 		draft.view.Repos = r.Repos()
