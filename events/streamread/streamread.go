@@ -67,7 +67,7 @@ func (r Reader) lists(ctx context.Context, subject string) (bool, error) {
 	request, _ := json.Marshal(struct {
 		Filter string `json:"subjects_filter"`
 	}{subject})
-	reply, err := r.js.Conn().RequestWithContext(ctx, jetstream.DefaultAPIPrefix + "STREAM.INFO." + r.name(), request)
+	reply, err := r.js.Conn().RequestWithContext(ctx, jetstream.DefaultAPIPrefix+"STREAM.INFO."+r.name(), request)
 	if err != nil {
 		return false, err
 	}

@@ -2,6 +2,7 @@ package objects
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -57,16 +58,25 @@ func (s *Store) PurgeUnnamed(ctx context.Context, owner string) (purged int, err
 	return purged, nil
 }
 
-// lastChunks has the last chunk of each of an owner's objects.
+// lastChunks has the last chunk of each of an owner's objects. JetStream passes over a message
+// that fails its checksum, so the names that were read are checked against its own list.
 func (s *Store) lastChunks(ctx context.Context, owner string) (map[uint64]bool, error) {
+	unread, err := s.subjects(ctx, "object."+owner+".name.*")
+	if err != nil {
+		return nil, err
+	}
 	last := map[uint64]bool{}
 	for object, err := range s.Of(ctx, owner) {
 		if err != nil {
 			return nil, err
 		}
+		delete(unread, object.subject())
 		if len(object.Chunks) > 0 {
 			last[slices.Max(object.Chunks)] = true
 		}
+	}
+	if len(unread) > 0 {
+		return nil, fmt.Errorf("%d objects of %s could not be read", len(unread), owner)
 	}
 	return last, nil
 }
